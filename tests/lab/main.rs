@@ -1,0 +1,20 @@
+//! Tests of the real binary, most of them against a real API server driven by the real helm and kubectl.
+//!
+//! They are one program, so that they link once and share their clusters. A module lists its tests in a
+//! `tests()` function, and is named twice below. `docs/development.md` has the guide.
+
+pub mod harness;
+
+mod cases;
+mod harness_itself;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    #[rustfmt::skip]
+    let suites = [
+        cases::tests(),
+        harness_itself::tests(),
+    ];
+    harness::run(suites.into_iter().flatten().collect())
+}
