@@ -1,1 +1,9 @@
 //! kubedrift shows what in a Kubernetes cluster differs from what was declared, why, and how to fix it.
+
+pub mod feed;
+pub mod mask;
+pub mod model;
+pub mod rules;
+pub mod sources;
+pub mod state;
+pub mod view;

@@ -1,0 +1,138 @@
+//! Where the state gets its facts: it says what it needs, and a feed answers with events.
+//!
+//! A live cluster, a snapshot and a dump all answer the same needs, so nothing downstream can tell them apart.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::model::{Discovery, Lookup, Object, Resource, Schemas, Str};
+use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
+
+/// Every need is answered, if only with `Lookup::Unavailable`, and never with `Lookup::Pending`. No call blocks.
+///
+/// A feed that watches keeps its answers current, and tries again by itself what failed for a passing reason.
+/// Dropping a feed stops all its work.
+pub trait Feed: Send {
+    fn ask(&mut self, need: Need);
+
+    /// Nobody reads this list any more.
+    fn forget(&mut self, _query: &Query) {}
+
+    /// Answers again whatever no watch keeps current: lists that may not be watched or were refused, and discovery.
+    fn refresh(&mut self) {}
+}
+
+/// Takes a feed's events, from any thread.
+pub type Sink = Arc<dyn Fn(Event) + Send + Sync>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    Discovery,
+    /// The schemas of one API version, as in `apps/v1`.
+    Schemas(Str),
+    List(Query),
+    /// One object, read from etcd rather than a cache. `seen` is echoed in the answer.
+    Get {
+        address: Address,
+        seen: Str,
+    },
+    /// The records that are not superseded, at `Depth::Manifest`, in one request. They are not watched: a `List` of
+    /// their metadata says when one has to be fetched again.
+    CurrentRecords(RecordQuery),
+    /// One record, no older than the resource version `seen`, which is echoed in the answer.
+    Record {
+        key: RecordKey,
+        seen: Str,
+        depth: Depth,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Discovered(Lookup<Arc<Discovery>>),
+    /// Absent where the server publishes none.
+    Schemas(Str, Lookup<Arc<Schemas>>),
+    /// The whole list, which replaces any earlier one. Absent where the kind is not served.
+    /// A list that was present is not withdrawn for a passing fault: `Link` says that it is stale.
+    Listed(Query, Lookup<Vec<Arc<Object>>>),
+    Changed(Query, Arc<Object>),
+    /// The object was deleted, or no longer matches the query.
+    Removed(Query, Arc<Object>),
+    Got {
+        address: Address,
+        seen: Str,
+        object: Lookup<Arc<Object>>,
+    },
+    /// For an item of `Need::CurrentRecords`, `seen` is its own resource version. A corrupt one is `Cause::Unreadable`.
+    Record {
+        key: RecordKey,
+        seen: Str,
+        record: Lookup<Arc<Record>>,
+    },
+    /// No more records will come for this query, whether or not it succeeded.
+    CurrentRecordsDone(RecordQuery),
+    Link(Link),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub resource: Arc<Resource>,
+    /// Empty for all namespaces, and for a cluster-scoped kind.
+    pub namespace: Str,
+    /// A label selector in its query form; empty for every object.
+    pub selector: Str,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Detail {
+    /// What `Object::into_metadata` keeps.
+    Metadata,
+    Whole,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub resource: Arc<Resource>,
+    pub namespace: Str,
+    pub name: Str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RecordQuery {
+    pub storage: Storage,
+    /// Empty for all namespaces.
+    pub namespace: Str,
+    /// Empty for all releases.
+    pub release: Str,
+}
+
+/// How far the answers can be trusted to be current.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Link {
+    Live,
+    /// The server was last heard from at `since`.
+    Stale {
+        since: Timestamp,
+        reason: String,
+    },
+    /// The user may list but not watch, so the answers are as of `since`, until a refresh.
+    Unwatched {
+        since: Timestamp,
+        reason: String,
+    },
+}
+
+/// Whose view of which cluster a feed gives.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    /// None in a pod, and for a dump.
+    pub context: Option<Str>,
+    /// The `--kubeconfig` that was given. A fix repeats it, since the context's name may mean another cluster without it.
+    pub kubeconfig: Option<String>,
+    pub user: Option<Str>,
+    pub default_namespace: Str,
+    /// When a snapshot or a dump was taken. The clock stands still there.
+    pub recorded: Option<Timestamp>,
+}

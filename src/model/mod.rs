@@ -1,0 +1,26 @@
+//! The nouns that every other module shares. Nothing here does I/O or knows another module.
+
+mod discovery;
+mod finding;
+mod lookup;
+mod object;
+mod path;
+mod rule;
+mod schema;
+mod selector;
+mod source;
+mod value;
+
+pub use discovery::{Discovery, Resource};
+pub use finding::{Actor, Finding, FindingId, Fix, Location, Mark, Mutation, NextApply, Severity};
+pub use lookup::{Cause, Lookup, Unavailable};
+pub use object::{LAST_APPLIED, Manager, Object, ObjectKey, split_api_version};
+pub use path::{Path, Step};
+pub use rule::Rule;
+pub use schema::{NodeId, Schema, SchemaNode, Schemas, Shape};
+pub use selector::Selector;
+pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind};
+pub use value::{Map, Value};
+
+/// A string that stays off the heap up to 24 bytes, which covers most keys and names.
+pub type Str = compact_str::CompactString;

@@ -1,0 +1,137 @@
+//! Who declares objects, and one declared object.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+
+use super::{ObjectKey, Path, Str, Value, split_api_version};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceId {
+    /// Where the source itself is kept: Helm's records, the Application or the Kustomization.
+    pub namespace: Str,
+    pub name: Str,
+    pub kind: SourceKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceKind {
+    Helm,
+    Argocd,
+    /// A Kustomization. A HelmRelease makes a Helm release.
+    Flux,
+    /// All that `kubectl apply` left in one namespace.
+    Kubectl,
+    /// All the files given with `-f`.
+    File,
+}
+
+impl SourceId {
+    pub fn new(kind: SourceKind, namespace: &str, name: &str) -> SourceId {
+        SourceId { namespace: namespace.into(), name: name.into(), kind }
+    }
+}
+
+impl fmt::Display for SourceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.namespace.is_empty() { f.write_str(&self.name) } else { write!(f, "{}/{}", self.namespace, self.name) }
+    }
+}
+
+impl SourceKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            SourceKind::Helm => "helm",
+            SourceKind::Argocd => "argocd",
+            SourceKind::Flux => "flux",
+            SourceKind::Kubectl => "kubectl",
+            SourceKind::File => "file",
+        }
+    }
+}
+
+/// An object as a manifest has it.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    /// The whole manifest, but with a Secret's `stringData` moved into `data`, as the server does.
+    pub body: Value,
+    /// Booleans and numbers as they were written, where that is not how they print: `yes`, `1.10`.
+    pub spellings: Vec<(Path, Str)>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Origin {
+    #[default]
+    Unknown,
+    /// The chart template that Helm's `# Source:` line names.
+    Template(Str),
+    File {
+        file: Arc<SourceFile>,
+        /// The bytes of the YAML document.
+        document: Range<usize>,
+        /// From the document's root to the object: empty, unless it is an item of a `List`.
+        within: Path,
+        template: Option<Str>,
+    },
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// The path as the user gave it.
+    pub name: String,
+    pub text: String,
+}
+
+impl Declared {
+    pub fn new(mut body: Value, spellings: Vec<(Path, Str)>, origin: Origin) -> Declared {
+        if body.get("kind").text() == "Secret" && body.get("apiVersion").text() == "v1" {
+            fold_string_data(&mut body);
+        }
+        Declared { body, spellings, origin }
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.body.get("apiVersion").text()
+    }
+
+    pub fn kind(&self) -> &str {
+        self.body.get("kind").text()
+    }
+
+    /// The object's identity, were its kind namespaced.
+    pub fn key(&self, default_namespace: &str) -> ObjectKey {
+        let metadata = self.body.get("metadata");
+        let namespace = metadata.get("namespace").non_empty().unwrap_or(default_namespace);
+        let name = metadata.get("name");
+        let name = if name.is_null() { String::new() } else { name.to_string() };
+        ObjectKey::new(split_api_version(self.api_version()).0, self.kind(), namespace, &name)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.body.get("metadata").get("annotations").get(key).as_str()
+    }
+
+    pub fn template(&self) -> Option<&str> {
+        match &self.origin {
+            Origin::Template(template) | Origin::File { template: Some(template), .. } => Some(template),
+            Origin::File { .. } | Origin::Unknown => None,
+        }
+    }
+}
+
+fn fold_string_data(secret: &mut Value) {
+    let Some(plain) = secret.as_map_mut().and_then(|secret| secret.remove("stringData")) else { return };
+    let encoded = plain.entries().map(|(key, value)| {
+        let text = if value.is_null() { String::new() } else { value.to_string() };
+        (key.clone(), BASE64_STANDARD.encode(text).as_str().into())
+    });
+    let data = secret.get("data").entries().map(|(key, value)| (key.clone(), value.clone())).chain(encoded).collect();
+    if let Some(secret) = secret.as_map_mut() {
+        secret.insert("data", data);
+    }
+}

@@ -1,0 +1,102 @@
+//! One revision of a Helm release, as its stored record has it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Declared, Resource, Str, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub name: Str,
+    /// Where objects that name no namespace go. Under Flux the record itself may be kept elsewhere.
+    pub namespace: Str,
+    pub revision: u32,
+    pub status: Str,
+    pub description: String,
+    pub deployed: Option<Timestamp>,
+    pub server_side_apply: bool,
+    pub chart: Chart,
+    /// The user's values.
+    pub values: Value,
+    /// Present from `Depth::Manifest` on.
+    pub manifest: Option<Manifest>,
+    /// Present at `Depth::Whole`.
+    pub files: Option<ChartFiles>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Chart {
+    pub name: Str,
+    pub version: Str,
+    pub app_version: Str,
+    pub annotations: Value,
+    /// A digest of each template's text, by its name.
+    pub template_digests: BTreeMap<Str, u64>,
+    /// A digest of the default values.
+    pub defaults_digest: u64,
+    /// A digest of the defaults with the user's values merged in, which is what `--reuse-values` makes the next defaults.
+    pub merged_digest: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Manifest {
+    pub objects: Vec<Declared>,
+    pub hooks: Vec<Declared>,
+    /// Each document that cannot be read: where it is, and why. The others are in `objects` all the same.
+    pub unreadable: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ChartFiles {
+    pub templates: BTreeMap<Str, String>,
+    pub defaults: Value,
+    pub notes: String,
+}
+
+/// How much of a record to keep. Parsing a manifest is most of the time, and chart files are most of the memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Depth {
+    Summary,
+    Manifest,
+    Whole,
+}
+
+/// Helm's storage driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Storage {
+    Secret,
+    ConfigMap,
+}
+
+/// The Secret or ConfigMap that holds a record.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecordKey {
+    pub storage: Storage,
+    pub namespace: Str,
+    /// As in `sh.helm.release.v1.cart.v3`.
+    pub name: Str,
+}
+
+impl Record {
+    pub fn depth(&self) -> Depth {
+        match (&self.manifest, &self.files) {
+            (None, _) => Depth::Summary,
+            (Some(_), None) => Depth::Manifest,
+            (Some(_), Some(_)) => Depth::Whole,
+        }
+    }
+}
+
+impl Storage {
+    pub const ALL: [Storage; 2] = [Storage::Secret, Storage::ConfigMap];
+
+    pub fn resource(self) -> Resource {
+        match self {
+            Storage::Secret => Resource::core("Secret", "secrets"),
+            Storage::ConfigMap => Resource::core("ConfigMap", "configmaps"),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What is declared, and by whom.
+
+pub mod helm;

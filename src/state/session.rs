@@ -1,0 +1,83 @@
+//! Runs the state on a thread of its own, so that no check ever delays a key press.
+
+use std::sync::Arc;
+
+use crate::feed::{Event, Feed, Identity, Sink};
+use crate::model::{SourceFile, SourceId, Str};
+use crate::view::{Answer, Overview, Question};
+
+/// Dropping it stops the thread and the feed.
+pub struct Session;
+
+/// Opens a feed that reports to the given sink.
+pub type OpenFeed = Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send>;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub identity: Identity,
+    pub scope: Scope,
+    /// With `-f`: the desired state, in place of every other source.
+    pub files: Option<Arc<Files>>,
+    pub ignores: Arc<Vec<crate::rules::ignore::IgnoreRule>>,
+    pub show_secrets: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Empty for all of them or, where that is forbidden, the context's.
+    pub namespaces: Vec<Str>,
+    /// Only the sources of this name.
+    pub name: Option<Str>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// Checks every source.
+    #[default]
+    Check,
+    /// Only finds the sources, for questions that need no findings.
+    Browse,
+    /// Also loads all that any question could ask for.
+    Snapshot,
+}
+
+#[derive(Debug, Default)]
+pub struct Files {
+    /// What the user typed, which names the source.
+    pub label: String,
+    pub files: Vec<Arc<SourceFile>>,
+    /// Each path that could not be read, and why.
+    pub unreadable: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Update {
+    Overview(Arc<Overview>),
+    /// Sent again whenever the answer changes, until the question is forgotten.
+    Answer {
+        question: Question,
+        answer: Arc<Answer>,
+        settled: bool,
+    },
+}
+
+impl Session {
+    /// Without a feed there is no cluster, and only files are checked.
+    pub fn start(_feed: Option<OpenFeed>, _options: Options, _deliver: impl Fn(Update) + Send + 'static) -> Session {
+        Session
+    }
+
+    pub fn ask(&self, _question: Question) {}
+
+    pub fn forget(&self, _question: Question) {}
+
+    /// Reads again whatever no watch keeps current.
+    pub fn refresh(&self) {}
+
+    /// Everything known, as events that hold a stand-in for each secret. Call it once the overview is settled.
+    pub fn masked_events(&self) -> Vec<Event> {
+        let _: Option<SourceId> = None;
+        Vec::new()
+    }
+}

@@ -1,0 +1,177 @@
+//! What a pane or a command can ask beyond the overview, and what it gets back.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Document, Gap, ObjectName};
+use crate::mask::Text;
+use crate::model::{ObjectKey, Path, Severity, SourceId};
+
+/// Where the source is optional, none means the whole scope.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Question {
+    /// For the whole scope, each source's newest revision.
+    History(Option<SourceId>),
+    Diff {
+        source: Option<SourceId>,
+        from: Side,
+        to: Side,
+        subject: Subject,
+        all_fields: bool,
+    },
+    /// One side alone. Live objects come with each field's manager.
+    Show {
+        source: SourceId,
+        side: Side,
+        subject: Subject,
+        object: Option<ObjectKey>,
+    },
+    /// The source's objects, with their rollout state.
+    Objects(SourceId),
+    Timeline {
+        source: Option<SourceId>,
+        since: Option<SignedDuration>,
+    },
+    Blame(SourceId, Field),
+    /// One value, unmasked.
+    Reveal(SourceId, Field),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// What the source declares now.
+    Declared,
+    Revision(u32),
+    Live,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Objects,
+    Values,
+    Templates,
+}
+
+/// A place in an object or in the values. A renderer can only hand it back, since a path may hold a secret.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field(pub(crate) Arc<(Option<ObjectKey>, Side, Path)>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    History(History),
+    /// For `Diff`, `Show` and `Reveal`.
+    Document(Document),
+    Objects(Vec<ObjectRow>),
+    Timeline(Timeline),
+    Blame(Blame),
+    /// The question has no answer, as for a revision that does not exist; the text says why.
+    Refused(Text),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    /// Newest first.
+    pub revisions: Vec<Revision>,
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Revision {
+    pub source: SourceId,
+    pub number: u32,
+    /// The revision before it that still exists.
+    pub previous: Option<u32>,
+    pub time: Option<Timestamp>,
+    pub status: Text,
+    pub chart: Option<Text>,
+    pub app_version: Option<Text>,
+    /// As in `version only; same templates, values`.
+    pub summary: Text,
+    /// The same at more length, a line for each change.
+    pub changes: Vec<Text>,
+    /// Helm's or Argo CD's own words, whole.
+    pub description: Text,
+    /// Whether it is the newest deployed one, and a later one is not.
+    pub last_good: bool,
+    /// After a failed or interrupted upgrade: how far this revision got, as in `3 of 4 objects match it, 1 does not`.
+    pub reach: Option<Text>,
+    /// With `reach`: each object that the upgrade touches, and which revision it is at.
+    pub objects: Vec<(ObjectName, Text)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectRow {
+    pub object: ObjectName,
+    /// The worst alarm on it.
+    pub alarm: Option<Severity>,
+    /// As in `matches`, `missing` or `image changed by kubectl-set`.
+    pub drift: Text,
+    pub health: Health,
+    /// As in `1 of 3 ready`.
+    pub rollout: Text,
+    /// Why pods are not ready, a line for each reason.
+    pub reasons: Vec<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    /// The kind has no rollout, or nothing has reported one.
+    Unknown,
+    Ready,
+    Progressing,
+    Failing,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Timeline {
+    /// Newest first.
+    pub entries: Vec<TimelineEntry>,
+    pub gaps: Vec<Gap>,
+    /// What was left out, such as Events that may not be read.
+    pub notes: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimelineEntry {
+    pub time: Timestamp,
+    pub kind: TimelineKind,
+    pub source: SourceId,
+    pub object: Option<ObjectName>,
+    pub revision: Option<u32>,
+    pub summary: Text,
+    /// The tools involved: two for a fight.
+    pub managers: Vec<Text>,
+    /// A line for each change, with before and after; or the event's whole message.
+    pub details: Vec<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimelineKind {
+    Revision,
+    FailedRevision,
+    Sync,
+    /// A hand edit, known from managedFields.
+    Edit,
+    Warning,
+    /// A change seen while watching.
+    Change,
+    /// Two managers keep overwriting one field.
+    Fight,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Blame {
+    pub path: Text,
+    /// Each value that the field has had, newest first.
+    pub entries: Vec<BlameEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct BlameEntry {
+    /// As in `rev 4`, `rev 2 or earlier` or `live, by kubectl-set`.
+    pub origin: Text,
+    pub time: Option<Timestamp>,
+    /// None where the field was not set.
+    pub value: Option<Text>,
+}

@@ -1,0 +1,79 @@
+//! Lines of YAML or of a diff: one shape for manifests, values, live objects and every comparison of them.
+
+use std::ops::Range;
+
+use super::{Actor, Field, Gap, ObjectName};
+use crate::mask::{Shown, Text};
+use crate::model::SourceId;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    /// What `-` and `+` stand for, as in `declared (rev 1)` and `live`. None where this is no diff.
+    pub sides: Option<(Text, Text)>,
+    /// As in `2 of 5 objects differ, server defaults hidden`, or `manifest of rev 3`.
+    pub summary: Text,
+    /// Whether the sides differ in a way that counts for the exit status.
+    pub differs: bool,
+    pub sections: Vec<Section>,
+    pub gaps: Vec<Gap>,
+}
+
+/// One object, one template, or the values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Section {
+    pub source: SourceId,
+    pub object: Option<ObjectName>,
+    /// As in `Deployment cart-app`.
+    pub title: Text,
+    pub change: Change,
+    /// As in `at rev 2, which failed`.
+    pub note: Option<Text>,
+    /// The tools that made the changes, newest first.
+    pub actors: Vec<Actor>,
+    pub lines: Vec<Line>,
+    /// The same changes as data, for JSON.
+    pub fields: Vec<FieldChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Same,
+    Changed,
+    Added,
+    Removed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    pub kind: LineKind,
+    /// Indented, without the `-` or `+`.
+    pub text: Text,
+    /// The bytes that differ from the line's counterpart.
+    pub emphasis: Vec<Range<usize>>,
+    /// The tool that owns the line's field.
+    pub manager: Option<Text>,
+    /// For blame and reveal.
+    pub field: Option<Field>,
+}
+
+/// A run of `Removed` lines comes before the run of `Added` lines that replaces it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    /// The path that the next lines sit under.
+    Heading,
+    Context,
+    Removed,
+    Added,
+    /// A secret that differs.
+    Hidden,
+    /// Says what was left out, as in `312 equal lines`.
+    Fold,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldChange {
+    pub path: Text,
+    pub from: Option<Shown>,
+    pub to: Option<Shown>,
+    pub actor: Option<Actor>,
+}

@@ -1,0 +1,14 @@
+//! What the UI and the reports are given. All cluster text in here is `Text`, so it has been masked.
+
+mod answer;
+mod document;
+mod overview;
+
+pub use answer::{
+    Answer, Blame, BlameEntry, Field, Health, History, ObjectRow, Question, Revision, Side, Subject, Timeline,
+    TimelineEntry, TimelineKind,
+};
+pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
+pub use overview::{
+    Actor, Coverage, Finding, Freshness, Gap, Location, Mark, Mutation, ObjectName, Overview, Snippet, Source,
+};

@@ -1,0 +1,219 @@
+//! Every source in scope, with its findings.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Field, Line};
+use crate::mask::{Shown, Text};
+use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId};
+
+#[derive(Clone, Debug)]
+pub struct Overview {
+    pub context: Option<Text>,
+    pub user: Option<Text>,
+    /// Empty for all of them.
+    pub namespaces: Vec<Text>,
+    pub freshness: Freshness,
+    /// Whether every source has been found and checked as far as it can be.
+    pub settled: bool,
+    /// What could not be checked, the sources' own gaps included.
+    pub gaps: Vec<Gap>,
+    /// What the user should know, though it leaves the check complete.
+    pub notes: Vec<Text>,
+    /// In order of id. A source that did not change keeps its `Arc`.
+    pub sources: Vec<Arc<Source>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Freshness {
+    Connecting,
+    /// `synced` is when the last change arrived.
+    Live {
+        synced: Timestamp,
+    },
+    Stale {
+        since: Timestamp,
+        reason: Text,
+    },
+    Unwatched {
+        since: Timestamp,
+        reason: Text,
+    },
+    /// A snapshot or a dump.
+    Recorded {
+        at: Timestamp,
+    },
+    /// Files alone.
+    Offline,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gap {
+    /// As in `Secrets in namespace "shop"`.
+    pub what: Text,
+    /// As in `forbidden for user "oncall"`.
+    pub reason: Text,
+    /// What it costs, and what to do.
+    pub advice: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    /// For asking about the source. Show `namespace` and `name`.
+    pub id: SourceId,
+    pub namespace: Text,
+    pub name: Text,
+    pub revision: Option<u32>,
+    /// The newest revision's, as in `deployed` or `pending-upgrade`; Argo CD's `Synced`.
+    pub status: Option<Text>,
+    /// As in `cart-1.2.0`.
+    pub chart: Option<Text>,
+    /// As in `Flux HelmRelease flux-system/cart (suspended)`.
+    pub controller: Option<Text>,
+    /// When the worst finding came about, else when the source was last applied.
+    pub changed: Option<Timestamp>,
+    pub objects: usize,
+    /// How many of `objects` were seen live, with no alarm.
+    pub matching: usize,
+    pub coverage: Coverage,
+    /// The worst chain first. Each root cause is followed by its consequences, depth first; info comes last.
+    pub findings: Vec<Finding>,
+    pub gaps: Vec<Gap>,
+}
+
+/// Only `Whole` may be shown as ok.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    Loading,
+    Partial,
+    Whole,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub id: FindingId,
+    pub rule: Rule,
+    pub severity: Severity,
+    pub object: Option<ObjectName>,
+    pub path: Option<Text>,
+    /// For blame and reveal.
+    pub field: Option<Field>,
+    pub desired: Option<Shown>,
+    pub live: Option<Shown>,
+    /// Where either value takes several lines, the lines that differ: show them in place of the values.
+    pub lines: Vec<Line>,
+    pub actor: Option<Actor>,
+    pub next_apply: Option<NextApply>,
+    pub caused_by: Option<FindingId>,
+    /// The number of causes above it.
+    pub depth: usize,
+    pub location: Option<Location>,
+    /// A few words for a row of a list, as in `image changed by kubectl-set`.
+    pub summary: Text,
+    pub message: Text,
+    /// More evidence, each piece under a heading of at most nine characters, such as "Helm said".
+    pub notes: Vec<(&'static str, Text)>,
+    pub mark: Option<Mark>,
+    pub mutation: Option<Mutation>,
+    /// An edit in words, or shell commands with `#` comments. It may take several lines.
+    pub fix: Option<Text>,
+    pub time: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectName {
+    /// For asking about the object. Show the other fields.
+    pub key: ObjectKey,
+    pub api_version: Text,
+    pub kind: Text,
+    pub namespace: Option<Text>,
+    pub name: Text,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Actor {
+    pub manager: Text,
+    pub time: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Location {
+    /// A file, or a chart's template.
+    pub file: Text,
+    /// The template that a file's document was rendered from.
+    pub template: Option<Text>,
+    /// Line and column, from 1.
+    pub position: Option<(usize, usize)>,
+    pub snippet: Option<Snippet>,
+}
+
+/// A few lines of a file, with the bytes at fault.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snippet {
+    pub first_line: usize,
+    pub text: Text,
+    pub range: Range<usize>,
+}
+
+/// One line of text, with the bytes to put carets under.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    pub text: Text,
+    pub range: Range<usize>,
+    pub reason: Text,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mutation {
+    pub from: Text,
+    pub to: Text,
+    pub cause: Text,
+    /// Each place that holds the new version, and whether it can.
+    pub landed: Vec<(Text, bool)>,
+}
+
+impl Overview {
+    /// The moment that ages count from.
+    pub fn now(&self) -> Timestamp {
+        if let Freshness::Recorded { at } = self.freshness { at } else { Timestamp::now() }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.settled && self.gaps.is_empty()
+    }
+
+    pub fn worst(&self) -> Option<Severity> {
+        self.sources.iter().filter_map(|source| source.worst()).max()
+    }
+}
+
+impl Source {
+    pub fn alarms(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity.is_alarm())
+    }
+
+    /// The severity of the worst alarm.
+    pub fn worst(&self) -> Option<Severity> {
+        self.alarms().map(|finding| finding.severity).max()
+    }
+}
+
+impl ObjectName {
+    pub fn new(key: &ObjectKey, api_version: &str) -> ObjectName {
+        ObjectName {
+            key: key.clone(),
+            api_version: Text::name(api_version),
+            kind: Text::name(&key.kind),
+            namespace: (!key.namespace.is_empty()).then(|| Text::name(&key.namespace)),
+            name: Text::name(&key.name),
+        }
+    }
+}
+
+impl From<&crate::model::Actor> for Actor {
+    fn from(actor: &crate::model::Actor) -> Actor {
+        Actor { manager: Text::name(&actor.manager), time: actor.time }
+    }
+}
