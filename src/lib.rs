@@ -6,4 +6,5 @@ pub mod model;
 pub mod rules;
 pub mod sources;
 pub mod state;
+pub mod ui;
 pub mod view;

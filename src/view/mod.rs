@@ -2,6 +2,7 @@
 
 mod answer;
 mod document;
+pub mod format;
 mod overview;
 
 pub use answer::{
