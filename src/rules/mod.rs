@@ -1,3 +1,4 @@
 //! One file a rule.
 
 pub mod ignore;
+pub mod manual;
