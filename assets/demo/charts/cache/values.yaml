@@ -1,0 +1,2 @@
+maxMemory: 256mb
+storage: 2Gi
