@@ -8,3 +8,4 @@ pub mod sources;
 pub mod state;
 pub mod ui;
 pub mod view;
+pub mod yaml;

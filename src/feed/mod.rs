@@ -2,6 +2,8 @@
 //!
 //! A live cluster, a snapshot and a dump all answer the same needs, so nothing downstream can tell them apart.
 
+pub mod files;
+
 use std::sync::Arc;
 
 use jiff::Timestamp;

@@ -1,3 +1,4 @@
 //! What is declared, and by whom.
 
 pub mod helm;
+pub mod manifest;

@@ -1,0 +1,137 @@
+//! Turns the text of manifests into declared objects, as kubectl and Helm read it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::model::{Declared, Origin, Path, SourceFile, Step, Str, Value};
+use crate::yaml::{self, Parsed};
+
+#[derive(Debug, Default)]
+pub struct Manifests {
+    pub objects: Vec<Declared>,
+    /// Documents that are no manifests, such as `fleet.yaml` or a chart's values.
+    pub others: Vec<Declared>,
+    /// Each document that cannot be read: where it is, and why.
+    pub unreadable: Vec<(String, String)>,
+}
+
+/// Reads a release's manifest, or a hook's.
+pub fn read(text: &str) -> Manifests {
+    read_from(text, None)
+}
+
+pub fn read_file(file: &Arc<SourceFile>) -> Manifests {
+    read_from(&file.text, Some(file))
+}
+
+fn read_from(text: &str, file: Option<&Arc<SourceFile>>) -> Manifests {
+    let mut manifests = Manifests::default();
+    for document in yaml::documents(text).starting_at(registry_chatter(text)) {
+        let place = Place { file, text: &text[document.range.clone()], range: document.range, line: document.line };
+        match document.parsed {
+            Ok(parsed) => manifests.add(parsed, &place, Path::default()),
+            Err(error) => manifests.unreadable.push((place.describe(error.line), error.problem.to_string())),
+        }
+    }
+    manifests
+}
+
+/// The length of the lines that Helm prints ahead of its output when it pulls a chart from a registry.
+fn registry_chatter(text: &str) -> usize {
+    let is_chatter = |line: &&str| line.starts_with("Pulled: ") || line.starts_with("Digest: ");
+    text.split_inclusive('\n').take_while(is_chatter).map(str::len).sum()
+}
+
+impl Manifests {
+    fn add(&mut self, parsed: Parsed, place: &Place, within: Path) {
+        let body = &parsed.value;
+        let has = |field| body.get(field).non_empty().is_some();
+        let is_named = !body.at("metadata.name").is_null();
+        let into = match (has("apiVersion"), has("kind")) {
+            _ if body.is_null() => return,
+            _ if is_list(body) => return self.add_items(parsed, place, &within),
+            (true, true) => &mut self.objects,
+            (true, false) if is_named => return self.lacks("kind", place, &within),
+            (false, true) if is_named => return self.lacks("apiVersion", place, &within),
+            _ if !within.0.is_empty() => return self.lacks("apiVersion and kind", place, &within),
+            _ => &mut self.others,
+        };
+        into.push(Declared::new(parsed.value, parsed.spellings, place.origin(within)));
+    }
+
+    fn add_items(&mut self, Parsed { value: mut list, spellings }: Parsed, place: &Place, within: &Path) {
+        let Some(Value::List(items)) = list.get_mut("items").map(std::mem::take) else { return };
+        let mut items: Vec<_> = items.into_iter().map(|value| Parsed { value, spellings: Vec::new() }).collect();
+        for (path, spelling) in spellings {
+            if let [Step::Field(field), Step::Item { index, .. }, rest @ ..] = &*path.0
+                && let Some(item) = items.get_mut(*index).filter(|_| field == "items")
+            {
+                item.spellings.push((Path(rest.to_vec()), spelling));
+            }
+        }
+        let item_kind = list.get("kind").text().strip_suffix("List").unwrap_or_default();
+        for (index, mut item) in items.into_iter().enumerate() {
+            // The items of a `PodList` from the server do not repeat their type.
+            if let Some(body) = item.value.as_map_mut()
+                && !item_kind.is_empty()
+                && body.get("kind").or(body.get("apiVersion")).is_none()
+            {
+                body.insert("kind", item_kind.into());
+                body.insert("apiVersion", list.get("apiVersion").clone());
+            }
+            self.add(item, place, within.field("items").then(Step::Item { index, keys: Vec::new() }));
+        }
+    }
+
+    fn lacks(&mut self, field: &str, place: &Place, within: &Path) {
+        // Finding an item's line would take a pass over the whole list for each one.
+        let item = if within.0.is_empty() { "the manifest".into() } else { within.to_string() };
+        self.unreadable.push((place.describe(place.first_line()), format!("{item} has no {field}")));
+    }
+}
+
+/// A custom resource may be called `AccessList` too, but it has a name and a list has none.
+fn is_list(body: &Value) -> bool {
+    let kind = body.get("kind").text();
+    let has_items = matches!(body.get("items"), Value::List(_));
+    let is_unnamed = body.at("metadata.name").is_null() && body.at("metadata.generateName").is_null();
+    kind.ends_with("List") && (has_items || body.get("items").is_null() && (kind == "List" || is_unnamed))
+}
+
+/// Where a document is written.
+struct Place<'a> {
+    file: Option<&'a Arc<SourceFile>>,
+    text: &'a str,
+    range: Range<usize>,
+    line: usize,
+}
+
+impl Place<'_> {
+    fn origin(&self, within: Path) -> Origin {
+        let template = self.template().map(Str::from);
+        match self.file {
+            Some(file) => Origin::File { file: file.clone(), document: self.range.clone(), within, template },
+            None => template.map_or(Origin::Unknown, Origin::Template),
+        }
+    }
+
+    fn describe(&self, line: usize) -> String {
+        match (self.file, self.template()) {
+            (Some(file), _) => format!("{}, line {line}", file.name),
+            (None, Some(template)) => format!("{template}, line {line} of the manifest"),
+            (None, None) => format!("line {line} of the manifest"),
+        }
+    }
+
+    fn template(&self) -> Option<&str> {
+        self.leading_comments().find_map(|line| line.strip_prefix("# Source: "))
+    }
+
+    fn first_line(&self) -> usize {
+        self.line + self.leading_comments().count()
+    }
+
+    fn leading_comments(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with('#'))
+    }
+}

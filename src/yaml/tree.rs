@@ -1,0 +1,180 @@
+//! Builds one document's value from its events, expanding aliases and merge keys.
+
+use std::collections::HashMap;
+
+use libyaml_safer::{EventData, ScalarStyle};
+
+use super::events::Events;
+use super::scalar::Scalar;
+use super::{Error, MAX_DEPTH, MAX_EXPANSION_FACTOR, MAX_EXPANSION_MIB, Parsed, Problem};
+use crate::model::{Path, Step, Str, Value};
+
+/// Like Kubernetes, it stops where the first document's root ends.
+pub(super) fn read(text: &str) -> Result<Parsed, Error> {
+    let (events, Some(root)) = Events::open(text)? else { return Ok(Parsed::default()) };
+    let budget = text.len().saturating_mul(MAX_EXPANSION_FACTOR).min(MAX_EXPANSION_MIB << 20);
+    let mut builder = Builder { events, anchors: HashMap::new(), spellings: Vec::new(), budget };
+    let value = builder.node(root)?;
+    builder.events.next()?;
+    let spellings = builder.spellings.into_iter().filter_map(|spelling| spelling.confirm(&value)).collect();
+    Ok(Parsed { value, spellings })
+}
+
+struct Builder<'a> {
+    events: Events<'a>,
+    anchors: HashMap<String, Anchored>,
+    spellings: Vec<Spelling>,
+    /// How many more bytes anchors and aliases may copy.
+    budget: usize,
+}
+
+struct Anchored {
+    value: Value,
+    spellings: Vec<Spelling>,
+    size: usize,
+    depth: usize,
+}
+
+#[derive(Clone)]
+struct Spelling {
+    /// Innermost first: each collection adds its step once it has read the child.
+    steps: Vec<Step>,
+    text: Str,
+    value: Value,
+}
+
+impl Builder<'_> {
+    fn node(&mut self, event: EventData) -> Result<Value, Error> {
+        let first_spelling = self.spellings.len();
+        let (value, anchor) = match event {
+            EventData::Scalar { anchor, tag, value, style, .. } => {
+                let read = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).and_then(Scalar::into_value);
+                let (value, spelling) = read.map_err(|problem| self.events.error(problem))?;
+                self.spellings.extend(spelling.map(|text| Spelling { steps: Vec::new(), text, value: value.clone() }));
+                (value, anchor)
+            }
+            EventData::SequenceStart { anchor, .. } => (self.list()?, anchor),
+            EventData::MappingStart { anchor, .. } => (self.map()?, anchor),
+            EventData::Alias { anchor } => return self.alias(&anchor),
+            _ => return Err(self.events.error(Problem::Syntax("did not find expected node content"))),
+        };
+        if let Some(name) = anchor {
+            self.anchor(name, &value, first_spelling)?;
+        }
+        Ok(value)
+    }
+
+    fn list(&mut self) -> Result<Value, Error> {
+        let mut items = Vec::new();
+        while let Some(event) = self.events.child()? {
+            let first_spelling = self.spellings.len();
+            let item = self.node(event)?;
+            for spelling in &mut self.spellings[first_spelling..] {
+                spelling.steps.push(Step::item(items.len(), &item));
+            }
+            items.push(item);
+        }
+        Ok(Value::List(items.into()))
+    }
+
+    fn map(&mut self) -> Result<Value, Error> {
+        let mut entries = Vec::new();
+        while let Some(event) = self.events.child()? {
+            if is_merge_key(&event) {
+                self.merge(&mut entries)?;
+                continue;
+            }
+            let key = self.key(event)?;
+            let (first_spelling, event) = (self.spellings.len(), self.events.next()?);
+            let value = self.node(event)?;
+            for spelling in &mut self.spellings[first_spelling..] {
+                spelling.steps.push(Step::Field(key.clone()));
+            }
+            entries.push((key, value));
+        }
+        Ok(Value::Map(entries.into()))
+    }
+
+    fn key(&mut self, event: EventData) -> Result<Str, Error> {
+        let start = self.events.span().start;
+        let key = match event {
+            EventData::Scalar { anchor: None, tag, value, style, .. } => {
+                Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).and_then(Scalar::into_key)
+            }
+            other => {
+                let first_spelling = self.spellings.len();
+                let key = self.node(other)?;
+                self.spellings.truncate(first_spelling);
+                match key {
+                    Value::Null => Err(Problem::UnusableKey),
+                    Value::List(_) | Value::Map(_) => Err(Problem::CollectionAsKey),
+                    scalar => Ok(scalar.to_string().into()),
+                }
+            }
+        };
+        key.map_err(|problem| self.events.error_at(start, problem))
+    }
+
+    /// Merged entries override those before them, and in a list of maps the first wins.
+    fn merge(&mut self, entries: &mut Vec<(Str, Value)>) -> Result<(), Error> {
+        let (start, first_spelling) = (self.events.span().start, self.spellings.len());
+        let event = self.events.next()?;
+        let is_list = matches!(event, EventData::SequenceStart { .. });
+        let merged = self.node(event)?;
+        if is_list {
+            self.spellings[first_spelling..].iter_mut().for_each(|spelling| drop(spelling.steps.pop()));
+        }
+        for map in if is_list { merged.items() } else { std::slice::from_ref(&merged) }.iter().rev() {
+            let map = map.as_map().ok_or_else(|| self.events.error_at(start, Problem::BadMerge))?;
+            entries.extend(map.iter().map(|(key, value)| (key.clone(), value.clone())));
+        }
+        Ok(())
+    }
+
+    fn anchor(&mut self, name: String, value: &Value, first_spelling: usize) -> Result<(), Error> {
+        let spellings = self.spellings[first_spelling..].to_vec();
+        let size = size(value) + spellings.iter().map(|spelling| size_of_val(&*spelling.steps)).sum::<usize>();
+        self.budget = self.budget.checked_sub(size).ok_or_else(|| self.events.error(Problem::TooManyAliases))?;
+        self.anchors.insert(name, Anchored { value: value.clone(), spellings, size, depth: depth(value) });
+        Ok(())
+    }
+
+    fn alias(&mut self, name: &str) -> Result<Value, Error> {
+        let anchored = self.anchors.get(name).ok_or_else(|| self.events.error(Problem::UnknownAnchor))?;
+        if self.events.depth() + anchored.depth > MAX_DEPTH {
+            return Err(self.events.error(Problem::TooDeep));
+        }
+        self.budget =
+            self.budget.checked_sub(anchored.size).ok_or_else(|| self.events.error(Problem::TooManyAliases))?;
+        self.spellings.extend_from_slice(&anchored.spellings);
+        Ok(anchored.value.clone())
+    }
+}
+
+impl Spelling {
+    /// None if a duplicate key or a merge put another value in its place.
+    fn confirm(mut self, root: &Value) -> Option<(Path, Str)> {
+        self.steps.reverse();
+        let path = Path(self.steps);
+        (path.find(root) == Some(&self.value)).then_some((path, self.text))
+    }
+}
+
+fn is_merge_key(event: &EventData) -> bool {
+    let EventData::Scalar { value, tag, plain_implicit, .. } = event else { return false };
+    value == "<<" && (*plain_implicit || tag.as_deref() == Some("tag:yaml.org,2002:merge"))
+}
+
+/// Roughly the bytes that a copy takes.
+fn size(value: &Value) -> usize {
+    let entries = value.entries().map(|(key, child)| size_of::<Str>() + key.len() + size(child));
+    size_of::<Value>() + value.text().len() + entries.chain(value.items().iter().map(size)).sum::<usize>()
+}
+
+pub(super) fn depth(value: &Value) -> usize {
+    match value {
+        Value::List(items) => 1 + items.iter().map(depth).max().unwrap_or_default(),
+        Value::Map(map) => 1 + map.iter().map(|(_, child)| depth(child)).max().unwrap_or_default(),
+        _ => 0,
+    }
+}
