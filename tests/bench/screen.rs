@@ -9,7 +9,7 @@ use crate::measure::Meter;
 
 pub const TABS: [&str; 7] = ["Releases", "Findings", "History", "Versions", "Labels", "Diff", "Timeline"];
 
-/// A key that changes nothing within this time had nothing to change, as in an empty list.
+/// A key that changes nothing within this time may have had nothing to change, as in an empty list.
 const NO_EFFECT: Duration = Duration::from_secs(1);
 
 pub struct Screen {
@@ -43,7 +43,15 @@ impl Screen {
     pub fn press(&mut self, key: &str) -> Option<Duration> {
         let before = self.terminal.text();
         let start = Instant::now();
-        self.terminal.send(key).comes_to(NO_EFFECT, |text| text != before).then(|| start.elapsed())
+        let has_changed = |text: &str| body(text) != body(&before);
+        if self.terminal.send(key).comes_to(NO_EFFECT, has_changed) {
+            return Some(start.elapsed());
+        }
+        // Keys are handled in order, so the help tells a slow key from one that did nothing.
+        self.toggle_help();
+        let elapsed = start.elapsed();
+        self.rest();
+        has_changed(&self.terminal.text()).then_some(elapsed)
     }
 
     pub fn press_until(&mut self, key: &str, text: &str) -> Duration {
@@ -109,6 +117,11 @@ const HELP: &str = "ctrl-f";
 pub fn drifted_releases(screen: &str) -> BTreeSet<String> {
     let rows = screen.lines().filter_map(|row| row.split_once("WRN"));
     rows.filter_map(|(_, row)| Some(row.split_whitespace().next()?.split_once('/')?.1.to_owned())).collect()
+}
+
+/// All but the top row, which has a clock.
+fn body(screen: &str) -> &str {
+    screen.split_once('\n').map_or(screen, |(_, body)| body)
 }
 
 fn is_checked(screen: &str, releases: u32, drifted: u32) -> bool {
