@@ -3,6 +3,7 @@
 pub mod feed;
 pub mod mask;
 pub mod model;
+pub mod report;
 pub mod rules;
 pub mod sources;
 pub mod state;

@@ -1,0 +1,73 @@
+//! Turns views into what a command prints.
+//!
+//! `outline` decides what a report for people says, and `text` and `markdown` how that looks. `json` has keys of its own.
+
+mod excerpt;
+mod fix;
+pub mod json;
+pub mod markdown;
+mod outline;
+pub mod text;
+mod wrap;
+
+use std::collections::BTreeSet;
+
+use crate::model::Rule;
+use crate::view::{Change, Document, Gap, History, Overview, Section, Timeline};
+
+#[derive(Clone, Copy)]
+pub enum Report<'a> {
+    /// `info` says whether people are shown info findings. JSON always has them.
+    Check {
+        overview: &'a Overview,
+        info: bool,
+    },
+    History(&'a Overview, &'a History),
+    Diff(&'a Overview, &'a Document),
+    Timeline(&'a Overview, &'a Timeline),
+    Compare(&'a Document),
+    /// The list of rules.
+    Rules,
+    Rule(Rule),
+}
+
+impl<'a> Report<'a> {
+    /// What could not be looked at, each once.
+    pub fn gaps(self) -> Vec<&'a Gap> {
+        let (of_overview, of_answer): (&[Gap], &[Gap]) = match self {
+            Report::Check { overview, .. } => (&overview.gaps, &[]),
+            Report::History(overview, History { gaps, .. })
+            | Report::Diff(overview, Document { gaps, .. })
+            | Report::Timeline(overview, Timeline { gaps, .. }) => (&overview.gaps, gaps),
+            Report::Compare(document) => (&[], &document.gaps),
+            Report::Rules | Report::Rule(_) => (&[], &[]),
+        };
+        let mut seen = BTreeSet::new();
+        of_overview.iter().chain(of_answer).filter(|gap| seen.insert(*gap)).collect()
+    }
+
+    /// What the user should know, though it is no gap.
+    fn notes(self) -> Vec<&'a str> {
+        let (of_overview, of_answer): (&[_], &[_]) = match self {
+            Report::Check { overview, .. } | Report::History(overview, _) | Report::Diff(overview, _) => {
+                (&overview.notes, &[])
+            }
+            Report::Timeline(overview, timeline) => (&overview.notes, &timeline.notes),
+            Report::Compare(_) | Report::Rules | Report::Rule(_) => (&[], &[]),
+        };
+        of_overview.iter().chain(of_answer).map(|note| &**note).collect()
+    }
+
+    fn is_complete(self) -> bool {
+        match self {
+            Report::Check { overview, .. } => overview.is_complete(),
+            _ => self.gaps().is_empty(),
+        }
+    }
+}
+
+fn worth_showing(document: &Document) -> impl Iterator<Item = &Section> {
+    let says_something =
+        |section: &&Section| section.change != Change::Same || section.note.is_some() || !section.lines.is_empty();
+    document.sections.iter().filter(says_something)
+}

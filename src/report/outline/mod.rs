@@ -1,0 +1,175 @@
+//! What a report says to a person, before it is text or Markdown. Every string in here may hold cluster text.
+
+mod check;
+mod document;
+mod history;
+mod manual;
+mod timeline;
+
+use std::borrow::Cow;
+
+use super::Report;
+use crate::mask::Text;
+use crate::model::{Severity, SourceId};
+use crate::view::format::{count, utc};
+use crate::view::{Freshness, Gap, Line, Mark, Overview, Snippet, Source};
+
+pub struct Outline<'a> {
+    pub command: &'static str,
+    /// Whose view of what, and when.
+    pub scope: Option<String>,
+    pub body: Vec<Block<'a>>,
+    pub gaps: Vec<&'a Gap>,
+    pub notes: Vec<&'a str>,
+    pub verdict: Option<Verdict>,
+}
+
+pub enum Block<'a> {
+    /// A source or a rule, and a few words about it.
+    Heading(String, String),
+    Entry(Entry<'a>),
+    Table(&'static [&'static str], Vec<Row<'a>>),
+    /// What `-` and `+` stand for.
+    Sides(&'a str, &'a str),
+    /// An object or a template, a few words about it, and its diff.
+    Section(&'a str, String, &'a [Line]),
+    Subheading(&'static str),
+    Prose(String),
+    Code(String),
+    /// Counts for equal spans of time, oldest first, and a caption.
+    Chart(Vec<usize>, String),
+}
+
+/// A finding.
+pub struct Entry<'a> {
+    /// The number of causes above it.
+    pub depth: usize,
+    pub severity: Severity,
+    pub rule: &'static str,
+    pub message: &'a str,
+    pub facts: Vec<Fact<'a>>,
+}
+
+pub struct Row<'a> {
+    pub tone: Tone,
+    /// The last one is prose.
+    pub cells: Vec<String>,
+    pub facts: Vec<Fact<'a>>,
+}
+
+/// A heading of at most nine characters, empty to go on under the last one, and what it heads.
+pub type Fact<'a> = (&'static str, Evidence<'a>);
+
+pub enum Evidence<'a> {
+    Prose(Cow<'a, str>),
+    /// A name, a path or a value, which is never wrapped.
+    Literal(Cow<'a, str>, Tone),
+    Diff(&'a [Line]),
+    Mark(&'a Mark),
+    /// With the words for its underline.
+    Snippet(&'a Snippet, Option<&'a str>),
+    Fix(&'a str),
+}
+
+pub struct Verdict {
+    pub tone: Tone,
+    pub word: &'static str,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Good,
+    Info,
+    Warning,
+    Error,
+    Removed,
+    Added,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(report: Report<'a>) -> Outline<'a> {
+        let (command, overview, body, verdict) = match report {
+            Report::Check { overview, info } => {
+                ("check", Some(overview), check::body(overview, info), Some(check::verdict(overview, info)))
+            }
+            Report::History(overview, history) => ("history", Some(overview), history::body(overview, history), None),
+            Report::Diff(overview, diff) => {
+                ("diff", Some(overview), document::diff(overview, diff), Some(document::verdict(diff)))
+            }
+            Report::Timeline(overview, list) => ("timeline", Some(overview), timeline::body(overview, list), None),
+            Report::Compare(diff) => ("compare", None, document::comparison(diff), Some(document::verdict(diff))),
+            Report::Rules => ("rules", None, manual::index(), None),
+            Report::Rule(rule) => ("explain", None, manual::page(rule), None),
+        };
+        let gaps = report.gaps();
+        let verdict = if report.is_complete() { verdict } else { Some(incomplete(verdict, gaps.len())) };
+        Outline { command, scope: overview.map(scope), body, gaps, notes: report.notes(), verdict }
+    }
+}
+
+impl From<Severity> for Tone {
+    fn from(severity: Severity) -> Tone {
+        match severity {
+            Severity::Info => Tone::Info,
+            Severity::Warning => Tone::Warning,
+            Severity::Error => Tone::Error,
+        }
+    }
+}
+
+/// Overrules any other verdict, so that no report can end well without having seen everything.
+fn incomplete(so_far: Option<Verdict>, gaps: usize) -> Verdict {
+    let lack = if gaps == 0 { "still loading".to_owned() } else { count(gaps, "gap") };
+    let detail = match so_far {
+        Some(verdict) => format!("{lack}; of what could be read: {}", verdict.detail),
+        None => lack,
+    };
+    Verdict { tone: Tone::Error, word: "incomplete", detail }
+}
+
+fn scope(overview: &Overview) -> String {
+    let now = utc(overview.now());
+    let when = match &overview.freshness {
+        Freshness::Offline => return format!("files only, no cluster, {now}"),
+        Freshness::Connecting | Freshness::Live { .. } => now,
+        Freshness::Stale { since, reason } => format!("STALE since {}: {reason}", utc(*since)),
+        Freshness::Unwatched { since, .. } => utc(*since),
+        Freshness::Recorded { .. } => format!("recorded {now}"),
+    };
+    let namespaces = match overview.namespaces.as_slice() {
+        [] => "all namespaces".to_owned(),
+        [only] => format!("namespace {only}"),
+        several => format!("namespaces {}", several.iter().map(|name| &**name).collect::<Vec<_>>().join(", ")),
+    };
+    let context = overview.context.as_ref().map(|context| format!("context {context}"));
+    let user = overview.user.as_ref().map(|user| format!("user {user}"));
+    listed([context, Some(namespaces), user, Some(when)])
+}
+
+fn heading(source: &Source) -> Block<'static> {
+    let state = match (source.revision, &source.status) {
+        (Some(revision), Some(status)) => Some(format!("rev {revision} {status}")),
+        (Some(revision), None) => Some(format!("rev {revision}")),
+        (None, status) => status.as_ref().map(ToString::to_string),
+    };
+    let [chart, controller] = [&source.chart, &source.controller].map(|text| text.as_ref().map(ToString::to_string));
+    Block::Heading(source_name(&source.id), listed([Some(source.id.kind.name().to_owned()), state, chart, controller]))
+}
+
+fn source_name(id: &SourceId) -> String {
+    Text::name(&id.to_string()).to_string()
+}
+
+fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn prose<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
+    (heading, Evidence::Prose(text.into()))
+}
+
+fn literal<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
+    (heading, Evidence::Literal(text.into(), Tone::Plain))
+}

@@ -1,0 +1,49 @@
+//! What happened, newest first, under a chart of how much happened when.
+
+use jiff::Timestamp;
+
+use super::{Block, Row, Tone, literal, prose, source_name};
+use crate::view::format::{age, count, long_object, utc_short};
+use crate::view::{Overview, Timeline, TimelineEntry, TimelineKind};
+
+const CHART_COLUMNS: usize = 40;
+
+pub fn body<'a>(overview: &Overview, timeline: &'a Timeline) -> Vec<Block<'a>> {
+    let now = overview.now();
+    let Some(oldest) = timeline.entries.last() else {
+        return vec![Block::Prose("Nothing is on record for this time.".to_owned())];
+    };
+    let rows = timeline.entries.iter().map(|entry| row(entry, now)).collect();
+    vec![chart(timeline, oldest.time, now), Block::Table(&["WHEN (UTC)", "AGE", "KIND", "RELEASE", "WHAT"], rows)]
+}
+
+fn chart(timeline: &Timeline, oldest: Timestamp, now: Timestamp) -> Block<'static> {
+    let seconds_to = |time: Timestamp| usize::try_from(time.duration_since(oldest).as_secs()).unwrap_or_default();
+    let mut counts = vec![0; CHART_COLUMNS];
+    for entry in &timeline.entries {
+        counts[(seconds_to(entry.time) * CHART_COLUMNS / seconds_to(now).max(1)).min(CHART_COLUMNS - 1)] += 1;
+    }
+    Block::Chart(counts, format!("{} in the last {}", count(timeline.entries.len(), "event"), age(oldest, now)))
+}
+
+fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
+    let (kind, tone) = match entry.kind {
+        TimelineKind::Revision => ("revision", Tone::Plain),
+        TimelineKind::FailedRevision => ("failed", Tone::Error),
+        TimelineKind::Sync => ("sync", Tone::Plain),
+        TimelineKind::Edit => ("edit", Tone::Warning),
+        TimelineKind::Warning => ("warning", Tone::Warning),
+        TimelineKind::Change => ("change", Tone::Plain),
+        TimelineKind::Fight => ("fight", Tone::Error),
+    };
+    let (when, source) = (utc_short(entry.time), source_name(&entry.source));
+    let cells = vec![when, age(entry.time, now), kind.to_owned(), source, entry.summary.to_string()];
+    let mut facts = Vec::from_iter(entry.object.as_ref().map(|object| literal("Object", long_object(object))));
+    let managers: Vec<_> = entry.managers.iter().map(|manager| &**manager).collect();
+    if managers.iter().any(|manager| !entry.summary.contains(manager)) {
+        facts.push(prose("By", managers.join(" and ")));
+    }
+    let details = entry.details.iter().filter(|detail| **detail != entry.summary).enumerate();
+    facts.extend(details.map(|(position, detail)| prose(if position == 0 { "Details" } else { "" }, &**detail)));
+    Row { tone, cells, facts }
+}
