@@ -69,7 +69,7 @@ impl Object {
 
     /// Keeps only what an index of a whole kind is read for.
     pub fn into_metadata(mut self) -> Object {
-        const KEPT: [&str; 4] = ["labels", "annotations", "ownerReferences", "creationTimestamp"];
+        const KEPT: [&str; 5] = ["deletionTimestamp", "labels", "annotations", "ownerReferences", "creationTimestamp"];
         if let Some(body) = self.body.as_map_mut() {
             body.retain(|key, _| key == "metadata");
         }

@@ -113,7 +113,7 @@ impl Path {
         match value {
             Value::Map(map) => map.iter().for_each(|(key, child)| descend(self, Step::Field(key.clone()), child)),
             Value::List(items) => {
-                items.iter().enumerate().for_each(|(n, item)| descend(self, Step::item(n, item), item))
+                items.iter().enumerate().for_each(|(n, item)| descend(self, Step::item(n, item), item));
             }
             scalar => visit(self, scalar),
         }

@@ -1,3 +1,6 @@
 //! Helm releases.
 
+mod decode;
 pub mod record;
+
+pub use decode::{DecodeError, decode};

@@ -1,0 +1,234 @@
+//! Unpacks a stored record: base64, gzip and JSON.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::io::Read;
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::engine::{Simd, general_purpose};
+use flate2::bufread::GzDecoder;
+use foldhash::quality::FixedState;
+use serde::Deserialize;
+
+use super::record::{Chart, ChartFiles, Depth, Manifest, Record, Storage};
+use crate::model::{Origin, Str, Value};
+use crate::sources::manifest;
+
+/// A record is at most 1 MiB packed, and the largest public charts unpack to under 10.
+const MAX_UNPACKED_MIB: usize = 64;
+
+static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(general_purpose::PAD));
+
+/// No variant quotes the record, which holds secrets.
+#[derive(Debug, thiserror::Error)]
+pub enum DecodeError {
+    #[error("it is not valid base64")]
+    Base64,
+    #[error("its gzip data is cut short or damaged")]
+    Gzip,
+    #[error("it unpacks to more than {MAX_UNPACKED_MIB} MiB")]
+    TooLarge,
+    #[error("it is not the JSON of a release (at byte {0})")]
+    Json(usize),
+}
+
+/// `release` is the holder's `data.release`, as the API returns it.
+pub fn decode(release: &str, storage: Storage, depth: Depth) -> Result<Record, DecodeError> {
+    let json = unpack(release, storage)?;
+    let wire: WireRelease = serde_json::from_slice(&json).map_err(|error| DecodeError::Json(error.column()))?;
+    Ok(wire.into_record(depth))
+}
+
+fn unpack(release: &str, storage: Storage) -> Result<Vec<u8>, DecodeError> {
+    let mut packed = BASE64.decode(release).map_err(|_| DecodeError::Base64)?;
+    if storage == Storage::Secret {
+        packed = BASE64.decode(packed).map_err(|_| DecodeError::Base64)?;
+    }
+    if !packed.starts_with(&[0x1f, 0x8b, 0x08]) {
+        return Ok(packed);
+    }
+    let limit = MAX_UNPACKED_MIB << 20;
+    let mut json = Vec::with_capacity(packed.len() * 6);
+    GzDecoder::new(&packed[..]).take(limit as u64 + 1).read_to_end(&mut json).map_err(|_| DecodeError::Gzip)?;
+    if json.len() > limit { Err(DecodeError::TooLarge) } else { Ok(json) }
+}
+
+#[derive(Deserialize)]
+struct WireRelease<'a> {
+    name: Str,
+    #[serde(default)]
+    namespace: Str,
+    version: u32,
+    info: WireInfo,
+    #[serde(borrow)]
+    chart: Option<WireChart<'a>>,
+    #[serde(default)]
+    config: Value,
+    #[serde(default)]
+    manifest: String,
+    hooks: Option<Vec<WireHook>>,
+    #[serde(default)]
+    apply_method: Str,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireInfo {
+    status: Str,
+    description: String,
+    /// Text, since Helm 3 writes an unset time as "".
+    last_deployed: Value,
+    notes: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireChart<'a> {
+    metadata: Value,
+    #[serde(borrow)]
+    templates: Option<Vec<WireFile<'a>>>,
+    values: Value,
+}
+
+#[derive(Deserialize)]
+struct WireFile<'a> {
+    name: Str,
+    #[serde(borrow)]
+    data: Option<Base64<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Base64<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireHook {
+    path: Str,
+    manifest: String,
+}
+
+impl WireRelease<'_> {
+    fn into_record(self, depth: Depth) -> Record {
+        let WireChart { metadata, templates, values: defaults } = self.chart.unwrap_or_default();
+        let templates = templates.unwrap_or_default();
+        let templates =
+            || templates.iter().map(|file| (file.name.clone(), file.data.as_ref().map_or("", |data| &data.0)));
+        let chart = Chart {
+            name: metadata.get("name").text().into(),
+            version: metadata.get("version").text().into(),
+            app_version: metadata.get("appVersion").text().into(),
+            annotations: metadata.get("annotations").clone(),
+            template_digests: templates().map(|(name, data)| (name, FixedState::default().hash_one(data))).collect(),
+            defaults_digest: digest(&defaults, &Value::Null),
+            merged_digest: digest(&defaults, &self.config),
+        };
+        let text = |data| String::from_utf8_lossy(&BASE64.decode(data).unwrap_or_default()).into_owned();
+        Record {
+            name: self.name,
+            namespace: self.namespace,
+            revision: self.version,
+            status: self.info.status,
+            description: self.info.description,
+            deployed: self.info.last_deployed.time(),
+            server_side_apply: self.apply_method == "ssa",
+            chart,
+            values: self.config,
+            manifest: (depth >= Depth::Manifest)
+                .then(|| read_manifest(&self.manifest, &self.hooks.unwrap_or_default())),
+            files: (depth == Depth::Whole).then(|| ChartFiles {
+                templates: templates().map(|(name, data)| (name, text(data))).collect(),
+                defaults,
+                notes: self.info.notes,
+            }),
+        }
+    }
+}
+
+fn read_manifest(text: &str, hooks: &[WireHook]) -> Manifest {
+    let read = manifest::read(text);
+    let hooks = hooks.iter().flat_map(|hook| {
+        let mut objects = manifest::read(&hook.manifest).objects;
+        for object in &mut objects {
+            object.origin = Origin::Template(hook.path.clone());
+        }
+        objects
+    });
+    Manifest { objects: read.objects, hooks: hooks.collect(), unreadable: read.unreadable }
+}
+
+/// A digest of the values that templates see: the user's over the defaults, where a null removes a default.
+///
+/// It sums over the leaves, so that empty maps count for nothing, nor do the copies of `global` that Helm hands to
+/// subcharts: `--reuse-values` adds both to the defaults.
+fn digest(defaults: &Value, user: &Value) -> u64 {
+    fn sum(defaults: &Value, user: Option<&Value>, path: u64, is_root: bool) -> u64 {
+        let mut hasher = FixedState::with_seed(path).build_hasher();
+        match user.unwrap_or(defaults) {
+            Value::Null => 0,
+            Value::Map(_) => {
+                let user = user.unwrap_or(&Value::Null);
+                let from_user = |key: &str| user.as_map().and_then(|user| user.get(key));
+                let keys = user.entries().chain(defaults.entries().filter(|(key, _)| from_user(key).is_none()));
+                keys.filter(|(key, _)| is_root || *key != "global")
+                    .map(|(key, _)| {
+                        sum(defaults.get(key), from_user(key), FixedState::with_seed(path).hash_one(key), false)
+                    })
+                    .fold(0, u64::wrapping_add)
+            }
+            leaf => {
+                leaf.to_json().hash(&mut hasher);
+                hasher.finish()
+            }
+        }
+    }
+    sum(defaults, Some(user).filter(|user| !user.is_null()), 0, true)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::write::GzEncoder;
+
+    use super::*;
+    use crate::yaml;
+
+    fn packed(json: &[u8]) -> String {
+        let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        gzip.write_all(json).unwrap();
+        BASE64.encode(gzip.finish().unwrap())
+    }
+
+    #[test]
+    fn record_with_null_chart_parts_and_unset_times_is_read() {
+        let json = br#"{"name": "cart", "version": 3, "info": {"status": "failed", "last_deployed": ""},
+            "chart": {"metadata": {"name": "cart", "version": "1.0.0"}, "templates": null, "values": null}}"#;
+        for (release, storage) in
+            [(packed(json), Storage::ConfigMap), (BASE64.encode(BASE64.encode(json)), Storage::Secret)]
+        {
+            let record = decode(&release, storage, Depth::Whole).unwrap();
+            assert_eq!((record.revision, record.deployed, &*record.chart.version), (3, None, "1.0.0"));
+        }
+    }
+
+    #[test]
+    fn record_that_inflates_past_the_limit_is_refused() {
+        let bomb = packed(&vec![b' '; (MAX_UNPACKED_MIB << 20) + 1]);
+        assert!(matches!(decode(&bomb, Storage::ConfigMap, Depth::Summary), Err(DecodeError::TooLarge)));
+    }
+
+    #[test]
+    fn error_does_not_quote_the_record() {
+        let error = decode(&packed(br#"{"version": "hunter2"}"#), Storage::ConfigMap, Depth::Summary).unwrap_err();
+        assert_eq!(error.to_string(), "it is not the JSON of a release (at byte 21)");
+    }
+
+    #[test]
+    fn reused_values_have_the_digest_of_the_merge() {
+        let value = |text| yaml::parse(text).unwrap();
+        let merged = digest(&value("{a: 1, b: {c: 2, d: 3}, db: {}}"), &value("{b: {c: 5, d: null}, global: {x: 1}}"));
+        assert_eq!(merged, digest(&value("{a: 1, b: {c: 5}, global: {x: 1}, db: {global: {x: 1}}}"), &Value::Null));
+        assert_ne!(merged, digest(&value("{a: 5, b: {c: 1}, global: {x: 1}}"), &Value::Null));
+    }
+}
