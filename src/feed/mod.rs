@@ -3,6 +3,7 @@
 //! A live cluster, a snapshot and a dump all answer the same needs, so nothing downstream can tell them apart.
 
 pub mod files;
+pub mod live;
 
 use std::sync::Arc;
 

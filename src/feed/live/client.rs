@@ -1,0 +1,203 @@
+//! What every need shares: a bound on the requests in flight, retries, and the time-out.
+
+use std::pin::pin;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use tokio::select;
+use tokio::sync::{Semaphore, watch};
+use tokio::time::sleep;
+
+use super::Mode;
+use super::fault::Fault;
+use super::link::Monitor;
+use super::patience::{Backoff, Patience};
+use super::request::Request;
+use super::transport::Transport;
+use crate::feed::{Event, Sink};
+use crate::model::Lookup;
+
+pub struct Client {
+    pub transport: Transport,
+    pub link: Monitor,
+    pub patience: Patience,
+    pub mode: Mode,
+    sink: Sink,
+    queues: [Semaphore; Queue::ALL.len()],
+    refreshes: watch::Sender<()>,
+}
+
+/// Each kind of request waits in a queue of its own, so that none is held up behind a thousand of another kind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Queue {
+    /// The metadata of release records, from which the first rows are drawn.
+    Rows,
+    /// Lists of whole objects, which cost the server most.
+    Bulk,
+    /// Lists of metadata, most of which are empty.
+    Index,
+    /// Earlier revisions, one small request each.
+    Background,
+    /// Discovery, schemas, and single objects that somebody is waiting for.
+    Prompt,
+    /// Watches, until their answer starts.
+    Watch,
+}
+
+impl Queue {
+    const ALL: [Queue; 6] = [Queue::Rows, Queue::Bulk, Queue::Index, Queue::Background, Queue::Prompt, Queue::Watch];
+
+    fn width(self) -> usize {
+        match self {
+            Queue::Rows => 4,
+            Queue::Bulk => 6,
+            Queue::Index => 12,
+            Queue::Background => 48,
+            Queue::Prompt | Queue::Watch => 16,
+        }
+    }
+}
+
+impl Client {
+    pub fn new(transport: Transport, sink: Sink, mode: Mode, timeout: Duration) -> Client {
+        Client {
+            link: Monitor::new(sink.clone(), timeout),
+            patience: Patience::new(timeout),
+            queues: Queue::ALL.map(|queue| Semaphore::new(queue.width())),
+            refreshes: watch::Sender::new(()),
+            transport,
+            mode,
+            sink,
+        }
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.sink)(event);
+    }
+
+    pub fn refresh(&self) {
+        self.refreshes.send_replace(());
+        self.link.probe_now();
+    }
+
+    /// Ends at the first refresh after this call, however much later it is awaited.
+    pub fn next_refresh(&self) -> impl Future<Output = ()> + use<> {
+        let mut refreshes = self.refreshes.subscribe();
+        async move { refreshes.changed().await.unwrap_or_default() }
+    }
+
+    pub async fn bytes(&self, request: &Request) -> Result<Vec<u8>, Fault> {
+        self.transport.get(request).await?.bytes(|| self.patience.note_progress()).await
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Fault> {
+        serde_json::from_slice(&self.bytes(request).await?).map_err(|error| Fault::json(&error))
+    }
+
+    /// Answers a need that no watch follows. What was refused is tried again at a refresh.
+    pub async fn answer<T, F>(&self, queue: Queue, attempt: impl Fn() -> F, event: impl Fn(Lookup<T>) -> Event)
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        loop {
+            let refresh = self.next_refresh();
+            let outcome = self.persist(queue, &attempt, |fault| self.emit(event(fault.to_lookup()))).await;
+            let is_refused = outcome.as_ref().is_err_and(Fault::is_forbidden);
+            self.emit(event(outcome.map_or_else(|fault| fault.to_lookup(), Lookup::Present)));
+            if !is_refused {
+                return;
+            }
+            refresh.await;
+        }
+    }
+
+    /// In `Mode::Once`, tries until the retries or the time-out run out. In `Mode::Watch`, tells `meanwhile` at that
+    /// point and goes on, so that only a lasting fault is ever returned.
+    pub async fn persist<T, F>(
+        &self,
+        queue: Queue,
+        attempt: impl Fn() -> F,
+        meanwhile: impl FnOnce(&Fault),
+    ) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        let mut meanwhile = Some(meanwhile);
+        let mut tell = |fault: &Fault| meanwhile.take().map_or((), |meanwhile| meanwhile(fault));
+        let mut backoff = Backoff::default();
+        // Running out of time says less than the refusals that used it up.
+        let last_fault = Mutex::new(None);
+        let noted = || async {
+            let outcome = attempt().await;
+            *last_fault.lock().unwrap_or_else(PoisonError::into_inner) = outcome.as_ref().err().cloned();
+            outcome
+        };
+        loop {
+            let mut tries = pin!(self.retry(queue, &noted));
+            let outcome = select! {
+                outcome = &mut tries => outcome,
+                silence = self.patience.exhausted() => {
+                    let fault = last_fault.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(silence);
+                    if self.mode == Mode::Once {
+                        return Err(fault);
+                    }
+                    tell(&fault);
+                    tries.await
+                }
+            };
+            match outcome {
+                Err(fault) if self.mode == Mode::Watch && fault.is_passing() => tell(&fault),
+                outcome => return outcome,
+            }
+            self.pause(backoff.next_pause()).await;
+        }
+    }
+
+    /// Tries a few times in quick succession. An outage ends it at once.
+    pub async fn retry<T, F>(&self, queue: Queue, attempt: impl Fn() -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        let tries = async {
+            let mut backoff = Backoff::default();
+            loop {
+                let fault = match self.in_turn(queue, attempt()).await {
+                    Ok(found) => return Ok(found),
+                    Err(fault) => fault,
+                };
+                if fault.is_passing() && fault.code().is_none_or(|code| code == 401) {
+                    self.link.probe_now();
+                }
+                let Some(pause) = backoff.before_retry(&fault) else {
+                    if fault.is_passing() {
+                        self.patience.note_failure();
+                    }
+                    return Err(fault);
+                };
+                log::info!("trying again in {pause:?}: {fault}");
+                sleep(pause).await;
+            }
+        };
+        select! {
+            biased;
+            fault = self.link.outage() => Err(fault),
+            outcome = tries => outcome,
+        }
+    }
+
+    pub async fn in_turn<T>(&self, queue: Queue, work: impl Future<Output = T>) -> T {
+        let _turn = self.queues[queue as usize].acquire().await;
+        work.await
+    }
+
+    /// During an outage only the probe knocks, and everything else waits for it to succeed.
+    pub async fn pause(&self, pause: Duration) {
+        select! {
+            biased;
+            _ = self.link.outage() => self.link.recovery().await,
+            () = self.next_refresh() => {}
+            () = sleep(pause) => {}
+        }
+    }
+}

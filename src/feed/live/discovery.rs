@@ -1,0 +1,262 @@
+//! Finds out which kinds the server has, and again when they may have changed.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::{join_all, try_join};
+use serde::Deserialize;
+use tokio::select;
+use tokio::sync::{Notify, broadcast};
+use tokio::time::{sleep, timeout};
+
+use super::client::{Client, Queue};
+use super::fault::Fault;
+use super::request::{Request, api_path};
+use crate::feed::Event;
+use crate::model::{Discovery, Lookup, ObjectKey, Resource, Str, split_api_version};
+
+/// A server that knows neither aggregated form answers in the old one.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+    application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+
+/// How long one group may take to describe itself, on top of the link's own delay.
+const GROUP_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The server's documents trail a change by up to a second or two, so each change is looked at after both pauses.
+const SETTLING: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(2500)];
+
+/// Gathers signs that the kinds have changed, and tells those who depend on them.
+pub struct Catalog {
+    suspects: Mutex<BTreeSet<Str>>,
+    suspicion: Notify,
+    changes: broadcast::Sender<Arc<BTreeSet<Str>>>,
+}
+
+impl Catalog {
+    pub fn new() -> Catalog {
+        Catalog { suspects: Mutex::default(), suspicion: Notify::new(), changes: broadcast::Sender::new(8) }
+    }
+
+    /// Takes note of an object that has changed. Both of these kinds are named `something.group`.
+    pub fn notice(&self, key: &ObjectKey) {
+        if key.is("apiextensions.k8s.io", "CustomResourceDefinition") || key.is("apiregistration.k8s.io", "APIService")
+        {
+            self.suspect(key.name.split_once('.').map_or("", |(_, group)| group));
+        }
+    }
+
+    pub fn suspect(&self, group: &str) {
+        self.suspects.lock().unwrap_or_else(PoisonError::into_inner).insert(group.into());
+        self.suspicion.notify_one();
+    }
+
+    /// Ends at the first change to this group after the call, however much later it is awaited.
+    pub fn next_change_in(&self, group: &str) -> impl Future<Output = ()> + use<> {
+        let (mut changes, group) = (self.changes.subscribe(), Str::from(group));
+        async move { while changes.recv().await.is_ok_and(|groups| !groups.contains(&group)) {} }
+    }
+
+    fn next_change(&self) -> impl Future<Output = ()> + use<> {
+        let mut changes = self.changes.subscribe();
+        async move { drop(changes.recv().await) }
+    }
+
+    /// Turns a burst of signs into two announcements.
+    pub async fn run(&self) {
+        loop {
+            self.suspicion.notified().await;
+            let mut groups = BTreeSet::new();
+            for pause in SETTLING {
+                sleep(pause).await;
+                groups.extend(self.suspects.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned());
+                if pause == SETTLING[0] {
+                    // Those that come later stay, to get both of their announcements in the next round.
+                    self.suspects
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .retain(|group| !groups.contains(group));
+                }
+                if !groups.is_empty() {
+                    drop(self.changes.send(Arc::new(groups.clone())));
+                }
+            }
+        }
+    }
+}
+
+pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version: &Str) {
+    let mut known: Option<Arc<Discovery>> = None;
+    loop {
+        let (refresh, change) = (client.next_refresh(), catalog.next_change());
+        let fail = |fault: &Fault| {
+            // A server with no discovery is no server without kinds.
+            let fault = if fault.is_not_found() { &Fault::Unreadable(fault.to_string()) } else { fault };
+            if known.is_none() {
+                client.emit(Event::Discovered(fault.to_lookup()));
+            }
+        };
+        match client.persist(Queue::Index, || discover(client, server_version), fail).await {
+            Ok(found) if known.as_ref().is_some_and(|known| is_same(known, &found)) => {}
+            Ok(found) => client.emit(Event::Discovered(Lookup::Present(known.insert(Arc::new(found)).clone()))),
+            Err(fault) => fail(&fault),
+        }
+        select! {
+            () = refresh => {}
+            () = change => {}
+            // Whatever changed during an outage has left no event.
+            () = async { client.link.outage().await; client.link.recovery().await } => {}
+        }
+    }
+}
+
+fn is_same(one: &Discovery, other: &Discovery) -> bool {
+    one.resources() == other.resources() && one.broken_groups == other.broken_groups
+}
+
+async fn discover(client: &Client, server_version: &Str) -> Result<Discovery, Fault> {
+    let (core, named) = (Request::at("/api").accepting(AGGREGATED), Request::at("/apis").accepting(AGGREGATED));
+    let (core, named): (Root, Root) = try_join(client.json(&core), client.json(&named)).await?;
+    let versions = core.into_versions().into_iter().chain(named.into_versions());
+    let described = join_all(versions.map(|(api_version, listed)| async move {
+        let resources = match listed {
+            Listed::Described(resources) => Ok(resources),
+            Listed::Stale => Err(Fault::Unreadable("the service behind it does not answer".into())),
+            Listed::Named => describe(client, &api_version).await,
+        };
+        (api_version, resources)
+    }));
+
+    let (mut resources, mut broken_groups) = (Vec::new(), Vec::<(Str, String)>::new());
+    for (api_version, outcome) in described.await {
+        let (group, version) = split_api_version(&api_version);
+        match outcome {
+            Ok(found) => resources.extend(found.into_iter().filter_map(|found| found.into_resource(group, version))),
+            // It was removed between the two requests.
+            Err(fault) if fault.is_not_found() => {}
+            // No other server stands behind the core group, and a broken connection is nobody's fault in particular.
+            Err(fault) if group.is_empty() || matches!(fault, Fault::Connection(_)) => return Err(fault),
+            Err(_) if broken_groups.iter().any(|(known, _)| known == group) => {}
+            Err(fault) => broken_groups.push((group.into(), fault.to_string())),
+        }
+    }
+    let mut discovery = Discovery::new(server_version.clone(), resources);
+    discovery.broken_groups = broken_groups;
+    Ok(discovery)
+}
+
+/// A broken aggregated API answers 503 or not at all, and is given neither retries nor much time.
+async fn describe(client: &Client, api_version: &str) -> Result<Vec<WireResource>, Fault> {
+    #[derive(Deserialize)]
+    struct ResourceList {
+        resources: Option<Vec<WireResource>>,
+    }
+
+    let request = Request::at(format!("/{}", api_path(api_version)));
+    let limit = GROUP_TIMEOUT + Duration::from_secs(client.transport.round_trip().mul_f32(20.0).as_secs());
+    let attempt = || async {
+        match timeout(limit, client.json::<ResourceList>(&request)).await.unwrap_or(Err(Fault::Silent(limit))) {
+            Err(fault) if fault.code() == Some(503) && api_version.contains('.') => Ok(Err(fault)),
+            outcome => outcome.map(Ok),
+        }
+    };
+    Ok(client.retry(Queue::Prompt, attempt).await??.resources.unwrap_or_default())
+}
+
+/// `/api` or `/apis`, in either form. Versions come in order of preference.
+#[derive(Deserialize)]
+struct Root {
+    items: Option<Vec<AggregatedGroup>>,
+    groups: Option<Vec<NamedGroup>>,
+    versions: Option<Vec<Str>>,
+}
+
+enum Listed {
+    Described(Vec<WireResource>),
+    Stale,
+    Named,
+}
+
+#[derive(Deserialize)]
+struct AggregatedGroup {
+    #[serde(default)]
+    metadata: GroupMetadata,
+    versions: Option<Vec<AggregatedVersion>>,
+}
+
+#[derive(Default, Deserialize)]
+struct GroupMetadata {
+    #[serde(default)]
+    name: Str,
+}
+
+#[derive(Deserialize)]
+struct AggregatedVersion {
+    version: Str,
+    resources: Option<Vec<WireResource>>,
+    #[serde(default)]
+    freshness: Str,
+}
+
+#[derive(Deserialize)]
+struct NamedGroup {
+    versions: Option<Vec<NamedVersion>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct NamedVersion {
+    group_version: Str,
+}
+
+/// A resource in either form.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireResource {
+    #[serde(alias = "resource")]
+    name: Str,
+    kind: Str,
+    response_kind: Option<ResponseKind>,
+    namespaced: bool,
+    scope: Str,
+    verbs: Option<Vec<Str>>,
+}
+
+#[derive(Deserialize)]
+struct ResponseKind {
+    #[serde(default)]
+    kind: Str,
+}
+
+impl Root {
+    fn into_versions(self) -> Vec<(Str, Listed)> {
+        let named = self.groups.into_iter().flatten().flat_map(|group| group.versions.unwrap_or_default());
+        let named = self.versions.into_iter().flatten().chain(named.map(|version| version.group_version));
+        let mut versions: Vec<_> = named.map(|api_version| (api_version, Listed::Named)).collect();
+        for AggregatedGroup { metadata, versions: served } in self.items.unwrap_or_default() {
+            for AggregatedVersion { version, resources, freshness } in served.unwrap_or_default() {
+                let api_version =
+                    if metadata.name.is_empty() { version } else { metadata.name.clone() + "/" + &version };
+                let described = Listed::Described(resources.unwrap_or_default());
+                versions.push((api_version, if freshness == "Stale" { Listed::Stale } else { described }));
+            }
+        }
+        versions
+    }
+}
+
+impl WireResource {
+    /// None for a subresource.
+    fn into_resource(self, group: &str, version: &str) -> Option<Resource> {
+        let kind = self.response_kind.map_or(self.kind, |response| response.kind);
+        let verbs = self.verbs.unwrap_or_default();
+        (!kind.is_empty() && !self.name.contains('/')).then(|| Resource {
+            group: group.into(),
+            version: version.into(),
+            kind,
+            plural: self.name,
+            namespaced: self.namespaced || self.scope == "Namespaced",
+            watchable: ["list", "watch"].iter().all(|needed| verbs.iter().any(|verb| verb == needed)),
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! The ways in which a request fails, in words for a person.
+
+use std::error::Error;
+use std::time::Duration;
+use std::{fmt, io, iter};
+
+use http::StatusCode;
+use rustls::CertificateError;
+use serde::Deserialize;
+
+use crate::model::{Cause, Lookup};
+
+/// How much of a server's message is kept.
+const MESSAGE_LIMIT: usize = 240;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The server said no.
+    Status {
+        code: u16,
+        message: String,
+        retry_after: Option<Duration>,
+    },
+    /// There is no connection, or it broke.
+    Connection(String),
+    Silent(Duration),
+    Certificate(String),
+    /// There are no credentials to send.
+    Login {
+        reason: String,
+        advice: String,
+    },
+    Unreadable(String),
+}
+
+/// The body of a refusal, and of a watch's error event.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub code: u16,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn status(code: u16, message: &str, retry_after: Option<Duration>) -> Fault {
+        let message = message.lines().next().unwrap_or_default().chars().take(MESSAGE_LIMIT).collect();
+        Fault::Status { code, message, retry_after }
+    }
+
+    pub fn login(reason: impl Into<String>, advice: impl Into<String>) -> Fault {
+        Fault::Login { reason: reason.into(), advice: advice.into() }
+    }
+
+    pub fn cut_short() -> Fault {
+        Fault::Connection("the answer was cut short".into())
+    }
+
+    /// serde's own message may quote a value, so only the position is kept.
+    pub fn json(error: &serde_json::Error) -> Fault {
+        if error.is_eof() {
+            return Fault::cut_short();
+        }
+        Fault::Unreadable(format!("the answer cannot be read at line {}, column {}", error.line(), error.column()))
+    }
+
+    /// Names the root cause, since the layers above it only say that a request failed.
+    pub fn network(error: &(dyn Error + 'static)) -> Fault {
+        let root = iter::successors(Some(error), |&error| cause_of(error)).last().unwrap_or(error);
+        match root.downcast_ref() {
+            Some(rustls::Error::InvalidCertificate(why)) => Fault::Certificate(certificate_problem(why)),
+            Some(rustls::Error::InvalidMessage(_)) => Fault::Unreadable("it does not speak TLS".into()),
+            _ => Fault::Connection(match root.downcast_ref().map(io::Error::kind) {
+                Some(io::ErrorKind::UnexpectedEof) => "the connection was closed".into(),
+                Some(kind) if root.to_string().contains("(os error") => kind.to_string(),
+                _ => root.to_string(),
+            }),
+        }
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        if let Fault::Status { code, .. } = self { Some(*code) } else { None }
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        self.code() == Some(403)
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.code() == Some(404)
+    }
+
+    pub fn is_about_impersonation(&self) -> bool {
+        matches!(self, Fault::Status { code: 403, message, .. } if message.contains("cannot impersonate"))
+    }
+
+    /// Whether the same request may succeed a moment later. A 410 ends one reading of a list, and the next starts anew.
+    pub fn is_momentary(&self) -> bool {
+        matches!(self, Fault::Connection(_) | Fault::Status { code: 408 | 410 | 429 | 500.., .. })
+    }
+
+    /// Whether it may succeed some time, without anybody changing the request or the user's rights.
+    pub fn is_passing(&self) -> bool {
+        match self {
+            Fault::Status { code, .. } => *code == 401 || self.is_momentary(),
+            Fault::Unreadable(_) => false,
+            _ => true,
+        }
+    }
+
+    pub fn to_lookup<T>(&self) -> Lookup<T> {
+        let cause = match self {
+            Fault::Status { code: 404, .. } => return Lookup::Absent,
+            Fault::Status { code: 403, .. } => Cause::Forbidden,
+            Fault::Unreadable(_) => Cause::Unreadable,
+            _ => Cause::Unreachable,
+        };
+        Lookup::unavailable(cause, self.to_string())
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Fault::Status { code: 401, .. } => f.write_str("the server rejected the credentials"),
+            Fault::Status { code: 403, message, .. } => {
+                match message.split_once("User \"").and_then(|(_, rest)| rest.split_once('"')) {
+                    Some((user, _)) => write!(f, "forbidden for user \"{user}\""),
+                    None => f.write_str("forbidden"),
+                }
+            }
+            Fault::Status { code, message, .. } => {
+                write!(f, "the server answered {code}")?;
+                let name = StatusCode::from_u16(*code).ok().and_then(|code| code.canonical_reason());
+                name.map_or(Ok(()), |name| write!(f, " {name}"))?;
+                if message.is_empty() { Ok(()) } else { write!(f, ": {message}") }
+            }
+            Fault::Silent(waited) => write!(f, "no answer for {waited:?}"),
+            Fault::Connection(reason)
+            | Fault::Certificate(reason)
+            | Fault::Login { reason, .. }
+            | Fault::Unreadable(reason) => f.write_str(reason),
+        }
+    }
+}
+
+/// `io::Error::source` skips the error that it wraps.
+fn cause_of<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+    match error.downcast_ref::<io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    }
+}
+
+fn certificate_problem(error: &CertificateError) -> String {
+    use CertificateError::{
+        BadSignature, Expired, ExpiredContext, NotValidForNameContext, NotValidYet, NotValidYetContext, UnknownIssuer,
+    };
+    match error {
+        UnknownIssuer | BadSignature => "its certificate is signed by an unknown authority".into(),
+        Expired | ExpiredContext { .. } => "its certificate has expired".into(),
+        NotValidYet | NotValidYetContext { .. } => "its certificate is not valid yet, by this machine's clock".into(),
+        NotValidForNameContext { expected, .. } => format!("its certificate is not for {:?}", expected.to_str()),
+        _ if super::tls::is_authority_as_server(error) => {
+            "its certificate is an authority's, and not one that the kubeconfig names".into()
+        }
+        _ => format!("its certificate is invalid ({error})"),
+    }
+}

@@ -1,0 +1,127 @@
+//! Turns the kubeconfig's user into credentials, at the start and whenever they run out.
+
+use std::fs;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use futures_util::future::{BoxFuture, FutureExt};
+use http::HeaderValue;
+use http::header::AUTHORIZATION;
+use jiff::{SignedDuration, Timestamp};
+use kube::Config;
+use kube::client::ConfigExt;
+use kube::client::middleware::AuthLayer;
+use kube::config::AuthInfo;
+use rustls::sign::CertifiedKey;
+use secrecy::ExposeSecret;
+use tower::{BoxError, Layer, ServiceExt, service_fn};
+
+use super::fault::Fault;
+use super::{plugin, tls};
+
+const CORRECT_THE_USER: &str = "Correct the user in the kubeconfig, or choose another context with --context.";
+
+/// How long a token that another program keeps fresh is used before it is looked up again.
+const LOOK_AGAIN_AFTER: SignedDuration = SignedDuration::from_mins(1);
+
+pub struct Login {
+    user: AuthInfo,
+    /// The older `auth-provider`, such as OIDC, which kube refreshes in memory.
+    provider: Option<AuthLayer>,
+}
+
+#[derive(Clone, Default)]
+pub struct Credentials {
+    pub authorization: Option<HeaderValue>,
+    pub certificate: Option<Arc<CertifiedKey>>,
+    pub expires: Option<Timestamp>,
+}
+
+impl Login {
+    pub fn new(config: &Config) -> Result<Login, Fault> {
+        let user = config.auth_info.clone();
+        let provider = match &user.auth_provider {
+            Some(_) => config.auth_layer().map_err(|_| provider_failed(&user))?,
+            None => None,
+        };
+        Ok(Login { user, provider })
+    }
+
+    /// As in kubectl, a plugin runs only for a user who has no other credentials.
+    pub async fn obtain(&self, may_prompt: bool) -> Result<Credentials, Fault> {
+        let (authorization, certificate) = (self.authorization().await?, self.certificate()?);
+        if let (None, None, Some(exec)) = (&authorization, &certificate, &self.user.exec) {
+            return plugin::run(exec, may_prompt).await;
+        }
+        let is_kept_fresh = self.user.token_file.is_some() || self.provider.is_some();
+        let expires = is_kept_fresh.then(|| Timestamp::now() + LOOK_AGAIN_AFTER);
+        Ok(Credentials { authorization, certificate, expires })
+    }
+
+    async fn authorization(&self) -> Result<Option<HeaderValue>, Fault> {
+        let user = &self.user;
+        if let Some(provider) = &self.provider {
+            return ask_provider(provider).await.map(Some).ok_or_else(|| provider_failed(user));
+        }
+        match (user.token_file.as_deref().map(read), &user.token, &user.username) {
+            (Some(Ok(token)), ..) => bearer(&String::from_utf8_lossy(&token)).map(Some),
+            (_, Some(token), _) => bearer(token.expose_secret()).map(Some),
+            (Some(Err(fault)), ..) => Err(fault),
+            (None, None, Some(name)) => {
+                let password = user.password.as_ref().map_or("", ExposeSecret::expose_secret);
+                header(format!("Basic {}", STANDARD.encode(format!("{name}:{password}")))).map(Some)
+            }
+            (None, None, None) => Ok(None),
+        }
+    }
+
+    fn certificate(&self) -> Result<Option<Arc<CertifiedKey>>, Fault> {
+        let user = &self.user;
+        let Some(chain) = data_or_file(user.client_certificate_data.as_deref(), user.client_certificate.as_deref())?
+        else {
+            return Ok(None);
+        };
+        let key = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
+        let key = data_or_file(key, user.client_key.as_deref())?;
+        let key = key.ok_or_else(|| Fault::login("the client certificate has no key", CORRECT_THE_USER))?;
+        tls::client_certificate(&chain, &key).map(Some).map_err(|why| Fault::login(why, CORRECT_THE_USER))
+    }
+}
+
+pub fn bearer(token: &str) -> Result<HeaderValue, Fault> {
+    header(format!("Bearer {}", token.trim()))
+}
+
+fn header(text: String) -> Result<HeaderValue, Fault> {
+    let mut value = HeaderValue::try_from(text)
+        .map_err(|_| Fault::login("the token holds a line break or a control character", CORRECT_THE_USER))?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+fn data_or_file(base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
+    let invalid = |_| Fault::login("the client certificate or key is not valid base64", CORRECT_THE_USER);
+    base64.map(|data| STANDARD.decode(data).map_err(invalid)).or_else(|| path.map(read)).transpose()
+}
+
+fn read(path: &str) -> Result<Vec<u8>, Fault> {
+    // A key or token that was pasted where its file's name belongs must not be printed.
+    let folder = std::path::Path::new(path).parent().filter(|folder| folder.is_dir() && path.len() < 200);
+    let shown = if folder.is_some() { path } else { "a credential's file" };
+    fs::read(path).map_err(|error| Fault::login(format!("cannot read {shown}: {error}"), CORRECT_THE_USER))
+}
+
+/// kube hands out a provider's token only by adding it to a request, so this passes it one that goes nowhere.
+fn ask_provider(provider: &AuthLayer) -> BoxFuture<'static, Option<HeaderValue>> {
+    let echo = service_fn(|request: http::Request<String>| {
+        std::future::ready(Ok::<_, BoxError>(http::Response::new(request.headers().get(AUTHORIZATION).cloned())))
+    });
+    provider.layer(echo).oneshot(http::Request::default()).map(|echoed| echoed.ok()?.into_body()).boxed()
+}
+
+/// kube's own message may quote the provider's output.
+fn provider_failed(user: &AuthInfo) -> Fault {
+    let name = user.auth_provider.as_ref().map_or("", |provider| &provider.name);
+    Fault::login(format!("the auth-provider {name:?} gave no token"), "Log in again, or move to a credential plugin.")
+}

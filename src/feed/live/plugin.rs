@@ -1,0 +1,140 @@
+//! Runs a kubeconfig's `exec` credential plugin.
+//!
+//! kube's own runner starts a plugin three times to connect, and hands it the terminal at every renewal.
+
+use std::io::{self, IsTerminal};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kube::config::{ExecConfig, ExecInteractiveMode};
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::task::spawn_blocking;
+use tokio::time::timeout;
+
+use super::fault::Fault;
+use super::login::{Credentials, bearer};
+use super::tls;
+
+/// How long a plugin may take when nobody can see it.
+const UNATTENDED_LIMIT: Duration = Duration::from_mins(1);
+
+/// The status with which `setsid`, like a shell, says that there is no such program.
+const NOT_FOUND: i32 = 127;
+
+#[derive(Deserialize)]
+struct ExecCredential {
+    status: Issued,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Issued {
+    token: Option<String>,
+    client_certificate_data: Option<String>,
+    client_key_data: Option<String>,
+    expiration_timestamp: Option<Timestamp>,
+}
+
+/// No error repeats the plugin's arguments, environment or output.
+pub async fn run(exec: &ExecConfig, may_prompt: bool) -> Result<Credentials, Fault> {
+    let program = exec.command.as_deref().unwrap_or_default();
+    let failed = |how: &str, advice: &str| Fault::login(format!("the credential plugin {program:?} {how}"), advice);
+    let log_in = if may_prompt {
+        "Log in with that tool, then try again."
+    } else {
+        "Log in with that tool in another terminal, or start kubedrift again so that it can prompt."
+    };
+    let not_installed = || {
+        let hint = exec.install_hint.as_deref().unwrap_or("Install it, or correct its command in the kubeconfig.");
+        failed("is not installed", &hint.split_whitespace().collect::<Vec<_>>().join(" "))
+    };
+
+    let has_input =
+        may_prompt && exec.interactive_mode != Some(ExecInteractiveMode::Never) && io::stdin().is_terminal();
+    if exec.interactive_mode == Some(ExecInteractiveMode::Always) && !has_input {
+        return Err(failed("needs a terminal to prompt on", "Start kubedrift with this context in a terminal."));
+    }
+    log::info!("running the credential plugin {program:?}");
+    let output = if may_prompt { attended(exec, program, has_input).await } else { unattended(exec, program).await };
+    let output = output.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => not_installed(),
+        io::ErrorKind::TimedOut => failed(&format!("did not finish in {UNATTENDED_LIMIT:?}"), log_in),
+        _ => failed(&format!("cannot be run: {error}"), "Correct its command in the kubeconfig."),
+    })?;
+    match output.status.code() {
+        Some(0) => credentials(&output.stdout).ok_or_else(|| failed("printed no usable credentials", log_in)),
+        Some(NOT_FOUND) => Err(not_installed()),
+        _ => Err(failed(&format!("failed ({})", output.status), log_in)),
+    }
+}
+
+async fn attended(exec: &ExecConfig, program: &str, has_input: bool) -> io::Result<Output> {
+    let mut command = Command::new(program);
+    prepare(&mut command, exec, has_input).stderr(Stdio::inherit());
+    finish(command.spawn()?).await
+}
+
+/// Closed streams do not keep a plugin from opening `/dev/tty`; a session of its own does. Where there is no
+/// `setsid`, as on macOS, a background process group at least keeps it from reading the user's keys.
+async fn unattended(exec: &ExecConfig, program: &str) -> io::Result<Output> {
+    let child = match prepare(Command::new("setsid").arg(program), exec, false).spawn() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            prepare(Command::new(program).process_group(0), exec, false).spawn()
+        }
+        spawned => spawned,
+    }?;
+    let mut group = KillOnDrop(Some(Pid::from_child(&child)));
+    let output = timeout(UNATTENDED_LIMIT, finish(child)).await?;
+    group.0 = None;
+    output
+}
+
+fn prepare<'a>(command: &'a mut Command, exec: &ExecConfig, has_input: bool) -> &'a mut Command {
+    let mut spec = json!({"interactive": has_input});
+    if let Some(cluster) = &exec.cluster {
+        spec["cluster"] = json!(cluster);
+    }
+    let info = json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": spec});
+    let variables = exec.env.iter().flatten();
+    command
+        .args(exec.args.iter().flatten())
+        .envs(variables.filter_map(|entry| Some((entry.get("name")?, entry.get("value").map_or("", String::as_str)))))
+        .env("KUBERNETES_EXEC_INFO", info.to_string())
+        .stdin(if has_input { Stdio::inherit() } else { Stdio::null() })
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+}
+
+async fn finish(child: Child) -> io::Result<Output> {
+    spawn_blocking(|| child.wait_with_output()).await?
+}
+
+fn credentials(output: &[u8]) -> Option<Credentials> {
+    // kubectl takes YAML too, of which JSON is a part.
+    let issued = serde_yaml::from_slice::<ExecCredential>(output).ok()?.status;
+    let given = |field: Option<String>| field.filter(|text| !text.is_empty());
+    let authorization = given(issued.token).map(|token| bearer(&token)).transpose().ok()?;
+    let pair = given(issued.client_certificate_data).zip(issued.client_key_data);
+    let certificate = pair.map(|(chain, key)| tls::client_certificate(chain.as_bytes(), key.as_bytes()));
+    let certificate = certificate.transpose().ok()?;
+    (authorization.is_some() || certificate.is_some()).then_some(Credentials {
+        authorization,
+        certificate,
+        expires: issued.expiration_timestamp,
+    })
+}
+
+/// Ends a plugin that nobody waits for any more, with whatever it started.
+struct KillOnDrop(Option<Pid>);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.0.map(|group| kill_process_group(group, Signal::KILL)) {
+            log::debug!("cannot end the credential plugin: {error}");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Fetches an API version's schemas: from its own OpenAPI v3 document, or from the one v2 document of an old server.
+
+use std::sync::Arc;
+
+use tokio::select;
+use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
+use tokio::time::Instant;
+
+use super::client::{Client, Queue};
+use super::discovery::Catalog;
+use super::fault::Fault;
+use super::openapi::Document;
+use super::request::{Request, api_path};
+use crate::feed::Event;
+use crate::model::{Discovery, Lookup, Schemas, Str, split_api_version};
+
+/// The first version of Kubernetes to serve OpenAPI v3 by default, and the first that cannot turn it off.
+const V3_BY_DEFAULT: u32 = 24;
+const V3_ALWAYS: u32 = 27;
+
+pub struct Library {
+    minor_version: Option<u32>,
+    /// The v2 document and when it was asked for. All who want it wait for one request.
+    v2: Mutex<Option<(Instant, Arc<Document>)>>,
+}
+
+impl Library {
+    pub fn new(server_version: &Str) -> Library {
+        Library { minor_version: Discovery::new(server_version.clone(), []).minor_version(), v2: Mutex::default() }
+    }
+
+    pub async fn keep_answered(&self, client: &Client, catalog: &Catalog, api_version: &Str) {
+        let emit = |schemas| client.emit(Event::Schemas(api_version.clone(), schemas));
+        let mut is_known = false;
+        let mut not_before = None;
+        loop {
+            let (refresh, change) = (client.next_refresh(), catalog.next_change_in(split_api_version(api_version).0));
+            let meanwhile = |fault: &Fault| {
+                if !is_known {
+                    emit(fault.to_lookup());
+                }
+            };
+            let outcome =
+                client.persist(Queue::Prompt, || self.fetch(client, api_version, not_before), meanwhile).await;
+            is_known = outcome.as_ref().is_ok_and(Option::is_some);
+            emit(outcome.map_or_else(|fault| fault.to_lookup(), |schemas| Lookup::from(schemas.map(Arc::new))));
+            select! {
+                () = change => {}
+                () = refresh, if !is_known => {}
+            }
+            not_before = Some(Instant::now());
+        }
+    }
+
+    async fn fetch(
+        &self,
+        client: &Client,
+        api_version: &Str,
+        not_before: Option<Instant>,
+    ) -> Result<Option<Schemas>, Fault> {
+        if self.minor_version.is_none_or(|minor| minor >= V3_BY_DEFAULT) {
+            match download(client, format!("/openapi/v3/{}", api_path(api_version))).await {
+                Err(fault) if fault.is_not_found() && self.minor_version.is_none_or(|minor| minor < V3_ALWAYS) => {}
+                document => return extract(document?, api_version).await,
+            }
+        }
+        let document = {
+            let mut v2 = self.v2.lock().await;
+            match &*v2 {
+                Some((asked, document)) if not_before.is_none_or(|limit| *asked >= limit) => document.clone(),
+                _ => v2.insert((Instant::now(), download(client, "/openapi/v2".into()).await?)).1.clone(),
+            }
+        };
+        // A kind that was defined after the shared document was fetched is in the next one.
+        extract(document, api_version).await
+    }
+}
+
+async fn download(client: &Client, path: String) -> Result<Arc<Document>, Fault> {
+    let json = client.bytes(&Request::at(path)).await?;
+    off_thread(move || Document::parse(&json)).await?.map(Arc::new).map_err(|error| Fault::json(&error))
+}
+
+async fn extract(document: Arc<Document>, api_version: &Str) -> Result<Option<Schemas>, Fault> {
+    let api_version = api_version.clone();
+    off_thread(move || document.schemas(&api_version)).await
+}
+
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Fault> {
+    spawn_blocking(work).await.map_err(|_| Fault::Unreadable("the schemas cannot be read".into()))
+}
