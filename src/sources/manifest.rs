@@ -135,3 +135,56 @@ impl Place<'_> {
         self.text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with('#'))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(objects: &[Declared]) -> Vec<String> {
+        objects.iter().map(|object| object.key("").to_string()).collect()
+    }
+
+    #[test]
+    fn objects_keep_their_template_and_comments_declare_nothing() {
+        let manifests = read(
+            "---\n# Source: c/a.yaml\n# off\n---\n# Source: c/b.yaml\n{apiVersion: v1, kind: Pod, metadata: {name: b}}\n",
+        );
+        assert_eq!(names(&manifests.objects), ["Pod b"]);
+        assert_eq!(manifests.objects[0].template(), Some("c/b.yaml"));
+        assert!(manifests.others.is_empty() && manifests.unreadable.is_empty());
+    }
+
+    #[test]
+    fn nested_lists_are_unpacked_with_their_positions_and_spellings() {
+        let text = "kind: List\nitems:\n- {apiVersion: v1, kind: PodList, items: [{metadata: {name: a, labels: {v: 1.10}}}]}\n";
+        let manifests = read_file(&Arc::new(SourceFile { name: "f".into(), text: text.into() }));
+        assert_eq!(names(&manifests.objects), ["Pod a"]);
+        let Declared { spellings, origin: Origin::File { within, .. }, .. } = &manifests.objects[0] else { panic!() };
+        assert_eq!(within.to_string(), "items[0].items[0]");
+        assert_eq!(*spellings, [(Path::of("metadata.labels.v"), "1.10".into())]);
+    }
+
+    #[test]
+    fn custom_kind_that_ends_in_list_is_an_object() {
+        let manifests = read(
+            "{apiVersion: a/v1, kind: AccessList, metadata: {name: a}}\n---\n{apiVersion: v1, kind: PodList, items: null}",
+        );
+        assert_eq!(names(&manifests.objects), ["AccessList a"]);
+    }
+
+    #[test]
+    fn registry_lines_are_skipped_without_a_separator() {
+        let manifests = read("Pulled: r/c:1\nDigest: sha256:0\napiVersion: v1\nkind: Pod\n");
+        assert_eq!(manifests.objects[0].body.to_json(), r#"{"apiVersion":"v1","kind":"Pod"}"#);
+    }
+
+    #[test]
+    fn half_a_manifest_is_unreadable_and_a_chart_file_is_none() {
+        let manifests = read("apiVersion: v2\nname: chart\n---\n# Source: c/a.yaml\nkind: Pod\nmetadata: {name: a}\n");
+        assert_eq!(manifests.others.len(), 1);
+        assert_eq!(
+            manifests.unreadable,
+            [("c/a.yaml, line 5 of the manifest".into(), "the manifest has no apiVersion".into())]
+        );
+    }
+}

@@ -9,7 +9,7 @@ use crate::model::Value;
 
 /// The documents between `---` lines. JSON objects that follow one another are a document each.
 pub fn documents(text: &str) -> Documents<'_> {
-    Documents { text, position: 0, line: 1, section_end: 0 }
+    Documents { text, position: 0, line: 1, section_end: 0, in_json: false }
 }
 
 #[derive(Debug)]
@@ -27,6 +27,8 @@ pub struct Documents<'a> {
     line: usize,
     /// Where the next `---` line starts, once it has been looked for.
     section_end: usize,
+    /// Whether a JSON object has started since the last `---` line.
+    in_json: bool,
 }
 
 impl Iterator for Documents<'_> {
@@ -44,9 +46,10 @@ impl Iterator for Documents<'_> {
         }
         let section = &self.text[self.position..self.section_end];
         if starts_like_json(section) {
+            self.in_json = true;
             self.advance_to(self.section_end - section.trim_ascii_start().len());
         }
-        let (length, parsed) = first_document(&self.text[self.position..self.section_end]);
+        let (length, parsed) = first_document(&self.text[self.position..self.section_end], self.in_json);
         Some(self.take(length, parsed))
     }
 }
@@ -61,6 +64,7 @@ impl Documents<'_> {
 
     /// Steps over the `---` line here, if there is one, and finds the next.
     fn enter_section(&mut self) -> Result<(), Error> {
+        self.in_json = false;
         let rest = &self.text[self.position..];
         let next_separator = memmem::find(rest.as_bytes(), b"\n---");
         self.section_end = next_separator.map_or(self.text.len(), |offset| self.position + offset + 1);
@@ -86,13 +90,13 @@ impl Documents<'_> {
 }
 
 /// The length of the first document in a text without `---` lines, and what it holds.
-fn first_document(section: &str) -> (usize, Result<Parsed, Error>) {
+fn first_document(section: &str, in_json: bool) -> (usize, Result<Parsed, Error>) {
     if let Some((value, length)) = leading_json(section) {
         return (length, Ok(Parsed { value, spellings: Vec::new() }));
     }
-    // In a run of JSON objects, a broken one ends where the next starts a line.
-    let next_object = starts_like_json(section)
-        .then(|| memmem::find_iter(section.as_bytes(), b"\n{").find(|&at| starts_like_json(&section[at..])));
+    // In a run of JSON objects, anything else ends where the next one starts a line.
+    let next_object =
+        in_json.then(|| memmem::find_iter(section.as_bytes(), b"\n{").find(|&at| starts_like_json(&section[at..])));
     let length = next_object.flatten().map_or(section.len(), |newline| newline + 1);
     (length, tree::read(&section[..length]))
 }

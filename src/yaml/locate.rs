@@ -77,6 +77,6 @@ impl Search<'_> {
 
 fn names(key: EventData, step: &Step) -> bool {
     let EventData::Scalar { value, tag, style, .. } = key else { return false };
-    let key = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).and_then(Scalar::into_key);
-    key.is_ok_and(|key| step.field() == Some(&key))
+    let key = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).ok().and_then(Scalar::into_key);
+    key.is_some_and(|key| step.field() == Some(&key))
 }

@@ -22,6 +22,7 @@ pub(super) struct Scalar {
     pub meaning: Meaning,
 }
 
+#[expect(clippy::cast_precision_loss, reason = "Kubernetes loses the same precision")]
 impl Scalar {
     pub fn new(text: String, tag: Option<&str>, is_plain: bool) -> Result<Scalar, Problem> {
         let Some(tag) = tag else {
@@ -35,7 +36,8 @@ impl Scalar {
             ("null", meaning @ Meaning::Null)
             | ("bool", meaning @ Meaning::Bool(_))
             | ("int", meaning @ (Meaning::Int(_) | Meaning::Huge(_)))
-            | ("float", meaning @ (Meaning::Int(_) | Meaning::Float(_))) => meaning,
+            | ("float", meaning @ Meaning::Float(_)) => meaning,
+            ("float", Meaning::Int(number)) => Meaning::Float(number as f64),
             ("null" | "bool" | "int" | "float", _) => return Err(Problem::WrongTag),
             _ => Meaning::Text,
         };
@@ -43,30 +45,29 @@ impl Scalar {
     }
 
     /// JSON's keys are strings, so `on` becomes "true" and `0644` becomes "420".
-    pub fn into_key(self) -> Result<Str, Problem> {
+    pub fn into_key(self) -> Option<Str> {
         match self.meaning {
-            Meaning::Text => Ok(self.text.into()),
-            Meaning::Bool(flag) => Ok(flag.to_string().into()),
-            Meaning::Int(number) => Ok(number.to_string().into()),
-            Meaning::Float(number) => Ok(float_key(number).into()),
-            Meaning::Null | Meaning::Huge(_) => Err(Problem::UnusableKey),
+            Meaning::Text => Some(self.text.into()),
+            Meaning::Bool(flag) => Some(flag.to_string().into()),
+            Meaning::Int(number) => Some(number.to_string().into()),
+            Meaning::Float(number) => Some(float_key(number).into()),
+            Meaning::Null | Meaning::Huge(_) => None,
         }
     }
 
     /// The value, and its spelling if that is not how it prints.
-    #[expect(clippy::cast_precision_loss, reason = "Kubernetes reads such a number as a float too")]
-    pub fn into_value(self) -> Result<(Value, Option<Str>), Problem> {
+    pub fn into_value(self) -> (Value, Option<Str>) {
         let value = match self.meaning {
-            Meaning::Text => return Ok((Value::Str(self.text.as_str().into()), None)),
-            Meaning::Null => return Ok((Value::Null, None)),
+            Meaning::Text => return (Value::Str(self.text.as_str().into()), None),
+            Meaning::Null => return (Value::Null, None),
             Meaning::Bool(flag) => Value::Bool(flag),
             Meaning::Int(number) => Value::Int(number),
             Meaning::Huge(number) => Value::Float(number as f64),
-            Meaning::Float(number) if number.is_finite() => number.into(),
-            Meaning::Float(_) => return Err(Problem::NotFinite),
+            // A float passes through JSON as its shortest digits, which are then read as an integer if they can be.
+            Meaning::Float(number) => number.to_string().parse().map_or(Value::Float(number), Value::Int),
         };
         let spelling = (value.to_json() != self.text).then(|| self.text.into());
-        Ok((value, spelling))
+        (value, spelling)
     }
 }
 

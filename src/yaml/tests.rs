@@ -39,6 +39,7 @@ fn keys_are_resolved_and_then_made_text() {
 #[test]
 fn later_keys_and_merges_override_earlier_ones() {
     check("{a: {x: 1}, a: {z: 2}}", r#"{"a":{"z":2}}"#);
+    check("{a: [.inf, {~: x}], a: 1}", r#"{"a":1}"#);
     check("[&m {a: 1, b: 1}, {a: 2, <<: *m, b: 2}]", r#"[{"a":1,"b":1},{"a":1,"b":2}]"#);
     check("{<<: [{a: 1}, {a: 2, b: 2}], '<<': c}", r#"{"<<":"c","a":1,"b":2}"#);
     check_error("<<: text", 1, Problem::BadMerge);
@@ -153,4 +154,51 @@ fn each_line_knows_its_field() {
     let value = parse("env: [{name: A, value: \"x\\nz\"}]").unwrap();
     let paths: Vec<_> = lines(&value, &Path::of("spec")).iter().map(|line| line.path.to_string()).collect();
     assert_eq!(paths, ["spec.env", "spec.env[A].name", "spec.env[A].value", "spec.env[A].value", "spec.env[A].value"]);
+}
+
+const FRAGMENTS: [&str; 48] = [
+    "a", "yes", "1", "0x1", "1e3", "~", "é", "😀", " ", "  ", "\n", "\n", "\n  ", "\t", "\r", "- ", "-", "? ", ": ",
+    ":", ",", "[", "]", "{", "}", "\"", "'", "\\", "#", "|", ">+", "&a ", "*a", "!", "!!str", "!<", "%", "<<", "---",
+    "...", "{\"a\":", "\u{feff}", "\u{85}", "\u{2028}", "\u{a0}", "\0", "\u{7f}", "@",
+];
+
+fn random_text(rng: &mut fastrand::Rng, fragments: usize) -> String {
+    (0..rng.usize(..fragments)).filter_map(|_| rng.choice(FRAGMENTS)).collect()
+}
+
+fn random_value(rng: &mut fastrand::Rng, depth: usize) -> Value {
+    match rng.u8(if depth == 0 { 2..10 } else { 0..5 }) {
+        0 => (0..rng.u8(..4)).map(|_| random_value(rng, depth - 1)).collect(),
+        1 => (0..rng.u8(..4))
+            .map(|_| (random_text(rng, 4).repeat(rng.choice([1, 1, 1, 400]).unwrap()), random_value(rng, depth - 1)))
+            .collect(),
+        2..=6 => random_text(rng, 7).as_str().into(),
+        7 => Value::Int(rng.i64(..) >> rng.u8(..64)),
+        8 => Value::from(rng.f64() * 10_f64.powi(rng.i32(-30..30))),
+        _ => rng.choice([Value::Null, Value::Bool(true)]).unwrap(),
+    }
+}
+
+#[test]
+fn whatever_is_written_reads_back_the_same() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..5000 {
+        let value = random_value(&mut rng, 3);
+        let text = write(&value);
+        assert_eq!(parse(&text), Ok(value), "{text}");
+        assert_eq!(documents(&text).count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn any_text_yields_positions_inside_it_and_no_panic() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..10_000 {
+        let text = random_text(&mut rng, 14);
+        for document in documents(&text) {
+            let own = &text[document.range];
+            assert!(locate(own, &Path::of("a")).is_none_or(|range| own.get(range).is_some()), "{text:?}");
+            assert!(document.parsed.err().is_none_or(|error| error.line <= text.lines().count()), "{text:?}");
+        }
+    }
 }

@@ -13,9 +13,12 @@ use crate::model::{Path, Step, Str, Value};
 pub(super) fn read(text: &str) -> Result<Parsed, Error> {
     let (events, Some(root)) = Events::open(text)? else { return Ok(Parsed::default()) };
     let budget = text.len().saturating_mul(MAX_EXPANSION_FACTOR).min(MAX_EXPANSION_MIB << 20);
-    let mut builder = Builder { events, anchors: HashMap::new(), spellings: Vec::new(), budget };
+    let mut builder = Builder { events, anchors: HashMap::new(), spellings: Vec::new(), budget, unfit: None };
     let value = builder.node(root)?;
     builder.events.next()?;
+    if let Some((offset, problem)) = builder.unfit.filter(|_| !is_finite(&value)) {
+        return Err(builder.events.error_at(offset, problem));
+    }
     let spellings = builder.spellings.into_iter().filter_map(|spelling| spelling.confirm(&value)).collect();
     Ok(Parsed { value, spellings })
 }
@@ -26,6 +29,9 @@ struct Builder<'a> {
     spellings: Vec<Spelling>,
     /// How many more bytes anchors and aliases may copy.
     budget: usize,
+    /// The latest value or key that JSON cannot hold. It stays in the tree as a number that is not finite, since it is
+    /// an error only if no later key replaces it.
+    unfit: Option<(usize, Problem)>,
 }
 
 struct Anchored {
@@ -48,8 +54,11 @@ impl Builder<'_> {
         let first_spelling = self.spellings.len();
         let (value, anchor) = match event {
             EventData::Scalar { anchor, tag, value, style, .. } => {
-                let read = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).and_then(Scalar::into_value);
+                let read = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).map(Scalar::into_value);
                 let (value, spelling) = read.map_err(|problem| self.events.error(problem))?;
+                if !is_finite(&value) {
+                    self.unfit = Some((self.events.span().start, Problem::NotFinite));
+                }
                 self.spellings.extend(spelling.map(|text| Spelling { steps: Vec::new(), text, value: value.clone() }));
                 (value, anchor)
             }
@@ -87,6 +96,7 @@ impl Builder<'_> {
             let key = self.key(event)?;
             let (first_spelling, event) = (self.spellings.len(), self.events.next()?);
             let value = self.node(event)?;
+            let (key, value) = key.map_or((Str::default(), Value::Float(f64::NAN)), |key| (key, value));
             for spelling in &mut self.spellings[first_spelling..] {
                 spelling.steps.push(Step::Field(key.clone()));
             }
@@ -95,24 +105,25 @@ impl Builder<'_> {
         Ok(Value::Map(entries.into()))
     }
 
-    fn key(&mut self, event: EventData) -> Result<Str, Error> {
+    /// None for a scalar that cannot be a key.
+    fn key(&mut self, event: EventData) -> Result<Option<Str>, Error> {
         let start = self.events.span().start;
-        let key = match event {
-            EventData::Scalar { anchor: None, tag, value, style, .. } => {
-                Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).and_then(Scalar::into_key)
+        let key = if let EventData::Scalar { anchor: None, tag, value, style, .. } = event {
+            let scalar = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain);
+            scalar.map_err(|problem| self.events.error(problem))?.into_key()
+        } else {
+            let first_spelling = self.spellings.len();
+            let key = self.node(event)?;
+            self.spellings.truncate(first_spelling);
+            if !key.is_scalar() {
+                return Err(self.events.error_at(start, Problem::CollectionAsKey));
             }
-            other => {
-                let first_spelling = self.spellings.len();
-                let key = self.node(other)?;
-                self.spellings.truncate(first_spelling);
-                match key {
-                    Value::Null => Err(Problem::UnusableKey),
-                    Value::List(_) | Value::Map(_) => Err(Problem::CollectionAsKey),
-                    scalar => Ok(scalar.to_string().into()),
-                }
-            }
+            (!key.is_null()).then(|| key.to_string().into())
         };
-        key.map_err(|problem| self.events.error_at(start, problem))
+        if key.is_none() {
+            self.unfit = Some((start, Problem::UnusableKey));
+        }
+        Ok(key)
     }
 
     /// Merged entries override those before them, and in a list of maps the first wins.
@@ -163,6 +174,15 @@ impl Spelling {
 fn is_merge_key(event: &EventData) -> bool {
     let EventData::Scalar { value, tag, plain_implicit, .. } = event else { return false };
     value == "<<" && (*plain_implicit || tag.as_deref() == Some("tag:yaml.org,2002:merge"))
+}
+
+fn is_finite(value: &Value) -> bool {
+    match value {
+        Value::Float(number) => number.is_finite(),
+        Value::List(items) => items.iter().all(is_finite),
+        Value::Map(map) => map.iter().all(|(_, child)| is_finite(child)),
+        _ => true,
+    }
 }
 
 /// Roughly the bytes that a copy takes.

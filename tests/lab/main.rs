@@ -7,6 +7,7 @@ pub mod harness;
 
 mod cases;
 mod harness_itself;
+mod yaml_reader;
 
 use std::process::ExitCode;
 
@@ -15,6 +16,7 @@ fn main() -> ExitCode {
     let suites = [
         cases::tests(),
         harness_itself::tests(),
+        yaml_reader::tests(),
     ];
     harness::run(suites.into_iter().flatten().collect())
 }
