@@ -11,7 +11,7 @@ use crate::model::SourceFile;
 use crate::state::Files;
 
 /// Above a dump of everything in a large cluster.
-pub(super) const MAX_FILE_MIB: u64 = 1024;
+const MAX_FILE_MIB: u64 = 1024;
 const STDIN: &str = "-";
 
 /// A folder stands for the YAML and JSON files below it, and `-` for standard input.
@@ -24,7 +24,7 @@ pub fn read(paths: &[PathBuf]) -> Files {
         if found.as_ref().is_ok_and(|path| !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))) {
             continue;
         }
-        match found.and_then(|path| read_file(&path).map_err(|error| (name(&path), error.to_string()))) {
+        match found.and_then(|path| read_file(&path)) {
             Ok(file) => files.files.push(Arc::new(file)),
             Err(unreadable) => files.unreadable.push(unreadable),
         }
@@ -34,7 +34,7 @@ pub fn read(paths: &[PathBuf]) -> Files {
 
 /// The files that a path stands for, in name order, and each folder that cannot be read with the reason.
 pub(super) fn expand(path: &Path) -> Vec<Result<PathBuf, (String, String)>> {
-    if path == STDIN || !path.is_dir() {
+    if !is_folder(path) {
         return vec![Ok(path.into())];
     }
     let walk = WalkDir::new(path).sort_by_file_name().into_iter();
@@ -47,6 +47,10 @@ pub(super) fn expand(path: &Path) -> Vec<Result<PathBuf, (String, String)>> {
             }
         });
     found.collect()
+}
+
+pub(super) fn is_folder(path: &Path) -> bool {
+    path != STDIN && path.is_dir()
 }
 
 /// A chart's templates are not YAML until Helm has rendered them.
@@ -62,8 +66,8 @@ fn could_hold_manifests(path: &Path) -> bool {
     path.extension().is_some_and(is_known) && (path.is_file() || !path.exists())
 }
 
-pub(super) fn read_file(path: &Path) -> io::Result<SourceFile> {
-    Ok(decode(name(path), &read_bytes(path)?))
+pub(super) fn read_file(path: &Path) -> Result<SourceFile, (String, String)> {
+    read_bytes(path).map(|bytes| decode(name(path), &bytes)).map_err(|error| (name(path), error.to_string()))
 }
 
 pub(super) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
@@ -88,4 +92,33 @@ pub(super) fn decode(name: String, bytes: &[u8]) -> SourceFile {
 
 pub(super) fn name(path: &Path) -> String {
     if path == STDIN { "standard input".into() } else { path.display().to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn folder_yields_each_manifest_file_once_and_names_what_is_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join(name);
+        for name in
+            ["b.YML", "a/templates/x.json", "notes.md", ".git/x.yaml", "chart/Chart.yaml", "chart/templates/x.yaml"]
+        {
+            fs::create_dir_all(at(name).parent().unwrap()).and_then(|()| fs::write(at(name), name)).unwrap();
+        }
+        let files = read(&[at(""), at("a/../b.YML"), at("absent.yaml")]);
+        let texts: Vec<_> = files.files.iter().map(|file| &file.text).collect();
+        assert_eq!(texts, ["a/templates/x.json", "b.YML", "chart/Chart.yaml"]);
+        assert!(matches!(&*files.unreadable, [(name, _)] if name.ends_with("absent.yaml")));
+    }
+
+    #[test]
+    fn file_over_the_limit_is_refused_unread() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len((MAX_FILE_MIB << 20) + 1).unwrap();
+        assert_eq!(read(&[file.path().into()]).unreadable[0].1, "larger than the limit of 1024 MiB");
+    }
 }

@@ -2,12 +2,17 @@
 //!
 //! A live cluster, a snapshot and a dump all answer the same needs, so nothing downstream can tell them apart.
 
+pub mod archive;
+mod dump;
 pub mod files;
 pub mod live;
+mod open;
+pub mod snapshot;
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
+pub use open::{OpenError, open};
 
 use crate::model::{Discovery, Lookup, Object, Resource, Schemas, Str};
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};

@@ -1,0 +1,151 @@
+//! Makes an archive of what `kubectl get -o yaml` or `-o json` printed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
+
+use super::archive::{self, Archive, StoredRecord};
+use super::{Address, Detail, Identity, Query};
+use crate::model::{Cause, Discovery, Lookup, Object, ObjectKey, Resource, SourceFile, Str, Value, split_api_version};
+use crate::sources::helm::record::{RecordKey, Storage};
+use crate::sources::{helm, manifest};
+
+const ELIDED: &str = "its data was taken out of the dump";
+
+/// What one file of a dump holds.
+pub(super) struct Part {
+    objects: Vec<Object>,
+    unreadable: Vec<(String, String)>,
+}
+
+impl Part {
+    pub fn read(file: Result<SourceFile, (String, String)>) -> Part {
+        match file.map(|file| manifest::read_file(&Arc::new(file))) {
+            Ok(manifests) => Part {
+                objects: manifests.objects.into_iter().filter_map(|declared| live_object(declared.body)).collect(),
+                unreadable: manifests.unreadable,
+            },
+            Err(unreadable) => Part { objects: Vec::new(), unreadable: vec![unreadable] },
+        }
+    }
+}
+
+/// Fails where there is no object at all, with the first part that cannot be read.
+pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<Archive, Option<(String, String)>> {
+    let mut archive = Archive::default();
+    let mut kinds = BTreeMap::<(Str, Str), BTreeMap<ObjectKey, Arc<Object>>>::new();
+    for part in parts {
+        archive.gaps.extend(part.unreadable);
+        for object in part.objects {
+            let kind = kinds.entry((object.api_version.clone(), object.key.kind.clone())).or_default();
+            if kind.get(&object.key).is_none_or(|other| version(other) <= version(&object)) {
+                kind.insert(object.key.clone(), Arc::new(object));
+            }
+        }
+    }
+    if kinds.is_empty() {
+        return Err(archive.gaps.into_iter().next());
+    }
+
+    // Copying a file changes its time, and a later time would make a running upgrade look stuck.
+    let newest = kinds.values().flat_map(BTreeMap::values).filter_map(|object| last_written(object)).max();
+    let recorded = Some(newest.or(modified).unwrap_or_else(Timestamp::now));
+    archive.identity = Identity { default_namespace: "default".into(), recorded, ..Identity::default() };
+
+    let mut resources = Vec::new();
+    for ((api_version, kind), objects) in kinds {
+        let resource = resource(&api_version, kind, objects.keys().any(|key| !key.namespace.is_empty()));
+        add_kind(&mut archive, &Arc::new(resource.clone()), objects.into_values().collect());
+        resources.push(resource);
+    }
+    let mut discovery = Discovery::new(Str::default(), resources);
+    discovery.partial = true;
+    archive.discovery = Some(Lookup::Present(Arc::new(discovery)));
+    Ok(archive)
+}
+
+fn add_kind(archive: &mut Archive, resource: &Arc<Resource>, objects: Vec<Arc<Object>>) {
+    let all =
+        |detail| Query { resource: resource.clone(), namespace: Str::default(), selector: Str::default(), detail };
+    archive.records.extend(objects.iter().filter_map(record));
+    archive.add_list(
+        all(Detail::Metadata),
+        Lookup::Present(objects.iter().map(|object| archive::metadata(object)).collect()),
+    );
+    let (elided, whole): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| is_elided(object));
+    archive.add_list(all(Detail::Whole), Lookup::Present(whole));
+    for object in elided {
+        let address = Address {
+            resource: resource.clone(),
+            namespace: object.key.namespace.clone(),
+            name: object.key.name.clone(),
+        };
+        archive.add_object(&address, Lookup::unavailable(Cause::NotRecorded, ELIDED));
+    }
+}
+
+/// None for what has no name, such as a `Status` or a `Kustomization` file.
+fn live_object(mut body: Value) -> Option<Object> {
+    body.at("metadata.name").non_empty()?;
+    let fields = body.as_map_mut()?;
+    let (api_version, kind) = (fields.remove("apiVersion")?, fields.remove("kind")?);
+    let managers = fields.get_mut("metadata")?.as_map_mut()?.remove("managedFields");
+    let managers = managers.and_then(|managers| serde_json::from_str(&managers.to_json()).ok());
+    Some(Object::new(api_version.text(), kind.text(), body, managers.unwrap_or_default()))
+}
+
+/// Of an object that is in several files, the later state counts.
+fn version(object: &Object) -> Option<u64> {
+    object.resource_version.parse().ok()
+}
+
+fn last_written(object: &Object) -> Option<Timestamp> {
+    const TIMES: [&str; 4] = ["metadata.creationTimestamp", "lastTimestamp", "eventTime", "spec.renewTime"];
+    const CONDITION_TIMES: [&str; 3] = ["lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime"];
+    let conditions = object.body.at("status.conditions").items().iter();
+    let fields = conditions.flat_map(|condition| CONDITION_TIMES.map(|field| condition.get(field)));
+    let fields = fields.chain(TIMES.map(|field| object.body.at(field))).filter_map(Value::time);
+    fields.chain(object.managers.iter().filter_map(|manager| manager.time)).max()
+}
+
+/// A dump does not name a kind's plural, so it follows English, as kubectl does without a server.
+fn resource(api_version: &str, kind: Str, namespaced: bool) -> Resource {
+    let (group, version) = split_api_version(api_version);
+    let singular = kind.to_lowercase();
+    let plural = match singular.strip_suffix('y') {
+        _ if singular == "endpoints" => singular,
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => Str::from(stem) + "ies",
+        _ if singular.ends_with('s') => singular + "es",
+        _ => singular + "s",
+    };
+    Resource { group: group.into(), version: version.into(), kind, plural, namespaced, watchable: true }
+}
+
+/// A must-gather keeps only the length of a Secret's values.
+fn is_elided(object: &Object) -> bool {
+    let is_length = |value: &Value| {
+        let bytes =
+            Some(value.text()).filter(|text| text.len() < 40).and_then(|text| BASE64_STANDARD.decode(text).ok());
+        bytes.is_some_and(|bytes| {
+            bytes.strip_suffix(b" bytes long").is_some_and(|length| length.iter().all(u8::is_ascii_digit))
+        })
+    };
+    object.key.is_secret() && object.body.get("data").entries().any(|(_, value)| is_length(value))
+}
+
+fn record(object: &Arc<Object>) -> Option<(RecordKey, StoredRecord)> {
+    object.label("owner").filter(|owner| *owner == "helm")?;
+    let storage = Storage::ALL.into_iter().find(|storage| object.key.is("", &storage.resource().kind))?;
+    let key = RecordKey { storage, namespace: object.key.namespace.clone(), name: object.key.name.clone() };
+    let object = object.clone();
+    let decode = move |depth| match object.body.at("data.release").non_empty().filter(|_| !is_elided(&object)) {
+        Some(data) => helm::decode(data, storage, depth).map_or_else(
+            |error| Lookup::unavailable(Cause::Unreadable, error.to_string()),
+            |record| Lookup::Present(Arc::new(record)),
+        ),
+        None => Lookup::unavailable(Cause::NotRecorded, ELIDED),
+    };
+    Some((key, Box::new(decode)))
+}
