@@ -1,5 +1,6 @@
 //! kubedrift shows what in a Kubernetes cluster differs from what was declared, why, and how to fix it.
 
+pub mod cli;
 pub mod feed;
 pub mod mask;
 pub mod model;

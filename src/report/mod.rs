@@ -58,7 +58,7 @@ impl<'a> Report<'a> {
         of_overview.iter().chain(of_answer).map(|note| &**note).collect()
     }
 
-    fn is_complete(self) -> bool {
+    pub fn is_complete(self) -> bool {
         match self {
             Report::Check { overview, .. } => overview.is_complete(),
             _ => self.gaps().is_empty(),

@@ -47,7 +47,7 @@ impl Archive {
         &self.gaps
     }
 
-    pub fn into_feed(self) -> Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send> {
+    pub fn into_feed(self: Arc<Self>) -> Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send> {
         Box::new(|sink| {
             let (needs, asked) = mpsc::channel();
             thread::spawn(move || {

@@ -1,0 +1,50 @@
+//! `kubedrift check`: one pass of every rule.
+
+use crate::cli::Status;
+use crate::cli::console::Console;
+use crate::cli::flags::{Desired, Format, Global, Output};
+use crate::cli::origin::Origin;
+use crate::cli::pass::Pass;
+use crate::model::Severity;
+use crate::report::Report;
+use crate::state::Purpose;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(flatten)]
+    pub desired: Desired,
+    #[command(flatten)]
+    output: Output,
+    /// The least severity that makes the exit status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "warning")]
+    fail_on: Threshold,
+    /// Also show findings that have a known, harmless reason
+    #[arg(long)]
+    info: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Threshold {
+    Warning,
+    Error,
+}
+
+pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
+    let release = flags.desired.release.as_ref();
+    let (_, overview) = Pass::run(&Origin::new(global, &flags.desired)?, release, Purpose::Check)?;
+    let report = Report::Check { overview: &overview, info: flags.info };
+
+    let saw_nothing = overview.sources.is_empty() && !overview.gaps.is_empty();
+    if !saw_nothing || flags.output.format != Format::Text {
+        console.report(report, flags.output.format)?;
+    }
+    if saw_nothing {
+        console.gaps(&report.gaps());
+        return release.map_or(Ok(Status::Incomplete), |release| Err(release.may_be_hidden()));
+    }
+    let threshold = match flags.fail_on {
+        Threshold::Warning => Severity::Warning,
+        Threshold::Error => Severity::Error,
+    };
+    Ok(Status::of(report, overview.worst() >= Some(threshold)))
+}

@@ -1,0 +1,77 @@
+//! `kubedrift diff`: declared against live, or any two sides of a release.
+
+use anyhow::{Context, bail};
+
+use super::history;
+use crate::cli::Status;
+use crate::cli::console::Console;
+use crate::cli::flags::{Desired, Global, Output};
+use crate::cli::origin::Origin;
+use crate::cli::pass::Pass;
+use crate::cli::release::Release;
+use crate::model::SourceId;
+use crate::report::Report;
+use crate::state::Purpose;
+use crate::view::{Answer, Question, Side, Subject};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// NAME, NAMESPACE/NAME or KIND:NAMESPACE/NAME
+    release: Release,
+    /// A revision, or `live` [default: what is declared; with --values or --templates, the revision before the newest]
+    #[arg(value_name = "FROM", value_parser = side)]
+    old: Option<Side>,
+    /// A revision, or `live` [default: live]
+    #[arg(value_name = "TO", value_parser = side)]
+    new: Option<Side>,
+    /// Compare the values; `live` then means the deployed revision's
+    #[arg(long, conflicts_with = "templates")]
+    values: bool,
+    /// Compare the chart's templates; `live` then means the deployed revision's
+    #[arg(long)]
+    templates: bool,
+    /// Also show the fields that are equal
+    #[arg(long)]
+    all_fields: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
+    let subject = match (flags.values, flags.templates) {
+        (true, _) => Subject::Values,
+        (_, true) => Subject::Templates,
+        _ => Subject::Objects,
+    };
+    // Only the rules can tell drift from what the cluster explains.
+    let purpose = if subject == Subject::Objects && flags.old.is_none() { Purpose::Check } else { Purpose::Browse };
+    let origin = Origin::new(global, &Desired::default())?;
+    let (pass, overview, source) = Pass::find(&origin, &flags.release, purpose, console)?;
+
+    let new = flags.new.unwrap_or(Side::Live);
+    let deployed = |side| if side == Side::Live { Side::Declared } else { side };
+    let (from, to) = match (subject, flags.old) {
+        (Subject::Objects, old) => (old.unwrap_or(Side::Declared), new),
+        (_, Some(old)) => (deployed(old), deployed(new)),
+        (_, None) => latest_upgrade(&pass, &source)?,
+    };
+    let question = Question::Diff { source: Some(source), from, to, subject, all_fields: flags.all_fields };
+    let Answer::Document(document) = pass.ask(&question)? else { bail!("there is no such diff") };
+    let report = Report::Diff(&overview, &document);
+    console.report(report, flags.output.format)?;
+    Ok(Status::of(report, document.differs))
+}
+
+fn latest_upgrade(pass: &Pass, source: &SourceId) -> anyhow::Result<(Side, Side)> {
+    let history = history::ask(pass, source.clone())?;
+    let sides = history.revisions.first().and_then(|newest| Some((newest.previous?, newest.number)));
+    let (from, to) = sides.with_context(|| format!("{source} has no two revisions to compare"))?;
+    Ok((Side::Revision(from), Side::Revision(to)))
+}
+
+fn side(text: &str) -> Result<Side, &'static str> {
+    match text {
+        "live" => Ok(Side::Live),
+        number => number.parse().map(Side::Revision).map_err(|_| "expected a revision's number, or `live`"),
+    }
+}

@@ -1,0 +1,123 @@
+//! Reads the config file, which holds the user's ignore rules.
+//!
+//! serde_yaml names the line of an error only if it arises inside a visitor, so values are judged in visitors.
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs, io};
+
+use anyhow::{Context, anyhow};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::model::Rule;
+use crate::rules::ignore::IgnoreRule;
+
+/// A file that the user names must exist. The one in their config folder need not.
+pub fn ignore_rules(named: Option<&Path>) -> anyhow::Result<Vec<IgnoreRule>> {
+    let Some(path) = named.map(PathBuf::from).or_else(usual_path) else { return Ok(Vec::new()) };
+    let bytes = match fs::read(&path) {
+        Err(error) if named.is_none() && is_absent(&error) => return Ok(Vec::new()),
+        read => read.with_context(|| format!("cannot read the config {}", path.display()))?,
+    };
+    let config: Option<Config> = serde_yaml::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|error| anyhow!("cannot use the config {}\n{error}", path.display()))?;
+    let rules: Vec<_> = config.and_then(|config| config.ignore).into_iter().flatten().map(|entry| entry.0).collect();
+    log::info!("{} ignore rules from {}", rules.len(), path.display());
+    Ok(rules)
+}
+
+fn usual_path() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(chosen.or_else(|| Some(env::home_dir()?.join(".config")))?.join("kubedrift/config.yaml"))
+}
+
+/// A service account's home may be `/dev/null`.
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with the key `ignore`")]
+struct Config {
+    ignore: Option<Vec<Entry>>,
+}
+
+struct Entry(IgnoreRule);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Keys {
+    #[serde(deserialize_with = "rule")]
+    rule: Option<Rule>,
+    #[serde(deserialize_with = "text")]
+    namespace: Option<String>,
+    #[serde(deserialize_with = "text")]
+    release: Option<String>,
+    #[serde(deserialize_with = "text")]
+    kind: Option<String>,
+    #[serde(deserialize_with = "text")]
+    name: Option<String>,
+    #[serde(deserialize_with = "text")]
+    path: Option<String>,
+    #[serde(deserialize_with = "text")]
+    manager: Option<String>,
+    #[serde(deserialize_with = "text")]
+    reason: Option<String>,
+}
+
+impl<'de> Deserialize<'de> for Entry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Entry, D::Error> {
+        deserializer.deserialize_map(EntryVisitor)
+    }
+}
+
+struct EntryVisitor;
+
+impl<'de> Visitor<'de> for EntryVisitor {
+    type Value = Entry;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map with a `reason` and what to match")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
+        let Keys { rule, namespace, release, kind, name, path, manager, reason } =
+            Keys::deserialize(MapAccessDeserializer::new(map))?;
+        if rule.is_none() && [&namespace, &release, &kind, &name, &path, &manager].iter().all(|key| key.is_none()) {
+            return Err(A::Error::custom(
+                "give at least one of `rule`, `namespace`, `release`, `kind`, `name`, `path` and `manager` in the entry",
+            ));
+        }
+        let reason = reason.ok_or_else(|| A::Error::custom("give a `reason` in the entry"))?;
+        Ok(Entry(IgnoreRule { rule, namespace, release, kind, name, path, manager, reason }))
+    }
+}
+
+fn rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Rule>, D::Error> {
+    deserializer.deserialize_str(TextVisitor(|name: &str| {
+        Rule::from_name(name).ok_or_else(|| format!("unknown rule `{name}` (`kubedrift explain` lists the rules)"))
+    }))
+}
+
+/// A key without a value is refused: taking it for no key would ignore more than was meant.
+fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    deserializer.deserialize_str(TextVisitor(|text: &str| match text.trim() {
+        "" => Err("the value is empty".to_owned()),
+        text => Ok(text.to_owned()),
+    }))
+}
+
+struct TextVisitor<T>(fn(&str) -> Result<T, String>);
+
+impl<T> Visitor<'_> for TextVisitor<T> {
+    type Value = Option<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("one piece of text")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Option<T>, E> {
+        self.0(text).map(Some).map_err(E::custom)
+    }
+}

@@ -1,0 +1,138 @@
+//! One look at a cluster: runs a session until it has settled, for the commands that print and exit.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::console::Console;
+use super::origin::{Origin, Visit};
+use super::release::Release;
+use crate::feed::Identity;
+use crate::feed::live::Mode;
+use crate::model::SourceId;
+use crate::state::{Purpose, Session, Update};
+use crate::view::{Answer, Coverage, Overview, Question};
+
+/// A quick run shows no progress at all.
+const PROGRESS_DELAY: Duration = Duration::from_millis(400);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+pub struct Pass {
+    /// The process ends sooner than a large state can be freed.
+    pub session: ManuallyDrop<Session>,
+    pub identity: Identity,
+    updates: Receiver<Update>,
+}
+
+impl Pass {
+    /// Waits until everything in scope is settled. With a release, the overview holds no other source.
+    pub fn run(origin: &Origin, release: Option<&Release>, purpose: Purpose) -> anyhow::Result<(Pass, Overview)> {
+        let mut scope = origin.scope();
+        if let Some(release) = release {
+            release.narrow(&mut scope);
+        }
+        let visit = Visit { scope, purpose, mode: Mode::Once, context: None, may_prompt: true };
+        let (sender, updates) = mpsc::channel();
+        let (session, identity) = origin.start(visit, move |update| drop(sender.send(update)))?;
+        let pass = Pass { session: ManuallyDrop::new(session), identity, updates };
+
+        let mut overview = pass.wait(|update| match update {
+            Update::Overview(overview) if overview.settled => Some(Arc::unwrap_or_clone(overview)),
+            _ => None,
+        })?;
+        if let Some(release) = release {
+            overview = release.select(&overview)?;
+        }
+        Ok((pass, overview))
+    }
+
+    /// For a command that can do nothing without its release. Prints the gaps that may hide it.
+    pub fn find(
+        origin: &Origin,
+        release: &Release,
+        purpose: Purpose,
+        console: Console,
+    ) -> anyhow::Result<(Pass, Overview, SourceId)> {
+        let (pass, overview) = Pass::run(origin, Some(release), purpose)?;
+        let Some(id) = overview.sources.first().map(|source| source.id.clone()) else {
+            console.gaps(&Vec::from_iter(&overview.gaps));
+            return Err(release.may_be_hidden());
+        };
+        Ok((pass, overview, id))
+    }
+
+    /// A question that has no answer is an error.
+    pub fn ask(&self, asked: &Question) -> anyhow::Result<Answer> {
+        self.session.ask(asked.clone());
+        let answer = self.wait(|update| match update {
+            Update::Answer { question, answer, settled: true } if question == *asked => Some(answer),
+            _ => None,
+        })?;
+        match Arc::unwrap_or_clone(answer) {
+            Answer::Refused(reason) => bail!("{reason}"),
+            answer => Ok(answer),
+        }
+    }
+
+    /// For a process that goes on.
+    pub fn stop(self) {
+        ManuallyDrop::into_inner(self.session);
+    }
+
+    fn wait<T>(&self, mut wanted: impl FnMut(Update) -> Option<T>) -> anyhow::Result<T> {
+        let mut progress = Progress::new();
+        loop {
+            match self.updates.recv_timeout(PROGRESS_INTERVAL) {
+                Ok(update) => {
+                    progress.note(&update);
+                    if let Some(found) = wanted(update) {
+                        return Ok(found);
+                    }
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => bail!("the check stopped before it was done"),
+            }
+            progress.draw();
+        }
+    }
+}
+
+/// A line on standard error, which indicatif draws only on a terminal, and clears when it is dropped.
+struct Progress {
+    due: Instant,
+    line: Option<ProgressBar>,
+    latest: Option<Arc<Overview>>,
+}
+
+impl Progress {
+    fn new() -> Progress {
+        Progress { due: Instant::now() + PROGRESS_DELAY, line: None, latest: None }
+    }
+
+    fn note(&mut self, update: &Update) {
+        if let Update::Overview(overview) = update {
+            self.latest = Some(overview.clone());
+        }
+    }
+
+    fn draw(&mut self) {
+        if Instant::now() < self.due {
+            return;
+        }
+        self.due = Instant::now() + PROGRESS_INTERVAL;
+        let sources = self.latest.as_ref().map_or(&[][..], |overview| &overview.sources);
+        let done = sources.iter().filter(|source| source.coverage != Coverage::Loading).count();
+        let message = match sources.len() {
+            total if done < total => format!("checked {done} of {total} releases"),
+            _ => "reading the cluster".to_owned(),
+        };
+        let spinner = || ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner().tick_chars(r"|/-\ "));
+        let line = self.line.get_or_insert_with(spinner);
+        line.set_message(message);
+        line.tick();
+    }
+}

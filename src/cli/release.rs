@@ -1,0 +1,112 @@
+//! Finds the one source that the user means by RELEASE.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use anyhow::{anyhow, bail};
+
+use super::flags;
+use crate::model::{SourceId, SourceKind, Str};
+use crate::state::Scope;
+use crate::view::{Overview, Source};
+
+const KINDS: [SourceKind; 4] = [SourceKind::Helm, SourceKind::Argocd, SourceKind::Flux, SourceKind::Kubectl];
+
+/// `[KIND:][NAMESPACE/]NAME`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Release {
+    kind: Option<SourceKind>,
+    /// Empty for a source that is in none.
+    namespace: Option<Str>,
+    name: Str,
+}
+
+impl Release {
+    /// Leaves only what could be this release to be loaded.
+    pub fn narrow(&self, scope: &mut Scope) {
+        scope.name = Some(self.name.clone());
+        if let Some(namespace) = self.namespace.as_ref().filter(|namespace| !namespace.is_empty()) {
+            scope.namespaces = vec![namespace.clone()];
+        }
+    }
+
+    /// The overview of a narrowed scope, with this release alone. It is empty only where a gap may hide the release.
+    pub fn select(&self, overview: &Overview) -> anyhow::Result<Overview> {
+        let is_alike = |id: &SourceId| id.name == self.name && self.kind.is_none_or(|kind| kind == id.kind);
+        let mut candidates: Vec<_> = overview.sources.iter().filter(|source| is_alike(&source.id)).cloned().collect();
+        // A release that is only installed into the namespace yields to one that is stored there.
+        let is_stored_there = |source: &Arc<Source>| Some(&source.id.namespace) == self.namespace.as_ref();
+        if candidates.iter().any(is_stored_there) {
+            candidates.retain(is_stored_there);
+        }
+        if candidates.len() > 1 {
+            bail!("\"{self}\" could mean {} releases\nName one of them:\n{}", candidates.len(), names(&candidates));
+        }
+
+        let own = |source: &&Arc<Source>| candidates.iter().any(|candidate| candidate.id == source.id);
+        let own_gaps: BTreeSet<_> = overview.sources.iter().filter(own).flat_map(|source| &source.gaps).collect();
+        let any_gaps: BTreeSet<_> = overview.sources.iter().flat_map(|source| &source.gaps).collect();
+        let gaps = overview.gaps.iter().filter(|gap| own_gaps.contains(gap) || !any_gaps.contains(gap));
+        let selected = Overview { gaps: gaps.cloned().collect(), sources: candidates, ..overview.clone() };
+        if selected.sources.is_empty() && selected.gaps.is_empty() {
+            let (place, advice) = match overview.namespaces.as_slice() {
+                [] => ("any namespace".to_owned(), ""),
+                [only] => (format!("namespace \"{only}\""), " Or name its namespace: NAMESPACE/NAME."),
+                _ => ("those namespaces".to_owned(), " Or name its namespace: NAMESPACE/NAME."),
+            };
+            let advice = if self.namespace.is_some() { "" } else { advice };
+            bail!("no release \"{self}\" in {place}\nRun `kubedrift` with no release to see them all.{advice}");
+        }
+        Ok(selected)
+    }
+
+    pub fn may_be_hidden(&self) -> anyhow::Error {
+        anyhow!("no release \"{self}\" was found, but it may be among what could not be read")
+    }
+}
+
+/// A line for each, as short as tells them apart.
+fn names(candidates: &[Arc<Source>]) -> String {
+    let is_mixed = candidates.iter().any(|source| source.id.kind != candidates[0].id.kind);
+    let line = |source: &Arc<Source>| {
+        let SourceId { kind, namespace, name } = source.id.clone();
+        format!("    {}", Release { kind: is_mixed.then_some(kind), namespace: Some(namespace), name })
+    };
+    candidates.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+impl FromStr for Release {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Release, String> {
+        let (kind, rest) = text.split_once(':').map_or((None, text), |(kind, rest)| (Some(kind), rest));
+        let known = |name| {
+            let kind = KINDS.into_iter().find(|kind| kind.name() == name);
+            kind.ok_or_else(|| format!("the kind before `:` is one of {}", KINDS.map(SourceKind::name).join(", ")))
+        };
+        let (namespace, name) = match rest.split_once('/') {
+            Some(("", name)) => (Some(Str::default()), name),
+            Some((namespace, name)) => (Some(flags::namespace(namespace)?), name),
+            None => (None, rest),
+        };
+        // The name goes into a label selector.
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
+            return Err("expected a release's NAME, NAMESPACE/NAME or KIND:NAMESPACE/NAME; files go after -f".into());
+        }
+        Ok(Release { kind: kind.map(known).transpose()?, namespace, name: name.into() })
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(kind) = self.kind {
+            write!(f, "{}:", kind.name())?;
+        }
+        if let Some(namespace) = &self.namespace {
+            write!(f, "{namespace}/")?;
+        }
+        f.write_str(&self.name)
+    }
+}
