@@ -6,7 +6,11 @@
 pub mod harness;
 
 mod cases;
+mod faults_feed;
+mod feed;
+mod feed_reader;
 mod harness_itself;
+mod proxy;
 mod yaml_reader;
 
 use std::process::ExitCode;
@@ -15,6 +19,8 @@ fn main() -> ExitCode {
     #[rustfmt::skip]
     let suites = [
         cases::tests(),
+        faults_feed::tests(),
+        feed::tests(),
         harness_itself::tests(),
         yaml_reader::tests(),
     ];

@@ -1,20 +1,19 @@
-//! Finds out which kinds the server has, and again when they may have changed.
+//! Finds out which kinds the server has, and again whenever they may have changed.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join};
 use serde::Deserialize;
 use tokio::select;
-use tokio::sync::{Notify, broadcast};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
+use super::catalog::Catalog;
 use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::request::{Request, api_path};
 use crate::feed::Event;
-use crate::model::{Discovery, Lookup, ObjectKey, Resource, Str, split_api_version};
+use crate::model::{Discovery, Lookup, Resource, Str, split_api_version};
 
 /// A server that knows neither aggregated form answers in the old one.
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
@@ -22,68 +21,6 @@ const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGrou
 
 /// How long one group may take to describe itself, on top of the link's own delay.
 const GROUP_TIMEOUT: Duration = Duration::from_secs(3);
-
-/// The server's documents trail a change by up to a second or two, so each change is looked at after both pauses.
-const SETTLING: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(2500)];
-
-/// Gathers signs that the kinds have changed, and tells those who depend on them.
-pub struct Catalog {
-    suspects: Mutex<BTreeSet<Str>>,
-    suspicion: Notify,
-    changes: broadcast::Sender<Arc<BTreeSet<Str>>>,
-}
-
-impl Catalog {
-    pub fn new() -> Catalog {
-        Catalog { suspects: Mutex::default(), suspicion: Notify::new(), changes: broadcast::Sender::new(8) }
-    }
-
-    /// Takes note of an object that has changed. Both of these kinds are named `something.group`.
-    pub fn notice(&self, key: &ObjectKey) {
-        if key.is("apiextensions.k8s.io", "CustomResourceDefinition") || key.is("apiregistration.k8s.io", "APIService")
-        {
-            self.suspect(key.name.split_once('.').map_or("", |(_, group)| group));
-        }
-    }
-
-    pub fn suspect(&self, group: &str) {
-        self.suspects.lock().unwrap_or_else(PoisonError::into_inner).insert(group.into());
-        self.suspicion.notify_one();
-    }
-
-    /// Ends at the first change to this group after the call, however much later it is awaited.
-    pub fn next_change_in(&self, group: &str) -> impl Future<Output = ()> + use<> {
-        let (mut changes, group) = (self.changes.subscribe(), Str::from(group));
-        async move { while changes.recv().await.is_ok_and(|groups| !groups.contains(&group)) {} }
-    }
-
-    fn next_change(&self) -> impl Future<Output = ()> + use<> {
-        let mut changes = self.changes.subscribe();
-        async move { drop(changes.recv().await) }
-    }
-
-    /// Turns a burst of signs into two announcements.
-    pub async fn run(&self) {
-        loop {
-            self.suspicion.notified().await;
-            let mut groups = BTreeSet::new();
-            for pause in SETTLING {
-                sleep(pause).await;
-                groups.extend(self.suspects.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned());
-                if pause == SETTLING[0] {
-                    // Those that come later stay, to get both of their announcements in the next round.
-                    self.suspects
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .retain(|group| !groups.contains(group));
-                }
-                if !groups.is_empty() {
-                    drop(self.changes.send(Arc::new(groups.clone())));
-                }
-            }
-        }
-    }
-}
 
 pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version: &Str) {
     let mut known: Option<Arc<Discovery>> = None;
@@ -98,14 +35,21 @@ pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version:
         };
         match client.persist(Queue::Index, || discover(client, server_version), fail).await {
             Ok(found) if known.as_ref().is_some_and(|known| is_same(known, &found)) => {}
-            Ok(found) => client.emit(Event::Discovered(Lookup::Present(known.insert(Arc::new(found)).clone()))),
+            Ok(found) => {
+                let found = Arc::new(found);
+                if let Some(earlier) = known.replace(found.clone()) {
+                    let added =
+                        found.resources().iter().filter(|new| earlier.exact(&new.api_version(), &new.kind).is_none());
+                    added.for_each(|resource| catalog.suspect(&resource.group));
+                }
+                client.emit(Event::Discovered(Lookup::Present(found)));
+            }
             Err(fault) => fail(&fault),
         }
         select! {
             () = refresh => {}
             () = change => {}
-            // Whatever changed during an outage has left no event.
-            () = async { client.link.outage().await; client.link.recovery().await } => {}
+            () = client.link.next_recovery() => {}
         }
     }
 }

@@ -71,8 +71,9 @@ impl Monitor {
                 () = self.suspicion.notified() => {}
                 () = sleep_until(due) => if transport.last_heard().elapsed() < QUIET { continue },
             }
+            let sent = Instant::now();
             let mut outcome = self.probe(transport).await;
-            if outcome.as_ref().is_err_and(Fault::is_momentary) {
+            if outcome.is_err() && sent.elapsed() < QUIET / 2 {
                 // One connection can break, or one of several servers restart, with nothing else amiss.
                 sleep(BETWEEN_PROBES).await;
                 outcome = self.probe(transport).await;
@@ -102,6 +103,12 @@ impl Monitor {
 
     pub async fn recovery(&self) {
         drop(self.outage.subscribe().wait_for(Option::is_none).await);
+    }
+
+    /// Ends when an outage does. What changed during one has left no event.
+    pub async fn next_recovery(&self) {
+        self.outage().await;
+        self.recovery().await;
     }
 
     pub fn is_down(&self) -> bool {

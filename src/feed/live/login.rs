@@ -64,7 +64,7 @@ impl Login {
         if let Some(provider) = &self.provider {
             return ask_provider(provider).await.map(Some).ok_or_else(|| provider_failed(user));
         }
-        match (user.token_file.as_deref().map(read), &user.token, &user.username) {
+        match (user.token_file.as_deref().map(|path| read("tokenFile", path)), &user.token, &user.username) {
             (Some(Ok(token)), ..) => bearer(&String::from_utf8_lossy(&token)).map(Some),
             (_, Some(token), _) => bearer(token.expose_secret()).map(Some),
             (Some(Err(fault)), ..) => Err(fault),
@@ -78,12 +78,10 @@ impl Login {
 
     fn certificate(&self) -> Result<Option<Arc<CertifiedKey>>, Fault> {
         let user = &self.user;
-        let Some(chain) = data_or_file(user.client_certificate_data.as_deref(), user.client_certificate.as_deref())?
-        else {
-            return Ok(None);
-        };
+        let (data, path) = (user.client_certificate_data.as_deref(), user.client_certificate.as_deref());
+        let Some(chain) = data_or_file("client-certificate", data, path)? else { return Ok(None) };
         let key = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
-        let key = data_or_file(key, user.client_key.as_deref())?;
+        let key = data_or_file("client-key", key, user.client_key.as_deref())?;
         let key = key.ok_or_else(|| Fault::login("the client certificate has no key", CORRECT_THE_USER))?;
         tls::client_certificate(&chain, &key).map(Some).map_err(|why| Fault::login(why, CORRECT_THE_USER))
     }
@@ -100,16 +98,14 @@ fn header(text: String) -> Result<HeaderValue, Fault> {
     Ok(value)
 }
 
-fn data_or_file(base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
-    let invalid = |_| Fault::login("the client certificate or key is not valid base64", CORRECT_THE_USER);
-    base64.map(|data| STANDARD.decode(data).map_err(invalid)).or_else(|| path.map(read)).transpose()
+fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
+    let invalid = |_| Fault::login(format!("the {field}-data is not valid base64"), CORRECT_THE_USER);
+    base64.map(|data| STANDARD.decode(data).map_err(invalid)).or_else(|| Some(read(field, path?))).transpose()
 }
 
-fn read(path: &str) -> Result<Vec<u8>, Fault> {
-    // A key or token that was pasted where its file's name belongs must not be printed.
-    let folder = std::path::Path::new(path).parent().filter(|folder| folder.is_dir() && path.len() < 200);
-    let shown = if folder.is_some() { path } else { "a credential's file" };
-    fs::read(path).map_err(|error| Fault::login(format!("cannot read {shown}: {error}"), CORRECT_THE_USER))
+/// The error names the field and not the path, which is sometimes the key itself, pasted into the wrong field.
+fn read(field: &str, path: &str) -> Result<Vec<u8>, Fault> {
+    fs::read(path).map_err(|error| Fault::login(format!("cannot read the {field}: {error}"), CORRECT_THE_USER))
 }
 
 /// kube hands out a provider's token only by adding it to a request, so this passes it one that goes nowhere.

@@ -4,6 +4,7 @@
 //! retries and time-outs that every request shares, and `link` knows whether the answers are current. Each need is
 //! one task, started by `tasks`.
 
+mod catalog;
 mod client;
 mod discovery;
 mod error;

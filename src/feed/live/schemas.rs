@@ -5,10 +5,9 @@ use std::sync::Arc;
 use tokio::select;
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
-use tokio::time::Instant;
 
+use super::catalog::Catalog;
 use super::client::{Client, Queue};
-use super::discovery::Catalog;
 use super::fault::Fault;
 use super::openapi::Document;
 use super::request::{Request, api_path};
@@ -21,8 +20,8 @@ const V3_ALWAYS: u32 = 27;
 
 pub struct Library {
     minor_version: Option<u32>,
-    /// The v2 document and when it was asked for. All who want it wait for one request.
-    v2: Mutex<Option<(Instant, Arc<Document>)>>,
+    /// The v2 document and the catalog's edition that it was fetched in. All who want it wait for one request.
+    v2: Mutex<Option<(u64, Arc<Document>)>>,
 }
 
 impl Library {
@@ -33,7 +32,6 @@ impl Library {
     pub async fn keep_answered(&self, client: &Client, catalog: &Catalog, api_version: &Str) {
         let emit = |schemas| client.emit(Event::Schemas(api_version.clone(), schemas));
         let mut is_known = false;
-        let mut not_before = None;
         loop {
             let (refresh, change) = (client.next_refresh(), catalog.next_change_in(split_api_version(api_version).0));
             let meanwhile = |fault: &Fault| {
@@ -42,23 +40,18 @@ impl Library {
                 }
             };
             let outcome =
-                client.persist(Queue::Prompt, || self.fetch(client, api_version, not_before), meanwhile).await;
+                client.persist(Queue::Prompt, || self.fetch(client, api_version, catalog.edition()), meanwhile).await;
             is_known = outcome.as_ref().is_ok_and(Option::is_some);
             emit(outcome.map_or_else(|fault| fault.to_lookup(), |schemas| Lookup::from(schemas.map(Arc::new))));
             select! {
                 () = change => {}
+                () = client.link.next_recovery() => {}
                 () = refresh, if !is_known => {}
             }
-            not_before = Some(Instant::now());
         }
     }
 
-    async fn fetch(
-        &self,
-        client: &Client,
-        api_version: &Str,
-        not_before: Option<Instant>,
-    ) -> Result<Option<Schemas>, Fault> {
+    async fn fetch(&self, client: &Client, api_version: &Str, edition: u64) -> Result<Option<Schemas>, Fault> {
         if self.minor_version.is_none_or(|minor| minor >= V3_BY_DEFAULT) {
             match download(client, format!("/openapi/v3/{}", api_path(api_version))).await {
                 Err(fault) if fault.is_not_found() && self.minor_version.is_none_or(|minor| minor < V3_ALWAYS) => {}
@@ -68,11 +61,10 @@ impl Library {
         let document = {
             let mut v2 = self.v2.lock().await;
             match &*v2 {
-                Some((asked, document)) if not_before.is_none_or(|limit| *asked >= limit) => document.clone(),
-                _ => v2.insert((Instant::now(), download(client, "/openapi/v2".into()).await?)).1.clone(),
+                Some((fetched_in, document)) if *fetched_in >= edition => document.clone(),
+                _ => v2.insert((edition, download(client, "/openapi/v2".into()).await?)).1.clone(),
             }
         };
-        // A kind that was defined after the shared document was fetched is in the next one.
         extract(document, api_version).await
     }
 }

@@ -9,8 +9,9 @@ use tokio::sync::watch;
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
+use super::catalog::Catalog;
 use super::client::{Client, Queue};
-use super::discovery::{Catalog, keep_discovered};
+use super::discovery::keep_discovered;
 use super::fault::Fault;
 use super::records::Records;
 use super::request::{Request, is_possible_name};

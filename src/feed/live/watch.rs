@@ -9,8 +9,8 @@ use tokio::select;
 use tokio::time::Instant;
 
 use super::Mode;
+use super::catalog::Catalog;
 use super::client::{Client, Queue};
-use super::discovery::Catalog;
 use super::fault::{Fault, Status};
 use super::link::Standing;
 use super::list;
@@ -54,7 +54,7 @@ pub async fn keep_listed(client: &Client, catalog: &Catalog, query: &Query, on_a
                 last = Lookup::Present(());
                 client.emit(Event::Listed(query.clone(), Lookup::Present(listing.objects)));
                 match watcher.follow(listing.version, listed_at).await {
-                    Next::List => {}
+                    Next::List => catalog.notice_gap(&query.resource),
                     Next::AwaitRefresh => refresh.await,
                 }
             }
@@ -182,7 +182,7 @@ impl Watcher<'_> {
         let object = object.ok_or_else(|| Fault::Unreadable("an object cannot be read".into()))?;
         version.clone_from(&object.resource_version);
         if event.r#type != "BOOKMARK" {
-            self.catalog.notice(&object.key);
+            self.catalog.notice(&self.query.resource, &object.key.name);
             let event = if event.r#type == "DELETED" { Event::Removed } else { Event::Changed };
             self.client.emit(event(self.query.clone(), object));
         }
