@@ -74,7 +74,7 @@ impl Scene<'_> {
         assert!(reader.holds(&self.query, &["a", "b", "c"]), "{listed:?}");
     }
 
-    /// Makes the proxy take the token `old` for the admin's until it is told that the token has expired.
+    /// The server takes the token `old` until the proxy is given another rule.
     fn accept_old_token(&self) {
         self.proxy.rule(|_| Action::Rewrite("Bearer old", "Bearer admin-token"));
     }
@@ -234,17 +234,11 @@ fn broken_group_does_not_stall_old_discovery() {
     });
 }
 
-/// Credentials that are rejected within a second of being obtained are not obtained again.
-fn let_the_login_age() {
-    std::thread::sleep(Duration::from_millis(1100));
-}
-
 fn rejected_token_is_read_again_from_its_file() {
     scene(|scene| {
         scene.write("token", "old\n");
         scene.accept_old_token();
         let mut reader = scene.reader_as(json!({"tokenFile": scene.namespace.folder().join("token")}));
-        let_the_login_age();
         scene.write("token", "admin-token\n");
         scene.proxy.rule(|_| Action::Pass);
         scene.is_listed_whole(&mut reader);
@@ -256,7 +250,6 @@ fn rejected_token_is_renewed_by_one_run_of_the_plugin() {
         scene.write("credential", r#"{"status": {"token": "old"}}"#);
         scene.accept_old_token();
         let mut reader = scene.reader_as(scene.plugin());
-        let_the_login_age();
         scene.write("credential", r#"{"status": {"token": "admin-token"}}"#);
         scene.proxy.rule(|_| Action::Pass);
         (0..20).for_each(|number| reader.feed.ask(Need::List(scene.numbered(number))));
@@ -271,7 +264,8 @@ fn expired_token_is_renewed_before_it_is_sent() {
         scene.write("credential", r#"{"status": {"token": "old", "expirationTimestamp": "2001-01-01T00:00:00Z"}}"#);
         scene.accept_old_token();
         let mut reader = scene.reader_as(scene.plugin());
-        let_the_login_age();
+        // A plugin runs at most once a second.
+        std::thread::sleep(Duration::from_millis(1100));
         scene.write("credential", r#"{"status": {"token": "admin-token"}}"#);
         scene.is_listed_whole(&mut reader);
         assert_eq!((scene.proxy.count("Bearer old"), scene.plugin_runs()), (1, 2));

@@ -1,7 +1,8 @@
-//! Turns the kubeconfig's user into credentials, at the start and whenever they run out.
+//! Turns the kubeconfig's user into credentials.
 
 use std::fs;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -31,11 +32,12 @@ pub struct Login {
     provider: Option<AuthLayer>,
 }
 
-#[derive(Clone, Default)]
 pub struct Credentials {
     pub authorization: Option<HeaderValue>,
     pub certificate: Option<Arc<CertifiedKey>>,
     pub expires: Option<Timestamp>,
+    /// Whether the server has taken them at least once.
+    pub is_accepted: AtomicBool,
 }
 
 impl Login {
@@ -56,7 +58,7 @@ impl Login {
         }
         let is_kept_fresh = self.user.token_file.is_some() || self.provider.is_some();
         let expires = is_kept_fresh.then(|| Timestamp::now() + LOOK_AGAIN_AFTER);
-        Ok(Credentials { authorization, certificate, expires })
+        Ok(Credentials { authorization, certificate, expires, is_accepted: false.into() })
     }
 
     async fn authorization(&self) -> Result<Option<HeaderValue>, Fault> {

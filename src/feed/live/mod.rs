@@ -20,6 +20,7 @@ mod records;
 mod request;
 mod route;
 mod schemas;
+mod session;
 mod split;
 mod tasks;
 mod tls;

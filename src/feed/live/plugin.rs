@@ -125,6 +125,7 @@ fn credentials(output: &[u8]) -> Option<Credentials> {
         authorization,
         certificate,
         expires: issued.expiration_timestamp,
+        is_accepted: false.into(),
     })
 }
 

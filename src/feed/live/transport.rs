@@ -1,5 +1,6 @@
 //! The only way to the server. It sends GET, with the user's credentials, and nothing else.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -12,10 +13,10 @@ use hyper::body::Incoming;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
-use jiff::Timestamp;
 use kube::client::ConfigExt;
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
+use rustls::sign::CertifiedKey;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout};
 use tower::{Layer, Service, ServiceExt, service_fn};
@@ -23,9 +24,10 @@ use tower_http::decompression::{Decompression, DecompressionBody};
 
 use super::fault::{Fault, Status};
 use super::kubeconfig::Target;
-use super::login::{Credentials, Login};
+use super::login::Credentials;
 use super::request::Request;
 use super::route::{self, Dialer};
+use super::session::Session;
 use super::{ConnectError, tls};
 
 /// The API server allows 100 streams on a connection, and hyper would queue any more behind watches that never end.
@@ -46,10 +48,6 @@ const LOST_AFTER: Duration = Duration::from_secs(65);
 /// Nearer than this, the server takes longer to compress an answer than to send it.
 const FAR: Duration = Duration::from_millis(10);
 
-/// How long the outcome of a login stands, so that a hundred rejected requests do not run a plugin a hundred times.
-const LOGIN_STANDS: Duration = Duration::from_secs(1);
-const FAILED_LOGIN_STANDS: Duration = Duration::from_secs(10);
-
 /// The most that is read in one piece, which is far above any schema document.
 const DOCUMENT_LIMIT: usize = 256 << 20;
 
@@ -67,19 +65,13 @@ struct Shared {
     trust: ClientConfig,
     server_name: Option<ServerName<'static>>,
     dialer: Dialer,
-    login: Login,
-    /// Held while logging in.
-    last_login: Arc<tokio::sync::Mutex<LastLogin>>,
+    session: Session,
     state: Mutex<State>,
 }
 
-struct LastLogin {
-    at: Instant,
-    failure: Option<Fault>,
-}
-
 struct State {
-    credentials: Arc<Credentials>,
+    /// The client certificate that the lanes present.
+    certificate: Option<Arc<CertifiedKey>>,
     /// Each is one HTTP/2 connection, or a pool of HTTP/1.1 ones. An answer holds its lane while it lasts.
     lanes: Vec<Lane>,
     is_http2: bool,
@@ -106,9 +98,9 @@ impl Transport {
         let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose();
         let server_name = server_name.map_err(|_| unusable("its tls-server-name is no host name".into()))?;
         let headers = fixed_headers(config).await.ok_or_else(|| unusable("the user to act as is not valid".into()))?;
-        let login = Login::new(config).map_err(|fault| ConnectError::of(&fault, target))?;
-        let credentials = login.obtain(may_prompt).await.map_err(|fault| ConnectError::of(&fault, target))?;
-        let (credentials, heard) = (Arc::new(credentials), Instant::now());
+        let session = Session::open(config, may_prompt).await.map_err(|fault| ConnectError::of(&fault, target))?;
+        let state =
+            State { certificate: None, lanes: Vec::new(), is_http2: false, round_trip: None, heard: Instant::now() };
         Ok(Transport(Arc::new(Shared {
             server: route::without_password(&config.cluster_url) + config.cluster_url.path().trim_end_matches('/'),
             headers,
@@ -117,22 +109,18 @@ impl Transport {
             dialer: route::dialer(target.proxy.as_ref(), &trust),
             trust,
             server_name,
-            login,
-            last_login: Arc::new(LastLogin { at: heard, failure: None }.into()),
-            state: Mutex::new(State { credentials, lanes: Vec::new(), is_http2: false, round_trip: None, heard }),
+            session,
+            state: Mutex::new(state),
         })))
     }
 
     pub async fn get(&self, request: &Request) -> Result<Answer, Fault> {
-        let mut credentials = self.state().credentials.clone();
-        if credentials.expires.is_some_and(|end| end <= Timestamp::now()) {
-            // The old ones are still worth a try: a token's file may be gone while the token is good.
-            credentials = self.renew(&credentials).await.unwrap_or(credentials);
-        }
+        let session = &self.0.session;
+        let credentials = session.credentials().await;
         match self.send(request, &credentials).await {
-            Err(fault) if fault.code() == Some(401) => match self.renew(&credentials).await? {
-                renewed if Arc::ptr_eq(&renewed, &credentials) => Err(fault),
-                renewed => self.send(request, &renewed).await,
+            Err(fault) if fault.code() == Some(401) => match session.replace_rejected(&credentials).await? {
+                Some(renewed) => self.send(request, &renewed).await,
+                None => Err(fault),
             },
             answer => answer,
         }
@@ -162,7 +150,7 @@ impl Transport {
         message.headers_mut().extend(self.0.headers.clone());
         message.headers_mut().extend(credentials.authorization.clone().map(|value| (AUTHORIZATION, value)));
 
-        let (lane, sent) = (self.lane(), Instant::now());
+        let (lane, sent) = (self.lane(credentials.certificate.as_ref()), Instant::now());
         let response = timeout(self.0.lost_after, exchange(&lane, message)).await;
         let response = response.unwrap_or(Err(Fault::Silent(self.0.lost_after)));
         let (head, body) = response.inspect_err(|fault| log::info!("GET {}: {fault}", request.target))?.into_parts();
@@ -172,6 +160,7 @@ impl Transport {
         let quiet_for = request.quiet_for.unwrap_or(self.0.lost_after);
         let answer = Answer { body, quiet_for, transport: self.clone(), _lane: lane };
         if head.status.is_success() {
+            credentials.is_accepted.store(true, Ordering::Relaxed);
             self.state().heard = Instant::now();
             return Ok(answer);
         }
@@ -186,36 +175,16 @@ impl Transport {
         state.round_trip = Some(state.round_trip.map_or(took / 3, |shortest| shortest.min(took)));
     }
 
-    /// Logs in again, in a task of its own, so that a plugin outlives the request that happened to start it.
-    async fn renew(&self, spent: &Arc<Credentials>) -> Result<Arc<Credentials>, Fault> {
-        let mut last = self.0.last_login.clone().lock_owned().await;
-        let current = self.state().credentials.clone();
-        match &last.failure {
-            Some(fault) if last.at.elapsed() < FAILED_LOGIN_STANDS => return Err(fault.clone()),
-            None if !Arc::ptr_eq(&current, spent) || last.at.elapsed() < LOGIN_STANDS => return Ok(current),
-            _ => {}
-        }
-        let transport = self.clone();
-        let renewal = tokio::spawn(async move {
-            let outcome = transport.0.login.obtain(false).await.map(Arc::new);
-            *last = LastLogin { at: Instant::now(), failure: outcome.as_ref().err().cloned() };
-            let renewed = outcome?;
-            let mut state = transport.state();
-            if renewed.certificate.as_ref().map(|key| &key.cert) != current.certificate.as_ref().map(|key| &key.cert) {
-                state.lanes.clear();
-            }
-            state.credentials = renewed.clone();
-            Ok(renewed)
-        });
-        renewal.await.map_err(|error| Fault::network(&error))?
-    }
-
-    fn lane(&self) -> Lane {
+    fn lane(&self, certificate: Option<&Arc<CertifiedKey>>) -> Lane {
         let mut state = self.state();
+        if state.certificate.as_ref().map(|known| &known.cert) != certificate.map(|new| &new.cert) {
+            state.certificate = certificate.cloned();
+            state.lanes.clear();
+        }
         if let Some(lane) = state.lanes.iter().find(|lane| Arc::strong_count(lane) <= STREAMS_PER_LANE) {
             return lane.clone();
         }
-        let tls = tls::with_certificate(&self.0.trust, state.credentials.certificate.as_ref());
+        let tls = tls::with_certificate(&self.0.trust, certificate);
         let mut connector = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
         if let Some(name) = &self.0.server_name {
             connector = connector.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
