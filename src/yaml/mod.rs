@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of releases or clusters.
 
+mod blocks;
 mod documents;
 mod events;
 mod locate;

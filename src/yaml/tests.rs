@@ -202,3 +202,30 @@ fn any_text_yields_positions_inside_it_and_no_panic() {
         }
     }
 }
+
+#[test]
+fn long_blocks_read_the_same_with_their_middle_cut_out() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut cut = 0;
+    for _ in 0..3000 {
+        let mut text = String::new();
+        for _ in 0..rng.u8(1..3) {
+            text += rng
+                .choice(["a: |\n", "b: |-\n", "c:\n  - |\n", "d: >\n  e: |\n", "f: |1\n g: |\n", "# h: |\n"])
+                .unwrap();
+            let margin = " ".repeat(rng.usize(1..5));
+            for _ in 0..rng.u8(..16) {
+                let line = match rng.u8(..12) {
+                    0 => " ".repeat(rng.usize(..6)),
+                    1 => margin.clone() + &random_text(&mut rng, 4),
+                    _ => margin.clone() + &"text ".repeat(12),
+                };
+                text.extend([&line, "\n"]);
+            }
+        }
+        let uncut = tree::build(&text, &mut [].into(), usize::MAX).map(|parsed| parsed.value);
+        cut += usize::from(uncut.is_ok() && blocks::shorten(&text).is_some());
+        assert_eq!(parse(&text), uncut, "{text:?}");
+    }
+    assert!(cut > 500, "only {cut} texts had a block to cut");
+}

@@ -1,9 +1,10 @@
 //! Builds one document's value from its events, expanding aliases and merge keys.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use libyaml_safer::{EventData, ScalarStyle};
 
+use super::blocks::{self, Cut};
 use super::events::Events;
 use super::scalar::Scalar;
 use super::{Error, MAX_DEPTH, MAX_EXPANSION_FACTOR, MAX_EXPANSION_MIB, Parsed, Problem};
@@ -11,9 +12,20 @@ use crate::model::{Path, Step, Str, Value};
 
 /// Like Kubernetes, it stops where the first document's root ends.
 pub(super) fn read(text: &str) -> Result<Parsed, Error> {
-    let (events, Some(root)) = Events::open(text)? else { return Ok(Parsed::default()) };
     let budget = text.len().saturating_mul(MAX_EXPANSION_FACTOR).min(MAX_EXPANSION_MIB << 20);
-    let mut builder = Builder { events, anchors: HashMap::new(), spellings: Vec::new(), budget, unfit: None };
+    if let Some((shortened, mut cuts)) = blocks::shorten(text)
+        && let Ok(parsed) = build(&shortened, &mut cuts, budget)
+        && cuts.is_empty()
+    {
+        return Ok(parsed);
+    }
+    build(text, &mut VecDeque::new(), budget)
+}
+
+/// Takes from `cuts` those that it puts back.
+pub(super) fn build(text: &str, cuts: &mut VecDeque<Cut>, budget: usize) -> Result<Parsed, Error> {
+    let (events, Some(root)) = Events::open(text)? else { return Ok(Parsed::default()) };
+    let mut builder = Builder { events, cuts, anchors: HashMap::new(), spellings: Vec::new(), budget, unfit: None };
     let value = builder.node(root)?;
     builder.events.next()?;
     if let Some((offset, problem)) = builder.unfit.filter(|_| !is_finite(&value)) {
@@ -23,8 +35,9 @@ pub(super) fn read(text: &str) -> Result<Parsed, Error> {
     Ok(Parsed { value, spellings })
 }
 
-struct Builder<'a> {
+struct Builder<'a, 'cut> {
     events: Events<'a>,
+    cuts: &'a mut VecDeque<Cut<'cut>>,
     anchors: HashMap<String, Anchored>,
     spellings: Vec<Spelling>,
     /// How many more bytes anchors and aliases may copy.
@@ -49,11 +62,16 @@ struct Spelling {
     value: Value,
 }
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     fn node(&mut self, event: EventData) -> Result<Value, Error> {
         let first_spelling = self.spellings.len();
         let (value, anchor) = match event {
-            EventData::Scalar { anchor, tag, value, style, .. } => {
+            EventData::Scalar { anchor, tag, mut value, style, .. } => {
+                if style == ScalarStyle::Literal
+                    && let Some(cut) = self.cuts.pop_front_if(|cut| cut.is_from(&self.events.span()))
+                {
+                    value = cut.restore(&value);
+                }
                 let read = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).map(Scalar::into_value);
                 let (value, spelling) = read.map_err(|problem| self.events.error(problem))?;
                 if !is_finite(&value) {
