@@ -25,7 +25,7 @@ impl Screen {
 
     /// Returns the time since the program started.
     pub fn wait_until_listed(&mut self, releases: u32) -> Duration {
-        self.terminal.wait_for(&format!("Releases[{releases}]"));
+        self.terminal.wait_for(&format!("Releases {releases} "));
         self.opened.elapsed()
     }
 
@@ -111,7 +111,7 @@ impl Screen {
 }
 
 /// Only the help has this text.
-const HELP: &str = "ctrl-f";
+const HELP: &str = "None of them changes the cluster";
 
 /// The names of the releases whose rows show a warning.
 pub fn drifted_releases(screen: &str) -> BTreeSet<String> {

@@ -1,0 +1,156 @@
+//! Finds a finding in the overview, with its causes and its consequences.
+
+use std::ops::Range;
+
+use super::list::Words;
+use super::{Focus, Outcome};
+use crate::mask::Text;
+use crate::model::{FindingId, Rule, SourceId};
+use crate::ui::command::{Command, Offer};
+use crate::ui::data::{Data, source_name};
+use crate::view::{Finding, Source, format};
+
+/// A finding's position in the overview.
+#[derive(Clone, Copy)]
+pub struct Place {
+    source: usize,
+    finding: usize,
+}
+
+/// One finding, among the others of its source.
+#[derive(Clone, Copy)]
+pub struct Link<'a> {
+    pub source: &'a Source,
+    index: usize,
+}
+
+impl Place {
+    /// Every finding of one source, or of all, in the overview's order.
+    pub fn all(only: Option<&SourceId>, data: &Data) -> impl Iterator<Item = Place> {
+        let sources = &data.overview.sources;
+        data.scope(only)
+            .flat_map(|source| (0..sources[source].findings.len()).map(move |finding| Place { source, finding }))
+    }
+
+    pub fn link(self, data: &Data) -> Link<'_> {
+        Link { source: &data.overview.sources[self.source], index: self.finding }
+    }
+
+    pub fn finding(self, data: &Data) -> &Finding {
+        self.link(data).finding()
+    }
+
+    /// The finding and all that it causes.
+    pub fn with_consequences(self, data: &Data) -> impl Iterator<Item = Place> {
+        (self.finding..self.link(data).below().end).map(move |finding| Place { finding, ..self })
+    }
+}
+
+impl<'a> Link<'a> {
+    pub fn all(source: &'a Source) -> impl Iterator<Item = Link<'a>> {
+        (0..source.findings.len()).map(move |index| Link { source, index })
+    }
+
+    pub fn find(source: &'a Source, id: FindingId) -> Option<Link<'a>> {
+        Link::all(source).find(|link| link.finding().id == id)
+    }
+
+    /// The root of the source's worst chain.
+    pub fn worst(source: &'a Source) -> Option<Link<'a>> {
+        Link::all(source).find(|link| link.is_alarming())
+    }
+
+    pub fn finding(self) -> &'a Finding {
+        &self.source.findings[self.index]
+    }
+
+    /// The nearest first.
+    pub fn causes(self) -> impl Iterator<Item = Link<'a>> {
+        let cause = |link: &Link<'a>| {
+            let depth = link.finding().depth.checked_sub(1)?;
+            let index = link.source.findings[..link.index].iter().rposition(|finding| finding.depth == depth)?;
+            Some(Link { index, ..*link })
+        };
+        std::iter::successors(cause(&self), cause)
+    }
+
+    pub fn root(self) -> Link<'a> {
+        self.causes().last().unwrap_or(self)
+    }
+
+    pub fn consequences(self) -> &'a [Finding] {
+        &self.source.findings[self.below()]
+    }
+
+    /// The finding and its consequences.
+    pub fn chain(self) -> &'a [Finding] {
+        &self.source.findings[self.index..self.below().end]
+    }
+
+    /// Whether it is an alarm, or explains one.
+    pub fn is_alarming(self) -> bool {
+        self.finding().severity.is_alarm() || self.consequences().iter().any(|finding| finding.severity.is_alarm())
+    }
+
+    /// Its own fix, or else the first in its chain.
+    pub fn fix(self) -> Option<&'a Text> {
+        self.finding().fix.as_ref().or_else(|| self.root().chain().iter().find_map(|finding| finding.fix.as_ref()))
+    }
+
+    pub fn focus(self) -> Focus {
+        let finding = self.finding();
+        Focus {
+            object: finding.object.as_ref().map(|object| object.key.clone()),
+            field: finding.field.clone(),
+            finding: Some(finding.id),
+            ..Focus::on(&self.source.id)
+        }
+    }
+
+    /// As in `shop/cart  drift-changed`.
+    pub fn title(self) -> String {
+        format!("{}  {}", source_name(&self.source.id), self.finding().rule.name())
+    }
+
+    pub fn describe(self, words: &mut Words) {
+        let finding = self.finding();
+        words.add(&self.source.id);
+        words.extend([finding.severity.name(), finding.rule.name(), &finding.summary]);
+        words.extend(finding.object.as_ref().map(format::short_object));
+        words.extend(finding.object.as_ref().map(|object| &object.kind));
+        words.extend(&finding.path);
+        words.extend(finding.actor.as_ref().map(|actor| &actor.manager));
+        words.extend(finding.mark.as_ref().map(|mark| &mark.text));
+    }
+
+    pub fn offers(self) -> Vec<Offer> {
+        let opening = if self.is_drift() {
+            [(Command::Enter, "diff"), (Command::Explain, "explain")]
+        } else {
+            [(Command::Enter, "explain"), (Command::Diff, "diff")]
+        };
+        let copy = (Command::Copy, if self.fix().is_some() { "copy fix" } else { "copy" });
+        let mut offers = [&opening[..], &[copy, (Command::Yaml, "yaml")]].concat();
+        offers.extend(self.finding().field.as_ref().map(|_| (Command::Blame, "blame")));
+        offers
+    }
+
+    /// Enter leads to the best evidence.
+    pub fn handle(self, command: Command) -> Outcome {
+        match command {
+            Command::Enter if self.is_drift() => Outcome::Instead(Command::Diff),
+            Command::Enter => Outcome::Instead(Command::Explain),
+            _ => Outcome::Passed,
+        }
+    }
+
+    fn is_drift(self) -> bool {
+        matches!(self.finding().rule, Rule::DriftChanged | Rule::DriftAdded | Rule::DriftMissing)
+    }
+
+    fn below(self) -> Range<usize> {
+        let depth = self.finding().depth;
+        let count = self.source.findings[self.index + 1..].iter().take_while(|finding| finding.depth > depth).count();
+        self.index + 1..self.index + 1 + count
+    }
+}

@@ -1,0 +1,405 @@
+//! Diffs and YAML: the Diff tab, comparisons of revisions, manifests, values, live objects and revealed values.
+
+mod draw;
+mod rows;
+
+use std::fmt::Write;
+
+use draw::{Pen, after};
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use rows::{Content, MARGIN, Row, Shape};
+
+use super::{Focus, Outcome, Pane};
+use crate::mask::Text;
+use crate::model::{ObjectKey, SourceId};
+use crate::ui::command::{Command, Offer};
+use crate::ui::data::Data;
+use crate::ui::theme;
+use crate::ui::widgets::{Canvas, Cursor, Detail, Filter, line_look, split_top, text};
+use crate::view::{self, Answer, Change, Document, LineKind, Question, Section, Side, Subject};
+
+const SIDEWAYS_STEP: usize = 8;
+const WIDEST_GUTTER: usize = 26;
+
+pub struct DocumentPane {
+    question: Question,
+    /// What `rows` were laid out from, and how.
+    laid_out: Option<(Data, Shape)>,
+    rows: Vec<Row>,
+    cursor: Cursor,
+    /// Where the cursor is to go once there is a document.
+    anchor: Option<Anchor>,
+    search: Filter,
+    width: u16,
+    left: usize,
+    /// None leaves it to the width.
+    is_split: Option<bool>,
+    wraps: bool,
+    shows_managers: bool,
+}
+
+/// A place that can be found again in a changed document.
+enum Anchor {
+    Object(ObjectKey),
+    Line { source: SourceId, title: Text, line: Option<(usize, Text)> },
+}
+
+impl DocumentPane {
+    pub fn new(question: Question) -> DocumentPane {
+        DocumentPane {
+            question,
+            laid_out: None,
+            rows: Vec::new(),
+            cursor: Cursor::default(),
+            anchor: None,
+            search: Filter::default(),
+            width: 0,
+            left: 0,
+            is_split: None,
+            wraps: true,
+            shows_managers: true,
+        }
+    }
+
+    pub fn diff(source: Option<SourceId>, from: Side, to: Side) -> DocumentPane {
+        DocumentPane::new(Question::Diff { source, from, to, subject: Subject::Objects, all_fields: false })
+    }
+
+    /// Starts at this object.
+    pub fn at(self, object: Option<ObjectKey>) -> DocumentPane {
+        DocumentPane { anchor: object.map(Anchor::Object), ..self }
+    }
+
+    fn shape(&self, document: &Document) -> Shape {
+        let lines = document.sections.iter().flat_map(|section| &section.lines);
+        let managers = lines.filter_map(|line| line.manager.as_deref()).map(|name| text::width(name) + 2);
+        let has_gutter = self.shows_managers && matches!(self.question, Question::Show { side: Side::Live, .. });
+        Shape {
+            width: self.width.into(),
+            gutter: if has_gutter {
+                managers.max().unwrap_or(0).min(WIDEST_GUTTER).min(usize::from(self.width) / 4).max(2)
+            } else {
+                0
+            },
+            is_split: document.sides.is_some() && self.is_split.unwrap_or(self.width >= theme::WIDE),
+            wraps: self.wraps,
+            names_sources: matches!(self.question, Question::Diff { source: None, .. }),
+        }
+    }
+
+    /// Drops the rows, and remembers the cursor's place in them.
+    fn invalidate(&mut self) {
+        if let Some((old, _)) = self.laid_out.take().filter(|_| self.cursor.row > 0)
+            && let Some((section, line)) = self.under_cursor(&old)
+        {
+            let index = self.rows[self.cursor.row].piece().map(|piece| piece.line);
+            let line = index.zip(line.map(|line| line.text.clone()));
+            self.anchor = Some(Anchor::Line { source: section.source.clone(), title: section.title.clone(), line });
+        }
+        self.rows.clear();
+    }
+
+    fn restore(&mut self, document: &Document, is_settled: bool) {
+        let Some(anchor) = &self.anchor else { return };
+        let found = document.sections.iter().enumerate().find(|(_, section)| match anchor {
+            Anchor::Object(key) => section.object.as_ref().is_some_and(|object| object.key == *key),
+            Anchor::Line { source, title, .. } => section.source == *source && section.title == *title,
+        });
+        if let Some((index, section)) = found {
+            let line = if let Anchor::Line { line, .. } = anchor { line.as_ref() } else { None }.map(|(old, text)| {
+                let same = (0..section.lines.len()).filter(|&index| section.lines[index].text == *text);
+                same.min_by_key(|index| index.abs_diff(*old))
+                    .unwrap_or((*old).min(section.lines.len().saturating_sub(1)))
+            });
+            let is_there = |row: &Row| match line {
+                Some(line) => row.pieces().any(|piece| piece.line == line),
+                None => matches!(row.content, Content::Title { .. }),
+            };
+            match self.rows.iter().position(|row| row.section == Some(index) && is_there(row)) {
+                Some(row) if matches!(anchor, Anchor::Object(_)) => self.cursor.jump(self.first_change(document, row)),
+                Some(row) => self.cursor.follow(row),
+                None => {}
+            }
+        }
+        if found.is_some() || is_settled {
+            self.anchor = None;
+        }
+    }
+
+    /// The first changed line of the section whose title is at `title`, where blame and reveal can act at once.
+    fn first_change(&self, document: &Document, title: usize) -> usize {
+        let own = self.rows[title..].iter().take_while(|row| row.section == self.rows[title].section);
+        own.enumerate().find(|(_, row)| is_change(document, row)).map_or(title, |(offset, _)| title + offset)
+    }
+
+    fn under_cursor<'a>(&self, data: &'a Data) -> Option<(&'a Section, Option<&'a view::Line>)> {
+        let row = self.rows.get(self.cursor.row)?;
+        let section = &document(data)?.sections[row.section?];
+        Some((section, row.piece().map(|piece| &section.lines[piece.line])))
+    }
+
+    /// Goes to the next match or, with no search, the next change or object. `skip` is 0 to accept the cursor's row.
+    fn seek(&mut self, document: &Document, is_forward: bool, skip: usize) -> Outcome {
+        let count = self.rows.len();
+        let step = |by| (if is_forward { self.cursor.row + by } else { self.cursor.row + count - by }) % count;
+        let Some(row) = (skip..count + skip).map(step).find(|&row| self.is_stop(document, row)) else {
+            return Outcome::say(if self.search.is_empty() {
+                "There is no change to go to."
+            } else {
+                "Nothing matches."
+            });
+        };
+        self.cursor.jump(row);
+        Outcome::Done
+    }
+
+    fn is_stop(&self, document: &Document, index: usize) -> bool {
+        let row = &self.rows[index];
+        let Some(section) = row.section.map(|section| &document.sections[section]) else { return false };
+        let is_title = matches!(row.content, Content::Title { .. });
+        if !self.search.is_empty() {
+            let mut starts = row.pieces().filter(|piece| piece.bytes.start == 0);
+            return is_title && self.search.matches(&section.title)
+                || starts.any(|piece| self.search.matches(&section.lines[piece.line].text));
+        }
+        if is_title {
+            return document.sides.is_none() || section.change != Change::Same && section.lines.is_empty();
+        }
+        is_change(document, row) && !is_change(document, &self.rows[index - 1])
+    }
+
+    /// Changes what is asked, for the keys that do.
+    fn ask_otherwise(&mut self, command: Command) -> bool {
+        let toggle = |subject: &mut Subject, other| *subject = if *subject == other { Subject::Objects } else { other };
+        match (&mut self.question, command) {
+            (Question::Diff { all_fields, .. }, Command::AllFields) => *all_fields ^= true,
+            (Question::Diff { subject, to: Side::Revision(_), .. }, Command::Values) => {
+                toggle(subject, Subject::Values);
+            }
+            (Question::Diff { subject, to: Side::Revision(_), .. }, Command::Templates) => {
+                toggle(subject, Subject::Templates);
+            }
+            (Question::Show { side: side @ Side::Live, .. }, Command::Live) => *side = Side::Declared,
+            (Question::Show { side, subject: Subject::Objects, .. }, Command::Live | Command::Managers)
+                if *side != Side::Live =>
+            {
+                (*side, self.shows_managers) = (Side::Live, true);
+            }
+            (
+                Question::Show { subject, side: Side::Declared | Side::Revision(_), object: None, .. },
+                Command::Values,
+            ) => toggle(subject, Subject::Values),
+            _ => return false,
+        }
+        true
+    }
+
+    fn legend(&self, document: &Document) -> Line<'static> {
+        let mut legend = Line::raw(" ");
+        if let Some((from, to)) = &document.sides {
+            legend.extend([
+                Span::styled(format!("- {from}  "), theme::BAD),
+                Span::styled(format!("+ {to}  "), theme::GOOD),
+            ]);
+        }
+        if !self.search.is_empty() {
+            legend.push_span(Span::styled(format!("/{}  ", self.search.typed()), theme::ACCENT.patch(theme::STRONG)));
+        }
+        legend
+    }
+
+    /// Whether the summary has room beside the sides. If not, it heads the rows.
+    fn summary_fits(&self, document: &Document) -> bool {
+        let sides = document.sides.as_ref().map_or(0, |(from, to)| text::width(from) + text::width(to) + 8);
+        !document.sections.is_empty() && sides + text::width(&document.summary) + 2 <= self.width.into()
+    }
+}
+
+impl Pane for DocumentPane {
+    fn title(&self) -> &'static str {
+        match self.question {
+            Question::Diff { subject: Subject::Objects, .. } => "diff",
+            Question::Diff { subject: Subject::Values, .. } => "diff of values",
+            Question::Diff { subject: Subject::Templates, .. } => "diff of templates",
+            Question::Show { subject: Subject::Values, .. } => "values",
+            Question::Reveal(..) => "revealed",
+            _ => "yaml",
+        }
+    }
+
+    fn question(&self) -> Option<Question> {
+        Some(self.question.clone())
+    }
+
+    fn update(&mut self, data: &Data) {
+        if self.laid_out.as_ref().is_some_and(|(old, _)| old.has_same_answer(data)) {
+            return;
+        }
+        self.invalidate();
+        let Some(document) = document(data).filter(|_| self.width > 0) else { return };
+        let shape = self.shape(document);
+        self.rows = rows::lay_out(document, shape, !self.summary_fits(document));
+        self.laid_out = Some((data.clone(), shape));
+        self.restore(document, data.is_settled);
+        self.cursor.row = self.cursor.row.min(self.rows.len().saturating_sub(1));
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas, area: Rect, data: &Data) {
+        let (summary, body) = split_top(area, 1);
+        self.cursor.resize(body.height.into());
+        if self.width != area.width {
+            self.width = area.width;
+            self.invalidate();
+            self.update(data);
+        }
+        let (Some(document), Some((_, shape))) = (document(data), &self.laid_out) else {
+            let mut detail = Detail::new(body.width.saturating_sub(2), body.height.into());
+            match data.answer.as_deref() {
+                Some(Answer::Refused(reason)) => detail.paragraph(reason, theme::PLAIN),
+                _ => detail.paragraph("Loading…", theme::QUIET),
+            }
+            return canvas.lines(after(body, MARGIN), &detail.rows);
+        };
+        let mut legend = self.legend(document);
+        if !data.is_settled {
+            legend.push_span(theme::quiet("Loading…"));
+        } else if self.summary_fits(document) {
+            legend.push_span(theme::quiet(document.summary.to_string()));
+        }
+        canvas.line(summary, &legend);
+
+        let pen = Pen { document, shape: *shape, left: self.left, search: &self.search, data };
+        let window = self.cursor.window(self.rows.len(), body.height.into());
+        for (area, index) in body.rows().zip(window.clone()) {
+            let row = &self.rows[index];
+            match row.section {
+                // The title of a section that began further up stays in sight.
+                Some(section) if index == window.start && index != self.cursor.row && row.piece().is_some() => {
+                    pen.title(canvas, after(area, MARGIN), &document.sections[section], false);
+                }
+                _ => pen.row(canvas, area, row),
+            }
+            if index == self.cursor.row && !document.sections.is_empty() {
+                canvas.line(area, &Line::styled("›", theme::SELECTED));
+            }
+        }
+        canvas.scrolling = (body.top() + 1).min(body.bottom())..body.bottom();
+    }
+
+    fn handle(&mut self, command: Command, data: &Data) -> Outcome {
+        match (command, document(data)) {
+            _ if self.cursor.handle(command, self.rows.len()) => self.anchor = None,
+            (Command::Next | Command::Previous, Some(document)) => {
+                return self.seek(document, command == Command::Next, 1);
+            }
+            (Command::Right, _) if !self.wraps => self.left += SIDEWAYS_STEP,
+            (Command::Left, _) if !self.wraps => self.left = self.left.saturating_sub(SIDEWAYS_STEP),
+            _ => {
+                match command {
+                    _ if self.ask_otherwise(command) => {}
+                    Command::Wrap => (self.wraps, self.left) = (!self.wraps, 0),
+                    Command::SideBySide => self.is_split = Some(!self.is_split.unwrap_or(self.width >= theme::WIDE)),
+                    Command::Managers if matches!(self.question, Question::Show { .. }) => self.shows_managers ^= true,
+                    Command::Enter => return Outcome::Instead(Command::Blame),
+                    // These would only open the same again.
+                    Command::Diff if self.title() == "diff" => return Outcome::Done,
+                    Command::Yaml if self.title() == "yaml" => return Outcome::Done,
+                    _ => return Outcome::Passed,
+                }
+                self.invalidate();
+            }
+        }
+        Outcome::Done
+    }
+
+    fn offers(&self, data: &Data) -> Vec<Offer> {
+        let mut offers = match self.question {
+            Question::Diff { to: Side::Revision(_), subject, .. } => vec![
+                (Command::Next, "next"),
+                (Command::Values, if subject == Subject::Values { "objects" } else { "values" }),
+                (Command::Templates, if subject == Subject::Templates { "objects" } else { "templates" }),
+                (Command::Blame, "blame"),
+                (Command::AllFields, "all fields"),
+                (Command::SideBySide, "side by side"),
+            ],
+            Question::Diff { .. } => vec![
+                (Command::Next, "next"),
+                (Command::AllFields, "all fields"),
+                (Command::Blame, "blame"),
+                (Command::SideBySide, "side by side"),
+                (Command::Yaml, "yaml"),
+            ],
+            Question::Show { side: Side::Live, .. } => {
+                vec![(Command::Live, "declared"), (Command::Managers, "managers"), (Command::Blame, "blame")]
+            }
+            Question::Show { subject: Subject::Objects, .. } => {
+                vec![(Command::Live, "live"), (Command::Next, "next"), (Command::Blame, "blame")]
+            }
+            Question::Show { .. } => vec![(Command::Blame, "blame")],
+            _ => return vec![(Command::Copy, "copy")],
+        };
+        if self.under_cursor(data).and_then(|(_, line)| line).is_some_and(|line| line.kind == LineKind::Hidden) {
+            offers.insert(0, (Command::Reveal, "reveal"));
+        }
+        offers.extend([
+            (Command::Filter, "search"),
+            (Command::Wrap, "wrap"),
+            (Command::Copy, "copy"),
+            (Command::Reveal, "reveal"),
+        ]);
+        let first = offers[0].0;
+        offers.pop_if(|(last, _)| *last == first);
+        offers
+    }
+
+    fn focus(&self, data: &Data) -> Option<Focus> {
+        let (section, line) = self.under_cursor(data)?;
+        let revision = match self.question {
+            Question::Diff { to: Side::Revision(number), .. } | Question::Show { side: Side::Revision(number), .. } => {
+                Some(number)
+            }
+            _ => None,
+        };
+        let object = section.object.as_ref().map(|object| object.key.clone());
+        Some(Focus { revision, object, field: line.and_then(|line| line.field.clone()), ..Focus::on(&section.source) })
+    }
+
+    /// The section under the cursor.
+    fn text(&self, data: &Data) -> Option<String> {
+        let (section, _) = self.under_cursor(data)?;
+        let Some((from, to)) = &document(data)?.sides else {
+            return Some(section.lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join("\n"));
+        };
+        let mut text = format!("{} (- {from}, + {to})", section.title);
+        for line in &section.lines {
+            let sign = if line.kind == LineKind::Fold { "#" } else { line_look(line.kind).0 };
+            write!(text, "\n{sign} {}", line.text).ok()?;
+        }
+        Some(text)
+    }
+
+    fn position(&self) -> Option<(usize, usize)> {
+        (!self.cursor.shows_all(self.rows.len())).then_some((self.cursor.row + 1, self.rows.len()))
+    }
+
+    fn filter(&self) -> Option<&Filter> {
+        Some(&self.search)
+    }
+
+    fn set_filter(&mut self, filter: Filter, data: &Data) {
+        self.search = filter;
+        if let Some(document) = document(data).filter(|_| !self.search.is_empty()) {
+            self.seek(document, true, 0);
+        }
+    }
+}
+
+fn document(data: &Data) -> Option<&Document> {
+    if let Some(Answer::Document(document)) = data.answer.as_deref() { Some(document) } else { None }
+}
+
+fn is_change(document: &Document, row: &Row) -> bool {
+    let kind = row.section.zip(row.piece()).map(|(section, piece)| document.sections[section].lines[piece.line].kind);
+    matches!(kind, Some(LineKind::Removed | LineKind::Added | LineKind::Hidden))
+}

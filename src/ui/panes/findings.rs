@@ -1,0 +1,170 @@
+//! Findings as chains: each root cause, with its consequences folded under it.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use ratatui::text::{Line, Span};
+
+use super::chain::{Link, Place};
+use super::evidence::evidence;
+use super::list::{Listing, Words, all_clear, cell, modes, tally};
+use super::{Focus, Outcome};
+use crate::model::{FindingId, Severity, SourceId};
+use crate::ui::command::{Command, Offer};
+use crate::ui::data::{Data, source_name};
+use crate::ui::theme;
+use crate::ui::widgets::{Column, Detail};
+use crate::view::format;
+
+pub struct Findings {
+    source: Option<SourceId>,
+    /// The chains that the user turned: one source's start unfolded, and the whole scope's folded.
+    turned: HashSet<FindingId>,
+}
+
+impl Findings {
+    pub fn new(source: Option<SourceId>) -> Findings {
+        Findings { source, turned: HashSet::new() }
+    }
+
+    pub fn count(source: Option<&SourceId>, data: &Data) -> usize {
+        Place::all(source, data).filter(|place| is_shown(place.link(data), data)).count()
+    }
+
+    fn is_folded(&self, link: Link) -> bool {
+        link.finding().depth == 0 && self.source.is_none() != self.turned.contains(&link.finding().id)
+    }
+
+    /// The findings that a row stands for.
+    fn covered<'a>(&self, row: Place, data: &'a Data) -> impl Iterator<Item = Link<'a>> {
+        let count = if self.is_folded(row.link(data)) { usize::MAX } else { 1 };
+        row.with_consequences(data).take(count).map(|place| place.link(data)).filter(|link| is_shown(*link, data))
+    }
+}
+
+impl Listing for Findings {
+    type Row = Place;
+    type Key = FindingId;
+    const COLUMNS: &[Column] = &[
+        Column::new(""),
+        Column::new("AGE").numeric(),
+        Column::new("RELEASE"),
+        Column::new("WHAT").main(),
+        Column::new("OBJECT").optional(1),
+        Column::new("BY").optional(2),
+    ];
+    const DETAIL_PERCENT: usize = 55;
+
+    fn rows(&self, data: &Data) -> Vec<Place> {
+        let is_root = |place: &Place| place.finding(data).depth == 0 && is_shown(place.link(data), data);
+        let mut roots: Vec<Place> = Place::all(self.source.as_ref(), data).filter(is_root).collect();
+        let newest = |root: &Place| root.link(data).chain().iter().filter_map(|finding| finding.time).max();
+        let worst = |root: &Place| root.link(data).chain().iter().map(|finding| finding.severity).max();
+        if data.settings.newest_first {
+            roots.sort_by_cached_key(|root| Reverse(newest(root)));
+        } else if self.source.is_none() {
+            roots.sort_by_cached_key(|root| Reverse((worst(root), newest(root))));
+        }
+        let chain = |root: Place| {
+            root.with_consequences(data).take(if self.is_folded(root.link(data)) { 1 } else { usize::MAX })
+        };
+        roots.into_iter().flat_map(chain).filter(|place| is_shown(place.link(data), data)).collect()
+    }
+
+    fn key(&self, row: Place, data: &Data) -> FindingId {
+        row.finding(data).id
+    }
+
+    fn cells(&self, row: Place, data: &Data) -> Vec<Line<'static>> {
+        let (link, finding) = (row.link(data), row.finding(data));
+        let branch = finding.depth.checked_sub(1).map(|depth| format!("{}└ ", "  ".repeat(depth))).unwrap_or_default();
+        let folded = self.covered(row, data).count().saturating_sub(1);
+        let folded = if folded > 0 { format!(" +{folded}") } else { String::new() };
+        let worst = self.covered(row, data).map(|link| link.finding().severity).max();
+        vec![
+            theme::badge(worst.unwrap_or(finding.severity)).into(),
+            cell(finding.time.map(|time| data.age(time)), theme::QUIET),
+            cell((self.source.is_none() && finding.depth == 0).then(|| source_name(&link.source.id)), theme::PLAIN),
+            vec![theme::quiet(branch), Span::raw(finding.summary.to_string()), theme::quiet(folded)].into(),
+            cell(finding.object.as_ref().map(format::short_object), theme::QUIET),
+            cell(finding.actor.as_ref().map(|actor| &actor.manager), theme::QUIET),
+        ]
+    }
+
+    fn describe(&self, row: Place, data: &Data, words: &mut Words) {
+        self.covered(row, data).for_each(|link| link.describe(words));
+    }
+
+    fn detail(&self, row: Place, data: &Data, detail: &mut Detail) -> String {
+        evidence(row.link(data), data, detail);
+        row.link(data).title()
+    }
+
+    fn summary(&self, rows: &[Place], data: &Data) -> Line<'static> {
+        severities(rows.iter().flat_map(|&row| self.covered(row, data)))
+    }
+
+    fn modes(&self, data: &Data) -> Vec<&'static str> {
+        let settings = data.settings;
+        modes([
+            (settings.shows_info, "with info"),
+            (settings.newest_first, "newest first"),
+            (!settings.newest_first, "worst first"),
+        ])
+    }
+
+    fn nothing(&self, data: &Data, detail: &mut Detail) {
+        if self.source.as_ref().is_some_and(|id| data.source(id).is_none()) {
+            return detail.paragraph("This release is no longer there.", theme::PLAIN);
+        }
+        all_clear("Nothing is wrong", data.gaps(self.source.as_ref()), detail);
+        let hidden = Place::all(self.source.as_ref(), data).count();
+        if hidden > 0 {
+            detail.blank();
+            detail.paragraph(
+                &format!("i shows {} with a harmless reason.", format::count(hidden, "finding")),
+                theme::QUIET,
+            );
+        }
+    }
+
+    fn focus(&self, row: Place, data: &Data) -> Focus {
+        row.link(data).focus()
+    }
+
+    fn offers(&self, row: Option<Place>, data: &Data) -> Vec<Offer> {
+        let mut offers = Vec::new();
+        if let Some(link) = row.map(|row| row.link(data)) {
+            offers = link.offers();
+            if !link.root().consequences().is_empty() {
+                offers.insert(3, (Command::Mark, if self.is_folded(link) { "unfold" } else { "fold" }));
+            }
+        }
+        offers.extend([(Command::Filter, "filter"), (Command::Info, "info"), (Command::Save, "save report")]);
+        offers
+    }
+
+    fn handle(&mut self, command: Command, row: Option<Place>, data: &Data) -> Outcome {
+        let Some(link) = row.map(|row| row.link(data)) else { return Outcome::Passed };
+        if command != Command::Mark {
+            return link.handle(command);
+        }
+        let root = link.root().finding().id;
+        if !self.turned.remove(&root) {
+            self.turned.insert(root);
+        }
+        Outcome::Done
+    }
+}
+
+pub fn is_shown(link: Link, data: &Data) -> bool {
+    data.settings.shows_info || link.is_alarming()
+}
+
+/// As in `3 error  1 warning`.
+pub fn severities<'a>(links: impl Iterator<Item = Link<'a>>) -> Line<'static> {
+    let mut counts = [0; 3];
+    links.for_each(|link| counts[link.finding().severity as usize] += 1);
+    let levels = [Severity::Error, Severity::Warning, Severity::Info];
+    tally(levels.map(|level| (counts[level as usize], level.name(), theme::severity(level))))
+}

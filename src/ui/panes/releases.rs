@@ -1,0 +1,261 @@
+//! Every source in scope, worst first, each with its worst finding in words.
+
+use std::cmp::Reverse;
+
+use ratatui::text::{Line, Span};
+
+use super::chain::Link;
+use super::list::{Listing, Words, all_clear, cell, modes, tally};
+use super::{Focus, Outcome, evidence};
+use crate::model::{Severity, SourceId, SourceKind};
+use crate::ui::command::{Command, Offer};
+use crate::ui::data::{Data, source_name};
+use crate::ui::navigation::Tab;
+use crate::ui::theme;
+use crate::ui::widgets::{Column, Detail};
+use crate::view::{Coverage, Source, format};
+
+pub struct Releases;
+
+/// The worst comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Error,
+    Warning,
+    Partial,
+    Loading,
+    Ok,
+}
+
+impl Listing for Releases {
+    type Row = usize;
+    type Key = SourceId;
+    const COLUMNS: &[Column] = &[
+        Column::new(""),
+        Column::new("NAMESPACE/NAME"),
+        Column::new("KIND").optional(2),
+        Column::new("CHART").optional(3),
+        Column::new("REV").numeric(),
+        Column::new("STATUS"),
+        Column::new("AGE").numeric(),
+        Column::new("WORST FINDING").main(),
+        Column::new("").numeric(),
+    ];
+    const DETAIL_PERCENT: usize = 35;
+
+    fn rows(&self, data: &Data) -> Vec<usize> {
+        let sources = &data.overview.sources;
+        let ranked = sources.iter().enumerate().map(|(index, source)| (standing(source), index));
+        let mut rows: Vec<_> =
+            ranked.filter(|(standing, _)| !data.settings.faults_only || *standing < Standing::Loading).collect();
+        if data.settings.newest_first {
+            rows.sort_by_key(|&(_, index)| Reverse(sources[index].changed));
+        } else {
+            // The newest alarm is the likeliest culprit, whereas a healthy release is looked up by name.
+            rows.sort_by_key(|&(standing, index)| {
+                (standing, Reverse(sources[index].changed.filter(|_| standing < Standing::Partial)))
+            });
+        }
+        rows.into_iter().map(|(_, index)| index).collect()
+    }
+
+    fn key(&self, row: usize, data: &Data) -> SourceId {
+        data.overview.sources[row].id.clone()
+    }
+
+    fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
+        let source = &data.overview.sources[row];
+        let worst = Link::worst(source).map(Link::finding);
+        let (badge, words) = match standing(source) {
+            Standing::Error => (theme::badge(Severity::Error), None),
+            Standing::Warning => (theme::badge(Severity::Warning), None),
+            Standing::Partial => {
+                (Span::styled(" ?", theme::DOUBTFUL), Some(Span::styled(unchecked(source), theme::DOUBTFUL)))
+            }
+            Standing::Loading => (theme::quiet(" …"), Some(theme::quiet("checking"))),
+            Standing::Ok => (Span::styled("ok ", theme::GOOD), Some(theme::quiet(matching(source)))),
+        };
+        let others =
+            source.alarms().count().saturating_sub(usize::from(worst.is_some_and(|worst| worst.severity.is_alarm())));
+        // Helm's own releases are known by their revision, so only the others need their kind beside a status.
+        let status = source.status.as_deref().unwrap_or(source.id.kind.name());
+        vec![
+            badge.into(),
+            name_cell(source),
+            theme::quiet(source.id.kind.name()).into(),
+            cell(source.chart.as_ref(), theme::QUIET),
+            cell(source.revision, theme::PLAIN),
+            Span::styled(
+                status
+                    .trim_end_matches("-upgrade")
+                    .trim_end_matches("-install")
+                    .trim_end_matches("-rollback")
+                    .to_owned(),
+                theme::status(status),
+            )
+            .into(),
+            cell(source.changed.map(|time| data.age(time)), theme::QUIET),
+            words.map_or_else(|| cell(worst.map(|finding| &finding.summary), theme::PLAIN), Line::from),
+            cell((others > 0).then(|| format!("+{others}")), theme::QUIET),
+        ]
+    }
+
+    fn describe(&self, row: usize, data: &Data, words: &mut Words) {
+        let source = &data.overview.sources[row];
+        words.add(&source.id);
+        words.add(source.id.kind.name());
+        words.extend([&source.status, &source.chart].into_iter().flatten());
+        words.extend(source.worst().map(Severity::name));
+        words.extend(source.alarms().map(|finding| &finding.summary));
+    }
+
+    fn detail(&self, row: usize, data: &Data, detail: &mut Detail) -> String {
+        let source = &data.overview.sources[row];
+        for root in Link::all(source).filter(|link| link.finding().depth == 0 && link.is_alarming()) {
+            if detail.is_full() {
+                break;
+            }
+            detail.blank();
+            story(root, detail);
+        }
+        detail.gaps(&source.gaps);
+        detail.blank();
+        let revision = source.revision.map(|number| format!(", revision {number}")).unwrap_or_default();
+        let status = source.status.as_ref().map(|status| format!(", {status}")).unwrap_or_default();
+        detail.field("Source", &format!("{}{revision}{status}", kind_name(source.id.kind)));
+        detail.list("Run by", source.controller.as_deref());
+        detail.field(
+            "Objects",
+            &if source.coverage == Coverage::Loading { "checking".to_owned() } else { matching(source) },
+        );
+        detail.list("Changed", source.changed.map(|time| data.moment(time)));
+        let info = source.findings.iter().filter(|finding| !finding.severity.is_alarm());
+        detail.list("Info", info.map(|finding| &*finding.summary));
+        [source_name(&source.id)]
+            .into_iter()
+            .chain(source.chart.as_ref().map(ToString::to_string))
+            .collect::<Vec<_>>()
+            .join("  ")
+    }
+
+    fn summary(&self, rows: &[usize], data: &Data) -> Line<'static> {
+        let mut counts = [0; 5];
+        for &row in rows {
+            counts[standing(&data.overview.sources[row]) as usize] += 1;
+        }
+        let [error, warning, partial, loading, ok] = counts;
+        tally([
+            (error, "error", theme::BAD),
+            (warning, "warning", theme::DOUBTFUL),
+            (partial, "partly checked", theme::DOUBTFUL),
+            (ok, "ok", theme::GOOD),
+            (loading, "to check", theme::QUIET),
+        ])
+    }
+
+    fn modes(&self, data: &Data) -> Vec<&'static str> {
+        let settings = data.settings;
+        modes([
+            (settings.faults_only, "faults only"),
+            (settings.newest_first, "newest first"),
+            (!settings.newest_first, "worst first"),
+        ])
+    }
+
+    fn nothing(&self, data: &Data, detail: &mut Detail) {
+        let news = if data.overview.sources.is_empty() {
+            "There is no release, application or applied object"
+        } else {
+            "No release has a fault"
+        };
+        all_clear(news, &data.overview.gaps, detail);
+        for note in &data.overview.notes {
+            detail.blank();
+            detail.paragraph(note, theme::QUIET);
+        }
+    }
+
+    fn focus(&self, row: usize, data: &Data) -> Focus {
+        let source = &data.overview.sources[row];
+        Focus { finding: Link::worst(source).map(|link| link.finding().id), ..Focus::on(&source.id) }
+    }
+
+    fn offers(&self, row: Option<usize>, data: &Data) -> Vec<Offer> {
+        let Some(row) = row else {
+            return vec![
+                (Command::Faults, "faults"),
+                (Command::AllNamespaces, "all namespaces"),
+                (Command::Refresh, "refresh"),
+            ];
+        };
+        let has_alarms = data.overview.sources[row].worst().is_some();
+        vec![
+            (Command::Enter, if has_alarms { "findings" } else { "objects" }),
+            (Command::History, "history"),
+            (Command::Diff, "diff"),
+            (Command::Filter, "filter"),
+            (Command::Faults, "faults"),
+            (Command::Timeline, "timeline"),
+            (Command::Yaml, "yaml"),
+            (Command::Values, "values"),
+            (Command::Copy, "copy"),
+            (Command::Save, "save report"),
+        ]
+    }
+
+    fn handle(&mut self, command: Command, row: Option<usize>, data: &Data) -> Outcome {
+        let (Command::Enter, Some(row)) = (command, row) else { return Outcome::Passed };
+        let source = &data.overview.sources[row];
+        Outcome::Open(source.id.clone(), if source.worst().is_some() { Tab::Findings } else { Tab::Releases })
+    }
+}
+
+/// A chain from its root cause down, then the fix.
+fn story(root: Link, detail: &mut Detail) {
+    let finding = root.finding();
+    detail.bullet(&theme::badge(finding.severity), &finding.message, theme::PLAIN);
+    for consequence in root.consequences() {
+        let branch =
+            Span::styled(format!("{}└", "  ".repeat(consequence.depth)), theme::severity(consequence.severity));
+        detail.bullet(&branch, &consequence.summary, theme::PLAIN);
+    }
+    evidence::values(root.chain().iter().find(|finding| finding.mark.is_some()).unwrap_or(finding), detail);
+    evidence::fix(root, detail);
+}
+
+fn standing(source: &Source) -> Standing {
+    match (source.worst(), source.coverage) {
+        (Some(Severity::Error), _) => Standing::Error,
+        (Some(_), _) => Standing::Warning,
+        (None, Coverage::Partial) => Standing::Partial,
+        (None, Coverage::Loading) => Standing::Loading,
+        (None, Coverage::Whole) => Standing::Ok,
+    }
+}
+
+fn name_cell(source: &Source) -> Line<'static> {
+    let namespace = if source.namespace.is_empty() { String::new() } else { format!("{}/", source.namespace) };
+    vec![theme::quiet(namespace), Span::raw(source.name.to_string())].into()
+}
+
+fn matching(source: &Source) -> String {
+    match source.objects {
+        0 => "declares no objects".to_owned(),
+        1 if source.matching == 1 => "its 1 object matches".to_owned(),
+        all => format!("{} of {} match", source.matching, format::count(all, "object")),
+    }
+}
+
+fn unchecked(source: &Source) -> String {
+    source.gaps.first().map_or("only partly checked".to_owned(), |gap| format!("unchecked: {}", gap.what))
+}
+
+fn kind_name(kind: SourceKind) -> &'static str {
+    match kind {
+        SourceKind::Helm => "Helm release",
+        SourceKind::Argocd => "Argo CD Application",
+        SourceKind::Flux => "Flux Kustomization",
+        SourceKind::Kubectl => "objects from kubectl apply",
+        SourceKind::File => "files",
+    }
+}

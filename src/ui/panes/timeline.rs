@@ -1,0 +1,231 @@
+//! Revisions, hand edits and warnings in one list, under a chart of when they happened.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use jiff::{SignedDuration, Timestamp};
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Sparkline, SparklineBar, Widget};
+
+use super::list::{Listing, Words, all_clear, cell, modes, tally};
+use super::{DocumentPane, Focus, Outcome};
+use crate::model::SourceId;
+use crate::ui::command::{Command, Offer};
+use crate::ui::data::{Data, source_name};
+use crate::ui::theme;
+use crate::ui::widgets::{Canvas, Column, Detail, columns, split_top};
+use crate::view::{self, Answer, Question, Side, TimelineEntry, TimelineKind, format};
+
+const PERIODS: &[(Option<SignedDuration>, &str)] = &[
+    (None, "all time"),
+    (Some(SignedDuration::from_hours(24)), "last 24h"),
+    (Some(SignedDuration::from_hours(2)), "last 2h"),
+    (Some(SignedDuration::from_mins(15)), "last 15m"),
+];
+
+pub struct Timeline {
+    source: Option<SourceId>,
+    period: usize,
+}
+
+impl Timeline {
+    pub fn new(source: Option<SourceId>) -> Timeline {
+        Timeline { source, period: 0 }
+    }
+}
+
+impl Listing for Timeline {
+    type Row = usize;
+    type Key = (Timestamp, u64);
+    const COLUMNS: &[Column] = &[
+        Column::new("WHEN (UTC)").optional(2),
+        Column::new("AGE").numeric(),
+        Column::new("KIND"),
+        Column::new("RELEASE"),
+        Column::new("WHAT").main(),
+        Column::new("OBJECT").optional(1),
+        Column::new("BY").optional(3),
+    ];
+    const DETAIL_PERCENT: usize = 30;
+
+    fn question(&self) -> Option<Question> {
+        Some(Question::Timeline { source: self.source.clone(), since: PERIODS[self.period].0 })
+    }
+
+    fn rows(&self, data: &Data) -> Vec<usize> {
+        let entries = entries(data);
+        (0..entries.len()).filter(|&row| !data.settings.faults_only || gravity(entries[row].kind) > 0).collect()
+    }
+
+    fn key(&self, row: usize, data: &Data) -> (Timestamp, u64) {
+        let entry = &entries(data)[row];
+        let object = entry.object.as_ref().map(|object| &object.key);
+        (entry.time, FixedState::default().hash_one((&entry.source, object, &entry.summary)))
+    }
+
+    fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
+        let entry = &entries(data)[row];
+        vec![
+            theme::quiet(format::utc_short(entry.time)).into(),
+            theme::quiet(data.age(entry.time)).into(),
+            Span::styled(word(entry.kind), style(gravity(entry.kind))).into(),
+            cell(self.source.is_none().then(|| source_name(&entry.source)), theme::PLAIN),
+            entry.summary.to_string().into(),
+            cell(entry.object.as_ref().map(format::short_object), theme::QUIET),
+            theme::quiet(managers(entry)).into(),
+        ]
+    }
+
+    fn describe(&self, row: usize, data: &Data, words: &mut Words) {
+        let entry = &entries(data)[row];
+        words.add(&entry.source);
+        words.extend([word(entry.kind), &entry.summary]);
+        words.extend(entry.object.as_ref().map(format::short_object));
+        words.extend(&entry.managers);
+    }
+
+    fn detail(&self, row: usize, data: &Data, detail: &mut Detail) -> String {
+        let entry = &entries(data)[row];
+        detail.paragraph(&entry.summary, theme::PLAIN);
+        detail.list("Details", entry.details.iter().map(|line| &**line));
+        detail.list("Object", entry.object.as_ref().map(format::long_object));
+        detail.list("By", Some(managers(entry)).filter(|names| !names.is_empty()));
+        detail.field("When", &data.moment(entry.time));
+        format!("{}  {}", source_name(&entry.source), word(entry.kind))
+    }
+
+    fn summary(&self, rows: &[usize], data: &Data) -> Line<'static> {
+        let count =
+            |kinds: &[TimelineKind]| rows.iter().filter(|&&row| kinds.contains(&entries(data)[row].kind)).count();
+        let notes = timeline(data).map_or(0, |timeline| timeline.notes.len());
+        tally([
+            (count(&[TimelineKind::Revision, TimelineKind::Sync]), "applied", theme::ACCENT),
+            (count(&[TimelineKind::FailedRevision]), "failed", theme::BAD),
+            (count(&[TimelineKind::Edit, TimelineKind::Change, TimelineKind::Fight]), "changed", theme::DOUBTFUL),
+            (count(&[TimelineKind::Warning]), "warning", theme::BAD),
+            (notes, "left out (! says what)", theme::QUIET),
+        ])
+    }
+
+    fn modes(&self, data: &Data) -> Vec<&'static str> {
+        modes([(data.settings.faults_only, "faults only"), (true, PERIODS[self.period].1)])
+    }
+
+    fn nothing(&self, data: &Data, detail: &mut Detail) {
+        all_clear("Nothing is on record for this period", data.answer_gaps(), detail);
+        detail.list("Note", timeline(data).into_iter().flat_map(|timeline| &timeline.notes).map(|note| &**note));
+    }
+
+    fn focus(&self, row: usize, data: &Data) -> Focus {
+        let entry = &entries(data)[row];
+        Focus {
+            revision: entry.revision,
+            object: entry.object.as_ref().map(|object| object.key.clone()),
+            ..Focus::on(&entry.source)
+        }
+    }
+
+    fn offers(&self, row: Option<usize>, _data: &Data) -> Vec<Offer> {
+        let opening = row.map(|_| (Command::Enter, "open"));
+        let rest = [
+            (Command::Period, "period"),
+            (Command::Filter, "filter"),
+            (Command::Faults, "faults"),
+            (Command::Findings, "findings"),
+            (Command::History, "history"),
+        ];
+        opening.into_iter().chain(rest).collect()
+    }
+
+    fn handle(&mut self, command: Command, row: Option<usize>, data: &Data) -> Outcome {
+        if command == Command::Period {
+            self.period = (self.period + 1) % PERIODS.len();
+            return Outcome::Done;
+        }
+        let (Command::Enter, Some(entry)) = (command, row.map(|row| &entries(data)[row])) else {
+            return Outcome::Passed;
+        };
+        match (entry.kind, entry.revision) {
+            (TimelineKind::Revision | TimelineKind::FailedRevision, Some(number @ 2..)) => Outcome::push(
+                DocumentPane::diff(Some(entry.source.clone()), Side::Revision(number - 1), Side::Revision(number)),
+            ),
+            (TimelineKind::Revision | TimelineKind::FailedRevision | TimelineKind::Sync, _) => {
+                Outcome::Instead(Command::History)
+            }
+            (TimelineKind::Warning, _) => Outcome::Instead(Command::Objects),
+            (TimelineKind::Edit | TimelineKind::Change | TimelineKind::Fight, _) => Outcome::Instead(Command::Diff),
+        }
+    }
+
+    /// Bars for how much happened when, coloured by the gravest of it, over an axis that marks the cursor's moment.
+    fn draw_above(&self, canvas: &mut Canvas, area: Rect, rows: &[usize], at: usize, data: &Data) -> Rect {
+        let Some(&oldest) = rows.last().filter(|_| area.height >= 12 && area.width >= 40) else { return area };
+        let entries = entries(data);
+        let (bars, rest) = split_top(area, if area.height >= 30 { 3 } else { 2 });
+        let (axis, rest) = split_top(rest, 1);
+        let span = PERIODS[self.period]
+            .0
+            .unwrap_or(data.now.duration_since(entries[oldest].time))
+            .max(SignedDuration::from_mins(15));
+        let start = data.now.checked_sub(span).unwrap_or(data.now);
+        let (left, right) = (format!(" {} ago ", format::age(start, data.now)), " now ");
+        let (x, width) = (area.x + columns(left.len()), area.width - columns(left.len() + right.len()));
+        let bucket = |row: usize| {
+            let index = entries[row].time.duration_since(start).as_secs() * i64::from(width) / span.as_secs();
+            usize::try_from(index).unwrap_or(0).min(usize::from(width) - 1)
+        };
+        let mut buckets = vec![(0_u64, 0); width.into()];
+        for &row in rows {
+            let (count, gravest) = &mut buckets[bucket(row)];
+            (*count, *gravest) = (*count + 1, gravity(entries[row].kind).max(*gravest));
+        }
+        // One event stays visible beside a burst of hundreds.
+        let tallest = buckets.iter().map(|(count, _)| *count).max().unwrap_or(0).max(2);
+        let height = |count: u64| if count == 0 { 0 } else { count.max(tallest.div_ceil(8)) };
+        let heights = buckets.iter().map(|&(count, gravest)| SparklineBar::from(height(count)).style(style(gravest)));
+        Sparkline::default().data(heights).max(tallest).render(Rect { x, width, ..bars }, &mut canvas.buffer);
+        canvas.rule(axis, "─");
+        canvas.spread(axis, &theme::quiet(left).into(), &theme::quiet(right).into());
+        canvas.line(Rect { x: x + columns(bucket(rows[at])), width: 1, ..axis }, &Line::styled("▲", theme::ACCENT));
+        rest
+    }
+}
+
+fn timeline(data: &Data) -> Option<&view::Timeline> {
+    if let Some(Answer::Timeline(timeline)) = data.answer.as_deref() { Some(timeline) } else { None }
+}
+
+fn entries(data: &Data) -> &[TimelineEntry] {
+    timeline(data).map_or(&[], |timeline| &timeline.entries)
+}
+
+fn managers(entry: &TimelineEntry) -> String {
+    entry.managers.iter().map(|name| &**name).collect::<Vec<_>>().join(" and ")
+}
+
+fn word(kind: TimelineKind) -> &'static str {
+    match kind {
+        TimelineKind::Revision => "revision",
+        TimelineKind::FailedRevision => "failed",
+        TimelineKind::Sync => "sync",
+        TimelineKind::Edit => "edit",
+        TimelineKind::Warning => "warning",
+        TimelineKind::Change => "change",
+        TimelineKind::Fight => "fight",
+    }
+}
+
+/// 0 for routine, 1 for a change outside a release, 2 for a failure.
+fn gravity(kind: TimelineKind) -> usize {
+    match kind {
+        TimelineKind::Revision | TimelineKind::Sync => 0,
+        TimelineKind::Edit | TimelineKind::Change => 1,
+        TimelineKind::FailedRevision | TimelineKind::Warning | TimelineKind::Fight => 2,
+    }
+}
+
+fn style(gravity: usize) -> Style {
+    [theme::ACCENT, theme::DOUBTFUL, theme::BAD][gravity]
+}
