@@ -1,6 +1,7 @@
 //! kubedrift shows what in a Kubernetes cluster differs from what was declared, why, and how to fix it.
 
 pub mod cli;
+pub mod diff;
 pub mod feed;
 pub mod mask;
 pub mod model;

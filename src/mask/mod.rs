@@ -1,10 +1,205 @@
-//! Hides secrets.
+//! Hides secrets. Every piece of cluster text passes through here on its way to a screen, a report or a snapshot.
+//!
+//! A secret is known by its place (`places`), by its shape (`patterns`), or by being equal to one that is known already.
 
+mod patterns;
+mod places;
+mod secrets;
+pub mod snapshot;
+#[cfg(test)]
+mod tests;
 mod text;
 
+use std::borrow::Cow;
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+use base64::prelude::{BASE64_STANDARD, Engine};
+pub use secrets::Secrets;
 pub use text::{Shown, Text};
+
+use crate::model::{LAST_APPLIED, ObjectKey, Path, Step, Str, Value, placeholder};
+use crate::yaml;
+
+pub const HIDDEN: &str = "(hidden)";
 
 /// Hides what looks like a secret in any text: passwords in URLs, private keys, credential-like assignments.
 pub fn text(raw: &str) -> Text {
-    Text::escaped(raw)
+    Mask::default().text(raw)
+}
+
+#[derive(Default)]
+pub struct Mask {
+    mode: Mode,
+    /// Finds the known secrets that are long enough to search for, in each of their encodings.
+    searcher: Option<AhoCorasick>,
+    /// The rest of them.
+    short: Vec<String>,
+}
+
+#[derive(Default)]
+enum Mode {
+    #[default]
+    Hide,
+    Reveal,
+    /// Puts a keyed hash in each secret's place, so that equal secrets stay equal.
+    StandIn(ring::hmac::Key),
+}
+
+impl Mask {
+    /// Hides nothing, and still escapes control characters.
+    pub fn revealing() -> Mask {
+        Mask { mode: Mode::Reveal, ..Mask::default() }
+    }
+
+    pub fn text(&self, raw: &str) -> Text {
+        Text::escaped(&self.scrub(raw))
+    }
+
+    /// For a chart's template, where a Secret's values can be spelled out, however short they are.
+    pub fn template(&self, raw: &str) -> Text {
+        Text::escaped(&self.scrub_chart_file(raw))
+    }
+
+    /// The value that `path` leads to in an object or, without one, in a release's values.
+    pub fn shown(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Shown {
+        let value = self.value(object, &mut path.clone(), value);
+        let text = match &value {
+            Value::Str(text) if !text.is_empty() => Text::escaped(text.trim_end_matches('\n')),
+            other => Text::escaped(yaml::write(other).trim_end_matches('\n')),
+        };
+        Shown { value: value.map_text(&|text| (*Text::escaped(text)).into()), text }
+    }
+
+    /// The same as lines of YAML, each with the path of its field.
+    pub fn lines(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Vec<(Text, Path)> {
+        let lines = yaml::lines(&self.value(object, &mut path.clone(), value), path);
+        lines.into_iter().map(|line| (Text::escaped(&line.text), line.path)).collect()
+    }
+
+    /// Whether any part of the value would be hidden, or is only a snapshot's stand-in.
+    pub fn hides(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> bool {
+        self.value(object, &mut path.clone(), value) != *value || patterns::has_stand_in(&value.to_json())
+    }
+
+    /// Whether the text holds a secret, even one too short to be hidden wherever it occurs.
+    pub fn touches(&self, raw: &str) -> bool {
+        self.scrub_short_too(raw) != raw
+    }
+
+    fn value(&self, object: Option<&ObjectKey>, path: &mut Path, value: &Value) -> Value {
+        let mut child = |step, value| {
+            path.0.push(step);
+            let masked = self.value(object, path, value);
+            path.0.pop();
+            masked
+        };
+        match value {
+            Value::Map(map) => {
+                map.iter().map(|(key, value)| (self.key(key), child(Step::Field(key.clone()), value))).collect()
+            }
+            Value::List(items) => {
+                let masked = items.iter().enumerate().map(|(index, item)| {
+                    if places::follows_secret_flag(items, index) {
+                        self.whole(item)
+                    } else {
+                        child(Step::item(index, item), item)
+                    }
+                });
+                masked.collect()
+            }
+            _ if places::is_secret_data(object, path) => self.secret_data(value),
+            Value::Str(json) if path.last_field() == LAST_APPLIED => match serde_json::from_str::<Value>(json) {
+                Ok(manifest) => self.last_applied(object, manifest),
+                Err(_) => self.whole(value),
+            },
+            _ if places::is_secret(object, path, value) => self.whole(value),
+            Value::Str(text) => Value::Str(self.scrub(text).as_ref().into()),
+            other => other.clone(),
+        }
+    }
+
+    /// Controllers copy the annotation to objects of other kinds, so the manifest's own kind counts.
+    fn last_applied(&self, bearer: Option<&ObjectKey>, manifest: Value) -> Value {
+        let declared = crate::model::Declared::new(manifest, Vec::new(), crate::model::Origin::Unknown);
+        let key = declared.key("");
+        let key = if key.kind.is_empty() { bearer } else { Some(&key) };
+        Value::Str(self.value(key, &mut Path::default(), &declared.body).to_json().into())
+    }
+
+    fn key(&self, key: &Str) -> Str {
+        self.replace(key, self.known_in(key).collect()).as_ref().into()
+    }
+
+    fn secret_data(&self, encoded: &Value) -> Value {
+        let Some(bytes) = secrets::decoded(encoded) else { return self.whole(encoded) };
+        match (&self.mode, std::str::from_utf8(&bytes)) {
+            (Mode::StandIn(_), _) => BASE64_STANDARD.encode(self.stand_in(&bytes)).as_str().into(),
+            (Mode::Reveal, Ok(text)) => text.into(),
+            (Mode::Reveal, Err(_)) => encoded.clone(),
+            (Mode::Hide, _) => self.stand_in(&bytes).as_str().into(),
+        }
+    }
+
+    fn whole(&self, secret: &Value) -> Value {
+        match (&self.mode, secret) {
+            (Mode::Reveal, _) | (_, Value::Null) => secret.clone(),
+            _ => self.stand_in(secret.to_string().as_bytes()).as_str().into(),
+        }
+    }
+
+    /// What takes a secret's place. An unresolved placeholder in it is no secret, and stays.
+    fn stand_in(&self, secret: &[u8]) -> String {
+        let text = String::from_utf8_lossy(secret);
+        if secret.is_empty() || secrets::is_placeholder(&text) {
+            return text.into();
+        }
+        let Mode::StandIn(key) = &self.mode else { return HIDDEN.into() };
+        let kept = placeholder::find(&text).into_iter().filter(|found| found.syntax.is_unmistakable());
+        kept.fold(patterns::stand_in(key, secret), |stand_in, found| format!("{stand_in} {}", &text[found.range]))
+    }
+
+    fn scrub<'t>(&self, raw: &'t str) -> Cow<'t, str> {
+        self.replace(raw, self.known_in(raw).chain(patterns::find(raw)).collect())
+    }
+
+    fn scrub_chart_file<'t>(&self, raw: &'t str) -> Cow<'t, str> {
+        if raw.contains("kind: Secret") { self.scrub_short_too(raw) } else { self.scrub(raw) }
+    }
+
+    fn scrub_short_too<'t>(&self, raw: &'t str) -> Cow<'t, str> {
+        let short = self
+            .short
+            .iter()
+            .flat_map(|secret| raw.match_indices(secret))
+            .map(|(start, found)| start..start + found.len());
+        let is_word = |range: &Range<usize>| {
+            !raw[..range.start].ends_with(char::is_alphanumeric) && !raw[range.end..].starts_with(char::is_alphanumeric)
+        };
+        self.replace(raw, self.known_in(raw).chain(patterns::find(raw)).chain(short.filter(is_word)).collect())
+    }
+
+    fn known_in<'a>(&'a self, raw: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.searcher.iter().flat_map(move |searcher| searcher.find_overlapping_iter(raw)).map(|found| found.range())
+    }
+
+    /// Keeps the number of lines, so that a diff of the masked text lines up with a diff of the real one.
+    fn replace<'t>(&self, raw: &'t str, mut secrets: Vec<Range<usize>>) -> Cow<'t, str> {
+        if secrets.is_empty() || matches!(self.mode, Mode::Reveal) {
+            return raw.into();
+        }
+        secrets.sort_by_key(|range| range.start);
+        secrets.dedup_by(|later, earlier| {
+            let overlaps = later.start <= earlier.end;
+            earlier.end = earlier.end.max(if overlaps { later.end } else { 0 });
+            overlaps
+        });
+        let (mut masked, mut done) = (String::new(), 0);
+        for range in secrets {
+            let lines: Vec<_> = raw[range.clone()].split('\n').map(|line| self.stand_in(line.as_bytes())).collect();
+            masked.extend([&raw[done..range.start], &lines.join("\n")]);
+            done = range.end;
+        }
+        (masked + &raw[done..]).into()
+    }
 }

@@ -34,6 +34,10 @@ impl Text {
         Text(text)
     }
 
+    pub fn each_line(&self) -> impl Iterator<Item = Text> {
+        self.0.split('\n').map(|line| Text(line.into()))
+    }
+
     /// For the name of an object, a source or a tool, which is never masked.
     pub fn name(name: &str) -> Text {
         let text = Text::escaped(name);

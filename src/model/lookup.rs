@@ -77,3 +77,12 @@ impl<T> From<Option<T>> for Lookup<T> {
         found.map_or(Lookup::Absent, Lookup::Present)
     }
 }
+
+/// Something that should have been checked, and was not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub what: String,
+    pub reason: String,
+    /// What it costs, and what to do.
+    pub advice: Option<String>,
+}

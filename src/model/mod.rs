@@ -2,9 +2,12 @@
 
 mod discovery;
 mod finding;
+mod kinds;
+pub mod labels;
 mod lookup;
 mod object;
 mod path;
+pub mod placeholder;
 mod rule;
 mod schema;
 mod selector;
@@ -13,7 +16,8 @@ mod value;
 
 pub use discovery::{Discovery, Resource};
 pub use finding::{Actor, Finding, FindingId, Fix, Location, Mark, Mutation, NextApply, Severity};
-pub use lookup::{Cause, Lookup, Unavailable};
+pub use kinds::WORKLOADS;
+pub use lookup::{Cause, Gap, Lookup, Unavailable};
 pub use object::{LAST_APPLIED, Manager, Object, ObjectKey, split_api_version};
 pub use path::{Path, Step};
 pub use rule::Rule;

@@ -25,6 +25,26 @@ impl Step {
         Step::Item { index, keys: name.into_iter().collect() }
     }
 
+    pub fn find<'a>(&self, parent: &'a Value) -> Option<&'a Value> {
+        let (index, keys) = match self {
+            Step::Field(name) => return parent.as_map()?.get(name),
+            Step::Item { index, keys } => (*index, keys),
+        };
+        // A later key that the item lacks was filled in by a default.
+        let fits = |item: &&Value| {
+            keys.iter().enumerate().all(|(n, (key, id))| item.get(key) == id || n > 0 && item.get(key).is_null())
+        };
+        let in_place = parent.items().get(index).filter(fits);
+        if keys.is_empty() { in_place } else { in_place.or_else(|| parent.items().iter().find(fits)) }
+    }
+
+    pub fn is_same_place(&self, other: &Step) -> bool {
+        match (self, other) {
+            (Step::Item { keys, .. }, Step::Item { keys: theirs, .. }) if !keys.is_empty() => keys == theirs,
+            _ => self == other,
+        }
+    }
+
     pub fn field(&self) -> Option<&str> {
         if let Step::Field(name) = self { Some(name) } else { None }
     }
@@ -77,19 +97,7 @@ impl Path {
 
     /// The value there. An item is found by its keys, so the path holds in another revision of the object.
     pub fn find<'a>(&self, root: &'a Value) -> Option<&'a Value> {
-        self.0.iter().try_fold(root, |value, step| match step {
-            Step::Field(name) => value.as_map()?.get(name),
-            Step::Item { index, keys } => {
-                // A key that the item lacks was filled in by a default.
-                let fits = |item: &&Value| {
-                    keys.iter()
-                        .enumerate()
-                        .all(|(n, (key, id))| item.get(key) == id || n > 0 && item.get(key).is_null())
-                };
-                let in_place = value.items().get(*index).filter(fits);
-                if keys.is_empty() { in_place } else { in_place.or_else(|| value.items().iter().find(fits)) }
-            }
-        })
+        self.0.iter().try_fold(root, |value, step| step.find(value))
     }
 
     /// The RFC 6901 form, as JSON patches and GitOps ignore rules have it.

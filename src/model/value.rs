@@ -98,6 +98,16 @@ impl Value {
         }
     }
 
+    /// A copy with every string and key changed.
+    pub fn map_text(&self, change: &impl Fn(&str) -> Str) -> Value {
+        match self {
+            Value::Str(text) => Value::Str(change(text)),
+            Value::List(items) => items.iter().map(|item| item.map_text(change)).collect(),
+            Value::Map(map) => map.iter().map(|(key, value)| (change(key), value.map_text(change))).collect(),
+            other => other.clone(),
+        }
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }

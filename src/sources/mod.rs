@@ -1,4 +1,36 @@
 //! What is declared, and by whom.
+//!
+//! Each kind of source has a file that turns what the cluster holds into one `Source`, which is all that rules and panes see.
 
+pub mod argocd;
+pub mod claims;
+mod cluster;
+pub mod exemptions;
+pub mod files;
+pub mod flux;
 pub mod helm;
+mod kubectl;
+pub mod managers;
 pub mod manifest;
+mod member;
+mod source;
+
+pub use cluster::{Cluster, Via};
+pub use member::{Applied, Member, last_applied};
+pub use source::{Attempt, Controller, Failure, Source, Tool};
+
+use crate::model::{SourceId, SourceKind};
+
+/// The source as far as the cluster's facts have arrived. `files` matter to the file source alone.
+pub fn resolve<'c>(cluster: &'c dyn Cluster, id: &SourceId, files: Option<&'c files::FileSet>) -> Source<'c> {
+    let mut source = Source::new(id.clone());
+    match id.kind {
+        SourceKind::Helm => helm::resolve(cluster, &mut source),
+        SourceKind::Argocd => argocd::resolve(cluster, &mut source),
+        SourceKind::Flux => flux::resolve(cluster, &mut source),
+        SourceKind::Kubectl => kubectl::resolve(cluster, &mut source),
+        SourceKind::File => files.into_iter().for_each(|files| files.resolve(cluster, &mut source)),
+    }
+    source.note_what_is_out_of_reach(cluster);
+    source
+}

@@ -1,5 +1,19 @@
 //! Applies a feed's events, and keeps findings and answers current.
+//!
+//! Each result records the topics that it read from the `store`, and the `engine` computes it again when one changes.
 
+mod answers;
+mod context;
+mod engine;
+mod index;
+mod job;
+mod lines;
+mod overview;
+mod present;
+mod reader;
+mod roster;
 mod session;
+mod store;
+mod topic;
 
 pub use session::{Files, OpenFeed, Options, Purpose, Scope, Session, Update};

@@ -1,13 +1,18 @@
 //! Runs the state on a thread of its own, so that no check ever delays a key press.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
+use super::engine::{Engine, Input};
 use crate::feed::{Event, Feed, Identity, Sink};
-use crate::model::{SourceFile, SourceId, Str};
+use crate::mask::snapshot;
+use crate::model::{SourceFile, Str};
 use crate::view::{Answer, Overview, Question};
 
 /// Dropping it stops the thread and the feed.
-pub struct Session;
+pub struct Session {
+    inputs: mpsc::Sender<Input>,
+}
 
 /// Opens a feed that reports to the given sink.
 pub type OpenFeed = Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send>;
@@ -64,20 +69,42 @@ pub enum Update {
 
 impl Session {
     /// Without a feed there is no cluster, and only files are checked.
-    pub fn start(_feed: Option<OpenFeed>, _options: Options, _deliver: impl Fn(Update) + Send + 'static) -> Session {
-        Session
+    pub fn start(feed: Option<OpenFeed>, options: Options, deliver: impl Fn(Update) + Send + 'static) -> Session {
+        let (inputs, received) = mpsc::channel();
+        let events = inputs.clone();
+        let sink: Sink = Arc::new(move |event| drop(events.send(Input::Event(event))));
+        thread::spawn(move || Engine::new(feed.map(|open| open(sink)), options, Box::new(deliver)).run(&received));
+        Session { inputs }
     }
 
-    pub fn ask(&self, _question: Question) {}
+    pub fn ask(&self, question: Question) {
+        self.send(Input::Ask(question));
+    }
 
-    pub fn forget(&self, _question: Question) {}
+    pub fn forget(&self, question: Question) {
+        self.send(Input::Forget(question));
+    }
 
     /// Reads again whatever no watch keeps current.
-    pub fn refresh(&self) {}
+    pub fn refresh(&self) {
+        self.send(Input::Refresh);
+    }
 
     /// Everything known, as events that hold a stand-in for each secret. Call it once the overview is settled.
     pub fn masked_events(&self) -> Vec<Event> {
-        let _: Option<SourceId> = None;
-        Vec::new()
+        let (reply, events) = mpsc::channel();
+        self.send(Input::Events(reply));
+        snapshot::with_stand_ins(events.recv().unwrap_or_default())
+    }
+
+    /// The thread is gone only after a panic, which has been reported.
+    fn send(&self, input: Input) {
+        let _ = self.inputs.send(input);
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.send(Input::Stop);
     }
 }

@@ -38,6 +38,21 @@ pub enum Question {
     Reveal(SourceId, Field),
 }
 
+impl Question {
+    /// None for a question about the whole scope.
+    pub fn source(&self) -> Option<&SourceId> {
+        match self {
+            Question::History(source) | Question::Diff { source, .. } | Question::Timeline { source, .. } => {
+                source.as_ref()
+            }
+            Question::Show { source, .. }
+            | Question::Objects(source)
+            | Question::Blame(source, _)
+            | Question::Reveal(source, _) => Some(source),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     /// What the source declares now.

@@ -78,6 +78,8 @@ pub struct Source {
     /// How many of `objects` were seen live, with no alarm.
     pub matching: usize,
     pub coverage: Coverage,
+    /// Why its objects were not checked, where that is no gap, as in `deploys to another cluster`.
+    pub unchecked: Option<Text>,
     /// The worst chain first. Each root cause is followed by its consequences, depth first; info comes last.
     pub findings: Vec<Finding>,
     pub gaps: Vec<Gap>,

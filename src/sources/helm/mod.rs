@@ -1,6 +1,202 @@
-//! Helm releases.
+//! Helm releases, with the Flux HelmRelease or the Fleet bundle that may stand behind one.
 
 mod decode;
 pub mod record;
+mod release;
+
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
 
 pub use decode::{DecodeError, decode};
+use record::{Depth, Record};
+pub use release::{Release, Revision};
+
+use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Tool, Via, flux, managers};
+use crate::model::{Cause, Gap, Lookup, Object, SourceId, SourceKind, Unavailable};
+
+pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
+    let definition = cluster.definition(&source.id);
+    let holders = cluster.record_holders(&source.id);
+    let release = holders.clone().present().and_then(|holders| Release::read(cluster, &holders, &definition));
+    if let Some(release) = &release {
+        describe(release, source);
+    }
+    if let Lookup::Present(helm_release) = definition {
+        flux::describe(helm_release, source);
+    }
+    match (release, holders) {
+        (Some(release), _) => {
+            declare(cluster, &release, source);
+            source.release = Some(release);
+        }
+        (None, Lookup::Unavailable(why)) if source.unchecked.is_none() => declare_by_marks(cluster, &why, source),
+        (None, Lookup::Pending) => {}
+        (None, _) => drop(source.unchecked.get_or_insert_with(|| "has no Helm record yet".into())),
+    }
+}
+
+/// The objects of one revision, each once: where a manifest repeats an object, the last one is applied last.
+pub fn members<'c>(cluster: &'c dyn Cluster, record: &'c Record) -> Vec<Member<'c>> {
+    let objects = record.manifest.iter().flat_map(|manifest| &manifest.objects);
+    let named = objects.filter(|declared| !declared.body.at("metadata.name").is_null());
+    let mut members: Vec<_> = named
+        .map(|declared| Member::declared(cluster, Cow::Borrowed(declared), &record.namespace, Via::HelmLabel))
+        .collect();
+    let mut seen = HashSet::default();
+    members.reverse();
+    members.retain(|member| seen.insert(member.key.clone()));
+    members.reverse();
+    members
+}
+
+/// What can be said from metadata comes first, so that a row can be drawn before any record has arrived.
+fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
+    let newest = release.newest();
+    source.revision = Some(newest.number);
+    source.status = Some(newest.status.into());
+    source.applied = newest.written();
+    let Lookup::Present(record) = release.newest_record else { return };
+    source.chart = Some(format!("{}-{}", record.chart.name, record.chart.version));
+    source.applied = record.deployed.or(source.applied);
+    source.controller =
+        record.controller().map(|(tool, title)| Controller { tool, title, definition: None, is_suspended: false });
+    source.failure = release.wanted().filter(|wanted| wanted.status == "failed").map(|failed| Failure {
+        revision: Some(failed.revision),
+        time: failed.deployed,
+        said: vec![("Helm said", failed.description.clone())],
+    });
+}
+
+fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Source<'c>) {
+    source.gaps.extend(release.unavailable.iter().map(|(number, why)| Gap {
+        what: format!("revision {number} of release {}", source.id),
+        reason: why.reason.clone(),
+        advice: Some("What it declares is unknown, so the release's objects were not compared.".into()),
+    }));
+    let Lookup::Present(newest) = release.newest_record else { return };
+    if !release.unavailable.is_empty() || newest.status == "uninstalling" {
+        return;
+    }
+    if let Some(declared) = release.declared {
+        source.members = members(cluster, declared);
+        source.is_deployed = declared.status == "deployed";
+        if let Some(previous) = release.previous.filter(|_| !source.is_deployed) {
+            remember(&mut source.members, &members(cluster, previous));
+        }
+    }
+    for &record in &release.later {
+        let mut members = members(cluster, record);
+        remember(&mut members, &source.members);
+        source.attempts.push(Attempt { revision: record.revision, status: record.status.clone(), members });
+    }
+    for record in release.declared.iter().chain(&release.later) {
+        let unreadable = record.manifest.iter().flat_map(|manifest| &manifest.unreadable);
+        source.gaps.extend(unreadable.map(|(place, reason)| Gap {
+            what: format!("{place} in revision {} of release {}", record.revision, source.id),
+            reason: reason.clone(),
+            advice: None,
+        }));
+    }
+    if let Some(wanted) = release.wanted() {
+        let hooks = wanted.manifest.iter().flat_map(|manifest| &manifest.hooks);
+        let run_on_apply =
+            hooks.filter(|hook| !hook.annotation("helm.sh/hook").is_some_and(|events| events.starts_with("test")));
+        source.hooks = run_on_apply.map(|hook| Member::transient(hook, &wanted.namespace)).collect();
+    }
+    // An object that an unreadable document declares would look undeclared.
+    if source.gaps.is_empty() {
+        source.surplus = surplus(cluster, release, newest, source);
+    }
+}
+
+/// Tells members that have not been applied whole what was applied before them.
+fn remember<'c>(members: &mut [Member<'c>], earlier: &[Member<'c>]) {
+    let earlier: HashMap<_, _> =
+        earlier.iter().filter_map(|member| Some((&member.key, member.declared.as_ref()?))).collect();
+    for member in members {
+        if let Some(&declared) = earlier.get(&member.key) {
+            member.applied = Applied::Earlier(declared.clone());
+        }
+    }
+}
+
+fn surplus<'c>(
+    cluster: &'c dyn Cluster,
+    release: &Release<'c>,
+    newest: &Record,
+    source: &Source<'c>,
+) -> Vec<&'c Object> {
+    let marks = SourceId::new(SourceKind::Helm, &newest.namespace, &newest.name);
+    let declared: HashSet<_> = source.all_members().map(|member| &member.key).collect();
+    // A failed revision's objects may lie in a namespace that is not searched.
+    let failed = release.earlier_failures.iter().flat_map(|record| members(cluster, record));
+    let left_behind =
+        failed.filter_map(|member| member.live()).filter(|live| super::claims::marks(live).contains(&marks));
+    let mut surplus: Vec<_> = cluster.marked(&marks, &newest.namespace).into_iter().chain(left_behind).collect();
+    surplus.retain(|object| !declared.contains(&object.key) && !is_copy(object, source));
+    surplus.sort_by_key(|object| &object.key);
+    surplus.dedup_by_key(|object| &object.key);
+    surplus
+}
+
+/// Whether only controllers have written the object, as when one mirrors a Secret with its marks into other namespaces.
+fn is_copy(object: &Object, source: &Source) -> bool {
+    let is_controller = |manager| !source.is_applier(manager) && !source.is_hand_edit(manager);
+    !object.managers.is_empty() && object.managers.iter().all(is_controller)
+}
+
+/// Without its records, a release is the objects that bear its marks.
+fn declare_by_marks<'c>(cluster: &'c dyn Cluster, why: &Unavailable, source: &mut Source<'c>) {
+    let namespace = source.definition().map_or(&*source.id.namespace, flux::target_namespace);
+    let marked = cluster.marked(&SourceId::new(SourceKind::Helm, namespace, &source.id.name), namespace);
+    source.chart = marked.iter().find_map(|object| object.label("helm.sh/chart")).map(String::from);
+    let applies = marked.iter().flat_map(|object| &object.managers).filter(|manager| managers::is_helm(&manager.name));
+    source.applied = applies.filter_map(|manager| manager.time).max();
+    let own = marked.into_iter().filter(|object| object.owners().is_empty() && !is_copy(object, source));
+    source.members = own.map(|object| Member::found(cluster, object, Via::HelmLabel)).collect();
+    source.members.retain(|member| !matches!(member.live, Lookup::Absent));
+    source.gaps.push(records_gap(&source.id.namespace, why));
+}
+
+/// For Helm's records being out of reach in a namespace, or in all of them for "".
+pub fn records_gap(namespace: &str, why: &Unavailable) -> Gap {
+    let place = if namespace.is_empty() { "all namespaces".into() } else { format!("namespace \"{namespace}\"") };
+    let cost = "Helm keeps its release records in Secrets, so what releases declare is unknown there: only hand edits, \
+        selectors and placeholders were checked.";
+    let advice = match why.cause {
+        Cause::Forbidden => format!("{cost} Ask for get, list and watch on secrets in {place}."),
+        Cause::NotRecorded => cost.into(),
+        Cause::Unreachable | Cause::Unreadable => {
+            "Helm keeps its release records there, so releases were not checked.".into()
+        }
+    };
+    Gap { what: format!("Secrets in {place}"), reason: why.reason.clone(), advice: Some(advice) }
+}
+
+impl Record {
+    /// The controller whose marks the record bears, and a title for it.
+    pub fn controller(&self) -> Option<(Tool, String)> {
+        if let Some(bundle) = self.fleet_bundle() {
+            return Some((Tool::Fleet, format!("Fleet bundle {bundle}")));
+        }
+        let labels = self.manifest.as_ref()?.objects.first()?.body.at("metadata.labels");
+        let (namespace, name) =
+            (labels.get(flux::RELEASE_NAMESPACE).as_str()?, labels.get(flux::RELEASE_NAME).as_str()?);
+        Some((Tool::Flux, format!("Flux HelmRelease {namespace}/{name}")))
+    }
+
+    pub fn fleet_bundle(&self) -> Option<&str> {
+        self.chart.annotations.get("fleet.cattle.io/bundle-id").as_str()
+    }
+
+    pub fn is_rollback(&self) -> bool {
+        self.description.starts_with("Rollback to ")
+    }
+}
+
+/// The record of one revision of a release.
+pub fn record_of<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, number: u32, depth: Depth) -> Lookup<&'c Record> {
+    let revision = release.revisions.iter().find(|revision| revision.number == number);
+    Lookup::from(revision).and_then(|revision| cluster.record(revision.holder, depth))
+}

@@ -1,0 +1,157 @@
+//! What the server fills in and what it drops. The schemas of built-in kinds say neither.
+
+use crate::model::{Path, Schema, Value};
+
+/// The end of a path, and a value that the server gives it, as `Value` prints.
+const DEFAULTS: &[(&str, &str)] = &[
+    // Pods
+    ("spec.dnsPolicy", "ClusterFirst"),
+    ("spec.restartPolicy", "Always"),
+    ("schedulerName", "default-scheduler"),
+    ("spec.terminationGracePeriodSeconds", "30"),
+    ("enableServiceLinks", "true"),
+    ("preemptionPolicy", "PreemptLowerPriority"),
+    ("terminationMessagePath", "/dev/termination-log"),
+    ("terminationMessagePolicy", "File"),
+    ("ports.protocol", "TCP"),
+    ("livenessProbe.timeoutSeconds", "1"),
+    ("readinessProbe.timeoutSeconds", "1"),
+    ("startupProbe.timeoutSeconds", "1"),
+    ("periodSeconds", "10"),
+    ("successThreshold", "1"),
+    ("failureThreshold", "3"),
+    ("httpGet.scheme", "HTTP"),
+    ("httpGet.path", "/"),
+    ("fieldRef.apiVersion", "v1"),
+    ("resourceFieldRef.divisor", "0"),
+    ("defaultMode", "420"),
+    ("expirationSeconds", "3600"),
+    // Workloads
+    ("spec.replicas", "1"),
+    ("revisionHistoryLimit", "10"),
+    ("progressDeadlineSeconds", "600"),
+    ("strategy.type", "RollingUpdate"),
+    ("strategy.rollingUpdate.maxSurge", "25%"),
+    ("strategy.rollingUpdate.maxUnavailable", "25%"),
+    ("updateStrategy.type", "RollingUpdate"),
+    ("updateStrategy.rollingUpdate.maxSurge", "0"),
+    ("updateStrategy.rollingUpdate.maxUnavailable", "1"),
+    ("podManagementPolicy", "OrderedReady"),
+    ("whenDeleted", "Retain"),
+    ("whenScaled", "Retain"),
+    ("completions", "1"),
+    ("parallelism", "1"),
+    ("backoffLimit", "6"),
+    ("completionMode", "NonIndexed"),
+    ("podReplacementPolicy", "TerminatingOrFailed"),
+    ("concurrencyPolicy", "Allow"),
+    ("successfulJobsHistoryLimit", "3"),
+    ("failedJobsHistoryLimit", "1"),
+    ("minReplicas", "1"),
+    ("selectPolicy", "Max"),
+    // Networking
+    ("spec.type", "ClusterIP"),
+    ("sessionAffinity", "None"),
+    ("clientIP.timeoutSeconds", "10800"),
+    ("externalTrafficPolicy", "Cluster"),
+    ("internalTrafficPolicy", "Cluster"),
+    ("ipFamilyPolicy", "SingleStack"),
+    ("allocateLoadBalancerNodePorts", "true"),
+    ("pathType", "ImplementationSpecific"),
+    // Storage
+    ("volumeMode", "Filesystem"),
+    ("reclaimPolicy", "Delete"),
+    ("volumeBindingMode", "Immediate"),
+    ("persistentVolumeReclaimPolicy", "Retain"),
+    // Secrets, access and admission
+    ("type", "Opaque"),
+    ("subjects.apiGroup", "rbac.authorization.k8s.io"),
+    ("roleRef.apiGroup", "rbac.authorization.k8s.io"),
+    ("failurePolicy", "Fail"),
+    ("matchPolicy", "Equivalent"),
+    ("reinvocationPolicy", "Never"),
+    ("webhooks.timeoutSeconds", "10"),
+    ("rules.scope", "*"),
+    ("resourceRules.scope", "*"),
+    ("service.port", "443"),
+    ("conversion.strategy", "None"),
+];
+
+/// Fields that the server or its own controllers choose, where a manifest leaves them empty.
+const CHOSEN_BY_SERVER: &[&str] =
+    &["clusterIP", "clusterIPs", "ipFamilies", "nodePort", "healthCheckNodePort", "volumeName"];
+
+/// Fields in which `false`, `0`, `""` or `{}` says something other than leaving them out does.
+const MEANINGFUL_ZEROS: &[&str] = &[
+    "automountServiceAccountToken",
+    "allowPrivilegeEscalation",
+    "enableServiceLinks",
+    "hostUsers",
+    "runAsUser",
+    "runAsGroup",
+    "fsGroup",
+    "terminationGracePeriodSeconds",
+    "tolerationSeconds",
+    "defaultMode",
+    "items.mode",
+    "spec.replicas",
+    "revisionHistoryLimit",
+    "maxSurge",
+    "maxUnavailable",
+    "minAvailable",
+    "parallelism",
+    "completions",
+    "backoffLimit",
+    "ttlSecondsAfterFinished",
+    "startingDeadlineSeconds",
+    "successfulJobsHistoryLimit",
+    "failedJobsHistoryLimit",
+    "stabilizationWindowSeconds",
+    "allocateLoadBalancerNodePorts",
+    "storageClassName",
+    "from.podSelector",
+    "from.namespaceSelector",
+    "to.podSelector",
+    "to.namespaceSelector",
+];
+
+/// Whether `live` is what the server would put at `path`, among its `siblings`, were the field left out.
+pub(super) fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Value, siblings: &Value) -> bool {
+    if schema.default_value() == Some(live) {
+        return true;
+    }
+    if !built_in {
+        return false;
+    }
+    match path.last_field() {
+        "imagePullPolicy" => live.text() == pull_policy(siblings.get("image").text()),
+        "targetPort" => live == siblings.get("port"),
+        "policyTypes" => {
+            let types = if siblings.get("egress").is_zero() { &["Ingress"][..] } else { &["Ingress", "Egress"] };
+            live.items().iter().map(Value::text).eq(types.iter().copied())
+        }
+        field => {
+            let mut candidates = DEFAULTS.iter().filter(|(place, _)| place.ends_with(field) && path.ends_with(place));
+            candidates.any(|(_, default)| live.to_string() == *default)
+        }
+    }
+}
+
+pub fn is_chosen_by_server(path: &Path) -> bool {
+    CHOSEN_BY_SERVER.contains(&path.last_field())
+}
+
+pub(super) fn zero_has_meaning(path: &Path, zero: &Value) -> bool {
+    // Templates print "" for a number that nobody set.
+    let is_blank = zero.as_str().is_some() && !path.ends_with("storageClassName");
+    !is_blank && MEANINGFUL_ZEROS.iter().any(|place| path.ends_with(place))
+}
+
+fn pull_policy(image: &str) -> &'static str {
+    let (name, is_pinned) = image.split_once('@').map_or((image, false), |(name, _)| (name, true));
+    match name.rsplit('/').next().and_then(|last| last.split_once(':')) {
+        Some((_, "latest")) => "Always",
+        None if !is_pinned => "Always",
+        _ => "IfNotPresent",
+    }
+}

@@ -1,0 +1,62 @@
+//! Compares a declared object with its live counterpart, field by field.
+//!
+//! Meaning is compared, not text: list items pair up by their keys, quantities by their amount, and what the server
+//! fills in or drops is no difference. This module never calls the cluster and never picks a severity.
+
+mod additions;
+mod defaults;
+mod lists;
+mod ownership;
+pub mod quantity;
+mod scalars;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub use additions::credited;
+pub use defaults::is_chosen_by_server;
+pub use ownership::{Owners, Ownership};
+
+use crate::model::{ObjectKey, Path, Schema, Value};
+
+/// Every way in which `live` departs from `declared`, whoever caused it.
+pub fn compare<'a>(key: &ObjectKey, schema: Schema<'a>, declared: &'a Value, live: &'a Value) -> Vec<Difference<'a>> {
+    let mut walk = walk::Walk::new(key);
+    walk.maps(schema, declared, live);
+    walk.found
+}
+
+#[derive(Clone)]
+pub struct Difference<'a> {
+    pub kind: Kind,
+    /// Where it is in the declared object, or would be.
+    pub path: Path,
+    /// The same place in the live object, whose lists may be in another order.
+    pub live_path: Path,
+    pub declared: Option<&'a Value>,
+    pub live: Option<&'a Value>,
+    /// Whether it lies in a list without keys, which is only ever written and owned whole.
+    pub in_atomic_list: bool,
+    /// For `Kind::Unknown`, the schema of the map that lacks the field.
+    pub schema: Schema<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Changed,
+    /// Declared, and absent live.
+    Removed,
+    /// Live, undeclared, and no default. For a list of scalars that has only grown, both sides are the whole list.
+    Added,
+    /// The same items in another order, where order matters.
+    Reordered,
+    /// Declared, but not in the server's schema.
+    Unknown,
+}
+
+impl Difference<'_> {
+    /// Whether one of the two is at or below the other. List items count as the same where their keys or places are.
+    pub fn overlaps(&self, other: &Difference) -> bool {
+        self.live_path.0.iter().zip(&other.live_path.0).all(|(ours, theirs)| ours.is_same_place(theirs))
+    }
+}

@@ -1,0 +1,95 @@
+//! Reads managedFields: which tools own a field.
+
+use std::cell::OnceCell;
+
+use crate::model::{Actor, Manager, Object, Path, Step, Value};
+
+/// Stand-ins that the server files fields under when it no longer knows who wrote them.
+const NO_ACTORS: [&str; 2] = ["before-first-apply", "ancient-changes"];
+
+pub struct Ownership<'a> {
+    object: &'a Object,
+    /// Parsed on first use, which for most objects is never.
+    field_sets: OnceCell<Vec<(&'a Manager, Value)>>,
+}
+
+/// The managers of a field, or of anything below it.
+#[derive(Debug, Default)]
+pub struct Owners<'a> {
+    pub managers: Vec<&'a Manager>,
+    /// Whether they own it only as part of an atomic list or map further up.
+    pub inherited: bool,
+}
+
+impl<'a> Ownership<'a> {
+    pub fn of(object: &'a Object) -> Self {
+        Ownership { object, field_sets: OnceCell::new() }
+    }
+
+    pub fn owners(&self, live_path: &Path) -> Owners<'a> {
+        let mut nodes: Vec<_> = self.field_sets().iter().map(|(manager, fields)| (*manager, fields)).collect();
+        let mut live = Some(&self.object.body);
+        let mut parent = "";
+        for step in &live_path.0 {
+            if nodes.iter().all(|(_, node)| node.is_zero()) {
+                // A set with nothing below it is an atomic value, or a map whose keys have all been taken away.
+                let is_atomic = live.is_some() && !["", "labels", "annotations", "data"].contains(&parent);
+                let managers = nodes.into_iter().map(|(manager, _)| manager).filter(|_| is_atomic);
+                return Owners { managers: managers.collect(), inherited: true };
+            }
+            live = live.and_then(|live| step.find(live));
+            nodes = nodes.into_iter().filter_map(|(manager, node)| Some((manager, child(node, step, live)?))).collect();
+            parent = step.field().unwrap_or(parent);
+        }
+        // Whoever wrote the empty map does not own what others have put in it.
+        if nodes.iter().any(|(_, node)| !node.is_zero()) {
+            nodes.retain(|(_, node)| !node.is_zero());
+        }
+        Owners { managers: nodes.into_iter().map(|(manager, _)| manager).collect(), inherited: false }
+    }
+
+    fn field_sets(&self) -> &[(&'a Manager, Value)] {
+        self.field_sets.get_or_init(|| {
+            let parsed =
+                |manager: &'a Manager| Some((manager, serde_json::from_str(manager.fields.as_ref()?.get()).ok()?));
+            self.object.managers.iter().filter(|manager| manager.subresource != "status").filter_map(parsed).collect()
+        })
+    }
+}
+
+impl Owners<'_> {
+    /// The latest to write of the managers that `counts`.
+    pub fn actor(&self, counts: impl Fn(&Manager) -> bool) -> Option<Actor> {
+        let known = self.managers.iter().filter(|manager| !NO_ACTORS.contains(&&*manager.name) && counts(manager));
+        let latest = known.max_by_key(|manager| manager.time)?;
+        Some(Actor { manager: latest.name.clone(), time: latest.time })
+    }
+
+    pub fn any(&self, test: impl Fn(&Manager) -> bool) -> bool {
+        self.managers.iter().any(|manager| test(manager))
+    }
+
+    /// Whether there are owners, and all pass the test.
+    pub fn only(&self, test: impl Fn(&Manager) -> bool) -> bool {
+        !self.managers.is_empty() && self.managers.iter().all(|manager| test(manager))
+    }
+}
+
+/// The part of a field set that describes `step`, which leads to `live` if that exists.
+fn child<'f>(node: &'f Value, step: &Step, live: Option<&Value>) -> Option<&'f Value> {
+    let keys = match step {
+        Step::Field(name) => return node.as_map()?.get(&format!("f:{name}")),
+        Step::Item { keys, .. } => keys,
+    };
+    let describes = |element: &str| {
+        let (prefix, json) = element.split_at_checked(2)?;
+        let id: Value = serde_json::from_str(json).ok()?;
+        Some(match (prefix, live) {
+            ("v:", _) => Some(&id) == live,
+            ("k:", Some(item)) => id.entries().all(|(key, id)| item.get(key) == id || item.get(key).is_null()),
+            ("k:", None) => !keys.is_empty() && keys.iter().all(|(key, value)| id.get(key) == value),
+            _ => false,
+        })
+    };
+    node.entries().find(|(element, _)| describes(element) == Some(true)).map(|(_, child)| child)
+}

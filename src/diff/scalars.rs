@@ -1,0 +1,87 @@
+//! When two differently spelled scalars mean the same.
+
+use super::quantity::Quantity;
+use super::walk::Walk;
+use crate::model::{Schema, Shape, Value};
+
+/// For where there is no schema: maps whose values are quantities, and fields that are one.
+const QUANTITY_MAPS: &[&str] = &[
+    "limits",
+    "requests",
+    "hard",
+    "capacity",
+    "overhead",
+    "podFixed",
+    "max",
+    "min",
+    "default",
+    "defaultRequest",
+    "maxLimitRequestRatio",
+    "minAllowed",
+    "maxAllowed",
+];
+const QUANTITY_FIELDS: &[&str] =
+    &["sizeLimit", "divisor", "averageValue", "target.value", "targetAverageValue", "targetValue"];
+
+/// Free text, in which `60s` and `1m` are different things.
+const TEXT_MAPS: &[&str] = &["labels", "annotations", "matchLabels", "env", "data", "args"];
+
+pub(super) fn are_equal(walk: &Walk, schema: Schema, declared: &Value, live: &Value) -> bool {
+    if declared == live {
+        return true;
+    }
+    let parent = walk.path.fields().nth_back(1).unwrap_or_default();
+    let is_quantity =
+        || QUANTITY_MAPS.contains(&parent) || QUANTITY_FIELDS.iter().any(|field| walk.path.ends_with(field));
+    let is_bytes =
+        || walk.key.is_secret() && parent == "data" || parent == "binaryData" || walk.path.ends_with("caBundle");
+    match schema.shape() {
+        Shape::Quantity => are_equal_quantities(declared, live),
+        Shape::Bytes => are_equal_bytes(declared, live),
+        Shape::Any if is_bytes() => are_equal_bytes(declared, live),
+        Shape::Any if is_quantity() => are_equal_quantities(declared, live),
+        // Go's controllers write `1h` back as `1h0m0s`.
+        _ if !walk.built_in && !TEXT_MAPS.contains(&parent) && !TEXT_MAPS.contains(&walk.path.last_field()) => {
+            duration(declared).is_some_and(|declared| Some(declared) == duration(live))
+        }
+        _ => declared
+            .time()
+            .is_some_and(|time| walk.built_in && !TEXT_MAPS.contains(&parent) && Some(time) == live.time()),
+    }
+}
+
+fn are_equal_quantities(declared: &Value, live: &Value) -> bool {
+    let (Some(declared), Some(live)) = (Quantity::of(declared), Quantity::of(live)) else { return false };
+    // The server rounds resource amounts up to a thousandth.
+    declared == live || declared.rounded_to_milli() == live
+}
+
+/// Go's base64 decoder skips line breaks.
+fn are_equal_bytes(declared: &Value, live: &Value) -> bool {
+    let (Some(declared), Some(live)) = (declared.as_str(), live.as_str()) else { return false };
+    let is_data = |byte: &u8| !matches!(byte, b'\n' | b'\r');
+    declared.bytes().filter(is_data).eq(live.bytes().filter(is_data))
+}
+
+/// A duration in Go's syntax, in nanoseconds.
+fn duration(value: &Value) -> Option<i128> {
+    const UNITS: [(&str, i128); 7] = [
+        ("ns", 1),
+        ("us", 1_000),
+        ("µs", 1_000),
+        ("ms", 1_000_000),
+        ("s", SECOND),
+        ("m", 60 * SECOND),
+        ("h", 3600 * SECOND),
+    ];
+    const SECOND: i128 = 1_000_000_000;
+    let mut rest = value.non_empty()?;
+    let mut total: i128 = 0;
+    while !rest.is_empty() && rest != "0" {
+        let (number, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+        let (unit, nanoseconds) = UNITS.iter().find(|(unit, _)| after.starts_with(unit))?;
+        total = total.checked_add(Quantity::parse(number)?.nanos().checked_mul(*nanoseconds)? / SECOND)?;
+        rest = &after[unit.len()..];
+    }
+    Some(total)
+}

@@ -1,0 +1,100 @@
+//! Replaces every secret in a feed's events with a keyed hash, under a random key that is then thrown away.
+//!
+//! Equal secrets get equal stand-ins, so the rules find the same drift in a snapshot as in the cluster.
+
+use std::sync::Arc;
+
+use ring::hmac;
+use serde_json::value::RawValue;
+
+use super::{Mask, Mode, Secrets};
+use crate::feed::Event;
+use crate::model::{Declared, Lookup, Object, Path, Value};
+use crate::sources::helm::record::Record;
+
+pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
+    let key = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new())
+        .expect("the system gives random bytes");
+    let mut secrets = Secrets::default();
+    for event in &events {
+        match event {
+            Event::Listed(_, Lookup::Present(objects)) => {
+                for object in objects {
+                    secrets.learn_object(&object.key, &object.body);
+                }
+            }
+            Event::Got { object: Lookup::Present(object), .. } => secrets.learn_object(&object.key, &object.body),
+            Event::Record { record: Lookup::Present(record), .. } => secrets.learn_record(record),
+            _ => {}
+        }
+    }
+    let mask = secrets.into_mask_for(Mode::StandIn(key.clone()));
+    let masked = events.into_iter().map(|event| match event {
+        Event::Listed(query, objects) => {
+            Event::Listed(query, objects.map(|all| all.iter().map(|it| mask.object(it)).collect()))
+        }
+        Event::Got { address, seen, object } => Event::Got { address, seen, object: object.map(|it| mask.object(&it)) },
+        Event::Record { key: at, seen, record } => {
+            Event::Record { key: at, seen, record: record.map(|it| mask.record(&it, &key)) }
+        }
+        other => other,
+    });
+    masked.collect()
+}
+
+impl Mask {
+    fn object(&self, object: &Object) -> Arc<Object> {
+        let mut managers = object.managers.clone();
+        // The keys of list items are values too.
+        for fields in managers.iter_mut().filter_map(|manager| manager.fields.as_mut()) {
+            if self.known_in(fields.get()).next().is_some() {
+                let set: Value = serde_json::from_str(fields.get()).unwrap_or_default();
+                *fields =
+                    RawValue::from_string(set.map_text(&|key| self.key(&key.into())).to_json()).unwrap_or_default();
+            }
+        }
+        Arc::new(Object {
+            key: object.key.clone(),
+            api_version: object.api_version.clone(),
+            resource_version: object.resource_version.clone(),
+            body: self.value(Some(&object.key), &mut Path::default(), &object.body),
+            managers,
+        })
+    }
+
+    fn record(&self, record: &Record, key: &hmac::Key) -> Arc<Record> {
+        let values = |values: &mut Value| *values = self.value(None, &mut Path::default(), values);
+        let text = |text: &mut String| *text = self.scrub(text).into_owned();
+        // A plain digest would confirm a guess at what it was made from.
+        let digest = |digest: &mut u64| {
+            let keyed = hmac::sign(key, &digest.to_le_bytes());
+            *digest = u64::from_le_bytes(std::array::from_fn(|index| keyed.as_ref()[index]));
+        };
+        let mut record = record.clone();
+        text(&mut record.description);
+        values(&mut record.values);
+        values(&mut record.chart.annotations);
+        record.chart.template_digests.values_mut().for_each(digest);
+        digest(&mut record.chart.defaults_digest);
+        digest(&mut record.chart.merged_digest);
+        if let Some(manifest) = &mut record.manifest {
+            manifest.objects.iter_mut().chain(&mut manifest.hooks).for_each(|declared| self.declared(declared));
+        }
+        if let Some(files) = &mut record.files {
+            values(&mut files.defaults);
+            text(&mut files.notes);
+            for template in files.templates.values_mut() {
+                *template = self.scrub_chart_file(template).into_owned();
+            }
+        }
+        Arc::new(record)
+    }
+
+    fn declared(&self, declared: &mut Declared) {
+        let body = self.value(Some(&declared.key("")), &mut Path::default(), &declared.body);
+        declared
+            .spellings
+            .retain(|(path, _)| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body)));
+        declared.body = body;
+    }
+}

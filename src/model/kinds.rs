@@ -1,0 +1,86 @@
+//! What is known about particular kinds.
+
+use super::{ObjectKey, Path, Value};
+
+/// The groups that the API server serves by itself. Other `k8s.io` groups are custom resources.
+const BUILT_IN_GROUPS: &[&str] = &[
+    "",
+    "admissionregistration.k8s.io",
+    "apiextensions.k8s.io",
+    "apiregistration.k8s.io",
+    "apps",
+    "autoscaling",
+    "batch",
+    "certificates.k8s.io",
+    "coordination.k8s.io",
+    "discovery.k8s.io",
+    "events.k8s.io",
+    "extensions",
+    "flowcontrol.apiserver.k8s.io",
+    "networking.k8s.io",
+    "node.k8s.io",
+    "policy",
+    "rbac.authorization.k8s.io",
+    "resource.k8s.io",
+    "scheduling.k8s.io",
+    "settings.k8s.io",
+    "storage.k8s.io",
+];
+
+/// The built-in kinds that make pods, as group and kind.
+pub const WORKLOADS: &[(&str, &str)] = &[
+    ("apps", "Deployment"),
+    ("apps", "StatefulSet"),
+    ("apps", "DaemonSet"),
+    ("apps", "ReplicaSet"),
+    ("batch", "Job"),
+    ("batch", "CronJob"),
+    ("", "ReplicationController"),
+];
+
+/// For where no server can be asked: common kinds that have no namespace, beside those named `Cluster...`.
+const CLUSTER_SCOPED: &[&str] = &[
+    "APIService",
+    "CSIDriver",
+    "CustomResourceDefinition",
+    "IngressClass",
+    "MutatingWebhookConfiguration",
+    "Namespace",
+    "PersistentVolume",
+    "PodSecurityPolicy",
+    "PriorityClass",
+    "RuntimeClass",
+    "StorageClass",
+    "ValidatingWebhookConfiguration",
+];
+
+impl ObjectKey {
+    pub fn looks_cluster_scoped(&self) -> bool {
+        CLUSTER_SCOPED.contains(&&*self.kind) || self.kind.starts_with("Cluster") && self.kind != "Cluster"
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        BUILT_IN_GROUPS.contains(&self.group.as_str())
+    }
+
+    pub fn is_definition(&self) -> bool {
+        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
+    /// Whether deleting it destroys data, so that no fix may.
+    pub fn holds_data(&self) -> bool {
+        self.is_definition()
+            || self.group.is_empty()
+                && ["PersistentVolumeClaim", "PersistentVolume", "Namespace"].contains(&&*self.kind)
+    }
+
+    /// The pod or pod template in a body of this kind. Custom workloads, such as a Rollout, keep it where Deployments do.
+    pub fn pod_template<'a>(&self, body: &'a Value) -> Option<(Path, &'a Value)> {
+        if self.is("", "Pod") {
+            return Some((Path::default(), body));
+        }
+        let place = if self.is("batch", "CronJob") { "spec.jobTemplate.spec.template" } else { "spec.template" };
+        let template = body.at(place);
+        (!template.at("spec.containers").is_null()).then(|| (Path::of(place), template))
+    }
+}

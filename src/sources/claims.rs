@@ -1,0 +1,72 @@
+//! Which source an object speaks of: as one of its records, as its definition, or by bearing its marks.
+
+use super::{argocd, flux, last_applied, managers};
+use crate::model::{Object, SourceId, SourceKind};
+
+pub const HELM_RECORDS: &str = "owner=helm";
+pub const HELM_LABEL: &str = "app.kubernetes.io/managed-by=Helm";
+
+/// The group and kind of the objects that define each kind of source.
+pub const DEFINITIONS: [(SourceKind, &str, &str); 3] = [
+    (SourceKind::Helm, "helm.toolkit.fluxcd.io", "HelmRelease"),
+    (SourceKind::Argocd, "argoproj.io", "Application"),
+    (SourceKind::Flux, "kustomize.toolkit.fluxcd.io", "Kustomization"),
+];
+
+/// The one source of everything that `kubectl apply` left in a namespace.
+pub const KUBECTL: &str = "kubectl";
+
+/// The release that a Secret or ConfigMap holds a record of.
+pub fn recorded(holder: &Object) -> Option<SourceId> {
+    let is_record = holder.label("owner") == Some("helm") && holder.label("version")?.parse::<u32>().is_ok();
+    is_record.then(|| Some(SourceId::new(SourceKind::Helm, &holder.key.namespace, holder.label("name")?)))?
+}
+
+pub fn defined(object: &Object) -> Option<SourceId> {
+    let (kind, ..) = DEFINITIONS.into_iter().find(|(_, group, kind)| object.key.is(group, kind))?;
+    Some(match kind {
+        SourceKind::Helm => flux::release_of(object),
+        _ => SourceId::new(kind, &object.key.namespace, &object.key.name),
+    })
+}
+
+/// Whether the definition is kept in the namespace, or installs into it.
+pub fn concerns(definition: &Object, namespace: &str) -> bool {
+    let spec = definition.body.get("spec");
+    let mut places = [spec.get("targetNamespace"), spec.get("storageNamespace"), spec.at("destination.namespace")]
+        .into_iter()
+        .chain(definition.body.at("status.resources").items().iter().map(|resource| resource.get("namespace")));
+    definition.key.namespace == namespace
+        || places.any(|place| place.text() == namespace)
+        || flux::inventory(definition).any(|(key, _)| key.namespace == namespace)
+}
+
+/// The sources whose marks the object bears. Helm's name the namespace installed into, and Argo CD's none but the
+/// object's own, so neither need be where the source is kept.
+pub fn marks(object: &Object) -> Vec<SourceId> {
+    // Controllers copy labels and annotations to the objects that they make.
+    if object.owners().iter().any(|owner| owner.get("controller").is_true()) {
+        return Vec::new();
+    }
+    let wrote = |test: fn(&str) -> bool| object.managers.iter().any(|manager| test(&manager.name));
+    let helm = object.annotation("meta.helm.sh/release-namespace").zip(object.annotation("meta.helm.sh/release-name"));
+    let kustomization = object.label(flux::KUSTOMIZATION_NAMESPACE).zip(object.label(flux::KUSTOMIZATION_NAME));
+    let marks = [
+        (SourceKind::Helm, helm),
+        (
+            SourceKind::Flux,
+            kustomization
+                .filter(|_| object.managers.is_empty() || wrote(|name| name == managers::KUSTOMIZE_CONTROLLER)),
+        ),
+        (SourceKind::Argocd, argocd::tracked_by(object).map(|name| (&*object.key.namespace, name))),
+    ];
+    let mut marks: Vec<_> = marks
+        .into_iter()
+        .filter_map(|(kind, id)| id.map(|(namespace, name)| SourceId::new(kind, namespace, name)))
+        .collect();
+    // Helm before 3.2 left no marks, and leaves none on hooks.
+    if marks.is_empty() && !wrote(managers::is_helm) && last_applied(object).is_some() {
+        marks.push(SourceId::new(SourceKind::Kubectl, &object.key.namespace, KUBECTL));
+    }
+    marks
+}

@@ -1,0 +1,62 @@
+//! The cluster as sources and rules see it: look-ups that return at once.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::helm::record::{Depth, Record};
+use crate::model::{Discovery, Lookup, Object, Resource, Schemas, SourceId, SourceKind};
+
+/// A look-up that is pending gets fetched, and whoever read it is run again when it arrives or changes.
+pub trait Cluster {
+    fn now(&self) -> Timestamp;
+
+    /// Absent where there is no cluster at all.
+    fn discovery(&self) -> Lookup<&Discovery>;
+
+    fn schemas(&self, api_version: &str) -> Lookup<&Schemas>;
+
+    /// Absent only where the server has confirmed it.
+    fn object(&self, resource: &Arc<Resource>, namespace: &str, name: &str, via: Via) -> Lookup<&Object>;
+
+    /// Every object of the kind in the namespace, or in all of them for "". Absent where the kind is not served.
+    fn list(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>>;
+
+    /// The same, with no more than their metadata.
+    fn list_metadata(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>>;
+
+    /// The metadata of the Secrets and ConfigMaps that hold a release's records.
+    fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>>;
+
+    fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record>;
+
+    /// The HelmRelease, Application or Kustomization behind a source.
+    fn definition(&self, source: &SourceId) -> Lookup<&Object>;
+
+    /// Every such object that can be seen.
+    fn definitions(&self, kind: SourceKind) -> Lookup<Vec<&Object>>;
+
+    /// The metadata of the objects found so far that bear the source's marks, looking at least in `namespace`.
+    fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object>;
+
+    /// Whether these are kubectl's dumps, in which a list proves nothing by what it lacks.
+    fn is_dump(&self) -> bool {
+        self.discovery().present().is_some_and(|discovery| discovery.partial)
+    }
+
+    /// One object, at the preferred version of its kind.
+    fn get(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object> {
+        let resource = self.discovery().and_then(|discovery| discovery.preferred(group, kind).into());
+        resource.and_then(|resource| self.object(resource, namespace, name, Via::Name))
+    }
+}
+
+/// The cheapest way to an object, given what else is wanted with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    /// One list of all that Helm has labelled.
+    HelmLabel,
+    /// One list of the kind.
+    Kind,
+    Name,
+}

@@ -1,0 +1,151 @@
+//! Works out from a release's revisions which one is declared, and which came after it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::record::{Depth, Record, Storage};
+use crate::model::{Lookup, Manager, Object, Unavailable};
+use crate::sources::{Cluster, Tool, flux, managers};
+
+pub struct Release<'c> {
+    /// Oldest first, and never empty. Pruning leaves gaps in the numbers.
+    pub revisions: Vec<Revision<'c>>,
+    pub newest_record: Lookup<&'c Record>,
+    /// The revision before the newest, which may come without its manifest.
+    pub previous: Option<&'c Record>,
+    /// The newest deployed revision or, with none, the newest. None once uninstalled.
+    pub declared: Option<&'c Record>,
+    /// The failed and pending revisions after `declared`, or the one that it rolled back while a controller still wants it.
+    pub later: Vec<&'c Record>,
+    /// The failed revisions before `declared`. Helm never cleans up after those.
+    pub earlier_failures: Vec<&'c Record>,
+    /// The revisions from `declared` on that cannot be read.
+    pub unavailable: Vec<(u32, Arc<Unavailable>)>,
+}
+
+/// What a record's holder says of it, without the record being fetched.
+#[derive(Clone, Copy)]
+pub struct Revision<'c> {
+    pub number: u32,
+    pub status: &'c str,
+    pub holder: &'c Object,
+}
+
+impl<'c> Release<'c> {
+    pub(super) fn read(
+        cluster: &'c dyn Cluster,
+        holders: &[&'c Object],
+        helm_release: &Lookup<&Object>,
+    ) -> Option<Self> {
+        let revisions = Revision::sorted(holders);
+        let (newest, older) = revisions.split_last()?;
+        let deployed = revisions.iter().rposition(|revision| revision.status == "deployed");
+        let is_uninstalled = newest.status.starts_with("uninstall");
+        let (before, current) = revisions.split_at(deployed.filter(|_| !is_uninstalled).unwrap_or(older.len()));
+
+        let mut unavailable = Vec::new();
+        let mut records: Vec<_> = (current.iter())
+            .map(|revision| {
+                let record = cluster.record(revision.holder, Depth::Manifest);
+                if let Lookup::Unavailable(why) = &record {
+                    unavailable.push((revision.number, why.clone()));
+                }
+                record
+            })
+            .collect();
+        let newest_record = records.last()?.clone();
+        let declared = records.remove(0).present().filter(|_| !is_uninstalled);
+        let failures = before.iter().filter(|revision| revision.status == "failed");
+        let previous_depth = if deployed.is_none() { Depth::Manifest } else { Depth::Summary };
+        let mut release = Release {
+            previous: older.last().and_then(|previous| cluster.record(previous.holder, previous_depth).present()),
+            later: records.into_iter().filter_map(Lookup::present).collect(),
+            earlier_failures: failures
+                .filter_map(|failed| cluster.record(failed.holder, Depth::Manifest).present())
+                .collect(),
+            revisions,
+            newest_record,
+            declared,
+            unavailable,
+        };
+        if let Some((rollback, failed)) = declared.zip(release.earlier_failures.last().copied())
+            && release.later.is_empty()
+            && rollback.is_rollback()
+            && failed.revision + 1 == rollback.revision
+            && is_still_wanted(failed, helm_release)
+        {
+            release.later.extend(release.earlier_failures.pop());
+        }
+        Some(release)
+    }
+
+    pub fn newest(&self) -> Revision<'c> {
+        self.revisions[self.revisions.len() - 1]
+    }
+
+    /// The revision that the next upgrade will most likely resemble.
+    pub fn wanted(&self) -> Option<&'c Record> {
+        self.later.last().copied().or(self.declared)
+    }
+
+    /// Every record that has been read.
+    pub fn records(&self) -> impl Iterator<Item = &'c Record> {
+        let newest = self.newest_record.clone().present().filter(|_| self.declared.is_none());
+        newest
+            .into_iter()
+            .chain(self.declared)
+            .chain(self.previous)
+            .chain(self.later.iter().chain(&self.earlier_failures).copied())
+    }
+
+    pub fn storage(&self) -> Storage {
+        Storage::of(self.newest().holder)
+    }
+
+    /// A program that embeds Helm writes records and objects under the same name.
+    pub fn was_written_by(&self, manager: &Manager) -> bool {
+        !managers::is_persons_tool(&manager.name)
+            && self.newest().holder.managers.iter().any(|writer| writer.name == manager.name)
+    }
+}
+
+impl<'c> Revision<'c> {
+    /// After a move to the other storage driver, the old records are no part of the history.
+    fn sorted(holders: &[&'c Object]) -> Vec<Self> {
+        let revision = |&holder: &&'c Object| {
+            Some(Revision { number: holder.label("version")?.parse().ok()?, status: holder.label("status")?, holder })
+        };
+        let mut revisions: Vec<_> = holders.iter().filter_map(revision).collect();
+        if let Some(last_written) = revisions.iter().copied().max_by_key(Revision::written) {
+            revisions.retain(|revision| revision.holder.key.kind == last_written.holder.key.kind);
+        }
+        revisions.sort_by_key(|revision| revision.number);
+        revisions
+    }
+
+    /// When the record's status last changed.
+    pub fn written(&self) -> Option<Timestamp> {
+        let label = self.holder.label("modifiedAt").or(self.holder.label("createdAt"));
+        label.and_then(|seconds| Timestamp::from_second(seconds.parse().ok()?).ok()).or(self.holder.created())
+    }
+}
+
+impl Storage {
+    pub fn of(holder: &Object) -> Storage {
+        if holder.key.is_secret() { Storage::Secret } else { Storage::ConfigMap }
+    }
+}
+
+/// Whether a controller will try the failed revision again. Had it been told to want another, it would have made one.
+fn is_still_wanted(failed: &Record, helm_release: &Lookup<&Object>) -> bool {
+    match (helm_release, failed.controller()) {
+        (Lookup::Present(helm_release), _) => {
+            let attempted = helm_release.body.at("status.lastAttemptedRevision").non_empty();
+            flux::ready(helm_release).get("status").text() != "True"
+                && attempted.is_none_or(|it| it == failed.chart.version)
+        }
+        (_, Some((Tool::Fleet, _))) | (Lookup::Unavailable(_), Some(_)) => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,37 @@
+//! Objects that `kubectl apply` made: each carries its own manifest, in the last-applied annotation.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+
+use super::{Cluster, Member, Source, Via, argocd, last_applied, managers};
+use crate::model::SourceKind;
+
+/// Up to this many objects, asking for each costs less than listing their kinds.
+const FEW: usize = 40;
+
+pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
+    let applications = cluster.definitions(SourceKind::Argocd).present().unwrap_or_default();
+    let synced: HashSet<_> =
+        applications.into_iter().flat_map(argocd::resources).map(|resource| resource.key).collect();
+    let marked = cluster.marked(&source.id, &source.id.namespace);
+    let via = if marked.len() > FEW { Via::Kind } else { Via::Name };
+    let own = marked.into_iter().filter(|object| !synced.contains(&object.key));
+    source.members =
+        own.filter_map(|object| with_last_applied(cluster, Member::found(cluster, object, via), via)).collect();
+
+    let live = source.members.iter().filter_map(Member::live);
+    let applies = live.flat_map(|live| &live.managers).filter(|manager| managers::is_kubectl_apply(manager));
+    source.applied = applies.filter_map(|manager| manager.time).max();
+}
+
+/// Gives a member the manifest that its live object carries. None where the object has been deleted meanwhile.
+pub(super) fn with_last_applied<'c>(cluster: &'c dyn Cluster, member: Member<'c>, via: Via) -> Option<Member<'c>> {
+    let Some(live) = member.live() else {
+        return (!matches!(member.live, crate::model::Lookup::Absent)).then_some(member);
+    };
+    Some(match last_applied(live) {
+        Some(declared) => Member::declared(cluster, Cow::Owned(declared), &live.key.namespace, via),
+        None => member,
+    })
+}

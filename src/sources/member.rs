@@ -1,0 +1,139 @@
+//! One object of a source: as it is declared, and as it is live.
+
+use std::borrow::Cow;
+
+use super::{Cluster, Via};
+use crate::diff::{self, Difference};
+use crate::model::{
+    Cause, Declared, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Schema, Schemas, Str, Value,
+    split_api_version,
+};
+
+pub struct Member<'c> {
+    pub key: ObjectKey,
+    pub api_version: Str,
+    /// None where the source names the object but keeps no manifest of it.
+    pub declared: Option<Cow<'c, Declared>>,
+    pub live: Lookup<&'c Object>,
+    /// False where the server is known not to serve `api_version`. `live` is then at another version, if any.
+    pub is_served: bool,
+    pub applied: Applied<'c>,
+    schemas: Option<&'c Schemas>,
+}
+
+/// What the source's applier last sent for the object.
+pub enum Applied<'c> {
+    AsDeclared,
+    Earlier(Cow<'c, Declared>),
+    Unknown,
+}
+
+impl<'c> Member<'c> {
+    pub fn declared(cluster: &'c dyn Cluster, declared: Cow<'c, Declared>, default_namespace: &str, via: Via) -> Self {
+        let named = Member::named(cluster, declared.key(default_namespace), declared.api_version(), via);
+        Member { declared: Some(declared), ..named }
+    }
+
+    /// For an object whose manifest is unknown.
+    pub fn named(cluster: &'c dyn Cluster, mut key: ObjectKey, api_version: &str, via: Via) -> Self {
+        let mut is_served = true;
+        let resource = match cluster.discovery() {
+            Lookup::Absent => Lookup::unavailable(Cause::NotRecorded, "there is no cluster to ask"),
+            discovery => discovery.and_then(|discovery| {
+                let group = split_api_version(api_version).0;
+                let broken =
+                    discovery.broken_groups.iter().find(|(broken, _)| broken == group || broken == api_version);
+                match (discovery.exact(api_version, &key.kind), broken) {
+                    (Some(resource), _) => Lookup::Present(resource),
+                    (None, Some((_, reason))) => Lookup::unavailable(Cause::Unreachable, reason),
+                    (None, None) if discovery.partial => Lookup::unavailable(
+                        Cause::NotRecorded,
+                        format!("the dump holds no {} of {api_version}", key.kind),
+                    ),
+                    (None, None) => {
+                        is_served = false;
+                        discovery.preferred(&key.group, &key.kind).into()
+                    }
+                }
+            }),
+        };
+        if resource.as_ref().present().map_or_else(|| key.looks_cluster_scoped(), |resource| !resource.namespaced) {
+            key.namespace = Str::default();
+        }
+        let is_comparable = is_served && matches!(resource, Lookup::Present(_));
+        Member {
+            live: resource.and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via)),
+            schemas: is_comparable.then(|| cluster.schemas(api_version).present()).flatten(),
+            key,
+            api_version: api_version.into(),
+            declared: None,
+            is_served,
+            applied: Applied::AsDeclared,
+        }
+    }
+
+    /// For an object that is known by its marks alone.
+    pub fn found(cluster: &'c dyn Cluster, marked: &Object, via: Via) -> Self {
+        Member::named(cluster, marked.key.clone(), &marked.api_version, via)
+    }
+
+    /// For a manifest whose live side does not matter.
+    pub fn transient(declared: &'c Declared, default_namespace: &str) -> Self {
+        let mut key = declared.key(default_namespace);
+        if key.looks_cluster_scoped() {
+            key.namespace = Str::default();
+        }
+        Member {
+            key,
+            api_version: declared.api_version().into(),
+            declared: Some(Cow::Borrowed(declared)),
+            live: Lookup::Absent,
+            is_served: true,
+            applied: Applied::Unknown,
+            schemas: None,
+        }
+    }
+
+    pub fn live(&self) -> Option<&'c Object> {
+        self.live.as_ref().present().copied()
+    }
+
+    pub fn schema(&self) -> Schema<'c> {
+        self.schemas.map_or(Schema::UNKNOWN, |schemas| schemas.of(&self.key.kind))
+    }
+
+    /// The declared body or, where that is unknown, the live one.
+    pub fn body(&self) -> &Value {
+        self.declared
+            .as_ref()
+            .map(|declared| &declared.body)
+            .or(self.live().map(|live| &live.body))
+            .unwrap_or(&Value::Null)
+    }
+
+    /// How the live object departs from the declared one. Where that is unknown, all that is live counts as added.
+    pub fn differences(&self) -> Vec<Difference<'_>> {
+        let declared = self.declared.as_ref().map_or(&Value::Null, |declared| &declared.body);
+        let live = self.live().filter(|_| self.is_served);
+        live.map_or_else(Vec::new, |live| diff::compare(&self.key, self.schema(), declared, &live.body))
+    }
+
+    /// Whether the applier has already sent `declared` for this place.
+    pub fn was_applied(&self, path: &Path, declared: Option<&Value>) -> bool {
+        match &self.applied {
+            Applied::AsDeclared => true,
+            Applied::Earlier(earlier) => path.find(&earlier.body) == declared,
+            Applied::Unknown => false,
+        }
+    }
+}
+
+/// The manifest in the object's last-applied annotation, unless that was copied from another object.
+pub fn last_applied(object: &Object) -> Option<Declared> {
+    let declared =
+        Declared::new(serde_json::from_str(object.annotation(LAST_APPLIED)?).ok()?, Vec::new(), Origin::Unknown);
+    let key = declared.key(&object.key.namespace);
+    let is_same_namespace = key.namespace == object.key.namespace || object.key.namespace.is_empty();
+    (key.is(&object.key.group, &object.key.kind) && key.name == object.key.name && is_same_namespace)
+        .then_some(declared)
+}

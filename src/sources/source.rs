@@ -1,0 +1,177 @@
+//! One source of desired state, whatever its kind, with each declared object beside its live counterpart.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::helm::Release;
+use super::{Cluster, Member, managers};
+use crate::model::{Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Value};
+
+pub struct Source<'c> {
+    pub id: SourceId,
+    pub revision: Option<u32>,
+    pub status: Option<Str>,
+    pub chart: Option<String>,
+    pub applied: Option<Timestamp>,
+    pub controller: Option<Controller<'c>>,
+    /// What is declared: the newest deployed revision or, with none, the newest.
+    pub members: Vec<Member<'c>>,
+    /// False where `members` come from a revision that never finished.
+    pub is_deployed: bool,
+    /// Later revisions that failed or are pending, oldest first.
+    pub attempts: Vec<Attempt<'c>>,
+    /// Objects of the next apply that are not meant to last. They have no live side.
+    pub hooks: Vec<Member<'c>>,
+    /// Live objects that bear the source's marks, though it does not declare them.
+    pub surplus: Vec<&'c Object>,
+    /// Files that configure a tool and are no manifests, such as `fleet.yaml`.
+    pub settings: &'c [Declared],
+    pub failure: Option<Failure>,
+    pub release: Option<Release<'c>>,
+    /// Why the objects were not checked, where that is no gap: they are on another cluster, say.
+    pub unchecked: Option<String>,
+    pub gaps: Vec<Gap>,
+}
+
+pub struct Attempt<'c> {
+    pub revision: u32,
+    pub status: Str,
+    pub members: Vec<Member<'c>>,
+}
+
+/// What applies the source on people's behalf.
+pub struct Controller<'c> {
+    pub tool: Tool,
+    /// As in `Flux HelmRelease flux-system/cart`.
+    pub title: String,
+    /// None where only its marks can be seen.
+    pub definition: Option<&'c Object>,
+    pub is_suspended: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Flux,
+    Fleet,
+    ArgoCd,
+}
+
+/// The latest apply failed.
+#[derive(Default)]
+pub struct Failure {
+    pub revision: Option<u32>,
+    pub time: Option<Timestamp>,
+    /// Each tool's own words, under a heading such as "Helm said".
+    pub said: Vec<(&'static str, String)>,
+}
+
+impl<'c> Source<'c> {
+    pub(super) fn new(id: SourceId) -> Self {
+        Source {
+            id,
+            revision: None,
+            status: None,
+            chart: None,
+            applied: None,
+            controller: None,
+            members: Vec::new(),
+            is_deployed: true,
+            attempts: Vec::new(),
+            hooks: Vec::new(),
+            surplus: Vec::new(),
+            settings: &[],
+            failure: None,
+            release: None,
+            unchecked: None,
+            gaps: Vec::new(),
+        }
+    }
+
+    /// What the next apply will most likely send.
+    pub fn wanted(&self) -> &[Member<'c>] {
+        self.attempts.last().map_or(&self.members, |attempt| &attempt.members)
+    }
+
+    /// The members of every revision that may have reached the cluster, newest first.
+    pub fn all_members(&self) -> impl Iterator<Item = &Member<'c>> {
+        self.attempts.iter().rev().flat_map(|attempt| &attempt.members).chain(&self.members)
+    }
+
+    pub fn declares(&self, key: &ObjectKey) -> bool {
+        self.all_members().any(|member| member.key == *key)
+    }
+
+    /// The user's values for what the next apply will send.
+    pub fn values(&self) -> &'c Value {
+        self.release.as_ref().and_then(Release::wanted).map_or(&Value::Null, |record| &record.values)
+    }
+
+    pub fn tool(&self) -> Option<Tool> {
+        self.controller.as_ref().map(|controller| controller.tool)
+    }
+
+    pub fn definition(&self) -> Option<&'c Object> {
+        self.controller.as_ref()?.definition
+    }
+
+    /// Whether the manager is the tool that applies this source.
+    pub fn is_applier(&self, manager: &Manager) -> bool {
+        match self.id.kind {
+            SourceKind::Helm => {
+                managers::is_helm(&manager.name)
+                    || self.release.as_ref().is_some_and(|release| release.was_written_by(manager))
+            }
+            SourceKind::Argocd => managers::is_argocd(&manager.name),
+            SourceKind::Flux => manager.name == managers::KUSTOMIZE_CONTROLLER,
+            SourceKind::Kubectl => managers::is_kubectl_apply(manager),
+            SourceKind::File => managers::is_any_applier(manager),
+        }
+    }
+
+    /// Whether the manager stands for someone who went around the source.
+    pub fn is_hand_edit(&self, manager: &Manager) -> bool {
+        managers::is_persons_tool(&manager.name) && !self.is_applier(manager)
+    }
+
+    /// Adds a gap for the members whose live side cannot be read, one for each kind, namespace and reason.
+    pub(super) fn note_what_is_out_of_reach(&mut self, cluster: &dyn Cluster) {
+        if matches!(cluster.discovery(), Lookup::Absent) {
+            return;
+        }
+        let mut groups = BTreeMap::<_, Vec<&str>>::new();
+        for member in self.all_members() {
+            if let Lookup::Unavailable(why) = &member.live {
+                let names =
+                    groups.entry((&member.key.kind, &member.key.namespace, &why.reason, why.cause == Cause::Forbidden));
+                names.or_default().push(&member.key.name);
+            }
+        }
+        let gaps: Vec<_> = groups
+            .into_iter()
+            .map(|((kind, namespace, reason, is_forbidden), mut names)| {
+                names.sort_unstable();
+                names.dedup();
+                let more = if names.len() > 3 { format!(" and {} more", names.len() - 3) } else { String::new() };
+                let place = if namespace.is_empty() { String::new() } else { format!(" in namespace \"{namespace}\"") };
+                let ask = if is_forbidden { " Ask for get, list and watch on that kind." } else { "" };
+                Gap {
+                    what: format!("{kind} {}{more}{place}", names[..names.len().min(3)].join(", ")),
+                    reason: reason.clone(),
+                    advice: Some(format!("{} declares it, and it was not compared.{ask}", self.id)),
+                }
+            })
+            .collect();
+        self.gaps.extend(gaps);
+    }
+}
+
+impl Tool {
+    pub fn name(self) -> &'static str {
+        match self {
+            Tool::Flux => "Flux",
+            Tool::Fleet => "Fleet",
+            Tool::ArgoCd => "Argo CD",
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! All that a check or an answer is computed from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::reader::Reader;
+use super::session::Options;
+use super::topic::Topic;
+use crate::mask::{Mask, Secrets};
+use crate::model::{Finding, SourceId};
+use crate::rules::{self, Target};
+use crate::sources::files::FileSet;
+use crate::sources::helm::record::Record;
+use crate::sources::{self, Source};
+use crate::view;
+
+pub struct Context<'s> {
+    pub cluster: Reader<'s>,
+    pub options: &'s Options,
+    pub files: Option<&'s FileSet>,
+    pub views: &'s BTreeMap<SourceId, Arc<view::Source>>,
+}
+
+impl Context<'_> {
+    pub fn source(&self, id: &SourceId) -> Source<'_> {
+        sources::resolve(&self.cluster, id, self.files)
+    }
+
+    pub fn findings(&self, source: &Source) -> Vec<Finding> {
+        rules::check(&self.cluster, source, &self.target(), &self.options.ignores)
+    }
+
+    fn target(&self) -> Target<'_> {
+        let identity = &self.options.identity;
+        Target { kubeconfig: identity.kubeconfig.as_deref(), context: identity.context.as_deref() }
+    }
+
+    /// The overview's rows: one source's, or all of them.
+    pub fn views<'a>(&'a self, only: Option<&'a SourceId>) -> Vec<&'a view::Source> {
+        self.cluster.read(&Topic::Findings(only));
+        match only {
+            Some(id) => self.views.get(id).map(Arc::as_ref).into_iter().collect(),
+            None => self.views.values().map(Arc::as_ref).collect(),
+        }
+    }
+
+    /// Hides the source's secrets, and those of any further `records` whose text is to be shown.
+    pub fn mask<'r>(&self, source: &Source, records: impl IntoIterator<Item = &'r Record>) -> Mask {
+        if self.options.show_secrets {
+            return Mask::revealing();
+        }
+        let mut secrets = Secrets::default();
+        secrets.learn_name(&source.id.name);
+        records.into_iter().for_each(|record| secrets.learn_record(record));
+        match &source.release {
+            Some(release) => release.records().for_each(|record| secrets.learn_record(record)),
+            None => source
+                .members
+                .iter()
+                .chain(&source.hooks)
+                .for_each(|member| secrets.learn_object(&member.key, member.body())),
+        }
+        source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
+        for object in source.all_members().filter_map(sources::Member::live).chain(source.definition()) {
+            secrets.learn_object(&object.key, &object.body);
+        }
+        secrets.into_mask()
+    }
+}

@@ -1,0 +1,115 @@
+//! The metadata of every kind, which is where orphans and the sources that keep no record are found.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::store::Store;
+use super::topic::Topic;
+use crate::feed::{Detail, Need, Query};
+use crate::model::{Discovery, Lookup, ObjectKey, Resource, Str, Unavailable};
+
+/// Kinds that are many, change all the time, and are never declared.
+const NOT_INDEXED: &[&str] =
+    &["Event", "Node", "CSINode", "VolumeAttachment", "ControllerRevision", "IPAddress", "CiliumEndpoint"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Index {
+    pub extent: Extent,
+    /// Empty for every object.
+    pub selector: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Extent {
+    Everything,
+    Namespace(Str),
+    ClusterScoped,
+}
+
+#[derive(Default)]
+pub struct Indexes {
+    /// Whether each has been whole once. A kind that is added later does not unsettle every result.
+    is_loaded: HashMap<Index, bool>,
+    lists: Vec<Query>,
+    is_planned: bool,
+}
+
+impl Indexes {
+    pub fn is_loaded(&self, index: &Index) -> bool {
+        self.is_loaded.get(index) == Some(&true)
+    }
+
+    pub fn want(&mut self, index: Index) {
+        self.is_planned &= self.is_loaded.contains_key(&index);
+        self.is_loaded.entry(index).or_default();
+    }
+
+    pub fn lists(&self) -> &[Query] {
+        &self.lists
+    }
+
+    /// Notes which indexes have arrived, and returns the lists that the others need.
+    pub fn update(&mut self, store: &mut Store) -> Vec<Need> {
+        let touched = &store.touched.topics;
+        self.is_planned &= !touched.contains(&Topic::Discovery.id());
+        let is_loading = || self.is_loaded.values().any(|is_loaded| !is_loaded);
+        if self.is_planned && !(is_loading() && self.lists.iter().any(|list| touched.contains(&Topic::List(list).id())))
+        {
+            return Vec::new();
+        }
+        let Some(discovery) = store.discovery.as_ref().filter(|discovery| !discovery.is_pending()) else {
+            return self.is_loaded.keys().map(|_| Need::Discovery).collect();
+        };
+        self.lists.clear();
+        for (index, is_loaded) in &mut self.is_loaded {
+            let lists = discovery.as_ref().present().map_or_else(Vec::new, |discovery| index.lists(discovery));
+            if !*is_loaded && lists.iter().all(|list| store.lists.get(list).is_some_and(|list| !list.is_pending())) {
+                *is_loaded = true;
+                store.touched.add(&Topic::Index(index));
+            }
+            self.lists.extend(lists);
+        }
+        self.is_planned = true;
+        self.lists.iter().filter(|list| !store.lists.contains_key(list)).cloned().map(Need::List).collect()
+    }
+
+    /// Each kind that could not be listed, and why.
+    pub fn faults<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = (&'a Str, &'a Arc<Unavailable>)> {
+        self.lists.iter().filter_map(|query| match store.lists.get(query)? {
+            Lookup::Unavailable(why) => Some((&query.resource.kind, why)),
+            _ => None,
+        })
+    }
+}
+
+impl Index {
+    fn lists(&self, discovery: &Discovery) -> Vec<Query> {
+        let is_indexed = |resource: &&Arc<Resource>| {
+            let group = ObjectKey::new(&resource.group, &resource.kind, "", "").group;
+            let is_alias = group != resource.group && discovery.preferred(&group, &resource.kind).is_some();
+            resource.watchable && !is_alias && !NOT_INDEXED.contains(&&*resource.kind)
+        };
+        let list = |resource: &Arc<Resource>| match &self.extent {
+            Extent::Namespace(namespace) if resource.namespaced => {
+                Some(metadata_list(resource, namespace, self.selector))
+            }
+            Extent::ClusterScoped if !resource.namespaced => Some(metadata_list(resource, "", self.selector)),
+            Extent::Everything => Some(metadata_list(resource, "", self.selector)),
+            Extent::Namespace(_) | Extent::ClusterScoped => None,
+        };
+        discovery.kinds().filter(is_indexed).filter_map(list).collect()
+    }
+}
+
+/// One kind's part of an index. Helm's records are left out, since they have lists of their own.
+pub fn metadata_list(resource: &Arc<Resource>, namespace: &str, selector: &str) -> Query {
+    let may_hold_records = resource.group.is_empty() && ["Secret", "ConfigMap"].contains(&&*resource.kind);
+    let selector = if selector.is_empty() && may_hold_records { "owner!=helm" } else { selector };
+    Query {
+        resource: resource.clone(),
+        namespace: namespace.into(),
+        selector: selector.into(),
+        detail: Detail::Metadata,
+    }
+}

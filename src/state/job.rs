@@ -1,0 +1,77 @@
+//! Knows when a result has to be computed again.
+
+use std::sync::Arc;
+
+use super::reader::{Skipped, Trace};
+use super::topic::{Topic, TopicId, Touched};
+use crate::model::Unavailable;
+
+/// A new job is due.
+#[derive(Default)]
+pub struct Job {
+    stage: Stage,
+    read: Vec<TopicId>,
+    /// What has yet to arrive. Computing again before all of it has would be wasted.
+    awaited: Vec<TopicId>,
+    pub skipped: Vec<(Skipped, Arc<Unavailable>)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Stage {
+    #[default]
+    Due,
+    Waiting,
+    /// Right as far as it goes, until the indexes arrive.
+    Provisional,
+    Settled,
+}
+
+impl Job {
+    pub fn after(Trace { mut read, awaited, indexes, mut skipped, .. }: Trace) -> Job {
+        let (stage, mut awaited) = match (awaited.is_empty(), indexes.is_empty()) {
+            (false, _) => (Stage::Waiting, awaited),
+            (true, false) => (Stage::Provisional, indexes.iter().map(|index| Topic::Index(index).id()).collect()),
+            (true, true) => (Stage::Settled, awaited),
+        };
+        for topics in [&mut read, &mut awaited] {
+            topics.sort_unstable();
+            topics.dedup();
+            topics.shrink_to_fit();
+        }
+        skipped.sort_by(|a, b| a.0.cmp(&b.0));
+        skipped.dedup();
+        Job { stage, read, awaited, skipped }
+    }
+
+    pub fn notice(&mut self, touched: &Touched) {
+        let is_due = match self.stage {
+            Stage::Due => true,
+            Stage::Settled => {
+                !touched.topics.is_empty() && self.read.iter().any(|topic| touched.topics.contains(topic))
+            }
+            Stage::Waiting | Stage::Provisional => {
+                self.awaited.retain(|topic| !touched.topics.contains(topic));
+                self.awaited.is_empty() || touched.wakes_all && self.stage == Stage::Waiting
+            }
+        };
+        if is_due {
+            self.stage = Stage::Due;
+        }
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.stage == Stage::Due
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.stage == Stage::Waiting
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.stage == Stage::Settled
+    }
+
+    pub fn read(&self) -> &[TopicId] {
+        &self.read
+    }
+}

@@ -1,0 +1,194 @@
+//! Masks a source's findings, and puts them in the order in which they are read.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::context::Context;
+use super::lines;
+use crate::mask::{self, Mask, Text};
+use crate::model::{self, Finding, FindingId, Lookup, Origin, Path, Rule, SourceId};
+use crate::sources::Source;
+use crate::view::{self, Coverage, Field, ObjectName, Side};
+use crate::yaml;
+
+pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view::Source {
+    let mask = if findings.is_empty() { Mask::default() } else { context.mask(source, []) };
+    let alarms = || findings.iter().filter(|finding| finding.severity.is_alarm());
+    let faulty: HashSet<_> = alarms().filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
+    let matching = source
+        .members
+        .iter()
+        .filter(|member| matches!(member.live, Lookup::Present(_)) && !faulty.contains(&member.key));
+    let findings = chains(&source.id, findings, &mask);
+    let controller = source
+        .controller
+        .as_ref()
+        .map(|it| if it.is_suspended { format!("{} (suspended)", it.title) } else { it.title.clone() });
+    view::Source {
+        revision: source.revision,
+        status: source.status.as_deref().map(Text::name),
+        chart: source.chart.as_deref().map(Text::name),
+        controller: controller.as_deref().map(Text::name),
+        changed: findings.first().filter(|worst| worst.severity.is_alarm()).map_or(source.applied, |worst| worst.time),
+        objects: source.members.len(),
+        matching: matching.count(),
+        coverage: if source.gaps.is_empty() && source.unchecked.is_none() {
+            Coverage::Whole
+        } else {
+            Coverage::Partial
+        },
+        unchecked: source.unchecked.as_deref().map(mask::text),
+        findings,
+        gaps: source.gaps.iter().map(gap).collect(),
+        ..name_only(&source.id)
+    }
+}
+
+/// For a source that has been found, and will not be checked.
+pub fn name_only(id: &SourceId) -> view::Source {
+    view::Source {
+        id: id.clone(),
+        namespace: Text::name(&id.namespace),
+        name: Text::name(&id.name),
+        revision: None,
+        status: None,
+        chart: None,
+        controller: None,
+        changed: None,
+        objects: 0,
+        matching: 0,
+        coverage: Coverage::Partial,
+        unchecked: None,
+        findings: Vec::new(),
+        gaps: Vec::new(),
+    }
+}
+
+pub fn gap(gap: &model::Gap) -> view::Gap {
+    view::Gap {
+        what: mask::text(&gap.what),
+        reason: mask::text(&gap.reason),
+        advice: gap.advice.as_deref().map(mask::text),
+    }
+}
+
+/// Each root cause with its consequences after it, the worst and then the longest chain first.
+fn chains(source: &SourceId, findings: &[Finding], mask: &Mask) -> Vec<view::Finding> {
+    let mut consequences = HashMap::<_, Vec<_>>::default();
+    for (position, finding) in findings.iter().enumerate() {
+        consequences.entry(finding.caused_by).or_default().push(position);
+    }
+    let chain = |root: &usize| {
+        let (mut chain, mut stack) = (Vec::new(), vec![(*root, 0)]);
+        while let Some((position, depth)) = stack.pop() {
+            chain.push((position, depth));
+            stack.extend(consequences.get(&Some(position)).into_iter().flatten().rev().map(|&next| (next, depth + 1)));
+        }
+        chain
+    };
+    let mut chains: Vec<_> = consequences.get(&None).into_iter().flatten().map(chain).collect();
+    chains.sort_by_key(|chain| {
+        Reverse((chain.iter().map(|&(position, _)| findings[position].severity).max(), chain.len()))
+    });
+
+    let (mut ids, mut taken) = (HashMap::default(), HashMap::default());
+    let masked = chains.into_iter().flatten().map(|(position, depth)| {
+        let raw = &findings[position];
+        let path = raw.path.as_ref().map(|path| mask.text(&path.to_string()));
+        let id = |ordinal| {
+            FindingId::new(
+                source,
+                raw.rule,
+                raw.object.as_ref().map(|(key, _)| key),
+                path.as_deref().unwrap_or_default(),
+                ordinal,
+            )
+        };
+        let ordinal = taken.entry(id(0)).and_modify(|count| *count += 1).or_insert(0);
+        let id = id(*ordinal);
+        ids.insert(position, id);
+        view::Finding {
+            depth,
+            caused_by: raw.caused_by.and_then(|cause| ids.get(&cause).copied()),
+            ..finding(id, path, raw, mask)
+        }
+    });
+    masked.collect()
+}
+
+fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -> view::Finding {
+    let key = raw.object.as_ref().map(|(key, _)| key);
+    let root = Path::default();
+    let path = raw.path.as_ref().unwrap_or(&root);
+    let holds_secret = raw.desired.iter().chain(&raw.live).any(|value| mask.hides(key, path, value));
+    let fix = raw.fix.as_ref().map(|fix| match (mask.text(&fix.text), &fix.discreet) {
+        (text, Some(discreet)) if holds_secret || *text != fix.text => mask.text(discreet),
+        (text, _) => text,
+    });
+    let side = if raw.rule == Rule::DriftAdded { Side::Live } else { Side::Declared };
+    view::Finding {
+        id,
+        rule: raw.rule,
+        severity: raw.severity,
+        object: raw.object.as_ref().map(|(key, api_version)| ObjectName::new(key, api_version)),
+        path: path_text,
+        field: raw.path.as_ref().map(|path| Field(Arc::new((key.cloned(), side, path.clone())))),
+        desired: raw.desired.as_ref().map(|value| mask.shown(key, path, value)),
+        live: raw.live.as_ref().map(|value| mask.shown(key, path, value)),
+        lines: lines::of_long_values(mask, key, path, raw.desired.as_ref(), raw.live.as_ref()),
+        actor: raw.actor.as_ref().map(view::Actor::from),
+        next_apply: raw.next_apply,
+        caused_by: None,
+        depth: 0,
+        location: raw.location.as_ref().and_then(|place| location(place, mask)),
+        summary: Text::name(&mask.text(&raw.summary)),
+        message: mask.text(&raw.message),
+        notes: raw.notes.iter().map(|(heading, note)| (*heading, mask.text(note))).collect(),
+        mark: raw.mark.as_ref().filter(|_| !holds_secret).and_then(|mark| {
+            let (text, range) = marked(&mark.text, &mark.range, mask)?;
+            Some(view::Mark { text, range, reason: mask.text(&mark.reason) })
+        }),
+        mutation: raw.mutation.as_ref().map(|mutation| view::Mutation {
+            from: mask.text(&mutation.from),
+            to: mask.text(&mutation.to),
+            cause: mask.text(&mutation.cause),
+            landed: mutation.landed.iter().map(|(place, can_hold)| (mask.text(place), *can_hold)).collect(),
+        }),
+        fix,
+        time: raw.time,
+    }
+}
+
+/// One line with a range in it, once escaped. None where any of it is secret.
+fn marked(text: &str, range: &std::ops::Range<usize>, mask: &Mask) -> Option<(Text, std::ops::Range<usize>)> {
+    let escaped_length = |end| Some(Text::name(text.get(..end)?).len());
+    (!mask.touches(text)).then_some((Text::name(text), escaped_length(range.start)?..escaped_length(range.end)?))
+}
+
+fn location(place: &model::Location, mask: &Mask) -> Option<view::Location> {
+    let (file, document, within, template) = match &place.origin {
+        Origin::Unknown => return None,
+        Origin::Template(file) => {
+            return Some(view::Location { file: Text::name(file), template: None, position: None, snippet: None });
+        }
+        Origin::File { file, document, within, template } => (file, document, within, template),
+    };
+    let path = Path(within.0.iter().chain(&place.path.0).cloned().collect());
+    let found = yaml::locate(&file.text[document.clone()], &path).unwrap_or(0..0);
+    let (start, end) = (document.start + found.start, document.start + found.end);
+    let line_start = file.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = file.text[line_start..].lines().next().unwrap_or_default();
+    let first_line = memchr::memchr_iter(b'\n', &file.text.as_bytes()[..line_start]).count() + 1;
+    let range = (start - line_start).min(line.len())..(end - line_start).min(line.len());
+    // One line of a Secret may be part of a longer value, which the mask would not recognise.
+    let is_safe = !place.path.is_under("data") || !file.text[document.clone()].contains("Secret");
+    let snippet = marked(line, &range, mask).filter(|_| is_safe && line.len() <= 400);
+    Some(view::Location {
+        file: Text::name(&file.name),
+        template: template.as_deref().map(Text::name),
+        position: Some((first_line, line[..range.start].chars().count() + 1)),
+        snippet: snippet.map(|(text, range)| view::Snippet { first_line, text, range }),
+    })
+}

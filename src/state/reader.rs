@@ -1,0 +1,380 @@
+//! Answers look-ups from the store, and notes what was read and what is still needed.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::index::{Extent, Index, Indexes, metadata_list};
+use super::session::{Purpose, Scope};
+use super::store::{List, Role, Store};
+use super::topic::{Topic, TopicId};
+use crate::feed::{Address, Detail, Need, Query, RecordQuery};
+use crate::model::{Cause, Discovery, Lookup, Object, Resource, Schemas, SourceId, SourceKind, Str, Unavailable};
+use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
+use crate::sources::{Cluster, Via, claims, flux};
+
+/// Kinds that are too many, or too secret, to be listed whole for the sake of a few.
+const FETCHED_BY_NAME: &[&str] = &["Secret", "ConfigMap", "Pod"];
+
+pub struct Reader<'s> {
+    pub store: &'s Store,
+    pub indexes: &'s Indexes,
+    pub scope: &'s Scope,
+    pub purpose: Purpose,
+    pub now: Timestamp,
+    pub trace: RefCell<Trace>,
+}
+
+/// What one computation read.
+#[derive(Default)]
+pub struct Trace {
+    pub read: Vec<TopicId>,
+    /// What has to arrive before the result means anything.
+    pub awaited: Vec<TopicId>,
+    /// The indexes that have yet to arrive. The result is right without them, but may be short of orphans.
+    pub indexes: Vec<Index>,
+    pub needs: Vec<Need>,
+    /// The optional look-ups that failed.
+    pub skipped: Vec<(Skipped, Arc<Unavailable>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Skipped {
+    Schemas,
+    ManagedFields,
+    Kind(Str),
+}
+
+impl<'s> Reader<'s> {
+    pub fn read(&self, topic: &Topic) {
+        self.trace.borrow_mut().read.push(topic.id());
+    }
+
+    pub fn need(&self, need: Need) {
+        self.trace.borrow_mut().needs.push(need);
+    }
+
+    /// Whether any look-up so far is pending.
+    pub fn is_waiting(&self) -> bool {
+        !self.trace.borrow().awaited.is_empty()
+    }
+
+    pub fn index(&self, index: Index) {
+        self.read(&Topic::Index(&index));
+        if !self.indexes.is_loaded(&index) {
+            self.trace.borrow_mut().indexes.push(index);
+        }
+    }
+
+    /// The list, asked for and waited on where it has not arrived. Only its arrival is depended on, not its members.
+    pub fn query(&self, query: &Query) -> Lookup<&'s List> {
+        let known = self.store.lists.get(query).map(Lookup::as_ref);
+        self.answer(&Topic::List(query), known, || Need::List(query.clone()))
+    }
+
+    /// The list of record holders that covers the namespace, or all of them for "".
+    pub fn record_list(&self, storage: Storage, namespace: &str, release: &str) -> (Query, Lookup<&'s List>) {
+        let by_name = if release.is_empty() { String::new() } else { format!(",name={release}") };
+        let selector = format!("{}{by_name}", claims::HELM_RECORDS).into();
+        let query = Query {
+            resource: Arc::new(storage.resource()),
+            namespace: namespace.into(),
+            selector,
+            detail: Detail::Metadata,
+        };
+        self.listing(query, self.scope.namespaces.is_empty() && release == self.scope.release_label())
+    }
+
+    /// The lists of HelmReleases, Applications or Kustomizations. They are kept anywhere, so all namespaces come first.
+    pub fn definition_lists(&self, kind: SourceKind, namespace: Option<&Str>) -> Lookup<Vec<(Query, &'s List)>> {
+        let Some((_, group, kind)) = claims::DEFINITIONS.into_iter().find(|(of, ..)| *of == kind) else {
+            return Lookup::Absent;
+        };
+        let lists = self.resource(group, kind).and_then(|resource| {
+            let mut lists = Vec::new();
+            let mut fault = Lookup::Absent;
+            let everywhere = Str::default();
+            for namespace in [&everywhere].into_iter().chain(&self.scope.namespaces).chain(namespace) {
+                let query = Query {
+                    resource: resource.clone(),
+                    namespace: namespace.clone(),
+                    selector: Str::default(),
+                    detail: Detail::Whole,
+                };
+                match self.query(&query) {
+                    Lookup::Present(list) if namespace.is_empty() => return Lookup::Present(vec![(query, list)]),
+                    Lookup::Present(list) => lists.push((query, list)),
+                    list if is_refused(&list) => fault = list.map(|_| Vec::new()),
+                    list => return list.map(|_| Vec::new()),
+                }
+            }
+            if lists.is_empty() { fault } else { Lookup::Present(lists) }
+        });
+        self.optional(Skipped::Kind(kind.into()), lists)
+    }
+
+    fn answer<T>(&self, topic: &Topic, known: Option<Lookup<T>>, need: impl FnOnce() -> Need) -> Lookup<T> {
+        let (mut trace, topic) = (self.trace.borrow_mut(), topic.id());
+        trace.read.push(topic);
+        trace.needs.extend(known.is_none().then(need));
+        let answer = known.unwrap_or(Lookup::Pending);
+        trace.awaited.extend(answer.is_pending().then_some(topic));
+        answer
+    }
+
+    fn optional<T>(&self, what: Skipped, lookup: Lookup<T>) -> Lookup<T> {
+        if let Lookup::Unavailable(why) = &lookup {
+            self.trace.borrow_mut().skipped.push((what, why.clone()));
+        }
+        lookup
+    }
+
+    fn resource(&self, group: &str, kind: &str) -> Lookup<&Arc<Resource>> {
+        self.discovery().and_then(|discovery| match discovery.preferred(group, kind) {
+            None if discovery.partial => Lookup::unavailable(Cause::NotRecorded, "not in the dump"),
+            resource => resource.into(),
+        })
+    }
+
+    /// With `widen`, one list of all namespaces serves everyone, unless it is refused.
+    fn listing(&self, query: Query, widen: bool) -> (Query, Lookup<&'s List>) {
+        if widen && !query.namespace.is_empty() {
+            let wide = Query { namespace: Str::default(), ..query.clone() };
+            let list = self.query(&wide);
+            if !is_refused(&list) {
+                return (wide, list);
+            }
+        }
+        let list = self.query(&query);
+        (query, list)
+    }
+
+    fn members(&self, (query, list): (Query, Lookup<&'s List>), namespace: &str) -> Lookup<Vec<&'s Object>> {
+        self.read(&Topic::Members(&query, namespace));
+        list.map(|list| {
+            let from = list.range((Str::from(namespace), Str::default())..);
+            from.take_while(|((other, _), _)| namespace.is_empty() || other == namespace)
+                .map(|(_, object)| &**object)
+                .collect()
+        })
+    }
+
+    /// A list may be stale and a selector may hide an object, so only this can tell that one does not exist.
+    fn fetch(&self, address: &Address) -> Lookup<&'s Object> {
+        let key = address.key();
+        let listed = self.listed_version(address);
+        let known = self.store.objects.get(&key).into_iter().flatten().find(|(other, _)| other == address);
+        let current = known.map(|(_, fetched)| fetched).filter(|fetched| {
+            let version = fetched.answer.as_ref().present().map_or("", |object| &object.resource_version);
+            listed.is_none_or(|listed| listed == fetched.seen || listed == version)
+        });
+        let need = || Need::Get { address: address.clone(), seen: listed.unwrap_or("unknown").into() };
+        self.answer(&Topic::Fetched(&key), current.map(|fetched| fetched.answer.as_ref().map(Arc::as_ref)), need)
+    }
+
+    /// The object's version in the watched metadata of its kind: "" where it is not there, none where that is unknown.
+    fn listed_version(&self, Address { resource, namespace, name }: &Address) -> Option<&'s str> {
+        let preferred =
+            self.resource(&resource.group, &resource.kind).present().filter(|resource| resource.watchable)?;
+        let query = metadata_list(preferred, if self.scope.is_everything() { "" } else { namespace }, "");
+        self.read(&Topic::List(&query));
+        self.read(&Topic::Entry(&query, namespace, name));
+        let Some(list) = self.store.lists.get(&query) else {
+            self.need(Need::List(query));
+            return None;
+        };
+        let entry = list.as_ref().present()?.get(&(namespace.clone(), name.clone()));
+        Some(entry.map_or("", |object| &object.resource_version))
+    }
+
+    /// The request for current records that will bring this one, if there is one under way or still to be made.
+    fn bulk_for(&self, holder: &Object, depth: Depth) -> Option<RecordQuery> {
+        let release = claims::recorded(holder).filter(|release| self.scope.holds(release))?;
+        let namespace = if self.scope.namespaces.is_empty() { Str::default() } else { release.namespace };
+        let query = RecordQuery { storage: Storage::of(holder), namespace, release: self.scope.release_label().into() };
+        let is_current = holder.label("status") != Some("superseded") && depth <= Depth::Manifest;
+        (is_current && self.purpose == Purpose::Check && self.store.current_records.get(&query) != Some(&true))
+            .then_some(query)
+    }
+}
+
+impl Cluster for Reader<'_> {
+    fn now(&self) -> Timestamp {
+        self.read(&Topic::Clock);
+        self.now
+    }
+
+    fn discovery(&self) -> Lookup<&Discovery> {
+        let known = self.store.discovery.as_ref().map(|discovery| discovery.as_ref().map(Arc::as_ref));
+        self.answer(&Topic::Discovery, known, || Need::Discovery)
+    }
+
+    fn schemas(&self, api_version: &str) -> Lookup<&Schemas> {
+        let known = self.store.schemas.get(api_version).map(|schemas| schemas.as_ref().map(Arc::as_ref));
+        self.optional(
+            Skipped::Schemas,
+            self.answer(&Topic::Schemas(api_version), known, || Need::Schemas(api_version.into())),
+        )
+    }
+
+    fn object(&self, resource: &Arc<Resource>, namespace: &str, name: &str, via: Via) -> Lookup<&Object> {
+        let selector = match via {
+            Via::HelmLabel => Some(claims::HELM_LABEL),
+            Via::Kind if !FETCHED_BY_NAME.contains(&&*resource.kind) => Some(""),
+            Via::Kind | Via::Name => None,
+        };
+        // Few cluster-scoped objects belong to a source, and some kinds of them are huge.
+        let is_worth_listing = resource.watchable && (resource.namespaced || self.scope.is_everything());
+        let listed = selector.filter(|_| is_worth_listing).and_then(|selector| {
+            let query = Query {
+                resource: resource.clone(),
+                namespace: namespace.into(),
+                selector: selector.into(),
+                detail: Detail::Whole,
+            };
+            let (query, list) = self.listing(query, self.scope.is_everything());
+            self.read(&Topic::Entry(&query, namespace, name));
+            match list {
+                Lookup::Present(list) => {
+                    list.get(&(namespace.into(), name.into())).map(|object| Lookup::Present(&**object))
+                }
+                Lookup::Absent => None,
+                _ if is_refused(&list) => None,
+                _ => Some(list.and_then(|_| Lookup::Absent)),
+            }
+        });
+        let object = listed.unwrap_or_else(|| {
+            self.fetch(&Address { resource: resource.clone(), namespace: namespace.into(), name: name.into() })
+        });
+        if matches!(object, Lookup::Present(object) if object.managers.is_empty()) && self.is_dump() {
+            self.optional(Skipped::ManagedFields, Lookup::<()>::unavailable(Cause::NotRecorded, "not in the dump"));
+        }
+        object
+    }
+
+    fn list(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>> {
+        let objects = self.resource(group, kind).and_then(|resource| {
+            let query = Query {
+                resource: resource.clone(),
+                namespace: namespace.into(),
+                selector: Str::default(),
+                detail: Detail::Whole,
+            };
+            self.members(self.listing(query, false), namespace)
+        });
+        self.optional(Skipped::Kind(kind.into()), objects)
+    }
+
+    fn list_metadata(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>> {
+        let listing = |resource| self.listing(metadata_list(resource, namespace, ""), self.scope.is_everything());
+        let objects = self.resource(group, kind).and_then(|resource| self.members(listing(resource), namespace));
+        self.optional(Skipped::Kind(kind.into()), objects)
+    }
+
+    fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>> {
+        let name = if self.scope.holds(release) { self.scope.release_label() } else { &release.name };
+        let [secrets, config_maps] = Storage::ALL.map(|storage| self.record_list(storage, &release.namespace, name).1);
+        self.read(&Topic::Claim(Role::Record, release));
+        let holders = self.store.claimed(Role::Record, release);
+        if secrets.is_pending() || config_maps.is_pending() {
+            Lookup::Pending
+        } else if holders.is_empty() {
+            secrets.and_then(|_| Lookup::Absent)
+        } else {
+            Lookup::Present(holders)
+        }
+    }
+
+    fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record> {
+        let key = RecordKey {
+            storage: Storage::of(holder),
+            namespace: holder.key.namespace.clone(),
+            name: holder.key.name.clone(),
+        };
+        let depth = if self.purpose == Purpose::Snapshot { Depth::Whole } else { depth };
+        let stored = self.store.records.get(&key);
+        let current =
+            stored.filter(|stored| stored.seen == holder.resource_version).and_then(|stored| match &stored.answer {
+                Lookup::Present(record) if record.depth() < depth => None,
+                Lookup::Absent => {
+                    Some(Lookup::unavailable(Cause::Unreachable, "it was deleted while it was being read"))
+                }
+                answer => Some(answer.as_ref().map(Arc::as_ref)),
+            });
+        self.answer(&Topic::Record(&key), current, || match self.bulk_for(holder, depth).filter(|_| stored.is_none()) {
+            Some(bulk) => Need::CurrentRecords(bulk),
+            None => Need::Record { key: key.clone(), seen: holder.resource_version.clone(), depth },
+        })
+    }
+
+    fn definition(&self, source: &SourceId) -> Lookup<&Object> {
+        self.read(&Topic::Claim(Role::Definition, source));
+        self.definition_lists(source.kind, Some(&source.namespace)).and_then(|lists| {
+            match self.store.claimed(Role::Definition, source).first() {
+                Some(definition) => Lookup::Present(*definition),
+                None if lists.iter().any(|(query, _)| query.namespace.is_empty()) => Lookup::Absent,
+                None => Lookup::unavailable(Cause::Forbidden, "it is in no namespace that may be read"),
+            }
+        })
+    }
+
+    fn definitions(&self, kind: SourceKind) -> Lookup<Vec<&Object>> {
+        self.definition_lists(kind, None).map(|lists| {
+            let members = lists
+                .into_iter()
+                .filter_map(|(query, list)| self.members((query, Lookup::Present(list)), "").present());
+            members.flatten().collect()
+        })
+    }
+
+    fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object> {
+        let selector = match source.kind {
+            SourceKind::Helm => claims::HELM_LABEL,
+            SourceKind::Flux => flux::KUSTOMIZATION_NAME,
+            SourceKind::Argocd | SourceKind::Kubectl | SourceKind::File => "",
+        };
+        if self.scope.is_everything() {
+            self.index(Index { extent: Extent::Everything, selector: "" });
+        } else {
+            let is_indexed_whole =
+                self.scope.name.is_none() && self.scope.namespaces.iter().any(|other| other == namespace);
+            if !namespace.is_empty() {
+                self.index(Index {
+                    extent: Extent::Namespace(namespace.into()),
+                    selector: if is_indexed_whole { "" } else { selector },
+                });
+            }
+            if !selector.is_empty() {
+                self.index(Index { extent: Extent::ClusterScoped, selector });
+            }
+        }
+        self.read(&Topic::Claim(Role::Marked, source));
+        self.store.claimed(Role::Marked, source)
+    }
+}
+
+/// Whether a narrower request might be answered where this one was not.
+fn is_refused<T>(lookup: &Lookup<T>) -> bool {
+    matches!(lookup, Lookup::Unavailable(why) if matches!(why.cause, Cause::Forbidden | Cause::NotRecorded))
+}
+
+impl Scope {
+    pub(super) fn is_everything(&self) -> bool {
+        self.namespaces.is_empty() && self.name.is_none()
+    }
+
+    pub(super) fn covers(&self, namespace: &str) -> bool {
+        self.namespaces.is_empty() || self.namespaces.iter().any(|other| other == namespace)
+    }
+
+    /// Whether the source is kept within the scope.
+    pub(super) fn holds(&self, source: &SourceId) -> bool {
+        self.covers(&source.namespace) && self.name.as_ref().is_none_or(|name| *name == source.name)
+    }
+
+    /// The name to select records by. Empty for all of them, and for a name that no label could hold.
+    pub(super) fn release_label(&self) -> &str {
+        self.name.as_deref().filter(|name| crate::model::labels::check_value(name).is_ok()).unwrap_or_default()
+    }
+}

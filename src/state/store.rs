@@ -1,0 +1,256 @@
+//! Holds what the feed has said about the cluster.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::topic::{Topic, TopicId, Touched};
+use crate::feed::{Address, Detail, Event, Need, Query, RecordQuery};
+use crate::model::{Discovery, Lookup, Object, ObjectKey, Schemas, SourceId, Str};
+use crate::sources::claims;
+use crate::sources::helm::record::{Depth, Record, RecordKey};
+
+#[derive(Default)]
+pub struct Store {
+    pub discovery: Option<Lookup<Arc<Discovery>>>,
+    pub schemas: HashMap<Str, Lookup<Arc<Schemas>>>,
+    pub lists: HashMap<Query, Lookup<List>>,
+    /// Objects that were fetched by themselves, at each version that was asked for.
+    pub objects: HashMap<ObjectKey, Vec<(Address, Fetched<Object>)>>,
+    pub records: HashMap<RecordKey, Fetched<Record>>,
+    /// Whether each request for current records has ended.
+    pub current_records: HashMap<RecordQuery, bool>,
+    claims: HashMap<(Role, SourceId), Claimants>,
+    in_flight: HashSet<Need>,
+    pub touched: Touched,
+}
+
+/// The objects that speak of one source, with the list that each came in.
+type Claimants = Vec<(TopicId, Arc<Object>)>;
+
+/// By namespace and name.
+pub type List = BTreeMap<(Str, Str), Arc<Object>>;
+
+/// An answer that no watch keeps current. It holds while a list of metadata shows the version that was `seen`.
+pub struct Fetched<T> {
+    pub seen: Str,
+    pub answer: Lookup<Arc<T>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Record,
+    Definition,
+    Marked,
+}
+
+impl Store {
+    /// Whether the feed has yet to be asked for this. From now on it has been.
+    pub fn ask(&mut self, need: &Need) -> bool {
+        fn first<K: Clone + Eq + std::hash::Hash, V>(map: &mut HashMap<K, V>, key: &K, pending: V) -> bool {
+            !map.contains_key(key) && map.insert(key.clone(), pending).is_none()
+        }
+        match need {
+            Need::Discovery => self.discovery.is_none() && self.discovery.replace(Lookup::Pending).is_none(),
+            Need::Schemas(api_version) => first(&mut self.schemas, api_version, Lookup::Pending),
+            Need::List(query) => first(&mut self.lists, query, Lookup::Pending),
+            Need::CurrentRecords(query) => first(&mut self.current_records, query, false),
+            Need::Get { .. } | Need::Record { .. } => self.in_flight.insert(need.clone()),
+        }
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        match event {
+            Event::Discovered(discovery) => {
+                self.discovery = Some(discovery);
+                self.touched.add(&Topic::Discovery);
+            }
+            Event::Schemas(api_version, schemas) => {
+                self.touched.add(&Topic::Schemas(&api_version));
+                self.schemas.insert(api_version, schemas);
+            }
+            Event::Listed(query, objects) => self.replace_list(&query, objects),
+            Event::Changed(query, object) => self.put(&query, place(&object), Some(&object)),
+            Event::Removed(query, object) => self.put(&query, place(&object), None),
+            Event::Got { address, seen, object } => {
+                self.in_flight.remove(&Need::Get { address: address.clone(), seen: seen.clone() });
+                let key = address.key();
+                self.touched.add(&Topic::Fetched(&key));
+                let versions = self.objects.entry(key).or_default();
+                versions.retain(|(other, _)| *other != address);
+                versions.push((address, Fetched { seen, answer: object }));
+            }
+            Event::Record { key, seen, record } => self.put_record(key, Fetched { seen, answer: record }),
+            Event::CurrentRecordsDone(query) => {
+                self.current_records.insert(query, true);
+                self.touched.wakes_all = true;
+            }
+            Event::Link(_) => {}
+        }
+    }
+
+    /// Each object once, in order of key.
+    pub fn claimed(&self, role: Role, source: &SourceId) -> Vec<&Object> {
+        let claimed = self.claims.get(&(role, source.clone())).into_iter().flatten();
+        let mut objects: Vec<_> = claimed.map(|(_, object)| &**object).collect();
+        objects.sort_by_key(|object| &object.key);
+        objects.dedup_by_key(|object| &object.key);
+        objects
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = &(Role, SourceId)> {
+        self.claims.keys()
+    }
+
+    /// Drops what no result reads any more, and returns the lists among that.
+    pub fn sweep(&mut self, is_read: impl Fn(&Topic) -> bool) -> Vec<Query> {
+        self.records.retain(|key, _| is_read(&Topic::Record(key)));
+        self.objects.retain(|key, _| is_read(&Topic::Fetched(key)));
+        let unread: Vec<_> = self.lists.keys().filter(|query| !is_read(&Topic::List(query))).cloned().collect();
+        for query in &unread {
+            self.replace_list(query, Lookup::Absent);
+            self.lists.remove(query);
+        }
+        unread
+    }
+
+    /// Makes whatever no watch keeps current be fetched again.
+    pub fn refresh(&mut self) {
+        for (key, _) in self.objects.drain() {
+            self.touched.add(&Topic::Fetched(&key));
+        }
+        for (key, _) in self.records.extract_if(|_, record| !matches!(record.answer, Lookup::Present(_))) {
+            self.touched.add(&Topic::Record(&key));
+        }
+    }
+
+    /// Events that would fill an empty store with the same.
+    pub fn events(&self) -> Vec<Event> {
+        let discovery = self.discovery.iter().cloned().map(Event::Discovered);
+        let schemas = self.schemas.iter().map(|(version, schemas)| Event::Schemas(version.clone(), schemas.clone()));
+        let lists = self.lists.iter().filter(|(_, list)| !list.is_pending());
+        let lists = lists.map(|(query, list)| {
+            Event::Listed(query.clone(), list.as_ref().map(|list| list.values().cloned().collect()))
+        });
+        let objects = self.objects.values().flatten().map(|(address, Fetched { seen, answer })| Event::Got {
+            address: address.clone(),
+            seen: seen.clone(),
+            object: answer.clone(),
+        });
+        let records = (self.records.iter()).map(|(key, Fetched { seen, answer })| Event::Record {
+            key: key.clone(),
+            seen: seen.clone(),
+            record: answer.clone(),
+        });
+        discovery.chain(schemas).chain(lists).chain(objects).chain(records).collect()
+    }
+
+    /// Touches only what differs, so that listing again after an outage does not check everything again.
+    fn replace_list(&mut self, query: &Query, objects: Lookup<Vec<Arc<Object>>>) {
+        let Some(list) = self.lists.get_mut(query) else { return };
+        let status = objects.as_ref().map(|_| List::new());
+        let new: List = objects.present().into_iter().flatten().map(|object| (place(&object), object)).collect();
+        let Lookup::Present(old) = list else {
+            self.touched.add(&Topic::List(query));
+            for object in new.values() {
+                self.reclaim(query, None, Some(object));
+            }
+            self.lists.insert(query.clone(), status.map(|_| new));
+            return;
+        };
+        let gone: Vec<_> = old.keys().filter(|place| !new.contains_key(place)).cloned().collect();
+        for (place, object) in
+            gone.into_iter().map(|place| (place, None)).chain(new.into_iter().map(|(at, it)| (at, Some(it))))
+        {
+            self.put(query, place, object.as_ref());
+        }
+        if !matches!(status, Lookup::Present(_)) {
+            self.touched.add(&Topic::List(query));
+            self.lists.insert(query.clone(), status);
+        }
+    }
+
+    fn put(&mut self, query: &Query, place: (Str, Str), object: Option<&Arc<Object>>) {
+        let Some(Lookup::Present(list)) = self.lists.get_mut(query) else { return };
+        let version = |object: &Arc<Object>| object.resource_version.clone();
+        if list.get(&place).map(version) == object.map(version) {
+            return;
+        }
+        for topic in
+            [Topic::Entry(query, &place.0, &place.1), Topic::Members(query, &place.0), Topic::Members(query, "")]
+        {
+            self.touched.add(&topic);
+        }
+        let old = match object {
+            Some(object) => list.insert(place, object.clone()),
+            None => list.remove(&place),
+        };
+        if let Some(removed) = old.as_ref().filter(|_| object.is_none()) {
+            self.objects.remove(&removed.key);
+            self.touched.add(&Topic::Fetched(&removed.key));
+        }
+        self.reclaim(query, old.as_ref(), object);
+    }
+
+    fn reclaim(&mut self, query: &Query, old: Option<&Arc<Object>>, new: Option<&Arc<Object>>) {
+        let list = Topic::List(query).id();
+        // Adding comes first, so that a source whose only object changes does not leave the roster in between.
+        for (object, is_new) in new.map(|new| (new, true)).into_iter().chain(old.map(|old| (old, false))) {
+            for claim in claims_of(query, object) {
+                self.touched.add(&Topic::Claim(claim.0, &claim.1));
+                let claimants = self.claims.entry(claim.clone()).or_default();
+                let was_claimed = !claimants.is_empty();
+                if is_new {
+                    claimants.push((list, object.clone()));
+                } else {
+                    claimants.retain(|(from, other)| *from != list || !Arc::ptr_eq(other, object));
+                }
+                if was_claimed == claimants.is_empty() || claim.0 == Role::Definition {
+                    self.touched.add(&Topic::Roster);
+                }
+                if claimants.is_empty() {
+                    self.claims.remove(&claim);
+                }
+            }
+        }
+    }
+
+    fn put_record(&mut self, key: RecordKey, record: Fetched<Record>) {
+        let depth = |record: &Fetched<Record>| record.answer.as_ref().present().map(|record| record.depth());
+        for answered in [Depth::Summary, Depth::Manifest, Depth::Whole] {
+            if depth(&record).is_none_or(|depth| answered <= depth) {
+                self.in_flight.remove(&Need::Record { key: key.clone(), seen: record.seen.clone(), depth: answered });
+            }
+        }
+        self.touched.add(&Topic::Record(&key));
+        let is_shallower = |known: &Fetched<Record>| {
+            known.seen == record.seen && depth(&record).is_some_and(|new| Some(new) < depth(known))
+        };
+        if !self.records.get(&key).is_some_and(is_shallower) {
+            self.records.insert(key, record);
+        }
+    }
+}
+
+fn place(object: &Object) -> (Str, Str) {
+    (object.key.namespace.clone(), object.key.name.clone())
+}
+
+fn claims_of(query: &Query, object: &Object) -> Vec<(Role, SourceId)> {
+    let (role, sources) = match query.detail {
+        Detail::Metadata if query.selector.starts_with(claims::HELM_RECORDS) => {
+            (Role::Record, Vec::from_iter(claims::recorded(object)))
+        }
+        Detail::Metadata => (Role::Marked, claims::marks(object)),
+        Detail::Whole if query.selector.is_empty() => (Role::Definition, Vec::from_iter(claims::defined(object))),
+        Detail::Whole => return Vec::new(),
+    };
+    sources.into_iter().map(|source| (role, source)).collect()
+}
+
+impl Address {
+    pub(super) fn key(&self) -> ObjectKey {
+        ObjectKey::new(&self.resource.group, &self.resource.kind, &self.namespace, &self.name)
+    }
+}
