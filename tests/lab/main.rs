@@ -6,11 +6,14 @@
 pub mod harness;
 
 mod cases;
+mod faults;
 mod faults_feed;
 mod feed;
 mod feed_reader;
 mod harness_itself;
+mod kubeconfigs;
 mod proxy;
+mod proxy_tunnel;
 mod yaml_reader;
 
 use std::process::ExitCode;
@@ -19,9 +22,11 @@ fn main() -> ExitCode {
     #[rustfmt::skip]
     let suites = [
         cases::tests(),
+        faults::tests(),
         faults_feed::tests(),
         feed::tests(),
         harness_itself::tests(),
+        kubeconfigs::tests(),
         yaml_reader::tests(),
     ];
     harness::run(suites.into_iter().flatten().collect())

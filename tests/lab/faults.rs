@@ -1,0 +1,127 @@
+//! What a user sees when the server is down, silent or half broken, and what the server sees of the user.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, Instant};
+
+use kubedrift::feed::live::Mode;
+use rustix::process::Signal;
+
+use crate::feed_reader::Reader;
+use crate::harness::{Cluster, Output, Trial, eventually, key};
+use crate::proxy::{Action, Proxy};
+use crate::tests;
+
+/// A release `web` of one ConfigMap, `settings`.
+pub const INSTALL: &str =
+    "release web <<<'{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: b}}'";
+
+const STALE_WITHIN: Duration = Duration::from_secs(15);
+
+pub fn tests() -> Vec<Trial> {
+    tests![
+        stopped_server_is_stale_and_then_the_view_converges,
+        silent_server_is_stale_and_then_the_view_converges,
+        check_gives_up_on_a_server_that_falls_silent,
+        check_of_an_unavailable_kind_is_a_gap_and_no_alarm,
+        check_rides_out_throttling_and_cut_answers,
+        broken_aggregated_api_leaves_the_check_complete,
+        audit_log_holds_nothing_but_reads,
+    ]
+}
+
+fn stopped_server_is_stale_and_then_the_view_converges() {
+    outage(Cluster::stop, "connection refused", Cluster::start);
+}
+
+fn silent_server_is_stale_and_then_the_view_converges() {
+    outage(Cluster::freeze, "does not answer", Cluster::thaw);
+}
+
+fn outage(begin: fn(&Cluster), reason: &str, end: fn(&Cluster)) {
+    let cluster = Cluster::private();
+    let namespace = cluster.namespace("outage");
+    namespace.sh(INSTALL);
+    let mut terminal = namespace.kubedrift(["-A"]).terminal(160, 24);
+    terminal.wait_for("web-1.0.0").wait_for("LIVE");
+    begin(&cluster);
+    assert!(terminal.comes_to(STALE_WITHIN, |screen| screen.contains("STALE")), "{}", terminal.text());
+    terminal.wait_for(reason).send("?").wait_until_gone("web-1.0.0").send(key::ESC).wait_for("web-1.0.0");
+
+    // kubedrift is held still, so that it gets no event for these changes.
+    terminal.signal(Signal::STOP);
+    end(&cluster);
+    namespace.sh(&format!("helm uninstall web --namespace $NS; {}", INSTALL.replace("web", "api")));
+    terminal.signal(Signal::CONT);
+    terminal.wait_for("api-1.0.0").wait_until_gone("web-1.0.0").wait_for("LIVE");
+}
+
+/// Runs `check -o json` on a healthy release, through a proxy with the given faults.
+fn check_through(set_up: impl FnOnce(&Proxy), arguments: &[&str]) -> (Output, Duration) {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("check");
+    namespace.sh(INSTALL);
+    let (user, proxy) = (cluster.user().with_role_in("cluster-admin", namespace.name()), Proxy::to(&cluster));
+    set_up(&proxy);
+    let check = user.kubedrift(["check", "-o", "json", "-n", namespace.name()]).args(arguments);
+    let started = Instant::now();
+    (check.kubeconfig(user.kubeconfig_through(proxy.port())).run(), started.elapsed())
+}
+
+fn check_gives_up_on_a_server_that_falls_silent() {
+    let hang = |proxy: &Proxy| proxy.rule(|head| if head.contains("/version") { Action::Pass } else { Action::Hang });
+    let (output, took) = check_through(hang, &["--request-timeout", "3s"]);
+    output.exits(2).says("no answer for 3s");
+    assert!(took < Duration::from_secs(6), "{took:?}");
+}
+
+fn check_of_an_unavailable_kind_is_a_gap_and_no_alarm() {
+    let (output, _) = check_through(|proxy| proxy.on("/configmaps", usize::MAX, || Action::Refuse(503)), &[]);
+    let report = output.exits(2).says("503").json();
+    assert_eq!((&report["complete"], &report["sources"][0]["name"]), (&false.into(), &"web".into()));
+    assert_eq!(report["findings"], serde_json::json!([]));
+}
+
+fn check_rides_out_throttling_and_cut_answers() {
+    let mut seen = HashMap::<String, usize>::new();
+    let each_fault_once = move |head: &str| {
+        let tries = seen.entry(head.to_owned()).or_default();
+        *tries += 1;
+        match *tries {
+            1 if head.contains("/secrets") => Action::Refuse(429),
+            1 => Action::Refuse(503),
+            2 if !head.contains("/version") => Action::Cut(400),
+            _ => Action::Pass,
+        }
+    };
+    let report = check_through(|proxy| proxy.rule(each_fault_once), &[]).0.exits(0).json();
+    assert_eq!(report["sources"][0]["objects"], 1);
+}
+
+fn broken_aggregated_api_leaves_the_check_complete() {
+    let cluster = Cluster::private();
+    let namespace = cluster.namespace("aggregated");
+    namespace.sh(INSTALL);
+    namespace.sh("kubectl create -f - <<<'---
+           {apiVersion: apiregistration.k8s.io/v1, kind: APIService,
+           metadata: {name: v1beta1.metrics.k8s.io}, spec: {group: metrics.k8s.io, version: v1beta1,
+           groupPriorityMinimum: 100, versionPriority: 100, service: {namespace: default, name: absent}}}'");
+    eventually("the group is known to be broken", || {
+        let mut reader = Reader::open(cluster.kubeconfig(), Mode::Once);
+        reader.discover().broken_groups.iter().any(|(group, _)| group == "metrics.k8s.io")
+    });
+    let report = cluster.kubedrift(["check", "-A", "-o", "json"]).run().exits(0).json();
+    assert_eq!(report["sources"][0]["name"], "web");
+}
+
+fn audit_log_holds_nothing_but_reads() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("audit");
+    namespace.sh(INSTALL);
+    let user = cluster.user().with_role("cluster-admin");
+    user.kubedrift(["check", "-n", namespace.name()]).run().exits(0);
+    let mut terminal = user.kubedrift(["-n", namespace.name()]).terminal(160, 24);
+    terminal.wait_for("web-1.0.0");
+    eventually("the watches are logged", || user.requests().iter().any(|request| request.verb == "watch"));
+    let verbs: BTreeSet<_> = user.requests().into_iter().map(|request| request.verb).collect();
+    assert_eq!(Vec::from_iter(verbs), ["get", "list", "watch"]);
+}

@@ -1,0 +1,337 @@
+//! Every kubeconfig that kubectl accepts works, and every one that does not says why without giving a secret away.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::harness::{Cluster, Kubedrift, Output, Pair, Trial, eventually, output_of};
+use crate::proxy::{Action, Listener, Proxy};
+use crate::proxy_tunnel::Tunnel;
+use crate::tests;
+
+/// Stands for any credential in a kubeconfig that does not work.
+const SECRET: &str = "s3cr3t-never-printed";
+
+pub fn tests() -> Vec<Trial> {
+    let mut all = tests![
+        merged_files_with_relative_paths_and_gaps,
+        duplicate_keys_empty_fields_and_utf16,
+        impersonation_by_flag_and_by_file,
+        tls_server_name_is_what_is_verified,
+        version_1_client_certificate_from_files_and_from_a_plugin,
+        server_certificate_that_is_its_own_authority,
+        proxies_in_the_kubeconfig_and_the_environment,
+        oidc_provider_sends_its_token,
+        plugin_prompts_once_before_the_ui_starts,
+        plugin_is_kept_off_the_terminal_after_that,
+        failing_plugin_is_named_and_not_quoted,
+        missing_kubeconfig_and_unknown_context_say_what_to_do,
+        malformed_kubeconfig_is_never_quoted,
+        refused_connection_bad_certificate_and_rejected_login,
+    ];
+    // It shows as ignored where user namespaces are forbidden, as in a container with Docker's defaults.
+    let can_unshare = Command::new("unshare").args(["-rm", "true"]).output().is_ok_and(|run| run.status.success());
+    all.extend(tests![service_account_of_a_pod].into_iter().map(|test| test.with_ignored_flag(!can_unshare)));
+    all
+}
+
+/// The namespace of a healthy release in the shared cluster.
+static NAMESPACE: LazyLock<String> = LazyLock::new(|| {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("kubeconfigs");
+    namespace.sh(crate::faults::INSTALL);
+    namespace.name().to_owned()
+});
+
+/// A cluster, and a folder for kubeconfigs and what they refer to.
+struct Bench {
+    cluster: Arc<Cluster>,
+    folder: TempDir,
+}
+
+impl Bench {
+    fn new() -> Self {
+        Self::on(Cluster::shared())
+    }
+
+    fn on(cluster: Arc<Cluster>) -> Self {
+        let bench = Self { cluster, folder: tempfile::tempdir().expect("a temporary folder") };
+        bench.sh(&format!("cp '{}'/ca.* .", bench.cluster.folder().display()));
+        bench
+    }
+
+    /// A kubeconfig that works, with these fields of its cluster changed, and this user.
+    fn kubeconfig(&self, changes: Value, user: Value) -> PathBuf {
+        let mut cluster = json!({"server": server(self.cluster.port()), "certificate-authority": "ca.crt"});
+        let Value::Object(changes) = changes else { panic!("the changes are no map") };
+        cluster.as_object_mut().expect("a map").extend(changes);
+        let mut config = json!({
+            "current-context": "lab",
+            "clusters": [{"name": "lab", "cluster": cluster}],
+            "users": [{"name": "me"}],
+            "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "me"}}],
+        });
+        config["users"][0]["user"] = user;
+        self.write("config", config.to_string())
+    }
+
+    fn check(&self, changes: Value, user: Value) -> Output {
+        check().kubeconfig(self.kubeconfig(changes, user)).run()
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        fs::write(self.path(name), content).expect("a writable folder");
+        self.path(name)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn sh(&self, script: &str) -> String {
+        output_of(Command::new("bash").args(["-ec", script]).current_dir(&self.folder)).exits(0).stdout
+    }
+
+    /// A user whose plugin is this script, run in the folder and named by a relative path.
+    fn plugin(&self, script: &str) -> Value {
+        self.write("plugin.txt", format!("#!/bin/sh\ncd \"${{0%/*}}\"\necho >>runs\n{script}\n"));
+        // Written by another process, or a thread that forks meanwhile would keep it busy.
+        self.sh("install plugin.txt plugin");
+        json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "./plugin", "args": [SECRET],
+            "interactiveMode": "IfAvailable"}})
+    }
+
+    fn plugin_runs(&self) -> usize {
+        fs::read(self.path("runs")).expect("the plugin's count").len()
+    }
+}
+
+fn check() -> Kubedrift {
+    Kubedrift::new(["check", "-o", "json", "-n", &NAMESPACE])
+}
+
+fn server(port: u16) -> String {
+    format!("https://127.0.0.1:{port}")
+}
+
+fn admin() -> Value {
+    json!({"token": "admin-token"})
+}
+
+#[track_caller]
+fn works(output: Output) {
+    assert_eq!(output.exits(0).json()["sources"][0]["name"], "web");
+}
+
+/// Requires one line for the cause and one for the next step.
+#[track_caller]
+fn fails(output: Output, cause: &str, next_step: &str) {
+    let output = output.exits(2).never_says(SECRET);
+    let lines: Vec<_> = output.stderr.lines().collect();
+    let [first, second] = lines[..] else { panic!("it said {lines:?}") };
+    assert!(first.starts_with("error: ") && first.contains(cause) && second.contains(next_step), "it said {lines:?}");
+}
+
+fn merged_files_with_relative_paths_and_gaps() {
+    let bench = Bench::new();
+    bench.sh("mkdir sub; echo admin-token >sub/token");
+    let first = "current-context: ''\nusers: [{name: me, user: {tokenFile: token}}]\ncontexts: [{name: broken}]";
+    let last = "current-context: broken\nclusters: [{name: lab, cluster: {server: 'https://127.0.0.1:1'}}]";
+    let paths = [
+        bench.write("sub/first", first),
+        bench.path("absent"),
+        bench.write("empty", ""),
+        bench.kubeconfig(json!({}), json!({"token": "overridden"})),
+        bench.write("last", last),
+    ];
+    works(check().env("KUBECONFIG", std::env::join_paths(paths).expect("a list of paths")).run());
+}
+
+fn duplicate_keys_empty_fields_and_utf16() {
+    let bench = Bench::new();
+    let text = format!(
+        "\u{feff}current-context: lab\r
+preferences: {{}}\r
+contexts: [{{name: lab, context: {{cluster: lab, user: me, namespace: ''}}}}]\r
+clusters: [{{name: lab, cluster: {{server: '{}/', certificate-authority: ca.crt, certificate-authority-data: ''}}}}]\r
+users: [{{name: me, user: {{token: overridden, token: admin-token, client-key-data: '', exec: null}}}}]\r\n",
+        server(bench.cluster.port())
+    );
+    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        let path = bench.write("config", bytes);
+        output_of(bench.cluster.command("kubectl").args(["get", "--raw", "/api", "--kubeconfig"]).arg(&path)).exits(0);
+        works(check().kubeconfig(path).run());
+    }
+}
+
+fn impersonation_by_flag_and_by_file() {
+    let bench = Bench::new();
+    let output = check().args(["--as", "nobody"]).kubeconfig(bench.cluster.kubeconfig()).run();
+    output.exits(2).says("forbidden for user").says("nobody");
+    works(bench.check(json!({}), json!({"token": "admin-token", "as": "nobody", "as-groups": ["system:masters"]})));
+    let output = check().args(["--as", "admin"]).kubeconfig(bench.cluster.user().kubeconfig()).run();
+    fails(output, "cannot impersonate", "--as");
+}
+
+fn tls_server_name_is_what_is_verified() {
+    let bench = Bench::new();
+    bench.sh(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=api -CA ca.crt -CAkey ca.key \
+         -addext subjectAltName=DNS:api.example.com -addext basicConstraints=CA:FALSE -keyout key -out crt",
+    );
+    let proxy = Proxy::presenting(&bench.cluster, &bench.path("crt"), &bench.path("key"));
+    works(bench.check(json!({"server": server(proxy.port()), "tls-server-name": "api.example.com"}), admin()));
+    assert_eq!(proxy.count("GET /"), proxy.count(concat!("user-agent: kubedrift/", env!("CARGO_PKG_VERSION"))));
+    fails(bench.check(json!({"server": server(proxy.port())}), admin()), "not for \"127.0.0.1\"", "tls-server-name");
+}
+
+fn version_1_client_certificate_from_files_and_from_a_plugin() {
+    let bench = Bench::on(Cluster::private_for(Pair::usual(), &["--client-ca-file=ca.crt"]).into());
+    let text = bench.sh("openssl req -new -newkey rsa:2048 -nodes -subj /CN=me/O=system:masters -keyout key -out csr
+         # From OpenSSL 3.2 on, version 1 has to be asked for.
+         openssl req -x509v1 -in csr -CA ca.crt -CAkey ca.key -config /dev/null -out crt ||
+           openssl x509 -req -in csr -CA ca.crt -CAkey ca.key -out crt
+         openssl x509 -in crt -noout -text");
+    assert!(text.contains("Version: 1 "), "{text}");
+    let pem = |name| fs::read_to_string(bench.path(name)).expect("a PEM file");
+    let issued = json!({"status": {"clientCertificateData": pem("crt"), "clientKeyData": pem("key")}});
+    bench.write("issued", issued.to_string());
+    for user in [json!({"client-certificate": "crt", "client-key": "key"}), bench.plugin("cat issued")] {
+        Kubedrift::new(["check", "-A"]).kubeconfig(bench.kubeconfig(json!({}), user)).run().exits(0);
+    }
+}
+
+fn server_certificate_that_is_its_own_authority() {
+    let bench = Bench::new();
+    bench.sh("openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own -keyout key -out csr
+         sign() { openssl x509 -req -in csr -signkey key -out $1 -days $2 \
+           -extfile <(printf 'basicConstraints=critical,CA:TRUE\nsubjectAltName=%s' $3); }
+         sign good 1 IP:127.0.0.1; sign expired -1 IP:127.0.0.1; sign misnamed 1 DNS:other.example.com");
+    let check = |presented: &str, trusted: &str| {
+        let proxy = Proxy::presenting(&bench.cluster, &bench.path(presented), &bench.path("key"));
+        bench.check(json!({"server": server(proxy.port()), "certificate-authority": trusted}), admin())
+    };
+    works(check("good", "good"));
+    fails(check("expired", "expired"), "has expired", "certificate-authority");
+    fails(check("misnamed", "misnamed"), "is not for", "certificate-authority");
+    fails(check("good", "ca.crt"), "not one that the kubeconfig names", "certificate-authority");
+}
+
+fn proxies_in_the_kubeconfig_and_the_environment() {
+    let bench = Bench::new();
+    let (http, socks) = (Tunnel::http(bench.cluster.port()), Tunnel::socks(bench.cluster.port()));
+    // Nothing listens there, so only a proxy leads to the server.
+    let behind =
+        |proxy: &str| json!({"server": "https://lab.localhost:1", "tls-server-name": "localhost", "proxy-url": proxy});
+
+    works(bench.check(behind(&format!("socks5://me:p%40ss@127.0.0.1:{}", socks.port())), admin()));
+    assert_eq!(socks.greetings(), "me:p@ss@lab.localhost", "one connection carries it all");
+    works(bench.check(behind(&format!("http://me:p%40ss@127.0.0.1:{}", http.port())), admin()));
+    assert!(http.greetings().contains("Basic bWU6cEBzcw=="), "{}", http.greetings());
+
+    let from_environment = format!("127.0.0.1:{}", http.port());
+    works(check().kubeconfig(bench.kubeconfig(behind(""), admin())).env("https_proxy", from_environment).run());
+    let dead = format!("http://me:{SECRET}@127.0.0.1:1");
+    works(check().kubeconfig(bench.cluster.kubeconfig()).env("HTTPS_PROXY", &dead).run());
+    fails(bench.check(behind(&dead), admin()), "through the proxy http://127.0.0.1:1", "tunnel");
+}
+
+fn oidc_provider_sends_its_token() {
+    let bench = Bench::new();
+    let proxy = Proxy::to(&bench.cluster);
+    // The middle part is {"exp":99999999999}.
+    proxy.rule(|_| Action::Rewrite("e30.eyJleHAiOjk5OTk5OTk5OTk5fQ.e30", "admin-token"));
+    let user = json!({"auth-provider": {"name": "oidc", "config": {"id-token": "e30.eyJleHAiOjk5OTk5OTk5OTk5fQ.e30"}}});
+    works(bench.check(json!({"server": server(proxy.port())}), user));
+}
+
+fn service_account_of_a_pod() {
+    let bench = Bench::new();
+    let pod = r#"mount -t tmpfs none /var/run; account=/var/run/secrets/kubernetes.io/serviceaccount; mkdir -p $account
+        cp ca.crt $account; printf admin-token >$account/token; printf default >$account/namespace; exec "$@""#;
+    let mut command = Command::new("unshare");
+    command.args(["-rm", "sh", "-ec", pod, "pod"]).arg(Kubedrift::binary()).args(check().command().get_args());
+    command.current_dir(&bench.folder).env("HOME", bench.folder.path()).env("KUBECONFIG", bench.path("absent"));
+    command
+        .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+        .env("KUBERNETES_SERVICE_PORT", bench.cluster.port().to_string());
+    works(output_of(&mut command));
+}
+
+fn plugin_prompts_once_before_the_ui_starts() {
+    let bench = Bench::new();
+    let user = bench.plugin(r#"printf 'Token? ' >&2; read -r token; echo "{\"status\": {\"token\": \"$token\"}}""#);
+    let mut terminal =
+        Kubedrift::new(["-n", &NAMESPACE]).kubeconfig(bench.kubeconfig(json!({}), user)).terminal(120, 24);
+    terminal.wait_for("Token?").send("admin-token\r").wait_for("web-1.0.0");
+    assert_eq!(bench.plugin_runs(), 1);
+}
+
+fn plugin_is_kept_off_the_terminal_after_that() {
+    let bench = Bench::new();
+    let user = bench.plugin(
+        r#"if [ "$(wc -l <runs)" -gt 1 ]; then echo SCRIBBLE >&2; (echo SCRIBBLE >/dev/tty; read -r _ </dev/tty); read -r _; fi
+        echo '{"status": {"token": "admin-token", "expirationTimestamp": "2001-01-01T00:00:00Z"}}'"#,
+    );
+    let mut terminal =
+        Kubedrift::new(["-n", &NAMESPACE]).kubeconfig(bench.kubeconfig(json!({}), user)).terminal(120, 24);
+    terminal.wait_for("web-1.0.0");
+    eventually("the token is renewed twice", || bench.plugin_runs() > 2);
+    assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("SCRIBBLE"));
+}
+
+fn failing_plugin_is_named_and_not_quoted() {
+    let bench = Bench::new();
+    fails(bench.check(json!({}), bench.plugin("echo $1; exit 3")), "plugin\" failed (exit status: 3)", "Log in");
+    fails(bench.check(json!({}), bench.plugin("echo $1")), "printed no usable credentials", "Log in");
+    assert_eq!(bench.plugin_runs(), 2);
+    let absent = json!({"exec": {"command": "kubedrift-absent-plugin", "installHint": "Get it\nfrom IT."}});
+    fails(bench.check(json!({}), absent), "\"kubedrift-absent-plugin\" is not installed", "Get it from IT.");
+}
+
+fn missing_kubeconfig_and_unknown_context_say_what_to_do() {
+    let bench = Bench::new();
+    fails(check().run(), "there is no kubeconfig at", "--demo");
+    fails(check().args(["--kubeconfig", "absent"]).run(), "absent: file not found", "--kubeconfig");
+    let unknown = check().args(["--context", "prod"]).kubeconfig(bench.kubeconfig(json!({}), admin())).run();
+    fails(unknown, "there is no context \"prod\"", "--context: lab.");
+    let unset = bench.write("unset", "contexts: [{name: b}, {name: a}]");
+    fails(check().kubeconfig(unset).run(), "no current context", "--context: a, b.");
+}
+
+fn malformed_kubeconfig_is_never_quoted() {
+    let bench = Bench::new();
+    let unclosed = bench.write("unclosed", format!("users:\n- user: {{token: {SECRET}]\n"));
+    fails(check().kubeconfig(unclosed).run(), "line 2", "Correct the file");
+    fails(check().kubeconfig(bench.write("token", SECRET)).run(), "not a kubeconfig", "Correct the file");
+    fails(bench.check(json!({}), json!({"exec": SECRET})), "wrong type", "Correct it");
+    fails(bench.check(json!({}), json!({"token": format!("{SECRET}\n{SECRET}")})), "line break", "Correct the user");
+    let no_key = json!({"client-certificate": "ca.crt", "client-key-data": SECRET});
+    fails(bench.check(json!({}), no_key), "not valid base64", "Correct the user");
+    let pasted = json!({"client-certificate": "ca.crt", "client-key": SECRET});
+    fails(bench.check(json!({}), pasted), "client-key", "Correct the user");
+    fails(bench.check(json!({"insecure-skip-tls-verify": true}), admin()), "both", "Correct it");
+}
+
+fn refused_connection_bad_certificate_and_rejected_login() {
+    let bench = Bench::new();
+    let user = || json!({"token": SECRET});
+    let refused = json!({"server": format!("https://me:{SECRET}@127.0.0.1:1")});
+    fails(bench.check(refused, user()), "https://127.0.0.1:1 (context \"lab\"): connection refused", "--context");
+    fails(bench.check(json!({}), user()), "rejected the credentials", "Log in again");
+
+    bench.sh(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=other -keyout key -out crt",
+    );
+    fails(bench.check(json!({"certificate-authority": "crt"}), user()), "unknown authority", "certificate-authority");
+    works(bench.check(json!({"certificate-authority": "", "insecure-skip-tls-verify": true}), admin()));
+
+    let mute = Listener::start(|mut stream| std::io::copy(&mut stream, &mut std::io::sink()).map(drop));
+    let hurried = check().args(["--request-timeout", "1s"]);
+    let output = hurried.kubeconfig(bench.kubeconfig(json!({"server": server(mute.port)}), user())).run();
+    fails(output, "no answer for 1s", "--request-timeout");
+}
