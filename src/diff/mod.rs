@@ -57,6 +57,6 @@ pub enum Kind {
 impl Difference<'_> {
     /// Whether one of the two is at or below the other. List items count as the same where their keys or places are.
     pub fn overlaps(&self, other: &Difference) -> bool {
-        self.live_path.0.iter().zip(&other.live_path.0).all(|(ours, theirs)| ours.is_same_place(theirs))
+        self.live_path.leads_to(&other.live_path) || other.live_path.leads_to(&self.live_path)
     }
 }

@@ -157,7 +157,9 @@ impl<'k, 'a> Walk<'k, 'a> {
             }
             _ => {}
         }
-        self.found.truncate(before);
+        let unknown: Vec<_> =
+            self.found.drain(before..).filter(|difference| difference.kind == Kind::Unknown).collect();
+        self.found.extend(unknown);
         self.report(Kind::Removed, schema, Some(declared), None);
     }
 

@@ -12,6 +12,7 @@ mod rule;
 mod schema;
 mod selector;
 mod source;
+mod trail;
 mod value;
 
 pub use discovery::{Discovery, Resource};
@@ -24,6 +25,7 @@ pub use rule::Rule;
 pub use schema::{NodeId, Schema, SchemaNode, Schemas, Shape};
 pub use selector::Selector;
 pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind};
+pub use trail::Trail;
 pub use value::{Map, Value};
 
 /// A string that stays off the heap up to 24 bytes, which covers most keys and names.

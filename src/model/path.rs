@@ -91,6 +91,11 @@ impl Path {
         dotted.rsplit('.').all(|name| fields.next() == Some(name))
     }
 
+    /// Whether `other` is this place, or one below it.
+    pub fn leads_to(&self, other: &Path) -> bool {
+        self.0.len() <= other.0.len() && self.0.iter().zip(&other.0).all(|(ours, theirs)| ours.is_same_place(theirs))
+    }
+
     pub fn is(&self, dotted: &str) -> bool {
         self.is_under(dotted) && self.fields().count() == dotted.split('.').count()
     }

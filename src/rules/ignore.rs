@@ -1,6 +1,8 @@
 //! Turns the findings that the user or a GitOps tool has accepted into info.
 
-use crate::model::Rule;
+use super::Check;
+use crate::model::{Finding, Rule, SourceId};
+use crate::sources::exemptions;
 
 /// One entry of the config's `ignore` list. A finding must match every field that is given; `*` matches any text.
 #[derive(Clone, Debug, Default)]
@@ -14,4 +16,69 @@ pub struct IgnoreRule {
     pub path: Option<String>,
     pub manager: Option<String>,
     pub reason: String,
+}
+
+pub(super) fn apply(check: &Check, rules: &[IgnoreRule], findings: &mut [Finding]) {
+    for finding in findings.iter_mut().filter(|finding| finding.severity.is_alarm()) {
+        let by_user = rules.iter().find(|rule| rule.matches(&check.source.id, finding)).map(|rule| rule.reason.clone());
+        if let Some(reason) = by_user.or_else(|| by_controller(check, finding)) {
+            finding.excuse("Ignored", reason);
+        }
+    }
+}
+
+fn by_controller(check: &Check, finding: &Finding) -> Option<String> {
+    if ![Rule::DriftChanged, Rule::DriftAdded, Rule::DriftMissing].contains(&finding.rule)
+        || check.source.controller.is_none()
+    {
+        return None;
+    }
+    let member = check.source.members.iter().find(|member| Some(&member.key) == finding.key())?;
+    let body = member.live().filter(|_| finding.rule == Rule::DriftAdded).map_or(member.body(), |live| &live.body);
+    let manager = finding.actor.as_ref().map(|actor| &*actor.manager);
+    let exemption =
+        exemptions::of(check.cluster, check.source, member).into_iter().find(|exemption| match &finding.path {
+            Some(path) => exemption.covers(path, body, manager),
+            None => exemption.covers_object(),
+        });
+    exemption.map(|exemption| format!("{}.", super::shared::wording::capitalised(&exemption.reason)))
+}
+
+impl IgnoreRule {
+    fn matches(&self, source: &SourceId, finding: &Finding) -> bool {
+        let test = |pattern: &Option<String>, texts: &[Option<&str>]| {
+            pattern.as_ref().is_none_or(|pattern| texts.iter().flatten().any(|text| glob(pattern, text)))
+        };
+        let key = finding.key();
+        let covers = |pattern: &String| {
+            let path = finding.path.as_ref().map(ToString::to_string);
+            path.is_some_and(|path| ["", ".*", "[*"].iter().any(|below| glob(&format!("{pattern}{below}"), &path)))
+        };
+        self.rule.is_none_or(|rule| rule == finding.rule)
+            && test(&self.namespace, &[Some(&source.namespace), key.map(|key| &*key.namespace)])
+            && test(&self.release, &[Some(&source.name)])
+            && test(&self.kind, &[key.map(|key| &*key.kind)])
+            && test(&self.name, &[key.map(|key| &*key.name)])
+            && test(&self.manager, &[finding.actor.as_ref().map(|actor| &*actor.manager)])
+            && self.path.as_ref().is_none_or(covers)
+    }
+}
+
+/// Only `*` is special, since paths are full of brackets.
+fn glob(pattern: &str, text: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(rest) = parts.next().and_then(|first| text.strip_prefix(first)) else { return false };
+    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::glob;
+
+    #[test]
+    fn star_matches_any_text_and_nothing_else_is_special() {
+        assert!(glob("a[*].b", "a[x.y].b") && glob("*", "") && glob("a*b*c", "abbc"));
+        assert!(!glob("a", "ab") && !glob("a*a", "a") && !glob("a[x]", "ax"));
+    }
 }

@@ -1,16 +1,120 @@
-//! One file a rule.
+//! One file a rule. Each judges, explains and proposes a fix; `manual` has what they find, for users.
 
+mod api_removed;
+mod chart_content_changed;
+mod chart_version_mutated;
+mod drift_added;
+mod drift_changed;
+mod drift_missing;
+mod drift_orphan;
+mod field_ignored;
+mod immutable_change;
+mod label_invalid;
+mod label_not_string;
+mod labels_dropped;
+mod last_applied_stale;
+mod ownership_conflict;
+mod placeholder_unresolved;
+mod release_failed;
+mod release_stuck;
+mod release_unreadable;
+mod selector_mismatch;
+mod selector_unmatched;
+
+mod causes;
+mod findings;
+mod fix;
 pub mod ignore;
 pub mod manual;
+mod shared;
 
-use crate::model::Finding;
-use crate::sources::{Cluster, Source};
+use findings::Findings;
+pub use fix::Target;
+pub use shared::wording::subject;
 
-pub struct Target<'a> {
-    pub kubeconfig: Option<&'a str>,
-    pub context: Option<&'a str>,
+use crate::diff::{Difference, Ownership};
+use crate::model::{Finding, Object};
+use crate::sources::{Cluster, Member, Source};
+
+/// One fault gives one finding, so the rules that can name a difference's cause come before those that only see it.
+const RULES: &[fn(&Check, &mut Findings)] = &[
+    release_unreadable::check,
+    chart_version_mutated::check,
+    placeholder_unresolved::check,
+    label_not_string::check,
+    labels_dropped::check,
+    label_invalid::check,
+    selector_mismatch::check,
+    immutable_change::check,
+    api_removed::check,
+    last_applied_stale::check,
+    release_failed::check,
+    release_stuck::check,
+    ownership_conflict::check,
+    drift_missing::check,
+    drift_changed::check,
+    drift_added::check,
+    selector_unmatched::check,
+    field_ignored::check,
+    drift_orphan::check,
+    chart_content_changed::check,
+];
+
+/// Everything that is wrong with the source, or that only looks so.
+pub fn check(cluster: &dyn Cluster, source: &Source, target: &Target, ignores: &[ignore::IgnoreRule]) -> Vec<Finding> {
+    let compare = |members| Compared::all(source, members);
+    let attempts = source.attempts.iter().map(|attempt| compare(&attempt.members)).collect();
+    let check = Check { cluster, source, target, declared: compare(&source.members), attempts };
+    let mut findings = Findings::default();
+    for rule in RULES {
+        rule(&check, &mut findings);
+    }
+    let mut findings = findings.into_vec();
+    ignore::apply(&check, ignores, &mut findings);
+    causes::link(source, &mut findings);
+    findings
 }
 
-pub fn check(_: &dyn Cluster, _: &Source, _: &Target, _: &[ignore::IgnoreRule]) -> Vec<Finding> {
-    Vec::new()
+/// What a rule is given.
+struct Check<'a> {
+    cluster: &'a dyn Cluster,
+    source: &'a Source<'a>,
+    target: &'a Target<'a>,
+    /// Each of the source's members that exists.
+    declared: Vec<Compared<'a>>,
+    /// The same for each of its attempts.
+    attempts: Vec<Vec<Compared<'a>>>,
+}
+
+struct Compared<'a> {
+    member: &'a Member<'a>,
+    live: &'a Object,
+    differences: Vec<Difference<'a>>,
+    ownership: Ownership<'a>,
+}
+
+impl<'a> Check<'a> {
+    /// The live objects that the next apply will change.
+    fn wanted(&self) -> &[Compared<'a>] {
+        self.attempts.last().unwrap_or(&self.declared)
+    }
+
+    /// Every manifest that has been applied or is about to be, the newest first.
+    fn manifests(&self) -> impl Iterator<Item = &'a Member<'a>> {
+        let deployed = if self.source.attempts.is_empty() { &[][..] } else { &self.source.members };
+        self.source.wanted().iter().chain(&self.source.hooks).chain(deployed)
+    }
+}
+
+impl<'a> Compared<'a> {
+    fn all(source: &Source, members: &'a [Member<'a>]) -> Vec<Self> {
+        let compared = members.iter().filter_map(|member| {
+            let live = member.live()?;
+            let can_differ =
+                member.declared.is_some() || live.managers.iter().any(|manager| source.is_hand_edit(manager));
+            let differences = if can_differ { member.differences() } else { Vec::new() };
+            Some(Compared { member, live, differences, ownership: Ownership::of(live) })
+        });
+        compared.collect()
+    }
 }

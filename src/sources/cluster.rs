@@ -44,6 +44,11 @@ pub trait Cluster {
         self.discovery().present().is_some_and(|discovery| discovery.partial)
     }
 
+    /// Whether a Service refuses an update that leaves its address or version blank. Later servers keep what it has.
+    fn has_strict_services(&self) -> bool {
+        self.discovery().present().and_then(Discovery::minor_version).is_some_and(|minor| minor < 20)
+    }
+
     /// One object, at the preferred version of its kind.
     fn get(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object> {
         let resource = self.discovery().and_then(|discovery| discovery.preferred(group, kind).into());

@@ -107,6 +107,11 @@ impl<'c> Source<'c> {
         self.release.as_ref().and_then(Release::wanted).map_or(&Value::Null, |record| &record.values)
     }
 
+    /// Whether this is a release that Helm applies server-side, as Helm 4 does.
+    pub fn is_helm_server_side(&self) -> bool {
+        self.release.as_ref().and_then(Release::wanted).is_some_and(|record| record.server_side_apply)
+    }
+
     pub fn tool(&self) -> Option<Tool> {
         self.controller.as_ref().map(|controller| controller.tool)
     }

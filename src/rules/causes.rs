@@ -1,0 +1,92 @@
+//! Links each consequence to its cause, so that a chain reads from the setting that someone chose to the symptom that they saw.
+
+use crate::model::{Finding, NextApply, Path, Rule};
+use crate::sources::Source;
+
+/// Each consequence, and the rules that can cause it, the likeliest first.
+const CAUSES: &[(Rule, &[Rule])] = &[
+    (Rule::LabelInvalid, &[Rule::ChartVersionMutated, Rule::PlaceholderUnresolved]),
+    (Rule::LabelsDropped, &[Rule::LabelNotString]),
+    (
+        Rule::ReleaseFailed,
+        &[
+            Rule::LabelInvalid,
+            Rule::LabelNotString,
+            Rule::SelectorMismatch,
+            Rule::ImmutableChange,
+            Rule::PlaceholderUnresolved,
+            Rule::ChartVersionMutated,
+            Rule::FieldIgnored,
+            Rule::ApiRemoved,
+            Rule::LastAppliedStale,
+            Rule::DriftChanged,
+            Rule::DriftAdded,
+        ],
+    ),
+    (Rule::DriftMissing, &[Rule::ReleaseFailed]),
+    (
+        Rule::SelectorUnmatched,
+        &[Rule::DriftChanged, Rule::DriftAdded, Rule::ReleaseFailed, Rule::PlaceholderUnresolved],
+    ),
+];
+
+/// Only alarms are causes: info is hidden by default, and would hide what is folded under it.
+pub(super) fn link(source: &Source, findings: &mut [Finding]) {
+    for (consequence, rules) in CAUSES {
+        let is_candidate =
+            |position: &usize| findings[*position].severity.is_alarm() && rules.contains(&findings[*position].rule);
+        let mut candidates: Vec<_> = (0..findings.len()).filter(is_candidate).collect();
+        candidates.sort_by_key(|&position| rules.iter().position(|rule| *rule == findings[position].rule));
+        for position in 0..findings.len() {
+            if findings[position].rule == *consequence {
+                let explains = |cause: &usize| explains(source, &findings[*cause], &findings[position]);
+                findings[position].caused_by = candidates.iter().copied().find(explains);
+            }
+        }
+    }
+    // The cause has the fix; an edit to what it caused would be undone.
+    for position in 0..findings.len() {
+        let finding = &findings[position];
+        let cause = finding.caused_by.filter(|_| [Rule::SelectorUnmatched, Rule::LabelInvalid].contains(&finding.rule));
+        if let Some(fix) = cause.map(|cause| findings[cause].fix.clone()) {
+            findings[position].fix = fix;
+        }
+    }
+}
+
+fn explains(source: &Source, cause: &Finding, consequence: &Finding) -> bool {
+    let is_same_object = cause.key() == consequence.key();
+    let leads_to = |from: Option<&Path>, to: Option<&Path>| from.zip(to).is_some_and(|(from, to)| from.leads_to(to));
+    let is_within = is_same_object && leads_to(consequence.path.as_ref(), cause.path.as_ref());
+    match (consequence.rule, cause.rule) {
+        (Rule::LabelInvalid, Rule::ChartVersionMutated) => {
+            let suffixed = cause.mutation.as_ref().map(|mutation| format!("{}+", mutation.from));
+            consequence.desired.as_ref().zip(suffixed).is_some_and(|(label, suffixed)| label.text().contains(&suffixed))
+        }
+        (Rule::ReleaseFailed, _) => is_named_in_error(cause, consequence),
+        (Rule::DriftMissing, _) => !source.is_deployed || source.release.is_none(),
+        (Rule::SelectorUnmatched, Rule::ReleaseFailed) => !source.attempts.is_empty(),
+        (Rule::SelectorUnmatched, Rule::DriftChanged) => {
+            is_within || cause.path.as_ref().is_some_and(|path| path.is_under("spec.template.metadata.labels"))
+        }
+        _ => is_within,
+    }
+}
+
+/// A fault that the server is sure to refuse need only be on an object that the error names. Others must be quoted in it.
+fn is_named_in_error(cause: &Finding, failure: &Finding) -> bool {
+    let says = |text: &str| !text.is_empty() && failure.notes.iter().any(|(_, said)| said.contains(text));
+    let says_field = cause.path.as_ref().is_some_and(|path| says(path.last_field()));
+    let says_object = cause.key().is_some_and(|key| says(&key.name) || says(&key.kind));
+    match cause.rule {
+        Rule::ChartVersionMutated => {
+            cause.mutation.as_ref().is_some_and(|mutation| says(&mutation.to) && says("nvalid"))
+        }
+        Rule::PlaceholderUnresolved => cause.mark.as_ref().is_some_and(|mark| says(&mark.text[mark.range.clone()])),
+        Rule::FieldIgnored => says_field,
+        Rule::DriftChanged | Rule::DriftAdded => {
+            cause.next_apply == Some(NextApply::Fails) && says_object && says_field
+        }
+        _ => says_object || says_field,
+    }
+}

@@ -1,0 +1,47 @@
+//! Finds a chart that was published again, with other content, under a version that was already in use.
+
+use super::shared::flux_chart;
+use super::{Check, Findings};
+use crate::model::{Rule, Str};
+use crate::sources::Tool;
+
+pub(super) fn check(check: &Check, findings: &mut Findings) {
+    let source = check.source;
+    let Some(release) = &source.release else { return };
+    let (Some(newest), Some(previous)) = (release.newest_record.clone().present(), release.previous) else { return };
+    let (new, old) = (&newest.chart, &previous.chart);
+    if (&new.name, &new.version) != (&old.name, &old.version) || newest.status.starts_with("uninstall") {
+        return;
+    }
+
+    let is_changed = |name: &&_| new.template_digests.get(*name) != old.template_digests.get(*name);
+    let dropped = old.template_digests.keys().filter(|name| !new.template_digests.contains_key(*name));
+    let mut changed: Vec<_> = new.template_digests.keys().filter(is_changed).chain(dropped).map(Str::as_str).collect();
+    let has_values_files = source.tool() == Some(Tool::Flux)
+        && flux_chart::likely_setting(&new.version).is_some_and(|it| it.contains("valuesFiles"));
+    // `--reuse-values` makes the last revision's merged values the defaults.
+    let is_reused = old.merged_digest == new.defaults_digest || old.merged_digest == new.merged_digest;
+    if new.defaults_digest != old.defaults_digest && !is_reused && !has_values_files {
+        changed.push("the default values");
+    }
+    if changed.is_empty() {
+        return;
+    }
+
+    let (name, version) = (&new.name, &new.version);
+    let message = format!(
+        "Revisions {} and {} both use chart {name} {version}, but its content differs between them.",
+        previous.revision, newest.revision
+    );
+    let finding = findings.report(Rule::ChartContentChanged, format!("chart {version} has other content"), message);
+    finding.note("Differs", changed.join(", ")).time = newest.deployed;
+    let look = format!("kubedrift diff {} {} {} --templates", source.id, previous.revision, newest.revision);
+    finding.fix(format!("Give each change to the chart a new version, and pin that. `{look}` shows what changed."));
+    if newest.values != previous.values {
+        finding.excuse("Harmless", "The user's values changed too, as while someone works on a chart.");
+    } else if newest.fleet_bundle().is_some() {
+        finding.excuse("Harmless", "Fleet builds the chart from Git, without a new version for each commit.");
+    } else if newest.is_rollback() {
+        finding.excuse("Harmless", "It is a rollback, which brings back an earlier chart.");
+    }
+}

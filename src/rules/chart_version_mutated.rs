@@ -1,0 +1,144 @@
+//! Finds a chart version that tooling rewrote, and the places where the result landed.
+//!
+//! Flux appends `+...` to the version, and a label, a name or an image tag cannot hold a `+`. Authors publish such
+//! versions too, so the `+` alone proves nothing.
+
+use super::shared::flux_chart::{self, Rewrite};
+use super::shared::wording::{capitalised, subject};
+use super::{Check, Findings};
+use crate::model::{Mutation, NextApply, Path, Rule, SourceKind, Trail};
+use crate::sources::helm::Release;
+use crate::sources::helm::record::{Depth, Record};
+use crate::sources::{Member, Tool};
+
+const SANITISE: &str = r#"print the version as `{{ .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}`"#;
+
+/// A place that holds the rewritten version.
+struct Landing<'a> {
+    member: &'a Member<'a>,
+    path: Path,
+    can_hold: bool,
+}
+
+pub(super) fn check(check: &Check, findings: &mut Findings) {
+    if check.source.id.kind == SourceKind::File {
+        return foresee(check, findings);
+    }
+    let Some((release, record)) = check.source.release.as_ref().and_then(|release| Some((release, release.wanted()?)))
+    else {
+        return;
+    };
+    let to = &record.chart.version;
+    let Some((base, _)) = to.split_once('+').filter(|_| record.fleet_bundle().is_none() || !to.starts_with("v0.0.0+"))
+    else {
+        return;
+    };
+
+    let helm_release = check.source.definition();
+    let chart = helm_release.and_then(|it| flux_chart::chart_source(check.cluster, &it.body, &it.key.namespace));
+    let rewrites = helm_release.and_then(|it| flux_chart::rewrites(&it.body, chart));
+    let likely = flux_chart::likely_setting(to).filter(|_| check.source.tool() == Some(Tool::Flux));
+    let (cause, setting) = match (rewrites.as_deref(), likely) {
+        (Some(rewrites @ [_, ..]), Some(_)) => explain(rewrites),
+        (None, Some(setting)) => {
+            (format!("it looks like the suffix that Flux adds for {setting}"), Some(format!("do without {setting}")))
+        }
+        _ => match plain_revision(check, release, record, base) {
+            Some(revision) => {
+                (format!("revision {revision} had the same chart without the suffix, so something repackaged it"), None)
+            }
+            None => return,
+        },
+    };
+
+    let landings = landings(check, to, base);
+    let broken = landings.iter().find(|landing| !landing.can_hold);
+    let message = format!("Chart version {base} became {to}: {cause}.");
+    let finding = findings.report(Rule::ChartVersionMutated, format!("chart {base} became {to}"), message);
+    finding.values(Some(&base.into()), Some(&to.as_str().into())).time = record.deployed;
+    finding
+        .notes
+        .extend(chart.map(|chart| ("Chart", format!("{} {}/{}", chart.key.kind, chart.key.namespace, chart.key.name))));
+    let landed =
+        landings.iter().map(|it| (format!("{}, {}", it.member.key, subject(&it.member.key, &it.path)), it.can_hold));
+    finding.mutation =
+        Some(Mutation { from: base.into(), to: to.to_string(), cause: capitalised(&cause), landed: landed.collect() });
+    let Some(broken) = broken else {
+        return finding.excuse("Harmless", "No label, name or image tag holds the \"+\".");
+    };
+
+    let template = broken.member.declared.as_ref().and_then(|declared| declared.template());
+    let in_chart = format!("In {}, {SANITISE}.", template.unwrap_or("the chart"));
+    finding.location = broken
+        .member
+        .declared
+        .as_ref()
+        .map(|it| crate::model::Location { origin: it.origin.clone(), path: broken.path.clone() });
+    finding.next_apply(NextApply::Fails).fix(match setting {
+        Some(setting) => format!("{in_chart}\nOr, in the HelmRelease's source, {setting}."),
+        None => in_chart,
+    });
+}
+
+/// What a HelmRelease in a file will do. Only the chart can tell whether that hurts.
+fn foresee(check: &Check, findings: &mut Findings) {
+    for member in check.source.members.iter().filter(|member| member.key.is("helm.toolkit.fluxcd.io", "HelmRelease")) {
+        let Some(rewrites) = flux_chart::rewrites(member.body(), None).filter(|rewrites| !rewrites.is_empty()) else {
+            continue;
+        };
+        let (cause, setting) = explain(&rewrites);
+        let from = member.body().at("spec.chart.spec.version").non_empty().unwrap_or("the version");
+        let message = format!("The chart version of {} will get a \"+\" suffix: {cause}.", member.key);
+        let finding = findings
+            .report(Rule::ChartVersionMutated, "chart version will get a + suffix", message)
+            .at(member, &rewrites[0].path);
+        finding.mutation = Some(Mutation {
+            from: from.into(),
+            to: format!("{from}+..."),
+            cause: capitalised(&cause),
+            landed: Vec::new(),
+        });
+        finding.excuse(
+            "Note",
+            "That fails only if the chart prints its version into a label, a name or an image tag as it is.",
+        );
+        finding.fix(format!("In the chart, {SANITISE}.\nOr {}.", setting.unwrap_or_default()));
+    }
+}
+
+fn explain(rewrites: &[Rewrite]) -> (String, Option<String>) {
+    let (causes, fixes): (Vec<_>, Vec<_>) = rewrites.iter().map(|rewrite| (&*rewrite.cause, rewrite.fix)).unzip();
+    (causes.join(", and "), Some(fixes.join(", and ")))
+}
+
+/// An earlier revision of the same chart, at the version without its suffix.
+fn plain_revision(check: &Check, release: &Release, record: &Record, base: &str) -> Option<u32> {
+    let earlier = release.revisions.iter().filter(|revision| revision.number < record.revision).rev().take(10);
+    let records: Vec<_> =
+        earlier.filter_map(|revision| check.cluster.record(revision.holder, Depth::Summary).present()).collect();
+    let is_plain = |it: &&Record| {
+        it.chart.name == record.chart.name && it.chart.version.trim_start_matches('v') == base.trim_start_matches('v')
+    };
+    records.into_iter().find(is_plain).map(|plain| plain.revision)
+}
+
+fn landings<'a>(check: &Check<'a>, version: &str, base: &str) -> Vec<Landing<'a>> {
+    // A label may have been cut short after the "+".
+    let (raw, sanitised) = (format!("{base}+"), [version.replace('+', "_"), version.replace('+', "-")]);
+    let mut landings = Vec::new();
+    for member in check.source.wanted().iter().chain(&check.source.hooks) {
+        Trail::walk(member.body(), &mut |trail| {
+            let text = trail.value.text();
+            let is_raw = text.contains(&raw);
+            if is_raw || sanitised.iter().any(|sanitised| text.contains(sanitised)) {
+                let is_strict = ["labels", "matchLabels", "selector", "nodeSelector"].contains(&trail.parent_field())
+                    || trail.field == "image"
+                    || trail.field == "name" && trail.parent_field() == "metadata";
+                landings.push(Landing { member, path: trail.path(), can_hold: !(is_raw && is_strict) });
+            }
+            true
+        });
+    }
+    landings.sort_by_key(|landing| landing.can_hold);
+    landings
+}

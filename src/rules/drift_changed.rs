@@ -1,0 +1,202 @@
+//! Finds declared fields that have another value live, or are gone.
+//!
+//! That is an alarm whoever did it, unless the cluster itself explains it.
+
+use super::shared::wording::{capitalised, declarer, place_to_edit, subject};
+use super::shared::{autoscalers, next_apply};
+use super::{Check, Compared, Findings, fix};
+use crate::diff::quantity::Quantity;
+use crate::diff::{self, Difference, Kind, Owners};
+use crate::model::{Actor, Manager, NextApply, Rule, SourceKind, Value};
+use crate::sources::{argocd, managers};
+
+/// The rules that know why a field differs.
+pub(super) const MORE_SPECIFIC: &[Rule] =
+    &[Rule::LabelNotString, Rule::LabelsDropped, Rule::LabelInvalid, Rule::ImmutableChange];
+
+pub(super) fn check(check: &Check, findings: &mut Findings) {
+    for object in &check.declared {
+        for difference in &object.differences {
+            let is_change = matches!(difference.kind, Kind::Changed | Kind::Removed | Kind::Reordered);
+            if is_change && !findings.is_accounted_for(MORE_SPECIFIC, &object.member.key, &difference.path) {
+                judge(check, object, difference, findings);
+            }
+        }
+    }
+}
+
+fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &mut Findings) {
+    let (source, key) = (check.source, &object.member.key);
+    let owners = owners(object, difference);
+    let is_by_hand = owners.any(|manager| source.is_hand_edit(manager));
+    let is_left_empty = difference.kind == Kind::Changed && difference.declared.is_some_and(Value::is_zero);
+    if is_left_empty && !is_by_hand && diff::is_chosen_by_server(&difference.path) {
+        return;
+    }
+
+    let is_removed = difference.kind == Kind::Removed;
+    let actor = owners.actor(|manager| !source.is_applier(manager));
+    // A removal leaves no trace, and old servers credit a scaling to whoever owned the field before.
+    let actor = actor.or_else(|| {
+        owners.actor(|_| !is_removed && difference.kind != Kind::Reordered && !difference.path.is("spec.replicas"))
+    });
+    let (subject, declarer) = (subject(key, &difference.path), declarer(source));
+    let verb = match difference.kind {
+        Kind::Removed => "removed",
+        Kind::Reordered => "reordered",
+        _ => "changed",
+    };
+    let (summary, message) = match &actor {
+        _ if source.id.kind == SourceKind::File && !is_by_hand => {
+            let state = if is_removed { "is not set" } else { "differs" };
+            (
+                format!("{subject} {state} live"),
+                format!("{} of {key} {state} in the cluster, unlike in the file.", capitalised(&subject)),
+            )
+        }
+        Some(Actor { manager, .. }) => {
+            let by = if subject.len() < 16 { format!(" by {manager}") } else { String::new() };
+            (
+                format!("{subject} {verb}{by}"),
+                format!("{manager} {verb} {subject} of {key}, which {declarer} declares."),
+            )
+        }
+        None => (
+            format!("{subject} {verb}"),
+            format!(
+                "Something {verb} {subject} of {key}, which {declarer} declares; the cluster does not record what."
+            ),
+        ),
+    };
+    let outcome = next_apply::outcome(source, key, difference, &owners);
+    let finding =
+        findings.report(Rule::DriftChanged, summary, message).about(object.member, difference).by(actor.clone());
+    finding.next_apply(outcome);
+
+    if let Some(revision) = left_by_failed_revision(check, object, difference).filter(|_| !is_by_hand) {
+        finding.note("Cause", format!("Revision {revision} set it and then failed, and Helm did not set it back."));
+    } else if let Some(reason) = explanation(check, object, difference, &owners) {
+        return finding.excuse("Harmless", reason);
+    }
+    if has_grown(object, difference) {
+        finding.next_apply(NextApply::Fails).fix(format!(
+            "A claim cannot shrink, so declare the live size in {}.",
+            place_to_edit(source, object.member)
+        ));
+        return;
+    }
+    finding.notes.extend(next_apply::surprise(source, difference, outcome).map(|text| ("Note", text.into())));
+    let is_controller = |manager: &Manager| !source.is_applier(manager) && !source.is_hand_edit(manager);
+    match owners.actor(is_controller).filter(|_| !is_by_hand) {
+        Some(Actor { manager, .. }) => finding.fix(format!(
+            "If {manager} is meant to manage this field, stop declaring it in {}. If not, stop {manager} first: it may write it again.",
+            place_to_edit(source, object.member)
+        )),
+        None => finding.fix(fix::restore(check, object, difference, outcome)),
+    };
+}
+
+/// Who can have made the difference. Whoever owns a list whose items were reordered need not have touched it.
+fn owners<'a>(object: &Compared<'a>, difference: &Difference) -> Owners<'a> {
+    if difference.kind == Kind::Reordered && !difference.in_atomic_list {
+        return Owners::default();
+    }
+    object.ownership.owners(&difference.live_path)
+}
+
+fn explanation(check: &Check, object: &Compared, difference: &Difference, owners: &Owners) -> Option<String> {
+    let (source, key, path) = (check.source, &object.member.key, &difference.path);
+    if let Some(reason) =
+        later_revision(check, object, difference).or_else(|| autoscalers::explain(check, key, difference, owners))
+    {
+        return Some(reason);
+    }
+    if path.is_under("rules") && !object.live.body.get("aggregationRule").is_null() {
+        return Some("The role is aggregated, so the control plane writes its rules.".into());
+    }
+    if owners.any(|manager| source.is_hand_edit(manager)) {
+        return None;
+    }
+    let controller = owners.actor(|manager| !source.is_applier(manager)).map(|actor| actor.manager);
+    let is_left_empty = difference.kind == Kind::Changed
+        && difference.declared.is_some_and(|declared| declared.text().is_empty() && declared.is_zero());
+    // What is gone below a map that the applier once wrote may have been removed by anyone.
+    let is_appliers = owners.only(|manager| source.is_applier(manager) && manager.name != "kubectl")
+        && (difference.kind != Kind::Removed || !owners.inherited || difference.in_atomic_list)
+        && object.member.was_applied(path, difference.declared);
+    let reason = match controller.as_deref() {
+        _ if !source.is_deployed && (difference.kind != Kind::Changed || controller.is_none()) => {
+            "No revision was ever applied whole.".into()
+        }
+        _ if path.ends_with("caBundle") && difference.kind == Kind::Changed => {
+            "A controller injects the CA bundle.".into()
+        }
+        Some("pilot-discovery" | "istiod") if path.ends_with("failurePolicy") => {
+            "Istio sets this once its webhook is ready.".into()
+        }
+        Some(controller)
+            if is_left_empty && difference.declared.is_some_and(|declared| declared.as_str().is_some()) =>
+        {
+            format!("It is declared empty, for {controller} to fill in.")
+        }
+        Some(controller) if source.id.kind == SourceKind::Kubectl => {
+            format!("{controller} manages the object too, as with a managed add-on.")
+        }
+        None if is_appliers && !path.is("spec.replicas") => {
+            "It was rewritten on its way in, by the server or an admission webhook.".into()
+        }
+        None if is_left_empty
+            && !path.is("spec.replicas")
+            && owners.managers.is_empty()
+            && !object.live.managers.is_empty() =>
+        {
+            "It is declared empty, and was filled in on its way in.".into()
+        }
+        None if path.last_field() == argocd::TRACKING_LABEL
+            && owners.only(|manager| managers::is_argocd(&manager.name)) =>
+        {
+            "Argo CD overwrites this label to track the object.".into()
+        }
+        _ => return None,
+    };
+    Some(reason)
+}
+
+/// After a failed or pending upgrade the cluster is a mixture of revisions.
+fn later_revision(check: &Check, object: &Compared, difference: &Difference) -> Option<String> {
+    let mut attempts = check.source.attempts.iter().zip(&check.attempts).rev();
+    let (attempt, _) = attempts.find(|(_, objects)| {
+        let later = objects.iter().find(|later| later.member.key == object.member.key);
+        // A field that the later revision drops shows there as an addition, if it is live at all.
+        later.is_some_and(|later| {
+            !later.differences.iter().any(|other| other.overlaps(difference) && !is_mere_addition(other, difference))
+        })
+    })?;
+    let state = if attempt.status == "failed" { "failed after that" } else { "has not finished" };
+    Some(format!("Revision {} set it, and {state}.", attempt.revision))
+}
+
+/// Whether `other` is only something undeclared further down, such as a default or an injected item.
+fn is_mere_addition(other: &Difference, difference: &Difference) -> bool {
+    other.kind == Kind::Added && other.live_path.0.len() > difference.live_path.0.len()
+}
+
+fn left_by_failed_revision(check: &Check, object: &Compared, difference: &Difference) -> Option<u32> {
+    let release =
+        check.source.release.as_ref().filter(|_| check.source.is_deployed && difference.kind == Kind::Changed)?;
+    let failed = release.earlier_failures.iter().rev().find(|failed| {
+        let mut objects = failed.manifest.iter().flat_map(|manifest| &manifest.objects);
+        let key = &object.member.key;
+        objects.any(|it| {
+            it.kind() == key.kind && it.key("").name == key.name && difference.path.find(&it.body) == difference.live
+        })
+    });
+    failed.map(|failed| failed.revision)
+}
+
+fn has_grown(object: &Compared, difference: &Difference) -> bool {
+    let [declared, live] = [difference.declared, difference.live].map(|size| size.and_then(Quantity::of));
+    object.member.key.is("", "PersistentVolumeClaim")
+        && difference.path.is("spec.resources.requests.storage")
+        && live > declared
+}

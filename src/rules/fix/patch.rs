@@ -1,0 +1,156 @@
+//! The kubectl command that puts one field back as it was declared.
+
+use crate::diff::{Difference, Kind};
+use crate::model::{Fix, NextApply, Path, SourceKind, Step, Value};
+use crate::rules::{Check, Compared};
+
+/// A longer command is no longer read before it is run.
+const MAX_COMMAND: usize = 700;
+
+pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_apply: NextApply) -> Fix {
+    let (member, path) = (object.member, &difference.live_path);
+    let kubectl = |verb: &[&str], arguments: &[&str]| check.kubectl(verb, &member.key, &member.api_version, arguments);
+    let by_hand = || {
+        let change = if difference.declared.is_some() { "set it back to its declared value" } else { "remove it" };
+        format!("{}\n# find {} and {change}", kubectl(&["edit"], &[]), difference.path)
+    };
+    let discreet = if next_apply == NextApply::Keeps { by_hand() } else { check.reapply(member) };
+    if check.source.id.kind == SourceKind::File && next_apply != NextApply::Keeps {
+        return discreet.into();
+    }
+
+    let command = shorthand(object, difference, kubectl).unwrap_or_else(|| {
+        let (kind, json) = patch(&object.live.body, difference);
+        kubectl(&["patch"], &["--type", kind, "-p", &json])
+    });
+    let restarts = member.key.group != "batch"
+        && member.key.pod_template(&object.live.body).is_some()
+        && path.is_under("spec.template");
+    let comment = if restarts { "\n# restarts the pods" } else { "" };
+    let keep = check
+        .source
+        .tool()
+        .map(|tool| format!("\n# to keep the change, make it in the source that {} applies", tool.name()));
+    let text = format!("{command}{comment}{}", keep.unwrap_or_default());
+    match difference.declared {
+        None => text.into(),
+        Some(_) if command.len() > MAX_COMMAND || member.key.is_secret() && path.is_under("data") => discreet.into(),
+        Some(_) => Fix { text, discreet: Some(discreet) },
+    }
+}
+
+/// kubectl's own commands for common edits, which people know and can check at a glance.
+fn shorthand(
+    object: &Compared,
+    difference: &Difference,
+    kubectl: impl Fn(&[&str], &[&str]) -> String,
+) -> Option<String> {
+    let key = &object.member.key;
+    let path = &difference.live_path;
+    let name_of = |step: &Step| {
+        if let Step::Item { keys, .. } = step { keys.first().map(|(_, name)| name.to_string()) } else { None }
+    };
+    let setting = |name: &str| match difference.declared {
+        _ if name.starts_with('-') || name.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_./".contains(c)) => {
+            None
+        }
+        None => Some(format!("{name}-")),
+        Some(value) => {
+            value.as_str().filter(|text| !text.contains(char::is_control)).map(|text| format!("{name}={text}"))
+        }
+    };
+    let is_workload = key.is_built_in() && key.kind != "Pod" && key.pod_template(&object.live.body).is_some();
+    match &path.0[..] {
+        [_, _, Step::Field(name)] if path.is_under("metadata.labels") => {
+            Some(kubectl(&["label", "--overwrite"], &[&setting(name)?]))
+        }
+        [_, _, Step::Field(name)] if path.is_under("metadata.annotations") => {
+            Some(kubectl(&["annotate", "--overwrite"], &[&setting(name)?]))
+        }
+        _ if !is_workload => None,
+        _ if path.is("spec.replicas") => {
+            Some(kubectl(&["scale"], &["--replicas", &difference.declared?.as_int()?.to_string()]))
+        }
+        [.., container, _] if path.ends_with("containers.image") => {
+            Some(kubectl(&["set", "image"], &[&setting(&name_of(container)?)?]))
+        }
+        [.., container, _, variable] if path.ends_with("containers.env") && difference.kind == Kind::Added => {
+            Some(kubectl(&["set", "env"], &["-c", &name_of(container)?, &setting(&name_of(variable)?)?]))
+        }
+        [.., container, _, variable, _] if path.ends_with("containers.env.value") && difference.declared.is_some() => {
+            Some(kubectl(&["set", "env"], &["-c", &name_of(container)?, &setting(&name_of(variable)?)?]))
+        }
+        _ => None,
+    }
+}
+
+/// A merge patch where that can say it, else a JSON patch that first tests that list items have not moved.
+fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
+    let path = &difference.live_path;
+    let dependants = dependants(live, difference);
+    if dependants.is_empty() && path.0.iter().all(|step| step.field().is_some()) {
+        return ("merge", nested(&path.0, difference.declared.cloned().unwrap_or_default()).to_json());
+    }
+    let operation = |op: &str, path: &Path, value: Option<&Value>| {
+        let fields = [("op", op.into()), ("path", path.pointer().as_str().into())];
+        fields.into_iter().chain(value.map(|value| ("value", value.clone()))).collect::<Value>()
+    };
+    let (mut operations, mut reached, mut here) = (Vec::new(), Path::default(), live);
+    let mut steps = path.0.iter();
+    while let Some(step) = steps.next() {
+        let is_last = steps.as_slice().is_empty();
+        let Some(child) = step.find(here).filter(|_| !is_last || difference.kind != Kind::Removed) else {
+            reached.0.push(match step {
+                Step::Item { index, .. } => Step::Item { index: here.items().len().min(*index), keys: Vec::new() },
+                field @ Step::Field(_) => field.clone(),
+            });
+            let value = nested(steps.as_slice(), difference.declared.cloned().unwrap_or_default());
+            operations.push(operation("add", &reached, Some(&value)));
+            return ("json", Value::from_iter(operations).to_json());
+        };
+        reached.0.push(step.clone());
+        match step {
+            Step::Item { keys, .. } if !keys.is_empty() => {
+                operations.push(operation("test", &reached.field(&keys[0].0), Some(&keys[0].1)));
+            }
+            Step::Item { .. } if is_last && difference.declared.is_none() => {
+                operations.push(operation("test", &reached, Some(child)));
+            }
+            _ => {}
+        }
+        here = child;
+    }
+    operations.push(operation(
+        if difference.declared.is_some() { "replace" } else { "remove" },
+        path,
+        difference.declared,
+    ));
+    operations.extend(dependants.iter().map(|dependant| operation("remove", dependant, None)));
+    ("json", Value::from_iter(operations).to_json())
+}
+
+/// The live fields that the server would refuse beside the restored `type`.
+fn dependants(live: &Value, difference: &Difference) -> Vec<Path> {
+    let (path, restored) = (&difference.live_path, difference.declared.map_or("", Value::text));
+    let mut fields = Vec::new();
+    if (path.is("spec.strategy.type") || path.is("spec.updateStrategy.type"))
+        && ["Recreate", "OnDelete"].contains(&restored)
+    {
+        fields.push(Path(path.0[..2].to_vec()).field("rollingUpdate"));
+    }
+    if path.is("spec.type") && ["", "ClusterIP"].contains(&restored) && !live.at("spec.clusterIP").is_null() {
+        let ports = (0..live.at("spec.ports").items().len()).map(|index| Step::Item { index, keys: Vec::new() });
+        fields.extend(ports.map(|port| Path::of("spec.ports").then(port).field("nodePort")));
+        fields.extend(["spec.externalTrafficPolicy", "spec.healthCheckNodePort"].map(Path::of));
+    }
+    fields.retain(|field| field.find(live).is_some());
+    fields
+}
+
+/// `value`, inside the maps and lists that `steps` lead through.
+fn nested(steps: &[Step], value: Value) -> Value {
+    steps.iter().rev().fold(value, |value, step| match step {
+        Step::Field(name) => Value::from_iter([(name.clone(), value)]),
+        Step::Item { .. } => Value::from_iter([value]),
+    })
+}

@@ -1,0 +1,150 @@
+//! Finds a desired state that changes a field which cannot change, so that the apply fails.
+
+use super::shared::wording::{only_at_source, place_to_edit};
+use super::{Check, Compared, Findings};
+use crate::diff::{self, Difference, Kind};
+use crate::model::{NextApply, Path, Rule, SourceKind, Step, Value};
+use crate::sources::Applied;
+
+/// Group, kind, and its fields that cannot change.
+const IMMUTABLE: &[(&str, &str, &[&str])] = &[
+    ("apps", "Deployment", &["spec.selector"]),
+    ("apps", "DaemonSet", &["spec.selector"]),
+    ("apps", "ReplicaSet", &["spec.selector"]),
+    (
+        "apps",
+        "StatefulSet",
+        &["spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"],
+    ),
+    ("batch", "Job", &["spec.template", "spec.selector", "spec.completions", "spec.completionMode"]),
+    ("", "Service", &["spec.clusterIP"]),
+    ("", "Secret", &["type"]),
+    ("", "Pod", &["spec"]),
+    ("", "ResourceQuota", &["spec.scopes"]),
+    (
+        "",
+        "PersistentVolumeClaim",
+        &["spec.storageClassName", "spec.accessModes", "spec.volumeMode", "spec.selector", "spec.volumeName"],
+    ),
+    ("", "PersistentVolume", &["spec.volumeMode", "spec.hostPath", "spec.nfs", "spec.csi", "spec.local"]),
+    ("rbac.authorization.k8s.io", "RoleBinding", &["roleRef"]),
+    ("rbac.authorization.k8s.io", "ClusterRoleBinding", &["roleRef"]),
+    ("storage.k8s.io", "StorageClass", &["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"]),
+    ("storage.k8s.io", "CSIDriver", &["spec.attachRequired", "spec.volumeLifecycleModes"]),
+    ("scheduling.k8s.io", "PriorityClass", &["value", "preemptionPolicy"]),
+    ("networking.k8s.io", "IngressClass", &["spec.controller"]),
+    ("node.k8s.io", "RuntimeClass", &["handler"]),
+    ("apiextensions.k8s.io", "CustomResourceDefinition", &["spec.scope", "spec.group", "spec.names.plural"]),
+];
+
+/// What may change within a Pod's `spec`.
+const MUTABLE_IN_PODS: &[&str] = &["image", "tolerations", "activeDeadlineSeconds"];
+
+pub(super) fn check(check: &Check, findings: &mut Findings) {
+    for object in check.wanted() {
+        for difference in &object.differences {
+            let Some(field) =
+                immutable_field(object, &difference.path).filter(|_| will_be_sent(check, object, difference))
+            else {
+                continue;
+            };
+            if findings.account_for(Rule::ImmutableChange, &object.member.key, &field) {
+                report(check, object, &field, difference, findings);
+            }
+        }
+    }
+}
+
+fn report(check: &Check, object: &Compared, field: &Path, difference: &Difference, findings: &mut Findings) {
+    let (source, member) = (check.source, object.member);
+    let (key, name) = (&member.key, field.last_field());
+    let place = place_to_edit(source, member);
+    let keep = format!("Keep the live {name} in {place}.{}", only_at_source(source));
+    let fix = if key.holds_data() {
+        format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind)
+    } else {
+        // A StatefulSet adopts its pods again, so they can outlive it.
+        let keeps_pods = key.kind == "StatefulSet" && name != "selector";
+        let effect = match key.pod_template(&object.live.body) {
+            Some(_) if keeps_pods => "its pods and claims stay",
+            Some(_) => "that deletes its pods too",
+            None => "it is gone in between",
+        };
+        let flags: &[&str] = if keeps_pods { &["--cascade=orphan"] } else { &[] };
+        let delete = check.kubectl(&["delete"], key, &member.api_version, flags);
+        let retains_claims =
+            object.live.body.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() != "Delete";
+        if keeps_pods || retains_claims {
+            format!("{keep}\nOr delete the {} and apply again; {effect}:\n{delete}", key.kind)
+        } else {
+            keep
+        }
+    };
+
+    let message = format!("The {name} of {key} cannot change, and what is to be applied differs from it.");
+    let finding = findings.report(Rule::ImmutableChange, format!("{} {name} cannot change", key.kind), message);
+    if name == "selector" {
+        finding.at(member, field).values(field.find(member.body()), field.find(&object.live.body));
+    } else {
+        finding.about(member, difference);
+    }
+    finding.next_apply(NextApply::Fails).fix(fix).time = source.applied;
+    if difference.kind == Kind::Added
+        && source.id.kind == SourceKind::File
+        && member.was_applied(&difference.path, None)
+    {
+        let label = difference.path.last_field();
+        finding.note("Note", format!("Last-applied never recorded {label} in the selector, so kubectl apply keeps it there while taking it off the pods, and then says that the selector does not match the template."));
+    }
+}
+
+/// The immutable field that the path lies in.
+fn immutable_field(object: &Compared, path: &Path) -> Option<Path> {
+    let (key, live) = (&object.member.key, &object.live.body);
+    let is_frozen = key.group.is_empty() && live.get("immutable").is_true();
+    let is_exempt = key.is("", "Pod") && path.fields().any(|field| MUTABLE_IN_PODS.contains(&field))
+        || key.is("batch", "Job")
+            && live.at("spec.suspend").is_true()
+            && path.fields().any(|field| ["affinity", "nodeSelector", "tolerations", "metadata"].contains(&field));
+    let listed =
+        IMMUTABLE.iter().filter(|(group, kind, _)| key.is(group, kind) && !is_exempt).flat_map(|(.., fields)| *fields);
+    let frozen = ["data", "binaryData", "immutable"].iter().filter(|_| is_frozen);
+    listed.chain(frozen).find(|field| path.is_under(field)).map(|field| Path::of(field)).or_else(|| {
+        let mut schema = object.member.schema();
+        let depth = path.0.iter().position(|step| {
+            schema = if let Step::Field(name) = step { schema.field(name) } else { schema.items() };
+            schema.is_immutable()
+        });
+        depth.map(|depth| Path(path.0[..=depth].to_vec()))
+    })
+}
+
+/// Whether the next apply asks the server to do away with the difference, rather than the server having made it.
+fn will_be_sent(check: &Check, object: &Compared, difference: &Difference) -> bool {
+    let (source, member, path) = (check.source, object.member, &difference.path);
+    let is_by_hand = || object.ownership.owners(&difference.live_path).any(|manager| source.is_hand_edit(manager));
+    if diff::is_chosen_by_server(path) && difference.declared.is_none_or(Value::is_zero) {
+        let mut said = source.failure.iter().flat_map(|failure| &failure.said);
+        return check.cluster.has_strict_services()
+            && source.id.kind == SourceKind::File
+            && difference.declared.is_some()
+            && path.ends_with("clusterIP")
+            || said.any(|(_, text)| {
+                text.contains(path.last_field()) && text.contains("immutable") && text.contains(&*member.key.name)
+            });
+    }
+    match (difference.kind, &member.applied) {
+        (Kind::Added, _) if member.declared.is_none() => false,
+        (Kind::Added, Applied::AsDeclared) => {
+            path.is_under("spec.selector") && member.key.group == "apps" && is_by_hand()
+        }
+        (Kind::Added, _) if path.is_under("spec.selector") && member.key.group == "apps" => {
+            !member.body().at("spec.selector").is_null()
+        }
+        (Kind::Added, Applied::Earlier(earlier)) => {
+            path.find(&earlier.body).is_some_and(|it| Some(it) != difference.declared && !it.is_zero())
+        }
+        (Kind::Added, Applied::Unknown) | (Kind::Unknown, _) => false,
+        _ => !member.was_applied(path, difference.declared) || is_by_hand(),
+    }
+}

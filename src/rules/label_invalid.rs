@@ -1,0 +1,63 @@
+//! Finds label keys and values, and annotation keys, that break Kubernetes' syntax. The server refuses the whole object.
+
+use super::shared::labels::{self, Label};
+use super::shared::wording::{only_at_source, place_to_edit};
+use super::{Check, Findings};
+use crate::model::labels::{Violation, check_key, check_value};
+use crate::model::{Mark, NextApply, Rule};
+
+pub(super) fn check(check: &Check, findings: &mut Findings) {
+    for member in check.manifests() {
+        let mut reported = Vec::new();
+        labels::each(member, &mut |label| {
+            let Some((part, violation)) = violation(label) else { return };
+            let path = label.path();
+            // The same label in the selector and on the pods is one fault.
+            if !findings.account_for(Rule::LabelInvalid, &member.key, &path)
+                || reported.contains(&(label.key, label.value))
+            {
+                return;
+            }
+            reported.push((label.key, label.value));
+            let (noun, key, reason) = (label.noun(), label.key, &violation.reason);
+            let (text, start) =
+                if part == "key" { (key.to_string(), 0) } else { (format!("{key}: {}", label.value), key.len() + 2) };
+            let message = format!("The {part} of {noun} {key} on {} is invalid: {reason}.", member.key);
+            let fix = format!(
+                "{} in {}.{}",
+                remedy(part, reason),
+                place_to_edit(check.source, member),
+                only_at_source(check.source)
+            );
+            let finding = findings.report(Rule::LabelInvalid, format!("{noun} {key} is invalid"), message);
+            finding.at(member, &path).values(Some(label.value), None).next_apply(NextApply::Fails).fix(fix).time =
+                check.source.applied;
+            finding.mark = Some(Mark {
+                text,
+                range: start + violation.range.start..start + violation.range.end,
+                reason: violation.reason,
+            });
+        });
+    }
+}
+
+fn violation(label: &Label) -> Option<(&'static str, Violation)> {
+    if label.is_annotation {
+        return check_key(&label.key.to_ascii_lowercase()).err().map(|violation| ("key", violation));
+    }
+    let of_value = || check_value(label.value.text()).err().map(|violation| ("value", violation));
+    check_key(label.key).err().map(|violation| ("key", violation)).or_else(of_value)
+}
+
+fn remedy(part: &str, reason: &str) -> &'static str {
+    match (part, reason) {
+        ("key", _) => {
+            "Rename it to a name of letters, digits, \"-\", \"_\" and \".\", after an optional lower-case domain and \"/\","
+        }
+        (_, reason) if reason.contains("\"+\"") => r#"Pass it through `replace "+" "_"`"#,
+        (_, reason) if reason.contains("not allowed") => {
+            "Keep to letters, digits, \"-\", \"_\" and \".\", or make it an annotation,"
+        }
+        _ => r#"Pass it through `trunc 63 | trimAll "-_."`"#,
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds label and annotation values that Kubernetes reads as a boolean or a number.
+//!
+//! YAML takes `version: 1.10` for the number 1.1 and `canary: no` for false. Labels hold only strings, so the apply fails
+//! or loses the object's labels.
+
+use super::shared::labels;
+use super::shared::wording::{only_at_source, place_to_edit};
+use super::{Check, Findings};
+use crate::model::{Mark, NextApply, Path, Rule, SourceKind, Step};
+use crate::sources::Member;
+
+pub(super) fn check(check: &Check, findings: &mut Findings) {
+    for member in check.manifests() {
+        let mut reported = Vec::new();
+        labels::each(member, &mut |label| {
+            let Some(reading) = labels::reading(label.value) else { return };
+            let path = label.path();
+            if !findings.account_for(Rule::LabelNotString, &member.key, &path)
+                || reported.contains(&(label.key, label.value))
+            {
+                return;
+            }
+            reported.push((label.key, label.value));
+            let (noun, key) = (label.noun(), label.key);
+            let written = spelling(member, &path).map_or_else(|| label.value.to_string(), String::from);
+            let message = format!("The {noun} {key} on {} is read as {reading}, not as text.", member.key);
+            let place = format!("{}.{}", place_to_edit(check.source, member), only_at_source(check.source));
+            let finding = findings.report(Rule::LabelNotString, format!("{noun} {key} is not a string"), message);
+            finding.at(member, &path).values(Some(label.value), None).time = check.source.applied;
+            let discreet = Some(format!("Quote it in {place}"));
+            finding.fix(crate::model::Fix {
+                text: format!("Quote it, as in `{key}: \"{written}\"`, in {place}"),
+                discreet,
+            });
+            // Helm applies an item of a List all the same, without its labels.
+            let has_been_applied = check.source.id.kind != SourceKind::File && check.source.failure.is_none();
+            finding.next_apply(if has_been_applied { NextApply::Keeps } else { NextApply::Fails });
+            let text = format!("{key}: {written}");
+            finding.mark = Some(Mark { range: key.len() + 2..text.len(), text, reason: format!("read as {reading}") });
+        });
+        if check.source.id.kind == SourceKind::File && member.key.is("argoproj.io", "Application") {
+            in_values(member, findings);
+        }
+    }
+}
+
+/// An Application's values become labels only once Argo CD renders its chart.
+fn in_values(application: &Member, findings: &mut Findings) {
+    for label in labels::not_strings_in_application(application.body()) {
+        let (key, reading) = (&label.key, labels::reading(&label.value).unwrap_or_default());
+        let message = format!(
+            "{} gives its chart the label {key} as {reading}: Argo CD then fails or, before 2.8, drops all labels.",
+            application.key
+        );
+        let is_inline = label.holder.last_field() == "valuesObject";
+        let path = if is_inline { Path([&label.holder.0[..], &label.path.0].concat()) } else { label.holder.clone() };
+        findings
+            .report(Rule::LabelNotString, format!("label {key} is not a string"), message)
+            .at(application, &path)
+            .values(Some(&label.value), None)
+            .fix(format!("Quote it in {}, as in `{key}: \"{}\"`.", label.path, label.value));
+    }
+}
+
+fn spelling<'a>(member: &'a Member, path: &Path) -> Option<&'a str> {
+    let is_same = |a: &Step, b: &Step| match (a, b) {
+        (Step::Item { index, .. }, Step::Item { index: other, .. }) => index == other,
+        _ => a == b,
+    };
+    let mut spellings = member.declared.as_ref()?.spellings.iter();
+    let found = spellings
+        .find(|(place, _)| place.0.len() == path.0.len() && place.0.iter().zip(&path.0).all(|(a, b)| is_same(a, b)));
+    found.map(|(_, spelling)| spelling.as_str())
+}

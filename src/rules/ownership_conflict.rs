@@ -1,0 +1,71 @@
+//! Finds objects that two sources declare. They overwrite each other, and removing either source deletes the object.
+
+use super::{Check, Compared, Findings};
+use crate::model::{Rule, SourceId, SourceKind};
+use crate::sources::{self, claims, flux};
+
+pub(super) fn check(check: &Check, findings: &mut Findings) {
+    let source = check.source;
+    if [SourceKind::Kubectl, SourceKind::File].contains(&source.id.kind) {
+        return;
+    }
+    let installed_into = source.release.as_ref().and_then(|release| release.declared).map(|record| &record.namespace);
+    let is_own = |marks: &SourceId| {
+        (marks.kind, &marks.name) == (source.id.kind, &source.id.name)
+            && (marks.kind == SourceKind::Argocd
+                || marks.namespace == source.id.namespace
+                || installed_into.is_none_or(|it| *it == marks.namespace))
+    };
+    for object in &check.declared {
+        let (own, foreign): (Vec<_>, Vec<_>) = claims::marks(object.live).into_iter().partition(is_own);
+        // Where the object bears both sources' marks, each sees the other, and one of them reports it.
+        let foreign = foreign
+            .into_iter()
+            .filter(|marks| marks.kind != SourceKind::Kubectl && (own.is_empty() || marks.kind > source.id.kind));
+        let Some(rival) =
+            foreign.flat_map(|marks| sources_of(check, object, marks)).find(|rival| declares(check, rival, object))
+        else {
+            continue;
+        };
+        let key = &object.member.key;
+        let [ours, theirs] = [&source.id, &rival].map(|id| format!("{} {id}", noun(id.kind)));
+        findings
+            .report(Rule::OwnershipConflict, format!("{key} is also {}'s", rival.name), format!("Both {ours} and {theirs} declare {key}."))
+            .on(object.member)
+            .note("Note", "Each apply overwrites the other's, and removing either source deletes the object.")
+            .fix(format!("Declare it in one source only. Annotate it to be kept first, as with helm.sh/resource-policy=keep, so that dropping it from {} does not delete it.", source.id.name));
+    }
+}
+
+/// Marks do not always say where their source is kept.
+fn sources_of(check: &Check, object: &Compared, marks: SourceId) -> Vec<SourceId> {
+    match marks.kind {
+        SourceKind::Argocd => {
+            let applications = check.cluster.definitions(SourceKind::Argocd).present().into_iter().flatten();
+            applications.filter(|application| application.key.name == marks.name).filter_map(claims::defined).collect()
+        }
+        SourceKind::Helm => {
+            let beside = object
+                .live
+                .label(flux::RELEASE_NAMESPACE)
+                .map(|namespace| SourceId::new(marks.kind, namespace, &marks.name));
+            [marks].into_iter().chain(beside).collect()
+        }
+        _ => vec![marks],
+    }
+}
+
+/// A source that is known by its marks alone proves nothing: the marks may be left over from a migration.
+fn declares(check: &Check, rival: &SourceId, object: &Compared) -> bool {
+    let rival = sources::resolve(check.cluster, rival, None);
+    let is_known = rival.release.is_some() || rival.id.kind != SourceKind::Helm && rival.definition().is_some();
+    is_known && rival.declares(&object.member.key)
+}
+
+fn noun(kind: SourceKind) -> &'static str {
+    match kind {
+        SourceKind::Argocd => "Application",
+        SourceKind::Flux => "Kustomization",
+        SourceKind::Helm | SourceKind::Kubectl | SourceKind::File => "release",
+    }
+}
