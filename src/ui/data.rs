@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use crate::mask::Text;
 use crate::model::SourceId;
-use crate::view::{Answer, Coverage, Freshness, Gap, Overview, Source, format};
+use crate::view::{Answer, Freshness, Gap, Overview, Source, format};
 
 #[derive(Clone)]
 pub struct Data {
@@ -45,12 +45,6 @@ impl Data {
     pub fn scope(&self, only: Option<&SourceId>) -> Range<usize> {
         let Some(id) = only else { return 0..self.overview.sources.len() };
         self.position(id).map_or(0..0, |index| index..index + 1)
-    }
-
-    /// What could not be checked, of one source or of all.
-    pub fn gaps(&self, only: Option<&SourceId>) -> &[Gap] {
-        let own = only.and_then(|id| self.source(id)).filter(|source| source.coverage == Coverage::Whole);
-        own.map_or(&self.overview.gaps, |source| &source.gaps)
     }
 
     /// What the answer had to leave out.

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::chain::{Link, Place};
 use super::evidence::evidence;
-use super::list::{Listing, Words, all_clear, cell, modes, tally};
+use super::list::{Listing, Words, cell, modes, no_findings, tally};
 use super::{Focus, Outcome};
 use crate::model::{FindingId, Severity, SourceId};
 use crate::ui::command::{Command, Offer};
@@ -48,9 +48,9 @@ impl Listing for Findings {
     const COLUMNS: &[Column] = &[
         Column::new(""),
         Column::new("AGE").numeric(),
-        Column::new("RELEASE"),
+        Column::new("RELEASE").qualified(),
         Column::new("WHAT").main(),
-        Column::new("OBJECT").optional(1),
+        Column::new("OBJECT").qualified().optional(1),
         Column::new("BY").optional(2),
     ];
     const DETAIL_PERCENT: usize = 55;
@@ -114,10 +114,7 @@ impl Listing for Findings {
     }
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
-        if self.source.as_ref().is_some_and(|id| data.source(id).is_none()) {
-            return detail.paragraph("This release is no longer there.", theme::PLAIN);
-        }
-        all_clear("Nothing is wrong", data.gaps(self.source.as_ref()), detail);
+        no_findings("Nothing is wrong", self.source.as_ref(), data, detail);
         let hidden = Place::all(self.source.as_ref(), data).count();
         if hidden > 0 {
             detail.blank();

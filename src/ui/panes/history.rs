@@ -34,12 +34,12 @@ impl Listing for History {
     type Row = usize;
     type Key = (SourceId, u32);
     const COLUMNS: &[Column] = &[
-        Column::new("RELEASE"),
+        Column::new("RELEASE").qualified(),
         Column::new("REV").numeric(),
-        Column::new("WHEN (UTC)").optional(1),
+        Column::new("WHEN (UTC)").optional(2),
         Column::new("AGE").numeric(),
         Column::new("STATUS"),
-        Column::new("CHART").optional(2),
+        Column::new("CHART"),
         Column::new("WHAT CHANGED").main(),
     ];
     const DETAIL_PERCENT: usize = 50;

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::chain::Place;
 use super::evidence::evidence;
 use super::findings::{is_shown, severities};
-use super::list::{Listing, Words, all_clear, cell, modes};
+use super::list::{Listing, Words, cell, modes, no_findings};
 use super::{Focus, Outcome};
 use crate::model::{FindingId, Rule, SourceId};
 use crate::ui::command::{Command, Offer};
@@ -23,8 +23,8 @@ impl Listing for Labels {
     type Key = FindingId;
     const COLUMNS: &[Column] = &[
         Column::new(""),
-        Column::new("RELEASE"),
-        Column::new("OBJECT"),
+        Column::new("RELEASE").qualified(),
+        Column::new("OBJECT").qualified(),
         Column::new("RULE").optional(1),
         Column::new("VIOLATION").main(),
     ];
@@ -79,7 +79,7 @@ impl Listing for Labels {
     }
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
-        all_clear("No label or selector is at fault", data.gaps(self.0.as_ref()), detail);
+        no_findings("No label or selector is at fault", self.0.as_ref(), data, detail);
     }
 
     fn focus(&self, row: Place, data: &Data) -> Focus {

@@ -8,11 +8,12 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Focus, Outcome, Pane};
+use crate::model::SourceId;
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::{Canvas, Column, Cursor, Detail, Filter, Table, columns, split_top};
-use crate::view::{Answer, Gap, Question};
+use crate::view::{Answer, Coverage, Gap, Question, Source};
 
 /// How many rows decide the first widths of the columns.
 const MEASURED_ROWS: usize = 100;
@@ -133,6 +134,9 @@ impl<L: Listing> List<L> {
         if !self.filter.is_empty() {
             right.push_span(Span::styled(format!("/{}  ", self.filter.typed()), theme::ACCENT.patch(theme::STRONG)));
         }
+        if !self.cursor.shows_all(self.rows.len()) {
+            right.push_span(theme::quiet(format!("{}/{}  ", self.cursor.row + 1, self.rows.len())));
+        }
         right.push_span(theme::quiet(self.listing.modes(data).join(", ") + " "));
         let rest = canvas.right(area, &right);
         canvas.line(rest, &left);
@@ -197,8 +201,10 @@ impl<L: Listing> Pane for List<L> {
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, data: &Data) {
         let (summary, area) = split_top(area, 1);
-        self.draw_summary(canvas, summary, data);
-        let Some(row) = self.row() else { return self.draw_nothing(canvas, area, data) };
+        let Some(row) = self.row() else {
+            self.draw_summary(canvas, summary, data);
+            return self.draw_nothing(canvas, area, data);
+        };
         let area = self.listing.draw_above(canvas, area, &self.rows, self.cursor.row, data);
         let (table, detail) = if area.width >= theme::WIDE {
             let width = area.width - area.width / 16 * 7;
@@ -209,6 +215,7 @@ impl<L: Listing> Pane for List<L> {
             split_top(area, columns((self.rows.len() + 1).min(height - height * L::DETAIL_PERCENT / 100).max(2)))
         };
         self.draw_table(canvas, table, data);
+        self.draw_summary(canvas, summary, data);
         self.draw_detail(canvas, detail, row, data);
     }
 
@@ -247,10 +254,6 @@ impl<L: Listing> Pane for List<L> {
         let mut detail = Detail::new(u16::MAX, usize::MAX);
         let title = self.listing.detail(self.row()?, data, &mut detail);
         Some(format!("{title}\n{}", detail.text()))
-    }
-
-    fn position(&self) -> Option<(usize, usize)> {
-        (!self.cursor.shows_all(self.rows.len())).then_some((self.cursor.row + 1, self.rows.len()))
     }
 
     fn filter(&self) -> Option<&Filter> {
@@ -300,4 +303,14 @@ pub fn all_clear(news: &str, gaps: &[Gap], detail: &mut Detail) {
     }
     detail.paragraph(&format!("{news} in what could be read."), theme::DOUBTFUL);
     detail.gaps(gaps);
+}
+
+/// The same for a list that is made of the findings of one source, or of all.
+pub fn no_findings(news: &str, source: Option<&SourceId>, data: &Data, detail: &mut Detail) {
+    match source.map(|id| data.source(id)) {
+        Some(None) => detail.paragraph("This release is no longer there.", theme::PLAIN),
+        Some(Some(Source { unchecked: Some(reason), .. })) => detail.styled_field("Unchecked", reason, theme::DOUBTFUL),
+        Some(Some(source)) if source.coverage == Coverage::Whole => all_clear(news, &source.gaps, detail),
+        _ => all_clear(news, &data.overview.gaps, detail),
+    }
 }

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::chain::Link;
 use super::evidence::evidence;
-use super::list::{Listing, Words, all_clear, cell, modes, tally};
+use super::list::{Listing, Words, cell, modes, no_findings, tally};
 use super::{Focus, Outcome};
 use crate::model::{ObjectKey, SourceId};
 use crate::ui::command::{Command, Offer};
@@ -30,7 +30,7 @@ impl Listing for Objects {
     type Key = ObjectKey;
     const COLUMNS: &[Column] = &[
         Column::new(""),
-        Column::new("OBJECT"),
+        Column::new("OBJECT").qualified(),
         Column::new("NAMESPACE").optional(2),
         Column::new("HEALTH"),
         Column::new("ROLLOUT").optional(1),
@@ -109,7 +109,7 @@ impl Listing for Objects {
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
         let news = if objects(data).is_empty() { "There are no objects" } else { "No object has a fault" };
-        all_clear(news, data.gaps(Some(&self.0)), detail);
+        no_findings(news, Some(&self.0), data, detail);
     }
 
     fn focus(&self, row: usize, data: &Data) -> Focus {

@@ -32,7 +32,7 @@ impl Listing for Releases {
     type Key = SourceId;
     const COLUMNS: &[Column] = &[
         Column::new(""),
-        Column::new("NAMESPACE/NAME"),
+        Column::new("NAMESPACE/NAME").qualified(),
         Column::new("KIND").optional(2),
         Column::new("CHART").optional(3),
         Column::new("REV").numeric(),
@@ -81,7 +81,7 @@ impl Listing for Releases {
         let status = source.status.as_deref().unwrap_or(source.id.kind.name());
         vec![
             badge.into(),
-            name_cell(source),
+            source_name(&source.id).into(),
             theme::quiet(source.id.kind.name()).into(),
             cell(source.chart.as_ref(), theme::QUIET),
             cell(source.revision, theme::PLAIN),
@@ -119,6 +119,7 @@ impl Listing for Releases {
             story(root, detail);
         }
         detail.gaps(&source.gaps);
+        detail.list("Unchecked", source.unchecked.as_deref());
         detail.blank();
         let revision = source.revision.map(|number| format!(", revision {number}")).unwrap_or_default();
         let status = source.status.as_ref().map(|status| format!(", {status}")).unwrap_or_default();
@@ -147,7 +148,7 @@ impl Listing for Releases {
         tally([
             (error, "error", theme::BAD),
             (warning, "warning", theme::DOUBTFUL),
-            (partial, "partly checked", theme::DOUBTFUL),
+            (partial, "unchecked", theme::DOUBTFUL),
             (ok, "ok", theme::GOOD),
             (loading, "to check", theme::QUIET),
         ])
@@ -233,11 +234,6 @@ fn standing(source: &Source) -> Standing {
     }
 }
 
-fn name_cell(source: &Source) -> Line<'static> {
-    let namespace = if source.namespace.is_empty() { String::new() } else { format!("{}/", source.namespace) };
-    vec![theme::quiet(namespace), Span::raw(source.name.to_string())].into()
-}
-
 fn matching(source: &Source) -> String {
     match source.objects {
         0 => "declares no objects".to_owned(),
@@ -247,7 +243,8 @@ fn matching(source: &Source) -> String {
 }
 
 fn unchecked(source: &Source) -> String {
-    source.gaps.first().map_or("only partly checked".to_owned(), |gap| format!("unchecked: {}", gap.what))
+    let what = source.gaps.first().map(|gap| &gap.what).or(source.unchecked.as_ref());
+    what.map_or("only partly checked".to_owned(), |what| format!("unchecked: {what}"))
 }
 
 fn kind_name(kind: SourceKind) -> &'static str {

@@ -7,7 +7,6 @@ use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Sparkline, SparklineBar, Widget};
 
 use super::list::{Listing, Words, all_clear, cell, modes, tally};
 use super::{DocumentPane, Focus, Outcome};
@@ -15,7 +14,7 @@ use crate::model::SourceId;
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::theme;
-use crate::ui::widgets::{Canvas, Column, Detail, columns, split_top};
+use crate::ui::widgets::{Canvas, Column, Detail, chart, split_top};
 use crate::view::{self, Answer, Question, Side, TimelineEntry, TimelineKind, format};
 
 const PERIODS: &[(Option<SignedDuration>, &str)] = &[
@@ -24,6 +23,8 @@ const PERIODS: &[(Option<SignedDuration>, &str)] = &[
     (Some(SignedDuration::from_hours(2)), "last 2h"),
     (Some(SignedDuration::from_mins(15)), "last 15m"),
 ];
+
+const GRAVITY_STYLES: [Style; 3] = [theme::ACCENT, theme::DOUBTFUL, theme::BAD];
 
 pub struct Timeline {
     source: Option<SourceId>,
@@ -43,9 +44,9 @@ impl Listing for Timeline {
         Column::new("WHEN (UTC)").optional(2),
         Column::new("AGE").numeric(),
         Column::new("KIND"),
-        Column::new("RELEASE"),
+        Column::new("RELEASE").qualified(),
         Column::new("WHAT").main(),
-        Column::new("OBJECT").optional(1),
+        Column::new("OBJECT").qualified().optional(1),
         Column::new("BY").optional(3),
     ];
     const DETAIL_PERCENT: usize = 30;
@@ -70,7 +71,7 @@ impl Listing for Timeline {
         vec![
             theme::quiet(format::utc_short(entry.time)).into(),
             theme::quiet(data.age(entry.time)).into(),
-            Span::styled(word(entry.kind), style(gravity(entry.kind))).into(),
+            Span::styled(word(entry.kind), GRAVITY_STYLES[gravity(entry.kind)]).into(),
             cell(self.source.is_none().then(|| source_name(&entry.source)), theme::PLAIN),
             entry.summary.to_string().into(),
             cell(entry.object.as_ref().map(format::short_object), theme::QUIET),
@@ -159,36 +160,14 @@ impl Listing for Timeline {
         }
     }
 
-    /// Bars for how much happened when, coloured by the gravest of it, over an axis that marks the cursor's moment.
     fn draw_above(&self, canvas: &mut Canvas, area: Rect, rows: &[usize], at: usize, data: &Data) -> Rect {
         let Some(&oldest) = rows.last().filter(|_| area.height >= 12 && area.width >= 40) else { return area };
         let entries = entries(data);
-        let (bars, rest) = split_top(area, if area.height >= 30 { 3 } else { 2 });
-        let (axis, rest) = split_top(rest, 1);
-        let span = PERIODS[self.period]
-            .0
-            .unwrap_or(data.now.duration_since(entries[oldest].time))
-            .max(SignedDuration::from_mins(15));
-        let start = data.now.checked_sub(span).unwrap_or(data.now);
-        let (left, right) = (format!(" {} ago ", format::age(start, data.now)), " now ");
-        let (x, width) = (area.x + columns(left.len()), area.width - columns(left.len() + right.len()));
-        let bucket = |row: usize| {
-            let index = entries[row].time.duration_since(start).as_secs() * i64::from(width) / span.as_secs();
-            usize::try_from(index).unwrap_or(0).min(usize::from(width) - 1)
-        };
-        let mut buckets = vec![(0_u64, 0); width.into()];
-        for &row in rows {
-            let (count, gravest) = &mut buckets[bucket(row)];
-            (*count, *gravest) = (*count + 1, gravity(entries[row].kind).max(*gravest));
-        }
-        // One event stays visible beside a burst of hundreds.
-        let tallest = buckets.iter().map(|(count, _)| *count).max().unwrap_or(0).max(2);
-        let height = |count: u64| if count == 0 { 0 } else { count.max(tallest.div_ceil(8)) };
-        let heights = buckets.iter().map(|&(count, gravest)| SparklineBar::from(height(count)).style(style(gravest)));
-        Sparkline::default().data(heights).max(tallest).render(Rect { x, width, ..bars }, &mut canvas.buffer);
-        canvas.rule(axis, "─");
-        canvas.spread(axis, &theme::quiet(left).into(), &theme::quiet(right).into());
-        canvas.line(Rect { x: x + columns(bucket(rows[at])), width: 1, ..axis }, &Line::styled("▲", theme::ACCENT));
+        let age = |row: usize| data.now.duration_since(entries[row].time);
+        let (chart, rest) = split_top(area, if area.height >= 30 { 4 } else { 3 });
+        let events = rows.iter().map(|&row| (age(row), gravity(entries[row].kind)));
+        let span = PERIODS[self.period].0.unwrap_or(age(oldest));
+        chart::draw(canvas, chart, span, events, &GRAVITY_STYLES, age(rows[at]));
         rest
     }
 }
@@ -224,8 +203,4 @@ fn gravity(kind: TimelineKind) -> usize {
         TimelineKind::Edit | TimelineKind::Change => 1,
         TimelineKind::FailedRevision | TimelineKind::Warning | TimelineKind::Fight => 2,
     }
-}
-
-fn style(gravity: usize) -> Style {
-    [theme::ACCENT, theme::DOUBTFUL, theme::BAD][gravity]
 }

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::chain::Place;
 use super::evidence::evidence;
 use super::findings::severities;
-use super::list::{Listing, Words, all_clear, cell, modes};
+use super::list::{Listing, Words, cell, modes, no_findings};
 use super::{Focus, Outcome};
 use crate::model::{FindingId, SourceId};
 use crate::ui::command::{Command, Offer};
@@ -23,7 +23,7 @@ impl Listing for Versions {
     type Key = FindingId;
     const COLUMNS: &[Column] = &[
         Column::new(""),
-        Column::new("RELEASE"),
+        Column::new("RELEASE").qualified(),
         Column::new("FROM"),
         Column::new("TO"),
         Column::new("LANDED IN"),
@@ -81,7 +81,7 @@ impl Listing for Versions {
         } else {
             "No chart version was rewritten"
         };
-        all_clear(news, data.gaps(self.0.as_ref()), detail);
+        no_findings(news, self.0.as_ref(), data, detail);
     }
 
     fn focus(&self, row: Place, data: &Data) -> Focus {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 
@@ -45,6 +45,7 @@ impl Canvas {
                     self.buffer[(at, area.y)].set_symbol("…").set_style(style);
                     return;
                 }
+                self.buffer[(x, area.y)] = Cell::EMPTY;
                 self.buffer[(x, area.y)].set_symbol(symbol).set_style(style);
                 (last, x) = (x, x + width);
             }

@@ -22,9 +22,11 @@ impl Cursor {
         true
     }
 
-    /// Follows a row that has moved, so that it keeps its place on the screen where it can.
+    /// Follows a row that has moved. It keeps its place on the screen, unless that would hide what is new at the top.
     pub fn follow(&mut self, row: usize) {
-        self.top = (self.top + row).saturating_sub(self.row);
+        if self.top > 0 {
+            self.top = (self.top + row).saturating_sub(self.row);
+        }
         self.row = row;
     }
 

@@ -1,6 +1,7 @@
 //! What every pane is drawn with. Each of these costs only as much as is visible.
 
 mod canvas;
+pub mod chart;
 mod cursor;
 mod detail;
 mod filter;

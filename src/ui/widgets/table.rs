@@ -1,7 +1,7 @@
 //! Rows of cells under headings, fitted to the width that there is.
 
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::{Canvas, columns, text};
 use crate::ui::theme;
@@ -24,6 +24,7 @@ pub struct Column {
     heading: &'static str,
     role: Role,
     is_numeric: bool,
+    is_qualified: bool,
     /// The widest cell so far.
     widest: usize,
 }
@@ -39,7 +40,7 @@ enum Role {
 
 impl Column {
     pub const fn new(heading: &'static str) -> Column {
-        Column { heading, role: Role::Needed, is_numeric: false, widest: 0 }
+        Column { heading, role: Role::Needed, is_numeric: false, is_qualified: false, widest: 0 }
     }
 
     pub const fn main(self) -> Column {
@@ -48,6 +49,11 @@ impl Column {
 
     pub const fn optional(self, rank: u8) -> Column {
         Column { role: Role::Optional(rank), ..self }
+    }
+
+    /// For cells such as `namespace/name`, of which the part after the slash says more.
+    pub const fn qualified(self) -> Column {
+        Column { is_qualified: true, ..self }
     }
 
     pub const fn numeric(self) -> Column {
@@ -81,6 +87,8 @@ impl Table {
                 let cell_area = Rect { x, width: columns(width), ..row }.intersection(row);
                 if column.is_numeric {
                     canvas.right(cell_area, cell);
+                } else if column.is_qualified {
+                    canvas.line(cell_area, &qualified(cell, width));
                 } else {
                     canvas.line(cell_area, cell);
                 }
@@ -125,4 +133,17 @@ impl Table {
         }
         widths
     }
+}
+
+/// Tones down what comes before the slash, and shortens that first where the cell is too long.
+fn qualified(cell: &Line, room: usize) -> Line<'static> {
+    let (whole, style) = (cell.to_string(), cell.spans.first().map_or(theme::PLAIN, |span| span.style));
+    let Some((qualifier, name)) = whole.split_once('/') else { return Span::styled(whole, style).into() };
+    let room = room.saturating_sub(text::width(name) + 1).max(4);
+    let qualifier = if text::width(qualifier) <= room {
+        format!("{qualifier}/")
+    } else {
+        format!("{}…/", &qualifier[..text::fit(qualifier, room - 1)])
+    };
+    vec![theme::quiet(qualifier), Span::styled(name.to_owned(), style)].into()
 }

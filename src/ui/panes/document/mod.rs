@@ -1,17 +1,19 @@
 //! Diffs and YAML: the Diff tab, comparisons of revisions, manifests, values, live objects and revealed values.
 
+mod anchor;
 mod draw;
 mod rows;
 
 use std::fmt::Write;
 
+use anchor::Anchor;
 use draw::{Pen, after};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use rows::{Content, MARGIN, Row, Shape};
 
 use super::{Focus, Outcome, Pane};
-use crate::mask::Text;
+
 use crate::model::{ObjectKey, SourceId};
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::Data;
@@ -37,12 +39,6 @@ pub struct DocumentPane {
     is_split: Option<bool>,
     wraps: bool,
     shows_managers: bool,
-}
-
-/// A place that can be found again in a changed document.
-enum Anchor {
-    Object(ObjectKey),
-    Line { source: SourceId, title: Text, line: Option<(usize, Text)> },
 }
 
 impl DocumentPane {
@@ -91,46 +87,20 @@ impl DocumentPane {
     /// Drops the rows, and remembers the cursor's place in them.
     fn invalidate(&mut self) {
         if let Some((old, _)) = self.laid_out.take().filter(|_| self.cursor.row > 0)
-            && let Some((section, line)) = self.under_cursor(&old)
+            && let Some(anchor) = document(&old).and_then(|old| Anchor::at(old, self.rows.get(self.cursor.row)?))
         {
-            let index = self.rows[self.cursor.row].piece().map(|piece| piece.line);
-            let line = index.zip(line.map(|line| line.text.clone()));
-            self.anchor = Some(Anchor::Line { source: section.source.clone(), title: section.title.clone(), line });
+            self.anchor = Some(anchor);
         }
         self.rows.clear();
     }
 
     fn restore(&mut self, document: &Document, is_settled: bool) {
-        let Some(anchor) = &self.anchor else { return };
-        let found = document.sections.iter().enumerate().find(|(_, section)| match anchor {
-            Anchor::Object(key) => section.object.as_ref().is_some_and(|object| object.key == *key),
-            Anchor::Line { source, title, .. } => section.source == *source && section.title == *title,
-        });
-        if let Some((index, section)) = found {
-            let line = if let Anchor::Line { line, .. } = anchor { line.as_ref() } else { None }.map(|(old, text)| {
-                let same = (0..section.lines.len()).filter(|&index| section.lines[index].text == *text);
-                same.min_by_key(|index| index.abs_diff(*old))
-                    .unwrap_or((*old).min(section.lines.len().saturating_sub(1)))
-            });
-            let is_there = |row: &Row| match line {
-                Some(line) => row.pieces().any(|piece| piece.line == line),
-                None => matches!(row.content, Content::Title { .. }),
-            };
-            match self.rows.iter().position(|row| row.section == Some(index) && is_there(row)) {
-                Some(row) if matches!(anchor, Anchor::Object(_)) => self.cursor.jump(self.first_change(document, row)),
-                Some(row) => self.cursor.follow(row),
-                None => {}
-            }
+        let Some(anchor) = self.anchor.take() else { return };
+        match (anchor.find(document, &self.rows), &anchor) {
+            (Some(row), Anchor::Object(_)) => self.cursor.jump(row),
+            (Some(row), Anchor::Line { .. }) => self.cursor.follow(row),
+            (None, _) => self.anchor = Some(anchor).filter(|_| !is_settled),
         }
-        if found.is_some() || is_settled {
-            self.anchor = None;
-        }
-    }
-
-    /// The first changed line of the section whose title is at `title`, where blame and reveal can act at once.
-    fn first_change(&self, document: &Document, title: usize) -> usize {
-        let own = self.rows[title..].iter().take_while(|row| row.section == self.rows[title].section);
-        own.enumerate().find(|(_, row)| is_change(document, row)).map_or(title, |(offset, _)| title + offset)
     }
 
     fn under_cursor<'a>(&self, data: &'a Data) -> Option<(&'a Section, Option<&'a view::Line>)> {
@@ -166,7 +136,7 @@ impl DocumentPane {
         if is_title {
             return document.sides.is_none() || section.change != Change::Same && section.lines.is_empty();
         }
-        is_change(document, row) && !is_change(document, &self.rows[index - 1])
+        row.is_change(document) && !self.rows[index - 1].is_change(document)
     }
 
     /// Changes what is asked, for the keys that do.
@@ -397,9 +367,4 @@ impl Pane for DocumentPane {
 
 fn document(data: &Data) -> Option<&Document> {
     if let Some(Answer::Document(document)) = data.answer.as_deref() { Some(document) } else { None }
-}
-
-fn is_change(document: &Document, row: &Row) -> bool {
-    let kind = row.section.zip(row.piece()).map(|(section, piece)| document.sections[section].lines[piece.line].kind);
-    matches!(kind, Some(LineKind::Removed | LineKind::Added | LineKind::Hidden))
 }

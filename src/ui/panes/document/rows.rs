@@ -82,6 +82,12 @@ impl Row {
         self.pieces().last()
     }
 
+    pub fn is_change(&self, document: &Document) -> bool {
+        let kind =
+            self.section.zip(self.piece()).map(|(section, piece)| document.sections[section].lines[piece.line].kind);
+        matches!(kind, Some(LineKind::Removed | LineKind::Added | LineKind::Hidden))
+    }
+
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
         let (first, second) = match &self.content {
             Content::Whole(piece) => (Some(piece), None),
