@@ -81,6 +81,9 @@ fn child<'f>(node: &'f Value, step: &Step, live: Option<&Value>) -> Option<&'f V
         Step::Field(name) => return node.as_map()?.get(&format!("f:{name}")),
         Step::Item { keys, .. } => keys,
     };
+    if let Some(element) = live.and_then(|item| element_of(node, item)) {
+        return node.as_map()?.get(&element);
+    }
     let describes = |element: &str| {
         let (prefix, json) = element.split_at_checked(2)?;
         let id: Value = serde_json::from_str(json).ok()?;
@@ -92,4 +95,20 @@ fn child<'f>(node: &'f Value, step: &Step, live: Option<&Value>) -> Option<&'f V
         })
     };
     node.entries().find(|(element, _)| describes(element) == Some(true)).map(|(_, child)| child)
+}
+
+/// How a field set spells the item, where that is certain. It spares a search of the whole list for each item.
+fn element_of(node: &Value, item: &Value) -> Option<String> {
+    let (prefix, sample) = node.entries().find_map(|(element, _)| element.split_at_checked(2))?;
+    let id = match prefix {
+        "k:" => {
+            let sample: Value = serde_json::from_str(sample).ok()?;
+            let keys = sample.entries().map(|(key, _)| Some((key.clone(), item.as_map()?.get(key)?.clone())));
+            keys.collect::<Option<Value>>()?
+        }
+        _ => item.clone(),
+    };
+    // Go escapes more characters than JSON asks for.
+    let json = id.to_json();
+    (json.is_ascii() && !json.contains(['<', '>', '&', '\\'])).then(|| format!("{prefix}{json}"))
 }

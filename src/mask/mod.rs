@@ -15,6 +15,7 @@ use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use base64::prelude::{BASE64_STANDARD, Engine};
+pub use patterns::has_stand_in;
 pub use secrets::Secrets;
 pub use text::{Shown, Text};
 

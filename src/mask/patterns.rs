@@ -100,7 +100,7 @@ pub(super) fn stand_in(key: &ring::hmac::Key, secret: &[u8]) -> String {
     })
 }
 
-pub(super) fn has_stand_in(text: &str) -> bool {
+pub fn has_stand_in(text: &str) -> bool {
     let is_hash = |rest: &[u8]| rest.len() >= 16 && rest[..16].iter().all(u8::is_ascii_hexdigit);
     text.match_indices(STAND_IN_PREFIX).any(|(start, prefix)| is_hash(&text.as_bytes()[start + prefix.len()..]))
 }

@@ -38,6 +38,15 @@ impl Text {
         self.0.split('\n').map(|line| Text(line.into()))
     }
 
+    pub fn indented(&self, columns: usize) -> Text {
+        Text(compact_str::format_compact!("{:columns$}{}", "", self.0))
+    }
+
+    /// Puts the program's own words in place of others.
+    pub fn replaced(&self, from: &str, to: &'static str) -> Text {
+        Text(self.0.as_str().replace(from, to).into())
+    }
+
     /// For the name of an object, a source or a tool, which is never masked.
     pub fn name(name: &str) -> Text {
         let text = Text::escaped(name);

@@ -7,7 +7,7 @@ use super::reader::Reader;
 use super::session::Options;
 use super::topic::Topic;
 use crate::mask::{Mask, Secrets};
-use crate::model::{Finding, SourceId};
+use crate::model::{Finding, Object, SourceId};
 use crate::rules::{self, Target};
 use crate::sources::files::FileSet;
 use crate::sources::helm::record::Record;
@@ -45,7 +45,17 @@ impl Context<'_> {
     }
 
     /// Hides the source's secrets, and those of any further `records` whose text is to be shown.
-    pub fn mask<'r>(&self, source: &Source, records: impl IntoIterator<Item = &'r Record>) -> Mask {
+    pub fn mask<'r>(&self, source: &Source<'r>, records: impl IntoIterator<Item = &'r Record>) -> Mask {
+        self.mask_with(source, records, [])
+    }
+
+    /// The same, where `objects` that the source does not declare are shown too.
+    pub fn mask_with<'r>(
+        &self,
+        source: &Source<'r>,
+        records: impl IntoIterator<Item = &'r Record>,
+        objects: impl IntoIterator<Item = &'r Object>,
+    ) -> Mask {
         if self.options.show_secrets {
             return Mask::revealing();
         }
@@ -61,7 +71,20 @@ impl Context<'_> {
                 .for_each(|member| secrets.learn_object(&member.key, member.body())),
         }
         source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
-        for object in source.all_members().filter_map(sources::Member::live).chain(source.definition()) {
+        for object in source.all_members().filter_map(sources::Member::live).chain(source.definition()).chain(objects) {
+            secrets.learn_object(&object.key, &object.body);
+        }
+        secrets.into_mask()
+    }
+
+    /// The same for a release whose source has not been resolved, since that would list its live objects.
+    pub fn mask_of<'r>(&self, records: impl IntoIterator<Item = &'r Record>, live: &[&Object]) -> Mask {
+        if self.options.show_secrets {
+            return Mask::revealing();
+        }
+        let mut secrets = Secrets::default();
+        records.into_iter().for_each(|record| secrets.learn_record(record));
+        for object in live {
             secrets.learn_object(&object.key, &object.body);
         }
         secrets.into_mask()

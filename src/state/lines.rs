@@ -5,15 +5,24 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp};
 
-use crate::mask::{self, Mask, Text};
+use crate::mask::{HIDDEN, Mask, Text};
 use crate::model::{ObjectKey, Path, Value};
 use crate::view::format::count;
-use crate::view::{Line, LineKind};
+use crate::view::{Field, Line, LineKind};
 
-const CONTEXT: usize = 2;
+pub const CONTEXT: usize = 2;
 
-/// After this long, the diff settles for larger hunks.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// After this long, the diff settles for larger hunks, and picks out no more words.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+/// A line of one side.
+#[derive(Clone)]
+pub struct Row {
+    pub text: Text,
+    /// What the mask took out of it, so that a secret that differs can be told from one that does not.
+    pub secret: Option<String>,
+    pub field: Option<Field>,
+}
 
 /// The lines that differ between two values, where either takes several lines. None for short values.
 pub fn of_long_values(
@@ -23,52 +32,86 @@ pub fn of_long_values(
     from: Option<&Value>,
     to: Option<&Value>,
 ) -> Vec<Line> {
-    let [from, to] = [from, to].map(|value| value.map(|value| mask.shown(object, path, value).text));
-    if !from.iter().chain(&to).any(|text| text.contains('\n')) || from == to {
+    let [from, to] = [from, to].map(|value| {
+        value.map_or_else(Vec::new, |value| rows_of_text(&mask.shown(object, path, value).text, value.text()))
+    });
+    if from.len().max(to.len()) < 2 || identities(&from) == identities(&to) {
         return Vec::new();
     }
-    let [from, to] = [from, to].map(|text| text.iter().flat_map(Text::each_line).collect::<Vec<_>>());
     diff(&from, &to, Some(CONTEXT))
 }
 
+/// Masking keeps the number of lines in a text.
+pub fn rows_of_text(masked: &Text, raw: &str) -> Vec<Row> {
+    let raw = raw.split('\n').chain(std::iter::repeat(""));
+    let row = |(text, raw): (Text, &str)| Row { secret: text.contains(HIDDEN).then(|| raw.into()), text, field: None };
+    masked.each_line().zip(raw).map(row).collect()
+}
+
 /// With `context`, longer runs of equal lines are folded.
-pub fn diff(from: &[Text], to: &[Text], context: Option<usize>) -> Vec<Line> {
+pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
+    let deadline = Instant::now() + PATIENCE;
     let operations =
-        similar::capture_diff_slices_deadline(Algorithm::Patience, from, to, Some(Instant::now() + PATIENCE));
+        similar::capture_diff_slices_deadline(Algorithm::Patience, &identities(from), &identities(to), Some(deadline));
     let mut lines = Vec::new();
     for (position, operation) in operations.iter().enumerate() {
         let (old, new) = (&from[operation.old_range()], &to[operation.new_range()]);
         if !matches!(operation, DiffOp::Equal { .. }) {
-            lines.extend(replacement(old, new));
+            replace(old, new, deadline, &mut lines);
             continue;
         }
-        let head = context.map_or(old.len(), |context| if position == 0 { 0 } else { context });
+        let head = context.map_or(new.len(), |context| if position == 0 { 0 } else { context });
         let tail = context.map_or(0, |context| if position + 1 == operations.len() { 0 } else { context });
-        let as_context = |text: &Text| line(LineKind::Context, text.clone());
-        if old.len() > head + tail + 1 {
-            lines.extend(old[..head].iter().map(as_context));
-            lines.push(line(LineKind::Fold, mask::text(&count(old.len() - head - tail, "equal line"))));
-            lines.extend(old[old.len() - tail..].iter().map(as_context));
+        let as_context = |row: &Row| row.with_secret_called("(same, hidden)", LineKind::Context);
+        if new.len() > head + tail + 1 {
+            lines.extend(new[..head].iter().map(as_context));
+            lines.push(line(LineKind::Fold, Text::name(&count(new.len() - head - tail, "equal line"))));
+            lines.extend(new[new.len() - tail..].iter().map(as_context));
         } else {
-            lines.extend(old.iter().map(as_context));
+            lines.extend(new.iter().map(as_context));
         }
     }
     lines
 }
 
-/// Removed lines and then added ones. The nth of each are compared word by word.
-pub fn replacement(old: &[Text], new: &[Text]) -> Vec<Line> {
-    let as_lines = |texts: &[Text], kind| texts.iter().map(|text| line(kind, text.clone())).collect::<Vec<_>>();
-    let (mut removed, mut added) = (as_lines(old, LineKind::Removed), as_lines(new, LineKind::Added));
-    for (old, new) in removed.iter_mut().zip(&mut added) {
-        (old.emphasis, new.emphasis) = differing_words(&old.text, &new.text);
-    }
-    removed.extend(added);
-    removed
-}
-
 pub fn line(kind: LineKind, text: Text) -> Line {
     Line { kind, text, emphasis: Vec::new(), manager: None, field: None }
+}
+
+impl Row {
+    pub fn line(&self, kind: LineKind) -> Line {
+        Line { field: self.field.clone(), ..line(kind, self.text.clone()) }
+    }
+
+    fn with_secret_called(&self, words: &'static str, kind: LineKind) -> Line {
+        match self.secret {
+            Some(_) => Line { text: self.text.replaced(HIDDEN, words), ..self.line(kind) },
+            None => self.line(kind),
+        }
+    }
+}
+
+fn identities(rows: &[Row]) -> Vec<(&str, Option<&str>)> {
+    rows.iter().map(|row| (&*row.text, row.secret.as_deref())).collect()
+}
+
+/// Removed lines and then added ones, the nth of each compared word by word. Two that look alike differ in a secret.
+fn replace(old: &[Row], new: &[Row], deadline: Instant, lines: &mut Vec<Line>) {
+    let alike =
+        old.iter().zip(new).enumerate().filter(|(_, (old, new))| old.text == new.text && old.secret != new.secret);
+    let mut start = 0;
+    for end in alike.map(|(position, _)| Some(position)).chain([None]) {
+        let as_lines = |rows: &[Row], kind| -> Vec<_> {
+            rows[start..end.unwrap_or(rows.len())].iter().map(|row| row.line(kind)).collect()
+        };
+        let (mut removed, mut added) = (as_lines(old, LineKind::Removed), as_lines(new, LineKind::Added));
+        for (old, new) in removed.iter_mut().zip(&mut added).take_while(|_| Instant::now() < deadline) {
+            (old.emphasis, new.emphasis) = differing_words(&old.text, &new.text);
+        }
+        lines.extend(removed.into_iter().chain(added));
+        lines.extend(end.map(|end| new[end].with_secret_called("(differs, hidden)", LineKind::Hidden)));
+        start = end.unwrap_or_default() + 1;
+    }
 }
 
 /// Nothing is picked out of lines that have no word in common.
@@ -118,12 +161,14 @@ fn words(text: &str) -> Vec<&str> {
 mod tests {
     use super::*;
 
+    fn rows(raw: &str) -> Vec<Row> {
+        rows_of_text(&crate::mask::text(raw), raw)
+    }
+
     #[test]
     fn one_edited_line_is_shown_with_its_neighbours_and_its_changed_word() {
-        let from: Vec<_> = (0..100).map(|n| mask::text(&format!("route {n} to pool-{n};"))).collect();
-        let mut to = from.clone();
-        to[50] = mask::text("route 50 to spare-50;");
-        let lines = diff(&from, &to, Some(1));
+        let from = (0..100).map(|n| format!("route {n} to pool-{n};")).collect::<Vec<_>>().join("\n");
+        let lines = diff(&rows(&from), &rows(&from.replace("pool-50", "spare-50")), Some(1));
         let texts: Vec<_> = lines.iter().map(|line| &*line.text).collect();
         let expected = [
             "49 equal lines",
@@ -135,5 +180,18 @@ mod tests {
         ];
         assert_eq!(texts, expected);
         assert_eq!(&lines[3].text[lines[3].emphasis[0].clone()], "spare");
+    }
+
+    #[test]
+    fn secret_that_differs_inside_a_text_is_named_and_not_shown() {
+        let lines = diff(&rows("token=abc\npassword=old\nport=1"), &rows("token=abc\npassword=new\nport=2"), None);
+        let lines: Vec<_> = lines.iter().map(|line| (line.kind, &*line.text)).collect();
+        let expected = [
+            (LineKind::Context, "token=(same, hidden)"),
+            (LineKind::Hidden, "password=(differs, hidden)"),
+            (LineKind::Removed, "port=1"),
+            (LineKind::Added, "port=2"),
+        ];
+        assert_eq!(lines, expected);
     }
 }

@@ -4,14 +4,17 @@
 
 mod answers;
 mod context;
+mod edits;
 mod engine;
 mod index;
 mod job;
 mod lines;
 mod overview;
+mod phrases;
 mod present;
 mod reader;
 mod roster;
+mod sections;
 mod session;
 mod store;
 mod topic;

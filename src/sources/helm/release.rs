@@ -112,7 +112,7 @@ impl<'c> Release<'c> {
 
 impl<'c> Revision<'c> {
     /// After a move to the other storage driver, the old records are no part of the history.
-    fn sorted(holders: &[&'c Object]) -> Vec<Self> {
+    pub fn sorted(holders: &[&'c Object]) -> Vec<Self> {
         let revision = |&holder: &&'c Object| {
             Some(Revision { number: holder.label("version")?.parse().ok()?, status: holder.label("status")?, holder })
         };
@@ -122,6 +122,11 @@ impl<'c> Revision<'c> {
         }
         revisions.sort_by_key(|revision| revision.number);
         revisions
+    }
+
+    /// When the revision was made, or later: a record that was restored from a backup is younger than its revision.
+    pub fn made(&self) -> Option<Timestamp> {
+        self.holder.created().into_iter().chain(self.written()).min()
     }
 
     /// When the record's status last changed.

@@ -1,0 +1,212 @@
+//! What one revision changed from another: in objects, and in a few words.
+
+use std::collections::BTreeSet;
+
+use super::revisions;
+use crate::mask::Mask;
+use crate::model::{Declared, ObjectKey, Step, Value};
+use crate::sources::argocd;
+use crate::sources::helm::record::Record;
+use crate::state::edits::{self, Edit};
+use crate::state::phrases::{self, some_of};
+use crate::view::format::count;
+
+/// The diff has the rest.
+const MOST_LINES: usize = 12;
+
+/// One object of either revision.
+pub struct ObjectChange<'r> {
+    pub key: ObjectKey,
+    pub before: Option<&'r Declared>,
+    pub after: Option<&'r Declared>,
+    pub edits: Vec<Edit>,
+    /// The edits that only carry the new chart or app version into a label.
+    pub relabelled: Vec<Edit>,
+}
+
+/// All of it is masked.
+#[derive(Default)]
+pub struct Account {
+    pub summary: String,
+    pub lines: Vec<String>,
+}
+
+pub fn of_objects<'r>(before: &'r Record, after: &'r Record) -> Vec<ObjectChange<'r>> {
+    let [old, new] = [before, after].map(revisions::objects);
+    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let change = |key: &ObjectKey| {
+        let [old, new] = [&old, &new].map(|objects| objects.get(key).copied());
+        let all = old.zip(new).map_or_else(Vec::new, |(old, new)| edits::between(&old.body, &new.body));
+        let (relabelled, edits) = all.into_iter().partition(|edit| is_version_label(edit, before, after));
+        ObjectChange { key: key.clone(), before: old, after: new, edits, relabelled }
+    };
+    keys.into_iter().map(change).collect()
+}
+
+/// `before` is the revision before it that the cluster still has. Either may come without its manifest.
+pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Account {
+    let is_install =
+        record.revision == 1 || record.status == "pending-install" || record.description == "Install complete";
+    let rollback = record.description.strip_prefix("Rollback to ").and_then(|number| number.parse::<u32>().ok());
+    let mut account = match before {
+        _ if is_install => Account { summary: "install".into(), lines: Vec::new() },
+        Some(before) => compare(mask, before, record),
+        None => Account { summary: "upgrade; nothing earlier to compare it with".into(), lines: Vec::new() },
+    };
+    match (rollback, before) {
+        (Some(target), Some(_)) => account.summary = format!("rollback to {target}: {}", account.summary),
+        (Some(target), None) => account.summary = format!("rollback to {target}"),
+        (None, Some(before)) if before.revision + 1 != record.revision && !is_install => {
+            account.summary = format!("since rev {}: {}", before.revision, account.summary);
+        }
+        _ => {}
+    }
+    account
+}
+
+/// Argo CD keeps where each sync came from, and none of its objects.
+pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
+    let Some(before) = before else {
+        return Account { summary: format!("sync to {}", mask.text(&commits(sync))), lines: Vec::new() };
+    };
+    let places = |sync| argocd::repositories(sync).map(argocd::chart_name).collect::<Vec<_>>().join(", ");
+    let moved =
+        |noun, old: String, new: String| (old != new).then(|| mask.text(&format!("{noun} {old} -> {new}")).to_string());
+    let source = moved("source", places(before), places(sync));
+    let revision = moved("revision", commits(before), commits(sync));
+    let values = edits::between(&revisions::values_of_sync(before), &revisions::values_of_sync(sync));
+    let parts: Vec<_> = source.clone().or(revision.clone()).into_iter().chain(value_names(mask, &values)).collect();
+    let value_lines = values.iter().map(|edit| format!("values: {}", phrases::full(mask, None, edit)));
+    Account {
+        summary: if parts.is_empty() { "sync of the same revision and values".into() } else { parts.join(", ") },
+        lines: source
+            .into_iter()
+            .chain(revision)
+            .chain(phrases::first_lines(value_lines, values.len(), MOST_LINES))
+            .collect(),
+    }
+}
+
+fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
+    let has_manifests = before.manifest.is_some() && after.manifest.is_some();
+    let objects = if has_manifests { of_objects(before, after) } else { Vec::new() };
+    let values = edits::between(&before.values, &after.values);
+    let templates = changed_templates(before, after);
+    let chart = chart_change(before, after);
+
+    let mut parts = object_phrases(mask, &objects);
+    let is_manifest_same = has_manifests && parts.is_empty();
+    parts.extend(chart.clone().filter(|_| !has_manifests));
+    parts.extend(value_names(mask, &values));
+    parts.extend(
+        (parts.is_empty() && !templates.is_empty()).then(|| format!("{} edited", count(templates.len(), "template"))),
+    );
+    let summary = match (parts.is_empty(), &chart) {
+        (true, Some(_)) => "version only; same templates, values".into(),
+        (true, None) if has_manifests => "no change".into(),
+        (true, None) => "same chart and values; objects not compared".into(),
+        (false, _) if is_manifest_same => format!("{}; same objects", parts.join(", ")),
+        (false, _) => parts.join(", "),
+    };
+
+    let mut lines = Vec::from_iter(chart);
+    if has_manifests {
+        let value_lines = values.iter().map(|edit| format!("values: {}", phrases::full(mask, None, edit)));
+        lines.extend(phrases::first_lines(value_lines, values.len(), MOST_LINES));
+        let total = objects.iter().map(|it| it.edits.len() + usize::from(it.presence().is_some())).sum();
+        lines.extend(phrases::first_lines(objects.iter().flat_map(|it| it.lines(mask)), total, MOST_LINES));
+    } else {
+        // Without the old manifest there is no telling which of the old values went into a Secret.
+        lines.extend(value_names(mask, &values));
+        lines.push("objects not compared here: open the release's own history".into());
+    }
+    lines.extend((!templates.is_empty()).then(|| format!("templates: {}", some_of(templates, 4))));
+    Account { summary, lines }
+}
+
+impl ObjectChange<'_> {
+    pub fn api_version(&self) -> &str {
+        self.after.or(self.before).map_or("", Declared::api_version)
+    }
+
+    /// The sign of an object that only one of the revisions has.
+    fn presence(&self) -> Option<char> {
+        self.before.map_or(Some('+'), |_| self.after.is_none().then_some('-'))
+    }
+
+    fn lines(&self, mask: &Mask) -> impl Iterator<Item = String> {
+        let whole =
+            self.presence().map(|sign| format!("{}: {}", self.key, if sign == '+' { "added" } else { "removed" }));
+        let fields = self.edits.iter().map(|edit| {
+            let name = phrases::field_name(mask, &self.key, edit);
+            format!("{}: {name} {}", self.key, phrases::outcome(mask, Some(&self.key), edit))
+        });
+        whole.into_iter().chain(fields)
+    }
+}
+
+/// Images first, then objects that came or went, then other fields while there are few.
+fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
+    let edits = objects.iter().flat_map(|object| object.edits.iter().map(|edit| (&object.key, edit)));
+    // A checksum changes with the ConfigMap or Secret that it is taken of.
+    let telling = edits.clone().filter(|(_, edit)| !edit.path.last_field().starts_with("checksum/"));
+    let telling: Vec<_> = if telling.clone().next().is_some() { telling.collect() } else { edits.collect() };
+    let (images, others): (Vec<_>, Vec<_>) = telling.into_iter().partition(|(_, edit)| phrases::is_image(edit));
+    let brief = |(key, edit): &(&ObjectKey, &Edit)| phrases::brief(mask, key, edit);
+    let whole = objects.iter().filter_map(|object| Some(format!("{}{}", object.presence()?, object.key)));
+    let changed: BTreeSet<_> = others.iter().map(|(key, _)| *key).collect();
+    let fields = match (others.len(), changed.first()) {
+        (..=4, _) => some_of(others.iter().map(brief), 2),
+        (many, Some(only)) if changed.len() == 1 => format!("{many} fields of {only}"),
+        (many, _) => format!("{many} fields in {} objects", changed.len()),
+    };
+    [some_of(images.iter().map(brief), 2), some_of(whole, 2), fields].into_iter().filter(|it| !it.is_empty()).collect()
+}
+
+fn value_names(mask: &Mask, values: &[Edit]) -> Option<String> {
+    let names = values.iter().map(|edit| mask.text(&edit.path.to_string()).to_string());
+    (!values.is_empty()).then(|| format!("values: {}", some_of(names, 3)))
+}
+
+fn chart_change(before: &Record, after: &Record) -> Option<String> {
+    let (old, new) = (&before.chart, &after.chart);
+    if old.name != new.name {
+        Some(format!("chart {}-{} -> {}-{}", old.name, old.version, new.name, new.version))
+    } else if old.version != new.version {
+        Some(format!("chart {} -> {}", old.version, new.version))
+    } else {
+        (old.app_version != new.app_version).then(|| format!("app version {} -> {}", old.app_version, new.app_version))
+    }
+}
+
+fn changed_templates(before: &Record, after: &Record) -> Vec<String> {
+    let (old, new) = (&before.chart.template_digests, &after.chart.template_digests);
+    let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
+    names.into_iter().map(|name| name.trim_start_matches("templates/").to_string()).collect()
+}
+
+fn is_version_label(edit: &Edit, before: &Record, after: &Record) -> bool {
+    let is_label = matches!(edit.path.0.as_slice(), [.., Step::Field(parent), _] if parent == "labels");
+    let (Some(Value::Str(old)), Some(Value::Str(new)), true) = (&edit.before, &edit.after, is_label) else {
+        return false;
+    };
+    // Charts turn a `+` into `_`, since a label cannot hold it.
+    let plain = |text: &str| text.replace('+', "_");
+    let (old_chart, new_chart) = (&before.chart, &after.chart);
+    let versions = [(&old_chart.version, &new_chart.version), (&old_chart.app_version, &new_chart.app_version)];
+    let mut bumps = versions.into_iter().filter(|(from, to)| !from.is_empty() && from != to);
+    bumps.any(|(from, to)| {
+        plain(old).strip_suffix(&plain(from)).is_some_and(|name| plain(new) == format!("{name}{}", plain(to)))
+    })
+}
+
+/// The commits or chart versions that a sync came from.
+fn commits(sync: &Value) -> String {
+    let all = std::iter::once(sync.get("revision")).chain(sync.get("revisions").items()).filter_map(Value::non_empty);
+    let short = |commit: &'_ str| {
+        let is_hash = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if is_hash { &commit[..7] } else { commit }.to_string()
+    };
+    let commits: Vec<_> = all.map(short).collect();
+    if commits.is_empty() { "an unknown revision".into() } else { commits.join(", ") }
+}

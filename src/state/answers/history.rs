@@ -1,0 +1,216 @@
+//! A source's revisions, and what each one changed.
+
+use std::cmp::Reverse;
+
+use super::changes::{self, Account};
+use super::reach::{self, Candidate, Place};
+use super::{NoAnswer, Result, revisions};
+use crate::mask::{Mask, Secrets, Text};
+use crate::model::{Lookup, Object, SourceId, SourceKind, Value};
+use crate::sources::helm::record::{Depth, Record};
+use crate::sources::{Cluster, Member, argocd, helm};
+use crate::state::context::Context;
+use crate::state::present;
+use crate::view::format::count;
+use crate::view::{History, ObjectName, Revision};
+
+/// In a list of many sources, the objects of only this many revisions are compared, since each takes two requests.
+pub const MOST_COMPARED: usize = 100;
+
+pub fn answer(context: &Context, source: Option<&SourceId>) -> Result<History> {
+    let mut history = History::default();
+    match source {
+        Some(id) if id.kind == SourceKind::Helm => of_release(context, id, &mut history)?,
+        Some(id) if id.kind == SourceKind::Argocd => {
+            history.revisions = syncs(context, id, revisions::application(context, id)?);
+        }
+        Some(id) => return Err(revisions::keeps_none(id, "history")),
+        None => of_scope(context, &mut history),
+    }
+    Ok(history)
+}
+
+/// One revision of a release, with as much of its record and of the one before as has been asked for.
+pub struct Reading<'c> {
+    pub revision: helm::Revision<'c>,
+    pub record: Lookup<&'c Record>,
+    pub before: Option<(u32, Lookup<&'c Record>)>,
+}
+
+impl<'c> Reading<'c> {
+    pub fn of(context: &'c Context, all: &[helm::Revision<'c>], position: usize, depth: Depth) -> Self {
+        let before = position.checked_sub(1).map(|before| all[before]);
+        Reading {
+            revision: all[position],
+            // Helm's error may quote a Secret, which only the manifest can tell.
+            record: context.cluster.record(all[position].holder, Depth::Manifest),
+            before: before.map(|before| (before.number, context.cluster.record(before.holder, depth))),
+        }
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &'c Record> + use<'c> {
+        let before = self.before.clone().and_then(|(_, before)| before.present());
+        self.record.clone().present().into_iter().chain(before)
+    }
+
+    pub fn row(&self, id: &SourceId, mask: &Mask) -> Revision {
+        let record = self.record.clone().present();
+        let only = |summary: String| Account { summary, lines: Vec::new() };
+        let account = match (&self.record, &self.before) {
+            (Lookup::Unavailable(why), _) => only(format!("cannot be read: {}", why.reason)),
+            (Lookup::Absent | Lookup::Pending, _) | (_, Some((_, Lookup::Pending))) => only("loading".into()),
+            (Lookup::Present(_), Some((number, Lookup::Unavailable(_)))) => {
+                only(format!("unknown, since rev {number} cannot be read"))
+            }
+            (Lookup::Present(record), before) => {
+                changes::of_revision(mask, before.clone().and_then(|(_, before)| before.present()), record)
+            }
+        };
+        let chart = record.map(|record| &record.chart);
+        Revision {
+            previous: self.before.as_ref().map(|(number, _)| *number),
+            time: record.and_then(|record| record.deployed).or(self.revision.made()),
+            chart: chart.map(|chart| Text::name(&format!("{}-{}", chart.name, chart.version))),
+            app_version: chart.filter(|chart| !chart.app_version.is_empty()).map(|it| Text::name(&it.app_version)),
+            description: record.map(|record| mask.text(&record.description)).unwrap_or_default(),
+            ..row(id, self.revision.number, self.revision.status, &account)
+        }
+    }
+}
+
+/// An Application's syncs, newest first.
+pub fn syncs(context: &Context, id: &SourceId, application: &Value) -> Vec<Revision> {
+    let all = revisions::syncs(application);
+    let mask = mask_of_application(context, application);
+    let is_failing = ["Failed", "Error"].contains(&application.at("status.operationState.phase").text());
+    let sync_row = |(position, (number, sync)): (usize, &(u32, &Value))| {
+        let (before, is_newest) = (position.checked_sub(1).map(|before| all[before]), position + 1 == all.len());
+        let account = changes::of_sync(&mask, before.map(|(_, before)| before), sync);
+        let by = sync.get("initiatedBy");
+        let starter = by.get("username").non_empty().or(by.get("automated").is_true().then_some("the automated sync"));
+        Revision {
+            previous: before.map(|(number, _)| number),
+            time: sync.get("deployedAt").time(),
+            chart: argocd::repositories(sync).next().map(|repository| mask.text(&argocd::chart_name(repository))),
+            description: starter.map(|name| Text::name(&format!("Started by {name}"))).unwrap_or_default(),
+            last_good: is_newest && is_failing,
+            ..row(id, *number, if is_newest { "deployed" } else { "superseded" }, &account)
+        }
+    };
+    all.iter().enumerate().rev().map(sync_row).collect()
+}
+
+pub fn mask_of_application(context: &Context, application: &Value) -> Mask {
+    if context.options.show_secrets {
+        return Mask::revealing();
+    }
+    let mut secrets = Secrets::default();
+    let syncs = revisions::syncs(application).into_iter().map(|(_, sync)| sync);
+    syncs.chain([application.get("spec")]).for_each(|sync| secrets.learn_values(&revisions::values_of_sync(sync)));
+    secrets.into_mask()
+}
+
+fn row(id: &SourceId, number: u32, status: &str, account: &Account) -> Revision {
+    Revision {
+        source: id.clone(),
+        number,
+        previous: None,
+        time: None,
+        status: Text::name(status),
+        chart: None,
+        app_version: None,
+        summary: Text::name(&account.summary),
+        changes: account.lines.iter().map(|line| Text::name(line)).collect(),
+        description: Text::default(),
+        last_good: false,
+        reach: None,
+        objects: Vec::new(),
+    }
+}
+
+fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result<()> {
+    let all = revisions::of_release(context, id)?;
+    let readings: Vec<_> =
+        (0..all.len()).map(|position| Reading::of(context, &all, position, Depth::Manifest)).collect();
+    let records = || readings.iter().filter_map(|reading| reading.record.clone().present());
+    let last_good = all.iter().rposition(|revision| revision.status == "deployed").filter(|it| it + 1 < all.len());
+    let is_unfinished =
+        all.last().is_some_and(|newest| newest.status == "failed" || newest.status.starts_with("pending"));
+
+    // With none deployed, the one before the newest is what the cluster was last asked for.
+    let since = last_good.unwrap_or(all.len().saturating_sub(2));
+    let recent = readings[since..].iter().filter(|_| is_unfinished).filter_map(|it| it.record.clone().present());
+    let members: Vec<_> = recent.map(|record| (record.revision, helm::members(&context.cluster, record))).collect();
+    let live: Vec<&Object> = members.iter().flat_map(|(_, members)| members).filter_map(Member::live).collect();
+    // A description is shown only once all that it may quote is known.
+    let is_loading = readings.iter().any(|reading| reading.record.is_pending());
+    if is_loading || is_unfinished && context.cluster.is_waiting() {
+        return Err(NoAnswer::Pending);
+    }
+
+    let mask = context.mask_of(records(), &live);
+    for (position, reading) in readings.iter().enumerate().rev() {
+        history.revisions.push(Revision { last_good: last_good == Some(position), ..reading.row(id, &mask) });
+        if let Lookup::Unavailable(why) = &reading.record {
+            history.gaps.push(present::gap(&revisions::unreadable(id, reading.revision.number, why)));
+        }
+    }
+    let candidates: Vec<_> = members.iter().map(|(number, members)| Candidate { number: *number, members }).collect();
+    if let Some(newest) =
+        history.revisions.first_mut().filter(|it| candidates.last().is_some_and(|last| last.number == it.number))
+    {
+        add_reach(newest, &candidates);
+    }
+    Ok(())
+}
+
+fn add_reach(revision: &mut Revision, candidates: &[Candidate]) {
+    let own = candidates.last().map_or(&[][..], |newest| newest.members);
+    let (mut matching, mut unknown) = (0, 0);
+    for (member, place) in reach::places(candidates) {
+        let is_own = own.iter().any(|other| other.key == member.key);
+        matching += usize::from(place == Place::Untouched || place == Place::At(revision.number));
+        unknown += usize::from(is_own && matches!(place, Place::Unknown(_)));
+        let state = match place {
+            Place::Untouched => continue,
+            Place::At(number) if number == revision.number => format!("at rev {number}"),
+            Place::At(number) if is_own => format!("still at rev {number}"),
+            Place::At(number) => format!("still at rev {number}; rev {} would delete it", revision.number),
+            Place::Neither => "at none of these revisions".into(),
+            Place::Absent if is_own => "does not exist".into(),
+            Place::Absent => "deleted".into(),
+            Place::Unknown(reason) => format!("unknown: {reason}"),
+        };
+        revision.objects.push((ObjectName::new(&member.key, &member.api_version), crate::mask::text(&state)));
+    }
+    let others = match own.len() - matching - unknown {
+        0 => String::new(),
+        1 => ", 1 does not".into(),
+        many => format!(", {many} do not"),
+    };
+    let unknown = if unknown == 0 { String::new() } else { format!(", {unknown} could not be read") };
+    let verb = if matching == 1 { "matches" } else { "match" };
+    revision.reach =
+        Some(Text::name(&format!("{matching} of {} {verb} it{others}{unknown}", count(own.len(), "object"))));
+}
+
+/// Each source's newest revision. A check has read that record and the one before it already.
+fn of_scope(context: &Context, history: &mut History) {
+    let mut releases = Vec::new();
+    for view in context.views(None) {
+        if view.id.kind == SourceKind::Argocd {
+            let application = revisions::application(context, &view.id).ok();
+            history.revisions.extend(application.and_then(|it| syncs(context, &view.id, it).into_iter().next()));
+        }
+        releases.extend(
+            revisions::of_release(context, &view.id).ok().filter(|all| !all.is_empty()).map(|all| (&view.id, all)),
+        );
+    }
+    releases.sort_by_cached_key(|(_, all)| Reverse(all[all.len() - 1].made()));
+    for (rank, (id, all)) in releases.iter().enumerate() {
+        let depth = if rank < MOST_COMPARED { Depth::Manifest } else { Depth::Summary };
+        let reading = Reading::of(context, all, all.len() - 1, depth);
+        history.revisions.push(reading.row(id, &context.mask_of(reading.records(), &[])));
+    }
+    history.revisions.sort_by_key(|revision| Reverse(revision.time));
+}

@@ -1,0 +1,69 @@
+//! One value, unmasked, because the user asked for it.
+
+use super::{NoAnswer, Result, arrived, revisions, show};
+use crate::mask::{self, HIDDEN, Mask, Text};
+use crate::model::{ObjectKey, SourceId, Value};
+use crate::sources::helm::record::Depth;
+use crate::state::context::Context;
+use crate::state::lines;
+use crate::state::sections::Writer;
+use crate::view::{Change, Document, Field, LineKind, Section, Side};
+
+pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Document> {
+    let (key, side, path) = &*field.0;
+    let key = key.as_ref();
+    // Whoever reveals a secret that has drifted wants to see how.
+    let sides =
+        if matches!(side, Side::Revision(_)) || key.is_none() { vec![*side] } else { vec![Side::Declared, Side::Live] };
+    let bodies: Vec<_> = sides.into_iter().map(|side| body(context, id, key, side)).collect();
+    arrived(context)?;
+    let bodies = bodies.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut values: Vec<_> = bodies.iter().filter_map(|(body, name)| Some((path.find(body)?, name.clone()))).collect();
+    if let [(declared, name), (live, _)] = values.as_mut_slice()
+        && declared == live
+    {
+        *name = "declared and live".into();
+        values.pop();
+    }
+
+    let (hiding, revealing) = (Mask::default(), Mask::revealing());
+    let mut sections = Vec::new();
+    for (value, name) in values {
+        if !value.is_scalar() && hiding.shown(key, path, value).text.matches(HIDDEN).count() > 1 {
+            return Err(NoAnswer::Refused("this holds several secrets; move to the line of the one to reveal".into()));
+        }
+        let text = revealing.shown(key, path, value).text;
+        if context.options.identity.recorded.is_some() && mask::has_stand_in(&text) {
+            return Err(NoAnswer::Refused("a snapshot holds only a stand-in for this secret, never its value".into()));
+        }
+        let lines = text.each_line().map(|text| lines::line(LineKind::Context, text)).collect();
+        sections.push(Section {
+            title: Text::name(&name),
+            lines,
+            ..Writer::new(id, &revealing, None).titled(Change::Same)
+        });
+    }
+    if sections.is_empty() {
+        return Err(NoAnswer::Refused("the field is no longer there".into()));
+    }
+    let place = key.map_or_else(|| "values".into(), ObjectKey::to_string);
+    Ok(Document { summary: Text::name(&format!("{place}: {path}")), sections, ..Document::default() })
+}
+
+/// Null where that side lacks the object.
+fn body(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: Side) -> Result<(Value, String)> {
+    let Some(key) = key else { return revisions::values(context, id, side) };
+    if let Side::Revision(number) = side {
+        let record = revisions::record(context, id, side, Depth::Manifest)?;
+        return Ok((revisions::body(record, Some(key)).cloned().unwrap_or_default(), format!("rev {number}")));
+    }
+    let source = context.source(id);
+    if side == Side::Live {
+        let live = show::live_object(context, &source, key).present();
+        return Ok((live.map(show::with_type).unwrap_or_default(), "live".into()));
+    }
+    let mut members = source.members.iter().chain(source.all_members()).chain(&source.hooks);
+    let declared =
+        members.find(|member| revisions::is_same_object(&member.key, key)).and_then(|it| it.declared.as_ref());
+    Ok((declared.map(|declared| declared.body.clone()).unwrap_or_default(), "declared".into()))
+}

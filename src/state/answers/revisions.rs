@@ -1,0 +1,174 @@
+//! The revisions of a Helm release and the syncs of an Argo CD Application, read without any live object.
+
+use std::collections::BTreeMap;
+
+use super::{NoAnswer, Result};
+use crate::model::{Declared, Gap, Lookup, ObjectKey, SourceId, SourceKind, Str, Unavailable, Value};
+use crate::sources::helm::record::{Depth, Record};
+use crate::sources::helm::{self, Revision};
+use crate::sources::{Cluster, argocd};
+use crate::state::context::Context;
+use crate::view::Side;
+use crate::yaml;
+
+/// Oldest first. There are none before a controller has made the first.
+pub fn of_release<'c>(context: &'c Context, id: &SourceId) -> Result<Vec<Revision<'c>>> {
+    if id.kind != SourceKind::Helm {
+        return Err(keeps_none(id, "manifests of earlier revisions"));
+    }
+    match context.cluster.record_holders(id) {
+        Lookup::Present(holders) => Ok(Revision::sorted(&holders)),
+        Lookup::Absent => Ok(Vec::new()),
+        Lookup::Pending => Err(NoAnswer::Pending),
+        Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(helm::records_gap(&id.namespace, &why))),
+    }
+}
+
+/// The newest deployed revision or, with none, the newest.
+pub fn declared<'c>(revisions: &[Revision<'c>]) -> Option<Revision<'c>> {
+    revisions.iter().rfind(|revision| revision.status == "deployed").or(revisions.last()).copied()
+}
+
+/// The record that a side stands for. Values and templates have no live side but the declared one.
+pub fn record<'c>(context: &'c Context, id: &SourceId, side: Side, depth: Depth) -> Result<&'c Record> {
+    let revisions = of_release(context, id)?;
+    let revision = match side {
+        Side::Revision(number) => revisions.iter().find(|revision| revision.number == number).copied(),
+        Side::Declared | Side::Live => declared(&revisions),
+    };
+    let revision = revision.ok_or_else(|| no_such(id, side, revisions.iter().map(|revision| revision.number)))?;
+    match context.cluster.record(revision.holder, depth) {
+        Lookup::Present(record) => Ok(record),
+        Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(unreadable(id, revision.number, &why))),
+        Lookup::Absent | Lookup::Pending => Err(NoAnswer::Pending),
+    }
+}
+
+/// The declared record, whose secrets an older one may hold in plain text.
+pub fn current<'c>(context: &'c Context, id: &SourceId) -> Option<&'c Record> {
+    record(context, id, Side::Declared, Depth::Manifest).ok()
+}
+
+pub fn unreadable(id: &SourceId, number: u32, why: &Unavailable) -> Gap {
+    Gap { what: format!("revision {number} of release {id}"), reason: why.reason.clone(), advice: None }
+}
+
+/// The documents of a record that are no valid YAML.
+pub fn unreadable_documents(id: &SourceId, record: &Record) -> Vec<Gap> {
+    let documents = record.manifest.iter().flat_map(|manifest| &manifest.unreadable);
+    let gap = |(place, reason): &(String, String)| Gap {
+        what: format!("{place} in revision {} of release {id}", record.revision),
+        reason: reason.clone(),
+        advice: None,
+    };
+    documents.map(gap).collect()
+}
+
+/// A record's objects and hooks. Tests are left out, since no upgrade runs them and many have random names.
+pub fn objects(record: &Record) -> BTreeMap<ObjectKey, &Declared> {
+    let all = record.manifest.iter().flat_map(|manifest| manifest.hooks.iter().chain(&manifest.objects));
+    let is_test = |declared: &Declared| declared.annotation("helm.sh/hook").is_some_and(|it| it.starts_with("test"));
+    let keyed = all.filter(|declared| !is_test(declared)).map(|declared| {
+        let mut key = declared.key(&record.namespace);
+        if key.looks_cluster_scoped() {
+            key.namespace = Str::default();
+        }
+        (key, declared)
+    });
+    keyed.collect()
+}
+
+/// Without discovery a cluster-scoped object may have been given the release's namespace.
+pub fn is_same_object(ours: &ObjectKey, theirs: &ObjectKey) -> bool {
+    let is_same_namespace =
+        ours.namespace == theirs.namespace || ours.namespace.is_empty() != theirs.namespace.is_empty();
+    ours.name == theirs.name && ours.is(&theirs.group, &theirs.kind) && is_same_namespace
+}
+
+/// An object of a record or, without a key, its values.
+pub fn body<'r>(record: &'r Record, key: Option<&ObjectKey>) -> Option<&'r Value> {
+    let Some(key) = key else { return Some(&record.values) };
+    let objects = objects(record);
+    let alike = || objects.iter().find(|(other, _)| is_same_object(key, other)).map(|(_, declared)| declared);
+    objects.get(key).or_else(alike).map(|declared| &declared.body)
+}
+
+/// An Application's successful syncs by their ids, oldest first.
+pub fn syncs(application: &Value) -> Vec<(u32, &Value)> {
+    // Argo CD leaves out the id 0 in some versions.
+    let id = |sync: &Value| sync.get("id").as_int().and_then(|id| id.try_into().ok()).unwrap_or_default();
+    application.at("status.history").items().iter().map(|sync| (id(sync), sync)).collect()
+}
+
+pub fn application<'c>(context: &'c Context, id: &SourceId) -> Result<&'c Value> {
+    match context.cluster.definition(id) {
+        Lookup::Present(application) => Ok(&application.body),
+        Lookup::Pending => Err(NoAnswer::Pending),
+        Lookup::Absent => Err(NoAnswer::Refused(format!("the Application behind {id} is on another cluster"))),
+        Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(Gap {
+            what: format!("Argo CD Application {}", id.name),
+            reason: why.reason.clone(),
+            advice: None,
+        })),
+    }
+}
+
+/// The user's values at one side of a release or an Application, and what to call that side.
+pub fn values(context: &Context, id: &SourceId, side: Side) -> Result<(Value, String)> {
+    match (id.kind, side) {
+        (SourceKind::Helm, _) => {
+            let record = record(context, id, side, Depth::Manifest)?;
+            Ok((record.values.clone(), format!("rev {}", record.revision)))
+        }
+        (SourceKind::Argocd, Side::Revision(number)) => {
+            let syncs = syncs(application(context, id)?);
+            let sync = syncs.iter().find(|(other, _)| *other == number);
+            let (_, sync) = sync.ok_or_else(|| no_such(id, side, syncs.iter().map(|(number, _)| *number)))?;
+            Ok((values_of_sync(sync), format!("sync {number}")))
+        }
+        (SourceKind::Argocd, _) => {
+            Ok((values_of_sync(application(context, id)?.get("spec")), "the Application".into()))
+        }
+        _ => Err(keeps_none(id, "values")),
+    }
+}
+
+/// The values that are written in a sync or a spec, with each parameter under its own name. Files of values are in Git.
+pub fn values_of_sync(sync: &Value) -> Value {
+    let mut entries = Vec::new();
+    for helm in argocd::repositories(sync).map(|repository| repository.get("helm")) {
+        let written = yaml::parse(helm.get("values").text()).unwrap_or_default();
+        let values = Some(helm.get("valuesObject")).filter(|object| !object.is_null()).unwrap_or(&written);
+        entries.extend(values.entries().map(|(key, value)| (key.clone(), value.clone())));
+        entries.extend(
+            helm.get("parameters").items().iter().map(|it| (it.get("name").text().into(), it.get("value").clone())),
+        );
+    }
+    entries.into_iter().collect()
+}
+
+pub fn keeps_none(id: &SourceId, what: &str) -> NoAnswer {
+    let kind = match id.kind {
+        SourceKind::Helm => "a Helm release",
+        SourceKind::Argocd => "an Argo CD Application",
+        SourceKind::Flux => "a Flux Kustomization",
+        SourceKind::Kubectl => "what kubectl applied",
+        SourceKind::File => "a set of files",
+    };
+    NoAnswer::Refused(format!("{id} is {kind}, for which the cluster keeps no {what}"))
+}
+
+fn no_such(id: &SourceId, side: Side, numbers: impl Iterator<Item = u32>) -> NoAnswer {
+    let numbers: Vec<_> = numbers.collect();
+    let run = |run: &[u32]| match run {
+        [first, _, .., last] => format!("{first} to {last}"),
+        short => short.iter().map(u32::to_string).collect::<Vec<_>>().join(", "),
+    };
+    let kept: Vec<_> = numbers.chunk_by(|a, b| a + 1 == *b).map(run).collect();
+    NoAnswer::Refused(match side {
+        Side::Revision(number) if !kept.is_empty() => {
+            format!("{id} has no revision {number}; the cluster keeps {}", kept.join(", "))
+        }
+        _ => format!("{id} has no revision yet"),
+    })
+}

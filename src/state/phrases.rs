@@ -1,0 +1,90 @@
+//! Says in one line what an edit did.
+
+use super::edits::Edit;
+use crate::mask::{HIDDEN, Mask, Text};
+use crate::model::{ObjectKey, Path, Step, Value};
+use crate::rules;
+
+/// A longer value is left to the diff.
+const LONGEST_IN_SUMMARY: usize = 32;
+const LONGEST_IN_DETAIL: usize = 160;
+
+/// As in `image app 1.2 -> 1.3`, `+env DEBUG` or `password changed`.
+pub fn brief(mask: &Mask, object: &ObjectKey, edit: &Edit) -> String {
+    let (name, object) = (field_name(mask, object, edit), Some(object));
+    let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
+    match (&edit.before, &edit.after, before.zip(after)) {
+        (None, ..) => format!("+{name}"),
+        (_, None, _) => format!("-{name}"),
+        (.., Some((before, after))) if before != after => {
+            let (before, after) = if is_image(edit) { tags(&before, &after) } else { (&*before, &*after) };
+            if before.len().max(after.len()) <= LONGEST_IN_SUMMARY {
+                format!("{name} {before} -> {after}")
+            } else {
+                format!("{name} changed")
+            }
+        }
+        _ => format!("{name} changed"),
+    }
+}
+
+/// As in `spec.replicas: 1 -> 3`.
+pub fn full(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
+    format!("{}: {}", mask.text(&edit.path.to_string()), outcome(mask, object, edit))
+}
+
+/// As in `1 -> 3` or `added, "true"`.
+pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
+    let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
+    match (&edit.before, &edit.after, before, after) {
+        (None, .., Some(after)) => format!("added {after}"),
+        (None, ..) => "added".into(),
+        (_, None, Some(before), _) => format!("removed {before}"),
+        (_, None, ..) => "removed".into(),
+        (.., Some(before), Some(after)) if before != after => format!("{before} -> {after}"),
+        (.., Some(_), Some(_)) => format!("changed {HIDDEN}"),
+        _ => "changed".into(),
+    }
+}
+
+/// The first few, as in `a, b and 3 more`.
+pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
+    let mut seen = foldhash::HashSet::default();
+    let all: Vec<_> = all.into_iter().filter(|one| seen.insert(one.clone())).collect();
+    match all.split_at_checked(limit) {
+        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => all.join(", "),
+    }
+}
+
+/// The first `limit` lines, and one that counts the rest.
+pub fn first_lines(mut all: impl Iterator<Item = String>, total: usize, limit: usize) -> Vec<String> {
+    let first: Vec<_> = all.by_ref().take(limit).collect();
+    first.into_iter().chain((total > limit).then(|| format!("and {} more", total - limit))).collect()
+}
+
+pub fn is_image(edit: &Edit) -> bool {
+    matches!(edit.path.0.as_slice(), [.., Step::Item { .. }, Step::Field(field)] if field == "image")
+}
+
+/// What people call the field, as in `replicas`, `env DEBUG` or `image app`.
+pub fn field_name(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
+    mask.text(&match edit.path.0.as_slice() {
+        [.., Step::Item { keys, .. }, _] if is_image(edit) && !keys.is_empty() => format!("image {}", keys[0].1),
+        _ => rules::subject(object, &edit.path),
+    })
+}
+
+fn one_line(mask: &Mask, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Option<String> {
+    let shown = mask.shown(object, path, value);
+    let text = if value.is_scalar() { shown.text.to_string() } else { serde_json::to_string(&shown).ok()? };
+    (text.len() <= LONGEST_IN_DETAIL && !text.contains('\n')).then_some(text)
+}
+
+/// Two images of one repository are told apart by their tags.
+fn tags<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a str) {
+    match (before.rsplit_once(':'), after.rsplit_once(':')) {
+        (Some((repository, old)), Some((other, new))) if repository == other => (old, new),
+        _ => (before, after),
+    }
+}
