@@ -27,6 +27,7 @@ pub fn tests() -> Vec<Trial> {
         records_cut_short_are_each_sent_once,
         hanging_requests_share_one_time_out,
         broken_group_does_not_stall_old_discovery,
+        far_server_is_asked_to_compress_unless_the_kubeconfig_forbids_it,
         rejected_token_is_read_again_from_its_file,
         rejected_token_is_renewed_by_one_run_of_the_plugin,
         expired_token_is_renewed_before_it_is_sent,
@@ -56,9 +57,13 @@ impl Scene<'_> {
     }
 
     fn reader_as(&self, user: Value) -> Reader {
+        self.reader_with(|config| config["users"][0]["user"] = user)
+    }
+
+    fn reader_with(&self, change: impl FnOnce(&mut Value)) -> Reader {
         let path = self.user.kubeconfig_through(self.proxy.port());
         let mut config: Value = serde_json::from_slice(&fs::read(&path).expect("a kubeconfig")).expect("JSON");
-        config["users"][0]["user"] = user;
+        change(&mut config);
         fs::write(&path, config.to_string()).expect("a writable kubeconfig");
         Reader::open(path, Mode::Once)
     }
@@ -231,6 +236,21 @@ fn broken_group_does_not_stall_old_discovery() {
         let broken: Vec<_> = discovery.broken_groups.iter().map(|(group, _)| group.as_str()).collect();
         assert_eq!(broken, ["storage.k8s.io", "node.k8s.io"]);
         assert!(discovery.exact("apps/v1", "Deployment").is_some() && discovery.exact("v1", "Pod").is_some());
+    });
+}
+
+fn far_server_is_asked_to_compress_unless_the_kubeconfig_forbids_it() {
+    scene(|scene| {
+        // The server compresses from 128 KiB on, and only then does the list fit through.
+        scene.namespace.sh("k annotate configmap a b c padding=$(printf %0100000d 0)");
+        scene.proxy.rule(|_| {
+            std::thread::sleep(Duration::from_millis(50));
+            Action::Cut(50_000)
+        });
+        scene.is_listed_whole(&mut scene.reader(Mode::Once));
+        let mut plain =
+            scene.reader_with(|config| config["clusters"][0]["cluster"]["disable-compression"] = true.into());
+        assert!(reason_of(&plain.list(&scene.query)).contains("cut short"));
     });
 }
 

@@ -129,6 +129,17 @@ YAML");
         assert!(spec.field("serial").is_immutable() && !spec.field("size").is_immutable());
     }
     assert!(!open.of("Bag").lacks("spec") && at(&open, "Bag", "metadata").lacks("lables"));
+    if pair == Pair::OLD {
+        // A v1beta1 definition validates by its schema, and by default prunes nothing.
+        cluster.sh(
+            "serve cogs.legacy.feed.example.com <<<'---
+{apiVersion: apiextensions.k8s.io/v1beta1, kind: CustomResourceDefinition,
+ metadata: {name: cogs.legacy.feed.example.com},
+ spec: {group: legacy.feed.example.com, version: v1, scope: Namespaced, names: {kind: Cog, plural: cogs},
+   validation: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {a: {type: string}}}}}}}}'",
+        );
+        assert!(!at(&published("legacy.feed.example.com/v1"), "Cog", "spec").lacks("b"));
+    }
 }
 
 fn watches_follow_both_details(pair: Pair) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::{join_all, try_join};
 use serde::Deserialize;
 use tokio::select;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::catalog::Catalog;
 use super::client::{Client, Queue};
@@ -19,8 +19,8 @@ use crate::model::{Discovery, Lookup, Resource, Str, split_api_version};
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
     application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 
-/// How long one group may take to describe itself, on top of the link's own delay.
-const GROUP_TIMEOUT: Duration = Duration::from_secs(3);
+/// A user who may not watch APIServices gets no sign that a broken group is back.
+const RECHECK_BROKEN: Duration = Duration::from_mins(1);
 
 pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version: &Str) {
     let mut known: Option<Arc<Discovery>> = None;
@@ -49,6 +49,7 @@ pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version:
         select! {
             () = refresh => {}
             () = change => {}
+            () = sleep(RECHECK_BROKEN), if known.as_ref().is_some_and(|known| !known.broken_groups.is_empty()) => {}
             () = client.link.next_recovery() => {}
         }
     }
@@ -97,10 +98,15 @@ async fn describe(client: &Client, api_version: &str) -> Result<Vec<WireResource
     }
 
     let request = Request::at(format!("/{}", api_path(api_version)));
-    let limit = GROUP_TIMEOUT + Duration::from_secs(client.transport.round_trip().mul_f32(20.0).as_secs());
+    let limit = client.patience.timeout() / 5 + Duration::from_secs((client.transport.round_trip() * 20).as_secs());
     let attempt = || async {
-        match timeout(limit, client.json::<ResourceList>(&request)).await.unwrap_or(Err(Fault::Silent(limit))) {
-            Err(fault) if fault.code() == Some(503) && api_version.contains('.') => Ok(Err(fault)),
+        let asked = client.json::<ResourceList>(&request);
+        // Only the server's own groups have no dot in their names.
+        if !api_version.contains('.') {
+            return asked.await.map(Ok);
+        }
+        match timeout(limit, asked).await.unwrap_or(Err(Fault::Silent(limit))) {
+            Err(fault) if fault.code() == Some(503) => Ok(Err(fault)),
             outcome => outcome.map(Ok),
         }
     };

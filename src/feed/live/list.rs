@@ -46,7 +46,7 @@ pub fn decode(json: &[u8], query: &Query) -> Option<Arc<Object>> {
 ///
 /// etcd cannot select by label, so a list of any Secrets or ConfigMaps makes the server read every release record.
 pub fn is_cached(mode: Mode, resource: &Resource, namespace: &str) -> bool {
-    resource.watchable && namespace.is_empty() && (mode == Mode::Watch || may_hold_records(resource))
+    resource.watchable && (mode == Mode::Watch || (namespace.is_empty() && may_hold_records(resource)))
 }
 
 pub fn queue_of(query: &Query) -> Queue {

@@ -31,6 +31,10 @@ impl Patience {
         Patience { timeout, state: Mutex::new(State { progressed: Instant::now(), is_failing: false }) }
     }
 
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     pub fn note_progress(&self) {
         *self.state() = State { progressed: Instant::now(), is_failing: false };
     }
