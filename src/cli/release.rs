@@ -48,7 +48,10 @@ impl Release {
         let own = |source: &&Arc<Source>| candidates.iter().any(|candidate| candidate.id == source.id);
         let own_gaps: BTreeSet<_> = overview.sources.iter().filter(own).flat_map(|source| &source.gaps).collect();
         let any_gaps: BTreeSet<_> = overview.sources.iter().flat_map(|source| &source.gaps).collect();
-        let gaps = overview.gaps.iter().filter(|gap| own_gaps.contains(gap) || !any_gaps.contains(gap));
+        let gaps = overview
+            .gaps
+            .iter()
+            .filter(|gap| candidates.is_empty() || own_gaps.contains(gap) || !any_gaps.contains(gap));
         let selected = Overview { gaps: gaps.cloned().collect(), sources: candidates, ..overview.clone() };
         if selected.sources.is_empty() && selected.gaps.is_empty() {
             let (place, advice) = match overview.namespaces.as_slice() {

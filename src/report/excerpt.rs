@@ -33,9 +33,13 @@ fn fitting(chars: impl Iterator<Item = char>, room: usize) -> impl Iterator<Item
     })
 }
 
-/// Numbered lines of a file, with the fault underlined.
-pub fn snippet(snippet: &Snippet, label: Option<&str>, renderer: &Renderer) -> String {
-    let at_fault = snippet.text.get(snippet.range.clone()).map(|_| snippet.range.clone());
+/// Numbered lines of a file, with carets under the fault: under the marked bytes, if the file spells them alike.
+pub fn snippet(snippet: &Snippet, mark: Option<&Mark>, renderer: &Renderer) -> String {
+    let marked =
+        mark.and_then(|mark| snippet.text.find(&*mark.text).map(|at| at + mark.range.start..at + mark.range.end));
+    let at_fault =
+        Some(marked.unwrap_or(snippet.range.clone())).filter(|range| snippet.text.get(range.clone()).is_some());
+    let label = mark.map(|mark| &*mark.reason);
     let lines = annotate_snippets::Snippet::source(&*snippet.text)
         .line_start(snippet.first_line)
         .fold(false)
@@ -49,7 +53,8 @@ pub fn sign(line: &Line) -> &'static str {
         LineKind::Removed => "- ",
         LineKind::Added => "+ ",
         LineKind::Hidden => "~ ",
-        LineKind::Heading | LineKind::Context | LineKind::Fold => "  ",
+        LineKind::Fold => "  ... ",
+        LineKind::Heading | LineKind::Context => "  ",
     }
 }
 

@@ -19,6 +19,10 @@ pub fn lines(fix: &str) -> impl Iterator<Item = FixLine<'_>> {
     })
 }
 
+pub fn is_words(fix: &str) -> bool {
+    lines(fix).all(|line| matches!(line, FixLine::Words(_)))
+}
+
 pub fn has_command(fix: &str) -> bool {
     fix.lines().any(is_command)
 }

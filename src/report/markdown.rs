@@ -20,7 +20,7 @@ pub fn render(report: Report) -> String {
     let mut note = Note::default();
     note.paragraph(&format!("## kubedrift {}", outline.command));
     if let Some(verdict) = &outline.verdict {
-        note.item(&format!("**Result, {}:** {}", verdict.word, prose(&verdict.detail)));
+        note.item(&format!("**Result:** {}: {}", verdict.word, prose(&verdict.detail)));
     }
     if let Some(scope) = &outline.scope {
         note.item(&format!("**Scope:** {}", prose(scope)));
@@ -34,6 +34,14 @@ pub fn render(report: Report) -> String {
     for gap in &outline.gaps {
         let advice = gap.advice.as_deref().unwrap_or_default();
         note.item(&prose(&format!("{}: {}. {advice}", gap.what, gap.reason.trim_end_matches('.'))));
+    }
+    if !outline.digest.is_empty() {
+        note.paragraph("### Root causes");
+    }
+    for row in &outline.digest {
+        if let [severity, release, what] = row.cells.as_slice() {
+            note.item(&format!("{} ({severity}): {}", code(release), prose(what)));
+        }
     }
     outline.body.iter().for_each(|block| note.block(block));
     note.text
@@ -79,31 +87,33 @@ impl Note {
     /// No table: a cell cannot hold the evidence, and trackers disagree on how `|` is escaped in one.
     fn row(&mut self, header: &[&str], row: &Row) {
         let Some((what, cells)) = row.cells.split_last() else { return };
-        let cells = header.iter().zip(cells).map(|(name, cell)| format!("{} {}", name.to_lowercase(), code(cell)));
+        let cells = header
+            .iter()
+            .zip(cells)
+            .map(|(name, cell)| format!("{} {}", name.to_lowercase().replace("utc", "UTC"), code(cell)));
         self.paragraph(&format!("{}: {}", cells.collect::<Vec<_>>().join(", "), prose(what)));
         self.facts(&row.facts);
     }
 
     fn facts(&mut self, facts: &[Fact]) {
-        let mut current = "";
-        for &(heading, ref evidence) in facts {
-            if !heading.is_empty() {
-                current = heading;
-            }
+        for (heading, evidence) in facts {
             let inline = match evidence {
+                // A tool's own error is mostly punctuation.
+                Evidence::Prose(text) if heading.ends_with(" said") => Some(code(text)),
                 Evidence::Prose(text) if !text.contains('\n') => Some(prose(text)),
-                Evidence::Fix(text) if !text.contains('\n') && !fix::has_command(text) => Some(prose(text)),
+                Evidence::Fix(text) if fix::is_words(text) => Some(prose(text)),
                 Evidence::Literal(text, _) if !text.contains('\n') => Some(code(text)),
                 _ => None,
             };
-            if let Some(inline) = inline {
-                self.item(&format!("**{current}:** {inline}"));
-                continue;
+            match (*heading, inline) {
+                ("", Some(inline)) => self.list_line("  - ", &inline),
+                (_, Some(inline)) => self.item(&format!("**{heading}:** {inline}")),
+                ("", None) => self.set_apart(evidence),
+                (_, None) => {
+                    self.item(&format!("**{heading}:**"));
+                    self.set_apart(evidence);
+                }
             }
-            if !heading.is_empty() {
-                self.item(&format!("**{heading}:**"));
-            }
-            self.set_apart(evidence);
         }
     }
 
@@ -115,10 +125,26 @@ impl Note {
                 let (text, carets) = excerpt::marked(mark, usize::MAX);
                 self.fenced("text", &format!("{text}\n{carets} {}", mark.reason));
             }
-            Evidence::Snippet(snippet, label) => {
-                self.fenced("text", &excerpt::snippet(snippet, *label, &Renderer::plain()));
+            Evidence::Snippet(snippet, mark) => {
+                self.fenced("text", &excerpt::snippet(snippet, *mark, &Renderer::plain()));
             }
-            Evidence::Fix(text) => self.fenced(if fix::has_command(text) { "sh" } else { "text" }, text),
+            Evidence::Fix(text) => self.fix(text),
+        }
+    }
+
+    /// Words stay outside the fence, so that all that is in it can be pasted.
+    fn fix(&mut self, text: &str) {
+        if fix::spans_lines(text) {
+            return self.fenced("sh", text);
+        }
+        let lines: Vec<_> = text.lines().collect();
+        for run in lines.chunk_by(|one, next| fix::is_words(one) == fix::is_words(next)) {
+            let run = run.join("\n");
+            if fix::is_words(&run) {
+                self.paragraph(&prose(&run));
+            } else {
+                self.fenced(if fix::has_command(&run) { "sh" } else { "text" }, &run);
+            }
         }
     }
 
@@ -137,10 +163,14 @@ impl Note {
     }
 
     fn item(&mut self, markdown: &str) {
+        self.list_line("- ", markdown);
+    }
+
+    fn list_line(&mut self, bullet: &str, markdown: &str) {
         if !self.is_in_list {
             self.text.push('\n');
         }
-        self.text.extend(["- ", markdown, "\n"]);
+        self.text.extend([bullet, markdown, "\n"]);
         self.is_in_list = true;
     }
 
@@ -155,25 +185,43 @@ impl Note {
 /// One line of Markdown that shows the text, and means nothing else.
 fn prose(text: &str) -> String {
     let text = text.replace(['\n', '\t'], " ");
-    let written = words(&text).map(str::trim).filter(|word| !word.is_empty()).enumerate().map(|(position, word)| {
+    let words = words(&text).map(str::trim).filter(|word| !word.is_empty());
+    let words: Vec<_> = words.enumerate().map(|(position, word)| Word::read(word, position == 0)).collect();
+    let share_a_span =
+        |one: &Word, next: &Word| one.is_code && next.is_code && one.close.is_empty() && next.open.is_empty();
+    let written = words.chunk_by(share_a_span).map(|run| {
+        let cores = run.iter().map(|word| word.core).collect::<Vec<_>>().join(" ");
+        let (first, last) = (&run[0], &run[run.len() - 1]);
+        format!("{}{}{}", first.open, if first.is_code { code(&cores) } else { cores }, last.close)
+    });
+    written.collect::<Vec<_>>().join(" ")
+}
+
+/// A word, and the harmless punctuation around it.
+struct Word<'a> {
+    open: &'a str,
+    core: &'a str,
+    close: &'a str,
+    is_code: bool,
+}
+
+impl Word<'_> {
+    fn read(word: &str, is_first: bool) -> Word<'_> {
         let unopened = word.trim_start_matches(['(', '"']);
         let core = unopened.trim_end_matches([')', '"', '.', ',', ';', ':']);
         let (open, close) = (&word[..word.len() - unopened.len()], &unopened[core.len()..]);
-        let is_number = !core.is_empty() && core.chars().all(|c| c.is_ascii_digit());
-        let starts_a_list = position == 0 && !close.is_empty();
-        let is_word =
-            core.starts_with(char::is_alphabetic) && core.chars().all(|c| c.is_alphabetic() || "-'".contains(c));
-        if is_word || is_number && !starts_a_list {
-            word.to_owned()
-        } else if let Some(quoted) = core.strip_prefix('`').and_then(|core| core.strip_suffix('`')) {
-            format!("{open}{}{close}", code(quoted))
-        } else if core.is_empty() || core.contains(['(', ')', '"']) {
-            code(word)
-        } else {
-            format!("{open}{}{close}", code(core))
+        if let Some(quoted) = core.strip_prefix('`').and_then(|core| core.strip_suffix('`')) {
+            return Word { open, core: quoted, close, is_code: true };
         }
-    });
-    written.collect::<Vec<_>>().join(" ")
+        if core.is_empty() || core.contains(['(', ')', '"']) {
+            return Word { open: "", core: word, close: "", is_code: true };
+        }
+        let could_start_a_list = is_first && !close.is_empty();
+        let is_number = core.chars().all(|c| c.is_ascii_digit()) && !could_start_a_list;
+        let is_plain =
+            core.starts_with(char::is_alphabetic) && core.chars().all(|c| c.is_alphabetic() || "-'".contains(c));
+        Word { open, core, close, is_code: !is_number && !is_plain }
+    }
 }
 
 fn code(text: &str) -> String {
@@ -204,9 +252,9 @@ mod tests {
             ("ping @oncall about #12", "ping `@oncall` about `#12`"),
             ("see www.example.com, or me@example.com.", "see `www.example.com`, or `me@example.com`."),
             ("![x](https://example.com)", "`![x](https://example.com)`"),
-            ("<b>*bold*</b> &amp; :tada:", "`<b>*bold*</b>` `&amp`; `:tada`:"),
+            ("<b>*bold*</b> &amp; :tada:", "`<b>*bold*</b> &amp`; `:tada`:"),
             ("1. first\n# title\n---", "`1`. first `#` title `---`"),
-            ("a ` @b", "a `` ` `` `@b`"),
+            ("a ` @b", "a `` ` @b ``"),
             ("`a`@b`c`", "``a`@b`c``"),
         ];
         for (text, markdown) in cases {

@@ -12,7 +12,8 @@ mod wrap;
 
 use std::collections::BTreeSet;
 
-use crate::model::Rule;
+use crate::mask::Text;
+use crate::model::{Rule, SourceId};
 use crate::view::{Change, Document, Gap, History, Overview, Section, Timeline};
 
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ impl<'a> Report<'a> {
     }
 
     /// What the user should know, though it is no gap.
-    fn notes(self) -> Vec<&'a str> {
+    fn notes(self) -> Vec<String> {
         let (of_overview, of_answer): (&[_], &[_]) = match self {
             Report::Check { overview, .. } | Report::History(overview, _) | Report::Diff(overview, _) => {
                 (&overview.notes, &[])
@@ -55,7 +56,12 @@ impl<'a> Report<'a> {
             Report::Timeline(overview, timeline) => (&overview.notes, &timeline.notes),
             Report::Compare(_) | Report::Rules | Report::Rule(_) => (&[], &[]),
         };
-        of_overview.iter().chain(of_answer).map(|note| &**note).collect()
+        let sources = if let Report::Check { overview, .. } = self { overview.sources.as_slice() } else { &[] };
+        let unchecked = sources.iter().filter_map(|source| {
+            let why = source.unchecked.as_ref()?.trim_end_matches('.');
+            Some(format!("{} was not compared: it {why}.", source_name(&source.id)))
+        });
+        of_overview.iter().chain(of_answer).map(ToString::to_string).chain(unchecked).collect()
     }
 
     pub fn is_complete(self) -> bool {
@@ -64,6 +70,10 @@ impl<'a> Report<'a> {
             _ => self.gaps().is_empty(),
         }
     }
+}
+
+fn source_name(id: &SourceId) -> String {
+    Text::name(&id.to_string()).to_string()
 }
 
 fn worth_showing(document: &Document) -> impl Iterator<Item = &Section> {

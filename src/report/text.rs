@@ -3,7 +3,6 @@
 use std::fmt::{Display, Write};
 
 use annotate_snippets::Renderer;
-use annotate_snippets::renderer::DecorStyle;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
@@ -47,6 +46,10 @@ pub fn render(report: Report, look: Look) -> String {
         is_under_subheading = matches!(block, Block::Subheading(_));
     }
     page.space();
+    if !outline.digest.is_empty() {
+        page.table(&["SEVERITY", "RELEASE", "ROOT CAUSE"], &outline.digest);
+        page.space();
+    }
     for note in &outline.notes {
         page.labelled(0, "note", Tone::Info, note, PLAIN);
     }
@@ -83,7 +86,7 @@ impl Page {
         match block {
             Block::Heading(title, about) => {
                 self.titled(title, about);
-                let width = (title.width() + 2 + about.width()).min(self.room(0));
+                let width = format!("{title}  {about}").trim_end().width().min(self.room(0));
                 self.line(0, if self.look.ascii { "-" } else { "─" }.repeat(width), DIM);
             }
             Block::Entry(entry) => self.entry(entry),
@@ -111,12 +114,14 @@ impl Page {
     }
 
     fn titled(&mut self, title: &str, about: &str) {
-        if about.is_empty() || title.width() + 2 + about.width() > self.room(0) {
+        let margin = title.width() + 2;
+        if about.is_empty() || margin + NARROWEST > self.room(0) {
             self.line(0, title, BOLD);
             self.wrapped(2, about, PLAIN);
         } else {
             self.put(title, BOLD);
-            self.line(0, format_args!("  {about}"), PLAIN);
+            self.text.push_str("  ");
+            self.wrapped(margin, about, PLAIN);
         }
     }
 
@@ -157,6 +162,9 @@ impl Page {
             let cells: Vec<_> = row.cells.iter().map(String::as_str).collect();
             write(self, &cells[..columns.len()], cells[columns.len()], style(row.tone), PLAIN);
             self.facts(4, &row.facts);
+            if !row.facts.is_empty() {
+                self.space();
+            }
         }
     }
 
@@ -185,11 +193,10 @@ impl Page {
                 self.text.push(if fits { ' ' } else { '\n' });
                 self.wrapped(margin, &mark.reason, style(Tone::Error));
             }
-            Evidence::Snippet(snippet, label) => {
+            Evidence::Snippet(snippet, mark) => {
                 let renderer = if self.look.colour { Renderer::styled() } else { Renderer::plain() };
-                let decor = if self.look.ascii { DecorStyle::Ascii } else { DecorStyle::Unicode };
-                let renderer = renderer.decor_style(decor).term_width(self.room(margin).min(200));
-                excerpt::snippet(snippet, *label, &renderer).lines().for_each(|line| self.line(margin, line, PLAIN));
+                let renderer = renderer.term_width(self.room(margin).min(200));
+                excerpt::snippet(snippet, *mark, &renderer).lines().for_each(|line| self.line(margin, line, PLAIN));
             }
             Evidence::Fix(fix) => self.fix(margin, fix),
         }

@@ -27,7 +27,13 @@ pub fn comparison(document: &Document) -> Vec<Block<'_>> {
 }
 
 pub fn verdict(document: &Document) -> Verdict {
-    let (tone, word) = if document.differs { (Tone::Warning, "different") } else { (Tone::Good, "same") };
+    let (tone, word) = if document.differs {
+        (Tone::Warning, "different")
+    } else if document.sections.iter().any(|section| section.change != Change::Same) {
+        (Tone::Info, "explained")
+    } else {
+        (Tone::Good, "same")
+    };
     Verdict { tone, word, detail: document.summary.to_string() }
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Block, Row, Tone, heading, prose};
+use super::{Block, Row, Tone, heading, prose, several};
 use crate::model::SourceKind;
 use crate::view::format::{age, long_object, utc_short};
 use crate::view::{History, Overview, Revision};
@@ -35,10 +35,7 @@ fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
     ];
 
     let changes = revision.changes.iter().filter(|change| **change != revision.summary);
-    let mut facts: Vec<_> = changes
-        .enumerate()
-        .map(|(position, change)| prose(if position == 0 { "Changed" } else { "" }, &**change))
-        .collect();
+    let mut facts: Vec<_> = several("Changed", changes.map(|change| &**change)).collect();
     if !["", "Install complete", "Upgrade complete"].contains(&&*revision.description) {
         let speaker = if revision.source.kind == SourceKind::Helm { "Helm said" } else { "Note" };
         facts.push(prose(speaker, &*revision.description));

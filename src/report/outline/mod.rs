@@ -8,9 +8,8 @@ mod timeline;
 
 use std::borrow::Cow;
 
-use super::Report;
-use crate::mask::Text;
-use crate::model::{Severity, SourceId};
+use super::{Report, source_name};
+use crate::model::{Severity, SourceKind};
 use crate::view::format::{count, utc};
 use crate::view::{Freshness, Gap, Line, Mark, Overview, Snippet, Source};
 
@@ -19,8 +18,10 @@ pub struct Outline<'a> {
     /// Whose view of what, and when.
     pub scope: Option<String>,
     pub body: Vec<Block<'a>>,
+    /// The body in a few rows: severity, release, what is wrong.
+    pub digest: Vec<Row<'a>>,
     pub gaps: Vec<&'a Gap>,
-    pub notes: Vec<&'a str>,
+    pub notes: Vec<String>,
     pub verdict: Option<Verdict>,
 }
 
@@ -66,8 +67,7 @@ pub enum Evidence<'a> {
     Literal(Cow<'a, str>, Tone),
     Diff(&'a [Line]),
     Mark(&'a Mark),
-    /// With the words for its underline.
-    Snippet(&'a Snippet, Option<&'a str>),
+    Snippet(&'a Snippet, Option<&'a Mark>),
     Fix(&'a str),
 }
 
@@ -103,9 +103,10 @@ impl<'a> Outline<'a> {
             Report::Rules => ("rules", None, manual::index(), None),
             Report::Rule(rule) => ("explain", None, manual::page(rule), None),
         };
+        let digest = if let Report::Check { overview, .. } = report { check::digest(overview) } else { Vec::new() };
         let gaps = report.gaps();
         let verdict = if report.is_complete() { verdict } else { Some(incomplete(verdict, gaps.len())) };
-        Outline { command, scope: overview.map(scope), body, gaps, notes: report.notes(), verdict }
+        Outline { command, scope: overview.map(scope), body, digest, gaps, notes: report.notes(), verdict }
     }
 }
 
@@ -155,11 +156,8 @@ fn heading(source: &Source) -> Block<'static> {
         (None, status) => status.as_ref().map(ToString::to_string),
     };
     let [chart, controller] = [&source.chart, &source.controller].map(|text| text.as_ref().map(ToString::to_string));
-    Block::Heading(source_name(&source.id), listed([Some(source.id.kind.name().to_owned()), state, chart, controller]))
-}
-
-fn source_name(id: &SourceId) -> String {
-    Text::name(&id.to_string()).to_string()
+    let kind = (source.id.kind != SourceKind::File).then(|| source.id.kind.name().to_owned());
+    Block::Heading(source_name(&source.id), listed([kind, state, chart, controller]))
 }
 
 fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
@@ -168,6 +166,14 @@ fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
 
 fn prose<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
     (heading, Evidence::Prose(text.into()))
+}
+
+/// A line each, under one heading.
+fn several<'a>(
+    heading: &'static str,
+    lines: impl Iterator<Item: Into<Cow<'a, str>>>,
+) -> impl Iterator<Item = Fact<'a>> {
+    lines.enumerate().map(move |(position, line)| prose(if position == 0 { heading } else { "" }, line))
 }
 
 fn literal<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {

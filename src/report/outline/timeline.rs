@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Block, Row, Tone, literal, prose, source_name};
+use super::{Block, Row, Tone, literal, prose, several, source_name};
 use crate::view::format::{age, count, long_object, utc_short};
 use crate::view::{Overview, Timeline, TimelineEntry, TimelineKind};
 
@@ -43,7 +43,7 @@ fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
     if managers.iter().any(|manager| !entry.summary.contains(manager)) {
         facts.push(prose("By", managers.join(" and ")));
     }
-    let details = entry.details.iter().filter(|detail| **detail != entry.summary).enumerate();
-    facts.extend(details.map(|(position, detail)| prose(if position == 0 { "Details" } else { "" }, &**detail)));
+    let details = entry.details.iter().filter(|detail| **detail != entry.summary);
+    facts.extend(several("Details", details.map(|detail| &**detail)));
     Row { tone, cells, facts }
 }
