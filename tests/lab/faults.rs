@@ -118,7 +118,9 @@ fn audit_log_holds_nothing_but_reads() {
     let namespace = cluster.namespace("audit");
     namespace.sh(INSTALL);
     let user = cluster.user().with_role("cluster-admin");
-    user.kubedrift(["check", "-n", namespace.name()]).run().exits(0);
+    for command in [&["check"][..], &["history", "web"], &["diff", "web"]] {
+        user.kubedrift(["-n", namespace.name()]).args(command).run().exits(0);
+    }
     let mut terminal = user.kubedrift(["-n", namespace.name()]).terminal(160, 24);
     terminal.wait_for("web-1.0.0");
     eventually("the watches are logged", || user.requests().iter().any(|request| request.verb == "watch"));
