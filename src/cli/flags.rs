@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, ValueEnum, ValueHint};
 
-use super::commands::{check, completions, diff, explain, history, snapshot, timeline};
+use super::commands::{check, compare, completions, diff, explain, history, snapshot, timeline};
 use super::duration;
 use super::release::Release;
 use crate::model::Str;
@@ -49,6 +49,8 @@ pub enum Command {
     Diff(diff::Flags),
     /// List revisions, hand edits and warning events, newest first
     Timeline(timeline::Flags),
+    /// Compare two contexts or snapshots, release by release
+    Compare(compare::Flags),
     /// Save what it sees, with secrets masked, in one file for --from
     Snapshot(snapshot::Flags),
     /// Say what a rule finds, why it hurts and how to fix it

@@ -38,6 +38,7 @@ fn dispatch(Flags { inspect, global, command }: Flags, console: Console) -> anyh
         Some(Command::History(flags)) => commands::history::run(&flags, &global, console),
         Some(Command::Diff(flags)) => commands::diff::run(&flags, &global, console),
         Some(Command::Timeline(flags)) => commands::timeline::run(&flags, &global, console),
+        Some(Command::Compare(flags)) => commands::compare::run(&flags, &global, console),
         Some(Command::Snapshot(flags)) => commands::snapshot::run(&flags, &global, console),
         Some(Command::Explain(flags)) => commands::explain::run(&flags, console),
         Some(Command::Completions(flags)) => commands::completions::run(&flags),

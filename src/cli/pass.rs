@@ -31,6 +31,16 @@ pub struct Pass {
 impl Pass {
     /// Waits until everything in scope is settled. With a release, the overview holds no other source.
     pub fn run(origin: &Origin, release: Option<&Release>, purpose: Purpose) -> anyhow::Result<(Pass, Overview)> {
+        let pass = Pass::start(origin, release, purpose)?;
+        let mut overview = pass.settled()?;
+        if let Some(release) = release {
+            overview = release.select(&overview)?;
+        }
+        Ok((pass, overview))
+    }
+
+    /// Begins to load, and does not wait.
+    pub fn start(origin: &Origin, release: Option<&Release>, purpose: Purpose) -> anyhow::Result<Pass> {
         let mut scope = origin.scope();
         if let Some(release) = release {
             release.narrow(&mut scope);
@@ -38,16 +48,14 @@ impl Pass {
         let visit = Visit { scope, purpose, mode: Mode::Once, context: None, may_prompt: true };
         let (sender, updates) = mpsc::channel();
         let (session, identity) = origin.start(visit, move |update| drop(sender.send(update)))?;
-        let pass = Pass { session: ManuallyDrop::new(session), identity, updates };
+        Ok(Pass { session: ManuallyDrop::new(session), identity, updates })
+    }
 
-        let mut overview = pass.wait(|update| match update {
+    pub fn settled(&self) -> anyhow::Result<Overview> {
+        self.wait(|update| match update {
             Update::Overview(overview) if overview.settled => Some(Arc::unwrap_or_clone(overview)),
             _ => None,
-        })?;
-        if let Some(release) = release {
-            overview = release.select(&overview)?;
-        }
-        Ok((pass, overview))
+        })
     }
 
     /// For a command that can do nothing without its release. Prints the gaps that may hide it.

@@ -34,6 +34,21 @@ impl Release {
 
     /// The overview of a narrowed scope, with this release alone. It is empty only where a gap may hide the release.
     pub fn select(&self, overview: &Overview) -> anyhow::Result<Overview> {
+        let selected = self.among(overview)?;
+        if selected.sources.is_empty() && selected.gaps.is_empty() {
+            let (place, advice) = match overview.namespaces.as_slice() {
+                [] => ("any namespace".to_owned(), ""),
+                [only] => (format!("namespace \"{only}\""), " Or name its namespace: NAMESPACE/NAME."),
+                _ => ("those namespaces".to_owned(), " Or name its namespace: NAMESPACE/NAME."),
+            };
+            let advice = if self.namespace.is_some() { "" } else { advice };
+            bail!("no release \"{self}\" in {place}\nRun `kubedrift` with no release to see them all.{advice}");
+        }
+        Ok(selected)
+    }
+
+    /// The same, but empty where there is no such release.
+    pub fn among(&self, overview: &Overview) -> anyhow::Result<Overview> {
         let is_alike = |id: &SourceId| id.name == self.name && self.kind.is_none_or(|kind| kind == id.kind);
         let mut candidates: Vec<_> = overview.sources.iter().filter(|source| is_alike(&source.id)).cloned().collect();
         // A release that is only installed into the namespace yields to one that is stored there.
@@ -52,17 +67,7 @@ impl Release {
             .gaps
             .iter()
             .filter(|gap| candidates.is_empty() || own_gaps.contains(gap) || !any_gaps.contains(gap));
-        let selected = Overview { gaps: gaps.cloned().collect(), sources: candidates, ..overview.clone() };
-        if selected.sources.is_empty() && selected.gaps.is_empty() {
-            let (place, advice) = match overview.namespaces.as_slice() {
-                [] => ("any namespace".to_owned(), ""),
-                [only] => (format!("namespace \"{only}\""), " Or name its namespace: NAMESPACE/NAME."),
-                _ => ("those namespaces".to_owned(), " Or name its namespace: NAMESPACE/NAME."),
-            };
-            let advice = if self.namespace.is_some() { "" } else { advice };
-            bail!("no release \"{self}\" in {place}\nRun `kubedrift` with no release to see them all.{advice}");
-        }
-        Ok(selected)
+        Ok(Overview { gaps: gaps.cloned().collect(), sources: candidates, ..overview.clone() })
     }
 
     pub fn may_be_hidden(&self) -> anyhow::Error {

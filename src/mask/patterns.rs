@@ -24,6 +24,8 @@ const SHAPES: &[&str] = &[
 
 static SHAPE: LazyLock<Regex> = LazyLock::new(|| compile(&SHAPES.join("|")));
 
+static STAND_IN: LazyLock<Regex> = LazyLock::new(|| compile(&format!("{STAND_IN_PREFIX}[0-9a-f]{{16}}")));
+
 /// Base64 for `-----BEGIN `, which a certificate starts with too.
 static ENCODED_PEM: LazyLock<Regex> = LazyLock::new(|| compile("LS0tLS1CRUdJTi[A-Za-z0-9+/=]{34,}"));
 
@@ -101,6 +103,10 @@ pub(super) fn stand_in(key: &ring::hmac::Key, secret: &[u8]) -> String {
 }
 
 pub fn has_stand_in(text: &str) -> bool {
-    let is_hash = |rest: &[u8]| rest.len() >= 16 && rest[..16].iter().all(u8::is_ascii_hexdigit);
-    text.match_indices(STAND_IN_PREFIX).any(|(start, prefix)| is_hash(&text.as_bytes()[start + prefix.len()..]))
+    STAND_IN.is_match(text)
+}
+
+/// The text before, between and after its stand-ins.
+pub(super) fn around_stand_ins(text: &str) -> Vec<&str> {
+    STAND_IN.split(text).collect()
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use ring::hmac;
 use serde_json::value::RawValue;
 
-use super::{Mask, Mode, Secrets};
+use super::{Mask, Mode, Secrets, patterns, places, secrets};
 use crate::feed::Event;
-use crate::model::{Declared, Lookup, Object, Path, Value};
+use crate::model::{Declared, Lookup, Object, ObjectKey, Path, Value};
 use crate::sources::helm::record::Record;
 
 pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
@@ -40,6 +40,21 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
         other => other,
     });
     masked.collect()
+}
+
+/// Whether two values, of which one holds stand-ins, agree in all but those. Each snapshot has a key of its own, so
+/// its stand-ins say nothing about a secret elsewhere.
+pub fn may_be_equal(object: Option<&ObjectKey>, path: &Path, ours: &Value, theirs: &Value) -> bool {
+    let [ours, theirs] = [ours, theirs].map(|value| {
+        let decoded = secrets::decoded(value).filter(|_| places::is_secret_data(object, path));
+        decoded.map_or_else(|| value.to_string(), |bytes| String::from_utf8_lossy(&bytes).into_owned())
+    });
+    let fits = |pattern: &str, text: &str| {
+        let [first, middle @ .., last] = &patterns::around_stand_ins(pattern)[..] else { return false };
+        let rest = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)).filter(|rest| !rest.is_empty());
+        rest.and_then(|rest| middle.iter().try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    };
+    fits(&ours, &theirs) || fits(&theirs, &ours)
 }
 
 impl Mask {

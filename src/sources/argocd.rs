@@ -3,6 +3,7 @@
 use super::kubectl::with_last_applied;
 use super::{Cluster, Controller, Failure, Member, Source, Tool, Via, managers};
 use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, Str, Value};
+use crate::yaml;
 
 pub const TRACKING_LABEL: &str = "app.kubernetes.io/instance";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
@@ -133,6 +134,20 @@ pub fn is_hook(annotations: &Value) -> bool {
 /// The `source`, or each of the `sources`, of a spec or of an entry in the history.
 pub fn repositories(spec: &Value) -> impl Iterator<Item = &Value> {
     std::iter::once(spec.get("source")).filter(|source| !source.is_null()).chain(spec.get("sources").items())
+}
+
+/// The values that are written in a sync or a spec, with each parameter under its own name. Files of values are in Git.
+pub fn values(sync: &Value) -> Value {
+    let mut entries = Vec::new();
+    for helm in repositories(sync).map(|repository| repository.get("helm")) {
+        let written = yaml::parse(helm.get("values").text()).unwrap_or_default();
+        let values = Some(helm.get("valuesObject")).filter(|object| !object.is_null()).unwrap_or(&written);
+        entries.extend(values.entries().map(|(key, value)| (key.clone(), value.clone())));
+        entries.extend(
+            helm.get("parameters").items().iter().map(|it| (it.get("name").text().into(), it.get("value").clone())),
+        );
+    }
+    entries.into_iter().collect()
 }
 
 /// As in `cart-1.2.0` for a chart, and `apps/cart@main` for a folder.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::journal::{Entry, Journal};
 use super::reader::Reader;
 use super::session::Options;
 use super::topic::Topic;
@@ -17,6 +18,7 @@ use crate::view;
 pub struct Context<'s> {
     pub cluster: Reader<'s>,
     pub options: &'s Options,
+    pub journal: &'s Journal,
     pub files: Option<&'s FileSet>,
     pub views: &'s BTreeMap<SourceId, Arc<view::Source>>,
 }
@@ -42,6 +44,12 @@ impl Context<'_> {
             Some(id) => self.views.get(id).map(Arc::as_ref).into_iter().collect(),
             None => self.views.values().map(Arc::as_ref).collect(),
         }
+    }
+
+    /// The changes seen while watching, oldest first.
+    pub fn journal(&self) -> impl Iterator<Item = &Entry> {
+        self.cluster.read(&Topic::Journal);
+        self.journal.entries()
     }
 
     /// Hides the source's secrets, and those of any further `records` whose text is to be shown.

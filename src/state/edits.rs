@@ -5,7 +5,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::diff::Difference;
-use crate::model::{Actor, Path, Step, Value};
+use crate::model::{Actor, Path, Step, Str, Value};
 
 /// A side is none where the field is not there. It may hold secrets.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,23 @@ pub fn between(before: &Value, after: &Value) -> Vec<Edit> {
     let mut edits = Vec::new();
     maps(&Path::default(), before, after, &mut edits);
     edits
+}
+
+/// The same, but a map that one side lacks is told field by field, as people set values.
+pub fn between_values(before: &Value, after: &Value) -> Vec<Edit> {
+    fn leaves(edit: Edit) -> Vec<Edit> {
+        let ((Some(map @ Value::Map(_)), None) | (None, Some(map @ Value::Map(_)))) = (&edit.before, &edit.after)
+        else {
+            return vec![edit];
+        };
+        let part = |(name, value)| {
+            let [before, after] = [&edit.before, &edit.after].map(|side| side.as_ref().map(|_| value));
+            Edit::new(edit.path.then(Step::Field(Str::clone(name))), before, after)
+        };
+        let parts: Vec<_> = map.entries().map(part).flat_map(leaves).collect();
+        if parts.is_empty() { vec![edit] } else { parts }
+    }
+    between(before, after).into_iter().flat_map(leaves).collect()
 }
 
 /// `base` as it is after the edits. Their paths count list items as `base` has them.

@@ -9,9 +9,11 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 use jiff::Timestamp;
 
+use super::compare::Holdings;
 use super::context::Context;
 use super::index::Indexes;
 use super::job::Job;
+use super::journal::Journal;
 use super::overview::{self, Facts};
 use super::reader::{Reader, Trace};
 use super::roster::{self, Roster};
@@ -20,6 +22,7 @@ use super::store::Store;
 use super::topic::Topic;
 use super::{answers, present};
 use crate::feed::{Event, Feed, Link, Need};
+use crate::mask::Text;
 use crate::model::{Lookup, SourceId};
 use crate::sources::files::FileSet;
 use crate::view::{self, Answer, Coverage, Question};
@@ -36,6 +39,7 @@ pub enum Input {
     Forget(Question),
     Refresh,
     Events(Sender<Vec<Event>>),
+    Holdings(Text, Box<view::Overview>, Sender<Holdings>),
     Stop,
 }
 
@@ -47,6 +51,7 @@ pub struct Engine {
     deliver: Box<dyn Fn(Update) + Send>,
     files: Option<FileSet>,
     store: Store,
+    journal: Journal,
     indexes: Indexes,
     link: Option<Link>,
     roster: Roster,
@@ -84,6 +89,7 @@ impl Engine {
             deliver,
             files,
             store,
+            journal: Journal::default(),
             indexes: Indexes::default(),
             link: None,
             roster: Roster::default(),
@@ -129,6 +135,11 @@ impl Engine {
             Input::Event(event) => {
                 self.has_news |= matches!(event, Event::Listed(..) | Event::Discovered(_));
                 self.store.apply(event);
+                for (old, new) in std::mem::take(&mut self.store.replaced) {
+                    if self.journal.note(Timestamp::now(), old.as_deref(), new.as_deref()) {
+                        self.store.touched.add(&Topic::Journal);
+                    }
+                }
             }
             Input::Ask(question) => {
                 self.questions.retain(|asked| asked.question != question);
@@ -140,6 +151,9 @@ impl Engine {
                 self.feed.iter_mut().for_each(|feed| feed.refresh());
             }
             Input::Events(reply) => drop(reply.send(self.store.events())),
+            Input::Holdings(name, overview, reply) => {
+                drop(reply.send(self.compute(|context| Holdings::take(context, name, &overview)).0));
+            }
             Input::Stop => {}
         }
     }
@@ -255,7 +269,13 @@ impl Engine {
         let now = self.options.identity.recorded.unwrap_or_else(Timestamp::now);
         let (store, indexes, purpose) = (&self.store, &self.indexes, self.options.purpose);
         let cluster = Reader { store, indexes, scope: &self.scope, purpose, now, trace: RefCell::default() };
-        let context = Context { cluster, options: &self.options, files: self.files.as_ref(), views: &self.views };
+        let context = Context {
+            cluster,
+            journal: &self.journal,
+            options: &self.options,
+            files: self.files.as_ref(),
+            views: &self.views,
+        };
         (computation(&context), context.cluster.trace.take())
     }
 

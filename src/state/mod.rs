@@ -3,11 +3,13 @@
 //! Each result records the topics that it read from the `store`, and the `engine` computes it again when one changes.
 
 mod answers;
+mod compare;
 mod context;
 mod edits;
 mod engine;
 mod index;
 mod job;
+mod journal;
 mod lines;
 mod overview;
 mod phrases;
@@ -18,5 +20,7 @@ mod sections;
 mod session;
 mod store;
 mod topic;
+mod version_labels;
 
+pub use compare::{Holdings, compare};
 pub use session::{Files, OpenFeed, Options, Purpose, Scope, Session, Update};

@@ -5,15 +5,18 @@ use crate::mask::{HIDDEN, Mask, Text};
 use crate::model::{ObjectKey, Path, Step, Value};
 use crate::rules;
 
+pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+
 /// A longer value is left to the diff.
 const LONGEST_IN_SUMMARY: usize = 32;
 const LONGEST_IN_DETAIL: usize = 160;
 
-/// As in `image app 1.2 -> 1.3`, `+env DEBUG` or `password changed`.
+/// As in `image 1.2 -> 1.3`, `+env DEBUG` or `password changed`.
 pub fn brief(mask: &Mask, object: &ObjectKey, edit: &Edit) -> String {
     let (name, object) = (field_name(mask, object, edit), Some(object));
     let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
     match (&edit.before, &edit.after, before.zip(after)) {
+        (_, Some(_), _) if edit.path.last_field() == RESTARTED_AT => "restarted".into(),
         (None, ..) => format!("+{name}"),
         (_, None, _) => format!("-{name}"),
         (.., Some((before, after))) if before != after => {
@@ -33,13 +36,13 @@ pub fn full(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
     format!("{}: {}", mask.text(&edit.path.to_string()), outcome(mask, object, edit))
 }
 
-/// As in `1 -> 3` or `added, "true"`.
+/// As in `1 -> 3` or `set to true`.
 pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
     let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
     match (&edit.before, &edit.after, before, after) {
-        (None, .., Some(after)) => format!("added {after}"),
+        (None, .., Some(after)) => format!("set to {after}"),
         (None, ..) => "added".into(),
-        (_, None, Some(before), _) => format!("removed {before}"),
+        (_, None, Some(before), _) => format!("removed, was {before}"),
         (_, None, ..) => "removed".into(),
         (.., Some(before), Some(after)) if before != after => format!("{before} -> {after}"),
         (.., Some(_), Some(_)) => format!("changed {HIDDEN}"),
@@ -67,10 +70,13 @@ pub fn is_image(edit: &Edit) -> bool {
     matches!(edit.path.0.as_slice(), [.., Step::Item { .. }, Step::Field(field)] if field == "image")
 }
 
-/// What people call the field, as in `replicas`, `env DEBUG` or `image app`.
+/// What people call the field, as in `replicas`, `env DEBUG`, `image` or `sidecar image`.
 pub fn field_name(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
     mask.text(&match edit.path.0.as_slice() {
-        [.., Step::Item { keys, .. }, _] if is_image(edit) && !keys.is_empty() => format!("image {}", keys[0].1),
+        [.., Step::Field(list), Step::Item { index, keys }, _] if is_image(edit) => match keys.first() {
+            Some((_, name)) if *index > 0 || list != "containers" => format!("{name} image"),
+            _ => "image".into(),
+        },
         _ => rules::subject(object, &edit.path),
     })
 }

@@ -114,6 +114,24 @@ impl<'s> Reader<'s> {
         self.optional(Skipped::Kind(kind.into()), lists)
     }
 
+    /// The namespace's Events. A live feed brings only the warnings.
+    pub fn events(&self, namespace: &str) -> Lookup<Vec<&Object>> {
+        self.core_objects("Event", namespace, "", self.scope.is_everything())
+    }
+
+    /// At least the pods with these labels. A snapshot takes one list for all of a namespace's workloads.
+    pub fn pods(&self, namespace: &str, labels: &str) -> Lookup<Vec<&Object>> {
+        self.core_objects("Pod", namespace, if self.purpose == Purpose::Snapshot { "" } else { labels }, false)
+    }
+
+    fn core_objects(&self, kind: &str, namespace: &str, selector: &str, widen: bool) -> Lookup<Vec<&Object>> {
+        self.resource("", kind).and_then(|resource| {
+            let (resource, selector) = (resource.clone(), selector.into());
+            let query = Query { resource, namespace: namespace.into(), selector, detail: Detail::Whole };
+            self.members(self.listing(query, widen), namespace)
+        })
+    }
+
     fn answer<T>(&self, topic: &Topic, known: Option<Lookup<T>>, need: impl FnOnce() -> Need) -> Lookup<T> {
         let (mut trace, topic) = (self.trace.borrow_mut(), topic.id());
         trace.read.push(topic);

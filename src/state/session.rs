@@ -3,9 +3,10 @@
 use std::sync::{Arc, mpsc};
 use std::thread;
 
+use super::compare::Holdings;
 use super::engine::{Engine, Input};
 use crate::feed::{Event, Feed, Identity, Sink};
-use crate::mask::snapshot;
+use crate::mask::{Text, snapshot};
 use crate::model::{SourceFile, Str};
 use crate::view::{Answer, Overview, Question};
 
@@ -95,6 +96,13 @@ impl Session {
         let (reply, events) = mpsc::channel();
         self.send(Input::Events(reply));
         snapshot::with_stand_ins(events.recv().unwrap_or_default())
+    }
+
+    /// A copy of the settled overview's sources, to compare with another session's under this name.
+    pub fn holdings(&self, name: Text, overview: Overview) -> Option<Holdings> {
+        let (reply, holdings) = mpsc::channel();
+        self.send(Input::Holdings(name, Box::new(overview), reply));
+        holdings.recv().ok()
     }
 
     /// The thread is gone only after a panic, which has been reported.

@@ -24,7 +24,12 @@ pub struct Store {
     claims: HashMap<(Role, SourceId), Claimants>,
     in_flight: HashSet<Need>,
     pub touched: Touched,
+    /// Each whole object that an event has changed, as it was and as it is, until the journal takes them.
+    pub replaced: Vec<(Version, Version)>,
 }
+
+/// None where the object is not there.
+type Version = Option<Arc<Object>>;
 
 /// The objects that speak of one source, with the list that each came in.
 type Claimants = Vec<(TopicId, Arc<Object>)>;
@@ -78,7 +83,12 @@ impl Store {
                 let key = address.key();
                 self.touched.add(&Topic::Fetched(&key));
                 let versions = self.objects.entry(key).or_default();
-                versions.retain(|(other, _)| *other != address);
+                let old = versions.extract_if(.., |(other, _)| *other == address).next().map(|(_, old)| old.answer);
+                if let (Some(old @ (Lookup::Present(_) | Lookup::Absent)), Lookup::Present(_) | Lookup::Absent) =
+                    (old, &object)
+                {
+                    self.replaced.push((old.present(), object.clone().present()));
+                }
                 versions.push((address, Fetched { seen, answer: object }));
             }
             Event::Record { key, seen, record } => self.put_record(key, Fetched { seen, answer: record }),
@@ -159,6 +169,7 @@ impl Store {
             self.lists.insert(query.clone(), status.map(|_| new));
             return;
         };
+        let known = self.replaced.len();
         let gone: Vec<_> = old.keys().filter(|place| !new.contains_key(place)).cloned().collect();
         for (place, object) in
             gone.into_iter().map(|place| (place, None)).chain(new.into_iter().map(|(at, it)| (at, Some(it))))
@@ -166,6 +177,8 @@ impl Store {
             self.put(query, place, object.as_ref());
         }
         if !matches!(status, Lookup::Present(_)) {
+            // The objects are out of sight, and not gone.
+            self.replaced.truncate(known);
             self.touched.add(&Topic::List(query));
             self.lists.insert(query.clone(), status);
         }
@@ -187,8 +200,12 @@ impl Store {
             None => list.remove(&place),
         };
         if let Some(removed) = old.as_ref().filter(|_| object.is_none()) {
-            self.objects.remove(&removed.key);
+            let fetched = self.objects.remove(&removed.key).into_iter().flatten();
+            self.replaced.extend(fetched.map(|(_, fetched)| (fetched.answer.present(), None)));
             self.touched.add(&Topic::Fetched(&removed.key));
+        }
+        if query.detail == Detail::Whole {
+            self.replaced.push((old.clone(), object.cloned()));
         }
         self.reclaim(query, old.as_ref(), object);
     }

@@ -29,6 +29,8 @@ pub enum Topic<'a> {
     /// Which sources are claimed at all.
     Roster,
     Index(&'a Index),
+    /// The changes seen while watching.
+    Journal,
     /// What was found in one source, or in any.
     Findings(Option<&'a SourceId>),
 }

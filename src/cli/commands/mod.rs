@@ -1,6 +1,7 @@
 //! One file a command, each with its own flags.
 
 pub mod check;
+pub mod compare;
 pub mod completions;
 pub mod diff;
 pub mod explain;

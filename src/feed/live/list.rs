@@ -23,7 +23,7 @@ pub struct Listing {
 }
 
 pub async fn read(client: &Client, query: &Query) -> Result<Listing, Fault> {
-    let mut request = Request::collection(&query.resource, &query.namespace).with("labelSelector", &query.selector);
+    let mut request = Request::selection(query);
     if query.detail == Detail::Metadata {
         request = request.accepting(METADATA_LIST);
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::feed::Query;
 use crate::model::Resource;
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,14 @@ impl Request {
         let scope =
             if resource.namespaced && !namespace.is_empty() { all.child("namespaces").child(namespace) } else { all };
         scope.child(&resource.plural)
+    }
+
+    /// The objects of a list. Of Events only the warnings are ever read, which are a small part of them.
+    pub fn selection(query: &Query) -> Request {
+        let is_event = query.resource.group.is_empty() && query.resource.kind == "Event";
+        Request::collection(&query.resource, &query.namespace)
+            .with("labelSelector", &query.selector)
+            .with("fieldSelector", if is_event { "type=Warning" } else { "" })
     }
 
     /// Names come from manifests, so they are escaped: none can reach a subresource or add a parameter.

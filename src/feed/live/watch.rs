@@ -145,8 +145,7 @@ impl Watcher<'_> {
     }
 
     fn request(&self, version: &str) -> Request {
-        let request = Request::collection(&self.query.resource, &self.query.namespace)
-            .with("labelSelector", &self.query.selector)
+        let request = Request::selection(self.query)
             .with("watch", "true")
             .with("resourceVersion", version)
             .with("allowWatchBookmarks", "true")

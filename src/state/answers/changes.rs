@@ -4,15 +4,19 @@ use std::collections::BTreeSet;
 
 use super::revisions;
 use crate::mask::Mask;
-use crate::model::{Declared, ObjectKey, Step, Value};
+use crate::model::{Declared, ObjectKey, Value};
 use crate::sources::argocd;
 use crate::sources::helm::record::Record;
 use crate::state::edits::{self, Edit};
 use crate::state::phrases::{self, some_of};
+use crate::state::version_labels;
 use crate::view::format::count;
 
 /// The diff has the rest.
 const MOST_LINES: usize = 12;
+
+/// The prefixes of what Flux and Fleet stamp on every object of a release that they take over.
+const CONTROLLERS_MARKS: &[&str] = &["helm.toolkit.fluxcd.io/", "objectset.rio.cattle.io/"];
 
 /// One object of either revision.
 pub struct ObjectChange<'r> {
@@ -37,7 +41,8 @@ pub fn of_objects<'r>(before: &'r Record, after: &'r Record) -> Vec<ObjectChange
     let change = |key: &ObjectKey| {
         let [old, new] = [&old, &new].map(|objects| objects.get(key).copied());
         let all = old.zip(new).map_or_else(Vec::new, |(old, new)| edits::between(&old.body, &new.body));
-        let (relabelled, edits) = all.into_iter().partition(|edit| is_version_label(edit, before, after));
+        let (relabelled, edits) =
+            all.into_iter().partition(|edit| version_labels::is_one(edit, &before.chart, &after.chart));
         ObjectChange { key: key.clone(), before: old, after: new, edits, relabelled }
     };
     keys.into_iter().map(change).collect()
@@ -74,7 +79,7 @@ pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
         |noun, old: String, new: String| (old != new).then(|| mask.text(&format!("{noun} {old} -> {new}")).to_string());
     let source = moved("source", places(before), places(sync));
     let revision = moved("revision", commits(before), commits(sync));
-    let values = edits::between(&revisions::values_of_sync(before), &revisions::values_of_sync(sync));
+    let values = edits::between_values(&argocd::values(before), &argocd::values(sync));
     let parts: Vec<_> = source.clone().or(revision.clone()).into_iter().chain(value_names(mask, &values)).collect();
     let value_lines = values.iter().map(|edit| format!("values: {}", phrases::full(mask, None, edit)));
     Account {
@@ -90,12 +95,12 @@ pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
 fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     let has_manifests = before.manifest.is_some() && after.manifest.is_some();
     let objects = if has_manifests { of_objects(before, after) } else { Vec::new() };
-    let values = edits::between(&before.values, &after.values);
+    let values = edits::between_values(&before.values, &after.values);
     let templates = changed_templates(before, after);
     let chart = chart_change(before, after);
 
     let mut parts = object_phrases(mask, &objects);
-    let is_manifest_same = has_manifests && parts.is_empty();
+    let is_manifest_same = has_manifests && parts.is_empty() && objects.iter().all(|it| it.edits.is_empty());
     parts.extend(chart.clone().filter(|_| !has_manifests));
     parts.extend(value_names(mask, &values));
     parts.extend(
@@ -103,9 +108,12 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     );
     let summary = match (parts.is_empty(), &chart) {
         (true, Some(_)) => "version only; same templates, values".into(),
-        (true, None) if has_manifests => "no change".into(),
+        (true, None) if is_manifest_same => "no change".into(),
+        (true, None) if has_manifests => "only a controller's labels".into(),
         (true, None) => "same chart and values; objects not compared".into(),
-        (false, _) if is_manifest_same => format!("{}; same objects", parts.join(", ")),
+        (false, _) if is_manifest_same && objects.iter().all(|it| it.relabelled.is_empty()) => {
+            format!("{}; same objects", parts.join(", "))
+        }
         (false, _) => parts.join(", "),
     };
 
@@ -145,18 +153,21 @@ impl ObjectChange<'_> {
     }
 }
 
-/// Images first, then objects that came or went, then other fields while there are few.
+/// Images first, then objects that came or went, then the other fields while there are few, and labels last.
 fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
     let edits = objects.iter().flat_map(|object| object.edits.iter().map(|edit| (&object.key, edit)));
+    let is_under = |edit: &Edit, prefix| edit.path.last_field().starts_with(prefix);
+    let edits = edits.filter(|(_, edit)| !CONTROLLERS_MARKS.iter().any(|prefix| is_under(edit, *prefix)));
     // A checksum changes with the ConfigMap or Secret that it is taken of.
-    let telling = edits.clone().filter(|(_, edit)| !edit.path.last_field().starts_with("checksum/"));
-    let telling: Vec<_> = if telling.clone().next().is_some() { telling.collect() } else { edits.collect() };
-    let (images, others): (Vec<_>, Vec<_>) = telling.into_iter().partition(|(_, edit)| phrases::is_image(edit));
+    let (checksums, telling): (Vec<_>, Vec<_>) = edits.partition(|(_, edit)| is_under(edit, "checksum/"));
+    let telling = if telling.is_empty() { checksums } else { telling };
+    let (images, mut others): (Vec<_>, Vec<_>) = telling.into_iter().partition(|(_, edit)| phrases::is_image(edit));
+    others.sort_by_key(|(_, edit)| edit.path.fields().any(|field| field == "metadata"));
     let brief = |(key, edit): &(&ObjectKey, &Edit)| phrases::brief(mask, key, edit);
     let whole = objects.iter().filter_map(|object| Some(format!("{}{}", object.presence()?, object.key)));
     let changed: BTreeSet<_> = others.iter().map(|(key, _)| *key).collect();
     let fields = match (others.len(), changed.first()) {
-        (..=4, _) => some_of(others.iter().map(brief), 2),
+        (..=MOST_LINES, _) => some_of(others.iter().map(brief), 2),
         (many, Some(only)) if changed.len() == 1 => format!("{many} fields of {only}"),
         (many, _) => format!("{many} fields in {} objects", changed.len()),
     };
@@ -183,21 +194,6 @@ fn changed_templates(before: &Record, after: &Record) -> Vec<String> {
     let (old, new) = (&before.chart.template_digests, &after.chart.template_digests);
     let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
     names.into_iter().map(|name| name.trim_start_matches("templates/").to_string()).collect()
-}
-
-fn is_version_label(edit: &Edit, before: &Record, after: &Record) -> bool {
-    let is_label = matches!(edit.path.0.as_slice(), [.., Step::Field(parent), _] if parent == "labels");
-    let (Some(Value::Str(old)), Some(Value::Str(new)), true) = (&edit.before, &edit.after, is_label) else {
-        return false;
-    };
-    // Charts turn a `+` into `_`, since a label cannot hold it.
-    let plain = |text: &str| text.replace('+', "_");
-    let (old_chart, new_chart) = (&before.chart, &after.chart);
-    let versions = [(&old_chart.version, &new_chart.version), (&old_chart.app_version, &new_chart.app_version)];
-    let mut bumps = versions.into_iter().filter(|(from, to)| !from.is_empty() && from != to);
-    bumps.any(|(from, to)| {
-        plain(old).strip_suffix(&plain(from)).is_some_and(|name| plain(new) == format!("{name}{}", plain(to)))
-    })
 }
 
 /// The commits or chart versions that a sync came from.

@@ -13,9 +13,9 @@ use crate::state::context::Context;
 use crate::state::edits::{self, Edit};
 use crate::state::lines::{self, CONTEXT};
 use crate::state::sections::Writer;
-use crate::state::{phrases, present};
+use crate::state::{present, version_labels};
 use crate::view::format::count;
-use crate::view::{Change, Document, LineKind, Section, Side, Subject};
+use crate::view::{Change, Document, Section, Side, Subject};
 
 pub fn answer(
     context: &Context,
@@ -61,7 +61,8 @@ impl<'a> Request<'a> {
             objects.iter().map(|object| self.object_section(writer.of(&object.key, object.api_version()), object));
         let mut sections: Vec<_> = all.filter(|section| self.all_fields || section.change != Change::Same).collect();
         let differing = sections.iter().filter(|section| section.change != Change::Same).count();
-        let relabelled = version_labels(writer, &objects).filter(|_| !self.all_fields);
+        let relabelled = objects.iter().flat_map(|object| object.relabelled.iter().map(|edit| (&object.key, edit)));
+        let relabelled = version_labels::section(writer, &relabelled.collect::<Vec<_>>()).filter(|_| !self.all_fields);
         let summary = match (differing, &relabelled) {
             (0, Some(_)) => "only version labels differ".into(),
             (0, None) => format!("the same {}", count(objects.len(), "object")),
@@ -98,7 +99,7 @@ impl<'a> Request<'a> {
             }
             _ => self.records(Depth::Manifest)?.1,
         };
-        let edits = edits::between(&from, &to);
+        let edits = edits::between_values(&from, &to);
         let section =
             Writer::new(self.id, &mask, Some(self.sides)).edited(&edits, self.all_fields.then_some([&from, &to]));
         let summary = match edits.len() {
@@ -239,29 +240,6 @@ fn departures(source: &Source, member: &Member, live: &Object) -> Vec<Edit> {
     let actor =
         |difference: &diff::Difference| difference.live.and(ownership.owners(&difference.live_path).actor(|_| true));
     counted.map(|difference| Edit { actor: actor(&difference), ..Edit::from(&difference) }).collect()
-}
-
-/// One line for each label that only follows the chart's version, however many objects bear it.
-fn version_labels(writer: Writer, objects: &[ObjectChange]) -> Option<Section> {
-    let relabelled: Vec<_> = objects.iter().filter(|object| !object.relabelled.is_empty()).collect();
-    let all = || relabelled.iter().flat_map(|object| object.relabelled.iter().map(|edit| (*object, edit)));
-    let distinct: BTreeMap<_, _> = all()
-        .map(|(object, edit)| {
-            let outcome = phrases::outcome(writer.mask, Some(&object.key), edit);
-            let field = writer.of(&object.key, object.api_version()).field_change(edit);
-            (format!("{}: {outcome}", writer.mask.text(edit.path.last_field())), field)
-        })
-        .collect();
-    let restarts = all().any(|(_, edit)| edit.path.is_under("spec.template"));
-    let note =
-        format!("on {}{}", count(relabelled.len(), "object"), if restarts { ", which restarts pods" } else { "" });
-    (!distinct.is_empty()).then(|| Section {
-        title: Text::name("Version labels"),
-        note: Some(Text::name(&note)),
-        lines: distinct.keys().map(|text| lines::line(LineKind::Fold, Text::name(text))).collect(),
-        fields: distinct.into_values().collect(),
-        ..writer.titled(Change::Changed)
-    })
 }
 
 fn name(record: &Record) -> String {

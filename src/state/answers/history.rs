@@ -53,6 +53,13 @@ impl<'c> Reading<'c> {
         self.record.clone().present().into_iter().chain(before)
     }
 
+    /// Whether its row can hold any text of a record but names. Learning a release's secrets takes longer than the row.
+    pub fn quotes_values(&self) -> bool {
+        let is_compared =
+            self.before.iter().any(|(_, before)| matches!(before, Lookup::Present(it) if it.manifest.is_some()));
+        is_compared || self.record.clone().present().is_some_and(|record| !is_routine(&record.description))
+    }
+
     pub fn row(&self, id: &SourceId, mask: &Mask) -> Revision {
         let record = self.record.clone().present();
         let only = |summary: String| Account { summary, lines: Vec::new() };
@@ -76,6 +83,11 @@ impl<'c> Reading<'c> {
             ..row(id, self.revision.number, self.revision.status, &account)
         }
     }
+}
+
+/// Whether a revision's description says no more than its status does.
+pub fn is_routine(description: &str) -> bool {
+    ["", "Install complete", "Upgrade complete"].contains(&description)
 }
 
 /// An Application's syncs, newest first.
@@ -106,7 +118,7 @@ pub fn mask_of_application(context: &Context, application: &Value) -> Mask {
     }
     let mut secrets = Secrets::default();
     let syncs = revisions::syncs(application).into_iter().map(|(_, sync)| sync);
-    syncs.chain([application.get("spec")]).for_each(|sync| secrets.learn_values(&revisions::values_of_sync(sync)));
+    syncs.chain([application.get("spec")]).for_each(|sync| secrets.learn_values(&argocd::values(sync)));
     secrets.into_mask()
 }
 
@@ -210,7 +222,8 @@ fn of_scope(context: &Context, history: &mut History) {
     for (rank, (id, all)) in releases.iter().enumerate() {
         let depth = if rank < MOST_COMPARED { Depth::Manifest } else { Depth::Summary };
         let reading = Reading::of(context, all, all.len() - 1, depth);
-        history.revisions.push(reading.row(id, &context.mask_of(reading.records(), &[])));
+        let mask = if reading.quotes_values() { context.mask_of(reading.records(), &[]) } else { Mask::default() };
+        history.revisions.push(reading.row(id, &mask));
     }
     history.revisions.sort_by_key(|revision| Reverse(revision.time));
 }

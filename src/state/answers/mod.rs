@@ -1,20 +1,26 @@
 //! One file a question, and beside them what several questions share.
 
+mod blame;
 mod changes;
 mod diff;
 mod drift;
+mod health;
 mod history;
+mod objects;
 mod reach;
 mod reveal;
 mod revisions;
 mod show;
+mod timeline;
+
+use std::collections::BTreeSet;
 
 use super::context::Context;
 use super::present;
 use crate::mask;
-use crate::model::{Gap, SourceId};
+use crate::model::{Gap, Lookup, SourceId};
 use crate::sources::helm::record::Depth;
-use crate::sources::{Cluster, Source};
+use crate::sources::{Cluster, Source, helm};
 use crate::view::{Answer, Blame, Document, History, Question, Timeline};
 
 pub fn answer(context: &Context, question: &Question) -> Answer {
@@ -28,9 +34,11 @@ pub fn answer(context: &Context, question: &Question) -> Answer {
             show::answer(context, source, *side, *subject, object.as_ref()).map(Answer::Document)
         }
         Question::Reveal(source, field) => reveal::answer(context, source, field).map(Answer::Document),
-        Question::Objects(_) | Question::Timeline { .. } | Question::Blame(..) => {
-            Err(NoAnswer::Refused("there is no answer to this question".into()))
+        Question::Objects(source) => objects::answer(context, source).map(Answer::Objects),
+        Question::Timeline { source, since } => {
+            timeline::answer(context, source.as_ref(), *since).map(Answer::Timeline)
         }
+        Question::Blame(source, field) => blame::answer(context, source, field).map(Answer::Blame),
     };
     answer.unwrap_or_else(|why| why.answer(question))
 }
@@ -38,7 +46,19 @@ pub fn answer(context: &Context, question: &Question) -> Answer {
 /// Reads all that any question about the source could, so that a snapshot holds it.
 pub fn preload(context: &Context, source: &Source) {
     for revision in source.release.iter().flat_map(|release| &release.revisions) {
-        context.cluster.record(revision.holder, Depth::Whole);
+        if let Lookup::Present(record) = context.cluster.record(revision.holder, Depth::Whole) {
+            helm::members(&context.cluster, record);
+        }
+    }
+    for object in &source.surplus {
+        show::live_object(context, source, &object.key);
+    }
+    for member in source.all_members() {
+        objects::unready_pods(context, member);
+    }
+    let namespaces: BTreeSet<_> = source.all_members().map(|member| &member.key.namespace).collect();
+    for namespace in namespaces.into_iter().filter(|namespace| !namespace.is_empty()) {
+        timeline::events(context, namespace);
     }
 }
 

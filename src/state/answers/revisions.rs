@@ -9,7 +9,6 @@ use crate::sources::helm::{self, Revision};
 use crate::sources::{Cluster, argocd};
 use crate::state::context::Context;
 use crate::view::Side;
-use crate::yaml;
 
 /// Oldest first. There are none before a controller has made the first.
 pub fn of_release<'c>(context: &'c Context, id: &SourceId) -> Result<Vec<Revision<'c>>> {
@@ -124,27 +123,13 @@ pub fn values(context: &Context, id: &SourceId, side: Side) -> Result<(Value, St
             let syncs = syncs(application(context, id)?);
             let sync = syncs.iter().find(|(other, _)| *other == number);
             let (_, sync) = sync.ok_or_else(|| no_such(id, side, syncs.iter().map(|(number, _)| *number)))?;
-            Ok((values_of_sync(sync), format!("sync {number}")))
+            Ok((argocd::values(sync), format!("sync {number}")))
         }
         (SourceKind::Argocd, _) => {
-            Ok((values_of_sync(application(context, id)?.get("spec")), "the Application".into()))
+            Ok((argocd::values(application(context, id)?.get("spec")), "the Application".into()))
         }
         _ => Err(keeps_none(id, "values")),
     }
-}
-
-/// The values that are written in a sync or a spec, with each parameter under its own name. Files of values are in Git.
-pub fn values_of_sync(sync: &Value) -> Value {
-    let mut entries = Vec::new();
-    for helm in argocd::repositories(sync).map(|repository| repository.get("helm")) {
-        let written = yaml::parse(helm.get("values").text()).unwrap_or_default();
-        let values = Some(helm.get("valuesObject")).filter(|object| !object.is_null()).unwrap_or(&written);
-        entries.extend(values.entries().map(|(key, value)| (key.clone(), value.clone())));
-        entries.extend(
-            helm.get("parameters").items().iter().map(|it| (it.get("name").text().into(), it.get("value").clone())),
-        );
-    }
-    entries.into_iter().collect()
 }
 
 pub fn keeps_none(id: &SourceId, what: &str) -> NoAnswer {

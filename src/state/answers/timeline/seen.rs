@@ -1,0 +1,113 @@
+//! The changes seen while watching. Those to a field that two managers keep overwriting become one fight.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::{MOST_DETAILS, Objects, Subject};
+use crate::mask::Text;
+use crate::model::Str;
+use crate::sources::Member;
+use crate::state::context::Context;
+use crate::state::edits::Edit;
+use crate::state::journal::{Entry, Happening};
+use crate::state::phrases::{self, some_of};
+use crate::view::{Timeline, TimelineEntry, TimelineKind};
+
+/// A field that has changed hands this often between the same two is fought over. Once is an edit that was put right.
+const TURNS_OF_A_FIGHT: usize = 2;
+
+/// Each write to one field, oldest first.
+type Writes<'a> = Vec<(Timestamp, &'a Edit)>;
+
+pub fn add(context: &Context, objects: &Objects, timeline: &mut Timeline) {
+    let mut by_object = BTreeMap::<_, Vec<_>>::new();
+    for entry in context.journal() {
+        by_object.entry(&entry.key).or_default().push(entry);
+    }
+    for (key, entries) in by_object {
+        let Some((subject, member)) = objects.get(key) else { continue };
+        let fights = fights(&entries);
+        timeline.entries.extend(entries.iter().filter_map(|entry| change(subject, member, entry, &fights)));
+        timeline.entries.extend(fights.values().filter_map(|writes| fight(subject, member, writes)));
+    }
+}
+
+/// By the field's path.
+fn fights<'a>(entries: &[&'a Entry]) -> BTreeMap<String, Writes<'a>> {
+    let mut fields = BTreeMap::<_, Writes>::new();
+    for entry in entries {
+        let Happening::Edited(edits) = &entry.happening else { continue };
+        for edit in edits {
+            fields.entry(edit.path.to_string()).or_default().push((entry.time, edit));
+        }
+    }
+    fields.retain(|_, writes| rivals(writes).is_some());
+    fields
+}
+
+/// The two managers between which the field has changed hands most often, if that is often enough.
+fn rivals<'a>(writes: &Writes<'a>) -> Option<[&'a Str; 2]> {
+    let managers: Vec<_> = writes.iter().filter_map(|(_, edit)| Some(&edit.actor.as_ref()?.manager)).collect();
+    let mut turns = BTreeMap::<_, usize>::new();
+    for pair in managers.windows(2).filter(|pair| pair[0] != pair[1]) {
+        *turns.entry([pair[0].min(pair[1]), pair[0].max(pair[1])]).or_default() += 1;
+    }
+    turns
+        .into_iter()
+        .filter(|(_, turns)| *turns >= TURNS_OF_A_FIGHT)
+        .max_by_key(|(_, turns)| *turns)
+        .map(|(pair, _)| pair)
+}
+
+fn fight(subject: &Subject, member: &Member, writes: &Writes) -> Option<TimelineEntry> {
+    let (mask, key, [one, other], (time, latest)) = (subject.mask(), &member.key, rivals(writes)?, writes.last()?);
+    let summary = format!("{one} and {other} keep overwriting {}", phrases::field_name(mask, key, latest));
+    let lines = writes.iter().rev().map(|(time, edit)| {
+        let manager = edit.actor.as_ref().map_or("an unknown tool", |actor| &actor.manager);
+        format!("{} {manager}: {}", time.strftime("%H:%M:%SZ"), phrases::outcome(mask, Some(key), edit))
+    });
+    let head = format!("{}, written {} times:", mask.text(&latest.path.to_string()), writes.len());
+    let details = std::iter::once(head).chain(phrases::first_lines(lines, writes.len(), MOST_DETAILS));
+    Some(TimelineEntry {
+        managers: vec![Text::name(one), Text::name(other)],
+        details: details.map(|line| Text::name(&line)).collect(),
+        ..subject.entry(*time, TimelineKind::Fight, Some(member), &summary)
+    })
+}
+
+fn change(
+    subject: &Subject,
+    member: &Member,
+    entry: &Entry,
+    fights: &BTreeMap<String, Writes>,
+) -> Option<TimelineEntry> {
+    let (mut edits, mut managers) = (Vec::new(), BTreeSet::new());
+    let what = match &entry.happening {
+        Happening::Gone if member.live().is_some_and(|live| live.body.at("metadata.uid").text() == entry.uid) => {
+            return None;
+        }
+        Happening::Gone => "deleted".into(),
+        Happening::Created(actor) => {
+            managers.extend(actor.iter().map(|actor| actor.manager.as_str()));
+            "created".into()
+        }
+        Happening::Edited(all) => {
+            edits.extend(all.iter().filter(|edit| !fights.contains_key(&edit.path.to_string())));
+            managers.extend(edits.iter().filter_map(|edit| edit.actor.as_ref()).map(|actor| actor.manager.as_str()));
+            Some(some_of(edits.iter().map(|edit| phrases::brief(subject.mask(), &member.key, edit)), 2))
+                .filter(|it| !it.is_empty())?
+        }
+    };
+    let by = if managers.is_empty() {
+        String::new()
+    } else {
+        format!(" by {}", Vec::from_iter(managers.clone()).join(" and "))
+    };
+    let details = edits.iter().map(|edit| phrases::full(subject.mask(), Some(&member.key), edit));
+    Some(TimelineEntry {
+        managers: managers.into_iter().map(Text::name).collect(),
+        details: phrases::first_lines(details, edits.len(), MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
+        ..subject.entry(entry.time, TimelineKind::Change, Some(member), &format!("{what}{by}"))
+    })
+}
