@@ -44,10 +44,12 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
             }
         }
     }
-    // The cause has the fix; an edit to what it caused would be undone.
+    // The cause has the fix. A rollback helps too, unless a controller would undo it.
     for position in 0..findings.len() {
         let finding = &findings[position];
-        let cause = finding.caused_by.filter(|_| [Rule::SelectorUnmatched, Rule::LabelInvalid].contains(&finding.rule));
+        let has_own_fix =
+            finding.rule == Rule::LabelsDropped || finding.rule == Rule::ReleaseFailed && source.controller.is_none();
+        let cause = finding.caused_by.filter(|_| !has_own_fix);
         if let Some(fix) = cause.map(|cause| findings[cause].fix.clone()) {
             findings[position].fix = fix;
         }

@@ -4,11 +4,11 @@
 //! versions too, so the `+` alone proves nothing.
 
 use super::shared::flux_chart::{self, Rewrite};
-use super::shared::wording::{capitalised, subject};
+use super::shared::wording::field;
 use super::{Check, Findings};
-use crate::model::{Mutation, NextApply, Path, Rule, SourceKind, Trail};
-use crate::sources::helm::Release;
+use crate::model::{Location, Mutation, NextApply, Origin, Path, Rule, SourceKind, Str, Trail};
 use crate::sources::helm::record::{Depth, Record};
+use crate::sources::helm::{self, Release};
 use crate::sources::{Member, Tool};
 
 const SANITISE: &str = r#"print the version as `{{ .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}`"#;
@@ -59,21 +59,23 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     finding
         .notes
         .extend(chart.map(|chart| ("Chart", format!("{} {}/{}", chart.key.kind, chart.key.namespace, chart.key.name))));
-    let landed =
-        landings.iter().map(|it| (format!("{}, {}", it.member.key, subject(&it.member.key, &it.path)), it.can_hold));
-    finding.mutation =
-        Some(Mutation { from: base.into(), to: to.to_string(), cause: capitalised(&cause), landed: landed.collect() });
+    let landed = landings.iter().map(|it| (format!("{}, {}", it.member.key, field(&it.path)), it.can_hold));
+    finding.mutation = Some(Mutation { from: base.into(), to: to.to_string(), cause, landed: landed.collect() });
     let Some(broken) = broken else {
         return finding.excuse("Harmless", "No label, name or image tag holds the \"+\".");
     };
 
-    let template = broken.member.declared.as_ref().and_then(|declared| declared.template());
-    let in_chart = format!("In {}, {SANITISE}.", template.unwrap_or("the chart"));
-    finding.location = broken
+    let named = broken
         .member
         .declared
         .as_ref()
-        .map(|it| crate::model::Location { origin: it.origin.clone(), path: broken.path.clone() });
+        .and_then(|declared| declared.template())
+        .map(|template| (template.into(), String::new()));
+    let (template, line) = named.or_else(|| careless_template(check, release, record)).unzip();
+    let in_chart =
+        format!("In {}{}, {SANITISE}.", template.as_deref().unwrap_or("the chart"), line.unwrap_or_default());
+    finding.location =
+        template.map(|template| Location { origin: Origin::Template(template), path: broken.path.clone() });
     finding.next_apply(NextApply::Fails).fix(match setting {
         Some(setting) => format!("{in_chart}\nOr, in the HelmRelease's source, {setting}."),
         None => in_chart,
@@ -92,12 +94,7 @@ fn foresee(check: &Check, findings: &mut Findings) {
         let finding = findings
             .report(Rule::ChartVersionMutated, "chart version will get a + suffix", message)
             .at(member, &rewrites[0].path);
-        finding.mutation = Some(Mutation {
-            from: from.into(),
-            to: format!("{from}+..."),
-            cause: capitalised(&cause),
-            landed: Vec::new(),
-        });
+        finding.mutation = Some(Mutation { from: from.into(), to: format!("{from}+..."), cause, landed: Vec::new() });
         finding.excuse(
             "Note",
             "That fails only if the chart prints its version into a label, a name or an image tag as it is.",
@@ -109,6 +106,20 @@ fn foresee(check: &Check, findings: &mut Findings) {
 fn explain(rewrites: &[Rewrite]) -> (String, Option<String>) {
     let (causes, fixes): (Vec<_>, Vec<_>) = rewrites.iter().map(|rewrite| (&*rewrite.cause, rewrite.fix)).unzip();
     (causes.join(", and "), Some(fixes.join(", and ")))
+}
+
+/// The one line of the chart that prints its version as it is. Flux's post-renderer strips the manifest of template names.
+fn careless_template(check: &Check, release: &Release, record: &Record) -> Option<(Str, String)> {
+    let files = helm::record_of(check.cluster, release, record.revision, Depth::Whole).present()?.files.as_ref()?;
+    let lines = files
+        .templates
+        .iter()
+        .flat_map(|(name, text)| text.lines().zip(1..).map(move |(line, number)| (name, line, number)));
+    let mut careless = lines.filter(|(name, line, _)| {
+        line.contains(".Chart.Version") && !line.contains("replace") && !name.ends_with(".txt")
+    });
+    let (name, _, number) = careless.next().filter(|_| careless.next().is_none())?;
+    Some((format!("{}/{name}", record.chart.name).into(), format!(", line {number}")))
 }
 
 /// An earlier revision of the same chart, at the version without its suffix.

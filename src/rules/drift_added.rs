@@ -3,7 +3,7 @@
 //! What controllers, webhooks and defaults add is not drift. Where the manifest is unknown, all that such a tool owns is reported.
 
 use super::drift_changed::MORE_SPECIFIC;
-use super::shared::wording::{declarer, subject};
+use super::shared::wording::{declarer, field, subject};
 use super::shared::{autoscalers, next_apply};
 use super::{Check, Compared, Findings, fix};
 use crate::diff::{self, Difference, Kind};
@@ -42,19 +42,19 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     }
 
     let (key, manager, declarer) = (&member.key, actor.manager.clone(), declarer(source));
-    let subject = subject(key, &addition.path);
+    let (subject, field) = (subject(key, &addition.path), field(&addition.path));
     let (summary, message) = match (&member.declared, addition.declared) {
         (None, _) => (
             format!("{subject} set by hand"),
-            format!("{manager} set {subject} of {key}; what {declarer} declares there is unknown."),
+            format!("{manager} set the {field} of {key}; what {declarer} declares there is unknown."),
         ),
         (_, Some(_)) => (
             format!("{subject} added to"),
-            format!("{manager} added to {subject} of {key}, beyond what {declarer} declares."),
+            format!("{manager} added to the {field} of {key}, beyond what {declarer} declares."),
         ),
         (_, None) => (
             format!("{subject} added"),
-            format!("{manager} added {subject} to {key}, and {declarer} does not declare it."),
+            format!("{manager} added {field} to {key}, and {declarer} does not declare it."),
         ),
     };
     let finding = findings.report(Rule::DriftAdded, summary, message).about(member, addition).by(Some(actor));

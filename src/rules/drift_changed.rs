@@ -2,12 +2,12 @@
 //!
 //! That is an alarm whoever did it, unless the cluster itself explains it.
 
-use super::shared::wording::{capitalised, declarer, place_to_edit, subject};
+use super::shared::wording::{declarer, field, place_to_edit, subject};
 use super::shared::{autoscalers, next_apply};
 use super::{Check, Compared, Findings, fix};
 use crate::diff::quantity::Quantity;
 use crate::diff::{self, Difference, Kind, Owners};
-use crate::model::{Actor, Manager, NextApply, Rule, SourceKind, Value};
+use crate::model::{Actor, Manager, NextApply, ObjectKey, Rule, SourceKind, Value};
 use crate::sources::{argocd, managers};
 
 /// The rules that know why a field differs.
@@ -40,34 +40,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
     let actor = actor.or_else(|| {
         owners.actor(|_| !is_removed && difference.kind != Kind::Reordered && !difference.path.is("spec.replicas"))
     });
-    let (subject, declarer) = (subject(key, &difference.path), declarer(source));
-    let verb = match difference.kind {
-        Kind::Removed => "removed",
-        Kind::Reordered => "reordered",
-        _ => "changed",
-    };
-    let (summary, message) = match &actor {
-        _ if source.id.kind == SourceKind::File && !is_by_hand => {
-            let state = if is_removed { "is not set" } else { "differs" };
-            (
-                format!("{subject} {state} live"),
-                format!("{} of {key} {state} in the cluster, unlike in the file.", capitalised(&subject)),
-            )
-        }
-        Some(Actor { manager, .. }) => {
-            let by = if subject.len() < 16 { format!(" by {manager}") } else { String::new() };
-            (
-                format!("{subject} {verb}{by}"),
-                format!("{manager} {verb} {subject} of {key}, which {declarer} declares."),
-            )
-        }
-        None => (
-            format!("{subject} {verb}"),
-            format!(
-                "Something {verb} {subject} of {key}, which {declarer} declares; the cluster does not record what."
-            ),
-        ),
-    };
+    let (summary, message) = describe(check, key, difference, actor.as_ref(), is_by_hand);
     let outcome = next_apply::outcome(source, key, difference, &owners);
     let finding =
         findings.report(Rule::DriftChanged, summary, message).about(object.member, difference).by(actor.clone());
@@ -94,6 +67,37 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
         )),
         None => finding.fix(fix::restore(check, object, difference, outcome)),
     };
+}
+
+/// The summary and the message.
+fn describe(
+    check: &Check,
+    key: &ObjectKey,
+    difference: &Difference,
+    actor: Option<&Actor>,
+    is_by_hand: bool,
+) -> (String, String) {
+    let (subject, field, declarer) = (subject(key, &difference.path), field(&difference.path), declarer(check.source));
+    if check.source.id.kind == SourceKind::File && !is_by_hand {
+        let state = if difference.kind == Kind::Removed { "is not set" } else { "differs" };
+        return (
+            format!("{subject} {state} live"),
+            format!("The file declares the {field} of {key}, which {state} in the cluster."),
+        );
+    }
+    let (verb, deed) = match difference.kind {
+        Kind::Removed => ("removed", format!("removed the {field} from {key}, though {declarer} declares it")),
+        Kind::Reordered => ("reordered", format!("put the {field} of {key} in another order than {declarer} declares")),
+        _ => ("changed", format!("changed the {field} of {key} from what {declarer} declares")),
+    };
+    match actor {
+        // A long subject leaves a row no room for the tool.
+        Some(Actor { manager, .. }) if subject.len() < 16 => {
+            (format!("{subject} {verb} by {manager}"), format!("{manager} {deed}."))
+        }
+        Some(Actor { manager, .. }) => (format!("{subject} {verb}"), format!("{manager} {deed}.")),
+        None => (format!("{subject} {verb}"), format!("Something {deed}; the cluster does not record what.")),
+    }
 }
 
 /// Who can have made the difference. Whoever owns a list whose items were reordered need not have touched it.

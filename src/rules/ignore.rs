@@ -41,7 +41,7 @@ fn by_controller(check: &Check, finding: &Finding) -> Option<String> {
             Some(path) => exemption.covers(path, body, manager),
             None => exemption.covers_object(),
         });
-    exemption.map(|exemption| format!("{}.", super::shared::wording::capitalised(&exemption.reason)))
+    exemption.map(|exemption| format!("{}.", exemption.reason))
 }
 
 impl IgnoreRule {

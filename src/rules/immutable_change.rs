@@ -1,6 +1,6 @@
 //! Finds a desired state that changes a field which cannot change, so that the apply fails.
 
-use super::shared::wording::{only_at_source, place_to_edit};
+use super::shared::wording::{self, capitalised, declarer, only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
 use crate::diff::{self, Difference, Kind};
 use crate::model::{NextApply, Path, Rule, SourceKind, Step, Value};
@@ -59,7 +59,7 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
     let (source, member) = (check.source, object.member);
     let (key, name) = (&member.key, field.last_field());
     let place = place_to_edit(source, member);
-    let keep = format!("Keep the live {name} in {place}.{}", only_at_source(source));
+    let keep = format!("Put the {name} back as it is live, in {place}.{}", only_at_source(source));
     let fix = if key.holds_data() {
         format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind)
     } else {
@@ -81,8 +81,15 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
         }
     };
 
-    let message = format!("The {name} of {key} cannot change, and what is to be applied differs from it.");
-    let finding = findings.report(Rule::ImmutableChange, format!("{} {name} cannot change", key.kind), message);
+    let who =
+        source.attempts.last().map_or_else(|| declarer(source), |attempt| format!("revision {}", attempt.revision));
+    let part =
+        if difference.path == *field { String::new() } else { format!(" ({})", wording::field(&difference.path)) };
+    let message = format!(
+        "{} changes the {name} of {key}{part}, and that cannot change once the object exists.",
+        capitalised(&who)
+    );
+    let finding = findings.report(Rule::ImmutableChange, format!("{name} changed, but is immutable"), message);
     if name == "selector" {
         finding.at(member, field).values(field.find(member.body()), field.find(&object.live.body));
     } else {

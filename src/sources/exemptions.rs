@@ -80,7 +80,7 @@ fn flux(source: &Source, member: &Member) -> Vec<Exemption> {
         *kind == source.id.kind && marks.iter().any(|marks| marks.get(key).text().eq_ignore_ascii_case(value))
     });
     let mut exemptions: Vec<_> = opted_out
-        .map(|(_, key, value)| Exemption::new(format!("the object has {key}: {value}"), [Vec::new()]))
+        .map(|(_, key, value)| Exemption::new(format!("The object has {key}: {value}"), [Vec::new()]))
         .collect();
 
     let Some(definition) = source.definition() else { return exemptions };

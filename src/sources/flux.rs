@@ -63,7 +63,15 @@ pub(super) fn describe<'c>(definition: &'c Object, source: &mut Source<'c>) {
     source.applied = source.applied.or(time);
     if ready.get("status").text() == "False" && !is_waiting {
         let failure = source.failure.get_or_insert(Failure { time, ..Failure::default() });
-        failure.said.extend(ready.get("message").non_empty().map(|message| ("Flux said", message.into())));
+        // Flux passes Helm's error on, after a preamble of its own.
+        let repeats_helm = |message: &&str| {
+            failure
+                .said
+                .iter()
+                .any(|(_, said)| said.split_once("failed: ").is_some_and(|(_, error)| message.ends_with(error)))
+        };
+        let message = ready.get("message").non_empty().filter(|message| !repeats_helm(message));
+        failure.said.extend(message.map(|message| ("Flux said", message.into())));
     }
 }
 

@@ -31,7 +31,7 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
         status: source.status.as_deref().map(Text::name),
         chart: source.chart.as_deref().map(Text::name),
         controller: controller.as_deref().map(Text::name),
-        changed: findings.first().filter(|worst| worst.severity.is_alarm()).map_or(source.applied, |worst| worst.time),
+        changed: if alarms().next().is_some() { alarms().filter_map(|alarm| alarm.time).max() } else { source.applied },
         objects: source.members.len(),
         matching: matching.count(),
         coverage: if source.gaps.is_empty() && source.unchecked.is_none() {
@@ -137,7 +137,11 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         field: raw.path.as_ref().map(|path| Field(Arc::new((key.cloned(), side, path.clone())))),
         desired: raw.desired.as_ref().map(|value| mask.shown(key, path, value)),
         live: raw.live.as_ref().map(|value| mask.shown(key, path, value)),
-        lines: lines::of_long_values(mask, key, path, raw.desired.as_ref(), raw.live.as_ref()),
+        lines: raw
+            .desired
+            .as_ref()
+            .zip(raw.live.as_ref())
+            .map_or_else(Vec::new, |(desired, live)| lines::of_long_values(mask, key, path, Some(desired), Some(live))),
         actor: raw.actor.as_ref().map(view::Actor::from),
         next_apply: raw.next_apply,
         caused_by: None,

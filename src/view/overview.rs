@@ -72,7 +72,7 @@ pub struct Source {
     pub chart: Option<Text>,
     /// As in `Flux HelmRelease flux-system/cart (suspended)`.
     pub controller: Option<Text>,
-    /// When the worst finding came about, else when the source was last applied.
+    /// When the latest alarm came about, else when the source was last applied.
     pub changed: Option<Timestamp>,
     pub objects: usize,
     /// How many of `objects` were seen live, with no alarm.
@@ -104,7 +104,7 @@ pub struct Finding {
     pub field: Option<Field>,
     pub desired: Option<Shown>,
     pub live: Option<Shown>,
-    /// Where either value takes several lines, the lines that differ: show them in place of the values.
+    /// Where there are both values and either takes several lines, the lines that differ: show them in place of the values.
     pub lines: Vec<Line>,
     pub actor: Option<Actor>,
     pub next_apply: Option<NextApply>,

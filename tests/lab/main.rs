@@ -14,6 +14,8 @@ mod harness_itself;
 mod kubeconfigs;
 mod proxy;
 mod proxy_tunnel;
+mod rights;
+mod secrets;
 mod yaml_reader;
 
 use std::process::ExitCode;
@@ -27,6 +29,8 @@ fn main() -> ExitCode {
         feed::tests(),
         harness_itself::tests(),
         kubeconfigs::tests(),
+        rights::tests(),
+        secrets::tests(),
         yaml_reader::tests(),
     ];
     harness::run(suites.into_iter().flatten().collect())

@@ -9,7 +9,7 @@ mod variables;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::shared::wording::{only_at_source, place_to_edit, subject};
+use super::shared::wording::{field, only_at_source, place_to_edit};
 use super::{Check, Findings};
 use crate::model::placeholder::{self, Syntax};
 use crate::model::{Finding, LAST_APPLIED, Mark, Path, Rule, Trail, Value};
@@ -64,12 +64,12 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings: &mut Findings) {
     let (key, placeholder) = (&member.key, found.placeholder());
     let Diagnosis { tool, cause, meant, fix } = diagnose(check, member, found);
-    let subject = subject(key, &found.path);
+    let field = field(&found.path);
     let instead = meant.map(|meant| format!(", where {meant} was meant")).unwrap_or_default();
-    let message = format!("{key} has the unresolved {tool} {placeholder} in {subject}{instead}.");
+    let message = format!("{key} has the unresolved {tool} {placeholder} in {field}{instead}.");
     let finding = findings.report(
         Rule::PlaceholderUnresolved,
-        format!("{tool} in {}", subject.trim_start_matches("env ")),
+        format!("{tool} in {}", field.trim_start_matches("env ")),
         message,
     );
     finding.at(member, &found.path).note("Cause", cause).fix(fix + &only_at_source(check.source)).time =

@@ -20,6 +20,12 @@ const ITEMS: &[(&str, &str)] = &[
 
 /// A field in a few words, as in `image`, `env DEBUG`, `memory limit` or `Secret key password`.
 pub fn subject(object: &ObjectKey, path: &Path) -> String {
+    let field = field(path);
+    if field.starts_with("key ") { format!("{} {field}", object.kind) } else { field }
+}
+
+/// The same, for where the object is named beside it.
+pub fn field(path: &Path) -> String {
     let item = |list: &str, step: &Step| {
         let noun = ITEMS
             .iter()
@@ -38,7 +44,7 @@ pub fn subject(object: &ObjectKey, path: &Path) -> String {
             "labels" => format!("label {key}"),
             "annotations" => format!("annotation {key}"),
             "selector" | "matchLabels" | "nodeSelector" if key != "matchLabels" => format!("selector label {key}"),
-            "data" | "binaryData" => format!("{} key {key}", object.kind),
+            "data" | "binaryData" => format!("key {key}"),
             "limits" => format!("{key} limit"),
             "requests" => format!("{key} request"),
             "spec" => key.to_string(),
@@ -64,7 +70,7 @@ pub fn declarer(source: &Source) -> String {
 /// Where a member's manifest is edited, as in "quote it in `cart/templates/service.yaml`".
 pub fn place_to_edit(source: &Source, member: &Member) -> String {
     match (member.declared.as_ref().and_then(|declared| declared.template()), source.id.kind) {
-        (Some(template), _) => format!("{template} or the values that it prints"),
+        (Some(template), _) => format!("{template} (or the values)"),
         (None, SourceKind::Helm) => "the chart or its values".into(),
         (None, SourceKind::Argocd | SourceKind::Flux) => "the source repository".into(),
         (None, SourceKind::Kubectl) => "the file that was applied".into(),

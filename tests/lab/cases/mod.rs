@@ -74,7 +74,9 @@ impl Case {
         let found = findings(before).unwrap_or_default();
         let mut commands = Vec::new();
         for fix in alarms(&found).filter_map(|alarm| alarm["fix"].as_str()) {
-            if (fix.starts_with("kubectl ") || fix.starts_with("helm ")) && !commands.contains(&fix) {
+            if ["kubectl ", "helm ", "HELM_DRIVER="].iter().any(|start| fix.starts_with(start))
+                && !commands.contains(&fix)
+            {
                 commands.push(fix);
             }
         }

@@ -1,0 +1,15 @@
+# KEDA may scale a workload to nothing. An autoscaler explains no count beyond its own range.
+# expect: drift-changed Deployment/api replicas 40
+# expect-info: drift-changed Deployment/worker ScaledObject
+# fix: works
+crd keda.sh/v1alpha1 ScaledObject scaledobjects
+{ deployment worker; deployment api; } | release shop
+k create -f - <<'YAML'
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: worker}
+spec: {scaleTargetRef: {name: worker}, maxReplicaCount: 5}
+YAML
+k autoscale deployment api --min 2 --max 10
+k patch deployment worker --field-manager keda --type merge -p '{"spec": {"replicas": 0}}'
+k scale deployment api --replicas 40

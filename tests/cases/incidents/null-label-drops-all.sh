@@ -1,0 +1,12 @@
+# A label whose value was never set makes old Helm drop the whole map, and report success.
+# needs: helm<3.18
+# expect: labels-dropped ConfigMap/settings team
+release shop <<'YAML'
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+  labels:
+    app: shop
+    team: {{ .Values.team }}
+YAML

@@ -1,0 +1,88 @@
+//! Users with few rights: each gets all that their rights allow, and is told what they do not.
+
+use serde_json::Value;
+
+use crate::harness::{Cluster, Namespace, Pair, Trial};
+use crate::{tests, tests_on_every_pair};
+
+pub fn tests() -> Vec<Trial> {
+    let on_every_pair = tests_on_every_pair![user_who_may_not_read_secrets_gets_hand_edits_and_a_gap];
+    let once = tests![
+        user_confined_to_a_namespace_gets_a_whole_check_of_it,
+        object_beyond_the_users_rights_is_a_gap_and_not_missing,
+        user_with_get_alone_on_a_kind_still_has_it_compared,
+    ];
+    [on_every_pair, once].into_iter().flatten().collect()
+}
+
+fn rules(report: &Value) -> Vec<&str> {
+    let alarms = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "info");
+    alarms.map(|finding| finding["rule"].as_str().unwrap()).collect()
+}
+
+/// Makes a ClusterRole named after the namespace.
+fn role<'a>(namespace: &'a Namespace, rules: &str) -> &'a str {
+    namespace.sh(&format!(
+        "kubectl create -f - <<YAML\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {{name: $NS}}\nrules: {rules}\nYAML"
+    ));
+    namespace.name()
+}
+
+const READ_ALL: &str = "[{apiGroups: ['*'], resources: ['*'], verbs: [get, list, watch]}]";
+
+fn user_confined_to_a_namespace_gets_a_whole_check_of_it() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("confined");
+    namespace.sh("deployment web | release shop");
+    let user = cluster.user().with_role_in(role(&namespace, READ_ALL), namespace.name());
+    user.kubedrift(["check"]).run().exits(0).says(&format!("covers only \"{}\"", namespace.name()));
+
+    namespace.sh("k set image deployment/web app=other");
+    let report = user.kubedrift(["check", "-o", "json"]).run().exits(1).json();
+    assert_eq!((rules(&report), &report["complete"]), (vec!["drift-changed"], &Value::Bool(true)));
+}
+
+fn object_beyond_the_users_rights_is_a_gap_and_not_missing() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("beyond");
+    namespace.sh(
+        "release shop <<<\"{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: $NS}, value: 1}\"",
+    );
+    let user = cluster.user().with_role_in(role(&namespace, READ_ALL), namespace.name());
+    let report = user.kubedrift(["check", "-o", "json"]).run().exits(2).json();
+    assert_eq!(rules(&report), [""; 0]);
+    assert_eq!(report["gaps"][0]["what"], format!("PriorityClass {}", namespace.name()));
+}
+
+fn user_with_get_alone_on_a_kind_still_has_it_compared() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("get-alone");
+    namespace.sh("deployment web | release shop; k set image deployment/web app=other");
+    let rights = "[{apiGroups: [''], resources: [secrets], verbs: [get, list]}, {apiGroups: [apps], resources: ['*'], verbs: [get]}]";
+    let user = cluster.user().with_role_in(role(&namespace, rights), namespace.name());
+    assert_eq!(rules(&user.kubedrift(["check", "-o", "json"]).run().exits(1).json()), ["drift-changed"]);
+}
+
+fn user_who_may_not_read_secrets_gets_hand_edits_and_a_gap(pair: Pair) {
+    let cluster = Cluster::shared_for(pair);
+    let namespace = cluster.namespace("viewer");
+    namespace.sh(
+        "deployment idle | release healthy
+        deployment web | release edited; k set env deployment/web DEBUG=1
+        deployment api 'args: [global.fleet.clusterLabels.zone]' | release unresolved
+        { deployment db; echo '---'; echo '{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {selector: {app: bd}, ports: [{port: 1}]}}'; } |
+          release unmatched",
+    );
+    let user = cluster.user().with_role_in("system:aggregate-to-view", namespace.name());
+    let report = user.kubedrift(["check", "-o", "json"]).run().exits(2).json();
+    let mut found = rules(&report);
+    found.sort_unstable();
+    assert_eq!(found, ["drift-added", "placeholder-unresolved", "selector-unmatched"]);
+    assert_eq!(report["sources"].as_array().unwrap().len(), 4);
+    assert_eq!(report["gaps"].as_array().unwrap().len(), 1, "{}", report["gaps"]);
+
+    let mut terminal = user.kubedrift([""; 0]).terminal(100, 24);
+    terminal.wait_for("PARTIAL").wait_for("env DEBUG set by hand");
+    let healthy = terminal.text().lines().find(|row| row.contains("/healthy")).map(String::from).unwrap();
+    assert!(!healthy.contains(" ok "), "{healthy}");
+}

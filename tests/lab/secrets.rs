@@ -1,0 +1,132 @@
+//! Secrets are planted wherever they can be, and must come out nowhere. Nor may a control character.
+
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+
+use crate::harness::{Cluster, Namespace, Trial, key};
+use crate::tests;
+
+pub fn tests() -> Vec<Trial> {
+    tests![planted_secrets_appear_in_no_command_pane_log_or_snapshot]
+}
+
+/// Each secret starts with this, so one search finds any of them.
+const PLANTED: &str = "planted";
+
+const SCENE: &str = r#"
+cat >values.yaml <<'YAML'
+database: {password: planted-in-values, url: "postgres://shop:planted-in-url@db/shop"}
+innocent: planted-under-a-plain-key
+YAML
+cat >template <<YAML
+apiVersion: v1
+kind: Secret
+metadata: {name: login}
+data: {a: {{ b64enc "planted-in-data" }}, b: {{ b64enc .Values.innocent }}, d: {{ b64enc .Values.database.password }}}
+stringData: {c: planted-in-string-data-{{ .Release.Revision }}}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: migration, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
+stringData: {a: planted-in-hook}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings, labels: {note: "{{ .Values.label }}"}}
+data:
+  app.conf: |
+    url = {{ .Values.database.url }}
+    motto = {{ .Values.innocent }}
+$(deployment web 'env: [{name: API_TOKEN, value: planted-in-env}, {name: DB, value: "{{ .Values.database.password }}"}]')
+YAML
+mkdir -p shop/templates
+echo 'Log in with {{ .Values.database.password }} or planted-in-hook.' >shop/templates/NOTES.txt
+release shop 1.0.0 -f values.yaml --set label=a --description $'planted-in-values \e[2J\e]0;title\a' <template
+release shop 1.1.0 -f values.yaml --set label=b,database.password=planted-in-second-values <template
+fails_with planted release shop 1.2.0 -f values.yaml --set 'label=planted-in-values!' <template
+helm template shop ./shop -f values.yaml --set 'label=planted-in-values!' >rendered.yaml
+
+k create secret generic login --from-literal a=planted-by-apply --dry-run=client -o yaml | k apply -f -
+k create secret generic plain --from-literal a=planted-in-last-applied --dry-run=client -o yaml | k apply -f -
+k patch secret plain -p '{"stringData": {"a": "planted-by-patch"}}'
+k set env deployment/web API_TOKEN=planted-by-hand EXTRA_PASSWORD=planted-addition $'BANNER=\e[31m\u009b2J'
+k patch configmap settings -p '{"data": {"app.conf": "url = postgres://shop:planted-in-new-url@db/shop\nmotto = planted-in-data\n"}}'
+"#;
+
+fn planted_secrets_appear_in_no_command_pane_log_or_snapshot() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("secrets");
+    namespace.sh(SCENE);
+    let scope = ["-n", namespace.name(), "--log-file", "log"];
+    namespace.kubedrift(["check", "--show-secrets"]).args(scope).run().exits(1).says("planted-by-hand");
+    namespace.kubedrift(["snapshot", "saved"]).args(scope).run().exits(0);
+
+    let reports = [
+        "check --info",
+        "check -f rendered.yaml",
+        "history shop",
+        "diff shop",
+        "diff shop 1 2",
+        "diff shop 1",
+        "timeline",
+    ];
+    let reports = reports.into_iter().chain([
+        "diff shop 1 3 --values",
+        "diff shop 1 3 --templates",
+        "check --from saved --show-secrets",
+    ]);
+    for (command, format) in reports.flat_map(|command| ["text", "json", "markdown"].map(|format| (command, format))) {
+        let output = namespace.kubedrift(command.split(' ')).args(scope).args(["-o", format]).run();
+        assert!(matches!(output.status, Some(0 | 1)), "{output}");
+        assert_clean(&format!("{command} -o {format}"), &output.to_string());
+        assert!(!output.to_string().contains(['\u{1b}', '\u{9b}', '\u{7}']), "{output}");
+    }
+    assert_clean("the log", &std::fs::read_to_string(namespace.folder().join("log")).unwrap());
+    assert_clean("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).unwrap()));
+    assert_panes_are_clean(&namespace);
+}
+
+fn assert_panes_are_clean(namespace: &Namespace) {
+    let mut terminal = namespace.kubedrift(["shop", "-n", namespace.name()]).terminal(200, 200);
+    terminal.wait_for("API_TOKEN");
+    let down = "j".repeat(12);
+    // Each step ends on a word of the pane that it opens.
+    for (keys, word) in [
+        (down.as_str(), "API_TOKEN"),
+        ("H", "WHAT CHANGED"),
+        ("v", "innocent"),
+        (key::ESC, "WHAT CHANGED"),
+        ("y", "imagePullPolicy|kind: Secret"),
+        (key::ESC, "WHAT CHANGED"),
+        ("jj", "[2J"),
+        ("d", "EXTRA_PASSWORD"),
+        ("a", "containers"),
+        ("t", "kubectl-set"),
+    ] {
+        terminal.send(keys).wait_until(word, |screen| word.split('|').any(|word| screen.contains(word)));
+        assert_clean(word, &terminal.text());
+    }
+    let bytes = String::from_utf8_lossy(&terminal.bytes()).into_owned();
+    assert_clean("the terminal", &bytes);
+    assert!(!bytes.contains("\u{1b}]0;title") && !bytes.contains('\u{9b}'));
+}
+
+fn unpacked(snapshot: &[u8]) -> String {
+    let start = snapshot.windows(2).position(|bytes| bytes == [0x1f, 0x8b]).unwrap();
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(&snapshot[start..]).read_to_string(&mut text).unwrap();
+    assert!(text.contains("API_TOKEN"));
+    text
+}
+
+#[track_caller]
+fn assert_clean(what: &str, text: &str) {
+    // Base64 spells a word in three ways, by where it starts. The characters at each end depend on its neighbours.
+    let encoded =
+        ["", "x", "xx"].map(|padding| BASE64_STANDARD_NO_PAD.encode(format!("{padding}{PLANTED}-"))[3..10].to_string());
+    for spelling in encoded.iter().map(String::as_str).chain([PLANTED]) {
+        let leak = text.lines().find(|line| line.contains(spelling));
+        assert!(leak.is_none(), "{what} holds {spelling}: {}", leak.unwrap());
+    }
+}
