@@ -1,6 +1,6 @@
 //! Makes an archive of what `kubectl get -o yaml` or `-o json` printed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -8,11 +8,16 @@ use jiff::Timestamp;
 
 use super::archive::{self, Archive, StoredRecord};
 use super::{Address, Detail, Identity, Query};
-use crate::model::{Cause, Discovery, Lookup, Object, ObjectKey, Resource, SourceFile, Str, Value, split_api_version};
+use crate::model::{
+    Cause, Discovery, Lookup, Object, ObjectKey, Resource, SourceFile, SourceKind, Str, Value, split_api_version,
+};
 use crate::sources::helm::record::{RecordKey, Storage};
-use crate::sources::{helm, manifest};
+use crate::sources::{claims, helm, manifest};
 
 const ELIDED: &str = "its data was taken out of the dump";
+
+/// Objects by API version and kind.
+type Kinds = BTreeMap<(Str, Str), BTreeMap<ObjectKey, Arc<Object>>>;
 
 /// What one file of a dump holds.
 pub(super) struct Part {
@@ -35,7 +40,7 @@ impl Part {
 /// Fails where there is no object at all, with the first part that cannot be read.
 pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<Archive, Option<(String, String)>> {
     let mut archive = Archive::default();
-    let mut kinds = BTreeMap::<(Str, Str), BTreeMap<ObjectKey, Arc<Object>>>::new();
+    let mut kinds = Kinds::new();
     for part in parts {
         archive.gaps.extend(part.unreadable);
         for object in part.objects {
@@ -54,9 +59,11 @@ pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<
     let recorded = Some(newest.or(modified).unwrap_or_else(Timestamp::now));
     archive.identity = Identity { default_namespace: "default".into(), recorded, ..Identity::default() };
 
+    archive.gaps.extend(leave_out_releases_without_current_record(&mut kinds));
     let mut resources = Vec::new();
     for ((api_version, kind), objects) in kinds {
-        let resource = resource(&api_version, kind, objects.keys().any(|key| !key.namespace.is_empty()));
+        let resource =
+            resource(&api_version, kind, objects.is_empty() || objects.keys().any(|key| !key.namespace.is_empty()));
         add_kind(&mut archive, &Arc::new(resource.clone()), objects.into_values().collect());
         resources.push(resource);
     }
@@ -64,6 +71,29 @@ pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<
     discovery.partial = true;
     archive.discovery = Some(Lookup::Present(Arc::new(discovery)));
     Ok(archive)
+}
+
+/// A superseded record would pass for what is declared now. Returns the gap, which also names the releases that only
+/// their objects speak of.
+fn leave_out_releases_without_current_record(kinds: &mut Kinds) -> Option<(String, String)> {
+    let objects = || kinds.values().flat_map(BTreeMap::values);
+    let current = objects().filter(|object| object.label("status") != Some("superseded"));
+    let current: BTreeSet<_> = current.filter_map(|object| claims::recorded(object)).collect();
+    // Marks name the namespace installed into, which need not be the one that holds the records.
+    let known: BTreeSet<_> = current.iter().map(|release| &release.name).collect();
+    let marked = objects().flat_map(|object| claims::marks(object));
+    let marked = marked.filter(|source| source.kind == SourceKind::Helm && !known.contains(&source.name));
+    let outdated = objects().filter_map(|object| claims::recorded(object)).filter(|release| !current.contains(release));
+    let lacking: BTreeSet<_> = marked.chain(outdated).collect();
+
+    for objects in kinds.values_mut() {
+        objects.retain(|_, object| claims::recorded(object).is_none_or(|release| current.contains(&release)));
+    }
+    let what = match (lacking.first()?, lacking.len() - 1) {
+        (release, 0) => format!("Helm's current record of {release}"),
+        (release, more) => format!("Helm's current records of {release} and {more} more"),
+    };
+    Some((what, "not in the dump".into()))
 }
 
 fn add_kind(archive: &mut Archive, resource: &Arc<Resource>, objects: Vec<Arc<Object>>) {

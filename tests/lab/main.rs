@@ -14,6 +14,7 @@ mod harness_itself;
 mod kubeconfigs;
 mod proxy;
 mod proxy_tunnel;
+mod recordings;
 mod rights;
 mod secrets;
 mod yaml_reader;
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         kubeconfigs::tests(),
         rights::tests(),
         secrets::tests(),
+        recordings::tests(),
         yaml_reader::tests(),
     ];
     harness::run(suites.into_iter().flatten().collect())

@@ -10,6 +10,7 @@ use answer::{alarms, findings};
 use walkdir::WalkDir;
 
 use crate::harness::{self, Cluster, Namespace, Output, Pair, Trial};
+use crate::recordings;
 
 /// One test for each case and each pair that it applies to: `cases::k8s_1_34_helm_3::drift::image_set_by_hand`.
 pub fn tests() -> Vec<Trial> {
@@ -60,6 +61,10 @@ impl Case {
         let output = self.check(&namespace);
         let faults = self.answer.faults_of(&output);
         assert!(faults.is_empty(), "{}\n\n{output}", faults.join("\n"));
+        if pair == Pair::usual() && !self.answer.arguments.iter().any(|argument| argument == "-f") {
+            recordings::assert_snapshot_gives_the_same(&namespace, &self.answer.arguments, &output);
+            recordings::assert_dumps_raise_no_other_alarm(&namespace, &output);
+        }
         if self.answer.fix_works {
             self.prove_fixes(&namespace, &output);
         }

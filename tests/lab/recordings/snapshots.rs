@@ -1,0 +1,112 @@
+//! `kubedrift snapshot`, and `--from` on what it wrote.
+
+use std::io::{self, Write};
+
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+
+use super::{SCENE, SCENE_ALARMS, alarms, assert_gap};
+use crate::harness::{Cluster, Kubedrift, Namespace, Output, Pair, Trial};
+use crate::{tests, tests_on_every_pair};
+
+/// Taken from `SCENE` in the namespace `shop`. It is never taken again: a new version gets a new file beside it.
+const VERSION_1: &[u8] = include_bytes!("version-1.kdsnap");
+
+pub fn tests() -> Vec<Trial> {
+    let on_one_pair = tests![
+        version_1_opens_whole,
+        cut_damaged_and_newer_files_say_what_is_wrong,
+        namespace_outside_the_snapshot_is_a_gap,
+        what_was_forbidden_is_the_same_gap,
+    ];
+    [on_one_pair, tests_on_every_pair![every_command_gives_what_the_cluster_gave]].into_iter().flatten().collect()
+}
+
+/// `live` is what these arguments, with `-o json`, have just given on the cluster.
+pub fn assert_snapshot_gives_the_same(namespace: &Namespace, arguments: &[String], live: &Output) {
+    let saved = namespace.kubedrift(["snapshot", "saved", "-n", namespace.name()]).run();
+    assert!(namespace.folder().join("saved").exists(), "no snapshot was saved: {saved}");
+    let replayed = replay(namespace, arguments.iter().map(String::as_str));
+    assert!(replayed.status == live.status && replayed.json() == live.json(), "live: {live}\n\nsnapshot: {replayed}");
+}
+
+/// Runs without a kubeconfig.
+fn replay<'a>(namespace: &Namespace, arguments: impl IntoIterator<Item = &'a str>) -> Output {
+    Kubedrift::new(arguments).args(["--from", "saved", "-o", "json"]).in_folder(namespace.folder()).run()
+}
+
+fn from_input(bytes: &[u8], command: &str) -> Output {
+    Kubedrift::new(command.split(' ')).args(["--from", "-"]).stdin(bytes).run()
+}
+
+fn every_command_gives_what_the_cluster_gave(pair: Pair) {
+    let cluster = Cluster::shared_for(pair);
+    let namespace = cluster.namespace("replayed");
+    namespace.sh(SCENE);
+    namespace.kubedrift(["snapshot", "saved", "-n", namespace.name()]).run().exits(0);
+    assert_eq!(alarms(&replay(&namespace, ["check"]).exits(1).json()), SCENE_ALARMS);
+    for command in [
+        "check",
+        "history cart",
+        "timeline",
+        "diff cart",
+        "diff cart 1 2",
+        "diff cart 1 live",
+        "diff cart 1 2 --values",
+        "diff cart 1 2 --templates",
+    ] {
+        let live = namespace.kubedrift(command.split(' ')).args(["-n", namespace.name(), "-o", "json"]).run();
+        let replayed = replay(&namespace, command.split(' '));
+        assert!(
+            replayed.status == live.status && replayed.json() == live.json(),
+            "{command}: {live}\n\nsnapshot: {replayed}"
+        );
+    }
+}
+
+fn version_1_opens_whole() {
+    let report = from_input(VERSION_1, "check -o json").exits(1).json();
+    assert_eq!(alarms(&report), SCENE_ALARMS);
+    assert_eq!(report["complete"], true);
+    from_input(VERSION_1, "check").says("kubectl-set").says("cart/templates/all.yaml").says("--context admin");
+    from_input(VERSION_1, "history cart").exits(0).says("1.0.0").says("1.1.0");
+    from_input(VERSION_1, "diff cart 1 2").exits(1).says("cart:1.0.0").says("password");
+    from_input(VERSION_1, "diff cart 1 2 --values").exits(1).says("hello").says("welcome");
+    from_input(VERSION_1, "diff cart 1 2 --templates").exits(1).says("tier: web");
+}
+
+fn cut_damaged_and_newer_files_say_what_is_wrong() {
+    let text = io::read_to_string(GzDecoder::new(VERSION_1)).expect("gzip of text");
+    let mut newer = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    newer.write_all(text.replacen("\"version\":1", "\"version\":99", 1).as_bytes()).expect("room in memory");
+    let mut damaged = VERSION_1.to_vec();
+    damaged[VERSION_1.len() / 2] ^= 1;
+    for (bytes, cause) in [
+        (&VERSION_1[..VERSION_1.len() - 1], "cut off"),
+        (&VERSION_1[..VERSION_1.len() / 2], "cut off"),
+        (&damaged, "damaged"),
+        (&newer.finish().expect("room in memory"), "format version 99"),
+        (&VERSION_1[1..], "not a snapshot"),
+        (&[], "not a snapshot"),
+    ] {
+        assert_eq!(from_input(bytes, "check").exits(2).says(cause).stdout, "");
+    }
+}
+
+fn namespace_outside_the_snapshot_is_a_gap() {
+    assert_gap(&from_input(VERSION_1, "check -n blog -o json").exits(2).json(), &["blog", "not in the snapshot"]);
+}
+
+fn what_was_forbidden_is_the_same_gap() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("forbidden");
+    namespace.sh(SCENE);
+    let role = format!("secrets-{}", namespace.name());
+    namespace.sh(&format!("kubectl create clusterrole {role} --verb get,list --resource secrets"));
+    let user = cluster.user().with_role_in(&role, namespace.name());
+    let live = user.kubedrift(["check", "-o", "json"]).run().exits(2).json();
+    assert_gap(&live, &["Deployment", "forbidden"]);
+    user.kubedrift(["snapshot", "saved"]).in_folder(namespace.folder()).run().exits(2);
+    let replayed = replay(&namespace, ["check"]).exits(2).json();
+    assert_eq!((&replayed["gaps"], &replayed["findings"]), (&live["gaps"], &live["findings"]));
+}
