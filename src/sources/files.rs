@@ -26,7 +26,12 @@ impl FileSet {
         let (mut objects, mut settings, mut unreadable) = (Vec::new(), Vec::new(), unreadable.to_vec());
         for file in files {
             let read = manifest::read_file(file);
-            objects.extend(read.objects.into_iter().filter(is_for_the_cluster));
+            let (named, nameless): (Vec<_>, Vec<_>) =
+                read.objects.into_iter().filter(is_for_the_cluster).partition(is_named);
+            objects.extend(named);
+            unreadable.extend(
+                nameless.iter().map(|object| (file.name.clone(), format!("a {} has no metadata.name", object.kind()))),
+            );
             settings.extend(read.others.into_iter().filter(is_fleet_yaml));
             unreadable.extend(read.unreadable);
         }
@@ -59,10 +64,13 @@ impl FileSet {
 
 /// A `kustomization.yaml` and a kubeconfig have a kind too, but no server takes them.
 fn is_for_the_cluster(declared: &Declared) -> bool {
-    let metadata = declared.body.get("metadata");
-    (!metadata.get("name").is_null() || !metadata.get("generateName").is_null())
+    declared.body.entries().any(|(key, _)| key == "metadata")
         && !declared.api_version().contains(".config.k8s.io/")
         && declared.annotation("config.kubernetes.io/local-config") != Some("true")
+}
+
+fn is_named(declared: &Declared) -> bool {
+    ["metadata.name", "metadata.generateName"].iter().any(|field| !declared.body.at(field).is_null())
 }
 
 fn is_fleet_yaml(document: &Declared) -> bool {

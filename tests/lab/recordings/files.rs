@@ -13,6 +13,7 @@ pub fn tests() -> Vec<Trial> {
         encoding_and_line_ends_change_nothing,
         wrapping_changes_only_the_position,
         broken_document_is_a_gap_and_hides_no_other,
+        manifest_without_a_name_is_a_gap,
         path_without_a_manifest_is_never_clean,
     ]
 }
@@ -42,8 +43,13 @@ fn encoding_and_line_ends_change_nothing() {
     assert_eq!(alarms(&clean.json()), ALARMS);
     let windows = format!("\u{feff}{}", MANIFEST.replace('\n', "\r\n"));
     let utf16 = |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
-    for saved in [MANIFEST.trim_end().into(), windows.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
-    {
+    for saved in [
+        MANIFEST.trim_end().into(),
+        MANIFEST.replace('\n', "\r").into(),
+        windows.clone().into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ] {
         let saved: Vec<u8> = saved;
         assert_eq!(check(&[("a.yaml", &saved)]).exits(1).stdout, clean.stdout);
     }
@@ -89,6 +95,11 @@ fn broken_document_is_a_gap_and_hides_no_other() {
         assert_eq!(alarms(&report), ALARMS);
         assert_gap(&report, &["a.yaml, line 2", cause]);
     }
+}
+
+fn manifest_without_a_name_is_a_gap() {
+    let text = format!("{MANIFEST}---\n{}", MANIFEST.replace("name: web", "name:"));
+    assert_gap(&check(&[("a.yaml", text.as_bytes())]).exits(2).json(), &["a.yaml", "ConfigMap has no metadata.name"]);
 }
 
 fn path_without_a_manifest_is_never_clean() {
