@@ -6,6 +6,7 @@
 pub mod harness;
 
 mod cases;
+mod cli;
 mod faults;
 mod faults_feed;
 mod feed;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         faults::tests(),
         faults_feed::tests(),
         feed::tests(),
+        cli::tests(),
         harness_itself::tests(),
         kubeconfigs::tests(),
         rights::tests(),

@@ -31,6 +31,8 @@ pub fn verdict(document: &Document) -> Verdict {
         (Tone::Warning, "different")
     } else if document.sections.iter().any(|section| section.change != Change::Same) {
         (Tone::Info, "explained")
+    } else if document.sections.iter().any(|section| section.note.is_some()) {
+        (Tone::Info, "same, as far as can be told")
     } else {
         (Tone::Good, "same")
     };

@@ -8,6 +8,8 @@ mod timeline;
 
 use std::borrow::Cow;
 
+use jiff::Timestamp;
+
 use super::{Report, source_name};
 use crate::model::{Severity, SourceKind};
 use crate::view::format::{count, utc};
@@ -106,7 +108,8 @@ impl<'a> Outline<'a> {
         let digest = if let Report::Check { overview, .. } = report { check::digest(overview) } else { Vec::new() };
         let gaps = report.gaps();
         let verdict = if report.is_complete() { verdict } else { Some(incomplete(verdict, gaps.len())) };
-        Outline { command, scope: overview.map(scope), body, digest, gaps, notes: report.notes(), verdict }
+        let compared = matches!(report, Report::Compare(_)).then(|| format!("compared {}", utc(Timestamp::now())));
+        Outline { command, scope: overview.map(scope).or(compared), body, digest, gaps, notes: report.notes(), verdict }
     }
 }
 
