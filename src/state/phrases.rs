@@ -1,9 +1,11 @@
 //! Says in one line what an edit did.
 
 use super::edits::Edit;
+use super::lines;
 use crate::mask::{HIDDEN, Mask, Text};
 use crate::model::{ObjectKey, Path, Step, Value};
 use crate::rules;
+use crate::view::LineKind;
 
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
@@ -46,7 +48,7 @@ pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
         (_, None, ..) => "removed".into(),
         (.., Some(before), Some(after)) if before != after => format!("{before} -> {after}"),
         (.., Some(_), Some(_)) => format!("changed {HIDDEN}"),
-        _ => "changed".into(),
+        _ => first_changed_line(mask, object, edit).unwrap_or_else(|| "changed".into()),
     }
 }
 
@@ -61,9 +63,9 @@ pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
 }
 
 /// The first `limit` lines, and one that counts the rest.
-pub fn first_lines(mut all: impl Iterator<Item = String>, total: usize, limit: usize) -> Vec<String> {
-    let first: Vec<_> = all.by_ref().take(limit).collect();
-    first.into_iter().chain((total > limit).then(|| format!("and {} more", total - limit))).collect()
+pub fn first_lines(all: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
+    let total = all.len();
+    all.take(limit).chain((total > limit).then(|| format!("and {} more", total - limit))).collect()
 }
 
 pub fn is_image(edit: &Edit) -> bool {
@@ -81,7 +83,29 @@ pub fn field_name(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
     })
 }
 
+/// For values of several lines.
+fn first_changed_line(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Option<String> {
+    let lines = lines::of_long_values(mask, object, &edit.path, edit.before.as_ref(), edit.after.as_ref());
+    let of_kind = |kind| lines.iter().filter(move |line| line.kind == kind).map(|line| line.text.trim());
+    let first = |kind| of_kind(kind).next().filter(|line| line.len() <= LONGEST_IN_DETAIL);
+    let said = match (first(LineKind::Removed), first(LineKind::Added)) {
+        (Some(before), Some(after)) => format!("line \"{before}\" -> \"{after}\""),
+        (Some(before), None) => format!("line \"{before}\" removed"),
+        (None, Some(after)) => format!("line \"{after}\" added"),
+        (None, None) => return None,
+    };
+    let more = of_kind(LineKind::Removed).count().max(of_kind(LineKind::Added).count()) - 1;
+    Some(if more == 0 { said } else { format!("{said}, and {more} more") })
+}
+
 fn one_line(mask: &Mask, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Option<String> {
+    // The path names a variable already.
+    if matches!(path.0.last(), Some(Step::Item { .. }))
+        && value.entries().map(|(key, _)| key).eq(["name", "value"].iter())
+    {
+        let own = Path(path.0[..path.0.len() - 1].to_vec()).then(Step::item(0, value)).field("value");
+        return one_line(mask, object, &own, value.get("value"));
+    }
     let shown = mask.shown(object, path, value);
     let text = if value.is_scalar() { shown.text.to_string() } else { serde_json::to_string(&shown).ok()? };
     (text.len() <= LONGEST_IN_DETAIL && !text.contains('\n')).then_some(text)

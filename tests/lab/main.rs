@@ -5,6 +5,7 @@
 
 pub mod harness;
 
+mod answers;
 mod cases;
 mod cli;
 mod faults;
@@ -25,6 +26,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     #[rustfmt::skip]
     let suites = [
+        answers::tests(),
         cases::tests(),
         faults::tests(),
         faults_feed::tests(),

@@ -1,11 +1,13 @@
 //! The revision that introduced a value, and the values before it.
 
+use jiff::Timestamp;
+
 use super::{Result, arrived, revisions, show};
 use crate::diff::{Kind, Ownership};
 use crate::mask::{Mask, Text};
-use crate::model::{Lookup, ObjectKey, Path, SourceId, SourceKind, Value};
+use crate::model::{Lookup, Object, ObjectKey, Path, SourceId, SourceKind, Step, Value};
 use crate::sources::helm::record::{Depth, Record};
-use crate::sources::{Cluster, Source, argocd};
+use crate::sources::{Cluster, Source, argocd, helm};
 use crate::state::context::Context;
 use crate::state::edits::are_related;
 use crate::view::{Blame, BlameEntry, Field, Side};
@@ -16,7 +18,7 @@ struct Version {
     /// As in `rev` or `sync`.
     noun: &'static str,
     status: String,
-    time: Option<jiff::Timestamp>,
+    time: Option<Timestamp>,
     /// The reason, where the revision cannot be read.
     value: std::result::Result<Option<Value>, String>,
 }
@@ -24,6 +26,9 @@ struct Version {
 pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> {
     let (key, side, path) = &*field.0;
     let key = key.as_ref();
+    // An item without a name is known only by its place, which any insertion moves.
+    let is_nameless = matches!(path.0.last(), Some(Step::Item { keys, .. }) if keys.is_empty());
+    let path = &Path(path.0[..path.0.len() - usize::from(is_nameless)].to_vec());
     let source = context.source(id);
     let live = key.filter(|_| !matches!(side, Side::Revision(_))).map(|key| show::live_object(context, &source, key));
     let all = source.release.iter().flat_map(|release| &release.revisions);
@@ -33,7 +38,7 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
 
     let live = live.and_then(Lookup::present);
     let mask = context.mask_with(&source, records.iter().filter_map(|(_, record)| record.clone().present()), live);
-    let version = |(revision, record): &(&crate::sources::helm::Revision, Lookup<&Record>)| Version {
+    let version = |(revision, record): &(&helm::Revision, Lookup<&Record>)| Version {
         number: revision.number,
         noun: "rev",
         status: revision.status.into(),
@@ -77,13 +82,7 @@ fn of_syncs(application: &Value, path: &Path) -> Vec<Version> {
 }
 
 /// The live value, where it is not the declared one.
-fn on_top(
-    source: &Source,
-    key: &ObjectKey,
-    live: &crate::model::Object,
-    path: &Path,
-    mask: &Mask,
-) -> Option<BlameEntry> {
+fn on_top(source: &Source, key: &ObjectKey, live: &Object, path: &Path, mask: &Mask) -> Option<BlameEntry> {
     let (value, owners) = (path.find(&live.body), Ownership::of(live).owners(path));
     let member = source.members.iter().chain(source.all_members()).find(|it| revisions::is_same_object(&it.key, key));
     let is_declared = member.and_then(|member| path.find(&member.declared.as_ref()?.body)).is_some();

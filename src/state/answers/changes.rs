@@ -1,6 +1,6 @@
 //! What one revision changed from another: in objects, and in a few words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::revisions;
 use crate::mask::Mask;
@@ -72,23 +72,21 @@ pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Acc
 /// Argo CD keeps where each sync came from, and none of its objects.
 pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
     let Some(before) = before else {
-        return Account { summary: format!("sync to {}", mask.text(&commits(sync))), lines: Vec::new() };
+        return Account { summary: format!("first on record, at {}", mask.text(&commits(sync))), lines: Vec::new() };
     };
     let places = |sync| argocd::repositories(sync).map(argocd::chart_name).collect::<Vec<_>>().join(", ");
     let moved =
         |noun, old: String, new: String| (old != new).then(|| mask.text(&format!("{noun} {old} -> {new}")).to_string());
     let source = moved("source", places(before), places(sync));
-    let revision = moved("revision", commits(before), commits(sync));
+    // A chart's version is its revision.
+    let is_told = source.as_ref().is_some_and(|source| source.ends_with(&commits(sync)));
+    let revision = moved("revision", commits(before), commits(sync)).filter(|_| !is_told);
     let values = edits::between_values(&argocd::values(before), &argocd::values(sync));
     let parts: Vec<_> = source.clone().or(revision.clone()).into_iter().chain(value_names(mask, &values)).collect();
     let value_lines = values.iter().map(|edit| format!("values: {}", phrases::full(mask, None, edit)));
     Account {
         summary: if parts.is_empty() { "sync of the same revision and values".into() } else { parts.join(", ") },
-        lines: source
-            .into_iter()
-            .chain(revision)
-            .chain(phrases::first_lines(value_lines, values.len(), MOST_LINES))
-            .collect(),
+        lines: source.into_iter().chain(revision).chain(phrases::first_lines(value_lines, MOST_LINES)).collect(),
     }
 }
 
@@ -120,9 +118,8 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     let mut lines = Vec::from_iter(chart);
     if has_manifests {
         let value_lines = values.iter().map(|edit| format!("values: {}", phrases::full(mask, None, edit)));
-        lines.extend(phrases::first_lines(value_lines, values.len(), MOST_LINES));
-        let total = objects.iter().map(|it| it.edits.len() + usize::from(it.presence().is_some())).sum();
-        lines.extend(phrases::first_lines(objects.iter().flat_map(|it| it.lines(mask)), total, MOST_LINES));
+        lines.extend(phrases::first_lines(value_lines, MOST_LINES));
+        lines.extend(phrases::first_lines(object_lines(mask, &objects).into_iter(), MOST_LINES));
     } else {
         // Without the old manifest there is no telling which of the old values went into a Secret.
         lines.extend(value_names(mask, &values));
@@ -141,16 +138,31 @@ impl ObjectChange<'_> {
     fn presence(&self) -> Option<char> {
         self.before.map_or(Some('+'), |_| self.after.is_none().then_some('-'))
     }
+}
 
-    fn lines(&self, mask: &Mask) -> impl Iterator<Item = String> {
-        let whole =
-            self.presence().map(|sign| format!("{}: {}", self.key, if sign == '+' { "added" } else { "removed" }));
-        let fields = self.edits.iter().map(|edit| {
-            let name = phrases::field_name(mask, &self.key, edit);
-            format!("{}: {name} {}", self.key, phrases::outcome(mask, Some(&self.key), edit))
-        });
-        whole.into_iter().chain(fields)
+/// A change that several objects share takes one line.
+fn object_lines(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
+    let mut whole = Vec::new();
+    let mut fields = BTreeMap::<_, Vec<_>>::new();
+    for object in objects {
+        whole.extend(
+            object.presence().map(|sign| format!("{} {}", object.key, if sign == '+' { "added" } else { "removed" })),
+        );
+        for edit in &object.edits {
+            let (name, outcome) =
+                (phrases::field_name(mask, &object.key, edit), phrases::outcome(mask, Some(&object.key), edit));
+            fields.entry((!phrases::is_image(edit), is_metadata(edit), name, outcome)).or_default().push(&object.key);
+        }
     }
+    let fields = fields.into_iter().map(|((.., name, outcome), keys)| match keys[..] {
+        [only] => format!("{only}: {name} {outcome}"),
+        _ => format!("{}: {name} {outcome}", some_of(keys.iter().map(ToString::to_string), 2)),
+    });
+    whole.into_iter().chain(fields).collect()
+}
+
+fn is_metadata(edit: &Edit) -> bool {
+    edit.path.fields().any(|field| field == "metadata")
 }
 
 /// Images first, then objects that came or went, then the other fields while there are few, and labels last.
@@ -162,7 +174,7 @@ fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
     let (checksums, telling): (Vec<_>, Vec<_>) = edits.partition(|(_, edit)| is_under(edit, "checksum/"));
     let telling = if telling.is_empty() { checksums } else { telling };
     let (images, mut others): (Vec<_>, Vec<_>) = telling.into_iter().partition(|(_, edit)| phrases::is_image(edit));
-    others.sort_by_key(|(_, edit)| edit.path.fields().any(|field| field == "metadata"));
+    others.sort_by_key(|(_, edit)| is_metadata(edit));
     let brief = |(key, edit): &(&ObjectKey, &Edit)| phrases::brief(mask, key, edit);
     let whole = objects.iter().filter_map(|object| Some(format!("{}{}", object.presence()?, object.key)));
     let changed: BTreeSet<_> = others.iter().map(|(key, _)| *key).collect();

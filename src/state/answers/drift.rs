@@ -37,6 +37,13 @@ pub fn of_source(context: &Context, source: &Source, all_fields: bool) -> Result
     };
     let compared = source.members.iter().filter(|member| !matches!(member.live, Lookup::Unavailable(_))).count();
     let summary = match (drift.differing, compared) {
+        (0, _) if drift.unfinished > 0 => {
+            format!(
+                "no drift, but an unfinished upgrade has changed {} of {}",
+                drift.unfinished,
+                count(compared, "object")
+            )
+        }
         (0, 0) if source.members.is_empty() && source.gaps.is_empty() => "it declares no object".into(),
         (0, 0) => "no object could be compared".into(),
         (0, _) if source.members.iter().any(|member| member.declared.is_none()) => {
@@ -93,6 +100,8 @@ struct Drift {
     differing: usize,
     /// How many of the differing objects are no members.
     undeclared: usize,
+    /// How many objects are at a failed or pending revision.
+    unfinished: usize,
 }
 
 impl Drift {
@@ -127,7 +136,12 @@ impl Drift {
             if is_alarming { &mut alarming } else { &mut others }.push(section);
         }
         others.sort_by_key(|section| section.change == Change::Same);
-        Drift { differing: alarming.len(), undeclared, sections: alarming.into_iter().chain(others).collect() }
+        Drift {
+            differing: alarming.len(),
+            undeclared,
+            unfinished: unfinished.len(),
+            sections: alarming.into_iter().chain(others).collect(),
+        }
     }
 }
 

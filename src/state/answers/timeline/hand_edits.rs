@@ -65,7 +65,7 @@ fn entry(subject: &Subject, member: &Member, live: &Object, manager: &Manager, t
     let details = edits.iter().map(|edit| phrases::full(mask, Some(key), edit));
     TimelineEntry {
         managers: vec![Text::name(&manager.name)],
-        details: phrases::first_lines(details, edits.len(), MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
+        details: phrases::first_lines(details, MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
         ..subject.entry(time, TimelineKind::Edit, Some(member), &format!("{what} by {}", manager.name))
     }
 }

@@ -68,7 +68,7 @@ fn fight(subject: &Subject, member: &Member, writes: &Writes) -> Option<Timeline
         format!("{} {manager}: {}", time.strftime("%H:%M:%SZ"), phrases::outcome(mask, Some(key), edit))
     });
     let head = format!("{}, written {} times:", mask.text(&latest.path.to_string()), writes.len());
-    let details = std::iter::once(head).chain(phrases::first_lines(lines, writes.len(), MOST_DETAILS));
+    let details = std::iter::once(head).chain(phrases::first_lines(lines, MOST_DETAILS));
     Some(TimelineEntry {
         managers: vec![Text::name(one), Text::name(other)],
         details: details.map(|line| Text::name(&line)).collect(),
@@ -107,7 +107,7 @@ fn change(
     let details = edits.iter().map(|edit| phrases::full(subject.mask(), Some(&member.key), edit));
     Some(TimelineEntry {
         managers: managers.into_iter().map(Text::name).collect(),
-        details: phrases::first_lines(details, edits.len(), MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
+        details: phrases::first_lines(details, MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
         ..subject.entry(entry.time, TimelineKind::Change, Some(member), &format!("{what}{by}"))
     })
 }

@@ -1,0 +1,97 @@
+//! The answers that only the UI asks for.
+
+use super::{PULL_FAILS, SECRET, kubedrift, run, scene};
+use crate::harness::{Cluster, Terminal, Trial, key};
+
+pub fn tests() -> Vec<Trial> {
+    crate::tests![
+        objects_say_why_a_pod_is_not_ready_and_check_does_not_mind,
+        blame_has_the_hand_edit_on_top_and_doubts_pruned_history,
+        secret_is_revealed_only_when_asked_and_never_from_a_snapshot,
+        changes_are_seen_live_and_a_fight_is_one_entry,
+    ]
+}
+
+fn opened(terminal: &mut Terminal, keys: &str, text: &str) {
+    terminal.wait_for("Findings").wait_for("web").send(keys).wait_for(text);
+}
+
+fn has_line(screen: &str, parts: &[&str]) -> bool {
+    screen.lines().any(|line| parts.iter().all(|part| line.contains(part)))
+}
+
+fn objects_say_why_a_pod_is_not_ready_and_check_does_not_mind() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("health");
+    scene(&namespace, &format!("web {PULL_FAILS}"));
+    run(&namespace, "check web", 0);
+
+    let user = cluster.user().with_role_in("cluster-admin", namespace.name());
+    let fetches = || {
+        user.requests()
+            .iter()
+            .filter(|it| it.uri.contains("/pods?") && it.uri.contains("app"))
+            .filter(|it| it.uri.contains("web"))
+            .count()
+    };
+    let mut terminal = user.kubedrift(["-n", namespace.name()]).terminal(160, 45);
+    terminal.wait_for("4 of 4");
+    assert_eq!(fetches(), 0);
+    terminal.send("o").wait_for("0 of 1 ready").wait_for("ImagePullBackOff: no such tag");
+    assert!(fetches() > 0);
+    namespace.sh("set_status deploy/web controller <<<'status: {readyReplicas: 1}'");
+    terminal.wait_for("1 of 1 ready").wait_until_gone("ImagePullBackOff");
+}
+
+fn blame_has_the_hand_edit_on_top_and_doubts_pruned_history() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("blame");
+    scene(
+        &namespace,
+        "web; web; web 1.0.0 --set tag=v2; web 1.0.0 --set tag=v2,replicas=2 --history-max 3; k set image deploy/web app=web:hotfix",
+    );
+    let mut terminal = kubedrift(&namespace, "web").terminal(100, 40);
+    opened(&mut terminal, "d", "image: web:hotfix");
+    terminal.send("/hotfix").send(key::ENTER).send("b").wait_for("or earlier");
+    let screen = terminal.text();
+    for parts in [["live, by kubectl-set", "web:hotfix"], ["rev 3", "web:v2"], ["rev 2 or earlier", "web:1.0"]] {
+        assert!(has_line(&screen, &parts), "{screen}");
+    }
+    terminal.send("q").wait_until_gone("or earlier").send("y");
+    terminal.wait_until("each field's manager", |screen| {
+        has_line(screen, &["kubectl-set", "image: web:hotfix"]) && has_line(screen, &["helm", "replicas: 2"])
+    });
+}
+
+fn secret_is_revealed_only_when_asked_and_never_from_a_snapshot() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("reveal");
+    scene(&namespace, r#"web; k patch secret web --patch '{"stringData": {"login": "hunter2-edited"}}'"#);
+    run(&namespace, "snapshot saved.kdsnap", 0);
+    for (arguments, revealed) in [("web", "hunter2-edited"), ("web --from saved.kdsnap", "only a stand-in")] {
+        let mut terminal = kubedrift(&namespace, arguments).terminal(100, 30);
+        opened(&mut terminal, "d", "login: (differs, hidden)");
+        terminal.send("/login").send(key::ENTER);
+        assert!(!String::from_utf8_lossy(&terminal.bytes()).contains(SECRET));
+        terminal.send("xy").wait_for(revealed);
+    }
+}
+
+fn changes_are_seen_live_and_a_fight_is_one_entry() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("fight");
+    scene(&namespace, "web");
+    let mut terminal = kubedrift(&namespace, "web").terminal(160, 45);
+    opened(&mut terminal, "t", "rev 1: install");
+    namespace.sh(r#"k set image deploy/web app=web:hotfix; k patch secret web --patch '{"stringData": {"login": "hunter2-edited"}}'"#);
+    terminal.wait_for("image 1.0 -> hotfix by kubectl-set").wait_for("Secret key login changed by kubectl-patch");
+    namespace.sh(r#"for _ in 1 2; do for turn in scaler:5 keeper:2; do
+             k patch deploy/web --field-manager "${turn%:*}" --patch "{\"spec\": {\"replicas\": ${turn#*:}}}"
+           done; done
+           k delete service web"#);
+    terminal.wait_for("keeper and scaler keep overwriting replicas").wait_for("svc/web: deleted");
+    let screen = terminal.text();
+    assert!(!screen.contains("replicas 1 -> 5"), "{screen}");
+    assert_eq!(screen.matches("hotfix by kubectl-set").count(), 1, "{screen}");
+    assert!(!String::from_utf8_lossy(&terminal.bytes()).contains(SECRET));
+}
