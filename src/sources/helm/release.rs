@@ -124,9 +124,9 @@ impl<'c> Revision<'c> {
         revisions
     }
 
-    /// When the revision was made, or later: a record that was restored from a backup is younger than its revision.
+    /// When the revision was made or, after a restore from a backup, later. The labels do not tell: an upgrade copies them.
     pub fn made(&self) -> Option<Timestamp> {
-        self.holder.created().into_iter().chain(self.written()).min()
+        self.holder.created()
     }
 
     /// When the record's status last changed.

@@ -66,17 +66,17 @@ fn snapshot_tells_what_changed_since_and_calls_secrets_unknown() {
     let namespace = cluster.namespace("since");
     scene(&namespace, "web 1.0.0 --set login=hunter2-first");
     run(&namespace, "snapshot before.kdsnap", 0);
-    assert_eq!(run(&namespace, "compare before.kdsnap lab -o json", 0).json()["sections"], json!([]));
+    assert_eq!(run(&namespace, "compare before.kdsnap admin -o json", 0).json()["sections"], json!([]));
 
     scene(&namespace, "web 1.0.0 --set login=hunter2-second");
     run(&namespace, "snapshot after.kdsnap", 0);
-    for right in ["lab", "after.kdsnap"] {
+    for right in ["admin", "after.kdsnap"] {
         let report = run(&namespace, &format!("compare before.kdsnap {right} -o json"), 0).json();
         let note = "unknown whether they differ: values login, ConfigMap web data.conf, Secret web data.login, Secret web data.user";
         assert_eq!(each(&report["sections"], "note"), [note]);
     }
     scene(&namespace, "web 1.0.0 --set login=hunter2-second,mode=debug");
-    run(&namespace, "compare before.kdsnap lab", 1).says("+     mode debug").never_says("differs, hidden");
+    run(&namespace, "compare before.kdsnap admin", 1).says("+     mode debug").never_says("differs, hidden");
 }
 
 /// A kubeconfig with a context for each user, under the given name.

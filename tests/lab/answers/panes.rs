@@ -89,9 +89,9 @@ fn changes_are_seen_live_and_a_fight_is_one_entry() {
              k patch deploy/web --field-manager "${turn%:*}" --patch "{\"spec\": {\"replicas\": ${turn#*:}}}"
            done; done
            k delete service web"#);
-    terminal.wait_for("keeper and scaler keep overwriting replicas").wait_for("svc/web: deleted");
+    terminal.wait_for("keeper and scaler keep overwriting replicas").wait_for("Service web deleted");
     let screen = terminal.text();
     assert!(!screen.contains("replicas 1 -> 5"), "{screen}");
-    assert_eq!(screen.matches("hotfix by kubectl-set").count(), 1, "{screen}");
+    assert_eq!(screen.matches("  image 1.0 -> hotfix by kubectl-set").count(), 1, "{screen}");
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains(SECRET));
 }

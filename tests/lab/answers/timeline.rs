@@ -21,8 +21,8 @@ fn revisions_hand_edits_and_warnings_are_one_list() {
         ),
     );
     let expected = [
-        "deploy/web: Failed: cannot log in with (hidden)",
-        "deploy/web: image 1.0 -> hotfix by kubectl-set",
+        "Failed: cannot log in with (hidden)",
+        "image 1.0 -> hotfix by kubectl-set",
         "rev 2: replicas 1 -> 2, values: replicas",
         "rev 1: install",
     ];

@@ -31,7 +31,11 @@ pub fn read<'c>(context: &'c Context, subjects: &mut [Subject<'c>], start: Times
         .collect();
     let mut recent = Vec::new();
     for (subject, revisions) in releases.iter().enumerate() {
-        let times = revisions.iter().map(helm::Revision::made).enumerate();
+        // Whatever came before a revision that is too old is too old as well.
+        let known = subjects[subject].source.release.iter().flat_map(helm::Release::records);
+        let too_old = known.filter(|record| record.deployed.is_some_and(|it| it < start)).map(|it| it.revision).max();
+        let later = revisions.iter().enumerate().filter(|(_, revision)| Some(revision.number) > too_old);
+        let times = later.map(|(position, revision)| (position, revision.made()));
         recent.extend(
             times
                 .filter(|(_, made)| made.is_none_or(|it| it >= start))

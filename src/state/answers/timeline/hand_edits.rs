@@ -33,7 +33,9 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
                 Some(time) if time < start => {}
                 Some(time) => timeline.entries.push(entry(subject, member, live, manager, time)),
                 // The server gives no time to a write through the scale subresource.
-                None => undated.push(entry(subject, member, live, manager, start).summary.to_string()),
+                None => {
+                    undated.push(format!("{}: {}", member.key, entry(subject, member, live, manager, start).summary))
+                }
             }
         }
     }
@@ -54,9 +56,9 @@ fn entry(subject: &Subject, member: &Member, live: &Object, manager: &Manager, t
     let restart = Path::of("spec.template.metadata.annotations").field(phrases::RESTARTED_AT);
     let what = match &member.declared {
         _ if edits.is_empty() && restart.find(&live.body).is_some() && ownership.owners(&restart).any(is_it) => {
-            "restarted".into()
+            format!("{key} restarted")
         }
-        _ if edits.is_empty() => "written, to no effect that remains,".into(),
+        _ if edits.is_empty() => format!("{key} touched"),
         Some(_) => some_of(edits.iter().map(|edit| phrases::brief(mask, key, edit)), 2),
         None => {
             format!("{} set", some_of(edits.iter().map(|edit| phrases::field_name(mask, key, edit).to_string()), 2))

@@ -72,14 +72,13 @@ impl Subject<'_> {
     /// `summary` has been masked.
     fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: &str) -> TimelineEntry {
         let object = member.map(|member| ObjectName::new(&member.key, &member.api_version));
-        let place = object.as_ref().map(|object| format!("{}: ", crate::view::format::short_object(object)));
         TimelineEntry {
             time,
             kind,
             source: self.source.id.clone(),
             object,
             revision: None,
-            summary: Text::name(&format!("{}{summary}", place.unwrap_or_default())),
+            summary: Text::name(summary),
             managers: Vec::new(),
             details: Vec::new(),
         }

@@ -87,10 +87,10 @@ fn change(
         Happening::Gone if member.live().is_some_and(|live| live.body.at("metadata.uid").text() == entry.uid) => {
             return None;
         }
-        Happening::Gone => "deleted".into(),
+        Happening::Gone => format!("{} deleted", member.key),
         Happening::Created(actor) => {
             managers.extend(actor.iter().map(|actor| actor.manager.as_str()));
-            "created".into()
+            format!("{} created", member.key)
         }
         Happening::Edited(all) => {
             edits.extend(all.iter().filter(|edit| !fights.contains_key(&edit.path.to_string())));

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Objects;
 use crate::mask::{self, Text};
-use crate::model::{Lookup, Object, ObjectKey, split_api_version};
+use crate::model::{Lookup, Object, ObjectKey, Value, split_api_version};
 use crate::sources::Cluster;
 use crate::state::answers::{Result, arrived};
 use crate::state::context::Context;
@@ -85,7 +85,7 @@ pub fn events<'c>(context: &'c Context, namespace: &str) -> Lookup<Vec<(&'c Obje
     })
 }
 
-fn reference(to: &crate::model::Value, namespace: &str) -> ObjectKey {
+fn reference(to: &Value, namespace: &str) -> ObjectKey {
     ObjectKey::new(
         split_api_version(to.get("apiVersion").text()).0,
         to.get("kind").text(),
