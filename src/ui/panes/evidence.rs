@@ -4,10 +4,11 @@ use ratatui::text::Span;
 
 use super::chain::Link;
 use crate::model::NextApply;
+use crate::report::fix::{self, FixLine};
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::Detail;
-use crate::view::{Finding, format};
+use crate::view::{Finding, Line, LineKind, format};
 
 /// A longer diff would push the fix out of reach, and the Diff pane has all of it.
 const MOST_DIFF_LINES: usize = 12;
@@ -21,20 +22,26 @@ pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
     if !causes.is_empty() {
         detail.field("Caused by", &causes.join(" → "));
     }
-    detail.list("Leads to", link.consequences().iter().map(|consequence| &*consequence.summary));
-    if let Some(mutation) = &finding.mutation {
-        detail.field("Version", &format!("{} → {}", mutation.from, mutation.to));
+    let consequences: Vec<_> = link.consequences().iter().filter(|next| next.severity.is_alarm()).collect();
+    let summaries: Vec<&str> = consequences.iter().map(|consequence| &*consequence.summary).collect();
+    if consequences.is_sorted_by(|cause, next| cause.depth < next.depth) {
+        detail.list("Leads to", Some(summaries.join(" → ")).filter(|chain| !chain.is_empty()));
+    } else {
+        detail.list("Leads to", summaries);
+    }
+    if let Some(mutation) = finding.mutation.as_ref().filter(|mutation| !says(&finding.message, &mutation.cause)) {
         detail.field("Cause", &mutation.cause);
     }
-    detail.list("Object", finding.object.as_ref().map(format::long_object));
-    detail.list("Path", finding.path.as_deref());
-    values(finding, detail);
+    let shown = proof(link);
+    detail.list("Object", shown.object.as_ref().map(format::long_object));
+    detail.list("Path", shown.path.as_deref());
+    values(shown, true, detail);
     if let Some(actor) = &finding.actor {
         let time = actor.time.map(|time| format!(", {}", data.moment(time))).unwrap_or_default();
         detail.field("By", &format!("{}{time}", actor.manager));
     }
     detail.list("Next", finding.next_apply.map(next_apply));
-    location(finding, detail);
+    location(if finding.location.is_some() { finding } else { shown }, detail);
     fix(link, detail);
     for (index, (place, can_hold)) in finding.mutation.iter().flat_map(|mutation| &mutation.landed).enumerate() {
         let (verdict, style) = if *can_hold { ("", theme::PLAIN) } else { (" (not allowed there)", theme::BAD) };
@@ -45,22 +52,41 @@ pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
     }
 }
 
+/// The finding that shows the fault itself. A rewritten version is proved by the place that could not hold it.
+pub fn proof(link: Link<'_>) -> &Finding {
+    let finding = link.finding();
+    let has_own = finding.object.is_some() || finding.mark.is_some();
+    link.consequences().iter().find(|next| !has_own && next.mark.is_some()).unwrap_or(finding)
+}
+
 pub fn fix(link: Link, detail: &mut Detail) {
-    if let Some(fix) = link.fix() {
-        detail.item(&Span::styled("Fix", theme::GOOD.patch(theme::STRONG)), fix, theme::PLAIN);
+    let mut label = Span::styled("Fix", theme::GOOD.patch(theme::STRONG));
+    for line in link.fix().into_iter().flat_map(|fix| fix::lines(fix)) {
+        let label = std::mem::take(&mut label);
+        match line {
+            FixLine::Words(words) => detail.item(&label, words, theme::PLAIN),
+            FixLine::Comment(comment) => detail.item(&label, &format!("# {comment}"), theme::DOUBTFUL),
+            FixLine::Verbatim(code) => detail.code(&label, code),
+        }
     }
 }
 
 /// The text at fault, or else what was declared and what is live.
-pub fn values(finding: &Finding, detail: &mut Detail) {
+pub fn values(finding: &Finding, with_context: bool, detail: &mut Detail) {
     if let Some(mark) = &finding.mark {
         detail.marked("Found", &mark.text, &mark.range, &mark.reason);
     }
+    if let Some(mutation) = &finding.mutation {
+        return detail.field("Version", &format!("{} → {}", mutation.from, mutation.to));
+    }
     if !finding.lines.is_empty() {
-        let (shown, rest) = finding.lines.split_at(finding.lines.len().min(MOST_DIFF_LINES));
-        detail.diff(shown);
+        let is_context = |line: &Line| matches!(line.kind, LineKind::Context | LineKind::Fold | LineKind::Heading);
+        let lines: Vec<_> = finding.lines.iter().filter(|line| with_context || !is_context(line)).collect();
+        let (shown, rest) = lines.split_at(lines.len().min(MOST_DIFF_LINES));
+
+        detail.diff(shown, ("Declared", "Live"));
         if !rest.is_empty() {
-            detail.paragraph(&format!("  d shows {}", format::count(rest.len(), "more line")), theme::QUIET);
+            detail.styled_field("", &format!("d shows {}", format::count(rest.len(), "more line")), theme::QUIET);
         }
         return;
     }
@@ -89,10 +115,14 @@ pub fn location(finding: &Finding, detail: &mut Detail) {
     }
 }
 
+fn says(message: &str, words: &str) -> bool {
+    message.to_lowercase().contains(&words.to_lowercase())
+}
+
 fn next_apply(next: NextApply) -> &'static str {
     match next {
-        NextApply::Reverts => "the next upgrade or apply reverts this",
-        NextApply::Keeps => "the next upgrade or apply does NOT undo this",
-        NextApply::Fails => "the next upgrade or apply fails",
+        NextApply::Reverts => "upgrade or apply reverts this",
+        NextApply::Keeps => "upgrade or apply does NOT undo this",
+        NextApply::Fails => "upgrade or apply fails",
     }
 }

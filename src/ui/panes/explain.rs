@@ -5,6 +5,7 @@ use super::chain::Link;
 use super::evidence::evidence;
 use super::page::Prose;
 use crate::model::{FindingId, SourceId};
+use crate::report::fix::{self, FixLine};
 use crate::rules::manual;
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
@@ -14,9 +15,15 @@ use crate::ui::widgets::Detail;
 pub struct Explanation(pub SourceId, pub FindingId);
 
 impl Explanation {
-    /// What `c` copies for the finding.
+    /// What `c` copies. Words among commands become comments, so that a shell does not run them.
     pub fn fix(&self, data: &Data) -> Option<String> {
-        self.link(data)?.fix().map(ToString::to_string)
+        let text = self.link(data)?.fix()?;
+        let is_for_a_shell = fix::has_command(text) && !fix::spans_lines(text);
+        let lines = text.lines().zip(fix::lines(text)).map(|(line, kind)| match kind {
+            FixLine::Words(words) if is_for_a_shell => format!("# {words}"),
+            _ => line.to_owned(),
+        });
+        Some(lines.collect::<Vec<_>>().join("\n"))
     }
 
     fn link<'a>(&self, data: &'a Data) -> Option<Link<'a>> {

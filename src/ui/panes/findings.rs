@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::chain::{Link, Place};
 use super::evidence::evidence;
-use super::list::{Listing, Words, cell, modes, no_findings, tally};
+use super::list::{Listing, Words, age, cell, modes, no_findings, tally};
 use super::{Focus, Outcome};
 use crate::model::{FindingId, Severity, SourceId};
 use crate::ui::command::{Command, Offer};
@@ -83,7 +83,7 @@ impl Listing for Findings {
         let worst = self.covered(row, data).map(|link| link.finding().severity).max();
         vec![
             theme::badge(worst.unwrap_or(finding.severity)).into(),
-            cell(finding.time.map(|time| data.age(time)), theme::QUIET),
+            age(finding.time, data),
             cell((self.source.is_none() && finding.depth == 0).then(|| source_name(&link.source.id)), theme::PLAIN),
             vec![theme::quiet(branch), Span::raw(finding.summary.to_string()), theme::quiet(folded)].into(),
             cell(finding.object.as_ref().map(format::short_object), theme::QUIET),

@@ -22,14 +22,15 @@ impl Prose for Help {
     }
 
     fn write(&self, _data: &Data, detail: &mut Detail) -> String {
-        let describe = |command: Command, text| (command.keys().join(" "), text);
+        let here: Vec<_> = self.0.iter().map(|(command, label)| format!("{} {label}", command.key())).collect();
+        detail.set_label_width(KEYS_WIDTH);
+        detail.list("In that pane", Some(here.join(", ")).filter(|here| !here.is_empty()));
+        detail.blank();
+
+        let describe = |command: &Command| (command.keys().join(" "), command.help());
         let mut groups: Vec<(&str, Vec<_>)> =
-            vec![("Here", self.0.iter().map(|&(command, label)| describe(command, label)).collect())];
-        groups.extend(Command::GROUPS.iter().map(|&(name, commands)| {
-            (name, commands.iter().map(|&command| describe(command, command.help())).collect())
-        }));
+            Command::GROUPS.iter().map(|&(name, commands)| (name, commands.iter().map(describe).collect())).collect();
         groups.push(("Typed", TYPED_COMMANDS.iter().map(|&(usage, text)| (usage.to_owned(), text)).collect()));
-        groups.retain(|(_, keys)| !keys.is_empty());
 
         let has_two_columns = detail.width() >= 2 * COLUMN_WIDTH;
         let width = columns(if has_two_columns { COLUMN_WIDTH } else { detail.width() });
@@ -47,7 +48,7 @@ impl Prose for Help {
             row.push_span(" ".repeat(COLUMN_WIDTH.saturating_sub(text::line_width(row))));
             row.extend(beside.spans);
         }
-        detail.rows = left.rows;
+        detail.rows.extend(left.rows);
         "Keys. None of them changes the cluster".to_owned()
     }
 

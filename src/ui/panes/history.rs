@@ -3,7 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use super::chain::Link;
-use super::list::{Listing, Words, all_clear, cell, modes};
+use super::list::{Listing, Words, age, all_clear, cell, modes};
 use super::{DocumentPane, Focus, Outcome, evidence};
 use crate::model::{Rule, SourceId, SourceKind};
 use crate::ui::command::{Command, Offer};
@@ -65,7 +65,7 @@ impl Listing for History {
             cell(self.source.is_none().then(|| source_name(&revision.source)), theme::PLAIN),
             vec![Span::styled(mark, theme::ACCENT.patch(theme::STRONG)), Span::raw(revision.number.to_string())].into(),
             cell(revision.time.map(format::utc_short), theme::QUIET),
-            cell(revision.time.map(|time| data.age(time)), theme::QUIET),
+            age(revision.time, data),
             cell(Some(&revision.status), theme::status(&revision.status)),
             cell(revision.chart.as_ref(), theme::PLAIN),
             vec![Span::styled(last_good, theme::GOOD), Span::raw(revision.summary.to_string())].into(),
@@ -83,8 +83,8 @@ impl Listing for History {
         let revision = &revisions(data)[row];
         if let Some(root) = cause(revision, data) {
             detail.item(&Span::styled("Cause", theme::BAD.patch(theme::STRONG)), &root.finding().message, theme::PLAIN);
-            let proof = root.chain().iter().find(|finding| finding.mark.is_some()).unwrap_or(root.finding());
-            evidence::values(proof, detail);
+            let proof = evidence::proof(root);
+            evidence::values(proof, false, detail);
             evidence::location(proof, detail);
             evidence::fix(root, detail);
         }

@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -207,7 +208,7 @@ impl<L: Listing> Pane for List<L> {
         };
         let area = self.listing.draw_above(canvas, area, &self.rows, self.cursor.row, data);
         let (table, detail) = if area.width >= theme::WIDE {
-            let width = area.width - area.width / 16 * 7;
+            let width = area.width - area.width / 5 * 2;
             canvas.rule(Rect { x: area.x + width, width: 1, ..area }, "│");
             (Rect { width, ..area }, Rect { x: area.x + width + 1, width: area.width - width - 1, ..area })
         } else {
@@ -283,6 +284,10 @@ impl Words {
 /// A cell for what may be unknown.
 pub fn cell(value: Option<impl ToString>, style: Style) -> Line<'static> {
     Span::styled(value.map(|value| value.to_string()).unwrap_or_default(), style).into()
+}
+
+pub fn age(time: Option<Timestamp>, data: &Data) -> Line<'static> {
+    theme::quiet(time.map_or("?".to_owned(), |time| data.age(time))).into()
 }
 
 /// Counts, as in `6 error  5 warning`, without those that are zero.

@@ -63,6 +63,7 @@ impl<P: Prose> Pane for Page<P> {
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, data: &Data) {
         let (summary, body) = split_top(Rect { x: area.x + 1, width: area.width.saturating_sub(2), ..area }, 1);
+        let (_, body) = split_top(body, u16::from(body.height > 10));
         self.height = body.height.into();
         let mut detail = Detail::new(body.width.min(WIDEST), self.top.saturating_add(self.height + 1));
         let heading = self.prose.write(data, &mut detail);

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use ratatui::text::{Line, Span};
 
 use super::chain::Link;
-use super::list::{Listing, Words, all_clear, cell, modes, tally};
+use super::list::{Listing, Words, age, all_clear, cell, modes, tally};
 use super::{Focus, Outcome, evidence};
 use crate::model::{Severity, SourceId, SourceKind};
 use crate::ui::command::{Command, Offer};
@@ -39,7 +39,6 @@ impl Listing for Releases {
         Column::new("STATUS"),
         Column::new("AGE").numeric(),
         Column::new("WORST FINDING").main(),
-        Column::new("").numeric(),
     ];
     const DETAIL_PERCENT: usize = 35;
 
@@ -66,9 +65,10 @@ impl Listing for Releases {
     fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
         let source = &data.overview.sources[row];
         let worst = Link::worst(source).map(Link::finding);
+        let summary = worst.map(|finding| Span::raw(finding.summary.to_string()));
         let (badge, words) = match standing(source) {
-            Standing::Error => (theme::badge(Severity::Error), None),
-            Standing::Warning => (theme::badge(Severity::Warning), None),
+            Standing::Error => (theme::badge(Severity::Error), summary),
+            Standing::Warning => (theme::badge(Severity::Warning), summary),
             Standing::Partial => {
                 (Span::styled(" ?", theme::DOUBTFUL), Some(Span::styled(unchecked(source), theme::DOUBTFUL)))
             }
@@ -77,7 +77,7 @@ impl Listing for Releases {
         };
         let others =
             source.alarms().count().saturating_sub(usize::from(worst.is_some_and(|worst| worst.severity.is_alarm())));
-        // Helm's own releases are known by their revision, so only the others need their kind beside a status.
+        // Objects from kubectl or from files have no status, and `pending-upgrade` is told by its first word.
         let status = source.status.as_deref().unwrap_or(source.id.kind.name());
         vec![
             badge.into(),
@@ -85,18 +85,9 @@ impl Listing for Releases {
             theme::quiet(source.id.kind.name()).into(),
             cell(source.chart.as_ref(), theme::QUIET),
             cell(source.revision, theme::PLAIN),
-            Span::styled(
-                status
-                    .trim_end_matches("-upgrade")
-                    .trim_end_matches("-install")
-                    .trim_end_matches("-rollback")
-                    .to_owned(),
-                theme::status(status),
-            )
-            .into(),
-            cell(source.changed.map(|time| data.age(time)), theme::QUIET),
-            words.map_or_else(|| cell(worst.map(|finding| &finding.summary), theme::PLAIN), Line::from),
-            cell((others > 0).then(|| format!("+{others}")), theme::QUIET),
+            cell(status.split('-').next(), theme::status(status)),
+            age(source.changed, data),
+            words.into_iter().chain((others > 0).then(|| theme::quiet(format!(" +{others}")))).collect(),
         ]
     }
 
@@ -130,8 +121,11 @@ impl Listing for Releases {
             &if source.coverage == Coverage::Loading { "checking".to_owned() } else { matching(source) },
         );
         detail.list("Changed", source.changed.map(|time| data.moment(time)));
-        let info = source.findings.iter().filter(|finding| !finding.severity.is_alarm());
-        detail.list("Info", info.map(|finding| &*finding.summary));
+        let info = source.findings.len() - source.alarms().count();
+        detail.list(
+            "Info",
+            (info > 0).then(|| format!("{} with a known reason: f, then i", format::count(info, "finding"))),
+        );
         [source_name(&source.id)]
             .into_iter()
             .chain(source.chart.as_ref().map(ToString::to_string))
@@ -215,12 +209,12 @@ impl Listing for Releases {
 fn story(root: Link, detail: &mut Detail) {
     let finding = root.finding();
     detail.bullet(&theme::badge(finding.severity), &finding.message, theme::PLAIN);
-    for consequence in root.consequences() {
+    for consequence in root.consequences().iter().filter(|consequence| consequence.severity.is_alarm()) {
         let branch =
             Span::styled(format!("{}└", "  ".repeat(consequence.depth)), theme::severity(consequence.severity));
         detail.bullet(&branch, &consequence.summary, theme::PLAIN);
     }
-    evidence::values(root.chain().iter().find(|finding| finding.mark.is_some()).unwrap_or(finding), detail);
+    evidence::values(evidence::proof(root), false, detail);
     evidence::fix(root, detail);
 }
 
@@ -237,7 +231,7 @@ fn standing(source: &Source) -> Standing {
 fn matching(source: &Source) -> String {
     match source.objects {
         0 => "declares no objects".to_owned(),
-        1 if source.matching == 1 => "its 1 object matches".to_owned(),
+        1 if source.matching == 1 => "1 of 1 object matches".to_owned(),
         all => format!("{} of {} match", source.matching, format::count(all, "object")),
     }
 }

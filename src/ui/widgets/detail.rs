@@ -11,6 +11,8 @@ use crate::view::{self, Gap, LineKind};
 
 /// Labels have at most nine characters.
 const LABEL_WIDTH: usize = 10;
+/// How much further in a wrapped item continues.
+const HANG: usize = 2;
 
 /// Wraps what it is given into rows, and stops once it has as many as anybody will see.
 pub struct Detail {
@@ -39,7 +41,7 @@ impl Detail {
 
     /// Text across the whole width.
     pub fn paragraph(&mut self, text: &str, style: Style) {
-        self.block(&Span::raw(""), 0, text, style, &[]);
+        self.block(&Span::raw(""), (0, 0), text, style, &[]);
     }
 
     pub fn heading(&mut self, text: &str) {
@@ -64,19 +66,32 @@ impl Detail {
 
     /// A field whose label has a style of its own.
     pub fn item(&mut self, label: &Span, text: &str, style: Style) {
-        self.block(label, self.label_width, text, style, &[]);
+        self.block(label, (self.label_width, 0), text, style, &[]);
     }
 
-    /// A field with a line for each text, and the label on the first.
+    /// A field with a line for each text, and the label on the first. Where there are several, each one hangs.
     pub fn list(&mut self, mut label: &str, texts: impl IntoIterator<Item: AsRef<str>>) {
-        for text in texts.into_iter().take(self.limit) {
-            self.field(std::mem::take(&mut label), text.as_ref());
+        let texts: Vec<_> = texts.into_iter().take(self.limit).collect();
+        for text in &texts {
+            let hang = if texts.len() > 1 { HANG } else { 0 };
+            self.block(
+                &theme::quiet(std::mem::take(&mut label)),
+                (self.label_width, hang),
+                text.as_ref(),
+                theme::PLAIN,
+                &[],
+            );
         }
+    }
+
+    /// A shell command or a piece of a file.
+    pub fn code(&mut self, label: &Span, text: &str) {
+        self.block(label, (self.label_width, HANG), text, theme::STRONG, &[]);
     }
 
     /// Text behind a short word, such as a severity.
     pub fn bullet(&mut self, word: &Span, text: &str, style: Style) {
-        self.block(word, text::width(&word.content) + 1, text, style, &[]);
+        self.block(word, (text::width(&word.content) + 1, 0), text, style, &[]);
     }
 
     /// One line, with carets and a reason under the bytes at fault.
@@ -110,11 +125,18 @@ impl Detail {
         }
     }
 
-    pub fn diff(&mut self, lines: &[view::Line]) {
-        for line in lines.iter().take(self.limit) {
+    /// Lines of a diff, where the first of each side is labelled.
+    pub fn diff(&mut self, lines: &[&view::Line], (mut removed, mut added): (&str, &str)) {
+        for line in lines {
             let (sign, style) = line_look(line.kind);
+            let label = match line.kind {
+                LineKind::Removed => std::mem::take(&mut removed),
+                LineKind::Added => std::mem::take(&mut added),
+                _ => "",
+            };
             let layers: Vec<_> = line.emphasis.iter().map(|range| (range.clone(), theme::MARKED)).collect();
-            self.block(&Span::styled(sign, style), 2, &line.text, style, &layers);
+            let lead = Span::styled(format!("{label:0$}{sign}", self.label_width), style);
+            self.block(&lead, (self.label_width + 2, HANG), &line.text, style, &layers);
         }
     }
 
@@ -135,7 +157,14 @@ impl Detail {
         self.rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect::<Vec<_>>().join("\n")
     }
 
-    fn block(&mut self, label: &Span, indent: usize, text: &str, style: Style, layers: &[(Range<usize>, Style)]) {
+    fn block(
+        &mut self,
+        label: &Span,
+        (indent, hang): (usize, usize),
+        text: &str,
+        style: Style,
+        layers: &[(Range<usize>, Style)],
+    ) {
         let indent = indent.min(self.width / 2);
         let room = self.width - indent;
         let mut lead = Span::styled(format!("{:indent$}", label.content), label.style);
@@ -144,7 +173,7 @@ impl Detail {
             lead = Span::raw(" ".repeat(indent));
         }
         for line in text.split('\n') {
-            let hang = text::hang(line, room, 0);
+            let hang = text::hang(line, room, hang);
             for piece in text::wrap(line, room, hang) {
                 if self.is_full() {
                     return;

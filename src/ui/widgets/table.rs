@@ -13,6 +13,8 @@ const MARGIN: usize = 1;
 const MAIN_WIDTH: usize = 40;
 /// No column is squeezed below this.
 const LEAST_WIDTH: usize = 12;
+/// An optional column is left out rather than squeezed below this.
+const LEAST_OPTIONAL_WIDTH: usize = 18;
 
 /// Its columns only ever grow, so that they hold still while the rows scroll.
 pub struct Table {
@@ -93,7 +95,7 @@ impl Table {
                     canvas.line(cell_area, cell);
                 }
                 // A leading badge stays outside the cursor's bar, and so keeps its colour.
-                if column.heading.is_empty() && x == row.x + columns(MARGIN) {
+                if column.heading.is_empty() {
                     bar = Rect { x: cell_area.right().saturating_add(1), ..row }.intersection(row);
                 }
                 x = x.saturating_add(columns(width + GAP));
@@ -111,14 +113,15 @@ impl Table {
             |column: &Column| natural(column).min(if column.role == Role::Main { MAIN_WIDTH } else { room / 3 });
         let mut widths: Vec<usize> = self.columns.iter().map(wanted).collect();
         let total =
-            |widths: &[usize]| widths.iter().filter(|&&width| width > 0).map(|width| width + GAP).sum::<usize>();
+            |widths: &[usize]| -> usize { widths.iter().filter(|&&width| width > 0).map(|width| width + GAP).sum() };
         while total(&widths) > room {
             let optional = self.columns.iter().enumerate().filter_map(|(index, column)| match column.role {
                 Role::Optional(rank) if widths[index] > 0 => Some((rank, index)),
                 _ => None,
             });
             if let Some((_, index)) = optional.max() {
-                widths[index] = 0;
+                let narrower = widths[index].saturating_sub(total(&widths) - room);
+                widths[index] = if narrower >= LEAST_OPTIONAL_WIDTH { narrower } else { 0 };
                 continue;
             }
             // The main column gives way only while it is half as wide again as every other.
@@ -137,7 +140,7 @@ impl Table {
 
 /// Tones down what comes before the slash, and shortens that first where the cell is too long.
 fn qualified(cell: &Line, room: usize) -> Line<'static> {
-    let (whole, style) = (cell.to_string(), cell.spans.first().map_or(theme::PLAIN, |span| span.style));
+    let (whole, style) = (cell.to_string(), cell.spans.first().map_or(cell.style, |span| cell.style.patch(span.style)));
     let Some((qualifier, name)) = whole.split_once('/') else { return Span::styled(whole, style).into() };
     let room = room.saturating_sub(text::width(name) + 1).max(4);
     let qualifier = if text::width(qualifier) <= room {

@@ -35,7 +35,11 @@ impl Pen<'_> {
                 if self.shape.gutter > 0 {
                     canvas.rule(Rect { width: 1, ..after(area, self.shape.gutter - 1) }, "│");
                 }
-                canvas.line(after(area, self.shape.gutter), &self.piece(section, piece, false));
+                let (line, half) = (self.piece(section, piece, false), self.shape.room(true) + SIGN);
+                if self.shape.is_split && text::line_width(&line) < half {
+                    canvas.rule(Rect { width: 1, ..after(area, half) }, "│");
+                }
+                canvas.line(after(area, self.shape.gutter), &line);
             }
             (Content::Pair(old, new), Some(section)) => {
                 let half = self.shape.room(true) + SIGN;

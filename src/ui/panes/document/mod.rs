@@ -251,6 +251,7 @@ impl Pane for DocumentPane {
                 _ => pen.row(canvas, area, row),
             }
             if index == self.cursor.row && !document.sections.is_empty() {
+                canvas.buffer.set_style(area, theme::STRONG);
                 canvas.line(area, &Line::styled("›", theme::SELECTED));
             }
         }
