@@ -129,6 +129,9 @@ impl<L: Listing> List<L> {
         let mut left = self.listing.summary(&self.rows, data);
         left.spans.insert(0, Span::raw(" "));
         let mut right = Line::default();
+        if !data.is_settled && data.answer.is_some() {
+            right.push_span(theme::quiet("Loading…  "));
+        }
         if !data.answer_gaps().is_empty() {
             right.push_span(Span::styled("PARTIAL (! says why)  ", theme::DOUBTFUL));
         }

@@ -41,13 +41,11 @@ impl Listing for Timeline {
     type Row = usize;
     type Key = (Timestamp, u64);
     const COLUMNS: &[Column] = &[
-        Column::new("WHEN (UTC)").optional(2),
+        Column::new("WHEN (UTC)").optional(1),
         Column::new("AGE").numeric(),
         Column::new("KIND"),
         Column::new("RELEASE").qualified(),
         Column::new("WHAT").main(),
-        Column::new("OBJECT").qualified().optional(1),
-        Column::new("BY").optional(3),
     ];
     const DETAIL_PERCENT: usize = 30;
 
@@ -74,8 +72,6 @@ impl Listing for Timeline {
             Span::styled(word(entry.kind), GRAVITY_STYLES[gravity(entry.kind)]).into(),
             cell(self.source.is_none().then(|| source_name(&entry.source)), theme::PLAIN),
             entry.summary.to_string().into(),
-            cell(entry.object.as_ref().map(format::short_object), theme::QUIET),
-            theme::quiet(managers(entry)).into(),
         ]
     }
 
@@ -106,7 +102,7 @@ impl Listing for Timeline {
             (count(&[TimelineKind::FailedRevision]), "failed", theme::BAD),
             (count(&[TimelineKind::Edit, TimelineKind::Change, TimelineKind::Fight]), "changed", theme::DOUBTFUL),
             (count(&[TimelineKind::Warning]), "warning", theme::BAD),
-            (notes, "left out (! says what)", theme::QUIET),
+            (notes, if notes == 1 { "note (!)" } else { "notes (!)" }, theme::QUIET),
         ])
     }
 

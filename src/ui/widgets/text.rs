@@ -71,7 +71,10 @@ fn row_end(text: &str, room: usize) -> (usize, usize) {
         return (end, 1);
     }
     let row = &text[..end];
-    let space = row.rfind(' ').filter(|&at| at > end / 3 && !row[..at].trim_start().is_empty());
+    // A word that would fit no row may as well start on this one.
+    let word_fits =
+        |at: usize| text[at + 1..].bytes().take(room + 1).any(|byte| byte == b' ') || text.len() - at <= room;
+    let space = row.rfind(' ').filter(|&at| (at > end / 2 || word_fits(at)) && !row[..at].trim_start().is_empty());
     let joint = || row.rfind(['.', ',', '/', ':']).filter(|&at| at > end / 2).map(|at| (at + 1, 0));
     space.map(|at| (at, 1)).or_else(joint).unwrap_or((end, 0))
 }
