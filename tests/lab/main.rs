@@ -19,6 +19,7 @@ mod proxy_tunnel;
 mod recordings;
 mod rights;
 mod secrets;
+mod ui;
 mod yaml_reader;
 
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         rights::tests(),
         secrets::tests(),
         recordings::tests(),
+        ui::tests(),
         yaml_reader::tests(),
     ];
     harness::run(suites.into_iter().flatten().collect())

@@ -10,8 +10,8 @@ use crate::ui::theme;
 use crate::ui::widgets::Detail;
 use crate::view::{Finding, Line, LineKind, format};
 
-/// A longer diff would push the fix out of reach, and the Diff pane has all of it.
-const MOST_DIFF_LINES: usize = 12;
+/// More of a value would push the fix out of reach, and the Diff pane has all of it.
+const MOST_LINES: usize = 12;
 
 pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
     let finding = link.finding();
@@ -82,17 +82,23 @@ pub fn values(finding: &Finding, with_context: bool, detail: &mut Detail) {
     if !finding.lines.is_empty() {
         let is_context = |line: &Line| matches!(line.kind, LineKind::Context | LineKind::Fold | LineKind::Heading);
         let lines: Vec<_> = finding.lines.iter().filter(|line| with_context || !is_context(line)).collect();
-        let (shown, rest) = lines.split_at(lines.len().min(MOST_DIFF_LINES));
+        let (shown, rest) = lines.split_at(lines.len().min(MOST_LINES));
 
         detail.diff(shown, ("Declared", "Live"));
-        if !rest.is_empty() {
-            detail.styled_field("", &format!("d shows {}", format::count(rest.len(), "more line")), theme::QUIET);
-        }
-        return;
+        return more(rest.len(), detail);
     }
     let is_marked = |value: &str| finding.mark.as_ref().is_some_and(|mark| mark.text.contains(value.trim_matches('"')));
     for (label, value) in [("Declared", &finding.desired), ("Live", &finding.live)] {
-        detail.list(label, value.as_ref().map(|value| &*value.text).filter(|value| !is_marked(value)));
+        let Some(value) = value.as_ref().filter(|value| !is_marked(&value.text)) else { continue };
+        let end = value.text.match_indices('\n').nth(MOST_LINES - 1).map_or(value.text.len(), |(at, _)| at);
+        detail.field(label, &value.text[..end]);
+        more(value.text[end..].matches('\n').count(), detail);
+    }
+}
+
+fn more(lines: usize, detail: &mut Detail) {
+    if lines > 0 {
+        detail.styled_field("", &format!("d shows {}", format::count(lines, "more line")), theme::QUIET);
     }
 }
 

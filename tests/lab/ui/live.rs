@@ -1,0 +1,145 @@
+//! The UI on a real cluster.
+
+use std::time::Duration;
+
+use super::{press, select, selected, settle};
+use crate::harness::{Cluster, Namespace, Terminal, Trial, key};
+use crate::tests;
+
+pub fn tests() -> Vec<Trial> {
+    tests![
+        edit_appears_and_the_cursor_keeps_its_row,
+        open_diff_follows_the_cluster,
+        secret_is_revealed_only_after_asking,
+        wide_and_hostile_text_stays_in_its_place,
+        namespaces_can_be_switched,
+        unreadable_secrets_make_it_partial_and_never_ok,
+        outage_makes_it_stale_until_the_server_is_back,
+        user_who_cannot_watch_can_refresh,
+    ]
+}
+
+/// Installs releases of one ConfigMap each.
+fn install(namespace: &Namespace, names: &[&str]) {
+    for name in names {
+        let manifest = format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}, data: {{mode: safe}}}}");
+        namespace.sh(&format!("release {name} <<<'{manifest}'"));
+    }
+}
+
+fn edit(namespace: &Namespace, name: &str, value: &str) {
+    namespace.sh(&format!(r#"k patch configmap {name} --patch '{{"data": {{"mode": "{value}"}}}}'"#));
+}
+
+fn open(namespace: &Namespace, columns: u16) -> Terminal {
+    let mut terminal = namespace.kubedrift(["-n", namespace.name()]).terminal(columns, 24);
+    settle(&mut terminal);
+    terminal
+}
+
+fn edit_appears_and_the_cursor_keeps_its_row() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-edit");
+    install(&namespace, &["alpha", "beta", "gamma"]);
+    let mut terminal = open(&namespace, 100);
+    select(terminal.wait_for("LIVE").wait_for("3 ok"), "beta");
+    edit(&namespace, "gamma", "reckless");
+    let screen = settle(terminal.wait_for("1 warning"));
+    let rows: Vec<_> = screen.lines().skip(4).take(3).collect();
+    assert!(rows[0].contains("WRN") && rows[0].contains("gamma"), "{screen}");
+    assert!(rows[2].starts_with('›') && rows[2].contains("beta"), "{screen}");
+    edit(&namespace, "gamma", "safe");
+    assert!(selected(&settle(terminal.wait_for("3 ok"))).contains("beta"));
+}
+
+fn open_diff_follows_the_cluster() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-diff");
+    install(&namespace, &["web"]);
+    let mut terminal = open(&namespace, 100);
+    press(&mut terminal, &["d"]);
+    edit(&namespace, "web", "reckless");
+    terminal.wait_for("mode: reckless").wait_for("kubectl-patch");
+    edit(&namespace, "web", "safe");
+    terminal.wait_until_gone("reckless");
+}
+
+fn secret_is_revealed_only_after_asking() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-reveal");
+    namespace.sh(
+        r#"release db <<<'{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: first-planted}}'
+        k patch secret db --patch '{"stringData": {"password": "second-planted"}}'"#,
+    );
+    let mut terminal = open(&namespace, 100);
+    press(&mut terminal, &[key::ENTER, key::ENTER, "c", "q"]);
+    terminal.send("x").wait_for("unmasked");
+    press(&mut terminal, &["n"]);
+    assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("planted"));
+    assert!(press(&mut terminal, &["xy"]).contains("second-planted"), "{}", terminal.text());
+    assert!(!press(&mut terminal, &["q"]).contains("planted"));
+}
+
+fn wide_and_hostile_text_stays_in_its_place() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-wide");
+    install(&namespace, &["web"]);
+    edit(&namespace, "web", &format!(r"{}e\u0301\u001b]0;title\u0007end", "日本語".repeat(20)));
+    let mut terminal = open(&namespace, 150);
+    let screen = press(&mut terminal, &["d"]);
+    assert_eq!(screen.matches('語').count(), 20, "{screen}");
+    assert!(screen.contains("e\u{301}") && screen.contains("end"), "{screen}");
+    assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("\x1b]"));
+    press(&mut terminal, &["q"]);
+    let cells = terminal.screen();
+    let rule = |row| (0..150).find(|&column| cells.cell(row, column).is_some_and(|cell| cell.contents() == "│"));
+    assert!(rule(3).is_some() && (3..23).all(|row| rule(row) == rule(3)), "{}", terminal.text());
+}
+
+fn namespaces_can_be_switched() {
+    let cluster = Cluster::shared();
+    let (first, second) = (cluster.namespace("ui-first"), cluster.namespace("ui-second"));
+    install(&first, &["alpha"]);
+    install(&second, &["beta"]);
+    let mut terminal = open(&first, 120);
+    terminal.send(&format!(":ns {}\r", second.name())).wait_for("/beta").wait_until_gone("/alpha");
+    terminal.send("0").wait_for("ns:all").send(&format!("/{}\r", first.name())).wait_for("/alpha");
+    terminal.send(":ctx no-such-context\r").wait_for("Cannot switch").wait_for("no-such-context");
+}
+
+fn unreadable_secrets_make_it_partial_and_never_ok() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-partial");
+    install(&namespace, &["web"]);
+    let user = cluster.user().with_role_in("system:aggregate-to-view", namespace.name());
+    let mut terminal = user.kubedrift(["-n", namespace.name()]).terminal(80, 24);
+    let screen = settle(&mut terminal);
+    assert!(screen.contains("PARTIAL") && selected(&screen).contains("/web") && !screen.contains("ok "), "{screen}");
+    let status = press(&mut terminal, &["!"]);
+    assert!(status.contains("Secrets") && status.contains("forbidden"), "{status}");
+}
+
+fn outage_makes_it_stale_until_the_server_is_back() {
+    let cluster = Cluster::private();
+    let namespace = cluster.namespace("ui-outage");
+    install(&namespace, &["web"]);
+    let mut terminal = open(&namespace, 80);
+    cluster.stop();
+    terminal.wait_for("STALE").send("!").wait_for("This is the cluster as of").send("q");
+    cluster.start();
+    edit(&namespace, "web", "reckless");
+    terminal.wait_for("LIVE").wait_for("1 warning");
+}
+
+fn user_who_cannot_watch_can_refresh() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-unwatched");
+    install(&namespace, &["web"]);
+    let role = namespace.name();
+    cluster.sh(&format!("kubectl create clusterrole {role} --verb get,list --resource '*.*'"));
+    let mut terminal = cluster.user().with_role(role).kubedrift(["-n", role]).terminal(80, 24);
+    settle(terminal.wait_for("NOT LIVE"));
+    edit(&namespace, "web", "reckless");
+    assert!(!terminal.comes_to(Duration::from_millis(300), |screen| screen.contains("warning")));
+    terminal.send("r").wait_for("1 warning");
+}
