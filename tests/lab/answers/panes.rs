@@ -94,4 +94,11 @@ fn changes_are_seen_live_and_a_fight_is_one_entry() {
     assert!(!screen.contains("replicas 1 -> 5"), "{screen}");
     assert_eq!(screen.matches("  image 1.0 -> hotfix by kubectl-set").count(), 1, "{screen}");
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains(SECRET));
+
+    // By the end, the password that the ConfigMap held is in no record and no live Secret.
+    namespace.sh(r#"k patch configmap web --patch '{"data": {"greeting": "hunter2-edited"}}'
+           k patch secret web --patch '{"stringData": {"login": "hunter2-rotated"}}'
+           k patch configmap web --patch '{"data": {"greeting": "none"}}'"#);
+    terminal.wait_for("greeting (hidden) -> none");
+    assert!(!terminal.text().contains(SECRET), "{}", terminal.text());
 }

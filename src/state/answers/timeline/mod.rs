@@ -66,7 +66,10 @@ type Objects<'a, 'c> = HashMap<&'a ObjectKey, (&'a Subject<'c>, &'a Member<'c>)>
 impl Subject<'_> {
     /// Most sources of a large cluster never need one.
     fn mask(&self) -> &Mask {
-        self.mask.get_or_init(|| self.context.mask(&self.source, self.records.iter().copied()))
+        self.mask.get_or_init(|| {
+            let past = seen::past_secrets(self.context, &self.source);
+            self.context.mask_with(&self.source, self.records.iter().copied(), &past)
+        })
     }
 
     /// `summary` has been masked.

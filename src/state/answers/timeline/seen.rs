@@ -6,10 +6,10 @@ use jiff::Timestamp;
 
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::mask::Text;
-use crate::model::Str;
-use crate::sources::Member;
+use crate::model::{Object, Str, Value};
+use crate::sources::{Member, Source};
 use crate::state::context::Context;
-use crate::state::edits::Edit;
+use crate::state::edits::{self, Edit};
 use crate::state::journal::{Entry, Happening};
 use crate::state::phrases::{self, some_of};
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
@@ -31,6 +31,17 @@ pub fn add(context: &Context, objects: &Objects, timeline: &mut Timeline) {
         timeline.entries.extend(entries.iter().filter_map(|entry| change(subject, member, entry, &fights)));
         timeline.entries.extend(fights.values().filter_map(|writes| fight(subject, member, writes)));
     }
+}
+
+/// What the source's Secrets held before each change. Another object's old value may hold the same.
+pub fn past_secrets(context: &Context, source: &Source) -> Vec<Object> {
+    let own = context.journal().filter(|entry| entry.key.is_secret() && source.declares(&entry.key));
+    let before = |entry: &Entry| {
+        let Happening::Edited(changed) = &entry.happening else { return None };
+        let undone: Vec<_> = changed.iter().cloned().map(Edit::reversed).collect();
+        Some(Object::new("v1", "Secret", edits::applied(&Value::Null, &undone), Box::default()))
+    };
+    own.filter_map(before).collect()
 }
 
 /// By the field's path.
