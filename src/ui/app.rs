@@ -18,7 +18,7 @@ use super::{Target, chrome, theme};
 use crate::mask;
 use crate::model::{SourceId, Str};
 use crate::state::Session;
-use crate::view::{Overview, Question, Side, Subject};
+use crate::view::{Freshness, Overview, Question, Side, Subject};
 
 pub struct App {
     pub connection: Connection,
@@ -194,7 +194,7 @@ impl App {
     fn run(&mut self, command: Command) -> Option<Effect> {
         let data = self.data();
         let outcome = match self.navigation.pane_mut().handle(command, &data) {
-            Outcome::Passed => self.focus(&data).map_or(Outcome::Passed, |focus| open(command, focus)),
+            Outcome::Passed => self.focus(&data).map_or(Outcome::Passed, |focus| open(command, focus, &data)),
             outcome => outcome,
         };
         match outcome {
@@ -263,7 +263,7 @@ impl App {
 }
 
 /// The keys that open something about what the cursor is on.
-fn open(command: Command, focus: Focus) -> Outcome {
+fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
     let Focus { source, revision, object, field, finding } = focus;
     let declared = revision.map_or(Side::Declared, Side::Revision);
     let show = |source, side, subject, object| {
@@ -276,7 +276,9 @@ fn open(command: Command, focus: Focus) -> Outcome {
         Command::Objects => Outcome::Open(source, Tab::Releases),
         Command::Diff if revision.is_none() && object.is_none() => Outcome::Open(source, Tab::Diff),
         Command::Diff => Outcome::push(DocumentPane::diff(Some(source), declared, Side::Live).at(object)),
-        Command::Yaml if object.is_some() && revision.is_none() => show(source, Side::Live, Subject::Objects, object),
+        Command::Yaml if object.is_some() && revision.is_none() && data.overview.freshness != Freshness::Offline => {
+            show(source, Side::Live, Subject::Objects, object)
+        }
         Command::Yaml => show(source, declared, Subject::Objects, object),
         Command::Values => show(source, declared, Subject::Values, None),
         Command::Blame => field

@@ -79,7 +79,8 @@ fn banner(data: &Data) -> (Line<'static>, String) {
         Freshness::Offline => (word("OFFLINE", theme::ACCENT), "files only".to_owned()),
     };
     let mut line = progress(overview);
-    if !overview.notes.is_empty() {
+    // A graver banner leads to the same page.
+    if !overview.notes.is_empty() && !has_more_to_say(overview) {
         line.push_span(theme::quiet(format!("! {}  ", format::count(overview.notes.len(), "note"))));
     }
     line.push_span(freshness);

@@ -13,7 +13,7 @@ use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
-use crate::view::{Coverage, Source, format};
+use crate::view::{Coverage, Freshness, Source, format};
 
 pub struct Releases;
 
@@ -73,7 +73,7 @@ impl Listing for Releases {
                 (Span::styled(" ?", theme::DOUBTFUL), Some(Span::styled(unchecked(source), theme::DOUBTFUL)))
             }
             Standing::Loading => (theme::quiet(" …"), Some(theme::quiet("checking"))),
-            Standing::Ok => (Span::styled("ok ", theme::GOOD), Some(theme::quiet(matching(source)))),
+            Standing::Ok => (Span::styled("ok ", theme::GOOD), Some(theme::quiet(matching(source, data)))),
         };
         let others =
             source.alarms().count().saturating_sub(usize::from(worst.is_some_and(|worst| worst.severity.is_alarm())));
@@ -118,7 +118,7 @@ impl Listing for Releases {
         detail.list("Run by", source.controller.as_deref());
         detail.field(
             "Objects",
-            &if source.coverage == Coverage::Loading { "checking".to_owned() } else { matching(source) },
+            &if source.coverage == Coverage::Loading { "checking".to_owned() } else { matching(source, data) },
         );
         detail.list("Changed", source.changed.map(|time| data.moment(time)));
         let info = source.findings.len() - source.alarms().count();
@@ -228,10 +228,13 @@ fn standing(source: &Source) -> Standing {
     }
 }
 
-fn matching(source: &Source) -> String {
+fn matching(source: &Source, data: &Data) -> String {
     match source.objects {
         0 => "declares no objects".to_owned(),
-        1 if source.matching == 1 => "1 of 1 object matches".to_owned(),
+        all if data.overview.freshness == Freshness::Offline => {
+            format!("{}, not compared", format::count(all, "object"))
+        }
+        1 => format!("{} of 1 object matches", source.matching),
         all => format!("{} of {} match", source.matching, format::count(all, "object")),
     }
 }
