@@ -34,7 +34,7 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
                 Some(time) => timeline.entries.push(entry(subject, member, live, manager, time)),
                 // The server gives no time to a write through the scale subresource.
                 None => {
-                    undated.push(format!("{}: {}", member.key, entry(subject, member, live, manager, start).summary))
+                    undated.push(format!("{}: {}", member.key, entry(subject, member, live, manager, start).summary));
                 }
             }
         }
