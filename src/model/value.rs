@@ -138,7 +138,7 @@ impl From<f64> for Value {
 
 impl FromIterator<Value> for Value {
     fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> Self {
-        Value::List(items.into_iter().collect())
+        Value::List(fitted(items.into_iter().collect()))
     }
 }
 
@@ -200,7 +200,7 @@ impl Map {
     fn edit<T>(&mut self, change: impl FnOnce(&mut Vec<(Str, Value)>) -> T) -> T {
         let mut entries = std::mem::take(&mut self.0).into_vec();
         let result = change(&mut entries);
-        self.0 = entries.into();
+        self.0 = fitted(entries);
         result
     }
 }
@@ -216,8 +216,18 @@ impl From<Vec<(Str, Value)>> for Map {
             }
             same
         });
-        Map(entries.into())
+        Map(fitted(entries))
     }
+}
+
+/// A copy of just the right size. Allocators shrink a block in place, and keep the rest of it.
+fn fitted<T>(mut items: Vec<T>) -> Box<[T]> {
+    if items.len() == items.capacity() {
+        return items.into();
+    }
+    let mut exact = Vec::with_capacity(items.len());
+    exact.append(&mut items);
+    exact.into()
 }
 
 impl Serialize for Value {

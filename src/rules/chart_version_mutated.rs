@@ -76,10 +76,13 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         format!("In {}{}, {SANITISE}.", template.as_deref().unwrap_or("the chart"), line.unwrap_or_default());
     finding.location =
         template.map(|template| Location { origin: Origin::Template(template), path: broken.path.clone() });
-    finding.next_apply(NextApply::Fails).fix(match setting {
-        Some(setting) => format!("{in_chart}\nOr, in the HelmRelease's source, {setting}."),
-        None => in_chart,
-    });
+    // The server takes any text for an image; it is the pull that fails.
+    finding.next_apply(if broken.path.ends_with("image") { NextApply::Keeps } else { NextApply::Fails }).fix(
+        match setting {
+            Some(setting) => format!("{in_chart}\nOr, in the HelmRelease's source, {setting}."),
+            None => in_chart,
+        },
+    );
 }
 
 /// What a HelmRelease in a file will do. Only the chart can tell whether that hurts.

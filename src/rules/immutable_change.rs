@@ -58,29 +58,6 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 fn report(check: &Check, object: &Compared, field: &Path, difference: &Difference, findings: &mut Findings) {
     let (source, member) = (check.source, object.member);
     let (key, name) = (&member.key, field.last_field());
-    let place = place_to_edit(source, member);
-    let keep = format!("Put the {name} back as it is live, in {place}.{}", only_at_source(source));
-    let fix = if key.holds_data() {
-        format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind)
-    } else {
-        // A StatefulSet adopts its pods again, so they can outlive it.
-        let keeps_pods = key.kind == "StatefulSet" && name != "selector";
-        let effect = match key.pod_template(&object.live.body) {
-            Some(_) if keeps_pods => "its pods and claims stay",
-            Some(_) => "that deletes its pods too",
-            None => "it is gone in between",
-        };
-        let flags: &[&str] = if keeps_pods { &["--cascade=orphan"] } else { &[] };
-        let delete = check.kubectl(&["delete"], key, &member.api_version, flags);
-        let retains_claims =
-            object.live.body.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() != "Delete";
-        if keeps_pods || retains_claims {
-            format!("{keep}\nOr delete the {} and apply again; {effect}:\n{delete}", key.kind)
-        } else {
-            keep
-        }
-    };
-
     let who =
         source.attempts.last().map_or_else(|| declarer(source), |attempt| format!("revision {}", attempt.revision));
     let part =
@@ -95,7 +72,7 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
     } else {
         finding.about(member, difference);
     }
-    finding.next_apply(NextApply::Fails).fix(fix).time = source.applied;
+    finding.next_apply(NextApply::Fails).fix(fix(check, object, name)).time = source.applied;
     if difference.kind == Kind::Added
         && source.id.kind == SourceKind::File
         && member.was_applied(&difference.path, None)
@@ -103,6 +80,32 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
         let label = difference.path.last_field();
         finding.note("Note", format!("Last-applied never recorded {label} in the selector, so kubectl apply keeps it there while taking it off the pods, and then says that the selector does not match the template."));
     }
+}
+
+fn fix(check: &Check, object: &Compared, field: &str) -> String {
+    let (source, member, live) = (check.source, object.member, &object.live.body);
+    let key = &member.key;
+    let keep =
+        format!("Put the {field} back as it is live, in {}.{}", place_to_edit(source, member), only_at_source(source));
+    // A StatefulSet adopts its pods again, so they can outlive it.
+    let keeps_pods = key.kind == "StatefulSet" && field != "selector";
+    let deletes_claims =
+        !keeps_pods && live.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete";
+    if key.holds_data() || deletes_claims {
+        return format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind);
+    }
+    let effect = match key.pod_template(live) {
+        Some(_) if keeps_pods => "with --cascade=orphan its pods stay",
+        Some(_) => "that deletes its pods too",
+        None => "it is gone in between",
+    };
+    let recreate = format!("Or delete the {} before the next apply; {effect}", key.kind);
+    // In the middle of a failed upgrade, the command at hand should be the one that does no harm.
+    if let Some(rollback) = check.rollback().filter(|_| !source.attempts.is_empty()) {
+        return format!("{keep}\n{recreate}. Until then, go back:\n{rollback}");
+    }
+    let flags: &[&str] = if keeps_pods { &["--cascade=orphan"] } else { &[] };
+    format!("{keep}\n{recreate}:\n{}", check.kubectl(&["delete"], key, &member.api_version, flags))
 }
 
 /// The immutable field that the path lies in.

@@ -6,7 +6,7 @@ use super::shared::labels;
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
 use crate::model::{NextApply, Path, Rule, SourceKind, Value};
-use crate::sources::argocd;
+use crate::sources::{argocd, claims};
 
 /// What the applier wrote back in their place.
 const APPLIERS_OWN: &[&str] = &["app.kubernetes.io/managed-by", argocd::TRACKING_LABEL];
@@ -29,7 +29,11 @@ fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findi
     let mut lost =
         declared.entries().filter(|(key, value)| !APPLIERS_OWN.contains(&key.as_str()) && !value.is_null()).peekable();
     // A null is refused by nothing, so it shows that an apply dropped the map only if that apply has happened.
-    let is_explained = !value.is_null() || check.source.id.kind == SourceKind::Helm && check.source.is_deployed;
+    let is_explained = match check.source.id.kind {
+        SourceKind::Helm => !value.is_null() || check.source.is_deployed,
+        // kubectl refuses such a map whole, so labels that it never applied are merely new.
+        _ => !value.is_null() && claims::marks(object.live).iter().any(|marks| marks.kind != SourceKind::Kubectl),
+    };
     if lost.peek().is_none()
         || !is_explained
         || !live.get(culprit).is_null()

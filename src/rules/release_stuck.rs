@@ -14,7 +14,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let (number, status) = (newest.number, newest.status);
     let since = match status.strip_prefix("pending-") {
         Some(_) => source.applied,
-        None if status == "uninstalling" => newest.written(),
+        None if status == "uninstalling" => {
+            release.newest_record.clone().present().and_then(|record| record.deleted.or(newest.written()))
+        }
         None => None,
     };
     if since.is_none_or(|since| check.cluster.now().duration_since(since) <= PATIENCE) {

@@ -14,6 +14,9 @@ pub trait Cluster {
     /// Absent where there is no cluster at all.
     fn discovery(&self) -> Lookup<&Discovery>;
 
+    /// Asks once more for a kind that discovery lacks, since it may have been added unseen. Absent once that is certain.
+    fn confirm_not_served(&self, api_version: &str, kind: &str) -> Lookup<()>;
+
     fn schemas(&self, api_version: &str) -> Lookup<&Schemas>;
 
     /// Absent only where the server has confirmed it.

@@ -30,8 +30,8 @@ pub(super) fn with_last_applied<'c>(cluster: &'c dyn Cluster, member: Member<'c>
     let Some(live) = member.live() else {
         return (!matches!(member.live, crate::model::Lookup::Absent)).then_some(member);
     };
-    Some(match last_applied(live) {
-        Some(declared) => Member::declared(cluster, Cow::Owned(declared), &live.key.namespace, via),
-        None => member,
-    })
+    let declared =
+        last_applied(live).map(|declared| Member::declared(cluster, Cow::Owned(declared), &live.key.namespace, via));
+    // A manifest of a version that is no longer served has another shape than the live object, so it is as good as unknown.
+    Some(declared.filter(|declared| declared.is_served).unwrap_or(member))
 }

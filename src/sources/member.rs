@@ -51,6 +51,9 @@ impl<'c> Member<'c> {
                         format!("the dump holds no {} of {api_version}", key.kind),
                     ),
                     (None, None) => {
+                        if cluster.confirm_not_served(api_version, &key.kind).is_pending() {
+                            return Lookup::Pending;
+                        }
                         is_served = false;
                         discovery.preferred(&key.group, &key.kind).into()
                     }

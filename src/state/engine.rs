@@ -282,6 +282,9 @@ impl Engine {
     /// Asks for what a computation found missing, and returns the job that runs it again.
     fn follow(&mut self, mut trace: Trace) -> Job {
         self.ask(std::mem::take(&mut trace.needs));
+        if let Some(feed) = self.feed.as_mut().filter(|_| self.store.doubt(std::mem::take(&mut trace.doubted_kinds))) {
+            feed.ask(Need::Discovery);
+        }
         trace.indexes.iter().for_each(|index| self.indexes.want(index.clone()));
         Job::after(trace)
     }

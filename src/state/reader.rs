@@ -35,6 +35,8 @@ pub struct Trace {
     /// The indexes that have yet to arrive. The result is right without them, but may be short of orphans.
     pub indexes: Vec<Index>,
     pub needs: Vec<Need>,
+    /// The API versions and kinds that discovery has to be read again for.
+    pub doubted_kinds: Vec<(Str, Str)>,
     /// The optional look-ups that failed.
     pub skipped: Vec<(Skipped, Arc<Unavailable>)>,
 }
@@ -226,6 +228,15 @@ impl Cluster for Reader<'_> {
     fn discovery(&self) -> Lookup<&Discovery> {
         let known = self.store.discovery.as_ref().map(|discovery| discovery.as_ref().map(Arc::as_ref));
         self.answer(&Topic::Discovery, known, || Need::Discovery)
+    }
+
+    fn confirm_not_served(&self, api_version: &str, kind: &str) -> Lookup<()> {
+        let doubt = (api_version.into(), kind.into());
+        let is_confirmed = self.store.doubted_kinds.get(&doubt) == Some(&true);
+        self.trace.borrow_mut().doubted_kinds.extend((!is_confirmed).then_some(doubt));
+        self.answer(&Topic::Discovery, Some(if is_confirmed { Lookup::Absent } else { Lookup::Pending }), || {
+            Need::Discovery
+        })
     }
 
     fn schemas(&self, api_version: &str) -> Lookup<&Schemas> {

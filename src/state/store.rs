@@ -14,6 +14,8 @@ use crate::sources::helm::record::{Depth, Record, RecordKey};
 #[derive(Default)]
 pub struct Store {
     pub discovery: Option<Lookup<Arc<Discovery>>>,
+    /// Whether discovery has been read again since each API version and kind was found missing from it.
+    pub doubted_kinds: HashMap<(Str, Str), bool>,
     pub schemas: HashMap<Str, Lookup<Arc<Schemas>>>,
     pub lists: HashMap<Query, Lookup<List>>,
     /// Objects that were fetched by themselves, at each version that was asked for.
@@ -65,10 +67,21 @@ impl Store {
         }
     }
 
+    /// Whether discovery has yet to be asked for again.
+    pub fn doubt(&mut self, kinds: Vec<(Str, Str)>) -> bool {
+        let is_asked = self.doubted_kinds.values().any(|is_confirmed| !is_confirmed);
+        let before = self.doubted_kinds.len();
+        for kind in kinds {
+            self.doubted_kinds.entry(kind).or_default();
+        }
+        !is_asked && self.doubted_kinds.len() > before
+    }
+
     pub fn apply(&mut self, event: Event) {
         match event {
             Event::Discovered(discovery) => {
                 self.discovery = Some(discovery);
+                self.doubted_kinds.values_mut().for_each(|is_confirmed| *is_confirmed = true);
                 self.touched.add(&Topic::Discovery);
             }
             Event::Schemas(api_version, schemas) => {

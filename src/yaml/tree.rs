@@ -101,7 +101,7 @@ impl Builder<'_, '_> {
             }
             items.push(item);
         }
-        Ok(Value::List(items.into()))
+        Ok(items.into_iter().collect())
     }
 
     fn map(&mut self) -> Result<Value, Error> {

@@ -11,13 +11,14 @@ pub fn tests() -> Vec<Trial> {
         user_confined_to_a_namespace_gets_a_whole_check_of_it,
         object_beyond_the_users_rights_is_a_gap_and_not_missing,
         user_with_get_alone_on_a_kind_still_has_it_compared,
+        kind_added_while_a_confined_user_watches_is_found,
     ];
     [on_every_pair, once].into_iter().flatten().collect()
 }
 
 fn rules(report: &Value) -> Vec<&str> {
-    let alarms = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "info");
-    alarms.map(|finding| finding["rule"].as_str().unwrap()).collect()
+    let alarms = report["findings"].as_array().expect("a list").iter().filter(|finding| finding["severity"] != "info");
+    alarms.map(|finding| finding["rule"].as_str().expect("a name")).collect()
 }
 
 /// Makes a ClusterRole named after the namespace.
@@ -78,11 +79,27 @@ fn user_who_may_not_read_secrets_gets_hand_edits_and_a_gap(pair: Pair) {
     let mut found = rules(&report);
     found.sort_unstable();
     assert_eq!(found, ["drift-added", "placeholder-unresolved", "selector-unmatched"]);
-    assert_eq!(report["sources"].as_array().unwrap().len(), 4);
-    assert_eq!(report["gaps"].as_array().unwrap().len(), 1, "{}", report["gaps"]);
+    assert_eq!(report["sources"].as_array().expect("a list").len(), 4);
+    assert_eq!(report["gaps"].as_array().expect("a list").len(), 1, "{}", report["gaps"]);
 
     let mut terminal = user.kubedrift([""; 0]).terminal(100, 24);
     terminal.wait_for("PARTIAL").wait_for("env DEBUG set by hand");
-    let healthy = terminal.text().lines().find(|row| row.contains("/healthy")).map(String::from).unwrap();
+    let healthy =
+        terminal.text().lines().find(|row| row.contains("/healthy")).map(String::from).expect("the row is on screen");
     assert!(!healthy.contains(" ok "), "{healthy}");
+}
+
+/// Such a user cannot watch CustomResourceDefinitions.
+fn kind_added_while_a_confined_user_watches_is_found() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("new-kind");
+    namespace.sh("deployment web | release shop");
+    let user = cluster.user().with_role_in(role(&namespace, READ_ALL), namespace.name());
+    let mut terminal = user.kubedrift([""; 0]).terminal(120, 24);
+    terminal.wait_for("1 of 1 object");
+    namespace.sh(r#"crd "$NS.example.com/v1" Dial dials
+        release dial <<<"{apiVersion: $NS.example.com/v1, kind: Dial, metadata: {name: main}, spec: {volume: 3}}"
+        k patch "dials.$NS.example.com" main --type merge -p '{"spec": {"volume": 11}}'"#);
+    terminal.wait_for("volume changed");
+    assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("served"));
 }

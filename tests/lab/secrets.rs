@@ -82,8 +82,8 @@ fn planted_secrets_appear_in_no_command_pane_log_or_snapshot() {
         assert_clean(&format!("{command} -o {format}"), &output.to_string());
         assert!(!output.to_string().contains(['\u{1b}', '\u{9b}', '\u{7}']), "{output}");
     }
-    assert_clean("the log", &std::fs::read_to_string(namespace.folder().join("log")).unwrap());
-    assert_clean("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).unwrap()));
+    assert_clean("the log", &std::fs::read_to_string(namespace.folder().join("log")).expect("a log"));
+    assert_clean("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")));
     assert_panes_are_clean(&namespace);
 }
 
@@ -113,9 +113,9 @@ fn assert_panes_are_clean(namespace: &Namespace) {
 }
 
 fn unpacked(snapshot: &[u8]) -> String {
-    let start = snapshot.windows(2).position(|bytes| bytes == [0x1f, 0x8b]).unwrap();
+    let start = snapshot.windows(2).position(|bytes| bytes == [0x1f, 0x8b]).expect("gzip data");
     let mut text = String::new();
-    flate2::read::GzDecoder::new(&snapshot[start..]).read_to_string(&mut text).unwrap();
+    flate2::read::GzDecoder::new(&snapshot[start..]).read_to_string(&mut text).expect("gzip of text");
     assert!(text.contains("API_TOKEN"));
     text
 }
@@ -127,6 +127,6 @@ fn assert_clean(what: &str, text: &str) {
         ["", "x", "xx"].map(|padding| BASE64_STANDARD_NO_PAD.encode(format!("{padding}{PLANTED}-"))[3..10].to_string());
     for spelling in encoded.iter().map(String::as_str).chain([PLANTED]) {
         let leak = text.lines().find(|line| line.contains(spelling));
-        assert!(leak.is_none(), "{what} holds {spelling}: {}", leak.unwrap());
+        assert!(leak.is_none(), "{what} holds {spelling}: {}", leak.unwrap_or_default());
     }
 }

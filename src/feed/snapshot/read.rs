@@ -175,6 +175,7 @@ impl Values {
             status: saved.status.clone(),
             description: saved.description.clone(),
             deployed: saved.deployed,
+            deleted: saved.deleted,
             server_side_apply: saved.server_side_apply,
             chart,
             values: self.get(saved.values)?,

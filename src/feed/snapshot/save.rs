@@ -161,6 +161,7 @@ impl<W: Write> Writer<W> {
             status: record.status.clone(),
             description: record.description.clone(),
             deployed: record.deployed,
+            deleted: record.deleted,
             server_side_apply: record.server_side_apply,
             chart,
             values: self.value(&record.values)?,

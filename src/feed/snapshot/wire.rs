@@ -102,6 +102,8 @@ pub(super) struct Record {
     pub status: Str,
     pub description: String,
     pub deployed: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deleted: Option<Timestamp>,
     pub server_side_apply: bool,
     pub chart: Chart,
     pub values: Index,

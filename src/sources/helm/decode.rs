@@ -10,6 +10,7 @@ use base64::engine::{Simd, general_purpose};
 use flate2::bufread::GzDecoder;
 use foldhash::quality::FixedState;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::record::{Chart, ChartFiles, Depth, Manifest, Record, Storage};
 use crate::model::{Origin, Str, Value};
@@ -36,8 +37,8 @@ pub enum DecodeError {
 /// `release` is the holder's `data.release`, as the API returns it.
 pub fn decode(release: &str, storage: Storage, depth: Depth) -> Result<Record, DecodeError> {
     let json = unpack(release, storage)?;
-    let wire: WireRelease = serde_json::from_slice(&json).map_err(|error| DecodeError::Json(error.column()))?;
-    Ok(wire.into_record(depth))
+    let record = serde_json::from_slice::<WireRelease>(&json).and_then(|wire| wire.into_record(depth));
+    record.map_err(|error| DecodeError::Json(error.column()))
 }
 
 fn unpack(release: &str, storage: Storage) -> Result<Vec<u8>, DecodeError> {
@@ -65,8 +66,9 @@ struct WireRelease<'a> {
     chart: Option<WireChart<'a>>,
     #[serde(default)]
     config: Value,
-    #[serde(default)]
-    manifest: String,
+    /// Most of the record, and left as it is unless it is wanted.
+    #[serde(borrow)]
+    manifest: Option<&'a RawValue>,
     hooks: Option<Vec<WireHook>>,
     #[serde(default)]
     apply_method: Str,
@@ -79,6 +81,7 @@ struct WireInfo {
     description: String,
     /// Text, since Helm 3 writes an unset time as "".
     last_deployed: Value,
+    deleted: Value,
     notes: String,
 }
 
@@ -109,7 +112,8 @@ struct WireHook {
 }
 
 impl WireRelease<'_> {
-    fn into_record(self, depth: Depth) -> Record {
+    fn into_record(self, depth: Depth) -> serde_json::Result<Record> {
+        let manifest = self.manifest.filter(|_| depth >= Depth::Manifest).map(String::deserialize).transpose()?;
         let WireChart { metadata, templates, values: defaults } = self.chart.unwrap_or_default();
         let templates = templates.unwrap_or_default();
         let templates =
@@ -124,24 +128,25 @@ impl WireRelease<'_> {
             merged_digest: digest(&defaults, &self.config),
         };
         let text = |data| String::from_utf8_lossy(&BASE64.decode(data).unwrap_or_default()).into_owned();
-        Record {
+        Ok(Record {
             name: self.name,
             namespace: self.namespace,
             revision: self.version,
             status: self.info.status,
             description: self.info.description,
             deployed: self.info.last_deployed.time(),
+            deleted: self.info.deleted.time(),
             server_side_apply: self.apply_method == "ssa",
             chart,
             values: self.config,
             manifest: (depth >= Depth::Manifest)
-                .then(|| read_manifest(&self.manifest, &self.hooks.unwrap_or_default())),
+                .then(|| read_manifest(&manifest.unwrap_or_default(), &self.hooks.unwrap_or_default())),
             files: (depth == Depth::Whole).then(|| ChartFiles {
                 templates: templates().map(|(name, data)| (name, text(data))).collect(),
                 defaults,
                 notes: self.info.notes,
             }),
-        }
+        })
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Record {
     pub status: Str,
     pub description: String,
     pub deployed: Option<Timestamp>,
+    /// When an uninstall began.
+    pub deleted: Option<Timestamp>,
     pub server_side_apply: bool,
     pub chart: Chart,
     /// The user's values.

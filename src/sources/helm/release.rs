@@ -129,7 +129,7 @@ impl<'c> Revision<'c> {
         self.holder.created()
     }
 
-    /// When the record's status last changed.
+    /// When the record's status last changed, at the earliest: some versions of Helm carry the label over to a new record.
     pub fn written(&self) -> Option<Timestamp> {
         let label = self.holder.label("modifiedAt").or(self.holder.label("createdAt"));
         label.and_then(|seconds| Timestamp::from_second(seconds.parse().ok()?).ok()).or(self.holder.created())
