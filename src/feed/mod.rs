@@ -112,8 +112,6 @@ pub struct RecordQuery {
     pub storage: Storage,
     /// Empty for all namespaces.
     pub namespace: Str,
-    /// Empty for all releases.
-    pub release: Str,
 }
 
 /// How far the answers can be trusted to be current.

@@ -181,9 +181,14 @@ impl<'s> Reader<'s> {
     }
 
     /// A list may be stale and a selector may hide an object, so only this can tell that one does not exist.
-    fn fetch(&self, address: &Address) -> Lookup<&'s Object> {
+    fn fetch(&self, address: &Address, via: Via) -> Lookup<&'s Object> {
         let key = address.key();
-        let listed = self.listed_version(address);
+        // The index of what Helm has labelled is there anyway, where none of everything is.
+        let is_indexed = via == Via::HelmLabel && !self.scope.indexes_whole(&address.namespace);
+        let listed = match is_indexed.then(|| self.listed_version(address, claims::HELM_LABEL)) {
+            None | Some(Some("")) => self.listed_version(address, ""),
+            Some(listed) => listed,
+        };
         let known = self.store.objects.get(&key).into_iter().flatten().find(|(other, _)| other == address);
         let current = known.map(|(_, fetched)| fetched).filter(|fetched| {
             let version = fetched.answer.as_ref().present().map_or("", |object| &object.resource_version);
@@ -194,10 +199,10 @@ impl<'s> Reader<'s> {
     }
 
     /// The object's version in the watched metadata of its kind: "" where it is not there, none where that is unknown.
-    fn listed_version(&self, Address { resource, namespace, name }: &Address) -> Option<&'s str> {
+    fn listed_version(&self, Address { resource, namespace, name }: &Address, selector: &str) -> Option<&'s str> {
         let preferred =
             self.resource(&resource.group, &resource.kind).present().filter(|resource| resource.watchable)?;
-        let query = metadata_list(preferred, if self.scope.is_everything() { "" } else { namespace }, "");
+        let query = metadata_list(preferred, if self.scope.is_everything() { "" } else { namespace }, selector);
         self.read(&Topic::List(&query));
         self.read(&Topic::Entry(&query, namespace, name));
         let Some(list) = self.store.lists.get(&query) else {
@@ -210,9 +215,9 @@ impl<'s> Reader<'s> {
 
     /// The request for current records that will bring this one, if there is one under way or still to be made.
     fn bulk_for(&self, holder: &Object, depth: Depth) -> Option<RecordQuery> {
-        let release = claims::recorded(holder).filter(|release| self.scope.holds(release))?;
+        let release = claims::recorded(holder).filter(|release| self.scope.indexes_whole(&release.namespace))?;
         let namespace = if self.scope.namespaces.is_empty() { Str::default() } else { release.namespace };
-        let query = RecordQuery { storage: Storage::of(holder), namespace, release: self.scope.release_label().into() };
+        let query = RecordQuery { storage: Storage::of(holder), namespace };
         let is_current = holder.label("status") != Some("superseded") && depth <= Depth::Manifest;
         (is_current && self.purpose == Purpose::Check && self.store.current_records.get(&query) != Some(&true))
             .then_some(query)
@@ -248,10 +253,11 @@ impl Cluster for Reader<'_> {
     }
 
     fn object(&self, resource: &Arc<Resource>, namespace: &str, name: &str, via: Via) -> Lookup<&Object> {
+        let is_fetched_by_name = FETCHED_BY_NAME.contains(&&*resource.kind);
         let selector = match via {
-            Via::HelmLabel => Some(claims::HELM_LABEL),
-            Via::Kind if !FETCHED_BY_NAME.contains(&&*resource.kind) => Some(""),
-            Via::Kind | Via::Name => None,
+            Via::HelmLabel if self.scope.name.is_none() || !is_fetched_by_name => Some(claims::HELM_LABEL),
+            Via::Kind if !is_fetched_by_name => Some(""),
+            _ => None,
         };
         // Few cluster-scoped objects belong to a source, and some kinds of them are huge.
         let is_worth_listing = resource.watchable && (resource.namespaced || self.scope.is_everything());
@@ -274,7 +280,7 @@ impl Cluster for Reader<'_> {
             }
         });
         let object = listed.unwrap_or_else(|| {
-            self.fetch(&Address { resource: resource.clone(), namespace: namespace.into(), name: name.into() })
+            self.fetch(&Address { resource: resource.clone(), namespace: namespace.into(), name: name.into() }, via)
         });
         if matches!(object, Lookup::Present(object) if object.managers.is_empty()) && self.is_dump() {
             self.optional(Skipped::ManagedFields, Lookup::<()>::unavailable(Cause::NotRecorded, "not in the dump"));
@@ -366,12 +372,10 @@ impl Cluster for Reader<'_> {
         if self.scope.is_everything() {
             self.index(Index { extent: Extent::Everything, selector: "" });
         } else {
-            let is_indexed_whole =
-                self.scope.name.is_none() && self.scope.namespaces.iter().any(|other| other == namespace);
             if !namespace.is_empty() {
                 self.index(Index {
                     extent: Extent::Namespace(namespace.into()),
-                    selector: if is_indexed_whole { "" } else { selector },
+                    selector: if self.scope.indexes_whole(namespace) { "" } else { selector },
                 });
             }
             if !selector.is_empty() {
@@ -391,6 +395,11 @@ fn is_refused<T>(lookup: &Lookup<T>) -> bool {
 impl Scope {
     pub(super) fn is_everything(&self) -> bool {
         self.namespaces.is_empty() && self.name.is_none()
+    }
+
+    /// Whether the metadata of everything in the namespace is listed, whoever it belongs to.
+    fn indexes_whole(&self, namespace: &str) -> bool {
+        self.name.is_none() && self.covers(namespace)
     }
 
     pub(super) fn covers(&self, namespace: &str) -> bool {

@@ -66,12 +66,8 @@ impl Roster {
     fn list_records(&mut self, reader: &Reader, namespace: &str, default_namespace: &str) {
         let release = reader.scope.release_label();
         let [secrets, config_maps] = Storage::ALL.map(|storage| reader.record_list(storage, namespace, release).1);
-        if reader.purpose == Purpose::Check {
-            reader.need(Need::CurrentRecords(RecordQuery {
-                storage: Storage::Secret,
-                namespace: namespace.into(),
-                release: release.into(),
-            }));
+        if reader.purpose == Purpose::Check && reader.scope.name.is_none() {
+            reader.need(Need::CurrentRecords(RecordQuery { storage: Storage::Secret, namespace: namespace.into() }));
         }
         self.is_confined |= namespace.is_empty() && secrets.is_forbidden() && config_maps.is_forbidden();
         if namespace.is_empty() && secrets.is_forbidden() {

@@ -203,7 +203,7 @@ fn records_cut_short_are_each_sent_once() {
         scene.proxy.on("secrets", 1, || Action::Cut(7000));
         let mut reader = scene.reader(Mode::Once);
         let namespace = scene.namespace.name().into();
-        reader.feed.ask(Need::CurrentRecords(RecordQuery { storage: Storage::Secret, namespace, release: "".into() }));
+        reader.feed.ask(Need::CurrentRecords(RecordQuery { storage: Storage::Secret, namespace }));
         reader.until("all are sent", |reader| matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_))));
         assert_eq!((reader.others.len(), scene.proxy.count("secrets")), (4, 2));
     });

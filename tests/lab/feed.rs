@@ -195,7 +195,7 @@ fn records_arrive_decoded_and_a_corrupt_one_hides_none() {
     );
     let mut reader = Reader::open(cluster.kubeconfig(), Mode::Once);
     let (storage, namespace) = (Storage::Secret, namespace.name());
-    reader.feed.ask(Need::CurrentRecords(RecordQuery { storage, namespace: namespace.into(), release: "".into() }));
+    reader.feed.ask(Need::CurrentRecords(RecordQuery { storage, namespace: namespace.into() }));
     reader.until("all are sent", |reader| matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_))));
     for name in ["sh.helm.release.v1.web.v1", "sh.helm.release.v1.web.v9"] {
         let key = RecordKey { storage, namespace: namespace.into(), name: name.into() };

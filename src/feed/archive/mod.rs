@@ -146,13 +146,11 @@ impl Archive {
         if is_absent { Lookup::Absent } else { self.not_recorded() }
     }
 
-    fn current_records(&self, RecordQuery { storage, namespace, release }: &RecordQuery) -> Vec<Need> {
-        let name = if release.is_empty() { String::new() } else { format!(",name={release}") };
-        let selector = format!("owner=helm,status!=superseded{name}").into();
+    fn current_records(&self, RecordQuery { storage, namespace }: &RecordQuery) -> Vec<Need> {
         let query = Query {
             resource: storage.resource().into(),
             namespace: namespace.clone(),
-            selector,
+            selector: "owner=helm,status!=superseded".into(),
             detail: Detail::Metadata,
         };
         let need = |object: &Arc<Object>| Need::Record {

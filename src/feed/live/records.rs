@@ -94,11 +94,11 @@ impl Records {
         sent: &Mutex<HashSet<(RecordKey, Str)>>,
         decoding: &Mutex<Vec<JoinHandle<()>>>,
     ) -> Result<(), Fault> {
-        let RecordQuery { storage, namespace, release } = query;
+        let RecordQuery { storage, namespace } = query;
         let (storage, resource) = (*storage, storage.resource());
-        let name = if release.is_empty() { String::new() } else { format!(",name={release}") };
+
         let request = Request::collection(&resource, namespace)
-            .with("labelSelector", &format!("owner=helm,status!=superseded{name}"))
+            .with("labelSelector", "owner=helm,status!=superseded")
             .incompressible();
         let is_cached = list::is_cached(self.client.mode, &resource, namespace);
         let mut pages = Pages::open(&self.client, request, is_cached).await?;
