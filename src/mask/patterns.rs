@@ -15,6 +15,9 @@ const STAND_IN_PREFIX: &str = "masked";
 /// Each has one group, which is the secret.
 const SHAPES: &[&str] = &[
     r#"://[^ \t\n/:@"']*:([^ \t\n/"']+)@"#,
+    // A password with a slash in it, which cannot start like a port.
+    r#"://[^ \t\n/:@"']+:([0-9]*[^0-9 \t\n/@"'][^ \t\n@"']*)@"#,
+    r"://([-A-Za-z0-9_]{20,})@",
     r#":([^ \t\n/:"']+)@(?:tcp|unix)\("#,
     r"PRIVATE KEY(?: BLOCK)?-----((?s:.)+?)(?:-----END|\z)",
     r"(?:Bearer|Authorization: ?Basic) ([-A-Za-z0-9._~+/=]{12,})",
@@ -32,7 +35,9 @@ static ENCODED_PEM: LazyLock<Regex> = LazyLock::new(|| compile("LS0tLS1CRUdJTi[A
 /// A key that may be a credential's, and what joins it to a value.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     let key = "[-A-Za-z0-9_.]*(?i-u:pass|pwd|secret|token|key|cred|dsn|salt)[-A-Za-z0-9_.]*";
-    compile(&format!(r#"({key})(\\?["']?[ \t]*[:=][ \t]*| )"#))
+    // An env entry, in JSON, in YAML, or as Go prints it in an error.
+    let to_value = r#"\\?"?,?[ \t\n]*\\?"?[vV]alue\\?"?: ?"#;
+    compile(&format!(r#"({key})({to_value}|\\?["']?[ \t]*[:=][ \t]*|[ >])"#))
 });
 
 fn compile(pattern: &str) -> Regex {
@@ -65,6 +70,9 @@ fn assigned_value(text: &str, key: regex::Match, joint: regex::Match) -> Option<
     let before = text[..key.start()].trim_end_matches([' ', '\t', '-']);
     let starts_line = before.is_empty() || before.ends_with('\n');
     let rest = text[joint.end()..].split(['\n', '\r']).next()?;
+    if ["|", "|-", ">", ">-"].contains(&rest.trim_end()) {
+        return Some(block_after(text, key.start(), joint.end() + rest.len()));
+    }
     let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote));
     let is_flag = key.as_str().starts_with("--");
     let is_assignment = match joint.as_str().trim_matches([' ', '\t']) {
@@ -79,15 +87,22 @@ fn assigned_value(text: &str, key: regex::Match, joint: regex::Match) -> Option<
             rest[start..].match_indices(quote).map(|(at, _)| at).find(|&at| !rest[start..start + at].ends_with('\\'))
         }
         None if is_config_line => Some(rest.trim_end().len()),
-        None => rest.find([' ', '\t', '"', '\'', '&', ';', ',', '}']),
+        None => rest.find([' ', '\t', '"', '\'', '&', ';', ',', '}', '<']),
     };
     let start = joint.end() + start;
     is_assignment.then(|| start..length.map_or(joint.end() + rest.len(), |length| start + length))
 }
 
+/// The lines from `start` on that are indented further than the key.
+fn block_after(text: &str, key: usize, start: usize) -> Range<usize> {
+    let indent = key - text[..key].rfind('\n').map_or(0, |newline| newline + 1);
+    let is_inside = |line: &&str| line.trim().is_empty() || line.len() - line.trim_start().len() > indent;
+    start..start + text[start..].split_inclusive('\n').take_while(is_inside).map(str::len).sum::<usize>()
+}
+
 /// Switches, and references to variables and templates.
 fn is_no_secret(value: &str) -> bool {
-    ["", "true", "false", "null", "|", "|-", ">", ">-", "{", "[", "{}", "[]", HIDDEN].contains(&value)
+    ["", "true", "false", "null", "{", "[", "{}", "[]", HIDDEN].contains(&value)
         || ["{{", "${", "$(", "$__"].iter().any(|start| value.starts_with(start))
         || value
             .strip_prefix('$')

@@ -11,6 +11,7 @@ const CREDENTIAL_ENDINGS: &[&str] = &[
     "secret",
     "secrets",
     "token",
+    "tokens",
     "credential",
     "credentials",
     "apikey",
@@ -94,6 +95,7 @@ pub(super) fn is_secret(object: Option<&ObjectKey>, path: &Path, value: &Value) 
             }
         };
         let own = match (field, item_name.take()) {
+            ("value", Some(name)) if name.ends_with("_AUTH") => Sense::Credential,
             ("value", Some(name)) => sense_of(name),
             _ if ["labels", "matchLabels"].contains(&parent) || built_in && !FREE_MAPS.contains(&parent) => {
                 Sense::Reference

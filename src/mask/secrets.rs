@@ -123,6 +123,6 @@ pub(super) fn is_placeholder(text: &str) -> bool {
     placeholder::find(text).first().is_some_and(|found| {
         let name = &text[found.range.clone()];
         let is_plain_variable = found.syntax == placeholder::Syntax::Variable && !name.contains([':', '-', '=', '/']);
-        found.range == (0..text.len()) && (found.syntax.is_unmistakable() || is_plain_variable || name == "<no value>")
+        found.range == (0..text.len()) && (found.syntax.is_unmistakable() || is_plain_variable || name.starts_with('<'))
     })
 }

@@ -18,6 +18,14 @@ fn values_under_credential_like_keys_are_hidden() {
         "PGPASSWORD: xyz",
         "externalDatabase: {rootPassword2: xyz}",
         "apiKey: xyz",
+        "env: [{name: REDIS_AUTH, value: xyz}]",
+        "url: 'postgres://shop:a/xyz@db/shop'",
+        "url: 'https://xyz45678901234567890@example.com'",
+        "config: '<password>xyz</password>'",
+        "config: \"db:\\n  password: |\\n    xyz\\n  port: 1\"",
+        "config: \"- name: DB_PASSWORD\\n  value: xyz\"",
+        r#"error: 'core.EnvVar{Name:"DB_PASSWORD", Value:"xyz"}'"#,
+        "password: '%!s(string=xyz)'",
         "license: {key: xyz}",
         "credentials: {shop: [xyz]}",
         "env: [{name: DB_PASS, value: xyz}]",
@@ -38,6 +46,7 @@ fn values_under_credential_like_keys_are_hidden() {
 fn references_and_switches_are_no_secrets() {
     for values in [
         "tls: {secretName: a}",
+        "url: 'https://example.com:8443/users/a@example.com'",
         "auth: {existingSecret: a, passwordFile: /a, usePassword: true}",
         "env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: a, key: b}}}]",
         "imagePullSecrets: [{name: a}]",

@@ -27,28 +27,31 @@ pub enum Syntax {
     Template,
     /// `${REGION}`: Flux's syntax, and every shell's.
     Variable,
-    /// `%!s(<nil>)`
+    /// `%!s(<nil>)`, or the `%!s(float64=` before a value of the wrong type, which may be a secret.
     GoFormat,
     /// `<no value>` or `<nil>`
     GoMissing,
     /// `<path:kv/data/shop#password>` or `ref+vault://`
     Vault,
+    /// `<password>`, which the Vault plugin looks up under the path in an annotation.
+    VaultKey,
 }
 
 /// In order of precedence. Each has one group, which is the placeholder.
-const PATTERNS: [(Syntax, &str); 9] = [
+const PATTERNS: [(Syntax, &str); 10] = [
     (Syntax::FleetLabel, r"(global\.fleet\.clusterLabels\.[A-Za-z0-9](?:[-A-Za-z0-9_./]*[A-Za-z0-9])?)"),
-    (Syntax::FleetTemplate, r"(\$\{[^{}\n]*\.Cluster(?:Labels|Annotations|Values|Name)[^{}\n]*\})"),
-    (Syntax::FleetBraces, r"(\{\{[^{}\n]*\.Cluster(?:Labels|Annotations|Values)[^{}\n]*\}\})"),
+    (Syntax::FleetTemplate, r"(\$\{(?:[^{}\n]*[ ($])?\.Cluster(?:Labels|Annotations|Values|Name)[^{}\n]*\})"),
+    (Syntax::FleetBraces, r"(\{\{(?:[^{}\n]*[ ($])?\.Cluster(?:Labels|Annotations|Values)[^{}\n]*\}\})"),
     (
         Syntax::Helm,
         r#"(\{\{[^{}\n]*(?:[ {($]\.(?:Values|Release|Chart)\.|include ")[^{}\n]*\}\}|\{\{\.(?:Values|Release|Chart)\.[^{}\n]*\}\})"#,
     ),
     (Syntax::Template, r"(\{\{[^{}\n]+\}\})"),
     (Syntax::Variable, r"(\$\{[_A-Za-z][_A-Za-z0-9]*(?:[:/=-][^{}\n]*)?\})"),
-    (Syntax::GoFormat, r"(%![a-zA-Z]?\((?:<nil>|MISSING|EXTRA [^()\n]*|[a-z\[\]0-9 {}]+=[^()\n]*)\))"),
+    (Syntax::GoFormat, r"(%![a-zA-Z]?\((?:<nil>\)|MISSING\)|EXTRA <nil>|(?:EXTRA )?[a-z\[\]0-9 {}]+=))"),
     (Syntax::GoMissing, r"(<no value>|<nil>)"),
     (Syntax::Vault, r"(<path:[^<> \n]+#[^<>\n]+>|^ref\+[a-z]+://[^ \n]+)"),
+    (Syntax::VaultKey, r"(^<[A-Za-z_][-A-Za-z0-9_.]*>$)"),
 ];
 
 static ANY: LazyLock<Regex> = LazyLock::new(|| {
@@ -71,7 +74,7 @@ pub fn find(text: &str) -> Vec<Placeholder> {
 impl Syntax {
     /// Whether nothing but a tool's unfinished work looks like this, so that it is no password either.
     pub fn is_unmistakable(self) -> bool {
-        !matches!(self, Syntax::Template | Syntax::Variable | Syntax::GoMissing)
+        !matches!(self, Syntax::Template | Syntax::Variable | Syntax::GoMissing | Syntax::VaultKey)
     }
 }
 
@@ -90,9 +93,9 @@ mod tests {
             ("{{ .CommonLabels.Values.x }}", Some((Syntax::Template, "{{ .CommonLabels.Values.x }}"))),
             ("${TAG:=latest}", Some((Syntax::Variable, "${TAG:=latest}"))),
             ("app:%!s(<nil>)", Some((Syntax::GoFormat, "%!s(<nil>)"))),
-            ("app:%!s(float64=1.1)", Some((Syntax::GoFormat, "%!s(float64=1.1)"))),
+            ("app:%!s(float64=1.1)", Some((Syntax::GoFormat, "%!s(float64="))),
             ("<path:kv/data/a#b>", Some((Syntax::Vault, "<path:kv/data/a#b>"))),
-            ("$(POD_NAME) 100%! <b>", None),
+            ("$(POD_NAME) 100%! <b> ${__field.labels.ClusterName}", None),
         ] {
             let found = find(text).into_iter().next().map(|found| (found.syntax, &text[found.range]));
             assert_eq!(found, expected, "{text}");

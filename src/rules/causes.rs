@@ -1,5 +1,6 @@
 //! Links each consequence to its cause, so that a chain reads from the setting that someone chose to the symptom that they saw.
 
+use super::chart_version_mutated::holds_raw;
 use crate::model::{Finding, NextApply, Path, Rule};
 use crate::sources::Source;
 
@@ -62,8 +63,8 @@ fn explains(source: &Source, cause: &Finding, consequence: &Finding) -> bool {
     let is_within = is_same_object && leads_to(consequence.path.as_ref(), cause.path.as_ref());
     match (consequence.rule, cause.rule) {
         (Rule::LabelInvalid, Rule::ChartVersionMutated) => {
-            let suffixed = cause.mutation.as_ref().map(|mutation| format!("{}+", mutation.from));
-            consequence.desired.as_ref().zip(suffixed).is_some_and(|(label, suffixed)| label.text().contains(&suffixed))
+            let pair = consequence.desired.as_ref().zip(cause.mutation.as_ref());
+            pair.is_some_and(|(label, mutation)| holds_raw(label.text(), &mutation.from))
         }
         (Rule::ReleaseFailed, _) => is_named_in_error(cause, consequence),
         (Rule::DriftMissing, _) => !source.is_deployed || source.release.is_none(),
@@ -81,9 +82,12 @@ fn is_named_in_error(cause: &Finding, failure: &Finding) -> bool {
     let says_field = cause.path.as_ref().is_some_and(|path| says(path.last_field()));
     let says_object = cause.key().is_some_and(|key| says(&key.name) || says(&key.kind));
     match cause.rule {
-        Rule::ChartVersionMutated => {
-            cause.mutation.as_ref().is_some_and(|mutation| says(&mutation.to) && says("nvalid"))
-        }
+        Rule::ChartVersionMutated => cause.mutation.as_ref().is_some_and(|mutation| {
+            failure
+                .notes
+                .iter()
+                .any(|(_, said)| said.split_once("nvalid").is_some_and(|(_, value)| holds_raw(value, &mutation.from)))
+        }),
         Rule::PlaceholderUnresolved => cause.mark.as_ref().is_some_and(|mark| says(&mark.text[mark.range.clone()])),
         Rule::FieldIgnored => says_field,
         Rule::DriftChanged | Rule::DriftAdded => {

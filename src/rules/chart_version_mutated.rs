@@ -136,14 +136,18 @@ fn plain_revision(check: &Check, release: &Release, record: &Record, base: &str)
     records.into_iter().find(is_plain).map(|plain| plain.revision)
 }
 
+/// Whether the text holds the version up to its "+". A label may be cut short there, and a name has its dots replaced.
+pub(super) fn holds_raw(text: &str, base: &str) -> bool {
+    text.contains('+') && [".", "-", "_"].iter().any(|dot| text.contains(&format!("{}+", base.replace('.', dot))))
+}
+
 fn landings<'a>(check: &Check<'a>, version: &str, base: &str) -> Vec<Landing<'a>> {
-    // A label may have been cut short after the "+".
-    let (raw, sanitised) = (format!("{base}+"), [version.replace('+', "_"), version.replace('+', "-")]);
+    let sanitised = [version.replace('+', "_"), version.replace('+', "-")];
     let mut landings = Vec::new();
     for member in check.source.wanted().iter().chain(&check.source.hooks) {
         Trail::walk(member.body(), &mut |trail| {
             let text = trail.value.text();
-            let is_raw = text.contains(&raw);
+            let is_raw = holds_raw(text, base);
             if is_raw || sanitised.iter().any(|sanitised| text.contains(sanitised)) {
                 let is_strict = ["labels", "matchLabels", "selector", "nodeSelector"].contains(&trail.parent_field())
                     || trail.field == "image"

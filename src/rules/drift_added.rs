@@ -62,10 +62,12 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
         return finding.excuse("Harmless", reason);
     }
     let outcome = next_apply::outcome(source, key, addition, &owners);
+    // With this policy Flux reverts only the fields that it declares, and which those are is unknown.
+    let is_merged = object.live.annotation("kustomize.toolkit.fluxcd.io/ssa") == Some("Merge");
     if member.declared.is_some() {
         finding.next_apply(outcome).fix(fix::restore(check, object, addition, outcome));
         finding.notes.extend(next_apply::surprise(source, addition, outcome).map(|text| ("Note", text.into())));
-    } else if source.id.kind == SourceKind::Flux && outcome == NextApply::Reverts {
+    } else if source.id.kind == SourceKind::Flux && outcome == NextApply::Reverts && !is_merged {
         finding.next_apply(outcome).fix(check.reapply(member));
     } else {
         let edit = check.kubectl(&["edit"], key, &member.api_version, &[]);

@@ -1,7 +1,7 @@
 //! Turns the findings that the user or a GitOps tool has accepted into info.
 
 use super::Check;
-use crate::model::{Finding, Rule, SourceId};
+use crate::model::{Finding, Path, Rule, SourceId, Trail, Value};
 use crate::sources::exemptions;
 
 /// One entry of the config's `ignore` list. A finding must match every field that is given; `*` matches any text.
@@ -36,12 +36,31 @@ fn by_controller(check: &Check, finding: &Finding) -> Option<String> {
     let member = check.source.members.iter().find(|member| Some(&member.key) == finding.key())?;
     let body = member.live().filter(|_| finding.rule == Rule::DriftAdded).map_or(member.body(), |live| &live.body);
     let manager = finding.actor.as_ref().map(|actor| &*actor.manager);
+    let parts = differing_parts(finding);
     let exemption =
         exemptions::of(check.cluster, check.source, member).into_iter().find(|exemption| match &finding.path {
-            Some(path) => exemption.covers(path, body, manager),
+            Some(path) => {
+                let covers = |path: &Path| exemption.covers(path, body, manager);
+                covers(path)
+                    || !parts.is_empty() && parts.iter().all(|part| covers(&Path([&path.0[..], &part.0].concat())))
+            }
             None => exemption.covers_object(),
         });
     exemption.map(|exemption| format!("{}.", exemption.reason))
+}
+
+/// The scalars below the finding's path that differ. An exemption may name those, rather than the whole.
+fn differing_parts(finding: &Finding) -> Vec<Path> {
+    let [desired, live] = [&finding.desired, &finding.live].map(|value| value.as_ref().unwrap_or(&Value::Null));
+    let mut parts = Vec::new();
+    for (side, other) in [(desired, live), (live, desired)] {
+        Trail::walk(side, &mut |trail| {
+            let scalar = (trail.value.is_scalar() && !side.is_null()).then(|| trail.path());
+            parts.extend(scalar.filter(|path| path.find(other) != Some(trail.value)));
+            true
+        });
+    }
+    parts
 }
 
 impl IgnoreRule {

@@ -112,13 +112,17 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
 fn immutable_field(object: &Compared, path: &Path) -> Option<Path> {
     let (key, live) = (&object.member.key, &object.live.body);
     let is_frozen = key.group.is_empty() && live.get("immutable").is_true();
-    let is_exempt = key.is("", "Pod") && path.fields().any(|field| MUTABLE_IN_PODS.contains(&field))
+    let is_exempt = path.is("spec.volumeName") && live.at("spec.volumeName").is_zero()
+        || key.is("", "Pod") && path.fields().any(|field| MUTABLE_IN_PODS.contains(&field))
         || key.is("batch", "Job")
             && live.at("spec.suspend").is_true()
             && path.fields().any(|field| ["affinity", "nodeSelector", "tolerations", "metadata"].contains(&field));
     let listed =
         IMMUTABLE.iter().filter(|(group, kind, _)| key.is(group, kind) && !is_exempt).flat_map(|(.., fields)| *fields);
     let frozen = ["data", "binaryData", "immutable"].iter().filter(|_| is_frozen);
+    // Only a bound claim can be resized.
+    let is_unbound = key.is("", "PersistentVolumeClaim") && live.at("status.phase").text() != "Bound";
+    let frozen = frozen.chain(["spec.resources.requests.storage"].iter().filter(|_| is_unbound));
     listed.chain(frozen).find(|field| path.is_under(field)).map(|field| Path::of(field)).or_else(|| {
         let mut schema = object.member.schema();
         let depth = path.0.iter().position(|step| {

@@ -1,5 +1,6 @@
 //! Finds label keys and values, and annotation keys, that break Kubernetes' syntax. The server refuses the whole object.
 
+use super::placeholder_unresolved::will_be_substituted;
 use super::shared::labels::{self, Label};
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
@@ -11,6 +12,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         let mut reported = Vec::new();
         labels::each(member, &mut |label| {
             let Some((part, violation)) = violation(label) else { return };
+            if (label.key.contains("${") || label.value.text().contains("${")) && will_be_substituted(check, member) {
+                return;
+            }
             let path = label.path();
             // The same label in the selector and on the pods is one fault.
             if !findings.account_for(Rule::LabelInvalid, &member.key, &path)

@@ -31,8 +31,8 @@ fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findi
     // A null is refused by nothing, so it shows that an apply dropped the map only if that apply has happened.
     let is_explained = match check.source.id.kind {
         SourceKind::Helm => !value.is_null() || check.source.is_deployed,
-        // kubectl refuses such a map whole, so labels that it never applied are merely new.
-        _ => !value.is_null() && claims::marks(object.live).iter().any(|marks| marks.kind != SourceKind::Kubectl),
+        // kubectl and Helm refuse such a file, so the labels are merely new, unless Argo CD applied it.
+        _ => !value.is_null() && claims::marks(object.live).iter().any(|marks| marks.kind == SourceKind::Argocd),
     };
     if lost.peek().is_none()
         || !is_explained
@@ -67,9 +67,9 @@ fn by_values(check: &Check, findings: &mut Findings) {
     let Some(application) = check.source.definition() else { return };
     let suspects = labels::not_strings_in_application(&application.body);
     let is_nowhere = |key: &str| check.declared.iter().all(|object| object.live.labels().get(key).is_null());
-    let Some(label) = suspects.iter().find(|it| {
-        !it.path.fields().any(|field| field == "podLabels") && it.siblings.iter().all(|key| is_nowhere(key))
-    }) else {
+    let Some(label) =
+        suspects.iter().find(|it| !it.path.fields().any(|field| field == "podLabels") && is_nowhere(&it.key))
+    else {
         return;
     };
     let is_bare = |labels: &Value| labels.entries().map(|(key, _)| key.as_str()).eq([argocd::TRACKING_LABEL]);

@@ -1,8 +1,9 @@
 //! Finds workloads whose selector does not match their own pod template. The server refuses them.
 
+use super::shared::labels;
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
-use crate::model::{NextApply, Path, Rule, Selector, Value, WORKLOADS};
+use crate::model::{NextApply, Path, Rule, Selector, Str, Value, WORKLOADS};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     for member in check.manifests().filter(|member| WORKLOADS.iter().any(|(group, kind)| member.key.is(group, kind))) {
@@ -10,7 +11,10 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         let (selector, labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
         let parsed =
             if member.key.group.is_empty() { Selector::from_labels(selector) } else { Selector::from_spec(selector) };
-        let Some(key) = parsed.unmet(labels).next() else { continue };
+        let is_text = |key: &&Str| {
+            [labels, selector.get("matchLabels")].iter().all(|map| labels::reading(map.get(key)).is_none())
+        };
+        let Some(key) = parsed.unmet(labels).find(is_text) else { continue };
         if !findings.account_for(Rule::SelectorMismatch, &member.key, &Path::default()) {
             continue;
         }

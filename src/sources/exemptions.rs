@@ -14,7 +14,6 @@ const OPT_OUTS: &[(SourceKind, &str, &str)] = &[
     (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
     (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
     (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"),
-    (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/ssa", "Merge"),
 ];
 
 /// Some fields of one object that are exempt, and on whose word.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Applied, Cluster, Member, Source, Via, argocd, last_applied, manifest};
+use super::{Applied, Cluster, Member, Source, Via, argocd, helm, last_applied, manifest};
 use crate::model::{Declared, Gap, SourceFile, SourceId, SourceKind, Str};
 
 /// The files' documents, read once.
@@ -53,8 +53,10 @@ impl FileSet {
                 continue;
             }
             let mut member = Member::declared(cluster, Cow::Borrowed(declared), &self.default_namespace, Via::Kind);
-            let earlier = member.live().and_then(last_applied);
-            member.applied = earlier.map_or(Applied::Unknown, |earlier| Applied::Earlier(Cow::Owned(earlier)));
+            let earlier = member.live().and_then(|live| {
+                helm::deployed_manifest(cluster, live).map(Cow::Borrowed).or_else(|| last_applied(live).map(Cow::Owned))
+            });
+            member.applied = earlier.map_or(Applied::Unknown, Applied::Earlier);
             source.members.push(member);
         }
         source.settings = &self.settings;

@@ -12,8 +12,12 @@ const FEW: usize = 40;
 
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let applications = cluster.definitions(SourceKind::Argocd).present().unwrap_or_default();
-    let synced: HashSet<_> =
-        applications.into_iter().flat_map(argocd::resources).map(|resource| resource.key).collect();
+    let synced: HashSet<_> = applications
+        .into_iter()
+        .filter(|it| argocd::other_cluster(cluster, it).is_none())
+        .flat_map(argocd::resources)
+        .map(|resource| resource.key)
+        .collect();
     let marked = cluster.marked(&source.id, &source.id.namespace);
     let via = if marked.len() > FEW { Via::Kind } else { Via::Name };
     let own = marked.into_iter().filter(|object| !synced.contains(&object.key));

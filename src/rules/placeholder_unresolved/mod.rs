@@ -9,6 +9,8 @@ mod variables;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+pub(super) use variables::will_be_substituted;
+
 use super::shared::wording::{field, only_at_source, place_to_edit};
 use super::{Check, Findings};
 use crate::model::placeholder::{self, Syntax};
@@ -66,7 +68,8 @@ fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings
     let Diagnosis { tool, cause, meant, fix } = diagnose(check, member, found);
     let field = field(&found.path);
     let instead = meant.map(|meant| format!(", where {meant} was meant")).unwrap_or_default();
-    let message = format!("{key} has the unresolved {tool} {placeholder} in {field}{instead}.");
+    let rest = if placeholder.ends_with('=') { "...)" } else { "" };
+    let message = format!("{key} has the unresolved {tool} {placeholder}{rest} in {field}{instead}.");
     let finding = findings.report(
         Rule::PlaceholderUnresolved,
         format!("{tool} in {}", field.trim_start_matches("env ")),
@@ -82,7 +85,7 @@ fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings
         && check.source.attempts.is_empty()
     {
         finding.excuse("Harmless", "Something replaced it on its way in, or since.");
-    } else if found.syntax == Syntax::Variable && variables::will_be_substituted(check) {
+    } else if found.syntax == Syntax::Variable && will_be_substituted(check, member) {
         finding.excuse("Harmless", "A Kustomization among the files has postBuild, which substitutes such variables.");
     }
 }
@@ -104,7 +107,7 @@ fn diagnose(check: &Check, member: &Member, found: &Found) -> Diagnosis {
             "Go prints this where a template's value is unset, or of the wrong type for printf.",
             format!("Set the missing value, or quote one that is a number; see {place}."),
         ),
-        Syntax::Vault => plain(
+        Syntax::Vault | Syntax::VaultKey => plain(
             "Vault placeholder",
             "The manifest was applied without the plugin that replaces it.",
             "Render the manifests with the Vault plugin, as Argo CD does when the Application names it, and apply again.".into(),

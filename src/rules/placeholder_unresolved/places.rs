@@ -75,9 +75,14 @@ pub(super) fn is_dead_end(check: &Check, member: &Member, found: &Found) -> bool
             found.placeholder().contains(".Release.") && in_values(check.source.values(), found.placeholder()).is_some()
         }
         Syntax::Template => key.is_built_in() && is_literal(member, path),
+        Syntax::GoMissing if is_literal(member, path) || found.is_whole() => true,
+        // A script may test for this text. In a file of settings it follows a key.
         Syntax::GoMissing => {
-            is_literal(member, path) || is_one_line && !is_script && found.placeholder() == "<no value>"
+            !is_script
+                && found.placeholder() == "<no value>"
+                && (is_one_line || before.trim_end().ends_with([':', '=']))
         }
+        Syntax::VaultKey => !member.body().at("metadata.annotations").get("avp.kubernetes.io/path").is_null(),
         Syntax::Variable => {
             is_literal(member, path) || is_one_line && variables::was_left_for_flux(check, member, found)
         }

@@ -8,7 +8,7 @@ use crate::sources::{Member, Tool, flux};
 /// Every container has these.
 const ALWAYS_SET: &[&str] = &["HOME", "HOSTNAME", "PATH", "PWD", "USER"];
 
-/// Whether the variable is in an env value or a Secret of a Flux source, with nothing in sight that could expand it.
+/// Whether the variable is in an env value, an annotation or a Secret of a Flux source, with nothing in sight that could expand it.
 pub(super) fn was_left_for_flux(check: &Check, member: &Member, found: &Found) -> bool {
     let (source, path, name) = (check.source, &found.path, name(found));
     let is_unset_in_container = || {
@@ -24,18 +24,25 @@ pub(super) fn was_left_for_flux(check: &Check, member: &Member, found: &Found) -
         !ALWAYS_SET.contains(&name) && !container.is_some_and(sets_it)
     };
     let is_plain = found.placeholder().len() == name.len() + 3 || found.placeholder().contains(":=");
+    // Ingress controllers have variables of their own in annotations, in lower case.
+    let is_in_annotation = path.is_under("metadata.annotations") && !name.contains(char::is_lowercase);
     source.tool() == Some(Tool::Flux)
         && is_plain
-        && (path.ends_with("env.value") && path.0.len() > 3 && is_unset_in_container() || member.key.is_secret() && found.is_whole())
+        && (path.ends_with("env.value") && path.0.len() > 3 && is_unset_in_container() || member.key.is_secret() && found.is_whole() || is_in_annotation)
         && (source.id.kind == SourceKind::Flux || in_values(source.values(), found.placeholder()).is_some())
         // Where substitution is on, what survives it was escaped on purpose.
         && kustomization(check).is_some_and(|kustomization| kustomization.body.at("spec.postBuild").is_zero())
 }
 
-pub(super) fn will_be_substituted(check: &Check) -> bool {
+/// Whether Flux will substitute the member's variables before it applies these files.
+pub fn will_be_substituted(check: &Check, member: &Member) -> bool {
+    let metadata = member.body().get("metadata");
+    let opts_out = ["labels", "annotations"]
+        .iter()
+        .any(|map| metadata.get(map).get("kustomize.toolkit.fluxcd.io/substitute").text() == "disabled");
     let substitutes =
         |member: &Member| member.key.kind == "Kustomization" && !member.body().at("spec.postBuild").is_zero();
-    check.source.id.kind == SourceKind::File && check.source.members.iter().any(substitutes)
+    check.source.id.kind == SourceKind::File && !opts_out && check.source.members.iter().any(substitutes)
 }
 
 pub(super) fn diagnose(check: &Check, member: &Member, found: &Found) -> Diagnosis {

@@ -27,11 +27,13 @@ impl Label<'_, '_> {
 
 /// Visits each label in metadata, templates, selectors and node selectors, and each annotation.
 ///
-/// Deep in a custom resource such fields may be patterns or templates, so only its metadata and pod template count.
+/// Deep in a custom resource such fields may be patterns or templates, so only its metadata, selector and pod template count.
 pub fn each<'v>(member: &'v Member, visit: &mut impl FnMut(&Label<'_, 'v>)) {
     let Some(declared) = &member.declared else { return };
     let key = &member.key;
-    let is_plain = key.is_built_in() && !key.is_definition() && key.kind != "HorizontalPodAutoscaler";
+    // A definition's schema names such fields, and an autoscaler selects the labels of metrics.
+    let is_exempt = key.is_definition() || key.kind == "HorizontalPodAutoscaler";
+    let is_plain = key.is_built_in() && !is_exempt;
     let has_pods = key.pod_template(&declared.body).is_some();
     let has_label_selector = key.group.is_empty() && ["Service", "ReplicationController"].contains(&&*key.kind);
     Trail::walk(&declared.body, &mut |trail| {
@@ -45,6 +47,10 @@ pub fn each<'v>(member: &'v Member, visit: &mut impl FnMut(&Label<'_, 'v>)) {
             "values" if trail.is_item() && above == "matchExpressions" => {
                 parent.parent.map(|it| it.value.get("key").text())
             }
+            "matchExpressions" if trail.field == "key" && parent.value.get("values").is_zero() => {
+                visit(&Label { key: trail.value.text(), value: &Value::Null, is_annotation: false, trail });
+                None
+            }
             _ => None,
         };
         if let Some(key) = key {
@@ -54,9 +60,9 @@ pub fn each<'v>(member: &'v Member, visit: &mut impl FnMut(&Label<'_, 'v>)) {
         match (parent.parent, trail.field) {
             (None, "metadata") => true,
             (None, "status" | "data") => false,
-            (None, _) => is_plain || has_pods,
+            (None, field) => is_plain || field == "spec" && !is_exempt,
             (Some(root), field) if root.parent.is_none() && map == "spec" => {
-                is_plain || ["template", "selector"].contains(&field)
+                is_plain || field == "selector" || field == "template" && has_pods
             }
             _ => true,
         }

@@ -13,7 +13,7 @@ use record::{Depth, Record};
 pub use release::{Release, Revision};
 
 use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Tool, Via, flux, managers};
-use crate::model::{Cause, Gap, Lookup, Object, SourceId, SourceKind, Unavailable};
+use crate::model::{Cause, Declared, Gap, Lookup, Object, SourceId, SourceKind, Unavailable};
 
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let definition = cluster.definition(&source.id);
@@ -48,6 +48,20 @@ pub fn members<'c>(cluster: &'c dyn Cluster, record: &'c Record) -> Vec<Member<'
     members.retain(|member| seen.insert(member.key.clone()));
     members.reverse();
     members
+}
+
+/// The manifest that Helm last deployed for a live object that bears its marks.
+pub fn deployed_manifest<'c>(cluster: &'c dyn Cluster, live: &Object) -> Option<&'c Declared> {
+    let release = super::claims::marks(live).into_iter().find(|marks| marks.kind == SourceKind::Helm)?;
+    let revisions = Revision::sorted(&cluster.record_holders(&release).present()?);
+    let deployed = revisions.iter().rfind(|revision| revision.status == "deployed")?;
+    let record = cluster.record(deployed.holder, Depth::Manifest).present()?;
+    let is_it = |declared: &&Declared| {
+        declared.kind() == live.key.kind
+            && declared.body.at("metadata.name").text() == live.key.name
+            && (live.key.namespace.is_empty() || declared.key(&record.namespace) == live.key)
+    };
+    record.manifest.as_ref()?.objects.iter().rfind(is_it)
 }
 
 /// What can be said from metadata comes first, so that a row can be drawn before any record has arrived.
@@ -128,7 +142,10 @@ fn surplus<'c>(
     source: &Source<'c>,
 ) -> Vec<&'c Object> {
     let marks = SourceId::new(SourceKind::Helm, &newest.namespace, &newest.name);
-    let declared: HashSet<_> = source.all_members().map(|member| &member.key).collect();
+    // With nothing deployed, the revision before is the one that still runs.
+    let running =
+        release.previous.filter(|_| !source.is_deployed).map_or_else(Vec::new, |previous| members(cluster, previous));
+    let declared: HashSet<_> = source.all_members().chain(&running).map(|member| &member.key).collect();
     // A failed revision's objects may lie in a namespace that is not searched.
     let failed = release.earlier_failures.iter().flat_map(|record| members(cluster, record));
     let left_behind =

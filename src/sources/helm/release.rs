@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::record::{Depth, Record, Storage};
 use crate::model::{Lookup, Manager, Object, Unavailable};
-use crate::sources::{Cluster, Tool, flux, managers};
+use crate::sources::{Cluster, flux, managers};
 
 pub struct Release<'c> {
     /// Oldest first, and never empty. Pruning leaves gaps in the numbers.
@@ -150,7 +150,6 @@ fn is_still_wanted(failed: &Record, helm_release: &Lookup<&Object>) -> bool {
             flux::ready(helm_release).get("status").text() != "True"
                 && attempted.is_none_or(|it| it == failed.chart.version)
         }
-        (_, Some((Tool::Fleet, _))) | (Lookup::Unavailable(_), Some(_)) => true,
-        _ => false,
+        (_, controller) => controller.is_some(),
     }
 }
