@@ -59,9 +59,11 @@ fn judge(check: &Check, member: &Member, selector: &Selector, own: &[Pods], find
     let is_unselected =
         |(workload, labels): &Pods| workload.group != "batch" && !peers.iter().any(|peer| selects(peer, labels));
     let candidates = if source.id.kind == SourceKind::Kubectl { &neighbours[..] } else { own };
-    let candidates = candidates
-        .iter()
-        .filter(|pods| pods.0.namespace == key.namespace && (has_every_key(pods.1) || is_unselected(pods)));
+    // A pod under two budgets cannot be evicted at all, so a budget is never meant for one that has another.
+    let is_free = |labels: &Value| key.kind == "Service" || !peers.iter().any(|peer| selects(peer, labels));
+    let candidates = candidates.iter().filter(|pods| {
+        pods.0.namespace == key.namespace && (has_every_key(pods.1) && is_free(pods.1) || is_unselected(pods))
+    });
     let meant = candidates.min_by_key(|(workload, labels)| {
         (selector.unmet(labels).count(), workload.name != key.name, workload.kind == "Pod")
     });
