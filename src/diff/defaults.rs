@@ -1,6 +1,7 @@
 //! What the server fills in and what it drops. The schemas of built-in kinds say neither.
 
-use crate::model::{Path, Schema, Value};
+use super::quantity::Quantity;
+use crate::model::{ObjectKey, Path, Schema, Value};
 
 /// The end of a path, and a value that the server gives it, as `Value` prints.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -49,6 +50,18 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("failedJobsHistoryLimit", "1"),
     ("minReplicas", "1"),
     ("selectPolicy", "Max"),
+    (
+        "spec.metrics",
+        r#"[{"resource":{"name":"cpu","target":{"averageUtilization":80,"type":"Utilization"}},"type":"Resource"}]"#,
+    ),
+    ("targetCPUUtilizationPercentage", "80"),
+    (
+        "scaleUp.policies",
+        r#"[{"periodSeconds":15,"type":"Pods","value":4},{"periodSeconds":15,"type":"Percent","value":100}]"#,
+    ),
+    ("scaleUp.stabilizationWindowSeconds", "0"),
+    ("scaleDown.stabilizationWindowSeconds", "300"),
+    ("scaleDown.policies", r#"[{"periodSeconds":15,"type":"Percent","value":100}]"#),
     // Networking
     ("spec.type", "ClusterIP"),
     ("sessionAffinity", "None"),
@@ -87,6 +100,8 @@ const MEANINGFUL_ZEROS: &[&str] = &[
     "allowPrivilegeEscalation",
     "enableServiceLinks",
     "hostUsers",
+    "containers.securityContext.runAsNonRoot",
+    "initContainers.securityContext.runAsNonRoot",
     "runAsUser",
     "runAsGroup",
     "fsGroup",
@@ -113,6 +128,11 @@ const MEANINGFUL_ZEROS: &[&str] = &[
     "from.namespaceSelector",
     "to.podSelector",
     "to.namespaceSelector",
+    "podAffinityTerm.labelSelector",
+    "podAffinityTerm.namespaceSelector",
+    "requiredDuringSchedulingIgnoredDuringExecution.labelSelector",
+    "requiredDuringSchedulingIgnoredDuringExecution.namespaceSelector",
+    "topologySpreadConstraints.labelSelector",
 ];
 
 /// Whether `live` is what the server would put at `path`, among its `siblings`, were the field left out.
@@ -126,6 +146,8 @@ pub(super) fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Val
     match path.last_field() {
         "imagePullPolicy" => live.text() == pull_policy(siblings.get("image").text()),
         "targetPort" => live == siblings.get("port"),
+        "default" if path.is("spec.limits.default") => is_copied(live, siblings, &["max"]),
+        "defaultRequest" => is_copied(live, siblings, &["default", "max", "min"]),
         "policyTypes" => {
             let types = if siblings.get("egress").is_zero() { &["Ingress"][..] } else { &["Ingress", "Egress"] };
             live.items().iter().map(Value::text).eq(types.iter().copied())
@@ -137,13 +159,28 @@ pub(super) fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Val
     }
 }
 
+/// The tolerations that admission gives every Pod. Whoever edits the list comes to own them too.
+pub(super) fn is_default_item(key: &ObjectKey, list: &Path, item: &Value) -> bool {
+    key.is("", "Pod")
+        && list.is("spec.tolerations")
+        && ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"].contains(&item.get("key").text())
+        && item.get("tolerationSeconds").as_int() == Some(300)
+}
+
+/// A LimitRange fills each default amount from the first of its other maps that has one.
+fn is_copied(live: &Value, siblings: &Value, origins: &[&str]) -> bool {
+    live.entries().all(|(resource, amount)| {
+        origins.iter().find_map(|origin| Quantity::of(siblings.get(origin).get(resource))) == Quantity::of(amount)
+    })
+}
+
 pub fn is_chosen_by_server(path: &Path) -> bool {
     CHOSEN_BY_SERVER.contains(&path.last_field())
 }
 
-pub(super) fn zero_has_meaning(path: &Path, zero: &Value) -> bool {
-    // Templates print "" for a number that nobody set.
-    let is_blank = zero.as_str().is_some() && !path.ends_with("storageClassName");
+pub(super) fn zero_has_meaning(key: &ObjectKey, path: &Path, zero: &Value) -> bool {
+    // Templates print "" for a number that nobody set. Only in a claim does an empty class refuse the default one.
+    let is_blank = zero.as_str().is_some() && (!path.ends_with("storageClassName") || key.is("", "PersistentVolume"));
     !is_blank && MEANINGFUL_ZEROS.iter().any(|place| path.ends_with(place))
 }
 

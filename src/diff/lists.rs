@@ -148,19 +148,29 @@ impl<'a> Pairing<'a> {
 
     /// Of items with one key only the last counts, as for a variable that is set twice.
     fn pair_by_key(&mut self, walk: &mut Walk<'_, 'a>) {
-        let last_by_key = |items: &[Value]| -> HashMap<String, usize> {
-            let identity = |item| self.identity(item).into_iter().map(|(_, id)| id).collect::<Value>().to_json();
-            items.iter().enumerate().map(|(index, item)| (identity(item), index)).collect()
+        let by_key = |items: &[Value]| {
+            let mut places = HashMap::<String, Vec<usize>>::default();
+            for (index, item) in items.iter().enumerate() {
+                let key = self.identity(item).into_iter().map(|(_, id)| id).collect::<Value>().to_json();
+                places.entry(key).or_default().push(index);
+            }
+            places
         };
-        let (declared, mut live) = (last_by_key(self.declared), last_by_key(self.live));
+        let (declared, mut live) = (by_key(self.declared), by_key(self.live));
         self.unpaired_declared.clear();
-        for (key, declared) in declared {
-            match live.remove(&key) {
-                Some(live) => self.pairs.push(self.trial(walk, declared, live)),
-                None => self.unpaired_declared.push(declared),
+        self.unpaired_live.clear();
+        for (key, ours) in declared {
+            match (&ours[..], &live.remove(&key).unwrap_or_default()[..]) {
+                // A port that was given another's number does not replace it.
+                (&[declared], twins @ [_, _, ..]) if self.keys != ["name"] => {
+                    self.unpaired_declared.push(declared);
+                    self.unpaired_live.extend(twins);
+                }
+                (&[.., declared], &[.., live]) => self.pairs.push(self.trial(walk, declared, live)),
+                _ => self.unpaired_declared.extend(ours.last()),
             }
         }
-        self.unpaired_live = live.into_values().collect();
+        self.unpaired_live.extend(live.values().filter_map(|places| places.last()));
         self.unpaired_declared.sort_unstable();
         self.unpaired_live.sort_unstable();
     }
@@ -201,6 +211,9 @@ impl<'a> Pairing<'a> {
         let added = self.unpaired_live.iter().map(|&index| (Kind::Added, index, &self.live[index]));
         for (kind, index, item) in removed.chain(added) {
             let (declared, live) = if kind == Kind::Added { (None, Some(item)) } else { (Some(item), None) };
+            if kind == Kind::Added && super::defaults::is_default_item(walk.key, &walk.path, item) {
+                continue;
+            }
             let step = self.step(index, item);
             walk.descend(step.clone(), step, |walk| walk.report(kind, self.schema, declared, live));
         }

@@ -17,7 +17,7 @@ pub use additions::credited;
 pub use defaults::is_chosen_by_server;
 pub use ownership::{Owners, Ownership};
 
-use crate::model::{ObjectKey, Path, Schema, Value};
+use crate::model::{ObjectKey, Path, Schema, Step, Str, Value};
 
 /// Every way in which `live` departs from `declared`, whoever caused it.
 pub fn compare<'a>(key: &ObjectKey, schema: Schema<'a>, declared: &'a Value, live: &'a Value) -> Vec<Difference<'a>> {
@@ -55,6 +55,22 @@ pub enum Kind {
 }
 
 impl Difference<'_> {
+    /// Whether one alternative took another's place, as `value` can that of `valueFrom`. No other map changes whole.
+    pub fn is_swap(&self) -> bool {
+        [self.declared, self.live].iter().all(|side| side.is_some_and(|side| side.as_map().is_some()))
+    }
+
+    /// Where it lies in an item whose keys were edited: the declared ones, and the live ones. To the server, and to
+    /// an apply, that is another item.
+    pub fn changed_keys(&self) -> Option<[&[(Str, Value)]; 2]> {
+        self.path.0.iter().zip(&self.live_path.0).find_map(|steps| match steps {
+            (Step::Item { keys: declared, .. }, Step::Item { keys: live, .. }) if !self.in_atomic_list => {
+                (declared != live).then_some([&declared[..], &live[..]])
+            }
+            _ => None,
+        })
+    }
+
     /// Whether one of the two is at or below the other. List items count as the same where their keys or places are.
     pub fn overlaps(&self, other: &Difference) -> bool {
         self.live_path.leads_to(&other.live_path) || other.live_path.leads_to(&self.live_path)

@@ -19,6 +19,8 @@ pub struct Owners<'a> {
     pub managers: Vec<&'a Manager>,
     /// Whether they own it only as part of an atomic list or map further up.
     pub inherited: bool,
+    /// How many steps of the path lead to what they own.
+    pub depth: usize,
 }
 
 impl<'a> Ownership<'a> {
@@ -27,25 +29,36 @@ impl<'a> Ownership<'a> {
     }
 
     pub fn owners(&self, live_path: &Path) -> Owners<'a> {
+        self.owners_of(live_path, &Value::Null)
+    }
+
+    /// Those who own all of a value that is gone. A removal takes from their owner only the fields that were stored,
+    /// so owning the rest, such as zeros that the server dropped, says nothing.
+    pub fn owners_of(&self, live_path: &Path, gone: &Value) -> Owners<'a> {
         let mut nodes: Vec<_> = self.field_sets().iter().map(|(manager, fields)| (*manager, fields)).collect();
         let mut live = Some(&self.object.body);
         let mut parent = "";
-        for step in &live_path.0 {
+        for (depth, step) in live_path.0.iter().enumerate() {
             if nodes.iter().all(|(_, node)| node.is_zero()) {
                 // A set with nothing below it is an atomic value, or a map whose keys have all been taken away.
                 let is_atomic = live.is_some() && !["", "labels", "annotations", "data"].contains(&parent);
                 let managers = nodes.into_iter().map(|(manager, _)| manager).filter(|_| is_atomic);
-                return Owners { managers: managers.collect(), inherited: true };
+                return Owners { managers: managers.collect(), inherited: true, depth };
             }
             live = live.and_then(|live| step.find(live));
             nodes = nodes.into_iter().filter_map(|(manager, node)| Some((manager, child(node, step, live)?))).collect();
             parent = step.field().unwrap_or(parent);
         }
+        nodes.retain(|(_, node)| covers(node, gone));
         // Whoever wrote the empty map does not own what others have put in it.
         if nodes.iter().any(|(_, node)| !node.is_zero()) {
             nodes.retain(|(_, node)| !node.is_zero());
         }
-        Owners { managers: nodes.into_iter().map(|(manager, _)| manager).collect(), inherited: false }
+        Owners {
+            managers: nodes.into_iter().map(|(manager, _)| manager).collect(),
+            inherited: false,
+            depth: live_path.0.len(),
+        }
     }
 
     fn field_sets(&self) -> &[(&'a Manager, Value)] {
@@ -72,6 +85,19 @@ impl Owners<'_> {
     /// Whether there are owners, and all pass the test.
     pub fn only(&self, test: impl Fn(&Manager) -> bool) -> bool {
         !self.managers.is_empty() && self.managers.iter().all(|manager| test(manager))
+    }
+}
+
+/// Whether the field set holds every setting in `value`.
+fn covers(node: &Value, value: &Value) -> bool {
+    let is_held = |node: &Value| node.is_zero() || !node.get(".").is_null();
+    match value {
+        _ if node.is_zero() => true,
+        Value::List(_) => node.entries().all(|(_, item)| is_held(item)),
+        _ => value.entries().filter(|(_, field)| !field.is_zero()).all(|(name, field)| {
+            let child = node.get(&format!("f:{name}"));
+            !child.is_null() && covers(child, field)
+        }),
     }
 }
 

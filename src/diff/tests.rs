@@ -46,6 +46,45 @@ fn port_with_a_new_number_is_one_change() {
 }
 
 #[test]
+fn port_with_a_new_number_keeps_its_default_target() {
+    let live = "spec: {ports: [{name: a, port: 81, targetPort: 80}]}";
+    check("spec: {ports: [{name: a, port: 80}]}", live, &["Changed spec.ports[80/TCP].port"]);
+}
+
+#[test]
+fn port_with_the_number_of_another_is_one_change() {
+    let ports = |second| format!("ports: [{{name: a, containerPort: 80}}, {{name: b, containerPort: {second}}}]");
+    check(&ports(81), &ports(80), &["Changed ports[81/TCP].containerPort"]);
+}
+
+#[test]
+fn limits_that_the_server_derives_are_no_additions() {
+    let live = |amount| format!("spec: {{limits: [{{max: {{cpu: '2'}}, default: {{cpu: {amount}}}}}]}}");
+    let declared = "spec: {limits: [{max: {cpu: 2000m}}]}";
+    check(declared, &live("'2'"), &[]);
+    check(declared, &live("'1'"), &["Added spec.limits[0].default"]);
+}
+
+#[test]
+fn empty_storage_class_means_something_in_a_claim_but_not_in_a_volume() {
+    let declared = yaml::parse("spec: {storageClassName: ''}").unwrap();
+    let differences = |kind| compare(&ObjectKey::new("", kind, "", ""), Schema::UNKNOWN, &declared, &Value::Null).len();
+    assert_eq!([differences("PersistentVolumeClaim"), differences("PersistentVolume")], [1, 0]);
+}
+
+#[test]
+fn one_alternative_for_another_is_one_change() {
+    check("env: [{name: A, valueFrom: {fieldRef: {fieldPath: x}}}]", "env: [{name: A, value: b}]", &["Changed env[A]"]);
+    check(
+        "volumes: [{name: a, secret: {secretName: b}}]",
+        "volumes: [{name: a, emptyDir: {}}]",
+        &["Changed volumes[a]"],
+    );
+    check("target: {averageValue: 1Gi}", "target: {averageUtilization: 80}", &["Changed target"]);
+    check("volumes: [{name: a, emptyDir: null}]", "volumes: [{name: a, emptyDir: {}}]", &[]);
+}
+
+#[test]
 fn order_matters_in_args_and_custom_lists_but_not_in_rules() {
     check("args: [a, b]", "args: [b, a]", &["Reordered args"]);
     check("args: [a, b]", "args: [a, x, b]", &["Added args"]);

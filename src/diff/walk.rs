@@ -37,6 +37,17 @@ const BOOKKEEPING: &[&str] = &[
 /// Fields that are maps of strings wherever they occur. The server keeps an empty string in those.
 const STRING_MAPS: &[&str] = &["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector"];
 
+type IsAlternative = fn(&str) -> bool;
+
+/// Maps in which the server allows only one of certain fields.
+const ALTERNATIVES: &[(&[&str], IsAlternative)] = &[
+    (&["env", "valueFrom", "volumes"], |field| field != "name"),
+    (&["metrics", "target"], |field| field != "type"),
+    (&["livenessProbe", "readinessProbe", "startupProbe", "preStop", "postStart"], |field| {
+        ["exec", "httpGet", "tcpSocket", "grpc", "sleep"].contains(&field)
+    }),
+];
+
 pub(super) struct Walk<'k, 'a> {
     pub key: &'k ObjectKey,
     pub built_in: bool,
@@ -77,6 +88,9 @@ impl<'k, 'a> Walk<'k, 'a> {
 
     pub fn values(&mut self, schema: Schema<'a>, declared: &'a Value, live: &'a Value) {
         match (declared, live) {
+            (Value::Map(_), Value::Map(_)) if self.is_swapped(schema, declared, live) => {
+                self.report(Kind::Changed, schema, Some(declared), Some(live));
+            }
             (Value::Map(_), Value::Map(_)) => self.maps(schema, declared, live),
             (Value::List(_), Value::List(_)) => self.lists(schema, declared, live),
             _ if scalars::are_equal(self, schema, declared, live) => {}
@@ -99,7 +113,11 @@ impl<'k, 'a> Walk<'k, 'a> {
 
     fn field(&mut self, parent: Schema<'a>, name: &str, is_entry: bool, declared_in: &'a Value, live_in: &'a Value) {
         let (schema, declared, live) = (parent.field(name), declared_in.get(name), live_in.get(name));
-        let is_default = |walk: &Self| defaults::is_default(&walk.path, walk.built_in, schema, live, live_in);
+        // A default stays when the field that it came from is edited.
+        let is_default = |walk: &Self| {
+            let mut siblings = [live_in, declared_in].into_iter().filter(|siblings| !siblings.is_null());
+            siblings.any(|siblings| defaults::is_default(&walk.path, walk.built_in, schema, live, siblings))
+        };
         match (declared, live) {
             _ if declared == live => {}
             // The server stores a null in a map of strings as "".
@@ -125,6 +143,7 @@ impl<'k, 'a> Walk<'k, 'a> {
     fn added(&mut self, schema: Schema<'a>, live: &'a Value, is_entry: bool) {
         let before = self.found.len();
         match live {
+            Value::Bool(_) | Value::Int(_) if !self.built_in && schema.default_value().is_some() => {}
             _ if live.is_zero() && !(is_entry && live.is_scalar()) && self.is_droppable(live) => return,
             Value::Map(map) if !map.is_empty() => {
                 self.maps(schema, &Value::Null, live);
@@ -163,9 +182,25 @@ impl<'k, 'a> Walk<'k, 'a> {
         self.report(Kind::Removed, schema, Some(declared), None);
     }
 
+    /// Whether the map here holds one of several alternatives, and another than is declared. Neither half of that
+    /// change can be undone alone.
+    fn is_swapped(&self, schema: Schema, declared: &Value, live: &Value) -> bool {
+        let place = self.path.last_field();
+        let Some((_, is_alternative)) = ALTERNATIVES.iter().find(|(places, _)| places.contains(&place)) else {
+            return false;
+        };
+        let has_its_own = |one: &Value, other: &Value| {
+            let is_set = |value: &Value| value.as_map().is_some() || !value.is_zero();
+            one.entries().any(|(name, value)| {
+                is_alternative(name) && !schema.lacks(name) && is_set(value) && other.get(name).is_null()
+            })
+        };
+        self.built_in && has_its_own(declared, live) && has_its_own(live, declared)
+    }
+
     /// Whether the value here means the same as none.
     fn is_droppable(&self, value: &Value) -> bool {
-        value.is_zero() && !defaults::zero_has_meaning(&self.path, value)
+        value.is_zero() && !defaults::zero_has_meaning(self.key, &self.path, value)
     }
 
     /// Whether the map here is a bag of independent entries, and not one setting with several parts.

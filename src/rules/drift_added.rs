@@ -3,9 +3,9 @@
 //! What controllers, webhooks and defaults add is not drift. Where the manifest is unknown, all that such a tool owns is reported.
 
 use super::drift_changed::MORE_SPECIFIC;
-use super::shared::wording::{declarer, field, subject};
+use super::shared::wording::{declarer, field, place_to_edit, subject};
 use super::shared::{autoscalers, next_apply};
-use super::{Check, Compared, Findings, fix};
+use super::{Check, Compared, Findings, fix, immutable_change};
 use crate::diff::{self, Difference, Kind};
 use crate::model::{Manager, NextApply, Rule, SourceKind};
 use crate::sources::managers;
@@ -37,7 +37,7 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     let is_ranchers = |text: &str| text.split('/').next().is_some_and(|prefix| prefix.ends_with("cattle.io"));
     let is_ranchers =
         is_ranchers(addition.path.last_field()) || addition.live.is_some_and(|live| is_ranchers(live.text()));
-    if managers::is_rancher(&actor.manager) && is_ranchers {
+    if managers::is_rancher(&actor.manager) && is_ranchers || object.is_inherited_node_port(source, addition) {
         return;
     }
 
@@ -61,10 +61,14 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     if let Some(reason) = autoscalers::explain(check, key, addition, &owners) {
         return finding.excuse("Harmless", reason);
     }
-    let outcome = next_apply::outcome(source, key, addition, &owners);
+    let outcome = next_apply::outcome(source, member, addition, &owners);
     // With this policy Flux reverts only the fields that it declares, and which those are is unknown.
     let is_merged = object.live.annotation("kustomize.toolkit.fluxcd.io/ssa") == Some("Merge");
-    if member.declared.is_some() {
+    if immutable_change::is_for_good(object, &addition.path) {
+        let place = place_to_edit(source, member);
+        finding.next_apply(if outcome == NextApply::Keeps { outcome } else { NextApply::Fails });
+        finding.fix(format!("The server will not let it be taken out again, so declare it in {place}."));
+    } else if member.declared.is_some() {
         finding.next_apply(outcome).fix(fix::restore(check, object, addition, outcome));
         finding.notes.extend(next_apply::surprise(source, addition, outcome).map(|text| ("Note", text.into())));
     } else if source.id.kind == SourceKind::Flux && outcome == NextApply::Reverts && !is_merged {

@@ -30,7 +30,9 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
     let owners = owners(object, difference);
     let is_by_hand = owners.any(|manager| source.is_hand_edit(manager));
     let is_left_empty = difference.kind == Kind::Changed && difference.declared.is_some_and(Value::is_zero);
-    if is_left_empty && !is_by_hand && diff::is_chosen_by_server(&difference.path) {
+    if is_left_empty && !is_by_hand && diff::is_chosen_by_server(&difference.path)
+        || object.is_inherited_node_port(source, difference)
+    {
         return;
     }
 
@@ -41,7 +43,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
         owners.actor(|_| !is_removed && difference.kind != Kind::Reordered && !difference.path.is("spec.replicas"))
     });
     let (summary, message) = describe(check, key, difference, actor.as_ref(), is_by_hand);
-    let outcome = next_apply::outcome(source, key, difference, &owners);
+    let outcome = next_apply::outcome(source, object.member, difference, &owners);
     let finding =
         findings.report(Rule::DriftChanged, summary, message).about(object.member, difference).by(actor.clone());
     finding.next_apply(outcome);
@@ -105,7 +107,8 @@ fn owners<'a>(object: &Compared<'a>, difference: &Difference) -> Owners<'a> {
     if difference.kind == Kind::Reordered && !difference.in_atomic_list {
         return Owners::default();
     }
-    object.ownership.owners(&difference.live_path)
+    let gone = difference.declared.filter(|_| difference.kind == Kind::Removed);
+    object.ownership.owners_of(&difference.live_path, gone.unwrap_or(&Value::Null))
 }
 
 fn explanation(check: &Check, object: &Compared, difference: &Difference, owners: &Owners) -> Option<String> {

@@ -108,6 +108,11 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     format!("{keep}\n{recreate}:\n{}", check.kubectl(&["delete"], key, &member.api_version, flags))
 }
 
+/// Whether something added there cannot be removed.
+pub(super) fn is_for_good(object: &Compared, path: &Path) -> bool {
+    object.member.key.is("", "Pod") && path.is_under("spec") || immutable_field(object, path).is_some()
+}
+
 /// The immutable field that the path lies in.
 fn immutable_field(object: &Compared, path: &Path) -> Option<Path> {
     let (key, live) = (&object.member.key, &object.live.body);

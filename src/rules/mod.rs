@@ -33,7 +33,7 @@ pub use fix::Target;
 pub use shared::wording::subject;
 
 use crate::diff::{Difference, Ownership};
-use crate::model::{Finding, Object};
+use crate::model::{Finding, Object, Path, Value};
 use crate::sources::{Cluster, Member, Source};
 
 /// One fault gives one finding, so the rules that can name a difference's cause come before those that only see it.
@@ -107,6 +107,15 @@ impl<'a> Check<'a> {
 }
 
 impl<'a> Compared<'a> {
+    /// Whether it is a node port that a person's tool owns only because it gave the port around it a new key.
+    fn is_inherited_node_port(&self, source: &Source, difference: &Difference) -> bool {
+        let number = || Path(difference.live_path.0[..3].to_vec()).field("port");
+        difference.path.is("spec.ports.nodePort")
+            && difference.path.0.len() == 4
+            && difference.declared.is_none_or(Value::is_zero)
+            && self.ownership.owners(&number()).only(|manager| source.is_hand_edit(manager))
+    }
+
     fn all(source: &Source, members: &'a [Member<'a>]) -> Vec<Self> {
         let compared = members.iter().filter_map(|member| {
             let live = member.live()?;

@@ -7,6 +7,20 @@ use crate::rules::{Check, Compared};
 /// A longer command is no longer read before it is run.
 const MAX_COMMAND: usize = 700;
 
+/// Built-in lists whose items a strategic merge patch finds by their first key.
+const MERGED_LISTS: &[&str] = &[
+    "containers",
+    "initContainers",
+    "env",
+    "ports",
+    "volumes",
+    "volumeMounts",
+    "imagePullSecrets",
+    "hostAliases",
+    "secrets",
+    "webhooks",
+];
+
 pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_apply: NextApply) -> Fix {
     let (member, path) = (object.member, &difference.live_path);
     let kubectl = |verb: &[&str], arguments: &[&str]| check.kubectl(verb, &member.key, &member.api_version, arguments);
@@ -20,7 +34,8 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
     }
 
     let command = shorthand(object, difference, kubectl).unwrap_or_else(|| {
-        let (kind, json) = patch(&object.live.body, difference);
+        let deletion = deletion(&object.live.body, difference).filter(|_| member.key.is_built_in());
+        let (kind, json) = deletion.map_or_else(|| patch(&object.live.body, difference), |json| ("strategic", json));
         kubectl(&["patch"], &["--type", kind, "-p", &json])
     });
     let restarts = member.key.group != "batch"
@@ -84,6 +99,30 @@ fn shorthand(
     }
 }
 
+/// Removes an added item by its key, so that the command still works after another fix has shifted the list.
+fn deletion(live: &Value, difference: &Difference) -> Option<String> {
+    let steps = &difference.live_path.0;
+    if difference.kind != Kind::Added || difference.in_atomic_list || steps.last()?.field().is_some() {
+        return None;
+    }
+    let mut patch = Value::from_iter([("$patch", Value::from("delete"))]);
+    for (depth, step) in steps.iter().enumerate().rev() {
+        patch = match step {
+            Step::Field(name) => Value::from_iter([(name.clone(), patch)]),
+            Step::Item { keys, .. } => {
+                let (list, (key, id)) = (Path(steps[..depth].to_vec()), keys.first()?);
+                let namesakes = list.find(live)?.items().iter().filter(|item| item.get(key) == id).count();
+                if namesakes != 1 || !MERGED_LISTS.contains(&list.last_field()) {
+                    return None;
+                }
+                patch.as_map_mut()?.insert(key, id.clone());
+                Value::from_iter([patch])
+            }
+        };
+    }
+    Some(patch.to_json())
+}
+
 /// A merge patch where that can say it, else a JSON patch that first tests that list items have not moved.
 fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
     let path = &difference.live_path;
@@ -99,7 +138,8 @@ fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
     let mut steps = path.0.iter();
     while let Some(step) = steps.next() {
         let is_last = steps.as_slice().is_empty();
-        let Some(child) = step.find(here).filter(|_| !is_last || difference.kind != Kind::Removed) else {
+        let child = if let Step::Item { index, .. } = step { here.items().get(*index) } else { step.find(here) };
+        let Some(child) = child.filter(|_| !is_last || difference.kind != Kind::Removed) else {
             reached.0.push(match step {
                 Step::Item { index, .. } => Step::Item { index: here.items().len().min(*index), keys: Vec::new() },
                 field @ Step::Field(_) => field.clone(),
@@ -110,7 +150,7 @@ fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
         };
         reached.0.push(step.clone());
         match step {
-            Step::Item { keys, .. } if !keys.is_empty() => {
+            Step::Item { keys, .. } if keys.first().is_some_and(|(key, id)| !id.is_null() && child.get(key) == id) => {
                 operations.push(operation("test", &reached.field(&keys[0].0), Some(&keys[0].1)));
             }
             Step::Item { .. } if is_last && difference.declared.is_none() => {
@@ -129,7 +169,7 @@ fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
     ("json", Value::from_iter(operations).to_json())
 }
 
-/// The live fields that the server would refuse beside the restored `type`.
+/// The live fields that the server would refuse beside the restored `type` or `kind`.
 fn dependants(live: &Value, difference: &Difference) -> Vec<Path> {
     let (path, restored) = (&difference.live_path, difference.declared.map_or("", Value::text));
     let mut fields = Vec::new();
@@ -142,6 +182,9 @@ fn dependants(live: &Value, difference: &Difference) -> Vec<Path> {
         let ports = (0..live.at("spec.ports").items().len()).map(|index| Step::Item { index, keys: Vec::new() });
         fields.extend(ports.map(|port| Path::of("spec.ports").then(port).field("nodePort")));
         fields.extend(["spec.externalTrafficPolicy", "spec.healthCheckNodePort"].map(Path::of));
+    }
+    if path.is("subjects.kind") {
+        fields.push(Path(path.0[..2].to_vec()).field("apiGroup"));
     }
     fields.retain(|field| field.find(live).is_some());
     fields

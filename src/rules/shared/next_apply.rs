@@ -1,22 +1,35 @@
 //! What the source's next apply will do to a field that differs.
 
-use crate::diff::{Difference, Kind, Owners};
-use crate::model::{NextApply, ObjectKey, SourceKind};
-use crate::sources::{Source, Tool};
+use crate::diff::{Difference, Kind, Owners, Ownership};
+use crate::model::{NextApply, Path, SourceKind, Value};
+use crate::sources::{Member, Source, Tool};
 
-pub fn outcome(source: &Source, object: &ObjectKey, difference: &Difference, owners: &Owners) -> NextApply {
+pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners: &Owners) -> NextApply {
     let is_added = difference.kind == Kind::Added;
     // A list without keys is sent whole, so an addition to a declared one is overwritten with it.
-    let is_sent = !is_added || difference.in_atomic_list;
+    // A declared null is sent too, and clears what is there.
+    let is_sent = !is_added || difference.in_atomic_list || is_declared_null(member, difference);
+    let is_server_side = source.is_helm_server_side();
 
     match source.id.kind {
         // It takes over kubectl's fields, and then drops those that it does not declare.
         SourceKind::Flux if owners.only(|manager| manager.name.starts_with("kubectl")) => NextApply::Reverts,
-        SourceKind::Helm if source.is_helm_server_side() => {
-            let is_in_atomic_map = is_added && owners.inherited && is_under_declared(source, object, difference);
-            let is_contested = owners.any(|manager| !source.is_applier(manager))
-                && difference.kind != Kind::Reordered
-                && (difference.kind != Kind::Removed || owners.inherited)
+        _ if member.key.is_built_in() && is_sent_again(difference, is_server_side) => {
+            if is_named_port(member, difference) { NextApply::Fails } else { NextApply::Reverts }
+        }
+        // The declared alternative is added beside the live one, unless a patch is told to drop that, as in volumes.
+        _ if is_merged_swap(difference) && (is_server_side || !difference.path.ends_with("volumes")) => {
+            NextApply::Fails
+        }
+        SourceKind::Helm
+            if is_server_side && (difference.changed_keys().is_some() || is_string_data(member, difference)) =>
+        {
+            NextApply::Reverts
+        }
+        SourceKind::Helm if is_server_side => {
+            let whole = Path(difference.path.0.iter().take(owners.depth).cloned().collect());
+            let is_in_atomic_map = is_added && owners.inherited && whole.find(member.body()).is_some();
+            let is_contested = owners.any(|manager| !source.is_applier(manager)) && difference.kind != Kind::Reordered
                 || difference.in_atomic_list && owners.any(|manager| !source.is_applier(manager));
             match (is_sent || is_in_atomic_map, is_contested && source.tool() != Some(Tool::Flux)) {
                 (false, _) => NextApply::Keeps,
@@ -25,21 +38,59 @@ pub fn outcome(source: &Source, object: &ObjectKey, difference: &Difference, own
             }
         }
         // Helm patches a custom resource with what changed between two revisions, without looking at the live one.
-        SourceKind::Helm if !object.is_built_in() => NextApply::Keeps,
+        SourceKind::Helm if !member.key.is_built_in() => NextApply::Keeps,
         _ if is_sent => NextApply::Reverts,
         _ => NextApply::Keeps,
     }
 }
 
-fn is_under_declared(source: &Source, object: &ObjectKey, difference: &Difference) -> bool {
-    let mut parent = difference.path.clone();
-    parent.0.pop();
-    source.members.iter().any(|member| member.key == *object && parent.find(member.body()).is_some())
+/// Whether the declared item will be added beside the one whose key was edited. A patch knows only the first key.
+fn is_sent_again(difference: &Difference, is_server_side: bool) -> bool {
+    difference.changed_keys().is_some_and(|[declared, live]| is_server_side || declared.first() != live.first())
+}
+
+fn is_merged_swap(difference: &Difference) -> bool {
+    difference.is_swap() && !difference.in_atomic_list
+}
+
+fn is_named_port(member: &Member, difference: &Difference) -> bool {
+    let mut port = difference.path.clone();
+    port.0.pop();
+    port.ends_with("ports")
+        && (member.key.is("", "Service") || port.find(member.body()).is_some_and(|port| !port.get("name").is_zero()))
+}
+
+/// An apply owns a Secret's `stringData`, which is never stored, so nobody can be in conflict with it.
+fn is_string_data(member: &Member, difference: &Difference) -> bool {
+    let written = Path::of("stringData").field(difference.path.last_field());
+    let is_owned = |secret| {
+        let owners = Ownership::of(secret).owners(&written);
+        !owners.inherited && owners.any(|manager| manager.operation == "Apply")
+    };
+    member.key.is_secret() && difference.path.is_under("data") && member.live().is_some_and(is_owned)
+}
+
+/// Not in the object's own metadata, where appliers put their marks in place of a null.
+fn is_declared_null(member: &Member, difference: &Difference) -> bool {
+    let mut declared = member.body();
+    !difference.path.is_under("metadata")
+        && difference
+            .path
+            .0
+            .iter()
+            .map_while(|step| step.find(declared).inspect(|found| declared = found))
+            .any(Value::is_null)
 }
 
 /// The consequence in words, where it is not the one that people expect.
 pub fn surprise(source: &Source, difference: &Difference, outcome: NextApply) -> Option<&'static str> {
     match (source.id.kind, outcome, difference.kind) {
+        (_, NextApply::Fails, _) if difference.changed_keys().is_some() => {
+            Some("The next apply adds the declared port beside this one, and the server refuses their common name.")
+        }
+        (_, NextApply::Fails, _) if is_merged_swap(difference) => {
+            Some("The next apply adds the declared setting beside the live one, and the server allows only one.")
+        }
         (SourceKind::Helm, NextApply::Keeps, Kind::Added) => Some("helm upgrade and helm rollback will not remove it."),
         (SourceKind::Helm, NextApply::Keeps, _) => {
             Some("Helm does not restore a custom resource's fields, unless the chart changes them too.")
