@@ -14,6 +14,7 @@ mod feed;
 mod feed_reader;
 mod harness_itself;
 mod kubeconfigs;
+mod oracle;
 mod proxy;
 mod proxy_tunnel;
 mod recordings;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
         cli::tests(),
         harness_itself::tests(),
         kubeconfigs::tests(),
+        oracle::tests(),
         rights::tests(),
         secrets::tests(),
         recordings::tests(),

@@ -1,0 +1,268 @@
+//! The API server is the oracle for drift: an edit is drift exactly when the server then stores something else.
+//!
+//! `ORACLE_SEED` picks the objects and edits, and `ORACLE_COPIES` sets how many objects each pattern yields.
+
+mod edits;
+mod manifests;
+
+use std::collections::BTreeMap;
+use std::{env, fs};
+
+use edits::{Donors, Edit, find};
+use fastrand::Rng;
+use kubedrift::sources::manifest;
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, Namespace, Pair, Trial};
+use crate::tests_on_every_pair;
+
+/// The server refuses many random edits, so an object gets this many tries.
+const TRIES: usize = 4;
+
+/// Kinds whose lists an old server stores in an order of its own.
+const SORTED: [&str; 2] = ["Endpoints", "HorizontalPodAutoscaler"];
+
+pub fn tests() -> Vec<Trial> {
+    tests_on_every_pair![each_edit_is_found_and_its_fix_works, next_apply_is_what_an_upgrade_does]
+}
+
+fn each_edit_is_found_and_its_fix_works(pair: Pair) {
+    let cluster = Cluster::shared_for(pair);
+    let mut trial = Experiment::run(&cluster, "mended", 0);
+    let alarms = trial.alarms();
+    let mut errors = trial.run_fixes(&alarms);
+    // What the server derived from an edit shows only when the edit is undone.
+    let mut derived = trial.alarms();
+    derived.retain(|name, _| trial.objects.get(name).is_some_and(Sample::has_side_effects));
+    errors += &trial.run_fixes(&derived);
+    assert!(trial.objects.len() > alarms.len() / 2, "only {} fixes are commands", trial.objects.len());
+    for (name, left) in trial.alarms() {
+        let fixes: Vec<_> = alarms.get(&name).into_iter().flatten().map(|alarm| alarm["fix"].to_string()).collect();
+        let error = errors.lines().find(|line| line.starts_with(&format!("{name} "))).unwrap_or_default();
+        trial.fault(&name, &format!("{} is left after {fixes:?} {error:.400}", describe(&left)));
+    }
+    trial.conclude();
+}
+
+fn next_apply_is_what_an_upgrade_does(pair: Pair) {
+    let cluster = Cluster::shared_for(pair);
+    let mut trial = Experiment::run(&cluster, "upgraded", 1);
+    let alarms = trial.alarms();
+    let refusals = trial.namespace.try_sh("release all <manifest").stderr;
+    let upgraded = trial.read();
+    for (name, alarms) in &alarms {
+        let Some(Sample { edit: Some(edit), live, .. }) = trial.objects.get(name) else { continue };
+        // The server refuses most upgrades of a Pod, edited or not.
+        if live["kind"] == "Pod" {
+            continue;
+        }
+        let is_named = |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| word == name);
+        // An item's place may have shifted, so the whole list is looked at.
+        let list = edit.place.iter().position(|step| matches!(step, edits::Step::Item(_)));
+        let [was, is] = [live, &upgraded[name]].map(|it| find(it, &edit.place[..list.unwrap_or(edit.place.len())]));
+        let outcome = match (is_named(&refusals), was.map(unordered) == is.map(unordered)) {
+            (true, _) => "fails",
+            (false, true) => "keeps",
+            (false, false) => "reverts",
+        };
+        if !alarms.iter().any(|alarm| alarm["next_apply"] == outcome) {
+            let refusal = refusals.split("&&").find(|part| is_named(part)).unwrap_or_default();
+            trial.fault(name, &format!("the upgrade {outcome}, not {} {refusal:.400}", alarms[0]["next_apply"]));
+        }
+    }
+    trial.conclude();
+}
+
+/// A release of random objects, most of which have been edited once.
+struct Experiment<'c> {
+    namespace: Namespace<'c>,
+    objects: BTreeMap<String, Sample>,
+    faults: Vec<String>,
+}
+
+struct Sample {
+    declared: Value,
+    installed: Value,
+    edit: Option<Edit>,
+    live: Value,
+}
+
+impl Sample {
+    /// Whether the server did more than was asked, by defaulting or sorting.
+    fn has_side_effects(&self) -> bool {
+        self.edit.as_ref().is_some_and(|edit| edit.applied_to(&self.installed) != self.live)
+    }
+}
+
+impl<'c> Experiment<'c> {
+    /// Requires no finding before the edits, and exactly the right alarms after them.
+    fn run(cluster: &'c Cluster, name: &str, stream: u64) -> Self {
+        let mut rng = Rng::with_seed(setting("ORACLE_SEED", 1_u64) * 2 + stream);
+        let namespace = cluster.namespace(name);
+        let text = manifests::generate(&mut rng, namespace.name(), setting("ORACLE_COPIES", 2), is_old(cluster.pair()));
+        fs::write(namespace.folder().join("manifest"), &text).expect("room for the manifest");
+        // An old server does not publish a custom resource's defaults, so there it has none.
+        let keyword = if is_old(cluster.pair()) { "example:" } else { "default:" };
+        let definition = include_str!("gadgets.yaml").replace("default:", keyword);
+        namespace.sh(&format!("serve gadgets.oracle.example.com <<'YAML'\n{definition}YAML"));
+        namespace.sh("release all <manifest 2>&1 | grep -v Warning: >&2");
+
+        let mut trial = Experiment { namespace, objects: BTreeMap::new(), faults: Vec::new() };
+        let installed = trial.read();
+        for object in manifest::read(&text).objects {
+            let declared: Value = serde_json::from_str(&object.body.to_json()).expect("JSON");
+            let (name, live) = (name_of(&declared), &installed[&name_of(&declared)]);
+            trial.objects.insert(name, Sample { declared, installed: live.clone(), edit: None, live: live.clone() });
+        }
+        assert_eq!(trial.objects.len(), text.matches("---\n").count());
+        for (name, found) in trial.findings(|finding| finding["rule"] != "selector-unmatched") {
+            trial.fault(&name, &format!("found {}", describe(&found)));
+            trial.objects.remove(&name);
+        }
+        trial.edit(&mut rng, &Donors::of(installed.values()));
+        trial.judge();
+        trial
+    }
+
+    fn edit(&mut self, rng: &mut Rng, donors: &Donors) {
+        for _ in 0..TRIES {
+            let mut items = Vec::new();
+            for sample in self.objects.values_mut().filter(|sample| sample.edit.is_none()) {
+                sample.edit = (0..20).find_map(|_| Edit::random(rng, donors, &sample.declared, &sample.live));
+                items.extend(sample.edit.as_ref().map(|edit| edit.applied_to(&sample.live)));
+            }
+            let list = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
+            fs::write(self.namespace.folder().join("edits.json"), list).expect("room for the edits");
+            let stored = self.namespace.try_sh("k replace --validate=false -f edits.json -o json").stdout;
+            for stored in serde_json::Deserializer::from_str(&stored).into_iter::<Value>() {
+                let stored = settings(stored.expect("kubectl's JSON"));
+                self.objects.entry(name_of(&stored)).and_modify(|sample| sample.live = stored);
+            }
+            for sample in self.objects.values_mut().filter(|sample| sample.live == sample.installed) {
+                sample.edit = None;
+            }
+        }
+        let edited = self.objects.values().filter(|sample| sample.edit.is_some()).count();
+        assert!(edited > self.objects.len() / 2, "only {edited} of {} objects took an edit", self.objects.len());
+    }
+
+    fn judge(&mut self) {
+        let mut alarms = self.alarms();
+        let mut faults = Vec::new();
+        for (name, sample @ Sample { declared, installed, edit, live }) in &self.objects {
+            let found = alarms.remove(name).unwrap_or_default();
+            let is_right = match (edit, &found[..]) {
+                (None, found) => found.is_empty(),
+                (Some(edit), []) if edit.is_mere_zero(installed, live) => true,
+                (Some(_), found) if sample.has_side_effects() || SORTED.iter().any(|kind| live["kind"] == *kind) => {
+                    !found.is_empty()
+                }
+                (Some(edit), found) => {
+                    let is_right = |alarm: &Value| {
+                        let path = alarm["path"].as_str().unwrap_or_default();
+                        alarm["rule"] == edit.rule(declared) && edit.is_at(path, declared, installed, live)
+                    };
+                    (1..=edit.most_findings()).contains(&found.len()) && found.iter().all(is_right)
+                }
+            };
+            faults.extend((!is_right).then(|| (name.clone(), format!("found {}", describe(&found)))));
+        }
+        for (name, fault) in faults {
+            self.fault(&name, &fault);
+        }
+    }
+
+    /// Returns the errors, each after its object's name. An object with another kind of fix leaves the experiment.
+    fn run_fixes(&mut self, alarms: &BTreeMap<String, Vec<Value>>) -> String {
+        let mut script = Vec::new();
+        for (name, alarms) in alarms {
+            for fix in alarms.iter().filter_map(|alarm| alarm["fix"].as_str()) {
+                // A value that no command may carry is restored by a rollback, which would hide other fixes' faults.
+                if fix.starts_with("kubectl ") && !fix.contains(" edit ") {
+                    script.push(format!("{{\n{fix}\n}} 2>&1 >/dev/null | sed 's/^/{name} /' || true"));
+                } else {
+                    self.objects.remove(name);
+                }
+            }
+        }
+        fs::write(self.namespace.folder().join("fixes"), script.join("\n")).expect("room for the fixes");
+        self.namespace.sh("source fixes")
+    }
+
+    /// A selector that an edit left without pods is a true alarm, and no drift.
+    fn alarms(&self) -> BTreeMap<String, Vec<Value>> {
+        self.findings(|finding| finding["severity"] != "info" && finding["rule"] != "selector-unmatched")
+    }
+
+    /// By the object's name.
+    fn findings(&self, counts: fn(&Value) -> bool) -> BTreeMap<String, Vec<Value>> {
+        let report = self.namespace.kubedrift(["check", "-n", self.namespace.name(), "-o", "json"]).run().json();
+        assert_eq!(report["complete"], true, "{}", report["gaps"]);
+        let mut found = BTreeMap::<_, Vec<_>>::new();
+        for finding in report["findings"].as_array().expect("findings").iter().filter(|finding| counts(finding)) {
+            let name = finding["object"]["name"].as_str().unwrap_or_else(|| panic!("no object in {finding}"));
+            found.entry(name.to_owned()).or_default().push(finding.clone());
+        }
+        found
+    }
+
+    fn read(&self) -> BTreeMap<String, Value> {
+        let mut list = self.namespace.try_sh("k get -f manifest -o json").exits(0).json();
+        let items = list["items"].as_array_mut().expect("a list").drain(..);
+        items.map(|object| (name_of(&object), settings(object))).collect()
+    }
+
+    fn fault(&mut self, name: &str, what: &str) {
+        let Some(Sample { declared, installed, edit, .. }) = self.objects.get(name) else { return };
+        let story = edit.as_ref().map_or("untouched".into(), |edit| {
+            let [declared, was] = [declared, installed].map(|it| json!(find(it, &edit.place)).to_string());
+            format!("{:.300} (declared {declared:.200}, was {was:.200})", edit.to_string())
+        });
+        self.faults.push(format!("{} {name}, {story}: {what}", declared["kind"]));
+    }
+
+    fn conclude(self) {
+        assert!(self.faults.is_empty(), "{}", self.faults.join("\n"));
+    }
+}
+
+fn is_old(pair: Pair) -> bool {
+    pair.kubernetes < "1.24"
+}
+
+fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
+    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
+}
+
+fn name_of(object: &Value) -> String {
+    object["metadata"]["name"].as_str().expect("a name").to_owned()
+}
+
+/// The object without what changes at every write.
+fn settings(mut object: Value) -> Value {
+    let remove = |map: &mut Value, key| map.as_object_mut().map(|map| map.remove(key));
+    remove(&mut object, "status");
+    remove(&mut object["metadata"], "resourceVersion");
+    remove(&mut object["metadata"], "generation");
+    remove(&mut object["metadata"]["annotations"], "deprecated.daemonset.template.generation");
+    object
+}
+
+/// An upgrade may move an undeclared item within its list.
+fn unordered(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => {
+            let mut items: Vec<_> = items.iter().map(unordered).collect();
+            items.sort_by_cached_key(Value::to_string);
+            items.into()
+        }
+        Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), unordered(value))).collect(),
+        scalar => scalar.clone(),
+    }
+}
+
+fn describe(alarms: &[Value]) -> String {
+    let line =
+        |alarm: &Value| ["rule", "path", "desired", "live"].map(|key| format!("{:.120}", alarm[key].to_string()));
+    format!("[{}]", alarms.iter().map(|alarm| line(alarm).join(" ")).collect::<Vec<_>>().join("; "))
+}
