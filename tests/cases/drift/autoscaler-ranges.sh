@@ -9,7 +9,11 @@ apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: {name: worker}
 spec: {scaleTargetRef: {name: worker}, maxReplicaCount: 5}
+---
+apiVersion: autoscaling/v1
+kind: HorizontalPodAutoscaler
+metadata: {name: api}
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, minReplicas: 2, maxReplicas: 10}
 YAML
-k autoscale deployment api --min 2 --max 10
 k patch deployment worker --field-manager keda --type merge -p '{"spec": {"replicas": 0}}'
 k scale deployment api --replicas 40
