@@ -217,7 +217,7 @@ mod tests {
     #[test]
     fn jq_paths_select_items_and_quoted_keys() {
         let body =
-            yaml::parse("{spec: {containers: [{name: a, image: x}, {name: b, image: y}]}, data: {a.b: z}}").unwrap();
+            yaml::parse("{spec: {containers: [{name: a, image: x}, {name: b, image: w}]}, data: {a.b: z}}").unwrap();
         let covered = |program: &str| {
             let (exemption, mut covered) = (Exemption::new(String::new(), jq(&program.into())), Vec::new());
             Path::default().each_scalar(&body, &mut |path, value| {
@@ -225,8 +225,8 @@ mod tests {
             });
             covered.join(" ")
         };
-        assert_eq!(covered(".spec.containers[]?.image"), "x y");
-        assert_eq!(covered(r#".spec.containers[] | select(.name == "b") | .image"#), "y");
+        assert_eq!(covered(".spec.containers[]?.image"), "x w");
+        assert_eq!(covered(r#".spec.containers[] | select(.name == "b") | .image"#), "w");
         assert_eq!(covered(".spec.containers[0]"), "x a");
         assert_eq!(covered(r#".data["a.b"]"#), "z");
         assert_eq!(covered(".data | keys | .[]"), "");

@@ -125,7 +125,12 @@ pub struct Runtime {
 impl Runtime {
     pub fn start() -> Result<Runtime, ConnectError> {
         let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
-        let threads = runtime::Builder::new_multi_thread().worker_threads(cores.min(4)).enable_all().build();
+        // Each thread keeps freed memory of its own. The spare blocking one is for a credential plugin, which may wait long.
+        let threads = runtime::Builder::new_multi_thread()
+            .worker_threads(cores.min(4))
+            .max_blocking_threads(cores.min(8) + 1)
+            .enable_all()
+            .build();
         let threads = threads.map_err(|error| {
             ConnectError::new(format!("cannot start threads: {error}"), "Raise the limits on processes and open files.")
         })?;

@@ -35,8 +35,8 @@ const STREAMS_PER_LANE: usize = 90;
 
 /// Enough to fill a fast link that has a long round trip. The larger one bounds what a connection buffers.
 const STREAM_WINDOW: u32 = 4 << 20;
-const CONNECTION_WINDOW: u32 = 24 << 20;
-const FRAME_SIZE: u32 = 256 << 10;
+const CONNECTION_WINDOW: u32 = 16 << 20;
+const FRAME_SIZE: u32 = 32 << 10;
 
 /// Pings find a dead connection that holds only watches, while the probe travels on another.
 const PING_AFTER: Duration = Duration::from_secs(6);
