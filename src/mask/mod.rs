@@ -85,7 +85,7 @@ impl Mask {
 
     /// Whether the text holds a secret, even one too short to be hidden wherever it occurs.
     pub fn touches(&self, raw: &str) -> bool {
-        self.scrub_short_too(raw) != raw
+        self.replace(raw, self.anywhere_in(raw).collect()) != raw
     }
 
     fn value(&self, object: Option<&ObjectKey>, path: &mut Path, value: &Value) -> Value {
@@ -165,10 +165,14 @@ impl Mask {
     }
 
     fn scrub_chart_file<'t>(&self, raw: &'t str) -> Cow<'t, str> {
-        if raw.contains("kind: Secret") { self.scrub_short_too(raw) } else { self.scrub(raw) }
+        if !raw.contains("kind: Secret") {
+            return self.scrub(raw);
+        }
+        self.replace(raw, self.anywhere_in(raw).chain(patterns::beside_actions_in_secrets(raw)).collect())
     }
 
-    fn scrub_short_too<'t>(&self, raw: &'t str) -> Cow<'t, str> {
+    /// Every secret in the text, the short ones too.
+    fn anywhere_in<'a>(&'a self, raw: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let short = self
             .short
             .iter()
@@ -177,7 +181,7 @@ impl Mask {
         let is_word = |range: &Range<usize>| {
             !raw[..range.start].ends_with(char::is_alphanumeric) && !raw[range.end..].starts_with(char::is_alphanumeric)
         };
-        self.replace(raw, self.known_in(raw).chain(patterns::find(raw)).chain(short.filter(is_word)).collect())
+        self.known_in(raw).chain(patterns::find(raw)).chain(short.filter(is_word))
     }
 
     fn known_in<'a>(&'a self, raw: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {

@@ -62,9 +62,24 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     shapes.chain(encoded_keys).chain(assigned).filter(|range| !is_no_secret(&text[range.clone()])).collect()
 }
 
+/// In a Secret's template, the literal parts of values that are put together, as in `hunter-two-{{ .Release.Name }}`.
+pub(super) fn beside_actions_in_secrets(template: &str) -> impl Iterator<Item = Range<usize>> {
+    static BESIDE_ACTION: LazyLock<Regex> =
+        LazyLock::new(|| compile(r#"([^ \t\n"'{}]{8,})\{\{|\}\}([^ \t\n"'{}]{8,})"#));
+    let is_in_data = move |range: &Range<usize>| {
+        let document = template[..range.start].rsplit("\n---").next().unwrap_or_default();
+        document.contains("\ndata:") || document.contains("\nstringData:")
+    };
+    let literals = BESIDE_ACTION.captures_iter(template).filter_map(|found| found.get(1).or(found.get(2)));
+    literals.map(|literal| literal.range()).filter(is_in_data)
+}
+
 /// The value in `password=x`, `--token x`, `"secret": "x"`, or a line `password: x`. Prose has colons too.
 fn assigned_value(text: &str, key: regex::Match, joint: regex::Match) -> Option<Range<usize>> {
-    if sense_of(key.as_str()) != Sense::Credential {
+    // In `${PASSWORD:-}`, a script only names its variable.
+    if sense_of(key.as_str()) != Sense::Credential
+        || text[..key.start()].ends_with("${") && text[joint.end()..].starts_with("-}")
+    {
         return None;
     }
     let before = text[..key.start()].trim_end_matches([' ', '\t', '-']);

@@ -81,7 +81,7 @@ pub(super) fn is_secret_data(object: Option<&ObjectKey>, path: &Path) -> bool {
 
 /// `object` is none for a release's values.
 pub(super) fn is_secret(object: Option<&ObjectKey>, path: &Path, value: &Value) -> bool {
-    if matches!(value, Value::Null | Value::Bool(_)) || ["true", "false"].contains(&value.text()) {
+    if matches!(value, Value::Null | Value::Bool(_)) || ["true", "false", "yes", "no"].contains(&value.text()) {
         return false;
     }
     let built_in = object.is_some_and(ObjectKey::is_built_in);
@@ -119,6 +119,9 @@ pub(super) fn follows_secret_flag(items: &[Value], index: usize) -> bool {
 }
 
 pub(super) fn sense_of(key: &str) -> Sense {
+    if key.starts_with("checksum/") || key.ends_with("-from-secret") {
+        return Sense::Reference;
+    }
     // An annotation's prefix is a domain, such as `external-secrets.io`.
     let words = words(key.rsplit('/').next().unwrap_or(key));
     let (Some(first), Some(last)) = (words.first(), words.last()) else { return Sense::Neutral };

@@ -152,6 +152,13 @@ fn explanation(check: &Check, object: &Compared, difference: &Difference, owners
         None if is_appliers && !path.is("spec.replicas") => {
             "It was rewritten on its way in, by the server or an admission webhook.".into()
         }
+        None if check.cluster.is_dump()
+            && object.live.managers.is_empty()
+            && is_left_empty
+            && difference.declared.is_some_and(|it| it.as_str().is_some()) =>
+        {
+            "It is declared empty, and the dump does not say who filled it in.".into()
+        }
         None if is_left_empty
             && !path.is("spec.replicas")
             && owners.managers.is_empty()

@@ -15,9 +15,15 @@ pub fn tests() -> Vec<Trial> {
 pub fn assert_dumps_raise_no_other_alarm(namespace: &Namespace, live: &Output) {
     namespace.sh("k get all,secrets,configmaps,pdb,roles,rolebindings,sa -o json --show-managed-fields >wide.dump
         k get secrets,configmaps,deployments,services -o yaml >narrow.dump");
+    let mut live = live.json();
+    // Only managedFields tell these two from an edit, and the narrow dump has none.
+    for finding in live["findings"].as_array_mut().expect("a list of findings") {
+        if ["admission webhook", "managed add-on"].iter().any(|reason| finding["notes"].to_string().contains(reason)) {
+            finding["severity"] = "warning".into();
+        }
+    }
     // Without a schema, a field that the server dropped is reported as removed.
-    let real: Vec<_> =
-        alarms(&live.json()).iter().map(|alarm| alarm.replace("field-ignored", "drift-changed")).collect();
+    let real: Vec<_> = alarms(&live).iter().map(|alarm| alarm.replace("field-ignored", "drift-changed")).collect();
     for dump in ["wide.dump", "narrow.dump"] {
         let output = from(namespace, dump).args(["-n", namespace.name()]).run();
         if !output.contains("holds no Kubernetes object") {
