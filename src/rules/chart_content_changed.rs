@@ -2,7 +2,7 @@
 
 use super::shared::flux_chart;
 use super::{Check, Findings};
-use crate::model::{Rule, Str};
+use crate::model::{Lookup, Rule, Str};
 use crate::sources::Tool;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -17,9 +17,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let is_changed = |name: &&_| new.template_digests.get(*name) != old.template_digests.get(*name);
     let dropped = old.template_digests.keys().filter(|name| !new.template_digests.contains_key(*name));
     let mut changed: Vec<_> = new.template_digests.keys().filter(is_changed).chain(dropped).map(Str::as_str).collect();
+    // Flux merges valuesFiles into the defaults. Where the HelmRelease cannot be read, it may have some.
     let has_values_files = source.definition().is_some_and(|it| !it.body.at("spec.chart.spec.valuesFiles").is_zero())
         || source.tool() == Some(Tool::Flux)
-            && flux_chart::likely_setting(&new.version).is_some_and(|it| it.contains("valuesFiles"));
+            && (matches!(check.cluster.definition(&source.id), Lookup::Unavailable(_))
+                || flux_chart::likely_setting(&new.version).is_some_and(|it| it.contains("valuesFiles")));
     // `--reuse-values` makes the last revision's merged values the defaults.
     let is_reused = old.merged_digest == new.defaults_digest || old.merged_digest == new.merged_digest;
     if new.defaults_digest != old.defaults_digest && !is_reused && !has_values_files {

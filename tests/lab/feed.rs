@@ -71,7 +71,8 @@ fn built_in_schemas_say_how_to_compare(pair: Pair) {
 }
 
 fn custom_schemas_are_closed_only_where_pruned(pair: Pair) {
-    let cluster = Cluster::shared_for(pair);
+    // Old servers publish this definition in a form that breaks every helm and kubectl after it.
+    let cluster = Cluster::private_for(pair, &[]);
     cluster.namespace("schemas").sh(r"crd open.feed.example.com/v1 Bag bags
 serve gears.closed.feed.example.com <<'YAML'
 apiVersion: apiextensions.k8s.io/v1

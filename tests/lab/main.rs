@@ -7,11 +7,13 @@ pub mod harness;
 
 mod answers;
 mod cases;
+mod churn;
 mod cli;
 mod faults;
 mod faults_feed;
 mod feed;
 mod feed_reader;
+mod gitops;
 mod harness_itself;
 mod kubeconfigs;
 mod oracle;
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
         faults_feed::tests(),
         feed::tests(),
         cli::tests(),
+        churn::tests(),
+        gitops::tests(),
         harness_itself::tests(),
         kubeconfigs::tests(),
         oracle::tests(),

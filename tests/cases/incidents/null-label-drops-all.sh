@@ -1,7 +1,7 @@
 # A label whose value was never set makes old Helm drop the whole map, and report success.
 # needs: helm<3.18
 # expect: labels-dropped ConfigMap/settings team
-release shop <<'YAML'
+release shop 1.0.0 --disable-openapi-validation <<'YAML'
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -24,7 +24,8 @@ pub fn tests() -> Vec<Trial> {
 
 /// `live` is what these arguments, with `-o json`, have just given on the cluster.
 pub fn assert_snapshot_gives_the_same(namespace: &Namespace, arguments: &[String], live: &Output) {
-    let saved = namespace.kubedrift(["snapshot", "saved", "-n", namespace.name()]).run();
+    let scope = arguments.iter().skip_while(|argument| *argument != "-n").take(2);
+    let saved = namespace.kubedrift(["snapshot", "saved"]).args(scope).run();
     assert!(namespace.folder().join("saved").exists(), "no snapshot was saved: {saved}");
     let replayed = replay(namespace, arguments.iter().map(String::as_str));
     assert!(replayed.status == live.status && replayed.json() == live.json(), "live: {live}\n\nsnapshot: {replayed}");

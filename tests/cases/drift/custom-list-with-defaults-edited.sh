@@ -1,0 +1,28 @@
+# An edit to one item makes kubectl the owner of the whole list, the server's defaults in it included.
+# expect: drift-changed Route/front port 9090
+# fix: works
+serve "routes.$NS.example.com" <<YAML
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: routes.$NS.example.com}
+spec:
+  group: $NS.example.com
+  scope: Namespaced
+  names: {kind: Route, plural: routes}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                backends:
+                  type: array
+                  items: {type: object, properties: {port: {type: integer}, weight: {type: integer, default: 1}}}
+YAML
+release shop <<<"{apiVersion: $NS.example.com/v1, kind: Route, metadata: {name: front}, spec: {backends: [{port: 80}, {port: 90}]}}"
+k patch "routes.$NS.example.com" front --type json -p '[{"op": "replace", "path": "/spec/backends/1/port", "value": 9090}]'
