@@ -7,7 +7,7 @@ use super::shared::wording::{declarer, field, place_to_edit, subject};
 use super::shared::{autoscalers, next_apply};
 use super::{Check, Compared, Findings, fix, immutable_change};
 use crate::diff::{self, Difference, Kind};
-use crate::model::{Discovery, Manager, NextApply, Rule, SourceKind, Value};
+use crate::model::{Discovery, Manager, NextApply, Rule, Shape, SourceKind, Value};
 use crate::sources::{Member, managers};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -84,11 +84,13 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     }
 }
 
-/// Before OpenAPI v3, a custom resource's defaults are in its definition alone.
+/// A custom resource's defaults are in its definition alone before OpenAPI v3, and until a new kind's schema is published.
 fn is_custom_default(check: &Check, member: &Member, addition: &Difference) -> bool {
-    let is_old = |discovery: &&Discovery| discovery.minor_version().is_some_and(|minor| minor < 24);
+    let lacks_defaults = |discovery: &&Discovery| {
+        discovery.minor_version().is_some_and(|minor| minor < 24) || *member.schema().shape() == Shape::Any
+    };
     let discovery =
-        check.cluster.discovery().present().filter(|discovery| is_old(discovery) && !member.key.is_built_in());
+        check.cluster.discovery().present().filter(|discovery| lacks_defaults(discovery) && !member.key.is_built_in());
     let Some(resource) = discovery.and_then(|discovery| discovery.exact(&member.api_version, &member.key.kind)) else {
         return false;
     };
