@@ -41,9 +41,10 @@ impl Screen {
 
     /// The time until the screen changes at all, so it suits only a screen that is otherwise still.
     pub fn press(&mut self, key: &str) -> Option<Duration> {
-        let before = self.terminal.text();
+        let screen = self.terminal.text();
+        let before = body(&screen);
         let start = Instant::now();
-        let has_changed = |text: &str| body(text) != body(&before);
+        let has_changed = |text: &str| body(text) != before;
         if self.terminal.send(key).comes_to(NO_EFFECT, has_changed) {
             return Some(start.elapsed());
         }
@@ -119,9 +120,10 @@ pub fn drifted_releases(screen: &str) -> BTreeSet<String> {
     rows.filter_map(|(_, row)| Some(row.split_whitespace().next()?.split_once('/')?.1.to_owned())).collect()
 }
 
-/// All but the top row, which has a clock.
-fn body(screen: &str) -> &str {
-    screen.split_once('\n').map_or(screen, |(_, body)| body)
+/// The words that only a key changes: not the top row, which has a clock, nor ages in seconds.
+fn body(screen: &str) -> Vec<&str> {
+    let is_age = |word: &&str| word.strip_suffix('s').is_some_and(|seconds| seconds.parse::<u32>().is_ok());
+    screen.lines().skip(1).flat_map(str::split_whitespace).filter(|word| !is_age(word)).collect()
 }
 
 fn is_checked(screen: &str, releases: u32, drifted: u32) -> bool {
