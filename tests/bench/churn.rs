@@ -39,7 +39,13 @@ pub fn churn(fleet: &Fleet) {
     let alarms = findings.filter(|finding| finding["severity"] != "info");
     let truth: BTreeSet<_> = alarms.filter_map(|alarm| alarm["source"]["name"].as_str().map(String::from)).collect();
     let rows = u16::try_from(truth.len() + 60).expect("fewer releases than a terminal has rows");
-    let agrees = screen.terminal.resize(160, rows).comes_to(Duration::from_secs(5), |it| drifted_releases(it) == truth);
+    // The list has scrolled along with the cursor's row.
+    let agrees = screen
+        .terminal
+        .resize(160, rows)
+        .send("g")
+        .comes_to(Duration::from_secs(5), |it| drifted_releases(it) == truth);
+    let shown = screen.terminal.text();
     for &release in &targets {
         api.scale(release, 1);
     }
@@ -55,14 +61,11 @@ pub fn churn(fleet: &Fleet) {
         .at_most(1.05, "from halfway to the end", f64::from(last) / f64::from(middle))
         .print();
     print_keys("during that", keys);
-    Row::new(
-        "UI: the state after that",
-        format!("{} releases drifted", drifted_releases(&screen.terminal.text()).len()),
-    )
-    .beside("a fresh `check`", truth.len())
-    .target("the same releases", agrees)
-    .print();
-    assert!(agrees, "the UI and a fresh check disagree");
+    Row::new("UI: the state after that", format!("{} releases drifted", drifted_releases(&shown).len()))
+        .beside("a fresh `check`", truth.len())
+        .target("the same releases", agrees)
+        .print();
+    assert!(agrees, "the UI and a fresh check disagree: {truth:?}\n{shown}");
 }
 
 /// Scales a release every 10 ms, each time to a new count, and returns how many it did.
