@@ -53,7 +53,7 @@ impl Origin {
                 context: global.context.clone(),
                 impersonate: global.impersonate.clone(),
                 request_timeout: global.request_timeout,
-                interactive: false,
+                ..ConnectOptions::default()
             }),
         };
         let files = (!desired.files.is_empty()).then(|| Arc::new(feed::files::read(&desired.files)));

@@ -24,6 +24,7 @@ pub fn tests() -> Vec<Trial> {
         check_gives_up_on_a_server_that_falls_silent,
         check_of_an_unavailable_kind_is_a_gap_and_no_alarm,
         check_rides_out_throttling_and_cut_answers,
+        check_is_not_fooled_by_a_watch_cache_that_lags,
         broken_aggregated_api_leaves_the_check_complete,
         audit_log_holds_nothing_but_reads,
     ]
@@ -95,6 +96,27 @@ fn check_rides_out_throttling_and_cut_answers() {
     };
     let report = check_through(|proxy| proxy.rule(each_fault_once), &[]).0.exits(0).json();
     assert_eq!(report["sources"][0]["objects"], 1);
+}
+
+/// The proxy turns each list from the cache into one from before the edit, and lets no watch make up for it.
+fn check_is_not_fooled_by_a_watch_cache_that_lags() {
+    let cluster = Cluster::private();
+    cluster.sh(INSTALL);
+    let before = cluster.sh("kubectl create configmap mark -o 'jsonpath={.metadata.resourceVersion}'");
+    cluster.sh(r#"kubectl patch configmap settings --patch '{"data": {"a": "edited"}}'"#);
+    let (user, proxy) = (cluster.user().with_role("cluster-admin"), Proxy::to(&cluster));
+    let lagging = format!("resourceVersion={before}&resourceVersionMatch=Exact").leak();
+    proxy.rule(
+        |head| if head.contains("watch=true") { Action::Hang } else { Action::Rewrite("resourceVersion=0", lagging) },
+    );
+    let check = || user.kubedrift(["check", "-A"]).kubeconfig(user.kubeconfig_through(proxy.port())).run();
+    check().exits(1).says("edited");
+    assert_eq!(proxy.count("resourceVersion=0"), 0);
+
+    cluster.sh(r#"printf '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s%s"}}' {1..250} |
+        kubectl create --validate=false -f -"#);
+    check().exits(1).says("edited");
+    assert!(proxy.count("resourceVersion=0") > 0, "so many Secrets are too many for etcd");
 }
 
 fn broken_aggregated_api_leaves_the_check_complete() {

@@ -1,7 +1,7 @@
 //! Every kubeconfig that kubectl accepts works, and every one that does not says why without giving a secret away.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
@@ -16,6 +16,10 @@ use crate::tests;
 /// Stands for any credential in a kubeconfig that does not work.
 const SECRET: &str = "s3cr3t-never-printed";
 
+/// Their middle parts are `{"exp":99999999999}` and `{"exp":1}`.
+const LASTING_ID_TOKEN: &str = "e30.eyJleHAiOjk5OTk5OTk5OTk5fQ.e30";
+const EXPIRED_ID_TOKEN: &str = "e30.eyJleHAiOjF9.e30";
+
 pub fn tests() -> Vec<Trial> {
     let mut all = tests![
         merged_files_with_relative_paths_and_gaps,
@@ -24,8 +28,11 @@ pub fn tests() -> Vec<Trial> {
         tls_server_name_is_what_is_verified,
         version_1_client_certificate_from_files_and_from_a_plugin,
         server_certificate_that_is_its_own_authority,
+        server_certificate_marked_as_an_authority_and_signed_by_another,
+        uncommon_keys_of_clients_and_servers,
         proxies_in_the_kubeconfig_and_the_environment,
         oidc_provider_sends_its_token,
+        oidc_token_is_refreshed_at_a_private_issuer,
         plugin_prompts_once_before_the_ui_starts,
         plugin_is_kept_off_the_terminal_after_that,
         failing_plugin_is_named_and_not_quoted,
@@ -105,6 +112,12 @@ impl Bench {
             "interactiveMode": "IfAvailable"}})
     }
 
+    fn kubectl_accepts(&self, kubeconfig: &Path) -> bool {
+        let mut kubectl = self.cluster.command("kubectl");
+        kubectl.args(["get", "--raw", "/api", "--kubeconfig"]).arg(kubeconfig);
+        kubectl.output().expect("kubectl").status.success()
+    }
+
     fn plugin_runs(&self) -> usize {
         fs::read(self.path("runs")).expect("the plugin's count").len()
     }
@@ -163,7 +176,7 @@ users: [{{name: me, user: {{token: overridden, token: admin-token, client-key-da
     );
     for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
         let path = bench.write("config", bytes);
-        output_of(bench.cluster.command("kubectl").args(["get", "--raw", "/api", "--kubeconfig"]).arg(&path)).exits(0);
+        assert!(bench.kubectl_accepts(&path));
         works(check().kubeconfig(path).run());
     }
 }
@@ -218,7 +231,54 @@ fn server_certificate_that_is_its_own_authority() {
     works(check("good", "good"));
     fails(check("expired", "expired"), "has expired", "certificate-authority");
     fails(check("misnamed", "misnamed"), "is not for", "certificate-authority");
-    fails(check("good", "ca.crt"), "not one that the kubeconfig names", "certificate-authority");
+    fails(check("good", "ca.crt"), "unknown authority", "certificate-authority");
+}
+
+fn server_certificate_marked_as_an_authority_and_signed_by_another() {
+    let bench = Bench::new();
+    bench.sh("openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=api -keyout key -out csr
+         openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=lab-ca -keyout forged-ca.key -out forged-ca.crt
+         sign() { openssl x509 -req -in csr -CA $2.crt -CAkey $2.key -out $1 -days $3 \
+           -extfile <(printf 'basicConstraints=critical,CA:TRUE\nsubjectAltName=%b' $4); }
+         sign good ca 1 IP:127.0.0.1; sign expired ca -1 IP:127.0.0.1; sign misnamed ca 1 DNS:other.example.com
+         sign forged forged-ca 1 IP:127.0.0.1; sign for-clients ca 1 'IP:127.0.0.1\\nextendedKeyUsage=clientAuth'");
+    let check = |presented: &str| {
+        let proxy = Proxy::presenting(&bench.cluster, &bench.path(presented), &bench.path("key"));
+        let path = bench.kubeconfig(json!({"server": server(proxy.port())}), admin());
+        assert_eq!(bench.kubectl_accepts(&path), presented == "good", "kubectl, on {presented}");
+        check().kubeconfig(path).run()
+    };
+    works(check("good"));
+    fails(check("expired"), "has expired", "certificate-authority");
+    fails(check("misnamed"), "is not for", "certificate-authority");
+    fails(check("forged"), "unknown authority", "certificate-authority");
+    fails(check("for-clients"), "is not for a server", "certificate-authority");
+}
+
+fn uncommon_keys_of_clients_and_servers() {
+    let keys = Bench::new();
+    keys.sh("p521='-newkey ec -pkeyopt ec_paramgen_curve:P-521 -nodes -sha512'
+         for name in ca other-ca; do openssl req -x509 $p521 -subj /CN=p521-ca -keyout $name.key -out $name.crt; done
+         sign() { openssl req -x509 -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE \
+           -subj /CN=me/O=system:masters -keyout $1.key -out $1.crt ${@:2}; }
+         sign server $p521 -addext subjectAltName=DNS:p521.example.com; sign p521 $p521
+         sign small -newkey rsa:1024 -nodes -sha512; sign large -newkey rsa:4160 -nodes -sha512
+         for name in small p521; do openssl pkey -traditional -in $name.key -out old-$name.key; cp $name.crt old-$name.crt; done");
+    let path = |name: &str| keys.path(name).display().to_string();
+    let flags = [
+        format!("--client-ca-file={}", path("ca.crt")),
+        format!("--tls-sni-cert-key={},{}", path("server.crt"), path("server.key")),
+    ];
+    let bench = Bench::on(Cluster::private_for(Pair::usual(), &flags.each_ref().map(String::as_str)).into());
+    let trusting = |name| json!({"certificate-authority": path(name), "tls-server-name": "p521.example.com"});
+    for name in ["small", "old-small", "large", "p521", "old-p521"] {
+        let user =
+            json!({"client-certificate": path(&format!("{name}.crt")), "client-key": path(&format!("{name}.key"))});
+        let kubeconfig = bench.kubeconfig(trusting("ca.crt"), user);
+        assert!(bench.kubectl_accepts(&kubeconfig), "kubectl, on {name}");
+        Kubedrift::new(["check", "-A"]).kubeconfig(kubeconfig).run().exits(0);
+    }
+    fails(bench.check(trusting("other-ca.crt"), admin()), "unknown authority", "certificate-authority");
 }
 
 fn proxies_in_the_kubeconfig_and_the_environment() {
@@ -243,10 +303,44 @@ fn proxies_in_the_kubeconfig_and_the_environment() {
 fn oidc_provider_sends_its_token() {
     let bench = Bench::new();
     let proxy = Proxy::to(&bench.cluster);
-    // The middle part is {"exp":99999999999}.
-    proxy.rule(|_| Action::Rewrite("e30.eyJleHAiOjk5OTk5OTk5OTk5fQ.e30", "admin-token"));
-    let user = json!({"auth-provider": {"name": "oidc", "config": {"id-token": "e30.eyJleHAiOjk5OTk5OTk5OTk5fQ.e30"}}});
+    proxy.rule(|_| Action::Rewrite(LASTING_ID_TOKEN, "admin-token"));
+    let user = json!({"auth-provider": {"name": "oidc", "config": {"id-token": LASTING_ID_TOKEN}}});
     works(bench.check(json!({"server": server(proxy.port())}), user));
+}
+
+/// The issuer has the cluster's own authority, and a client with no secret, which it wants named in the form.
+fn oidc_token_is_refreshed_at_a_private_issuer() {
+    let bench = Bench::new();
+    let proxy = Proxy::to(&bench.cluster);
+    let issuer = format!("{}/issuer", server(proxy.port()));
+    let metadata = json!({"token_endpoint": format!("{issuer}/token")});
+    proxy.rule(move |request| match request.split(' ').nth(1) {
+        Some("/issuer/.well-known/openid-configuration") => Action::Answer(metadata.clone()),
+        Some("/issuer/token") if request.contains("refresh_token=good") && request.contains("client_id=me") => {
+            Action::Answer(json!({"id_token": LASTING_ID_TOKEN, "access_token": "unused"}))
+        }
+        Some("/issuer/token") => Action::Refuse(400),
+        _ => Action::Rewrite(LASTING_ID_TOKEN, "admin-token"),
+    });
+    let kubeconfig = |refresh_token: &str, authority: PathBuf| {
+        let config = json!({"idp-issuer-url": issuer, "idp-certificate-authority": authority, "client-id": "me",
+            "id-token": EXPIRED_ID_TOKEN, "refresh-token": refresh_token});
+        bench.kubeconfig(
+            json!({"server": server(proxy.port())}),
+            json!({"auth-provider": {"name": "oidc", "config": config}}),
+        )
+    };
+    let path = kubeconfig("good", bench.path("ca.crt"));
+    let written = fs::read(&path).expect("a kubeconfig");
+    works(check().kubeconfig(&path).run());
+    assert_eq!(fs::read(&path).expect("a kubeconfig"), written);
+    assert!(bench.kubectl_accepts(&path));
+
+    fails(check().kubeconfig(kubeconfig(SECRET, bench.path("ca.crt"))).run(), "answered 400", "Log in again");
+    bench.sh(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=other -keyout key -out crt",
+    );
+    fails(check().kubeconfig(kubeconfig("good", bench.path("crt"))).run(), "unknown authority", "auth-provider");
 }
 
 fn service_account_of_a_pod() {
@@ -266,8 +360,9 @@ fn plugin_prompts_once_before_the_ui_starts() {
     let bench = Bench::new();
     let user = bench.plugin(r#"printf 'Token? ' >&2; read -r token; echo "{\"status\": {\"token\": \"$token\"}}""#);
     let mut terminal =
-        Kubedrift::new(["-n", &NAMESPACE]).kubeconfig(bench.kubeconfig(json!({}), user)).terminal(120, 24);
-    terminal.wait_for("Token?").send("admin-token\r").wait_for("web-1.0.0");
+        Kubedrift::new(["web", "-n", &NAMESPACE]).kubeconfig(bench.kubeconfig(json!({}), user)).terminal(120, 24);
+    terminal.wait_for("Token?").send("admin-token\r").wait_for("There is no alarm");
+    terminal.send(":ns default\r").wait_for("ns:default");
     assert_eq!(bench.plugin_runs(), 1);
 }
 
@@ -298,7 +393,7 @@ fn missing_kubeconfig_and_unknown_context_say_what_to_do() {
     fails(check().run(), "there is no kubeconfig at", "--demo");
     fails(check().args(["--kubeconfig", "absent"]).run(), "absent: file not found", "--kubeconfig");
     let unknown = check().args(["--context", "prod"]).kubeconfig(bench.kubeconfig(json!({}), admin())).run();
-    fails(unknown, "there is no context \"prod\"", "--context: lab.");
+    fails(unknown, "there is no context \"prod\"", "one of these: lab.");
     let unset = bench.write("unset", "contexts: [{name: b}, {name: a}]");
     fails(check().kubeconfig(unset).run(), "no current context", "--context: a, b.");
 }

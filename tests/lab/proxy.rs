@@ -33,6 +33,8 @@ pub enum Action {
     Rewrite(&'static str, &'static str),
     /// Answers with this status, and `Retry-After: 1` where it is 429.
     Refuse(u16),
+    /// Answers with this, in the server's place.
+    Answer(serde_json::Value),
     /// Closes the connection after this many bytes of the answer.
     Cut(usize),
     Hang,
@@ -73,7 +75,7 @@ impl Proxy {
         Self { listener: Listener::start(move |stream| serving.serve(stream)), shared }
     }
 
-    /// The rule is given each request's head: its first line and its headers.
+    /// The rule is given each request: its first line, its headers and any body.
     pub fn rule(&self, rule: impl FnMut(&str) -> Action + Send + 'static) {
         *self.shared.rule.lock().expect("no panic under this lock") = Box::new(rule);
     }
@@ -119,6 +121,8 @@ impl Shared {
     fn serve(&self, stream: TcpStream) -> io::Result<()> {
         let mut client = StreamOwned::new(ServerConnection::new(self.as_server.clone()).expect("TLS"), stream);
         let mut head = read_head(&mut client)?;
+        let length = head.lines().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+        Read::by_ref(&mut client).take(length.unwrap_or(0)).read_to_string(&mut head)?;
         self.requests.lock().expect("no panic under this lock").push((Instant::now(), head.clone()));
         let action = self.rule.lock().expect("no panic under this lock")(&head);
         let mut allowance = usize::MAX;
@@ -127,11 +131,9 @@ impl Shared {
             Action::Rewrite(old, new) => head = head.replacen(old, new, 1),
             Action::Cut(bytes) => allowance = bytes,
             Action::Hang => return self.hang(),
-            Action::Refuse(status) => {
-                let retry = if status == 429 { "Retry-After: 1\r\n" } else { "" };
-                write!(client, "HTTP/1.1 {status} No\r\n{retry}Connection: close\r\nContent-Length: 2\r\n\r\nno")?;
-                return client.flush();
-            }
+            Action::Answer(json) => return answer(client, 200, "Content-Type: application/json", &json.to_string()),
+            Action::Refuse(429) => return answer(client, 429, "Retry-After: 1", "no"),
+            Action::Refuse(status) => return answer(client, status, "Content-Type: text/plain", "no"),
         }
         let name = ServerName::try_from("localhost").expect("a host name");
         let connection = ClientConnection::new(self.as_client.clone(), name).expect("TLS");
@@ -192,6 +194,12 @@ impl Drop for Listener {
         self.is_closed.store(true, Ordering::SeqCst);
         drop(TcpStream::connect(("127.0.0.1", self.port)));
     }
+}
+
+fn answer(mut client: impl Write, status: u16, header: &str, body: &str) -> io::Result<()> {
+    let length = body.len();
+    write!(client, "HTTP/1.1 {status} \r\n{header}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}")?;
+    client.flush()
 }
 
 pub fn read_head(stream: &mut impl Read) -> io::Result<String> {

@@ -10,6 +10,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::sleep;
 
 use super::Mode;
+use super::cache::CachePolicy;
 use super::fault::Fault;
 use super::link::Monitor;
 use super::patience::{Backoff, Patience};
@@ -22,6 +23,7 @@ pub struct Client {
     pub transport: Transport,
     pub link: Monitor,
     pub patience: Patience,
+    pub cache: CachePolicy,
     pub mode: Mode,
     sink: Sink,
     queues: [Semaphore; Queue::ALL.len()],
@@ -64,6 +66,7 @@ impl Client {
         Client {
             link: Monitor::new(sink.clone(), timeout),
             patience: Patience::new(timeout),
+            cache: CachePolicy::default(),
             queues: Queue::ALL.map(|queue| Semaphore::new(queue.width())),
             refreshes: watch::Sender::new(()),
             transport,

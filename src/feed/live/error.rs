@@ -1,7 +1,7 @@
 //! Why there is no connection, and what to do about it.
 
+use super::access::Target;
 use super::fault::Fault;
-use super::kubeconfig::Target;
 
 /// Neither part ever holds a credential, or a line of a kubeconfig.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -153,15 +153,20 @@ fn cause_of<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'st
 
 fn certificate_problem(error: &CertificateError) -> String {
     use CertificateError::{
-        BadSignature, Expired, ExpiredContext, NotValidForNameContext, NotValidYet, NotValidYetContext, UnknownIssuer,
+        BadSignature, Expired, ExpiredContext, InvalidPurpose, InvalidPurposeContext, NotValidForNameContext,
+        NotValidYet, NotValidYetContext, UnknownIssuer,
+        UnsupportedSignatureAlgorithmForPublicKeyContext as OtherKindOfKey,
     };
     match error {
-        UnknownIssuer | BadSignature => "its certificate is signed by an unknown authority".into(),
+        UnknownIssuer | BadSignature | OtherKindOfKey { .. } => {
+            "its certificate is signed by an unknown authority".into()
+        }
         Expired | ExpiredContext { .. } => "its certificate has expired".into(),
         NotValidYet | NotValidYetContext { .. } => "its certificate is not valid yet, by this machine's clock".into(),
+        InvalidPurpose | InvalidPurposeContext { .. } => "its certificate is not for a server".into(),
         NotValidForNameContext { expected, .. } => format!("its certificate is not for {:?}", expected.to_str()),
-        _ if super::tls::is_authority_as_server(error) => {
-            "its certificate is an authority's, and not one that the kubeconfig names".into()
+        _ if super::access::tls::is_authority_as_server(error) => {
+            "its certificate is an authority's, and the kubeconfig names none that signed it".into()
         }
         _ => format!("its certificate is invalid ({error})"),
     }

@@ -4,22 +4,23 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Mode;
 use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::request::Request;
 use super::split::Splitter;
 use super::transport::Answer;
 use crate::feed::{Detail, Query};
-use crate::model::{Object, Resource, Str};
+use crate::model::{Object, Str};
+use crate::sources::helm::record::Storage;
 
 const PAGE_SIZE: &str = "500";
-const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+pub const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 pub struct Listing {
     pub objects: Vec<Arc<Object>>,
     /// Where a watch takes over.
     pub version: Str,
+    pub is_cached: bool,
 }
 
 pub async fn read(client: &Client, query: &Query) -> Result<Listing, Fault> {
@@ -27,10 +28,11 @@ pub async fn read(client: &Client, query: &Query) -> Result<Listing, Fault> {
     if query.detail == Detail::Metadata {
         request = request.accepting(METADATA_LIST);
     }
-    let mut pages = Pages::open(client, request, is_cached(client.mode, &query.resource, &query.namespace)).await?;
+    let is_cached = client.cache.serves(client, &query.resource, &query.namespace).await?;
+    let mut pages = Pages::open(client, request, is_cached).await?;
     let mut objects = Vec::new();
     while pages.advance(|item| objects.extend(decode(item, query))).await? {}
-    Ok(Listing { objects, version: pages.version })
+    Ok(Listing { objects, version: pages.version, is_cached })
 }
 
 /// An object that cannot be read hides no other. If something declares it, the `Get` that confirms its absence
@@ -42,24 +44,14 @@ pub fn decode(json: &[u8], query: &Query) -> Option<Arc<Object>> {
     Some(Arc::new(if query.detail == Detail::Metadata { object.into_metadata() } else { object }))
 }
 
-/// Whether to read the server's watch cache, which may lag, in place of etcd. A watch must follow such a list.
-///
-/// etcd cannot select by label, so a list of any Secrets or ConfigMaps makes the server read every release record.
-pub fn is_cached(mode: Mode, resource: &Resource, namespace: &str) -> bool {
-    resource.watchable && (mode == Mode::Watch || (namespace.is_empty() && may_hold_records(resource)))
-}
-
 pub fn queue_of(query: &Query) -> Queue {
-    let is_of_records = may_hold_records(&query.resource) && query.selector.split(',').any(|term| term == "owner=helm");
+    let is_of_records =
+        Storage::for_resource(&query.resource).is_some() && query.selector.split(',').any(|term| term == "owner=helm");
     match query.detail {
         Detail::Metadata if is_of_records => Queue::Rows,
         Detail::Metadata => Queue::Index,
         Detail::Whole => Queue::Bulk,
     }
-}
-
-fn may_hold_records(resource: &Resource) -> bool {
-    resource.group.is_empty() && matches!(resource.kind.as_str(), "Secret" | "ConfigMap")
 }
 
 /// A list that is arriving.
@@ -72,15 +64,16 @@ pub struct Pages<'a> {
 }
 
 #[derive(Deserialize)]
-struct Envelope {
-    metadata: ListMetadata,
+pub struct Envelope {
+    pub metadata: ListMetadata,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct ListMetadata {
+pub struct ListMetadata {
     resource_version: Str,
-    r#continue: String,
+    pub r#continue: String,
+    pub remaining_item_count: Option<u64>,
 }
 
 impl<'a> Pages<'a> {

@@ -1,41 +1,36 @@
 //! The feed of a live cluster.
 //!
-//! `kubeconfig`, `login`, `tls` and `route` set up a `transport` that can only send GET. `client` adds the bounds,
-//! retries and time-outs that every request shares, and `link` knows whether the answers are current. Each need is
-//! one task, started by `tasks`.
+//! `access` sets up a `transport` that can only send GET. `client` adds the bounds, retries and time-outs that every
+//! request shares, and `link` knows whether the answers are current. Each need is one task, started by `tasks`.
 
+mod access;
+mod cache;
 mod catalog;
 mod client;
 mod discovery;
 mod error;
 mod fault;
-mod kubeconfig;
 mod link;
 mod list;
-mod login;
 mod openapi;
 mod patience;
-mod plugin;
 mod records;
 mod request;
-mod route;
 mod schemas;
-mod session;
 mod split;
 mod tasks;
-mod tls;
 mod transport;
 mod watch;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout_at};
 
+use self::access::{Keyrings, Target};
 pub use self::error::ConnectError;
 use self::fault::Fault;
-use self::kubeconfig::{Kubeconfig, Target};
 use self::patience::Backoff;
 use self::request::Request;
 use self::tasks::{LiveFeed, Runtime};
@@ -54,7 +49,7 @@ pub struct Connection {
     timeout: Duration,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct ConnectOptions {
     /// In place of `$KUBECONFIG` and `~/.kube/config`.
     pub kubeconfig: Option<PathBuf>,
@@ -64,6 +59,8 @@ pub struct ConnectOptions {
     pub request_timeout: Option<Duration>,
     /// Whether a credential plugin may use the terminal while connecting. It never may afterwards.
     pub interactive: bool,
+    /// Shared by the clones of these options.
+    pub keyrings: Keyrings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,16 +81,11 @@ pub fn connect(options: ConnectOptions) -> Result<Connection, ConnectError> {
     let runtime = Runtime::start()?;
     let (transport, identity, server_version) = runtime.wait_for(async move {
         let target = Target::choose(&options)?;
-        let transport = Transport::open(&target, options.interactive, timeout).await?;
+        let transport = Transport::open(&target, &options, timeout).await?;
         let version = first_contact(&transport, timeout).await.map_err(|fault| ConnectError::of(&fault, &target))?;
         Ok((transport, target.identity, version))
     })?;
     Ok(Connection { runtime, transport, identity, server_version, timeout })
-}
-
-/// The names of the kubeconfig's contexts, sorted.
-pub fn contexts(kubeconfig: Option<&Path>) -> Result<Vec<String>, ConnectError> {
-    Ok(Kubeconfig::load(kubeconfig)?.context_names())
 }
 
 impl Connection {

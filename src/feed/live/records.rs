@@ -12,7 +12,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::client::{Client, Queue};
 use super::fault::Fault;
-use super::list::{self, Pages};
+use super::list::Pages;
 use super::request::Request;
 use crate::feed::{Event, RecordQuery};
 use crate::model::{Cause, Lookup, Str};
@@ -100,7 +100,7 @@ impl Records {
         let request = Request::collection(&resource, namespace)
             .with("labelSelector", "owner=helm,status!=superseded")
             .incompressible();
-        let is_cached = list::is_cached(self.client.mode, &resource, namespace);
+        let is_cached = self.client.cache.serves(&self.client, &resource, namespace).await?;
         let mut pages = Pages::open(&self.client, request, is_cached).await?;
         let mut arrived = Vec::new();
         while pages.advance(|item| arrived.extend(parse(item).map(Stored::into_owned))).await? {

@@ -22,13 +22,11 @@ use tokio::time::{Instant, timeout};
 use tower::{Layer, Service, ServiceExt, service_fn};
 use tower_http::decompression::{Decompression, DecompressionBody};
 
+use super::access::route::{self, Dialer};
+use super::access::{Credentials, Keyring, Target, tls};
 use super::fault::{Fault, Status};
-use super::kubeconfig::Target;
-use super::login::Credentials;
 use super::request::Request;
-use super::route::{self, Dialer};
-use super::session::Session;
-use super::{ConnectError, tls};
+use super::{ConnectError, ConnectOptions};
 
 /// The API server allows 100 streams on a connection, and hyper would queue any more behind watches that never end.
 const STREAMS_PER_LANE: usize = 90;
@@ -65,7 +63,7 @@ struct Shared {
     trust: ClientConfig,
     server_name: Option<ServerName<'static>>,
     dialer: Dialer,
-    session: Session,
+    keyring: Arc<Keyring>,
     state: Mutex<State>,
 }
 
@@ -88,7 +86,11 @@ pub struct Answer {
 }
 
 impl Transport {
-    pub async fn open(target: &Target, may_prompt: bool, patience: Duration) -> Result<Transport, ConnectError> {
+    pub async fn open(
+        target: &Target,
+        options: &ConnectOptions,
+        patience: Duration,
+    ) -> Result<Transport, ConnectError> {
         let config = &target.config;
         let unusable = |why: String| {
             let problem = format!("cannot connect to {}: {why}", target.describe_server());
@@ -98,7 +100,8 @@ impl Transport {
         let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose();
         let server_name = server_name.map_err(|_| unusable("its tls-server-name is no host name".into()))?;
         let headers = fixed_headers(config).await.ok_or_else(|| unusable("the user to act as is not valid".into()))?;
-        let session = Session::open(config, may_prompt).await.map_err(|fault| ConnectError::of(&fault, target))?;
+        let keyring = options.keyrings.open(target, options.interactive).await;
+        let keyring = keyring.map_err(|fault| ConnectError::of(&fault, target))?;
         let state =
             State { certificate: None, lanes: Vec::new(), is_http2: false, round_trip: None, heard: Instant::now() };
         Ok(Transport(Arc::new(Shared {
@@ -109,16 +112,16 @@ impl Transport {
             dialer: route::dialer(target.proxy.as_ref(), &trust),
             trust,
             server_name,
-            session,
+            keyring,
             state: Mutex::new(state),
         })))
     }
 
     pub async fn get(&self, request: &Request) -> Result<Answer, Fault> {
-        let session = &self.0.session;
-        let credentials = session.credentials().await;
+        let keyring = &self.0.keyring;
+        let credentials = keyring.credentials().await;
         match self.send(request, &credentials).await {
-            Err(fault) if fault.code() == Some(401) => match session.replace_rejected(&credentials).await? {
+            Err(fault) if fault.code() == Some(401) => match keyring.replace_rejected(&credentials).await? {
                 Some(renewed) => self.send(request, &renewed).await,
                 None => Err(fault),
             },

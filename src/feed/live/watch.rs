@@ -53,7 +53,7 @@ pub async fn keep_listed(client: &Client, catalog: &Catalog, query: &Query, on_a
             Ok(listing) => {
                 last = Lookup::Present(());
                 client.emit(Event::Listed(query.clone(), Lookup::Present(listing.objects)));
-                match watcher.follow(listing.version, listed_at).await {
+                match watcher.follow(listing.version, listing.is_cached, listed_at).await {
                     Next::List => catalog.notice_gap(&query.resource),
                     Next::AwaitRefresh => refresh.await,
                 }
@@ -95,10 +95,10 @@ struct WatchEvent<'a> {
 }
 
 impl Watcher<'_> {
-    async fn follow(&mut self, mut version: Str, listed_at: Timestamp) -> Next {
-        let Query { resource, namespace, .. } = self.query;
+    async fn follow(&mut self, mut version: Str, is_cached: bool, listed_at: Timestamp) -> Next {
+        let resource = &self.query.resource;
         let is_once = self.client.mode == Mode::Once;
-        if !resource.watchable || (is_once && !list::is_cached(Mode::Once, resource, namespace)) {
+        if !is_cached {
             self.standing.current();
             return Next::AwaitRefresh;
         }

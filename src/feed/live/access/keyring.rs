@@ -1,5 +1,6 @@
 //! Holds the current credentials, and renews them once however many requests find that they have run out.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -8,8 +9,9 @@ use jiff::Timestamp;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
-use super::fault::Fault;
+use super::Target;
 use super::login::{Credentials, Login};
+use crate::feed::live::fault::Fault;
 
 /// A plugin whose clock differs from ours can issue credentials that seem to have expired already.
 const BETWEEN_LOGINS: Duration = Duration::from_secs(1);
@@ -17,7 +19,12 @@ const BETWEEN_LOGINS: Duration = Duration::from_secs(1);
 /// The wait after a login that failed, or whose credentials the server never took.
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 
-pub struct Session {
+/// The logins made so far, by what each was made from. Connecting again must not prompt again, nor spend a refresh
+/// token twice.
+#[derive(Clone, Default)]
+pub struct Keyrings(Arc<Mutex<HashMap<String, Arc<Keyring>>>>);
+
+pub struct Keyring {
     login: Arc<Login>,
     /// Held during a login, which makes other requests wait for its outcome.
     latest: Arc<Mutex<Latest>>,
@@ -29,12 +36,22 @@ struct Latest {
     failure: Option<Fault>,
 }
 
-impl Session {
-    pub async fn open(config: &kube::Config, may_prompt: bool) -> Result<Session, Fault> {
+impl Keyrings {
+    pub async fn open(&self, target: &Target, may_prompt: bool) -> Result<Arc<Keyring>, Fault> {
+        let mut known = self.0.lock().await;
+        if !known.contains_key(&target.entries) {
+            known.insert(target.entries.clone(), Arc::new(Keyring::open(&target.config, may_prompt).await?));
+        }
+        Ok(known[&target.entries].clone())
+    }
+}
+
+impl Keyring {
+    async fn open(config: &kube::Config, may_prompt: bool) -> Result<Keyring, Fault> {
         let login = Login::new(config)?;
         let credentials = Arc::new(login.obtain(may_prompt).await?);
         let latest = Latest { credentials, tried: Instant::now(), failure: None };
-        Ok(Session { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) })
+        Ok(Keyring { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) })
     }
 
     /// Those that cannot be renewed are still worth a try: a token's file may be gone while the token is good.

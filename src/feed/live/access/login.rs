@@ -18,8 +18,9 @@ use rustls::sign::CertifiedKey;
 use secrecy::ExposeSecret;
 use tower::{BoxError, Layer, ServiceExt, service_fn};
 
-use super::fault::Fault;
+use super::oidc::Oidc;
 use super::{plugin, tls};
+use crate::feed::live::fault::Fault;
 
 const CORRECT_THE_USER: &str = "Correct the user in the kubeconfig, or choose another context with --context.";
 
@@ -28,8 +29,14 @@ const LOOK_AGAIN_AFTER: SignedDuration = SignedDuration::from_mins(1);
 
 pub struct Login {
     user: AuthInfo,
-    /// The older `auth-provider`, such as OIDC, which kube refreshes in memory.
-    provider: Option<AuthLayer>,
+    provider: Option<Provider>,
+}
+
+/// The `auth-provider` that came before plugins.
+enum Provider {
+    Oidc(Oidc),
+    /// As `gcp` is, left to kube.
+    Other(AuthLayer),
 }
 
 pub struct Credentials {
@@ -44,7 +51,8 @@ impl Login {
     pub fn new(config: &Config) -> Result<Login, Fault> {
         let user = config.auth_info.clone();
         let provider = match &user.auth_provider {
-            Some(_) => config.auth_layer().map_err(|_| provider_failed(&user))?,
+            Some(provider) if provider.name == "oidc" => Some(Provider::Oidc(Oidc::new(provider.config.clone()))),
+            Some(_) => config.auth_layer().map_err(|_| provider_failed(&user))?.map(Provider::Other),
             None => None,
         };
         Ok(Login { user, provider })
@@ -52,20 +60,26 @@ impl Login {
 
     /// As in kubectl, a plugin runs only for a user who has no other credentials.
     pub async fn obtain(&self, may_prompt: bool) -> Result<Credentials, Fault> {
-        let (authorization, certificate) = (self.authorization().await?, self.certificate()?);
+        let soon = Timestamp::now() + LOOK_AGAIN_AFTER;
+        let (authorization, expires) = match &self.provider {
+            Some(Provider::Oidc(oidc)) => {
+                let (token, expires) = oidc.token().await?;
+                (Some(bearer(&token)?), expires)
+            }
+            Some(Provider::Other(provider)) => {
+                (Some(ask_provider(provider).await.ok_or_else(|| provider_failed(&self.user))?), Some(soon))
+            }
+            None => (self.authorization()?, self.user.token_file.is_some().then_some(soon)),
+        };
+        let certificate = self.certificate()?;
         if let (None, None, Some(exec)) = (&authorization, &certificate, &self.user.exec) {
             return plugin::run(exec, may_prompt).await;
         }
-        let is_kept_fresh = self.user.token_file.is_some() || self.provider.is_some();
-        let expires = is_kept_fresh.then(|| Timestamp::now() + LOOK_AGAIN_AFTER);
         Ok(Credentials { authorization, certificate, expires, is_accepted: false.into() })
     }
 
-    async fn authorization(&self) -> Result<Option<HeaderValue>, Fault> {
+    fn authorization(&self) -> Result<Option<HeaderValue>, Fault> {
         let user = &self.user;
-        if let Some(provider) = &self.provider {
-            return ask_provider(provider).await.map(Some).ok_or_else(|| provider_failed(user));
-        }
         match (user.token_file.as_deref().map(|path| read("tokenFile", path)), &user.token, &user.username) {
             (Some(Ok(token)), ..) => bearer(&String::from_utf8_lossy(&token)).map(Some),
             (_, Some(token), _) => bearer(token.expose_secret()).map(Some),
@@ -100,7 +114,7 @@ fn header(text: String) -> Result<HeaderValue, Fault> {
     Ok(value)
 }
 
-fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
+pub fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
     let invalid = |_| Fault::login(format!("the {field}-data is not valid base64"), CORRECT_THE_USER);
     base64.map(|data| STANDARD.decode(data).map_err(invalid)).or_else(|| Some(read(field, path?))).transpose()
 }

@@ -15,9 +15,9 @@ use serde_json::json;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
-use super::fault::Fault;
 use super::login::{Credentials, bearer};
 use super::tls;
+use crate::feed::live::fault::Fault;
 
 /// How long a plugin may take when nobody can see it.
 const UNATTENDED_LIMIT: Duration = Duration::from_mins(1);

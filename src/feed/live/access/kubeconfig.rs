@@ -11,8 +11,8 @@ use kube::Config;
 use serde_json::json;
 
 use super::route::Proxy;
-use super::{ConnectError, ConnectOptions};
 use crate::feed::Identity;
+use crate::feed::live::{ConnectError, ConnectOptions};
 use crate::model::{Str, Value};
 
 /// The fields that name a file, which is relative to the kubeconfig that names it.
@@ -25,11 +25,13 @@ pub struct Target {
     pub config: Config,
     pub proxy: Option<Proxy>,
     pub identity: Identity,
+    /// The cluster and the user as they are written, credentials included.
+    pub(super) entries: String,
 }
 
 /// All the files, merged. The first to define a name or a current context wins.
 #[derive(Default)]
-pub struct Kubeconfig {
+struct Kubeconfig {
     paths: Vec<PathBuf>,
     is_found: bool,
     current_context: Option<Str>,
@@ -67,12 +69,12 @@ impl Target {
     fn in_cluster() -> Option<Target> {
         let config = Config::incluster().ok()?;
         let identity = Identity { default_namespace: config.default_namespace.trim().into(), ..Identity::default() };
-        Some(Target { proxy: Proxy::from_environment(&config.cluster_url), config, identity })
+        Some(Target { proxy: Proxy::from_environment(&config.cluster_url), config, identity, entries: String::new() })
     }
 }
 
 impl Kubeconfig {
-    pub fn load(explicit: Option<&Path>) -> Result<Kubeconfig, ConnectError> {
+    fn load(explicit: Option<&Path>) -> Result<Kubeconfig, ConnectError> {
         let paths = explicit.map_or_else(usual_paths, |path| vec![path.to_owned()]);
         let mut merged = Kubeconfig::default();
         for path in &paths {
@@ -87,10 +89,6 @@ impl Kubeconfig {
             }
         }
         Ok(Kubeconfig { paths, ..merged })
-    }
-
-    pub fn context_names(&self) -> Vec<String> {
-        self.contexts.keys().map(Str::to_string).collect()
     }
 
     fn add(&mut self, file: &Value, path: &Path) {
@@ -117,7 +115,8 @@ impl Kubeconfig {
         let (cluster_name, user_name) = (context.get("cluster").text(), context.get("user").non_empty());
         let cluster = self.clusters.get(cluster_name);
         let cluster = cluster.ok_or_else(|| broken(format!("its cluster {cluster_name:?} is not defined")))?;
-        let config = kube_config(cluster, user_name.and_then(|user| self.users.get(user))).map_err(broken)?;
+        let user = user_name.and_then(|user| self.users.get(user));
+        let config = kube_config(cluster, user).map_err(broken)?;
         let proxy = match cluster.get("proxy-url").non_empty() {
             Some(url) => {
                 Some(Proxy::at(url).ok_or_else(|| broken("its proxy-url is no http, https or socks5 URL".into()))?)
@@ -130,13 +129,14 @@ impl Kubeconfig {
             default_namespace: context.get("namespace").non_empty().unwrap_or("default").into(),
             ..Identity::default()
         };
-        Ok(Target { config, proxy, identity })
+        Ok(Target { config, proxy, identity, entries: json!([cluster, user]).to_string() })
     }
 
     fn no_context(&self) -> ConnectError {
         let paths = self.describe_paths();
         if !self.contexts.is_empty() {
-            return ConnectError::new(format!("no current context is set in {paths}"), self.offer_contexts());
+            let advice = format!("Choose one with --context: {}.", self.context_names());
+            return ConnectError::new(format!("no current context is set in {paths}"), advice);
         }
         let problem = if self.is_found { "there is no context in" } else { "there is no kubeconfig at" };
         ConnectError::new(
@@ -149,15 +149,16 @@ impl Kubeconfig {
         if self.contexts.is_empty() {
             return self.no_context();
         }
-        ConnectError::new(format!("there is no context {name:?} in {}", self.describe_paths()), self.offer_contexts())
+        let problem = format!("there is no context {name:?} in {}", self.describe_paths());
+        ConnectError::new(problem, format!("Choose one of these: {}.", self.context_names()))
     }
 
-    fn offer_contexts(&self) -> String {
-        let mut names: Vec<_> = self.context_names().into_iter().take(CONTEXTS_SHOWN).collect();
+    fn context_names(&self) -> String {
+        let mut names: Vec<_> = self.contexts.keys().take(CONTEXTS_SHOWN).map(Str::to_string).collect();
         if self.contexts.len() > CONTEXTS_SHOWN {
             names.push(format!("and {} more", self.contexts.len() - CONTEXTS_SHOWN));
         }
-        format!("Choose one with --context: {}.", names.join(", "))
+        names.join(", ")
     }
 
     fn describe_paths(&self) -> String {
