@@ -6,7 +6,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 
 use super::{Mask, Mode, patterns, places};
-use crate::model::{Declared, LAST_APPLIED, ObjectKey, Origin, Path, Step, Value, placeholder};
+use crate::model::{Declared, LAST_APPLIED, Memo, ObjectKey, Origin, Path, Step, Value, placeholder};
 use crate::sources::helm::record::Record;
 
 /// A shorter secret would be found in too much innocent text.
@@ -16,6 +16,7 @@ const SEARCHED_FROM: usize = 8;
 pub struct Secrets {
     found: BTreeSet<String>,
     names: BTreeSet<String>,
+    learnt: Memo<Declared, ()>,
 }
 
 impl Secrets {
@@ -38,7 +39,10 @@ impl Secrets {
         }
         self.learn_values(&record.values);
         for declared in record.manifest.iter().flat_map(|manifest| manifest.objects.iter().chain(&manifest.hooks)) {
-            self.learn_object(&declared.key(""), &declared.body);
+            if self.learnt.get(declared).is_none() {
+                self.learnt.get_or(declared, || ());
+                self.learn_object(&declared.key(""), &declared.body);
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::{Mask, Mode, Secrets, patterns, places, secrets};
 use crate::feed::Event;
-use crate::model::{Declared, Lookup, Object, ObjectKey, Path, Value};
+use crate::model::{Declared, Lookup, Memo, Object, ObjectKey, Path, Value};
 use crate::sources::helm::record::Record;
 
 pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
@@ -29,13 +29,14 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
         }
     }
     let mask = secrets.into_mask_for(Mode::StandIn(key.clone()));
+    let mut parts = MaskedParts::default();
     let masked = events.into_iter().map(|event| match event {
         Event::Listed(query, objects) => {
             Event::Listed(query, objects.map(|all| all.iter().map(|it| mask.object(it)).collect()))
         }
         Event::Got { address, seen, object } => Event::Got { address, seen, object: object.map(|it| mask.object(&it)) },
         Event::Record { key: at, seen, record } => {
-            Event::Record { key: at, seen, record: record.map(|it| mask.record(&it, &key)) }
+            Event::Record { key: at, seen, record: record.map(|it| mask.record(&it, &key, &mut parts)) }
         }
         other => other,
     });
@@ -55,6 +56,14 @@ pub fn may_be_equal(object: Option<&ObjectKey>, path: &Path, ours: &Value, their
         rest.and_then(|rest| middle.iter().try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
     };
     fits(&ours, &theirs) || fits(&theirs, &ours)
+}
+
+/// What revisions share stays shared.
+#[derive(Default)]
+struct MaskedParts {
+    manifests: Memo<Declared, Arc<Declared>>,
+    templates: Memo<String, Arc<String>>,
+    defaults: Memo<Value, Arc<Value>>,
 }
 
 impl Mask {
@@ -77,7 +86,7 @@ impl Mask {
         })
     }
 
-    fn record(&self, record: &Record, key: &hmac::Key) -> Arc<Record> {
+    fn record(&self, record: &Record, key: &hmac::Key, parts: &mut MaskedParts) -> Arc<Record> {
         let values = |values: &mut Value| *values = self.value(None, &mut Path::default(), values);
         let text = |text: &mut String| *text = self.scrub(text).into_owned();
         // A plain digest would confirm a guess at what it was made from.
@@ -93,23 +102,26 @@ impl Mask {
         digest(&mut record.chart.defaults_digest);
         digest(&mut record.chart.merged_digest);
         if let Some(manifest) = &mut record.manifest {
-            manifest.objects.iter_mut().chain(&mut manifest.hooks).for_each(|declared| self.declared(declared));
+            for declared in manifest.objects.iter_mut().chain(&mut manifest.hooks) {
+                *declared = parts.manifests.get_or(declared, || self.declared(declared).into()).clone();
+            }
         }
         if let Some(files) = &mut record.files {
-            values(&mut files.defaults);
+            let defaults = || self.value(None, &mut Path::default(), &files.defaults).into();
+            files.defaults = parts.defaults.get_or(&files.defaults, defaults).clone();
             text(&mut files.notes);
             for template in files.templates.values_mut() {
-                *template = self.scrub_chart_file(template).into_owned();
+                *template =
+                    parts.templates.get_or(template, || self.scrub_chart_file(template).into_owned().into()).clone();
             }
         }
         Arc::new(record)
     }
 
-    fn declared(&self, declared: &mut Declared) {
+    fn declared(&self, declared: &Declared) -> Declared {
         let body = self.value(Some(&declared.key("")), &mut Path::default(), &declared.body);
-        declared
-            .spellings
-            .retain(|(path, _)| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body)));
-        declared.body = body;
+        let is_kept = |path: &Path| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body));
+        let spellings = declared.spellings.iter().filter(|(path, _)| is_kept(path)).cloned().collect();
+        Declared { body, spellings, origin: declared.origin.clone() }
     }
 }

@@ -115,22 +115,6 @@ impl Path {
             pointer
         })
     }
-
-    /// Calls `visit` on every scalar below `value`, which this path leads to.
-    pub fn each_scalar<'a>(&mut self, value: &'a Value, visit: &mut impl FnMut(&Path, &'a Value)) {
-        let mut descend = |path: &mut Path, step, child| {
-            path.0.push(step);
-            path.each_scalar(child, visit);
-            path.0.pop();
-        };
-        match value {
-            Value::Map(map) => map.iter().for_each(|(key, child)| descend(self, Step::Field(key.clone()), child)),
-            Value::List(items) => {
-                items.iter().enumerate().for_each(|(n, item)| descend(self, Step::item(n, item), item));
-            }
-            scalar => visit(self, scalar),
-        }
-    }
 }
 
 impl fmt::Display for Path {

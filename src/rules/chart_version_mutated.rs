@@ -11,7 +11,8 @@ use crate::sources::helm::record::{Depth, Record};
 use crate::sources::helm::{self, Release};
 use crate::sources::{Member, Tool};
 
-const SANITISE: &str = r#"print the version as `{{ .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}`"#;
+const SANITISE: &str = r#"print the version as:
+  {{ .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}"#;
 
 /// A place that holds the rewritten version.
 struct Landing<'a> {
@@ -72,8 +73,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         .and_then(|declared| declared.template())
         .map(|template| (template.into(), String::new()));
     let (template, line) = named.or_else(|| careless_template(check, release, record)).unzip();
-    let in_chart =
-        format!("In {}{}, {SANITISE}.", template.as_deref().unwrap_or("the chart"), line.unwrap_or_default());
+    let in_chart = format!("In {}{}, {SANITISE}", template.as_deref().unwrap_or("the chart"), line.unwrap_or_default());
     finding.location =
         template.map(|template| Location { origin: Origin::Template(template), path: broken.path.clone() });
     // The server takes any text for an image; it is the pull that fails.
@@ -102,7 +102,7 @@ fn foresee(check: &Check, findings: &mut Findings) {
             "Note",
             "That fails only if the chart prints its version into a label, a name or an image tag as it is.",
         );
-        finding.fix(format!("In the chart, {SANITISE}.\nOr {}.", setting.unwrap_or_default()));
+        finding.fix(format!("In the chart, {SANITISE}\nOr {}.", setting.unwrap_or_default()));
     }
 }
 

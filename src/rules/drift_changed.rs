@@ -199,9 +199,8 @@ fn left_by_failed_revision(check: &Check, object: &Compared, difference: &Differ
     let release =
         check.source.release.as_ref().filter(|_| check.source.is_deployed && difference.kind == Kind::Changed)?;
     let failed = release.earlier_failures.iter().rev().find(|failed| {
-        let mut objects = failed.manifest.iter().flat_map(|manifest| &manifest.objects);
         let key = &object.member.key;
-        objects.any(|it| {
+        failed.objects().any(|it| {
             it.kind() == key.kind && it.key("").name == key.name && difference.path.find(&it.body) == difference.live
         })
     });

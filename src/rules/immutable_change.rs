@@ -66,7 +66,7 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
         "{} changes the {name} of {key}{part}, and that cannot change once the object exists.",
         capitalised(&who)
     );
-    let finding = findings.report(Rule::ImmutableChange, format!("{name} changed, but is immutable"), message);
+    let finding = findings.report(Rule::ImmutableChange, format!("immutable {name} changed"), message);
     if name == "selector" {
         finding.at(member, field).values(field.find(member.body()), field.find(&object.live.body));
     } else {
@@ -86,7 +86,7 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     let (source, member, live) = (check.source, object.member, &object.live.body);
     let key = &member.key;
     let keep =
-        format!("Put the {field} back as it is live, in {}.{}", place_to_edit(source, member), only_at_source(source));
+        format!("Keep the {field} as it is live, in {}.{}", place_to_edit(source, member), only_at_source(source));
     // A StatefulSet adopts its pods again, so they can outlive it.
     let keeps_pods = key.kind == "StatefulSet" && field != "selector";
     let deletes_claims =
@@ -102,7 +102,7 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     let recreate = format!("Or delete the {} before the next apply; {effect}", key.kind);
     // In the middle of a failed upgrade, the command at hand should be the one that does no harm.
     if let Some(rollback) = check.rollback().filter(|_| !source.attempts.is_empty()) {
-        return format!("{keep}\n{recreate}. Until then, go back:\n{rollback}");
+        return format!("For now, go back to what worked:\n{rollback}\n{keep}\n{recreate}.");
     }
     let flags: &[&str] = if keeps_pods { &["--cascade=orphan"] } else { &[] };
     format!("{keep}\n{recreate}:\n{}", check.kubectl(&["delete"], key, &member.api_version, flags))

@@ -33,7 +33,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
                 place_to_edit(check.source, member),
                 only_at_source(check.source)
             );
-            let finding = findings.report(Rule::LabelInvalid, format!("{noun} {key} is invalid"), message);
+            let finding = findings.report(Rule::LabelInvalid, format!("{noun} \"{key}\" is invalid"), message);
             finding.at(member, &path).values(Some(label.value), None).next_apply(NextApply::Fails).fix(fix).time =
                 check.source.applied;
             finding.mark = Some(Mark {

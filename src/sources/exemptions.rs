@@ -220,8 +220,10 @@ mod tests {
             yaml::parse("{spec: {containers: [{name: a, image: x}, {name: b, image: w}]}, data: {a.b: z}}").unwrap();
         let covered = |program: &str| {
             let (exemption, mut covered) = (Exemption::new(String::new(), jq(&program.into())), Vec::new());
-            Path::default().each_scalar(&body, &mut |path, value| {
-                covered.extend(exemption.covers(path, &body, None).then(|| value.to_string()));
+            crate::model::Trail::walk(&body, &mut |trail| {
+                let is_covered = trail.value.is_scalar() && exemption.covers(&trail.path(), &body, None);
+                covered.extend(is_covered.then(|| trail.value.to_string()));
+                true
             });
             covered.join(" ")
         };

@@ -29,7 +29,10 @@ impl Context<'_> {
     }
 
     pub fn findings(&self, source: &Source) -> Vec<Finding> {
-        rules::check(&self.cluster, source, &self.target(), &self.options.ignores)
+        let mut findings = rules::check(&self.cluster, source, &self.target(), &self.options.ignores);
+        // No topic is read: whatever adds to the journal has changed the object too.
+        self.journal.date(&mut findings);
+        findings
     }
 
     fn target(&self) -> Target<'_> {

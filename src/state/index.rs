@@ -8,6 +8,7 @@ use super::store::Store;
 use super::topic::Topic;
 use crate::feed::{Detail, Need, Query};
 use crate::model::{Discovery, Lookup, ObjectKey, Resource, Str, Unavailable};
+use crate::sources::helm::record::Storage;
 
 /// Kinds that are many, change all the time, and are never declared.
 const NOT_INDEXED: &[&str] =
@@ -104,7 +105,7 @@ impl Index {
 
 /// One kind's part of an index. Helm's records are left out, since they have lists of their own.
 pub fn metadata_list(resource: &Arc<Resource>, namespace: &str, selector: &str) -> Query {
-    let may_hold_records = resource.group.is_empty() && ["Secret", "ConfigMap"].contains(&&*resource.kind);
+    let may_hold_records = Storage::for_resource(resource).is_some();
     let selector = if selector.is_empty() && may_hold_records { "owner!=helm" } else { selector };
     Query {
         resource: resource.clone(),

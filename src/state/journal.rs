@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
+use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::edits::{self, Edit};
 use crate::diff::Ownership;
-use crate::model::{Actor, LAST_APPLIED, Manager, Object, ObjectKey, Str, Value};
+use crate::model::{Actor, Finding, LAST_APPLIED, Manager, Object, ObjectKey, Rule, Str, Value};
 
 const MOST_ENTRIES: usize = 2000;
 /// So that one restless object does not push out all the others.
@@ -87,6 +88,26 @@ impl Journal {
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter()
+    }
+
+    /// Gives each drift the time at which it was seen to happen. The cluster knows only each tool's latest write.
+    pub fn date(&self, findings: &mut [Finding]) {
+        let mut histories = HashMap::<_, Vec<_>>::default();
+        for finding in findings.iter_mut().filter(|finding| finding.rule.is_drift()) {
+            let Some((key, _)) = &finding.object else { continue };
+            let newest_first = || self.entries.iter().rev().filter(|entry| entry.key == *key).collect();
+            let is_cause = |entry: &&&Entry| match (&entry.happening, &finding.path) {
+                (Happening::Edited(edits), Some(path)) => edits.iter().any(|edit| edits::are_related(&edit.path, path)),
+                (Happening::Gone, None) => finding.rule == Rule::DriftMissing,
+                _ => false,
+            };
+            let Some(entry) = histories.entry(key.clone()).or_insert_with(newest_first).iter().find(is_cause) else {
+                continue;
+            };
+            // A change made during an outage is seen late.
+            finding.time = Some(finding.time.map_or(entry.time, |written| written.min(entry.time)));
+            finding.actor.iter_mut().for_each(|actor| actor.time = finding.time);
+        }
     }
 
     fn forget(&mut self, position: usize) {

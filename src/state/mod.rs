@@ -7,6 +7,7 @@ mod compare;
 mod context;
 mod edits;
 mod engine;
+mod health;
 mod index;
 mod job;
 mod journal;

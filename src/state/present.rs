@@ -6,11 +6,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::context::Context;
-use super::lines;
+use super::{health, lines};
 use crate::mask::{self, Mask, Text};
 use crate::model::{self, Finding, FindingId, Lookup, Origin, Path, Rule, SourceId};
 use crate::sources::Source;
-use crate::view::{self, Coverage, Field, ObjectName, Side};
+use crate::view::{self, Coverage, Field, Health, ObjectName, Side};
 use crate::yaml;
 
 pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view::Source {
@@ -21,7 +21,7 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
         .members
         .iter()
         .filter(|member| matches!(member.live, Lookup::Present(_)) && !faulty.contains(&member.key));
-    let findings = chains(&source.id, findings, &mask);
+    let findings = chains(source, findings, &mask);
     let controller = source
         .controller
         .as_ref()
@@ -41,6 +41,7 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
         },
         unchecked: source.unchecked.as_deref().map(mask::text),
         findings,
+        unready: unready(source),
         gaps: source.gaps.iter().map(gap).collect(),
         ..name_only(&source.id)
     }
@@ -62,6 +63,7 @@ pub fn name_only(id: &SourceId) -> view::Source {
         coverage: Coverage::Partial,
         unchecked: None,
         findings: Vec::new(),
+        unready: Vec::new(),
         gaps: Vec::new(),
     }
 }
@@ -74,8 +76,31 @@ pub fn gap(gap: &model::Gap) -> view::Gap {
     }
 }
 
+/// Without the reasons, which may quote a secret and mostly lie in pods.
+fn unready(source: &Source) -> Vec<view::Unready> {
+    let unready = source.members.iter().filter_map(|member| {
+        let rollout = health::rollout(member.live()?);
+        matches!(rollout.health, Health::Failing | Health::Progressing).then(|| view::Unready {
+            object: ObjectName::new(&member.key, &member.api_version),
+            health: rollout.health,
+            rollout: Text::name(&rollout.state),
+        })
+    });
+    let mut unready: Vec<_> = unready.collect();
+    unready.sort_by_key(|object| object.health != Health::Failing);
+    unready
+}
+
+/// Whether the newest revision has what the finding objects to. Rules look at the deployed one too.
+fn is_wanted(source: &Source, finding: &Finding) -> bool {
+    let Some((key, _)) = &finding.object else { return true };
+    let member = source.wanted().iter().chain(&source.hooks).find(|member| member.key == *key);
+    let found = member.map(|member| finding.path.as_ref().and_then(|path| path.find(member.body())));
+    found.is_some_and(|found| finding.desired.is_none() || found == finding.desired.as_ref())
+}
+
 /// Each root cause with its consequences after it, the worst and then the longest chain first.
-fn chains(source: &SourceId, findings: &[Finding], mask: &Mask) -> Vec<view::Finding> {
+fn chains(source: &Source, findings: &[Finding], mask: &Mask) -> Vec<view::Finding> {
     let mut consequences = HashMap::<_, Vec<_>>::default();
     for (position, finding) in findings.iter().enumerate() {
         consequences.entry(finding.caused_by).or_default().push(position);
@@ -99,7 +124,7 @@ fn chains(source: &SourceId, findings: &[Finding], mask: &Mask) -> Vec<view::Fin
         let path = raw.path.as_ref().map(|path| mask.text(&path.to_string()));
         let id = |ordinal| {
             FindingId::new(
-                source,
+                &source.id,
                 raw.rule,
                 raw.object.as_ref().map(|(key, _)| key),
                 path.as_deref().unwrap_or_default(),
@@ -109,8 +134,10 @@ fn chains(source: &SourceId, findings: &[Finding], mask: &Mask) -> Vec<view::Fin
         let ordinal = taken.entry(id(0)).and_modify(|count| *count += 1).or_insert(0);
         let id = id(*ordinal);
         ids.insert(position, id);
+        let is_about_attempt = raw.severity.is_alarm() && !raw.rule.is_drift() && is_wanted(source, raw);
         view::Finding {
             depth,
+            unfinished_revision: source.attempts.last().map(|attempt| attempt.revision).filter(|_| is_about_attempt),
             caused_by: raw.caused_by.and_then(|cause| ids.get(&cause).copied()),
             ..finding(id, path, raw, mask)
         }
@@ -132,6 +159,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         id,
         rule: raw.rule,
         severity: raw.severity,
+        unfinished_revision: None,
         object: raw.object.as_ref().map(|(key, api_version)| ObjectName::new(key, api_version)),
         path: path_text,
         field: raw.path.as_ref().map(|path| Field(Arc::new((key.cloned(), side, path.clone())))),

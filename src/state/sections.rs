@@ -1,6 +1,7 @@
 //! Turns objects, values and their edits into the masked sections of a document.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::edits::Edit;
@@ -106,6 +107,8 @@ impl<'a> Writer<'a> {
             // Fields of the top level come first, or they would seem to be under a heading.
             (!heading.is_empty(), *groups.entry(heading.clone()).or_insert(next))
         });
+        let actors = edits.iter().filter_map(|(_, edit)| Some(&edit.actor.as_ref()?.manager));
+        let has_several_actors = actors.collect::<BTreeSet<_>>().len() > 1;
         let mut lines = Vec::new();
         for group in edits.chunk_by(|a, b| a.0 == b.0) {
             if !group[0].0.is_empty() {
@@ -113,6 +116,9 @@ impl<'a> Writer<'a> {
             }
             for (_, edit) in group {
                 self.write_edit(edit, &mut lines);
+                if let Some((last, actor)) = lines.last_mut().zip(edit.actor.as_ref()).filter(|_| has_several_actors) {
+                    last.manager = Some(Text::name(&actor.manager));
+                }
             }
         }
         lines

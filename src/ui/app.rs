@@ -16,7 +16,7 @@ use super::prompt::{Prompt, Purpose, Typed};
 use super::widgets::{Canvas, Filter, split_top, text};
 use super::{Target, chrome, theme};
 use crate::mask;
-use crate::model::{SourceId, Str};
+use crate::model::{ObjectKey, SourceId, Str};
 use crate::state::Session;
 use crate::view::{Freshness, Overview, Question, Side, Subject};
 
@@ -266,8 +266,9 @@ impl App {
 fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
     let Focus { source, revision, object, field, finding } = focus;
     let declared = revision.map_or(Side::Declared, Side::Revision);
-    let show = |source, side, subject, object| {
-        Outcome::push(DocumentPane::new(Question::Show { source, side, subject, object }))
+    let show = |source, side, subject, object: Option<ObjectKey>| {
+        let pane = DocumentPane::new(Question::Show { source, side, subject, object: object.clone() });
+        Outcome::push(pane.at(object, field.clone()))
     };
     match command {
         Command::Findings => Outcome::Open(source, Tab::Findings),
@@ -275,7 +276,7 @@ fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
         Command::Timeline => Outcome::Open(source, Tab::Timeline),
         Command::Objects => Outcome::Open(source, Tab::Releases),
         Command::Diff if revision.is_none() && object.is_none() => Outcome::Open(source, Tab::Diff),
-        Command::Diff => Outcome::push(DocumentPane::diff(Some(source), declared, Side::Live).at(object)),
+        Command::Diff => Outcome::push(DocumentPane::diff(Some(source), declared, Side::Live).at(object, field)),
         Command::Yaml if object.is_some() && revision.is_none() && data.overview.freshness != Freshness::Offline => {
             show(source, Side::Live, Subject::Objects, object)
         }

@@ -29,6 +29,45 @@ macro_rules! commands {
 
 // `ctrl-d`, `ctrl-k` and `e` delete, kill and edit in k9s, so they stay unbound.
 commands! {
+    "Opening" {
+        Findings = ["f"] "the release's findings",
+        History = ["H"] "its revisions",
+        Diff = ["d"] "its diff against live",
+        Timeline = ["t"] "its timeline",
+        Objects = ["o"] "its objects and their health",
+        Yaml = ["y"] "the manifest, or live object",
+        Values = ["v"] "the values, or their diff",
+        Blame = ["b"] "which revision set this value",
+        Explain = ["E"] "the finding and its rule in full",
+        Mark = ["space"] "mark a revision; fold a chain",
+        Status = ["!"] "connection, gaps and notes",
+        Help = ["?"] "this help",
+    }
+    "Taking away" {
+        Copy = ["c"] "copy the fix, or the text",
+        Save = ["ctrl-s"] "save the report as Markdown",
+        Reveal = ["x"] "reveal one value, after asking",
+    }
+    "Narrowing" {
+        Filter = ["/"] "filter a list, or search a text",
+        Next = ["n"] "the next match, or change",
+        Previous = ["N"] "the match, or change, before",
+        Faults = ["ctrl-z"] "faults only",
+        Info = ["i"] "show info findings too",
+        ByAge = ["A"] "newest first",
+        BySeverity = ["S"] "worst first",
+        Period = ["p"] "the timeline's period",
+        AllNamespaces = ["0"] "all namespaces",
+        Prompt = [":"] "type a command",
+    }
+    "In diffs and YAML" {
+        AllFields = ["a"] "all fields, or only the changes",
+        SideBySide = ["s"] "side by side, or unified",
+        Wrap = ["w"] "wrap long lines, or cut them",
+        Templates = ["T"] "two revisions' templates",
+        Live = ["L"] "live, or as declared",
+        Managers = ["m"] "each live field's manager",
+    }
     "Moving" {
         Down = ["j", "down"] "down a row",
         Up = ["k", "up"] "up a row",
@@ -46,45 +85,6 @@ commands! {
         Escape = ["esc"] "clear the filter, or go back",
         Back = ["q"] "go back, or quit at the top",
         Quit = ["ctrl-c"] "quit",
-    }
-    "Narrowing" {
-        Filter = ["/"] "filter a list, or search a text",
-        Next = ["n"] "the next match, or change",
-        Previous = ["N"] "the match, or change, before",
-        Faults = ["ctrl-z"] "faults only",
-        Info = ["i"] "show info findings too",
-        ByAge = ["A"] "newest first",
-        BySeverity = ["S"] "worst first",
-        Period = ["p"] "the timeline's period",
-        AllNamespaces = ["0"] "all namespaces",
-        Prompt = [":"] "type a command",
-    }
-    "Opening" {
-        Findings = ["f"] "the release's findings",
-        History = ["H"] "its revisions",
-        Diff = ["d"] "its diff against live",
-        Timeline = ["t"] "its timeline",
-        Objects = ["o"] "its objects and their health",
-        Yaml = ["y"] "the manifest, or live object",
-        Values = ["v"] "the values, or their diff",
-        Blame = ["b"] "which revision set this value",
-        Explain = ["E"] "the finding and its rule in full",
-        Mark = ["space"] "mark a revision; fold a chain",
-        Status = ["!"] "connection, gaps and notes",
-        Help = ["?"] "this help",
-    }
-    "In diffs and YAML" {
-        AllFields = ["a"] "all fields, or only the changes",
-        SideBySide = ["s"] "side by side, or unified",
-        Wrap = ["w"] "wrap long lines, or cut them",
-        Templates = ["T"] "two revisions' templates",
-        Live = ["L"] "live, or as declared",
-        Managers = ["m"] "each live field's manager",
-    }
-    "Taking away" {
-        Copy = ["c"] "copy the fix, or the text",
-        Save = ["ctrl-s"] "save the report as Markdown",
-        Reveal = ["x"] "reveal one value, after asking",
     }
     "When in doubt" {
         Refresh = ["r", "ctrl-r"] "read again what is not watched",

@@ -56,7 +56,7 @@ impl Prompt {
 
     pub fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let (sign, hint) = match self.purpose {
-            Purpose::Filter => (" /", "text or a pattern; ! in front turns it round "),
+            Purpose::Filter => (" /", "text or a pattern; !text excludes "),
             Purpose::Command => (" :", "ns NAME, ns all, ctx NAME, a tab's name, suspend, q "),
         };
         let scrolled = self.input.visual_scroll(usize::from(area.width).saturating_sub(sign.len() + 1));

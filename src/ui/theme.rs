@@ -27,6 +27,8 @@ pub const MATCHED: Style = DOUBTFUL.add_modifier(Modifier::REVERSED).add_modifie
 
 /// From this many columns, details sit beside their list and diffs go side by side.
 pub const WIDE: u16 = 140;
+/// Longer lines are hard to read.
+pub const WIDEST_PROSE: u16 = 120;
 
 pub fn severity(severity: Severity) -> Style {
     match severity {

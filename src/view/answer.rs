@@ -72,6 +72,13 @@ pub enum Subject {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field(pub(crate) Arc<(Option<ObjectKey>, Side, Path)>);
 
+impl Field {
+    /// Whether `other` is this place, or one below it, on whichever side.
+    pub fn holds(&self, other: &Field) -> bool {
+        self.0.2.leads_to(&other.0.2)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     History(History),
@@ -136,6 +143,26 @@ pub enum Health {
     Ready,
     Progressing,
     Failing,
+}
+
+impl Health {
+    pub fn name(self) -> &'static str {
+        match self {
+            Health::Unknown => "",
+            Health::Ready => "ready",
+            Health::Progressing => "rolling out",
+            Health::Failing => "failing",
+        }
+    }
+
+    /// As in `failing (1 of 3 ready)`.
+    pub fn with(self, rollout: &str) -> String {
+        match (self.name(), rollout) {
+            (only, "") | ("", only) => only.into(),
+            (name, _) if name == rollout => name.into(),
+            (name, _) => format!("{name} ({rollout})"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -50,7 +50,7 @@ pub struct Line {
     pub text: Text,
     /// The bytes that differ from the line's counterpart.
     pub emphasis: Vec<Range<usize>>,
-    /// The tool that owns the line's field.
+    /// The tool that owns the line's field or, in a diff with several actors, that made the change which ends here.
     pub manager: Option<Text>,
     /// For blame and reveal.
     pub field: Option<Field>,

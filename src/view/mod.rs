@@ -11,5 +11,5 @@ pub use answer::{
 };
 pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use overview::{
-    Actor, Coverage, Finding, Freshness, Gap, Location, Mark, Mutation, ObjectName, Overview, Snippet, Source,
+    Actor, Coverage, Finding, Freshness, Gap, Location, Mark, Mutation, ObjectName, Overview, Snippet, Source, Unready,
 };

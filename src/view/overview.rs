@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Field, Line};
+use super::{Field, Health, Line};
 use crate::mask::{Shown, Text};
 use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId};
 
@@ -82,7 +82,17 @@ pub struct Source {
     pub unchecked: Option<Text>,
     /// The worst chain first. Each root cause is followed by its consequences, depth first; info comes last.
     pub findings: Vec<Finding>,
+    /// The objects whose own status says that they are failing or still rolling out, the failing first.
+    pub unready: Vec<Unready>,
     pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unready {
+    pub object: ObjectName,
+    pub health: Health,
+    /// As in `2 of 2 ready, 1 updated`.
+    pub rollout: Text,
 }
 
 /// Only `Whole` may be shown as ok.
@@ -98,6 +108,8 @@ pub struct Finding {
     pub id: FindingId,
     pub rule: Rule,
     pub severity: Severity,
+    /// The failed or pending revision that it is about, and that `desired` comes from.
+    pub unfinished_revision: Option<u32>,
     pub object: Option<ObjectName>,
     pub path: Option<Text>,
     /// For blame and reveal.
@@ -196,9 +208,32 @@ impl Source {
         self.findings.iter().filter(|finding| finding.severity.is_alarm())
     }
 
+    /// The state of the finding's object, where that is not ready.
+    pub fn health_behind(&self, finding: &Finding) -> Option<String> {
+        let unready = self.unready.iter().find(|unready| Some(&unready.object) == finding.object.as_ref())?;
+        Some(unready.health.with(&unready.rollout))
+    }
+
     /// The severity of the worst alarm.
     pub fn worst(&self) -> Option<Severity> {
         self.alarms().map(|finding| finding.severity).max()
+    }
+}
+
+impl Finding {
+    /// A heading for `desired`.
+    pub fn declarer(&self) -> String {
+        self.unfinished_revision.map_or("Declared".into(), |number| format!("Rev {number}"))
+    }
+
+    /// What the next apply does, in words.
+    pub fn outlook(&self) -> Option<&'static str> {
+        Some(match self.next_apply? {
+            NextApply::Reverts if self.rule == Rule::DriftMissing => "the next apply creates it",
+            NextApply::Reverts => "the next apply reverts this",
+            NextApply::Keeps => "the next apply leaves this as it is",
+            NextApply::Fails => "the next apply fails",
+        })
     }
 }
 

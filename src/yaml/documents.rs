@@ -12,6 +12,19 @@ pub fn documents(text: &str) -> Documents<'_> {
     Documents { text, position: 0, line: 1, section_end: 0, in_json: false }
 }
 
+/// The text cut before each `---` line. Each part reads by itself as it does within the whole.
+pub fn sections(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let section;
+        (section, text) = text.split_at(section_length(text));
+        (!section.is_empty()).then_some(section)
+    })
+}
+
+fn section_length(text: &str) -> usize {
+    memmem::find(text.as_bytes(), b"\n---").map_or(text.len(), |offset| offset + 1)
+}
+
 #[derive(Debug)]
 pub struct Document {
     /// Its bytes, without the `---` line.
@@ -66,8 +79,7 @@ impl Documents<'_> {
     fn enter_section(&mut self) -> Result<(), Error> {
         self.in_json = false;
         let rest = &self.text[self.position..];
-        let next_separator = memmem::find(rest.as_bytes(), b"\n---");
-        self.section_end = next_separator.map_or(self.text.len(), |offset| self.position + offset + 1);
+        self.section_end = self.position + section_length(rest);
         let first_line = rest.split_inclusive('\n').next().unwrap_or_default();
         let Some(after) = first_line.trim_start_matches('\u{feff}').strip_prefix("---") else { return Ok(()) };
         if !after.trim().is_empty() && !after.trim().starts_with('#') {

@@ -10,7 +10,7 @@ mod scalar;
 mod tree;
 mod write;
 
-pub use documents::{Document, Documents, documents};
+pub use documents::{Document, Documents, documents, sections};
 pub use locate::locate;
 pub use write::{Line, lines, write};
 

@@ -36,5 +36,5 @@ fn kustomize_output_is_checked_from_a_pipe_and_opened_in_the_ui() {
     output.exits(1).says("immutable-change").says("matchLabels");
 
     let mut terminal = namespace.kubedrift(["-f", "built.yaml", "-n", namespace.name()]).terminal(100, 30);
-    terminal.wait_for("selector changed, but is immutable").send(key::ENTER).wait_for("built.yaml:");
+    terminal.wait_for("immutable selector changed").send(key::ENTER).wait_for("built.yaml:");
 }

@@ -185,7 +185,9 @@ impl Values {
     }
 
     fn manifest(&self, saved: &wire::Manifest) -> Option<Manifest> {
-        let all = |saved: &[wire::Declared]| saved.iter().map(|saved| self.declared(saved)).collect::<Option<_>>();
+        let all = |saved: &[wire::Declared]| {
+            saved.iter().map(|saved| self.declared(saved).map(Arc::new)).collect::<Option<_>>()
+        };
         Some(Manifest {
             objects: all(&saved.objects)?,
             hooks: all(&saved.hooks)?,

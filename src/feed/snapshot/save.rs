@@ -1,5 +1,6 @@
 //! Writes a snapshot. The events that it is given hold stand-ins for secrets already.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -9,13 +10,14 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
 use jiff::Timestamp;
+use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::wire::{self, Answer, Index, Line};
 use super::{FORMAT, MAX_LINE_MIB, MAX_TOTAL_MIB, VERSION};
 use crate::feed::{Detail, Event, Identity};
-use crate::model::{Declared, Discovery, Lookup, NodeId, Object, Resource, Schemas, Shape, Step, Str};
+use crate::model::{Declared, Discovery, Lookup, Memo, NodeId, Object, Resource, Schemas, Shape, Step, Str};
 use crate::sources::helm::record::{ChartFiles, Manifest, Record};
 
 /// The file appears whole or not at all, and only its owner can read it.
@@ -72,8 +74,8 @@ fn create_beside(path: &Path, overwrite: bool) -> Result<NamedTempFile, SaveErro
 
 fn write(file: impl Write, identity: &Identity, namespaces: &[Str], events: Vec<Event>) -> io::Result<()> {
     let out = BufWriter::with_capacity(1 << 16, GzEncoder::new(file, Compression::default()));
-    let mut writer =
-        Writer { out, written: 0, values: HashMap::default(), objects: HashMap::default(), kinds: BTreeSet::new() };
+    let (values, objects, kinds, shared) = Default::default();
+    let mut writer = Writer { out, written: 0, values, objects, kinds, shared };
     writer.line(&wire::Header { format: FORMAT.into(), version: VERSION, writer: env!("CARGO_PKG_VERSION").into() })?;
     let Identity { context, kubeconfig, user, default_namespace, recorded } = identity.clone();
     let time = recorded.unwrap_or_else(Timestamp::now);
@@ -92,11 +94,15 @@ fn write(file: impl Write, identity: &Identity, namespaces: &[Str], events: Vec<
 struct Writer<W> {
     out: W,
     written: u64,
-    /// The JSON of each value and each object written so far.
-    values: HashMap<String, Index>,
-    objects: HashMap<String, Index>,
+    values: Lines,
+    objects: Lines,
     kinds: BTreeSet<Str>,
+    /// The parts of records that have been written.
+    shared: Memo<dyn Any, Index>,
 }
+
+/// The lines of one kind that have been written, by their SHA-256.
+type Lines = HashMap<Vec<u8>, Index>;
 
 impl<W: Write> Writer<W> {
     /// Writes what the event refers to, and returns its own line if it has one.
@@ -141,7 +147,7 @@ impl<W: Write> Writer<W> {
             managers: object.managers.clone(),
         }))?;
         // A manager's fields are kept as they were sent, which may be over several lines.
-        self.once(line.replace('\n', ""), |writer| &mut writer.objects)
+        self.once(&line.replace('\n', ""), |writer| &mut writer.objects)
     }
 
     fn record(&mut self, record: &Record) -> io::Result<wire::Record> {
@@ -172,7 +178,7 @@ impl<W: Write> Writer<W> {
 
     fn manifest(&mut self, manifest: &Manifest) -> io::Result<wire::Manifest> {
         let mut all =
-            |objects: &[Declared]| objects.iter().map(|object| self.declared(object)).collect::<io::Result<_>>();
+            |objects: &[Arc<Declared>]| objects.iter().map(|object| self.declared(object)).collect::<io::Result<_>>();
         Ok(wire::Manifest {
             objects: all(&manifest.objects)?,
             hooks: all(&manifest.hooks)?,
@@ -180,7 +186,7 @@ impl<W: Write> Writer<W> {
         })
     }
 
-    fn declared(&mut self, declared: &Declared) -> io::Result<wire::Declared> {
+    fn declared(&mut self, declared: &Arc<Declared>) -> io::Result<wire::Declared> {
         self.kinds.insert(declared.kind().into());
         let step = |step: &Step| match step.clone() {
             Step::Field(name) => wire::Step::Field(name),
@@ -188,28 +194,40 @@ impl<W: Write> Writer<W> {
         };
         let spellings = declared.spellings.iter().map(|(path, text)| (path.0.iter().map(step).collect(), text.clone()));
         let template = declared.template().map(Str::from);
-        Ok(wire::Declared { body: self.value(&declared.body)?, template, spellings: spellings.collect() })
+        Ok(wire::Declared { body: self.shared(declared, &declared.body)?, template, spellings: spellings.collect() })
     }
 
     fn files(&mut self, files: &ChartFiles) -> io::Result<wire::ChartFiles> {
-        let templates = files.templates.iter().map(|(name, text)| Ok((name.clone(), self.value(text)?)));
+        let templates = files.templates.iter().map(|(name, text)| Ok((name.clone(), self.shared(text, text)?)));
         let templates = templates.collect::<io::Result<_>>()?;
-        Ok(wire::ChartFiles { templates, defaults: self.value(&files.defaults)?, notes: self.value(&files.notes)? })
+        Ok(wire::ChartFiles {
+            templates,
+            defaults: self.shared(&files.defaults, &files.defaults)?,
+            notes: self.value(&files.notes)?,
+        })
+    }
+
+    /// The value of a part that other records may hold too.
+    fn shared(&mut self, part: &Arc<impl Any>, value: &impl Serialize) -> io::Result<Index> {
+        let part = part.clone() as Arc<dyn Any>;
+        let index = self.shared.get(&part).copied().map_or_else(|| self.value(value), Ok)?;
+        Ok(*self.shared.get_or(&part, || index))
     }
 
     fn value(&mut self, value: &impl Serialize) -> io::Result<Index> {
         let line = serde_json::to_string(&Line::Value(serde_json::value::to_raw_value(value)?))?;
-        self.once(line, |writer| &mut writer.values)
+        self.once(&line, |writer| &mut writer.values)
     }
 
     /// Writes the line unless the pool has it already.
-    fn once(&mut self, line: String, pool: fn(&mut Self) -> &mut HashMap<String, Index>) -> io::Result<Index> {
-        if let Some(index) = pool(self).get(&line) {
+    fn once(&mut self, line: &str, pool: fn(&mut Self) -> &mut Lines) -> io::Result<Index> {
+        let digest = digest(&SHA256, line.as_bytes()).as_ref().to_vec();
+        if let Some(index) = pool(self).get(&digest) {
             return Ok(*index);
         }
-        self.text(&line)?;
+        self.text(line)?;
         let index = pool(self).len();
-        pool(self).insert(line, index);
+        pool(self).insert(digest, index);
         Ok(index)
     }
 

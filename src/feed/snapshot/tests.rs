@@ -23,11 +23,18 @@ fn events() -> Vec<Event> {
     let pod =
         br#"{"metadata": {"name": "only-once", "managedFields": [{"manager": "helm", "fieldsV1": {"f:spec":{}}}]}}"#;
     let pod = Arc::new(Object::from_json(pod, &query("").resource).unwrap());
-    let objects = manifest::read("# Source: c/a.yaml\n{apiVersion: v1, kind: Pod, spec: [{name: a, v: 1.10}]}").objects;
+    let objects: Vec<_> = manifest::read("# Source: c/a.yaml\n{apiVersion: v1, kind: Pod, spec: [{name: a, v: 1.10}]}")
+        .objects
+        .into_iter()
+        .map(Arc::new)
+        .collect();
     let record = Record {
         revision: 1,
         manifest: Some(Manifest { hooks: objects.clone(), objects, unreadable: vec![("here".into(), "why".into())] }),
-        files: Some(ChartFiles { templates: [("a.yaml".into(), "text\n".into())].into(), ..ChartFiles::default() }),
+        files: Some(ChartFiles {
+            templates: [("a.yaml".into(), Arc::new("text\n".into()))].into(),
+            ..ChartFiles::default()
+        }),
         ..Record::default()
     };
     vec![

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Block, Entry, Evidence, Fact, Row, Tone, Verdict, heading, listed, literal, prose, several, source_name};
 use crate::mask::Shown;
-use crate::model::{NextApply, Rule, Severity, SourceKind};
+use crate::model::{Rule, Severity, SourceKind};
 use crate::view::format::{count, long_object, utc_with_age};
 use crate::view::{Coverage, Finding, Freshness, Mutation, Overview, Snippet, Source};
 
@@ -24,7 +24,7 @@ pub fn body(overview: &Overview, info: bool) -> Vec<Block<'_>> {
         for finding in shown {
             let cause = chain.iter().position(|above| Some(above.id) == finding.caused_by);
             chain.truncate(cause.map_or(0, |position| position + 1));
-            let facts = evidence(finding, &chain, now);
+            let facts = evidence(finding, &chain, source.health_behind(finding), now);
             let (severity, rule) = (finding.severity, finding.rule.name());
             blocks.push(Block::Entry(Entry { depth: chain.len(), severity, rule, message: &finding.message, facts }));
             chain.push(finding);
@@ -56,7 +56,7 @@ fn worst_first(overview: &Overview) -> Vec<&Source> {
 }
 
 /// Leaves out what the message or the causes above have said already.
-fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], now: Timestamp) -> Vec<Fact<'a>> {
+fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], health: Option<String>, now: Timestamp) -> Vec<Fact<'a>> {
     let mut facts = Vec::new();
     facts.extend(finding.object.as_ref().map(|object| literal("Object", long_object(object))));
     facts.extend(finding.path.as_deref().map(|path| literal("Path", path)));
@@ -72,12 +72,8 @@ fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], now: Timestamp) -> Ve
         facts.extend(finding.time.map(|time| prose("When", utc_with_age(time, now))));
     }
     facts.extend(finding.notes.iter().map(|(heading, note)| prose(heading, &**note)));
-    facts.extend(finding.next_apply.map(|next| match next {
-        NextApply::Reverts if finding.rule == Rule::DriftMissing => prose("Next", "the next apply creates it"),
-        NextApply::Reverts => prose("Next", "the next apply reverts this"),
-        NextApply::Keeps => prose("Next", "the next apply leaves this as it is"),
-        NextApply::Fails => prose("Next", "the next apply fails"),
-    }));
+    facts.extend(finding.outlook().map(|outlook| prose("Next", outlook)));
+    facts.extend(health.map(|health| prose("Health", health)));
     let fix = finding.fix.as_deref().filter(|_| causes.iter().all(|cause| cause.fix != finding.fix));
     facts.extend(fix.map(|fix| ("Fix", Evidence::Fix(fix))));
     facts
@@ -86,7 +82,10 @@ fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], now: Timestamp) -> Ve
 fn values(finding: &Finding) -> Vec<Fact<'_>> {
     let has_both = finding.desired.is_some() && finding.live.is_some();
     if has_both && !finding.lines.is_empty() {
-        return vec![prose("Diff", "`-` declared, `+` live"), ("", Evidence::Diff(&finding.lines))];
+        return vec![
+            prose("Diff", format!("`-` {}, `+` live", finding.declarer().to_lowercase())),
+            ("", Evidence::Diff(&finding.lines)),
+        ];
     }
     // A snippet or a mark shows the declared value.
     if finding.live.is_none() && (finding.mark.is_some() || snippet(finding).is_some()) {
@@ -114,7 +113,7 @@ fn rewrite<'a>(mutation: &'a Mutation, message: &str) -> Vec<Fact<'a>> {
     let places = mutation.landed.iter();
     let place =
         |(place, can_hold): &(_, bool)| format!("{place} ({})", if *can_hold { "harmless" } else { "not allowed" });
-    facts.extend(several("Lands in", places.map(place)));
+    facts.extend(several("Landed in", places.map(place)));
     facts
 }
 

@@ -40,7 +40,7 @@ fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
         let speaker = if revision.source.kind == SourceKind::Helm { "Helm said" } else { "Note" };
         facts.push(prose(speaker, &*revision.description));
     }
-    facts.extend(revision.reach.as_deref().map(|reach| prose("Reached", reach)));
+    facts.extend(revision.reach.as_deref().map(|reach| prose("Reach", reach)));
     facts.extend(revision.objects.iter().map(|(object, at)| prose("", format!("{}: {at}", long_object(object)))));
     Row { tone, cells, facts }
 }

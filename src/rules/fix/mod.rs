@@ -76,7 +76,7 @@ impl Check<'_> {
         let deletes = if names.is_empty() { String::new() } else { format!(" and deletes {}", names.join(", ")) };
         let command = self.helm("rollback", &[&[&*revision], flags].concat());
         Some(format!(
-            "{command}\n# applies all of revision {revision} again{deletes}; pods whose settings change restart"
+            "{command}\n# resets all that revision {revision} declares{deletes}; pods whose settings change restart"
         ))
     }
 

@@ -42,11 +42,14 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         && member.key.pod_template(&object.live.body).is_some()
         && path.is_under("spec.template");
     let comment = if restarts { "\n# restarts the pods" } else { "" };
-    let keep = check
-        .source
-        .tool()
-        .map(|tool| format!("\n# to keep the change, make it in the source that {} applies", tool.name()));
-    let text = format!("{command}{comment}{}", keep.unwrap_or_default());
+    let keep = match check.source.tool() {
+        Some(tool) => format!("\n# to keep the change, make it in the source that {} applies", tool.name()),
+        None if check.source.id.kind == SourceKind::Helm => {
+            "\n# to keep the change, put it in the chart or its values".into()
+        }
+        None => String::new(),
+    };
+    let (text, discreet) = (format!("{command}{comment}{keep}"), discreet + &keep);
     match difference.declared {
         None => text.into(),
         Some(_) if command.len() > MAX_COMMAND || member.key.is_secret() && path.is_under("data") => discreet.into(),

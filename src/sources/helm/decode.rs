@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::io::Read;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use base64::Engine;
 use base64::engine::{Simd, general_purpose};
@@ -12,14 +12,20 @@ use foldhash::quality::FixedState;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::pool::Pool;
 use super::record::{Chart, ChartFiles, Depth, Manifest, Record, Storage};
-use crate::model::{Origin, Str, Value};
+use crate::model::{Declared, Origin, Str, Value};
 use crate::sources::manifest;
+use crate::yaml;
 
 /// A record is at most 1 MiB packed, and the largest public charts unpack to under 10.
 const MAX_UNPACKED_MIB: usize = 64;
 
 static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(general_purpose::PAD));
+
+static DOCUMENTS: LazyLock<Pool<Declared>> = LazyLock::new(Pool::new);
+static TEMPLATES: LazyLock<Pool<String>> = LazyLock::new(Pool::new);
+static DEFAULTS: LazyLock<Pool<Value>> = LazyLock::new(Pool::new);
 
 /// No variant quotes the record, which holds secrets.
 #[derive(Debug, thiserror::Error)]
@@ -91,7 +97,8 @@ struct WireChart<'a> {
     metadata: Value,
     #[serde(borrow)]
     templates: Option<Vec<WireFile<'a>>>,
-    values: Value,
+    #[serde(borrow)]
+    values: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -114,7 +121,9 @@ struct WireHook {
 impl WireRelease<'_> {
     fn into_record(self, depth: Depth) -> serde_json::Result<Record> {
         let manifest = self.manifest.filter(|_| depth >= Depth::Manifest).map(String::deserialize).transpose()?;
-        let WireChart { metadata, templates, values: defaults } = self.chart.unwrap_or_default();
+        let WireChart { metadata, templates, values } = self.chart.unwrap_or_default();
+        let values = values.map_or("null", RawValue::get);
+        let defaults = DEFAULTS.share(values, || serde_json::from_str(values))?;
         let templates = templates.unwrap_or_default();
         let templates =
             || templates.iter().map(|file| (file.name.clone(), file.data.as_ref().map_or("", |data| &data.0)));
@@ -127,7 +136,10 @@ impl WireRelease<'_> {
             defaults_digest: digest(&defaults, &Value::Null),
             merged_digest: digest(&defaults, &self.config),
         };
-        let text = |data| String::from_utf8_lossy(&BASE64.decode(data).unwrap_or_default()).into_owned();
+        let text = |data| {
+            let decode = || BASE64.decode(data).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            TEMPLATES.share(data, decode).unwrap_or_default()
+        };
         Ok(Record {
             name: self.name,
             namespace: self.namespace,
@@ -151,15 +163,31 @@ impl WireRelease<'_> {
 }
 
 fn read_manifest(text: &str, hooks: &[WireHook]) -> Manifest {
-    let read = manifest::read(text);
-    let hooks = hooks.iter().flat_map(|hook| {
-        let mut objects = manifest::read(&hook.manifest).objects;
-        for object in &mut objects {
-            object.origin = Origin::Template(hook.path.clone());
+    let mut read = Manifest::default();
+    let mut is_broken = false;
+    for section in yaml::sections(text) {
+        let only_object = || match manifest::read(section) {
+            mut part if part.objects.len() == 1 && part.unreadable.is_empty() => Ok(part.objects.remove(0)),
+            other => Err(other),
+        };
+        match DOCUMENTS.share(section, only_object) {
+            Ok(object) => read.objects.push(object),
+            Err(other) => {
+                is_broken |= !other.unreadable.is_empty();
+                read.objects.extend(other.objects.into_iter().map(Arc::new));
+            }
         }
-        objects
-    });
-    Manifest { objects: read.objects, hooks: hooks.collect(), unreadable: read.unreadable }
+    }
+    if is_broken {
+        // Lines are counted from the top of the whole manifest.
+        read.unreadable = manifest::read(text).unreadable;
+    }
+    for hook in hooks {
+        let objects = manifest::read(&hook.manifest).objects.into_iter();
+        read.hooks
+            .extend(objects.map(|object| Arc::new(Declared { origin: Origin::Template(hook.path.clone()), ..object })));
+    }
+    read
 }
 
 /// A digest of the values that templates see: the user's over the defaults, where a null removes a default.
@@ -197,7 +225,6 @@ mod tests {
     use flate2::write::GzEncoder;
 
     use super::*;
-    use crate::yaml;
 
     fn packed(json: &[u8]) -> String {
         let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());

@@ -1,6 +1,7 @@
 //! Helm releases, with the Flux HelmRelease or the Fleet bundle that may stand behind one.
 
 mod decode;
+mod pool;
 pub mod record;
 mod release;
 
@@ -38,8 +39,7 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
 
 /// The objects of one revision, each once: where a manifest repeats an object, the last one is applied last.
 pub fn members<'c>(cluster: &'c dyn Cluster, record: &'c Record) -> Vec<Member<'c>> {
-    let objects = record.manifest.iter().flat_map(|manifest| &manifest.objects);
-    let named = objects.filter(|declared| !declared.body.at("metadata.name").is_null());
+    let named = record.objects().filter(|declared| !declared.body.at("metadata.name").is_null());
     let mut members: Vec<_> = named
         .map(|declared| Member::declared(cluster, Cow::Borrowed(declared), &record.namespace, Via::HelmLabel))
         .collect();
@@ -61,7 +61,7 @@ pub fn deployed_manifest<'c>(cluster: &'c dyn Cluster, live: &Object) -> Option<
             && declared.body.at("metadata.name").text() == live.key.name
             && (live.key.namespace.is_empty() || declared.key(&record.namespace) == live.key)
     };
-    record.manifest.as_ref()?.objects.iter().rfind(is_it)
+    record.objects().rfind(is_it)
 }
 
 /// What can be said from metadata comes first, so that a row can be drawn before any record has arrived.
@@ -113,10 +113,7 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
         }));
     }
     if let Some(wanted) = release.wanted() {
-        let hooks = wanted.manifest.iter().flat_map(|manifest| &manifest.hooks);
-        let run_on_apply =
-            hooks.filter(|hook| !hook.annotation("helm.sh/hook").is_some_and(|events| events.starts_with("test")));
-        source.hooks = run_on_apply.map(|hook| Member::transient(hook, &wanted.namespace)).collect();
+        source.hooks = wanted.hooks().map(|hook| Member::transient(hook, &wanted.namespace)).collect();
     }
     // An object that an unreadable document declares would look undeclared.
     if source.gaps.is_empty() {
@@ -197,7 +194,7 @@ impl Record {
         if let Some(bundle) = self.fleet_bundle() {
             return Some((Tool::Fleet, format!("Fleet bundle {bundle}")));
         }
-        let labels = self.manifest.as_ref()?.objects.first()?.body.at("metadata.labels");
+        let labels = self.objects().next()?.body.at("metadata.labels");
         let (namespace, name) =
             (labels.get(flux::RELEASE_NAMESPACE).as_str()?, labels.get(flux::RELEASE_NAME).as_str()?);
         Some((Tool::Flux, format!("Flux HelmRelease {namespace}/{name}")))

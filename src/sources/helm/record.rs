@@ -1,6 +1,7 @@
 //! One revision of a Helm release, as its stored record has it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -44,16 +45,16 @@ pub struct Chart {
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
-    pub objects: Vec<Declared>,
-    pub hooks: Vec<Declared>,
+    pub objects: Vec<Arc<Declared>>,
+    pub hooks: Vec<Arc<Declared>>,
     /// Each document that cannot be read: where it is, and why. The others are in `objects` all the same.
     pub unreadable: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct ChartFiles {
-    pub templates: BTreeMap<Str, String>,
-    pub defaults: Value,
+    pub templates: BTreeMap<Str, Arc<String>>,
+    pub defaults: Arc<Value>,
     pub notes: String,
 }
 
@@ -83,6 +84,17 @@ pub struct RecordKey {
 }
 
 impl Record {
+    /// None where the manifest has not been kept.
+    pub fn objects(&self) -> impl DoubleEndedIterator<Item = &Declared> {
+        self.manifest.iter().flat_map(|manifest| &manifest.objects).map(Arc::as_ref)
+    }
+
+    /// Tests are left out, since no upgrade runs them and many have random names.
+    pub fn hooks(&self) -> impl Iterator<Item = &Declared> {
+        let hooks = self.manifest.iter().flat_map(|manifest| &manifest.hooks).map(Arc::as_ref);
+        hooks.filter(|hook| !hook.annotation("helm.sh/hook").is_some_and(|events| events.starts_with("test")))
+    }
+
     pub fn depth(&self) -> Depth {
         match (&self.manifest, &self.files) {
             (None, _) => Depth::Summary,
@@ -94,6 +106,10 @@ impl Record {
 
 impl Storage {
     pub const ALL: [Storage; 2] = [Storage::Secret, Storage::ConfigMap];
+
+    pub fn for_resource(resource: &Resource) -> Option<Storage> {
+        Storage::ALL.into_iter().find(|storage| resource.group.is_empty() && storage.resource().kind == resource.kind)
+    }
 
     pub fn resource(self) -> Resource {
         match self {

@@ -1,6 +1,7 @@
 //! Any two sides of a source: revisions, their values and templates, or a revision and the live objects.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::changes::{self, ObjectChange};
 use super::{NoAnswer, Result, arrived, checked, drift, history, revisions};
@@ -73,7 +74,7 @@ impl<'a> Request<'a> {
         let gaps = records.into_iter().flat_map(|record| revisions::unreadable_documents(self.id, record));
         Ok(Document {
             gaps: gaps.map(|gap| present::gap(&gap)).collect(),
-            ..document(records.map(name), &summary, sections)
+            ..document(records.map(revisions::name), &summary, sections)
         })
     }
 
@@ -131,7 +132,7 @@ impl<'a> Request<'a> {
                 _ => Change::Changed,
             };
             let rows =
-                |text: &String| lines::rows_of_text(&mask.template(text.strip_suffix('\n').unwrap_or(text)), text);
+                |text: &Arc<String>| lines::rows_of_text(&mask.template(text.strip_suffix('\n').unwrap_or(text)), text);
             let [old, new] = texts.map(|text| text.map_or_else(Vec::new, rows));
             let lines = lines::diff(&old, &new, (!self.all_fields).then_some(CONTEXT));
             sections.push(Section { title: Text::name(name), lines, ..writer.titled(change) });
@@ -147,7 +148,7 @@ impl<'a> Request<'a> {
             let note = Some(Text::name("the chart's defaults, as Helm stored them"));
             sections.push(Section { title: Text::name("values.yaml"), note, ..writer.edited(&defaults, None) });
         }
-        Ok(document(records.map(name), &summary, sections))
+        Ok(document(records.map(revisions::name), &summary, sections))
     }
 
     fn against_live(&self, stored: Side) -> Result<Document> {
@@ -210,7 +211,7 @@ impl<'a> Request<'a> {
         let summary = format!("{}, server defaults hidden", drift::tally(differing, sections.len()));
         sections.retain(|section| self.all_fields || section.change != Change::Same);
         gaps.extend(revisions::unreadable_documents(self.id, record));
-        let names = self.sides.map(|side| if side == Side::Live { "live".into() } else { name(record) });
+        let names = self.sides.map(|side| if side == Side::Live { "live".into() } else { revisions::name(record) });
         Ok(Document { gaps: gaps.iter().map(present::gap).collect(), ..document(names, &summary, sections) })
     }
 
@@ -240,15 +241,6 @@ fn departures(source: &Source, member: &Member, live: &Object) -> Vec<Edit> {
     let actor =
         |difference: &diff::Difference| difference.live.and(ownership.owners(&difference.live_path).actor(|_| true));
     counted.map(|difference| Edit { actor: actor(&difference), ..Edit::from(&difference) }).collect()
-}
-
-fn name(record: &Record) -> String {
-    let status = if ["deployed", "superseded"].contains(&&*record.status) {
-        String::new()
-    } else {
-        format!(" ({})", record.status)
-    };
-    format!("rev {}{status}", record.revision)
 }
 
 fn document([from, to]: [String; 2], summary: &str, sections: Vec<Section>) -> Document {

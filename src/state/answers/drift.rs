@@ -7,7 +7,7 @@ use super::{Result, arrived};
 use crate::mask::Text;
 use crate::model::{Finding, Lookup, ObjectKey, Rule, SourceKind, Value};
 use crate::rules::subject;
-use crate::sources::{Member, Source};
+use crate::sources::{Attempt, Member, Source};
 use crate::state::context::Context;
 use crate::state::edits::{self, Edit};
 use crate::state::phrases::some_of;
@@ -52,9 +52,20 @@ pub fn of_source(context: &Context, source: &Source, all_fields: bool) -> Result
         (0, _) => format!("no drift in {}, server defaults hidden", count(compared, "object")),
         (differing, _) => format!("{}, server defaults hidden", tally(differing, compared + drift.undeclared)),
     };
+    // A diff with nothing in it must not read as an all-clear.
+    let others = findings.iter().filter(|it| it.severity.is_alarm() && !COMPARING.contains(&it.rule)).count();
+    let aside = match source.attempts.last() {
+        Some(attempt) => {
+            format!("; rev {} {}, and has a diff of its own", attempt.revision, outcome(attempt))
+        }
+        None if drift.differing == 0 && others > 0 => {
+            format!("; see its {} for what is wrong", count(others, "finding"))
+        }
+        None => String::new(),
+    };
     Ok(Document {
         sides: Some((Text::name(&declared), Text::name("live"))),
-        summary: Text::name(&summary),
+        summary: Text::name(&(summary + &aside)),
         differs: drift.differing > 0,
         sections: drift.sections,
         gaps: source.gaps.iter().map(present::gap).collect(),
@@ -79,7 +90,9 @@ pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
         0 if whole < views.len() => format!("no drift in the {whole} of {} checked whole", count(views.len(), noun)),
         0 => format!("no drift in {}", count(views.len(), noun)),
         _ => {
-            format!("{} in {sources} of {}, server defaults hidden", count(objects, "object"), count(views.len(), noun))
+            let explained = Some(document.sections.len().saturating_sub(objects)).filter(|more| *more > 0);
+            let explained = explained.map(|more| format!(", and {more} with a known reason")).unwrap_or_default();
+            format!("{} in {sources} of {}{explained}", count(objects, "object"), count(views.len(), noun))
         }
     };
     document.gaps = views.iter().flat_map(|view| view.gaps.clone()).collect();
@@ -87,6 +100,10 @@ pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
     document.gaps.dedup();
     let sides = Some((Text::name("declared"), Text::name("live")));
     Ok(Document { sides, summary: Text::name(&summary), differs: objects > 0, ..document })
+}
+
+fn outcome(attempt: &Attempt) -> &'static str {
+    if attempt.status == "failed" { "failed" } else { "has not finished" }
 }
 
 /// As in `2 of 5 objects differ`.
@@ -148,7 +165,7 @@ impl Drift {
 /// Some rules also speak of what a later revision wants, which is not what is declared.
 fn is_about_declared(finding: &Finding, member: Option<&Member>) -> bool {
     match (finding.rule, member, &finding.path) {
-        (Rule::DriftChanged | Rule::DriftAdded | Rule::DriftMissing | Rule::DriftOrphan, ..) => true,
+        (rule, ..) if rule.is_drift() => true,
         (_, Some(member), Some(path)) => {
             finding.desired != finding.live && path.find(member.body()) == finding.desired.as_ref()
         }
@@ -222,9 +239,8 @@ fn at_unfinished_revisions<'a, 'c>(source: &'a Source<'c>) -> BTreeMap<&'a Objec
         let attempt = source.attempts.iter().find(|attempt| place == Place::At(attempt.revision))?;
         let old = source.members.iter().find(|old| old.key == member.key);
         let own = attempt.members.iter().find(|own| own.key == member.key)?;
-        let outcome = if attempt.status == "failed" { "failed" } else { "has not finished" };
         old.is_none_or(|old| old.body() != own.body())
-            .then(|| (&member.key, (member, format!("at rev {}, which {outcome}", attempt.revision))))
+            .then(|| (&member.key, (member, format!("at rev {}, which {}", attempt.revision, outcome(attempt)))))
     });
     reached.collect()
 }

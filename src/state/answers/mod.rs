@@ -4,7 +4,6 @@ mod blame;
 mod changes;
 mod diff;
 mod drift;
-mod health;
 mod history;
 mod objects;
 mod reach;

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::health::{self, Rollout};
 use super::{Result, arrived, checked};
 use crate::mask::{Mask, Text};
 use crate::model::{Finding, Lookup, Object, ObjectKey, Selector, SourceId, WORKLOADS};
 use crate::sources::{Member, Source};
 use crate::state::context::Context;
+use crate::state::health::{self, Rollout};
 use crate::view::{Health, ObjectName, ObjectRow};
 
 pub fn answer(context: &Context, id: &SourceId) -> Result<Vec<ObjectRow>> {
@@ -102,7 +102,7 @@ fn row(
     let alarms = own.iter().filter(|finding| finding.severity.is_alarm()).count();
     let drift = match (own.first(), alarms) {
         (None, _) => otherwise,
-        (Some(info), 0) => format!("no alarm: {}", info.summary),
+        (Some(info), 0) => format!("{} (explained)", info.summary),
         (Some(worst), 1) => worst.summary.clone(),
         (Some(worst), _) => format!("{}, and {} more", worst.summary, alarms - 1),
     };

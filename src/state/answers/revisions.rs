@@ -48,6 +48,16 @@ pub fn current<'c>(context: &'c Context, id: &SourceId) -> Option<&'c Record> {
     record(context, id, Side::Declared, Depth::Manifest).ok()
 }
 
+/// As in `rev 2` and `rev 3 (failed)`.
+pub fn name(record: &Record) -> String {
+    let status = if ["deployed", "superseded"].contains(&&*record.status) {
+        String::new()
+    } else {
+        format!(" ({})", record.status)
+    };
+    format!("rev {}{status}", record.revision)
+}
+
 pub fn unreadable(id: &SourceId, number: u32, why: &Unavailable) -> Gap {
     Gap { what: format!("revision {number} of release {id}"), reason: why.reason.clone(), advice: None }
 }
@@ -63,11 +73,9 @@ pub fn unreadable_documents(id: &SourceId, record: &Record) -> Vec<Gap> {
     documents.map(gap).collect()
 }
 
-/// A record's objects and hooks. Tests are left out, since no upgrade runs them and many have random names.
+/// A record's objects and hooks.
 pub fn objects(record: &Record) -> BTreeMap<ObjectKey, &Declared> {
-    let all = record.manifest.iter().flat_map(|manifest| manifest.hooks.iter().chain(&manifest.objects));
-    let is_test = |declared: &Declared| declared.annotation("helm.sh/hook").is_some_and(|it| it.starts_with("test"));
-    let keyed = all.filter(|declared| !is_test(declared)).map(|declared| {
+    let keyed = record.hooks().chain(record.objects()).map(|declared| {
         let mut key = declared.key(&record.namespace);
         if key.looks_cluster_scoped() {
             key.namespace = Str::default();
@@ -117,7 +125,7 @@ pub fn values(context: &Context, id: &SourceId, side: Side) -> Result<(Value, St
     match (id.kind, side) {
         (SourceKind::Helm, _) => {
             let record = record(context, id, side, Depth::Manifest)?;
-            Ok((record.values.clone(), format!("rev {}", record.revision)))
+            Ok((record.values.clone(), name(record)))
         }
         (SourceKind::Argocd, Side::Revision(number)) => {
             let syncs = syncs(application(context, id)?);

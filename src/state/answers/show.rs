@@ -1,6 +1,7 @@
 //! One side by itself: a manifest, values, templates, or the live objects with each field's manager.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{NoAnswer, Result, arrived, checked, history, revisions};
 use crate::diff::Ownership;
@@ -69,7 +70,7 @@ fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKe
     }
     let sections = objects.iter().map(|(key, declared)| declared_section(writer, key, declared)).collect();
     let gaps = revisions::unreadable_documents(id, record);
-    Ok(document(&format!("manifest of rev {}", record.revision), sections, &gaps))
+    Ok(document(&format!("manifest of {}", revisions::name(record)), sections, &gaps))
 }
 
 fn declared(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<Document> {
@@ -114,7 +115,7 @@ fn live(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<
         };
         Section { note: Some(mask.text(&note)), ..writer.of(key, api_version).titled(Change::Same) }
     };
-    Ok(document("live, with the tool that last wrote each field", objects.iter().map(section).collect(), &[]))
+    Ok(document("live", objects.iter().map(section).collect(), &[]))
 }
 
 fn live_section(writer: Writer, live: &Object) -> Section {
@@ -153,7 +154,7 @@ fn templates(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
         return Err(revisions::keeps_none(id, "templates"));
     }
     let (record, mask) = with_mask(context, id, side, Depth::Whole)?;
-    let section = |(name, text): (&crate::model::Str, &String)| Section {
+    let section = |(name, text): (&crate::model::Str, &Arc<String>)| Section {
         title: Text::name(name),
         lines: mask.template(text.trim_end()).each_line().map(|text| lines::line(LineKind::Context, text)).collect(),
         ..Writer::new(id, &mask, None).titled(Change::Same)

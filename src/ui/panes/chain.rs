@@ -92,17 +92,25 @@ impl<'a> Link<'a> {
         self.finding().severity.is_alarm() || self.consequences().iter().any(|finding| finding.severity.is_alarm())
     }
 
+    /// The finding that shows the fault itself. A rewritten version is proved by the place that could not hold it.
+    pub fn proof(self) -> &'a Finding {
+        let finding = self.finding();
+        let has_own = finding.object.is_some() || finding.mark.is_some();
+        self.consequences().iter().find(|next| !has_own && next.mark.is_some()).unwrap_or(finding)
+    }
+
     /// Its own fix, or else the first in its chain.
     pub fn fix(self) -> Option<&'a Text> {
         self.finding().fix.as_ref().or_else(|| self.root().chain().iter().find_map(|finding| finding.fix.as_ref()))
     }
 
     pub fn focus(self) -> Focus {
-        let finding = self.finding();
+        let proof = self.proof();
         Focus {
-            object: finding.object.as_ref().map(|object| object.key.clone()),
-            field: finding.field.clone(),
-            finding: Some(finding.id),
+            revision: proof.unfinished_revision,
+            object: proof.object.as_ref().map(|object| object.key.clone()),
+            field: proof.field.clone(),
+            finding: Some(self.finding().id),
             ..Focus::on(&self.source.id)
         }
     }
@@ -121,31 +129,33 @@ impl<'a> Link<'a> {
         words.extend(&finding.path);
         words.extend(finding.actor.as_ref().map(|actor| &actor.manager));
         words.extend(finding.mark.as_ref().map(|mark| &mark.text));
+        words.extend(finding.mutation.iter().flat_map(|mutation| [&mutation.to, &mutation.cause]));
     }
 
     pub fn offers(self) -> Vec<Offer> {
-        let opening = if self.is_drift() {
+        let opening = if self.has_diff() {
             [(Command::Enter, "diff"), (Command::Explain, "explain")]
         } else {
             [(Command::Enter, "explain"), (Command::Diff, "diff")]
         };
         let copy = (Command::Copy, if self.fix().is_some() { "copy fix" } else { "copy" });
         let mut offers = [&opening[..], &[copy, (Command::Yaml, "yaml")]].concat();
-        offers.extend(self.finding().field.as_ref().map(|_| (Command::Blame, "blame")));
+        offers.extend(self.proof().field.as_ref().map(|_| (Command::Blame, "blame")));
+        offers.push((Command::Objects, "objects"));
         offers
     }
 
     /// Enter leads to the best evidence.
     pub fn handle(self, command: Command) -> Outcome {
         match command {
-            Command::Enter if self.is_drift() => Outcome::Instead(Command::Diff),
+            Command::Enter if self.has_diff() => Outcome::Instead(Command::Diff),
             Command::Enter => Outcome::Instead(Command::Explain),
             _ => Outcome::Passed,
         }
     }
 
-    fn is_drift(self) -> bool {
-        matches!(self.finding().rule, Rule::DriftChanged | Rule::DriftAdded | Rule::DriftMissing)
+    fn has_diff(self) -> bool {
+        self.finding().rule.is_drift() && self.finding().rule != Rule::DriftOrphan
     }
 
     fn below(self) -> Range<usize> {

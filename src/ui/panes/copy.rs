@@ -45,7 +45,7 @@ impl Pane for Copied {
         let (summary, body) = split_top(area, 2);
         canvas.line(
             summary,
-            &Line::styled(" Sent to the clipboard. If your terminal ignores that, select it here.", theme::QUIET),
+            &Line::styled(" Sent to the clipboard (tmux needs set-clipboard on). Or select it here.", theme::QUIET),
         );
         self.height = body.height.into();
         let rows: Vec<_> = self.rows(body.width.into()).take(self.top.saturating_add(self.height + 1)).collect();

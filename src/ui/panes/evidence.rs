@@ -3,7 +3,6 @@
 use ratatui::text::Span;
 
 use super::chain::Link;
-use crate::model::NextApply;
 use crate::report::fix::{self, FixLine};
 use crate::ui::data::Data;
 use crate::ui::theme;
@@ -22,6 +21,21 @@ pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
     if !causes.is_empty() {
         detail.field("Caused by", &causes.join(" → "));
     }
+    if let Some(mutation) = finding.mutation.as_ref().filter(|mutation| !says(&finding.message, &mutation.cause)) {
+        detail.field("Cause", &mutation.cause);
+    }
+    let shown = link.proof();
+    detail.list("Object", shown.object.as_ref().map(format::long_object));
+    detail.list("Path", shown.path.as_deref());
+    values(shown, detail);
+    if let Some(actor) = &finding.actor {
+        let time = actor.time.map(|time| format!(", {}", data.moment(time))).unwrap_or_default();
+        detail.field("By", &format!("{}{time}", actor.manager));
+    }
+    detail.list("Next", finding.outlook());
+    detail.list("Health", link.source.health_behind(finding).map(|health| format!("{health}; o says why")));
+    location(if finding.location.is_some() { finding } else { shown }, detail);
+    fix(link, detail);
     let consequences: Vec<_> = link.consequences().iter().filter(|next| next.severity.is_alarm()).collect();
     let summaries: Vec<&str> = consequences.iter().map(|consequence| &*consequence.summary).collect();
     if consequences.is_sorted_by(|cause, next| cause.depth < next.depth) {
@@ -29,20 +43,6 @@ pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
     } else {
         detail.list("Leads to", summaries);
     }
-    if let Some(mutation) = finding.mutation.as_ref().filter(|mutation| !says(&finding.message, &mutation.cause)) {
-        detail.field("Cause", &mutation.cause);
-    }
-    let shown = proof(link);
-    detail.list("Object", shown.object.as_ref().map(format::long_object));
-    detail.list("Path", shown.path.as_deref());
-    values(shown, true, detail);
-    if let Some(actor) = &finding.actor {
-        let time = actor.time.map(|time| format!(", {}", data.moment(time))).unwrap_or_default();
-        detail.field("By", &format!("{}{time}", actor.manager));
-    }
-    detail.list("Next", finding.next_apply.map(next_apply));
-    location(if finding.location.is_some() { finding } else { shown }, detail);
-    fix(link, detail);
     for (index, (place, can_hold)) in finding.mutation.iter().flat_map(|mutation| &mutation.landed).enumerate() {
         let (verdict, style) = if *can_hold { ("", theme::PLAIN) } else { (" (not allowed there)", theme::BAD) };
         detail.styled_field(if index == 0 { "Landed in" } else { "" }, &format!("{place}{verdict}"), style);
@@ -52,13 +52,6 @@ pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
     }
 }
 
-/// The finding that shows the fault itself. A rewritten version is proved by the place that could not hold it.
-pub fn proof(link: Link<'_>) -> &Finding {
-    let finding = link.finding();
-    let has_own = finding.object.is_some() || finding.mark.is_some();
-    link.consequences().iter().find(|next| !has_own && next.mark.is_some()).unwrap_or(finding)
-}
-
 pub fn fix(link: Link, detail: &mut Detail) {
     let mut label = Span::styled("Fix", theme::GOOD.patch(theme::STRONG));
     for line in link.fix().into_iter().flat_map(|fix| fix::lines(fix)) {
@@ -66,13 +59,14 @@ pub fn fix(link: Link, detail: &mut Detail) {
         match line {
             FixLine::Words(words) => detail.item(&label, words, theme::PLAIN),
             FixLine::Comment(comment) => detail.item(&label, &format!("# {comment}"), theme::DOUBTFUL),
+            FixLine::Verbatim(command) if fix::has_command(command) => detail.command(&label, command),
             FixLine::Verbatim(code) => detail.code(&label, code),
         }
     }
 }
 
 /// The text at fault, or else what was declared and what is live.
-pub fn values(finding: &Finding, with_context: bool, detail: &mut Detail) {
+pub fn values(finding: &Finding, detail: &mut Detail) {
     if let Some(mark) = &finding.mark {
         detail.marked("Found", &mark.text, &mark.range, &mark.reason);
     }
@@ -81,14 +75,13 @@ pub fn values(finding: &Finding, with_context: bool, detail: &mut Detail) {
     }
     if !finding.lines.is_empty() {
         let is_context = |line: &Line| matches!(line.kind, LineKind::Context | LineKind::Fold | LineKind::Heading);
-        let lines: Vec<_> = finding.lines.iter().filter(|line| with_context || !is_context(line)).collect();
+        let lines: Vec<_> = finding.lines.iter().filter(|line| !is_context(line)).collect();
         let (shown, rest) = lines.split_at(lines.len().min(MOST_LINES));
-
-        detail.diff(shown, ("Declared", "Live"));
+        detail.diff(shown, (&finding.declarer(), "Live"));
         return more(rest.len(), detail);
     }
     let is_marked = |value: &str| finding.mark.as_ref().is_some_and(|mark| mark.text.contains(value.trim_matches('"')));
-    for (label, value) in [("Declared", &finding.desired), ("Live", &finding.live)] {
+    for (label, value) in [(&*finding.declarer(), &finding.desired), ("Live", &finding.live)] {
         let Some(value) = value.as_ref().filter(|value| !is_marked(&value.text)) else { continue };
         let end = value.text.match_indices('\n').nth(MOST_LINES - 1).map_or(value.text.len(), |(at, _)| at);
         detail.field(label, &value.text[..end]);
@@ -123,12 +116,4 @@ pub fn location(finding: &Finding, detail: &mut Detail) {
 
 fn says(message: &str, words: &str) -> bool {
     message.to_lowercase().contains(&words.to_lowercase())
-}
-
-fn next_apply(next: NextApply) -> &'static str {
-    match next {
-        NextApply::Reverts => "upgrade or apply reverts this",
-        NextApply::Keeps => "upgrade or apply does NOT undo this",
-        NextApply::Fails => "upgrade or apply fails",
-    }
 }

@@ -49,7 +49,7 @@ impl Listing for Findings {
         Column::new(""),
         Column::new("AGE").numeric(),
         Column::new("RELEASE").qualified(),
-        Column::new("WHAT").main(),
+        Column::new("WHAT").main().with_tail(),
         Column::new("OBJECT").qualified().optional(1),
         Column::new("BY").optional(2),
     ];
@@ -79,7 +79,7 @@ impl Listing for Findings {
         let (link, finding) = (row.link(data), row.finding(data));
         let branch = finding.depth.checked_sub(1).map(|depth| format!("{}└ ", "  ".repeat(depth))).unwrap_or_default();
         let folded = self.covered(row, data).count().saturating_sub(1);
-        let folded = if folded > 0 { format!(" +{folded}") } else { String::new() };
+        let folded = if folded > 0 { format!(" (+{folded})") } else { String::new() };
         let worst = self.covered(row, data).map(|link| link.finding().severity).max();
         vec![
             theme::badge(worst.unwrap_or(finding.severity)).into(),
@@ -114,7 +114,7 @@ impl Listing for Findings {
     }
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
-        no_findings("Nothing is wrong", self.source.as_ref(), data, detail);
+        no_findings("There is no alarm", self.source.as_ref(), data, detail);
         let hidden = Place::all(self.source.as_ref(), data).count();
         if hidden > 0 {
             detail.blank();

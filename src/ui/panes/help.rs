@@ -13,6 +13,13 @@ const KEYS_WIDTH: usize = 14;
 /// The width of one column of the help, where there is room for two.
 const COLUMN_WIDTH: usize = 54;
 
+const MARKS: &[(&str, &str)] = &[
+    ("ERR, WRN, inf", "an error, a warning, harmless"),
+    ("?", "not all checked; an unknown age"),
+    ("(+2)", "two more findings"),
+    ("~", "a hidden secret that differs"),
+];
+
 /// Holds the offers of the pane that it was opened from.
 pub struct Help(pub Vec<Offer>);
 
@@ -27,10 +34,11 @@ impl Prose for Help {
         detail.list("In that pane", Some(here.join(", ")).filter(|here| !here.is_empty()));
         detail.blank();
 
-        let describe = |command: &Command| (command.keys().join(" "), command.help());
+        let describe = |command: &Command| (command.keys().join(", "), command.help());
         let mut groups: Vec<(&str, Vec<_>)> =
             Command::GROUPS.iter().map(|&(name, commands)| (name, commands.iter().map(describe).collect())).collect();
         groups.push(("Typed", TYPED_COMMANDS.iter().map(|&(usage, text)| (usage.to_owned(), text)).collect()));
+        groups.push(("Marks", MARKS.iter().map(|&(mark, text)| (mark.to_owned(), text)).collect()));
 
         let has_two_columns = detail.width() >= 2 * COLUMN_WIDTH;
         let width = columns(if has_two_columns { COLUMN_WIDTH } else { detail.width() });

@@ -60,14 +60,14 @@ impl Listing for History {
     fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
         let revision = &revisions(data)[row];
         let mark = if self.marked == Some(revision.number) { "* " } else { "" };
-        let last_good = if revision.last_good { "last good  " } else { "" };
+        let last_good = if revision.last_good { "last good: " } else { "" };
         vec![
             cell(self.source.is_none().then(|| source_name(&revision.source)), theme::PLAIN),
             vec![Span::styled(mark, theme::ACCENT.patch(theme::STRONG)), Span::raw(revision.number.to_string())].into(),
             cell(revision.time.map(format::utc_short), theme::QUIET),
             age(revision.time, data),
             cell(Some(&revision.status), theme::status(&revision.status)),
-            cell(revision.chart.as_ref(), theme::PLAIN),
+            cell(revision.chart.as_ref().filter(|_| self.source.is_some()), theme::PLAIN),
             vec![Span::styled(last_good, theme::GOOD), Span::raw(revision.summary.to_string())].into(),
         ]
     }
@@ -83,8 +83,8 @@ impl Listing for History {
         let revision = &revisions(data)[row];
         if let Some(root) = cause(revision, data) {
             detail.item(&Span::styled("Cause", theme::BAD.patch(theme::STRONG)), &root.finding().message, theme::PLAIN);
-            let proof = evidence::proof(root);
-            evidence::values(proof, false, detail);
+            let proof = root.proof();
+            evidence::values(proof, detail);
             evidence::location(proof, detail);
             evidence::fix(root, detail);
         }

@@ -1,26 +1,21 @@
 //! Label and selector violations, with the offending characters marked.
 
-use std::cmp::Reverse;
-
 use ratatui::text::Line;
 
-use super::chain::Place;
-use super::evidence::evidence;
-use super::findings::{is_shown, severities};
-use super::list::{Listing, Words, cell, modes, no_findings};
-use super::{Focus, Outcome};
-use crate::model::{FindingId, Rule, SourceId};
+use super::chain::Link;
+use super::findings::is_shown;
+use super::list::{cell, modes};
+use super::selection::Selection;
+use crate::model::Rule;
 use crate::ui::command::{Command, Offer};
-use crate::ui::data::{Data, source_name};
+use crate::ui::data::{Data, Settings};
 use crate::ui::theme;
-use crate::ui::widgets::{Column, Detail, text};
+use crate::ui::widgets::{Column, text};
 use crate::view::{Finding, format};
 
-pub struct Labels(pub Option<SourceId>);
+pub struct Labels;
 
-impl Listing for Labels {
-    type Row = Place;
-    type Key = FindingId;
+impl Selection for Labels {
     const COLUMNS: &[Column] = &[
         Column::new(""),
         Column::new("RELEASE").qualified(),
@@ -28,21 +23,17 @@ impl Listing for Labels {
         Column::new("RULE").optional(1),
         Column::new("VIOLATION").main(),
     ];
-    const DETAIL_PERCENT: usize = 55;
+    const OFFERS: &[Offer] = &[(Command::Filter, "filter"), (Command::Info, "info")];
 
-    fn rows(&self, data: &Data) -> Vec<Place> {
-        let is_listed = |place: &Place| concerns_labels(place.finding(data)) && is_shown(place.link(data), data);
-        let mut rows: Vec<Place> = Place::all(self.0.as_ref(), data).filter(is_listed).collect();
-        rows.sort_by_key(|place| Reverse(place.finding(data).severity));
-        rows
+    /// A selector that cannot change is looked for here too.
+    fn admits(&self, link: Link, data: &Data) -> bool {
+        let Finding { rule, path, .. } = link.finding();
+        let is_stuck_selector = matches!(rule, Rule::ImmutableChange | Rule::LastAppliedStale)
+            && path.as_ref().is_some_and(|path| path.starts_with("spec.selector"));
+        (rule.concerns_labels() || is_stuck_selector) && is_shown(link, data)
     }
 
-    fn key(&self, row: Place, data: &Data) -> FindingId {
-        row.finding(data).id
-    }
-
-    fn cells(&self, row: Place, data: &Data) -> Vec<Line<'static>> {
-        let finding = row.finding(data);
+    fn cells(&self, finding: &Finding) -> Vec<Line<'static>> {
         let violation = match &finding.mark {
             Some(mark) => {
                 let fault = [(mark.range.clone(), theme::BAD.patch(theme::STRONG).underlined())];
@@ -52,53 +43,15 @@ impl Listing for Labels {
             }
             None => finding.summary.to_string().into(),
         };
-        vec![
-            theme::badge(finding.severity).into(),
-            cell(self.0.is_none().then(|| source_name(&row.link(data).source.id)), theme::PLAIN),
-            cell(finding.object.as_ref().map(format::short_object), theme::QUIET),
-            theme::quiet(finding.rule.name()).into(),
-            violation,
-        ]
+        let object = cell(finding.object.as_ref().map(format::short_object), theme::QUIET);
+        vec![object, theme::quiet(finding.rule.name()).into(), violation]
     }
 
-    fn describe(&self, row: Place, data: &Data, words: &mut Words) {
-        row.link(data).describe(words);
+    fn modes(&self, settings: Settings) -> Vec<&'static str> {
+        modes([(settings.shows_info, "with info"), (true, "labels and selectors")])
     }
 
-    fn detail(&self, row: Place, data: &Data, detail: &mut Detail) -> String {
-        evidence(row.link(data), data, detail);
-        row.link(data).title()
+    fn good_news(&self, _settings: Settings) -> &'static str {
+        "No label or selector is at fault"
     }
-
-    fn summary(&self, rows: &[Place], data: &Data) -> Line<'static> {
-        severities(rows.iter().map(|row| row.link(data)))
-    }
-
-    fn modes(&self, data: &Data) -> Vec<&'static str> {
-        modes([(data.settings.shows_info, "with info"), (true, "labels and selectors")])
-    }
-
-    fn nothing(&self, data: &Data, detail: &mut Detail) {
-        no_findings("No label or selector is at fault", self.0.as_ref(), data, detail);
-    }
-
-    fn focus(&self, row: Place, data: &Data) -> Focus {
-        row.link(data).focus()
-    }
-
-    fn offers(&self, row: Option<Place>, data: &Data) -> Vec<Offer> {
-        let own = row.map(|row| row.link(data).offers()).unwrap_or_default();
-        [&own[..], &[(Command::Filter, "filter"), (Command::Info, "info")]].concat()
-    }
-
-    fn handle(&mut self, command: Command, row: Option<Place>, data: &Data) -> Outcome {
-        row.map_or(Outcome::Passed, |row| row.link(data).handle(command))
-    }
-}
-
-/// A selector that cannot change is looked for here too.
-fn concerns_labels(finding: &Finding) -> bool {
-    let is_selector = || finding.path.as_ref().is_some_and(|path| path.starts_with("spec.selector"));
-    finding.rule.concerns_labels()
-        || matches!(finding.rule, Rule::ImmutableChange | Rule::LastAppliedStale) && is_selector()
 }

@@ -64,6 +64,8 @@ pub struct List<L: Listing> {
     /// What `rows` point into.
     data: Option<Data>,
     rows: Vec<L::Row>,
+    /// How many rows there are without the filter, so that typing one does not move the detail.
+    unfiltered: usize,
     /// None until the user moves or loading ends, so that the worst row is selected however late it arrives.
     selected: Option<L::Key>,
     cursor: Cursor,
@@ -79,6 +81,7 @@ impl<L: Listing> List<L> {
             listing,
             data: None,
             rows: Vec::new(),
+            unfiltered: 0,
             selected: None,
             cursor: Cursor::default(),
             table: Table::new(L::COLUMNS),
@@ -94,6 +97,7 @@ impl<L: Listing> List<L> {
 
     fn rebuild(&mut self, data: &Data) {
         self.rows = self.listing.rows(data);
+        self.unfiltered = self.rows.len();
         if !self.filter.is_empty() {
             let mut words = Words::default();
             self.rows.retain(|&row| {
@@ -170,14 +174,14 @@ impl<L: Listing> List<L> {
         let (rule, body) = split_top(area, 1);
         let body = Rect { x: body.x + 1, width: body.width.saturating_sub(2), ..body };
         self.detail_height = body.height.into();
-        let mut detail = Detail::new(body.width, self.detail_top + self.detail_height + 1);
+        let mut detail = Detail::new(body.width.min(theme::WIDEST_PROSE), self.detail_top + self.detail_height + 1);
         let title = self.listing.detail(row, data, &mut detail);
         self.detail_top = self.detail_top.min(detail.rows.len().saturating_sub(self.detail_height));
         let hint = match (self.detail_top > 0, detail.rows.len() > self.detail_top + self.detail_height) {
             (false, false) => "",
-            (false, true) => " J more ↓ ",
-            (true, false) => " K back ↑ ",
-            (true, true) => " K ↑  J ↓ ",
+            (false, true) => " J more ",
+            (true, false) => " K back ",
+            (true, true) => " K back  J more ",
         };
         canvas.rule(rule, "─");
         let rest =
@@ -210,8 +214,9 @@ impl<L: Listing> Pane for List<L> {
             return self.draw_nothing(canvas, area, data);
         };
         let area = self.listing.draw_above(canvas, area, &self.rows, self.cursor.row, data);
-        let (table, detail) = if area.width >= theme::WIDE {
-            let width = area.width - area.width / 5 * 2;
+        // Beside a short list, the detail would be narrow for the sake of empty rows.
+        let (table, detail) = if area.width >= theme::WIDE && self.unfiltered > usize::from(area.height / 4) {
+            let width = area.width - area.width / 20 * 9;
             canvas.rule(Rect { x: area.x + width, width: 1, ..area }, "│");
             (Rect { width, ..area }, Rect { x: area.x + width + 1, width: area.width - width - 1, ..area })
         } else {

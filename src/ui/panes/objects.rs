@@ -60,12 +60,11 @@ impl Listing for Objects {
 
     fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
         let row = &objects(data)[row];
-        let (word, style) = health(row.health);
         vec![
             row.alarm.map_or(Span::raw("   "), theme::badge).into(),
             format::short_object(&row.object).into(),
             cell(row.object.namespace.as_ref().filter(|_| row.object.key.namespace != self.0.namespace), theme::QUIET),
-            Span::styled(word, style).into(),
+            Span::styled(row.health.name(), style(row.health)).into(),
             cell(Some(&row.rollout), theme::PLAIN),
             cell(Some(&row.drift), if row.alarm.is_some() { theme::PLAIN } else { theme::QUIET }),
         ]
@@ -74,15 +73,14 @@ impl Listing for Objects {
     fn describe(&self, row: usize, data: &Data, words: &mut Words) {
         let row = &objects(data)[row];
         words.add(format::short_object(&row.object));
-        words.extend([&row.object.kind, health(row.health).0, &row.rollout, &row.drift]);
+        words.extend([&row.object.kind, row.health.name(), &row.rollout, &row.drift]);
     }
 
     fn detail(&self, row: usize, data: &Data, detail: &mut Detail) -> String {
         let row = &objects(data)[row];
-        let (word, style) = health(row.health);
-        let state: Vec<&str> = [word, &row.rollout].into_iter().filter(|part| !part.is_empty()).collect();
+        let state = row.health.with(&row.rollout);
         if !state.is_empty() {
-            detail.styled_field("Health", &state.join(", "), style);
+            detail.styled_field("Health", &state, style(row.health));
         }
         detail.list("Because", row.reasons.iter().map(|reason| &**reason));
         detail.field("Drift", &row.drift);
@@ -140,11 +138,11 @@ fn objects(data: &Data) -> &[ObjectRow] {
     if let Some(Answer::Objects(rows)) = data.answer.as_deref() { rows } else { &[] }
 }
 
-fn health(health: Health) -> (&'static str, Style) {
+fn style(health: Health) -> Style {
     match health {
-        Health::Unknown => ("", theme::PLAIN),
-        Health::Ready => ("ready", theme::GOOD),
-        Health::Progressing => ("rolling out", theme::DOUBTFUL),
-        Health::Failing => ("failing", theme::BAD),
+        Health::Unknown => theme::PLAIN,
+        Health::Ready => theme::GOOD,
+        Health::Progressing => theme::DOUBTFUL,
+        Health::Failing => theme::BAD,
     }
 }

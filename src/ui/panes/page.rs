@@ -10,9 +10,6 @@ use crate::ui::theme;
 use crate::ui::widgets::{Canvas, Detail, scroll, split_top};
 use crate::view::Question;
 
-/// Longer lines are hard to read.
-const WIDEST: u16 = 120;
-
 /// What sets one page apart from the others.
 pub trait Prose {
     fn title(&self) -> &'static str;
@@ -65,11 +62,11 @@ impl<P: Prose> Pane for Page<P> {
         let (summary, body) = split_top(Rect { x: area.x + 1, width: area.width.saturating_sub(2), ..area }, 1);
         let (_, body) = split_top(body, u16::from(body.height > 10));
         self.height = body.height.into();
-        let mut detail = Detail::new(body.width.min(WIDEST), self.top.saturating_add(self.height + 1));
+        let mut detail = Detail::new(body.width.min(theme::WIDEST_PROSE), self.top.saturating_add(self.height + 1));
         let heading = self.prose.write(data, &mut detail);
         self.top = self.top.min(detail.rows.len().saturating_sub(self.height));
         self.has_more = detail.rows.len() > self.top + self.height;
-        let rest = canvas.right(summary, &Line::styled(if self.has_more { "j more ↓" } else { "" }, theme::ACCENT));
+        let rest = canvas.right(summary, &Line::styled(if self.has_more { "j more" } else { "" }, theme::ACCENT));
         canvas.line(rest, &Line::styled(heading, theme::STRONG));
         canvas.lines(body, &detail.rows[self.top..]);
         canvas.scrolling = body.top()..body.bottom();

@@ -13,7 +13,7 @@ use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
-use crate::view::{Coverage, Freshness, Source, format};
+use crate::view::{Coverage, Freshness, Health, Source, Unready, format};
 
 pub struct Releases;
 
@@ -35,12 +35,12 @@ impl Listing for Releases {
         Column::new("NAMESPACE/NAME").qualified(),
         Column::new("KIND").optional(2),
         Column::new("CHART").optional(3),
-        Column::new("REV").numeric(),
+        Column::new("REV").numeric().optional(1),
         Column::new("STATUS"),
         Column::new("AGE").numeric(),
-        Column::new("WORST FINDING").main(),
+        Column::new("WORST FINDING").main().with_tail(),
     ];
-    const DETAIL_PERCENT: usize = 35;
+    const DETAIL_PERCENT: usize = 50;
 
     fn rows(&self, data: &Data) -> Vec<usize> {
         let sources = &data.overview.sources;
@@ -77,8 +77,14 @@ impl Listing for Releases {
         };
         let others =
             source.alarms().count().saturating_sub(usize::from(worst.is_some_and(|worst| worst.severity.is_alarm())));
+        let tail = match (others, source.unready.iter().filter(|object| object.health == Health::Failing).count()) {
+            (0, 0) => Span::default(),
+            (0, failing) => Span::styled(format!(", {failing} failing"), theme::BAD),
+            _ => theme::quiet(format!(" (+{others})")),
+        };
         // Objects from kubectl or from files have no status, and `pending-upgrade` is told by its first word.
-        let status = source.status.as_deref().unwrap_or(source.id.kind.name());
+        let status =
+            source.status.as_deref().unwrap_or(if source.id.kind == SourceKind::Kubectl { "applied" } else { "-" });
         vec![
             badge.into(),
             source_name(&source.id).into(),
@@ -87,7 +93,7 @@ impl Listing for Releases {
             cell(source.revision, theme::PLAIN),
             cell(status.split('-').next(), theme::status(status)),
             age(source.changed, data),
-            words.into_iter().chain((others > 0).then(|| theme::quiet(format!(" +{others}")))).collect(),
+            words.into_iter().chain([tail]).collect(),
         ]
     }
 
@@ -109,6 +115,10 @@ impl Listing for Releases {
             detail.blank();
             story(root, detail);
         }
+        let unready = source.unready.iter().map(|Unready { object, health, rollout }| {
+            format!("{} is {}; o says why", format::short_object(object), health.with(rollout))
+        });
+        detail.list("Health", unready);
         detail.gaps(&source.gaps);
         detail.list("Unchecked", source.unchecked.as_deref());
         detail.blank();
@@ -124,7 +134,7 @@ impl Listing for Releases {
         let info = source.findings.len() - source.alarms().count();
         detail.list(
             "Info",
-            (info > 0).then(|| format!("{} with a known reason: f, then i", format::count(info, "finding"))),
+            (info > 0).then(|| format!("{} with a harmless reason (f, then i)", format::count(info, "finding"))),
         );
         [source_name(&source.id)]
             .into_iter()
@@ -172,7 +182,9 @@ impl Listing for Releases {
 
     fn focus(&self, row: usize, data: &Data) -> Focus {
         let source = &data.overview.sources[row];
-        Focus { finding: Link::worst(source).map(|link| link.finding().id), ..Focus::on(&source.id) }
+        let worst = Link::worst(source).map(Link::finding);
+        let revision = worst.and_then(|worst| worst.unfinished_revision);
+        Focus { revision, finding: worst.map(|worst| worst.id), ..Focus::on(&source.id) }
     }
 
     fn offers(&self, row: Option<usize>, data: &Data) -> Vec<Offer> {
@@ -184,10 +196,13 @@ impl Listing for Releases {
             ];
         };
         let has_alarms = data.overview.sources[row].worst().is_some();
-        vec![
-            (Command::Enter, if has_alarms { "findings" } else { "objects" }),
+        let opening: &[Offer] = if has_alarms {
+            &[(Command::Enter, "findings"), (Command::Diff, "diff"), (Command::Objects, "objects")]
+        } else {
+            &[(Command::Enter, "objects"), (Command::Diff, "diff")]
+        };
+        let rest = [
             (Command::History, "history"),
-            (Command::Diff, "diff"),
             (Command::Filter, "filter"),
             (Command::Faults, "faults"),
             (Command::Timeline, "timeline"),
@@ -195,7 +210,8 @@ impl Listing for Releases {
             (Command::Values, "values"),
             (Command::Copy, "copy"),
             (Command::Save, "save report"),
-        ]
+        ];
+        [opening, &rest].concat()
     }
 
     fn handle(&mut self, command: Command, row: Option<usize>, data: &Data) -> Outcome {
@@ -214,7 +230,7 @@ fn story(root: Link, detail: &mut Detail) {
             Span::styled(format!("{}└", "  ".repeat(consequence.depth)), theme::severity(consequence.severity));
         detail.bullet(&branch, &consequence.summary, theme::PLAIN);
     }
-    evidence::values(evidence::proof(root), false, detail);
+    evidence::values(root.proof(), detail);
     evidence::fix(root, detail);
 }
 

@@ -84,7 +84,24 @@ impl Detail {
         }
     }
 
-    /// A shell command or a piece of a file.
+    /// A row that does not end the command ends in a backslash. Pasted without one, it would be another command.
+    pub fn command(&mut self, label: &Span, text: &str) {
+        let room = self.width - self.label_width.min(self.width / 2);
+        if text::width(text) <= room {
+            return self.code(label, text);
+        }
+        let rows = text::wrap(text, room.saturating_sub(2), HANG).map(|row| {
+            let ending = match &text[row.end..] {
+                "" => "",
+                rest if rest.starts_with(' ') => " \\",
+                _ => "\\",
+            };
+            format!("{:1$}{2}{ending}", "", if row.start == 0 { 0 } else { HANG }, &text[row])
+        });
+        self.code(label, &rows.take(self.limit).collect::<Vec<_>>().join("\n"));
+    }
+
+    /// A piece of a file.
     pub fn code(&mut self, label: &Span, text: &str) {
         self.block(label, (self.label_width, HANG), text, theme::STRONG, &[]);
     }
@@ -208,6 +225,13 @@ mod tests {
         let mut detail = Detail::new(width, usize::MAX);
         detail.marked("Label", line, &(start..start + fault.len()), "not allowed");
         detail.rows.iter().map(ToString::to_string).collect()
+    }
+
+    #[test]
+    fn wrapped_command_is_still_one_command() {
+        let mut detail = Detail::new(40, usize::MAX);
+        detail.command(&Span::raw("Fix"), "helm -n payments rollback bill 2");
+        assert_eq!(detail.text(), "Fix       helm -n payments rollback \\\n            bill 2");
     }
 
     #[test]

@@ -25,8 +25,7 @@ pub struct Table {
 pub struct Column {
     heading: &'static str,
     role: Role,
-    is_numeric: bool,
-    is_qualified: bool,
+    fit: Fit,
     /// The widest cell so far.
     widest: usize,
 }
@@ -40,9 +39,18 @@ enum Role {
     Optional(u8),
 }
 
+/// How a cell is put in its column.
+#[derive(Clone, Copy)]
+enum Fit {
+    Plain,
+    Numeric,
+    Qualified,
+    Tailed,
+}
+
 impl Column {
     pub const fn new(heading: &'static str) -> Column {
-        Column { heading, role: Role::Needed, is_numeric: false, is_qualified: false, widest: 0 }
+        Column { heading, role: Role::Needed, fit: Fit::Plain, widest: 0 }
     }
 
     pub const fn main(self) -> Column {
@@ -55,11 +63,16 @@ impl Column {
 
     /// For cells such as `namespace/name`, of which the part after the slash says more.
     pub const fn qualified(self) -> Column {
-        Column { is_qualified: true, ..self }
+        Column { fit: Fit::Qualified, ..self }
+    }
+
+    /// For cells whose last span must be seen, however much of the rest is cut.
+    pub const fn with_tail(self) -> Column {
+        Column { fit: Fit::Tailed, ..self }
     }
 
     pub const fn numeric(self) -> Column {
-        Column { is_numeric: true, ..self }
+        Column { fit: Fit::Numeric, ..self }
     }
 }
 
@@ -87,13 +100,7 @@ impl Table {
             for ((column, cell), &width) in self.columns.iter().zip(cells).zip(&widths).filter(|(_, width)| **width > 0)
             {
                 let cell_area = Rect { x, width: columns(width), ..row }.intersection(row);
-                if column.is_numeric {
-                    canvas.right(cell_area, cell);
-                } else if column.is_qualified {
-                    canvas.line(cell_area, &qualified(cell, width));
-                } else {
-                    canvas.line(cell_area, cell);
-                }
+                column.fit.draw(canvas, cell_area, cell);
                 // A leading badge stays outside the cursor's bar, and so keeps its colour.
                 if column.heading.is_empty() {
                     bar = Rect { x: cell_area.right().saturating_add(1), ..row }.intersection(row);
@@ -135,6 +142,21 @@ impl Table {
             widths[main] += room.saturating_sub(total(&widths));
         }
         widths
+    }
+}
+
+impl Fit {
+    fn draw(self, canvas: &mut Canvas, area: Rect, cell: &Line) {
+        match (self, &cell.spans[..]) {
+            (Fit::Numeric, _) => _ = canvas.right(area, cell),
+            (Fit::Qualified, _) => canvas.line(area, &qualified(cell, area.width.into())),
+            (Fit::Tailed, [head @ .., tail]) if !head.is_empty() && text::line_width(cell) > area.width.into() => {
+                canvas.right(area, &tail.clone().into());
+                let width = area.width.saturating_sub(columns(text::width(&tail.content)));
+                canvas.line(Rect { width, ..area }, &head.to_vec().into());
+            }
+            _ => canvas.line(area, cell),
+        }
     }
 }
 

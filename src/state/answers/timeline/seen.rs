@@ -110,6 +110,15 @@ fn change(
                 .filter(|it| !it.is_empty())?
         }
     };
+    // The revision's own entry tells what Helm did.
+    let is_helms = |name: &&str| {
+        member
+            .live()
+            .is_some_and(|live| live.managers.iter().any(|it| it.name == *name && subject.source.is_applier(it)))
+    };
+    if subject.source.release.is_some() && !managers.is_empty() && managers.iter().all(is_helms) {
+        return None;
+    }
     let by = if managers.is_empty() {
         String::new()
     } else {

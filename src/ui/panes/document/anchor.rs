@@ -3,11 +3,11 @@
 use super::rows::{Content, Row};
 use crate::mask::Text;
 use crate::model::{ObjectKey, SourceId};
-use crate::view::{Document, Section};
+use crate::view::{Document, Field, Section};
 
 pub enum Anchor {
-    /// The object's first change, where blame and reveal can act at once.
-    Object(ObjectKey),
+    /// The field or else the object's first change, where blame and reveal can act at once.
+    Object(ObjectKey, Option<Field>),
     /// With no line, the section's title.
     Line { source: SourceId, title: Text, line: Option<(usize, Text)> },
 }
@@ -25,7 +25,15 @@ impl Anchor {
             rows.iter().position(|row| row.section == Some(index) && matches!(row.content, Content::Title { .. }))?;
         let mut own = rows[title..].iter().take_while(|row| row.section == Some(index));
         let offset = match self {
-            Anchor::Object(_) => own.position(|row| row.is_change(document)),
+            Anchor::Object(_, field) => {
+                let lines = &document.sections[index].lines;
+                let is_field = |row: &Row| {
+                    let own = row.piece().and_then(|piece| lines[piece.line].field.as_ref());
+                    let is_telling = document.sides.is_none() || row.is_change(document);
+                    is_telling && field.as_ref().zip(own).is_some_and(|(field, own)| field.holds(own))
+                };
+                own.clone().position(is_field).or_else(|| own.position(|row| row.is_change(document)))
+            }
             Anchor::Line { line: Some((old, text)), .. } => {
                 let lines = &document.sections[index].lines;
                 let nearest =
@@ -40,7 +48,7 @@ impl Anchor {
 
     fn is_in(&self, section: &Section) -> bool {
         match self {
-            Anchor::Object(key) => section.object.as_ref().is_some_and(|object| object.key == *key),
+            Anchor::Object(key, _) => section.object.as_ref().is_some_and(|object| object.key == *key),
             Anchor::Line { source, title, .. } => section.source == *source && section.title == *title,
         }
     }

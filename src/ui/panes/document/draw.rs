@@ -39,14 +39,14 @@ impl Pen<'_> {
                 if self.shape.is_split && text::line_width(&line) < half {
                     canvas.rule(Rect { width: 1, ..after(area, half) }, "│");
                 }
-                canvas.line(after(area, self.shape.gutter), &line);
+                canvas.spread(after(area, self.shape.gutter), &line, &self.author(section, piece));
             }
             (Content::Pair(old, new), Some(section)) => {
                 let half = self.shape.room(true) + SIGN;
                 canvas.rule(Rect { width: 1, ..after(area, half) }, "│");
                 for (piece, area) in [(old, Rect { width: columns(half), ..area }), (new, after(area, half + 2))] {
                     if let Some(piece) = piece {
-                        canvas.line(area, &self.piece(section, piece, true));
+                        canvas.spread(area, &self.piece(section, piece, true), &self.author(section, piece));
                     }
                 }
             }
@@ -89,6 +89,14 @@ impl Pen<'_> {
             line.push_span(theme::quiet(format!(" +{}", section.actors.len() - count)));
         }
         line
+    }
+
+    /// In a diff, the tool that made the change which ends with this piece.
+    fn author(&self, section: &Section, piece: &Piece) -> Line<'static> {
+        let line = &section.lines[piece.line];
+        let author =
+            line.manager.as_ref().filter(|_| self.document.sides.is_some() && piece.bytes.end == line.text.len());
+        author.map(|name| theme::quiet(format!("{name} "))).into_iter().collect()
     }
 
     fn piece(&self, section: &Section, piece: &Piece, is_half: bool) -> Line<'static> {

@@ -19,7 +19,7 @@ use crate::ui::command::{Command, Offer};
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::{Canvas, Cursor, Detail, Filter, line_look, split_top, text};
-use crate::view::{self, Answer, Change, Document, LineKind, Question, Section, Side, Subject};
+use crate::view::{self, Answer, Change, Document, Field, LineKind, Question, Section, Side, Subject};
 
 const SIDEWAYS_STEP: usize = 8;
 const WIDEST_GUTTER: usize = 26;
@@ -62,9 +62,9 @@ impl DocumentPane {
         DocumentPane::new(Question::Diff { source, from, to, subject: Subject::Objects, all_fields: false })
     }
 
-    /// Starts at this object.
-    pub fn at(self, object: Option<ObjectKey>) -> DocumentPane {
-        DocumentPane { anchor: object.map(Anchor::Object), ..self }
+    /// Starts at this object, and at this field of it.
+    pub fn at(self, object: Option<ObjectKey>, field: Option<Field>) -> DocumentPane {
+        DocumentPane { anchor: object.map(|object| Anchor::Object(object, field)), ..self }
     }
 
     fn shape(&self, document: &Document) -> Shape {
@@ -97,7 +97,7 @@ impl DocumentPane {
     fn restore(&mut self, document: &Document, is_settled: bool) {
         let Some(anchor) = self.anchor.take() else { return };
         match (anchor.find(document, &self.rows), &anchor) {
-            (Some(row), Anchor::Object(_)) => self.cursor.jump(row),
+            (Some(row), Anchor::Object(..)) => self.cursor.jump(row),
             (Some(row), Anchor::Line { .. }) => self.cursor.follow(row),
             (None, _) => self.anchor = Some(anchor).filter(|_| !is_settled),
         }
@@ -236,6 +236,7 @@ impl Pane for DocumentPane {
             legend.push_span(theme::quiet("Loading…"));
         } else if self.summary_fits(document) {
             legend.push_span(theme::quiet(document.summary.to_string()));
+            legend.extend((shape.gutter > 0).then(|| theme::quiet(", with the tool that last wrote each field")));
         }
         canvas.line(summary, &legend);
 

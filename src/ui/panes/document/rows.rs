@@ -137,7 +137,7 @@ impl Shape {
             let start = next;
             next += 1;
             match lines[start].kind {
-                LineKind::Context if self.is_split => {
+                LineKind::Context | LineKind::Hidden if self.is_split => {
                     self.pieces(section, start, true)
                         .for_each(|piece| push(Content::Pair(Some(piece.clone()), Some(piece))));
                 }
