@@ -11,7 +11,6 @@ use crate::feed::archive::Archive;
 use crate::feed::live::{self, ConnectOptions, Mode};
 use crate::feed::{self, Identity};
 use crate::mask;
-use crate::model::Str;
 use crate::state::{OpenFeed, Options, Purpose, Scope, Session, Update};
 use crate::view::{Gap, Overview};
 
@@ -91,8 +90,13 @@ impl Origin {
             }
             deliver(update);
         };
-        let options =
-            Options { identity: identity.clone(), scope: visit.scope, purpose: visit.purpose, ..self.options.clone() };
+        let options = Options {
+            identity: identity.clone(),
+            scope: visit.scope,
+            purpose: visit.purpose,
+            is_watched: visit.mode == Mode::Watch,
+            ..self.options.clone()
+        };
         Ok((Session::start(feed, options, deliver), identity))
     }
 
@@ -108,7 +112,7 @@ impl Origin {
                 (Some(connection.into_feed(visit.mode)), identity)
             }
             Cluster::Recorded(archive) => (Some(archive.clone().into_feed()), archive.identity().clone()),
-            Cluster::None => (None, Identity { default_namespace: Str::const_new("default"), ..Identity::default() }),
+            Cluster::None => (None, Identity { default_namespace: "default".into(), ..Identity::default() }),
         })
     }
 

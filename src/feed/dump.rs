@@ -143,14 +143,14 @@ fn last_written(object: &Object) -> Option<Timestamp> {
 /// A dump does not name a kind's plural, so it follows English, as kubectl does without a server.
 fn resource(api_version: &str, kind: Str, namespaced: bool) -> Resource {
     let (group, version) = split_api_version(api_version);
-    let singular = kind.to_lowercase();
+    let singular = str::to_lowercase(&kind);
     let plural = match singular.strip_suffix('y') {
         _ if singular == "endpoints" => singular,
-        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => Str::from(stem) + "ies",
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
         _ if singular.ends_with('s') => singular + "es",
         _ => singular + "s",
     };
-    Resource { group: group.into(), version: version.into(), kind, plural, namespaced, watchable: true }
+    Resource { group: group.into(), version: version.into(), kind, plural: plural.into(), namespaced, watchable: true }
 }
 
 /// A must-gather keeps only the length of a Secret's values.

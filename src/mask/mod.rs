@@ -64,23 +64,19 @@ impl Mask {
 
     /// The value that `path` leads to in an object or, without one, in a release's values.
     pub fn shown(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Shown {
-        let value = self.value(object, &mut path.clone(), value);
+        let (raw, value) = (value, self.value(object, &mut path.clone(), value));
         let text = match &value {
             Value::Str(text) if !text.is_empty() => Text::escaped(text.trim_end_matches('\n')),
             other => Text::escaped(yaml::write(other).trim_end_matches('\n')),
         };
-        Shown { value: value.map_text(&|text| (*Text::escaped(text)).into()), text }
+        let hides_something = value != *raw || patterns::has_stand_in(&text);
+        Shown { value: value.map_text(&|text| Text::escaped(text).0), text, hides_something }
     }
 
-    /// The same as lines of YAML, each with the path of its field.
-    pub fn lines(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Vec<(Text, Path)> {
-        let lines = yaml::lines(&self.value(object, &mut path.clone(), value), path);
-        lines.into_iter().map(|line| (Text::escaped(&line.text), line.path)).collect()
-    }
-
-    /// Whether any part of the value would be hidden, or is only a snapshot's stand-in.
-    pub fn hides(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> bool {
-        self.value(object, &mut path.clone(), value) != *value || patterns::has_stand_in(&value.to_json())
+    /// The same as YAML, in passages of whole lines, each with the path of its field.
+    pub fn passages(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Vec<(Text, Path)> {
+        let passages = yaml::passages(&self.value(object, &mut path.clone(), value), path);
+        passages.into_iter().map(|passage| (Text::escaped(&passage.text), passage.path)).collect()
     }
 
     /// Whether the text holds a secret, even one too short to be hidden wherever it occurs.
@@ -115,7 +111,10 @@ impl Mask {
                 Err(_) => self.whole(value),
             },
             _ if places::is_secret(object, path, value) => self.whole(value),
-            Value::Str(text) => Value::Str(self.scrub(text).as_ref().into()),
+            Value::Str(text) => Value::Str(match self.scrub(text) {
+                Cow::Borrowed(_) => text.clone(),
+                Cow::Owned(masked) => masked.into(),
+            }),
             other => other.clone(),
         }
     }

@@ -5,12 +5,12 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
-use crate::model::{Str, Value};
+use crate::model::{Str, Value, is_printable_ascii};
 
 /// Text that has been masked, and holds no control character but line feeds and tabs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(transparent)]
-pub struct Text(Str);
+pub struct Text(pub(super) Str);
 
 /// A value that has been masked. It serialises as the JSON that it is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -20,26 +20,34 @@ pub struct Shown {
     /// The value as YAML, without a final line feed.
     #[serde(skip)]
     pub text: Text,
+    /// Whether any part of it was hidden, or is only a snapshot's stand-in.
+    #[serde(skip)]
+    pub hides_something: bool,
 }
 
 impl Text {
     pub(super) fn escaped(masked: &str) -> Text {
-        if !masked.contains(must_escape) {
+        if is_printable_ascii(masked) || !masked.contains(must_escape) {
             return Text(masked.into());
         }
-        let mut text = Str::with_capacity(masked.len());
+        let mut text = String::with_capacity(masked.len());
         for c in masked.chars() {
             if must_escape(c) { text.extend(c.escape_default()) } else { text.push(c) }
         }
-        Text(text)
+        Text(text.into())
     }
 
     pub fn each_line(&self) -> impl Iterator<Item = Text> {
-        self.0.split('\n').map(|line| Text(line.into()))
+        self.each_line_indented(0)
     }
 
-    pub fn indented(&self, columns: usize) -> Text {
-        Text(compact_str::format_compact!("{:columns$}{}", "", self.0))
+    pub fn each_line_indented(&self, columns: usize) -> impl Iterator<Item = Text> {
+        let mut indented = " ".repeat(columns);
+        self.0.split('\n').map(move |line| {
+            indented.truncate(columns);
+            indented.push_str(line);
+            Text(indented.as_str().into())
+        })
     }
 
     /// Puts the program's own words in place of others.

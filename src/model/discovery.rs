@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use compact_str::format_compact;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use smol_str::format_smolstr;
 
 use super::{Str, split_api_version};
 
@@ -76,6 +76,6 @@ impl Resource {
     }
 
     pub fn api_version(&self) -> Str {
-        if self.group.is_empty() { self.version.clone() } else { format_compact!("{}/{}", self.group, self.version) }
+        if self.group.is_empty() { self.version.clone() } else { format_smolstr!("{}/{}", self.group, self.version) }
     }
 }

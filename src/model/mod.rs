@@ -13,6 +13,7 @@ mod rule;
 mod schema;
 mod selector;
 mod source;
+mod string;
 mod trail;
 mod value;
 
@@ -27,8 +28,6 @@ pub use rule::Rule;
 pub use schema::{NodeId, Schema, SchemaNode, Schemas, Shape};
 pub use selector::Selector;
 pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind};
+pub use string::{Str, is_printable_ascii, shared};
 pub use trail::Trail;
 pub use value::{Map, Value};
-
-/// A string that stays off the heap up to 24 bytes, which covers most keys and names.
-pub type Str = compact_str::CompactString;

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, MapAccess, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Str;
+use super::{Str, shared};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
@@ -108,6 +108,10 @@ impl Value {
         }
     }
 
+    fn into_str(self) -> Str {
+        if let Value::Str(text) = self { text } else { self.to_json().into() }
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }
@@ -154,6 +158,10 @@ pub struct Map(Box<[(Str, Value)]>);
 
 impl Map {
     pub fn get(&self, key: &str) -> Option<&Value> {
+        // Most keys differ in length, so among a few it is quicker to try each than to order them.
+        if self.0.len() <= 16 {
+            return self.0.iter().find(|(other, _)| other == key).map(|(_, value)| value);
+        }
         self.position(key).ok().map(|index| &self.0[index].1)
     }
 
@@ -281,7 +289,7 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(text.into())
+        Ok(Value::Str(shared(text)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
@@ -289,7 +297,8 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| access.next_entry::<Str, Value>().transpose()).collect()
+        let entries = std::iter::from_fn(|| access.next_entry::<Value, Value>().transpose());
+        entries.map(|entry| entry.map(|(key, value)| (key.into_str(), value))).collect()
     }
 }
 

@@ -222,6 +222,7 @@ impl Page {
     }
 
     fn diff(&mut self, margin: usize, lines: &[Line]) {
+        let has_colour = self.look.colour;
         for line in lines {
             let style = match line.kind {
                 LineKind::Heading => style(Tone::Info),
@@ -234,7 +235,7 @@ impl Page {
             self.indent(margin);
             self.put(excerpt::sign(line), style);
             let mut written = 0;
-            for range in &line.emphasis {
+            for range in line.emphasis.iter().filter(|_| has_colour) {
                 if let (Some(before), Some(word)) = (line.text.get(written..range.start), line.text.get(range.clone()))
                 {
                     self.put(before, style);
@@ -296,8 +297,8 @@ impl Page {
     }
 
     fn put(&mut self, text: impl Display, style: Style) {
-        let style = if self.look.colour { style } else { PLAIN };
-        let _ = write!(self.text, "{style}{text}{style:#}");
+        let _ =
+            if self.look.colour { write!(self.text, "{style}{text}{style:#}") } else { write!(self.text, "{text}") };
     }
 
     /// One empty line between two things.

@@ -14,10 +14,11 @@ use super::context::Context;
 use super::index::Indexes;
 use super::job::Job;
 use super::journal::Journal;
-use super::overview::{self, Facts};
+use super::present::overview::{self, Facts};
 use super::reader::{Reader, Trace};
 use super::roster::{self, Roster};
-use super::session::{Options, Purpose, Scope, Update};
+use super::scope::Scope;
+use super::session::{Options, Purpose, Update};
 use super::store::Store;
 use super::topic::Topic;
 use super::{answers, present};
@@ -228,7 +229,9 @@ impl Engine {
                 answers::preload(context, &source);
             }
             let findings = if context.cluster.is_waiting() { Vec::new() } else { context.findings(&source) };
-            present::source(context, &source, if context.cluster.is_waiting() { &[] } else { &findings })
+            let is_early = context.cluster.is_waiting() || context.cluster.lacks_index() && !context.options.is_watched;
+            let is_shown = context.options.purpose == Purpose::Check && !is_early;
+            present::source(context, &source, if is_shown { &findings } else { &[] })
         });
         let job = self.follow(trace);
         if !job.is_settled() {

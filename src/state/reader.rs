@@ -6,7 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::index::{Extent, Index, Indexes, metadata_list};
-use super::session::{Purpose, Scope};
+use super::scope::Scope;
+use super::session::Purpose;
 use super::store::{List, Role, Store};
 use super::topic::{Topic, TopicId};
 use crate::feed::{Address, Detail, Need, Query, RecordQuery};
@@ -60,6 +61,10 @@ impl<'s> Reader<'s> {
     /// Whether any look-up so far is pending.
     pub fn is_waiting(&self) -> bool {
         !self.trace.borrow().awaited.is_empty()
+    }
+
+    pub fn lacks_index(&self) -> bool {
+        !self.trace.borrow().indexes.is_empty()
     }
 
     pub fn index(&self, index: Index) {
@@ -219,7 +224,7 @@ impl<'s> Reader<'s> {
         let namespace = if self.scope.namespaces.is_empty() { Str::default() } else { release.namespace };
         let query = RecordQuery { storage: Storage::of(holder), namespace };
         let is_current = holder.label("status") != Some("superseded") && depth <= Depth::Manifest;
-        (is_current && self.purpose == Purpose::Check && self.store.current_records.get(&query) != Some(&true))
+        (is_current && self.purpose.wants_current_records() && self.store.current_records.get(&query) != Some(&true))
             .then_some(query)
     }
 }
@@ -390,29 +395,4 @@ impl Cluster for Reader<'_> {
 /// Whether a narrower request might be answered where this one was not.
 fn is_refused<T>(lookup: &Lookup<T>) -> bool {
     matches!(lookup, Lookup::Unavailable(why) if matches!(why.cause, Cause::Forbidden | Cause::NotRecorded))
-}
-
-impl Scope {
-    pub(super) fn is_everything(&self) -> bool {
-        self.namespaces.is_empty() && self.name.is_none()
-    }
-
-    /// Whether the metadata of everything in the namespace is listed, whoever it belongs to.
-    fn indexes_whole(&self, namespace: &str) -> bool {
-        self.name.is_none() && self.covers(namespace)
-    }
-
-    pub(super) fn covers(&self, namespace: &str) -> bool {
-        self.namespaces.is_empty() || self.namespaces.iter().any(|other| other == namespace)
-    }
-
-    /// Whether the source is kept within the scope.
-    pub(super) fn holds(&self, source: &SourceId) -> bool {
-        self.covers(&source.namespace) && self.name.as_ref().is_none_or(|name| *name == source.name)
-    }
-
-    /// The name to select records by. Empty for all of them, and for a name that no label could hold.
-    pub(super) fn release_label(&self) -> &str {
-        self.name.as_deref().filter(|name| crate::model::labels::check_value(name).is_ok()).unwrap_or_default()
-    }
 }

@@ -6,7 +6,6 @@ use foldhash::HashSet;
 
 use super::index::{Extent, Index};
 use super::reader::Reader;
-use super::session::Purpose;
 use super::store::Role;
 use super::topic::Topic;
 use crate::feed::{Need, RecordQuery};
@@ -66,7 +65,7 @@ impl Roster {
     fn list_records(&mut self, reader: &Reader, namespace: &str, default_namespace: &str) {
         let release = reader.scope.release_label();
         let [secrets, config_maps] = Storage::ALL.map(|storage| reader.record_list(storage, namespace, release).1);
-        if reader.purpose == Purpose::Check && reader.scope.name.is_none() {
+        if reader.purpose.wants_current_records() && reader.scope.name.is_none() {
             reader.need(Need::CurrentRecords(RecordQuery { storage: Storage::Secret, namespace: namespace.into() }));
         }
         self.is_confined |= namespace.is_empty() && secrets.is_forbidden() && config_maps.is_forbidden();

@@ -5,9 +5,10 @@ use std::thread;
 
 use super::compare::Holdings;
 use super::engine::{Engine, Input};
+use super::scope::Scope;
 use crate::feed::{Event, Feed, Identity, Sink};
 use crate::mask::{Text, snapshot};
-use crate::model::{SourceFile, Str};
+use crate::model::SourceFile;
 use crate::view::{Answer, Overview, Question};
 
 /// Dropping it stops the thread and the feed.
@@ -27,14 +28,8 @@ pub struct Options {
     pub ignores: Arc<Vec<crate::rules::ignore::IgnoreRule>>,
     pub show_secrets: bool,
     pub purpose: Purpose,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Scope {
-    /// Empty for all of them or, where that is forbidden, the context's.
-    pub namespaces: Vec<Str>,
-    /// Only the sources of this name.
-    pub name: Option<Str>,
+    /// Whether anybody looks at findings before they are settled.
+    pub is_watched: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,10 +37,19 @@ pub enum Purpose {
     /// Checks every source.
     #[default]
     Check,
+    /// Loads all that a check does, for questions, and shows no findings.
+    Load,
     /// Only finds the sources, for questions that need no findings.
     Browse,
     /// Also loads all that any question could ask for.
     Snapshot,
+}
+
+impl Purpose {
+    /// Whether every current record is wanted, and no other in as much depth.
+    pub(super) fn wants_current_records(self) -> bool {
+        matches!(self, Purpose::Check | Purpose::Load)
+    }
 }
 
 #[derive(Debug, Default)]

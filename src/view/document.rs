@@ -56,6 +56,12 @@ pub struct Line {
     pub field: Option<Field>,
 }
 
+impl Line {
+    pub fn is_change(&self) -> bool {
+        matches!(self.kind, LineKind::Removed | LineKind::Added | LineKind::Hidden)
+    }
+}
+
 /// A run of `Removed` lines comes before the run of `Added` lines that replaces it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LineKind {

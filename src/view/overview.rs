@@ -118,6 +118,8 @@ pub struct Finding {
     pub live: Option<Shown>,
     /// Where there are both values and either takes several lines, the lines that differ: show them in place of the values.
     pub lines: Vec<Line>,
+    /// How many changed lines come after those.
+    pub more_lines: usize,
     pub actor: Option<Actor>,
     pub next_apply: Option<NextApply>,
     pub caused_by: Option<FindingId>,

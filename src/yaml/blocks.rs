@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::events::is_forbidden;
+use crate::model::is_printable_ascii;
 
 const MIN_CUT: usize = 256;
 
@@ -82,7 +83,6 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether the parser would neither refuse a character nor take it for another kind of line break.
 fn is_plain_text(text: &str) -> bool {
-    // Without an early exit, this compiles to vector instructions.
-    text.bytes().fold(true, |so_far, byte| so_far & (matches!(byte, b' '..=b'~') | matches!(byte, b'\n' | b'\t')))
+    is_printable_ascii(text)
         || !text.contains(|c| is_forbidden(c) || matches!(c, '\r' | '\u{85}' | '\u{2028}' | '\u{2029}'))
 }

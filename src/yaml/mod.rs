@@ -12,7 +12,7 @@ mod write;
 
 pub use documents::{Document, Documents, documents, sections};
 pub use locate::locate;
-pub use write::{Line, lines, write};
+pub use write::{Passage, passages, write};
 
 use crate::model::{Path, Str, Value};
 

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Problem;
-use crate::model::{Str, Value};
+use crate::model::{Str, Value, shared};
 
 /// A scalar before it is fitted into JSON, which treats keys and values differently.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +47,7 @@ impl Scalar {
     /// JSON's keys are strings, so `on` becomes "true" and `0644` becomes "420".
     pub fn into_key(self) -> Option<Str> {
         match self.meaning {
-            Meaning::Text => Some(self.text.into()),
+            Meaning::Text => Some(shared(&self.text)),
             Meaning::Bool(flag) => Some(flag.to_string().into()),
             Meaning::Int(number) => Some(number.to_string().into()),
             Meaning::Float(number) => Some(float_key(number).into()),
@@ -58,7 +58,7 @@ impl Scalar {
     /// The value, and its spelling if that is not how it prints.
     pub fn into_value(self) -> (Value, Option<Str>) {
         let value = match self.meaning {
-            Meaning::Text => return (Value::Str(self.text.as_str().into()), None),
+            Meaning::Text => return (Value::Str(shared(&self.text)), None),
             Meaning::Null => return (Value::Null, None),
             Meaning::Bool(flag) => Value::Bool(flag),
             Meaning::Int(number) => Value::Int(number),

@@ -152,7 +152,8 @@ e:
 #[test]
 fn each_line_knows_its_field() {
     let value = parse("env: [{name: A, value: \"x\\nz\"}]").unwrap();
-    let paths: Vec<_> = lines(&value, &Path::of("spec")).iter().map(|line| line.path.to_string()).collect();
+    let passages = passages(&value, &Path::of("spec"));
+    let paths: Vec<_> = passages.iter().flat_map(|it| it.text.lines().map(|_| it.path.to_string())).collect();
     assert_eq!(paths, ["spec.env", "spec.env[A].name", "spec.env[A].value", "spec.env[A].value", "spec.env[A].value"]);
 }
 

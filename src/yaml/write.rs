@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::events::is_forbidden;
 use super::scalar::{Meaning, resolve};
-use crate::model::{Path, Step, Value};
+use crate::model::{Path, Step, Value, is_printable_ascii};
 
 /// A reader looks only 1,024 bytes ahead for a key's colon.
 const MAX_SIMPLE_KEY: usize = 1000;
@@ -16,18 +16,22 @@ pub fn write(value: &Value) -> String {
     text
 }
 
+/// The lines that belong to one field or item, and to none below it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Line {
+pub struct Passage {
+    /// Without a final line feed.
     pub text: String,
-    /// The innermost field or item that the line belongs to.
     pub path: Path,
 }
 
-/// The lines of `write`, for a value that `base` leads to.
-pub fn lines(value: &Value, base: &Path) -> Vec<Line> {
-    let mut lines = Vec::new();
-    each_line(value, base.clone(), |text, path| lines.push(Line { text: text.into(), path: path.clone() }));
-    lines
+/// The text of `write`, for a value that `base` leads to.
+pub fn passages(value: &Value, base: &Path) -> Vec<Passage> {
+    let mut passages = Vec::<Passage>::new();
+    each_line(value, base.clone(), |line, path| match passages.last_mut().filter(|last| last.path == *path) {
+        Some(last) => last.text.extend(["\n", line]),
+        None => passages.push(Passage { text: line.into(), path: path.clone() }),
+    });
+    passages
 }
 
 fn each_line(value: &Value, path: Path, emit: impl FnMut(&str, &Path)) {
@@ -106,7 +110,8 @@ impl<F: FnMut(&str, &Path)> Writer<F> {
 }
 
 fn suits_block(text: &str) -> bool {
-    text.contains('\n') && !text.trim().is_empty() && !text.contains(|c| needs_escape(c) && !matches!(c, '\n' | '\t'))
+    let is_literal = || is_printable_ascii(text) || !text.contains(|c| needs_escape(c) && !matches!(c, '\n' | '\t'));
+    text.contains('\n') && !text.trim().is_empty() && is_literal()
 }
 
 fn inline(text: &str) -> Cow<'_, str> {

@@ -40,7 +40,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         let hint = if from.is_none() && !is_demo { ", which is no file, as a context" } else { "" };
         let global = Global { context: from.is_none().then(|| side.into()), from, demo: is_demo, ..global.clone() };
         let origin = Origin::new(&global, &Desired::default());
-        let pass = origin.and_then(|origin| Pass::start(&origin, release, Purpose::Check));
+        let pass = origin.and_then(|origin| Pass::start(&origin, release, Purpose::Load));
         pass.with_context(|| format!("cannot open \"{}\"{hint}", Text::name(side)))
     };
     // Each session loads on threads of its own from the moment that it starts.

@@ -44,7 +44,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         _ => Subject::Objects,
     };
     // Only the rules can tell drift from what the cluster explains.
-    let purpose = if subject == Subject::Objects && flags.old.is_none() { Purpose::Check } else { Purpose::Browse };
+    let purpose = if subject == Subject::Objects && flags.old.is_none() { Purpose::Load } else { Purpose::Browse };
     let origin = Origin::new(global, &Desired::default())?;
     let (pass, overview, source) = Pass::find(&origin, &flags.release, purpose, console)?;
 

@@ -27,10 +27,10 @@ pub struct Flags {
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     let origin = Origin::new(global, &Desired::default())?;
     let (pass, overview, source) = if let Some(release) = &flags.release {
-        let (pass, overview, source) = Pass::find(&origin, release, Purpose::Check, console)?;
+        let (pass, overview, source) = Pass::find(&origin, release, Purpose::Load, console)?;
         (pass, overview, Some(source))
     } else {
-        let (pass, overview) = Pass::run(&origin, None, Purpose::Check)?;
+        let (pass, overview) = Pass::run(&origin, None, Purpose::Load)?;
         (pass, overview, None)
     };
     let question = Question::Timeline { source, since: flags.since };

@@ -137,7 +137,7 @@ impl Archive {
         }
         let proves_absence = |(saved, listing): &(Query, Listing)| match listing {
             Lookup::Present(objects) if saved.selector.is_empty() => {
-                !objects.iter().any(|object| object.key.name == name && object.key.namespace == namespace)
+                !objects.iter().any(|object| object.key.name == *name && object.key.namespace == *namespace)
             }
             other => matches!(other, Lookup::Absent) && saved.resource == *resource,
         };

@@ -186,7 +186,7 @@ impl Root {
         for AggregatedGroup { metadata, versions: served } in self.items.unwrap_or_default() {
             for AggregatedVersion { version, resources, freshness } in served.unwrap_or_default() {
                 let api_version =
-                    if metadata.name.is_empty() { version } else { metadata.name.clone() + "/" + &version };
+                    if metadata.name.is_empty() { version } else { format!("{}/{version}", metadata.name).into() };
                 let described = Listed::Described(resources.unwrap_or_default());
                 versions.push((api_version, if freshness == "Stale" { Listed::Stale } else { described }));
             }

@@ -82,10 +82,10 @@ fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], health: Option<String
 fn values(finding: &Finding) -> Vec<Fact<'_>> {
     let has_both = finding.desired.is_some() && finding.live.is_some();
     if has_both && !finding.lines.is_empty() {
-        return vec![
-            prose("Diff", format!("`-` {}, `+` live", finding.declarer().to_lowercase())),
-            ("", Evidence::Diff(&finding.lines)),
-        ];
+        let legend = prose("Diff", format!("`-` {}, `+` live", finding.declarer().to_lowercase()));
+        let more = format!("`kubedrift diff` shows {}", count(finding.more_lines, "more changed line"));
+        let more = (finding.more_lines > 0).then(|| prose("", more));
+        return [legend, ("", Evidence::Diff(&finding.lines))].into_iter().chain(more).collect();
     }
     // A snippet or a mark shows the declared value.
     if finding.live.is_none() && (finding.mark.is_some() || snippet(finding).is_some()) {

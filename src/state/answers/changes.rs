@@ -8,8 +8,8 @@ use crate::model::{Declared, ObjectKey, Value};
 use crate::sources::argocd;
 use crate::sources::helm::record::Record;
 use crate::state::edits::{self, Edit};
-use crate::state::phrases::{self, some_of};
-use crate::state::version_labels;
+use crate::state::present::phrases::{self, some_of};
+use crate::state::present::version_labels;
 use crate::view::format::count;
 
 /// The diff has the rest.

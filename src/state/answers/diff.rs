@@ -12,9 +12,9 @@ use crate::sources::helm::record::{Depth, Record};
 use crate::sources::{Member, Source, helm};
 use crate::state::context::Context;
 use crate::state::edits::{self, Edit};
-use crate::state::lines::{self, CONTEXT};
-use crate::state::sections::Writer;
-use crate::state::{present, version_labels};
+use crate::state::present::lines::{self, CONTEXT};
+use crate::state::present::sections::Writer;
+use crate::state::present::{self, version_labels};
 use crate::view::format::count;
 use crate::view::{Change, Document, Section, Side, Subject};
 

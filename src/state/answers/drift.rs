@@ -10,9 +10,9 @@ use crate::rules::subject;
 use crate::sources::{Attempt, Member, Source};
 use crate::state::context::Context;
 use crate::state::edits::{self, Edit};
-use crate::state::phrases::some_of;
 use crate::state::present;
-use crate::state::sections::Writer;
+use crate::state::present::phrases::some_of;
+use crate::state::present::sections::Writer;
 use crate::view::format::count;
 use crate::view::{self, Change, Coverage, Document, Section, Side};
 

@@ -8,7 +8,7 @@ use crate::mask::{Mask, Text};
 use crate::model::{Finding, Lookup, Object, ObjectKey, Selector, SourceId, WORKLOADS};
 use crate::sources::{Member, Source};
 use crate::state::context::Context;
-use crate::state::health::{self, Rollout};
+use crate::state::present::health::{self, Rollout};
 use crate::view::{Health, ObjectName, ObjectRow};
 
 pub fn answer(context: &Context, id: &SourceId) -> Result<Vec<ObjectRow>> {

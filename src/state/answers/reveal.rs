@@ -5,8 +5,8 @@ use crate::mask::{self, HIDDEN, Mask, Text};
 use crate::model::{ObjectKey, SourceId, Value};
 use crate::sources::helm::record::Depth;
 use crate::state::context::Context;
-use crate::state::lines;
-use crate::state::sections::Writer;
+use crate::state::present::lines;
+use crate::state::present::sections::Writer;
 use crate::view::{Change, Document, Field, LineKind, Section, Side};
 
 pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Document> {

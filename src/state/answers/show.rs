@@ -10,8 +10,8 @@ use crate::model::{Declared, Gap, Lookup, Object, ObjectKey, Path, SourceId, Sou
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::{Cluster, Member, Source};
 use crate::state::context::Context;
-use crate::state::sections::Writer;
-use crate::state::{lines, present};
+use crate::state::present::sections::Writer;
+use crate::state::present::{self, lines};
 use crate::view::format::count;
 use crate::view::{Change, Document, LineKind, Section, Side, Subject};
 

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 pub use holdings::Holdings;
 use rayon::prelude::*;
 
-use super::phrases::some_of;
-use super::sections::Writer;
+use super::present::phrases::some_of;
+use super::present::sections::Writer;
 use crate::mask::{Mask, Text};
 use crate::model::{SourceId, SourceKind};
 use crate::view::format::count;

@@ -7,9 +7,9 @@ use super::holdings::{Held, Holdings};
 use crate::mask::{self, Mask, Secrets, Text};
 use crate::model::{Lookup, Object, ObjectKey, Path, SourceId, Value};
 use crate::state::edits::{self, Edit};
-use crate::state::phrases::some_of;
-use crate::state::sections::Writer;
-use crate::state::version_labels;
+use crate::state::present::phrases::some_of;
+use crate::state::present::sections::Writer;
+use crate::state::present::version_labels;
 use crate::view::{Change, Section};
 
 pub struct Outcome {

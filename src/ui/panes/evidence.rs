@@ -7,7 +7,7 @@ use crate::report::fix::{self, FixLine};
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::Detail;
-use crate::view::{Finding, Line, LineKind, format};
+use crate::view::{Finding, format};
 
 /// More of a value would push the fix out of reach, and the Diff pane has all of it.
 const MOST_LINES: usize = 12;
@@ -74,11 +74,10 @@ pub fn values(finding: &Finding, detail: &mut Detail) {
         return detail.field("Version", &format!("{} → {}", mutation.from, mutation.to));
     }
     if !finding.lines.is_empty() {
-        let is_context = |line: &Line| matches!(line.kind, LineKind::Context | LineKind::Fold | LineKind::Heading);
-        let lines: Vec<_> = finding.lines.iter().filter(|line| !is_context(line)).collect();
+        let lines: Vec<_> = finding.lines.iter().filter(|line| line.is_change()).collect();
         let (shown, rest) = lines.split_at(lines.len().min(MOST_LINES));
         detail.diff(shown, (&finding.declarer(), "Live"));
-        return more(rest.len(), detail);
+        return more(rest.len() + finding.more_lines, detail);
     }
     let is_marked = |value: &str| finding.mark.as_ref().is_some_and(|mark| mark.text.contains(value.trim_matches('"')));
     for (label, value) in [(&*finding.declarer(), &finding.desired), ("Live", &finding.live)] {

@@ -11,7 +11,7 @@ use crate::sources::Member;
 use crate::state::context::Context;
 use crate::state::edits::Edit;
 use crate::state::journal::Happening;
-use crate::state::phrases::{self, some_of};
+use crate::state::present::phrases::{self, some_of};
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
 pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mut Timeline) {

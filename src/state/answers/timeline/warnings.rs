@@ -11,7 +11,7 @@ use crate::model::{Lookup, Object, ObjectKey, Value, split_api_version};
 use crate::sources::Cluster;
 use crate::state::answers::{Result, arrived};
 use crate::state::context::Context;
-use crate::state::phrases::some_of;
+use crate::state::present::phrases::some_of;
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
 /// The characters of the hashes and random suffixes in generated names.

@@ -83,9 +83,9 @@ impl Row {
     }
 
     pub fn is_change(&self, document: &Document) -> bool {
-        let kind =
-            self.section.zip(self.piece()).map(|(section, piece)| document.sections[section].lines[piece.line].kind);
-        matches!(kind, Some(LineKind::Removed | LineKind::Added | LineKind::Hidden))
+        self.section
+            .zip(self.piece())
+            .is_some_and(|(section, piece)| document.sections[section].lines[piece.line].is_change())
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::edits::Edit;
 use super::sections::Writer;
 use super::{lines, phrases};
 use crate::mask::Text;
 use crate::model::{ObjectKey, Step, Value};
 use crate::sources::helm::record::Chart;
+use crate::state::edits::Edit;
 use crate::view::format::count;
 use crate::view::{Change, LineKind, Section};
 

@@ -1,18 +1,19 @@
-//! Line diffs of masked text, with the words that differ picked out.
+//! Line diffs of masked text.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use foldhash::{HashMap, HashMapExt};
 use similar::{Algorithm, DiffOp};
 
-use crate::mask::{HIDDEN, Mask, Text};
-use crate::model::{ObjectKey, Path, Value};
+use super::words;
+use crate::mask::{HIDDEN, Shown, Text};
+use crate::model::Value;
 use crate::view::format::count;
 use crate::view::{Field, Line, LineKind};
 
 pub const CONTEXT: usize = 2;
 
-/// After this long, the diff settles for larger hunks, and picks out no more words.
+/// After this long, the diff settles for larger hunks, and for larger runs of words.
 const PATIENCE: Duration = Duration::from_millis(300);
 
 /// A line of one side.
@@ -20,22 +21,17 @@ const PATIENCE: Duration = Duration::from_millis(300);
 pub struct Row {
     pub text: Text,
     /// What the mask took out of it, so that a secret that differs can be told from one that does not.
-    pub secret: Option<String>,
+    pub secret: Option<Box<str>>,
     pub field: Option<Field>,
 }
 
-/// The lines that differ between two values, where either takes several lines. None for short values.
-pub fn of_long_values(
-    mask: &Mask,
-    object: Option<&ObjectKey>,
-    path: &Path,
-    from: Option<&Value>,
-    to: Option<&Value>,
-) -> Vec<Line> {
-    let [from, to] = [from, to].map(|value| {
-        value.map_or_else(Vec::new, |value| rows_of_text(&mask.shown(object, path, value).text, value.text()))
-    });
-    if from.len().max(to.len()) < 2 || identities(&from) == identities(&to) {
+/// The lines that differ between two values, each with its masked text. None where neither takes several lines.
+pub fn of_long_values(sides: [Option<(&Value, &Shown)>; 2]) -> Vec<Line> {
+    if !sides.iter().flatten().any(|(_, shown)| shown.text.contains('\n')) {
+        return Vec::new();
+    }
+    let [from, to] = sides.map(|side| side.map_or_else(Vec::new, |(raw, shown)| rows_of_text(&shown.text, raw.text())));
+    if from.iter().map(Row::identity).eq(to.iter().map(Row::identity)) {
         return Vec::new();
     }
     diff(&from, &to, Some(CONTEXT))
@@ -51,8 +47,16 @@ pub fn rows_of_text(masked: &Text, raw: &str) -> Vec<Row> {
 /// With `context`, longer runs of equal lines are folded.
 pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
     let deadline = Instant::now() + PATIENCE;
-    let operations =
-        similar::capture_diff_slices_deadline(Algorithm::Patience, &identities(from), &identities(to), Some(deadline));
+    // The algorithm hashes and compares each line several times, which is quicker with a number.
+    let mut numbers = HashMap::with_capacity(from.len() + to.len());
+    let [old, new] = [from, to].map(|rows| {
+        let numbered = rows.iter().map(|row| {
+            let next = numbers.len();
+            *numbers.entry(row.identity()).or_insert(next)
+        });
+        numbered.collect::<Vec<_>>()
+    });
+    let operations = similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
     let mut lines = Vec::new();
     for (position, operation) in operations.iter().enumerate() {
         let (old, new) = (&from[operation.old_range()], &to[operation.new_range()]);
@@ -83,6 +87,10 @@ impl Row {
         Line { field: self.field.clone(), ..line(kind, self.text.clone()) }
     }
 
+    fn identity(&self) -> (&str, Option<&str>) {
+        (&self.text, self.secret.as_deref())
+    }
+
     fn with_secret_called(&self, words: &'static str, kind: LineKind) -> Line {
         match self.secret {
             Some(_) => Line { text: self.text.replaced(HIDDEN, words), ..self.line(kind) },
@@ -91,70 +99,24 @@ impl Row {
     }
 }
 
-fn identities(rows: &[Row]) -> Vec<(&str, Option<&str>)> {
-    rows.iter().map(|row| (&*row.text, row.secret.as_deref())).collect()
-}
-
 /// Removed lines and then added ones, the nth of each compared word by word. Two that look alike differ in a secret.
 fn replace(old: &[Row], new: &[Row], deadline: Instant, lines: &mut Vec<Line>) {
     let alike =
         old.iter().zip(new).enumerate().filter(|(_, (old, new))| old.text == new.text && old.secret != new.secret);
     let mut start = 0;
     for end in alike.map(|(position, _)| Some(position)).chain([None]) {
-        let as_lines = |rows: &[Row], kind| -> Vec<_> {
-            rows[start..end.unwrap_or(rows.len())].iter().map(|row| row.line(kind)).collect()
-        };
-        let (mut removed, mut added) = (as_lines(old, LineKind::Removed), as_lines(new, LineKind::Added));
-        for (old, new) in removed.iter_mut().zip(&mut added).take_while(|_| Instant::now() < deadline) {
-            (old.emphasis, new.emphasis) = differing_words(&old.text, &new.text);
+        let [old_part, new_part] = [old, new].map(|rows| &rows[start..end.unwrap_or(rows.len())]);
+        let first = lines.len();
+        lines.reserve(old_part.len() + new_part.len());
+        lines.extend(old_part.iter().map(|row| row.line(LineKind::Removed)));
+        lines.extend(new_part.iter().map(|row| row.line(LineKind::Added)));
+        let (removed, added) = lines[first..].split_at_mut(old_part.len());
+        for (old, new) in removed.iter_mut().zip(added) {
+            [old.emphasis, new.emphasis] = words::differing([&old.text, &new.text], deadline);
         }
-        lines.extend(removed.into_iter().chain(added));
         lines.extend(end.map(|end| new[end].with_secret_called("(differs, hidden)", LineKind::Hidden)));
         start = end.unwrap_or_default() + 1;
     }
-}
-
-/// Nothing is picked out of lines that have no word in common.
-fn differing_words(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
-    let [old_words, new_words] = [old, new].map(words);
-    let deadline = Some(Instant::now() + PATIENCE / 50);
-    let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old_words, &new_words, deadline);
-    let (equal, different): (Vec<_>, Vec<_>) =
-        operations.into_iter().partition(|it| matches!(it, DiffOp::Equal { .. }));
-    if !equal.iter().flat_map(|it| &old_words[it.old_range()]).any(|word| word.contains(char::is_alphanumeric)) {
-        return Default::default();
-    }
-    let bytes = |words: &[&str], side: fn(&DiffOp) -> Range<usize>| {
-        let starts: Vec<_> = [0]
-            .into_iter()
-            .chain(words.iter().scan(0, |end, word| {
-                *end += word.len();
-                Some(*end)
-            }))
-            .collect();
-        different
-            .iter()
-            .map(side)
-            .filter(|range| !range.is_empty())
-            .map(|range| starts[range.start]..starts[range.end])
-            .collect()
-    };
-    (bytes(&old_words, DiffOp::old_range), bytes(&new_words, DiffOp::new_range))
-}
-
-/// Runs of letters, digits and dots, and each other character by itself.
-fn words(text: &str) -> Vec<&str> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '.';
-    let mut rest = text;
-    let next = || {
-        let first = rest.chars().next()?;
-        let end =
-            if is_in_word(first) { rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()) } else { first.len_utf8() };
-        let word;
-        (word, rest) = rest.split_at(end);
-        Some(word)
-    };
-    std::iter::from_fn(next).collect()
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Says in one line what an edit did.
 
-use super::edits::Edit;
 use super::lines;
 use crate::mask::{HIDDEN, Mask, Text};
 use crate::model::{ObjectKey, Path, Step, Value};
 use crate::rules;
+use crate::state::edits::Edit;
 use crate::view::LineKind;
 
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
@@ -85,7 +85,9 @@ pub fn field_name(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
 
 /// For values of several lines.
 fn first_changed_line(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Option<String> {
-    let lines = lines::of_long_values(mask, object, &edit.path, edit.before.as_ref(), edit.after.as_ref());
+    let shown =
+        [&edit.before, &edit.after].map(|side| side.as_ref().map(|raw| (raw, mask.shown(object, &edit.path, raw))));
+    let lines = lines::of_long_values(shown.each_ref().map(|side| side.as_ref().map(|(raw, shown)| (*raw, shown))));
     let of_kind = |kind| lines.iter().filter(move |line| line.kind == kind).map(|line| line.text.trim());
     let first = |kind| of_kind(kind).next().filter(|line| line.len() <= LONGEST_IN_DETAIL);
     let said = match (first(LineKind::Removed), first(LineKind::Added)) {

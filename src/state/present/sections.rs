@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::edits::Edit;
 use super::lines::{self, CONTEXT, Row};
 use crate::mask::{HIDDEN, Mask, Text};
 use crate::model::{ObjectKey, Path, SourceId, Step, Value};
+use crate::state::edits::Edit;
 use crate::view::{self, Change, Field, FieldChange, Line, LineKind, ObjectName, Section, Side};
 
 /// How far lines stand in from their heading.
@@ -154,11 +154,10 @@ impl<'a> Writer<'a> {
     /// With `only`, the value holds no more than the entry or item that this step leads to.
     fn rows_under(&self, side: usize, base: &Path, only: Option<&Step>, value: &Value, indent: usize) -> Vec<Row> {
         let mut rows = Vec::new();
-        let masked = if value.is_null() { Vec::new() } else { self.mask.lines(self.key(), base, value) };
-        for run in masked.chunk_by(|a, b| a.1 == b.1) {
-            let mut path = run[0].1.clone();
+        let passages = if value.is_null() { Vec::new() } else { self.mask.passages(self.key(), base, value) };
+        for (passage, mut path) in passages {
             let is_secret = |text: &Text| self.compares_secrets && text.contains(HIDDEN);
-            let raw = run.iter().any(|(text, _)| is_secret(text)).then(|| {
+            let raw = is_secret(&passage).then(|| {
                 let within = path.0[base.0.len()..].iter().try_fold(value, |value, step| step.find(value));
                 within.unwrap_or(value).to_string()
             });
@@ -168,10 +167,10 @@ impl<'a> Writer<'a> {
                 step.clone_from(only);
             }
             let field = self.sides.map(|sides| Field(Arc::new((self.key().cloned(), sides[side], path))));
-            rows.extend(run.iter().map(|(text, _)| {
-                let raw = if run.len() == 1 { raw.as_deref() } else { raw_lines.next() };
-                let secret = raw.filter(|_| is_secret(text)).map(String::from);
-                Row { text: text.indented(indent), secret, field: field.clone() }
+            let is_one_line = !passage.contains('\n');
+            rows.extend(passage.each_line_indented(indent).map(|text| {
+                let raw = if is_one_line { raw.as_deref() } else { raw_lines.next() };
+                Row { secret: raw.filter(|_| is_secret(&text)).map(Into::into), text, field: field.clone() }
             }));
         }
         rows

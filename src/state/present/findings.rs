@@ -3,104 +3,20 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::context::Context;
-use super::{health, lines};
-use crate::mask::{self, Mask, Text};
-use crate::model::{self, Finding, FindingId, Lookup, Origin, Path, Rule, SourceId};
+use super::lines;
+use crate::mask::{Mask, Text};
+use crate::model::{self, Finding, FindingId, Origin, Path, Rule};
 use crate::sources::Source;
-use crate::view::{self, Coverage, Field, Health, ObjectName, Side};
+use crate::view::{self, Field, ObjectName, Side};
 use crate::yaml;
 
-pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view::Source {
-    let mask = if findings.is_empty() { Mask::default() } else { context.mask(source, []) };
-    let alarms = || findings.iter().filter(|finding| finding.severity.is_alarm());
-    let faulty: HashSet<_> = alarms().filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
-    let matching = source
-        .members
-        .iter()
-        .filter(|member| matches!(member.live, Lookup::Present(_)) && !faulty.contains(&member.key));
-    let findings = chains(source, findings, &mask);
-    let controller = source
-        .controller
-        .as_ref()
-        .map(|it| if it.is_suspended { format!("{} (suspended)", it.title) } else { it.title.clone() });
-    view::Source {
-        revision: source.revision,
-        status: source.status.as_deref().map(Text::name),
-        chart: source.chart.as_deref().map(Text::name),
-        controller: controller.as_deref().map(Text::name),
-        changed: if alarms().next().is_some() { alarms().filter_map(|alarm| alarm.time).max() } else { source.applied },
-        objects: source.members.len(),
-        matching: matching.count(),
-        coverage: if source.gaps.is_empty() && source.unchecked.is_none() {
-            Coverage::Whole
-        } else {
-            Coverage::Partial
-        },
-        unchecked: source.unchecked.as_deref().map(mask::text),
-        findings,
-        unready: unready(source),
-        gaps: source.gaps.iter().map(gap).collect(),
-        ..name_only(&source.id)
-    }
-}
-
-/// For a source that has been found, and will not be checked.
-pub fn name_only(id: &SourceId) -> view::Source {
-    view::Source {
-        id: id.clone(),
-        namespace: Text::name(&id.namespace),
-        name: Text::name(&id.name),
-        revision: None,
-        status: None,
-        chart: None,
-        controller: None,
-        changed: None,
-        objects: 0,
-        matching: 0,
-        coverage: Coverage::Partial,
-        unchecked: None,
-        findings: Vec::new(),
-        unready: Vec::new(),
-        gaps: Vec::new(),
-    }
-}
-
-pub fn gap(gap: &model::Gap) -> view::Gap {
-    view::Gap {
-        what: mask::text(&gap.what),
-        reason: mask::text(&gap.reason),
-        advice: gap.advice.as_deref().map(mask::text),
-    }
-}
-
-/// Without the reasons, which may quote a secret and mostly lie in pods.
-fn unready(source: &Source) -> Vec<view::Unready> {
-    let unready = source.members.iter().filter_map(|member| {
-        let rollout = health::rollout(member.live()?);
-        matches!(rollout.health, Health::Failing | Health::Progressing).then(|| view::Unready {
-            object: ObjectName::new(&member.key, &member.api_version),
-            health: rollout.health,
-            rollout: Text::name(&rollout.state),
-        })
-    });
-    let mut unready: Vec<_> = unready.collect();
-    unready.sort_by_key(|object| object.health != Health::Failing);
-    unready
-}
-
-/// Whether the newest revision has what the finding objects to. Rules look at the deployed one too.
-fn is_wanted(source: &Source, finding: &Finding) -> bool {
-    let Some((key, _)) = &finding.object else { return true };
-    let member = source.wanted().iter().chain(&source.hooks).find(|member| member.key == *key);
-    let found = member.map(|member| finding.path.as_ref().and_then(|path| path.find(member.body())));
-    found.is_some_and(|found| finding.desired.is_none() || found == finding.desired.as_ref())
-}
+/// The diff has the rest of a long value.
+const MOST_LINES: usize = 200;
 
 /// Each root cause with its consequences after it, the worst and then the longest chain first.
-fn chains(source: &Source, findings: &[Finding], mask: &Mask) -> Vec<view::Finding> {
+pub fn chains(source: &Source, findings: &[Finding], mask: &Mask) -> Vec<view::Finding> {
     let mut consequences = HashMap::<_, Vec<_>>::default();
     for (position, finding) in findings.iter().enumerate() {
         consequences.entry(finding.caused_by).or_default().push(position);
@@ -145,11 +61,24 @@ fn chains(source: &Source, findings: &[Finding], mask: &Mask) -> Vec<view::Findi
     masked.collect()
 }
 
+/// Whether the newest revision has what the finding objects to. Rules look at the deployed one too.
+fn is_wanted(source: &Source, finding: &Finding) -> bool {
+    let Some((key, _)) = &finding.object else { return true };
+    let member = source.wanted().iter().chain(&source.hooks).find(|member| member.key == *key);
+    let found = member.map(|member| finding.path.as_ref().and_then(|path| path.find(member.body())));
+    found.is_some_and(|found| finding.desired.is_none() || found == finding.desired.as_ref())
+}
+
 fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -> view::Finding {
     let key = raw.object.as_ref().map(|(key, _)| key);
     let root = Path::default();
     let path = raw.path.as_ref().unwrap_or(&root);
-    let holds_secret = raw.desired.iter().chain(&raw.live).any(|value| mask.hides(key, path, value));
+    let [desired, live] = [&raw.desired, &raw.live].map(|value| value.as_ref().map(|it| mask.shown(key, path, it)));
+    let sides = [raw.desired.as_ref().zip(desired.as_ref()), raw.live.as_ref().zip(live.as_ref())];
+    let holds_secret = sides.iter().flatten().any(|(_, shown)| shown.hides_something);
+    let mut lines = if sides.contains(&None) { Vec::new() } else { lines::of_long_values(sides) };
+    let more_lines = lines.drain(lines.len().min(MOST_LINES)..).filter(view::Line::is_change).count();
+    lines.shrink_to_fit();
     let fix = raw.fix.as_ref().map(|fix| match (mask.text(&fix.text), &fix.discreet) {
         (text, Some(discreet)) if holds_secret || *text != fix.text => mask.text(discreet),
         (text, _) => text,
@@ -163,13 +92,10 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         object: raw.object.as_ref().map(|(key, api_version)| ObjectName::new(key, api_version)),
         path: path_text,
         field: raw.path.as_ref().map(|path| Field(Arc::new((key.cloned(), side, path.clone())))),
-        desired: raw.desired.as_ref().map(|value| mask.shown(key, path, value)),
-        live: raw.live.as_ref().map(|value| mask.shown(key, path, value)),
-        lines: raw
-            .desired
-            .as_ref()
-            .zip(raw.live.as_ref())
-            .map_or_else(Vec::new, |(desired, live)| lines::of_long_values(mask, key, path, Some(desired), Some(live))),
+        desired,
+        live,
+        lines,
+        more_lines,
         actor: raw.actor.as_ref().map(view::Actor::from),
         next_apply: raw.next_apply,
         caused_by: None,

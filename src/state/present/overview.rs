@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::index::Indexes;
-use super::present;
-use super::reader::Skipped;
-use super::roster::Roster;
-use super::session::{Options, Scope};
-use super::store::Store;
 use crate::feed::Link;
 use crate::mask::{self, Text};
 use crate::model::{Cause, Gap, Lookup, Unavailable};
+use crate::state::index::Indexes;
+use crate::state::present;
+use crate::state::reader::Skipped;
+use crate::state::roster::Roster;
+use crate::state::store::Store;
+use crate::state::{Options, Scope};
 use crate::view::{self, Coverage, Freshness, Overview};
 
 pub struct Facts<'a> {

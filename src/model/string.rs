@@ -1,0 +1,71 @@
+//! The string that objects are made of. Most of a cluster's text occurs at least twice, declared and live.
+
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use foldhash::HashSet;
+
+/// It stays off the heap up to `INLINE` bytes, which covers most keys and names. A longer one is cloned by reference.
+pub type Str = smol_str::SmolStr;
+
+const INLINE: usize = 23;
+
+/// Threads that decode seldom want the same one at once.
+const SHELVES: usize = 16;
+
+/// Unused text is dropped once this many bytes have been added to a shelf, or a quarter of what it held before.
+const SWEEP_AFTER: usize = 64 << 10;
+
+/// The same text, in memory that it shares with every equal one that came this way.
+pub fn shared(text: &str) -> Str {
+    static ALL: LazyLock<[Mutex<Shelf>; SHELVES]> = LazyLock::new(Default::default);
+    if text.len() <= INLINE {
+        return Str::new(text);
+    }
+    ALL[text.len() % SHELVES].lock().unwrap_or_else(PoisonError::into_inner).share(text).into()
+}
+
+/// With line feeds and tabs. Most text is, and this tells many times faster than a look at each character.
+pub fn is_printable_ascii(text: &str) -> bool {
+    // Without an early exit, this compiles to vector instructions.
+    text.bytes().fold(true, |so_far, byte| so_far & (matches!(byte, b' '..=b'~') | matches!(byte, b'\n' | b'\t')))
+}
+
+#[derive(Default)]
+struct Shelf {
+    texts: HashSet<Arc<str>>,
+    bytes_kept: usize,
+    bytes_added: usize,
+}
+
+impl Shelf {
+    fn share(&mut self, text: &str) -> Arc<str> {
+        if let Some(known) = self.texts.get(text) {
+            return known.clone();
+        }
+        if self.bytes_added > SWEEP_AFTER.max(self.bytes_kept / 4) {
+            self.texts.retain(|text| Arc::strong_count(text) > 1);
+            (self.bytes_kept, self.bytes_added) = (self.texts.iter().map(|text| text.len()).sum(), 0);
+        }
+        self.bytes_added += text.len();
+        let new = Arc::<str>::from(text);
+        self.texts.insert(new.clone());
+        new
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_texts_are_held_once_and_unused_ones_do_not_pile_up() {
+        let text = "app.kubernetes.io/managed-by";
+        let [one, other] = [text; 2].map(shared);
+        assert_eq!(one.as_ptr(), other.as_ptr());
+
+        let mut shelf = Shelf::default();
+        let held = shelf.share(text);
+        (0..1000).for_each(|number| drop(shelf.share(&format!("{number:10000}"))));
+        assert!(shelf.texts.len() < 10 && Arc::ptr_eq(&held, &shelf.share(text)));
+    }
+}

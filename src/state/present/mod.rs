@@ -1,0 +1,96 @@
+//! Turns what was found, which may hold secrets, into the masked views and words that renderers are given.
+
+mod findings;
+pub mod health;
+pub mod lines;
+pub mod overview;
+pub mod phrases;
+pub mod sections;
+pub mod version_labels;
+mod words;
+
+use foldhash::HashSet;
+
+use super::context::Context;
+use crate::mask::{self, Mask, Text};
+use crate::model::{self, Finding, Lookup, SourceId};
+use crate::sources::Source;
+use crate::view::{self, Coverage, Health, ObjectName};
+
+pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view::Source {
+    let mask = if findings.is_empty() { Mask::default() } else { context.mask(source, []) };
+    let alarms = || findings.iter().filter(|finding| finding.severity.is_alarm());
+    let faulty: HashSet<_> = alarms().filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
+    let matching = source
+        .members
+        .iter()
+        .filter(|member| matches!(member.live, Lookup::Present(_)) && !faulty.contains(&member.key));
+    let findings = findings::chains(source, findings, &mask);
+    let controller = source
+        .controller
+        .as_ref()
+        .map(|it| if it.is_suspended { format!("{} (suspended)", it.title) } else { it.title.clone() });
+    view::Source {
+        revision: source.revision,
+        status: source.status.as_deref().map(Text::name),
+        chart: source.chart.as_deref().map(Text::name),
+        controller: controller.as_deref().map(Text::name),
+        changed: if alarms().next().is_some() { alarms().filter_map(|alarm| alarm.time).max() } else { source.applied },
+        objects: source.members.len(),
+        matching: matching.count(),
+        coverage: if source.gaps.is_empty() && source.unchecked.is_none() {
+            Coverage::Whole
+        } else {
+            Coverage::Partial
+        },
+        unchecked: source.unchecked.as_deref().map(mask::text),
+        findings,
+        unready: unready(source),
+        gaps: source.gaps.iter().map(gap).collect(),
+        ..name_only(&source.id)
+    }
+}
+
+/// For a source that has been found, and will not be checked.
+pub fn name_only(id: &SourceId) -> view::Source {
+    view::Source {
+        id: id.clone(),
+        namespace: Text::name(&id.namespace),
+        name: Text::name(&id.name),
+        revision: None,
+        status: None,
+        chart: None,
+        controller: None,
+        changed: None,
+        objects: 0,
+        matching: 0,
+        coverage: Coverage::Partial,
+        unchecked: None,
+        findings: Vec::new(),
+        unready: Vec::new(),
+        gaps: Vec::new(),
+    }
+}
+
+pub fn gap(gap: &model::Gap) -> view::Gap {
+    view::Gap {
+        what: mask::text(&gap.what),
+        reason: mask::text(&gap.reason),
+        advice: gap.advice.as_deref().map(mask::text),
+    }
+}
+
+/// Without the reasons, which may quote a secret and mostly lie in pods.
+fn unready(source: &Source) -> Vec<view::Unready> {
+    let unready = source.members.iter().filter_map(|member| {
+        let rollout = health::rollout(member.live()?);
+        matches!(rollout.health, Health::Failing | Health::Progressing).then(|| view::Unready {
+            object: ObjectName::new(&member.key, &member.api_version),
+            health: rollout.health,
+            rollout: Text::name(&rollout.state),
+        })
+    });
+    let mut unready: Vec<_> = unready.collect();
+    unready.sort_by_key(|object| object.health != Health::Failing);
+    unready
+}
