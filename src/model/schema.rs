@@ -15,6 +15,9 @@ pub struct Schemas {
 
 pub type NodeId = u32;
 
+/// It leads to no node, and so to `Schema::UNKNOWN`.
+const UNKNOWN_NODE: NodeId = NodeId::MAX;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SchemaNode {
     pub shape: Shape,
@@ -46,6 +49,43 @@ pub enum Shape {
 impl Schemas {
     pub fn of(&self, kind: &str) -> Schema<'_> {
         self.kinds.get(kind).map_or(Schema::UNKNOWN, |id| self.node(*id))
+    }
+
+    /// Adds the defaults that a custom kind's `openAPIV3Schema` has.
+    pub fn add_defaults(&mut self, kind: &str, published: &Value) {
+        let root = self.with_defaults(self.kinds.get(kind).copied(), published);
+        self.kinds.extend(root.map(|root| (kind.into(), root)));
+    }
+
+    /// A new node, since others may share the old one. None where there is no default at or below it.
+    fn with_defaults(&mut self, old: Option<NodeId>, published: &Value) -> Option<NodeId> {
+        published.as_map()?;
+        let mut node = old.and_then(|id| self.nodes.get(id as usize)).cloned().unwrap_or_default();
+        let (known, before) = (node.shape.clone(), self.nodes.len());
+        let (mut fields, others) = match &known {
+            Shape::Object { fields, others } => (fields.clone(), *others),
+            _ => (BTreeMap::new(), Some(UNKNOWN_NODE)),
+        };
+        for (name, property) in published.get("properties").entries() {
+            let field = self.with_defaults(fields.get(name).copied(), property);
+            fields.extend(field.map(|field| (name.clone(), field)));
+        }
+        let others = self.with_defaults(others, published.get("additionalProperties")).or(others);
+        if self.nodes.len() > before {
+            node.shape = Shape::Object { fields, others };
+        }
+        let (items, keys, set) = match known {
+            Shape::List { items, keys, set } => (Some(items), keys, set),
+            _ => (None, Vec::new(), false),
+        };
+        if let Some(items) = self.with_defaults(items, published.get("items")) {
+            node.shape = Shape::List { items, keys, set };
+        }
+        node.default = Some(published.get("default").clone()).filter(|default| !default.is_null());
+        (node.default.is_some() || self.nodes.len() > before).then(|| {
+            self.nodes.push(node);
+            NodeId::try_from(self.nodes.len() - 1).unwrap_or(UNKNOWN_NODE)
+        })
     }
 
     fn node(&self, id: NodeId) -> Schema<'_> {

@@ -7,8 +7,8 @@ use super::shared::wording::{declarer, field, place_to_edit, subject};
 use super::shared::{autoscalers, next_apply};
 use super::{Check, Compared, Findings, fix, immutable_change};
 use crate::diff::{self, Difference, Kind};
-use crate::model::{Discovery, Manager, NextApply, Rule, Shape, SourceKind, Value};
-use crate::sources::{Member, managers};
+use crate::model::{Manager, NextApply, Rule, SourceKind};
+use crate::sources::managers;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in &check.declared {
@@ -37,10 +37,7 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     let is_ranchers = |text: &str| text.split('/').next().is_some_and(|prefix| prefix.ends_with("cattle.io"));
     let is_ranchers =
         is_ranchers(addition.path.last_field()) || addition.live.is_some_and(|live| is_ranchers(live.text()));
-    if managers::is_rancher(&actor.manager) && is_ranchers
-        || object.is_inherited_node_port(source, addition)
-        || is_custom_default(check, member, addition)
-    {
+    if managers::is_rancher(&actor.manager) && is_ranchers || object.is_inherited_node_port(source, addition) {
         return;
     }
 
@@ -82,34 +79,4 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
         finding
             .fix(format!("{edit}\n# set it back to what {declarer} declares, or remove it if nothing does{restarts}"));
     }
-}
-
-/// A custom resource's defaults are in its definition alone before OpenAPI v3, and until a new kind's schema is published.
-fn is_custom_default(check: &Check, member: &Member, addition: &Difference) -> bool {
-    let lacks_defaults = |discovery: &&Discovery| {
-        discovery.minor_version().is_some_and(|minor| minor < 24) || *member.schema().shape() == Shape::Any
-    };
-    let discovery =
-        check.cluster.discovery().present().filter(|discovery| lacks_defaults(discovery) && !member.key.is_built_in());
-    let Some(resource) = discovery.and_then(|discovery| discovery.exact(&member.api_version, &member.key.kind)) else {
-        return false;
-    };
-    let name = format!("{}.{}", resource.plural, resource.group);
-    let Some(definition) = check.cluster.get("apiextensions.k8s.io", "CustomResourceDefinition", "", &name).present()
-    else {
-        return false;
-    };
-    let versions = definition.body.at("spec.versions").items();
-    let root = versions
-        .iter()
-        .find(|version| version.get("name").text() == resource.version)
-        .map_or(&Value::Null, |it| it.at("schema.openAPIV3Schema"));
-    let schema = addition.path.0.iter().fold(root, |schema, step| {
-        match step.field().map(|name| schema.get("properties").get(name)) {
-            None => schema.get("items"),
-            Some(Value::Null) => schema.get("additionalProperties"),
-            Some(property) => property,
-        }
-    });
-    addition.live == Some(schema.get("default"))
 }

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::{Cluster, Via};
+use super::{Cluster, Via, managers};
 use crate::diff::{self, Difference};
 use crate::model::{
-    Cause, Declared, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Schema, Schemas, Str, Value,
-    split_api_version,
+    Cause, Declared, Discovery, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Schema, Schemas, Shape, Str,
+    Value, split_api_version,
 };
 
 pub struct Member<'c> {
@@ -18,7 +18,7 @@ pub struct Member<'c> {
     /// False where the server is known not to serve `api_version`. `live` is then at another version, if any.
     pub is_served: bool,
     pub applied: Applied<'c>,
-    schemas: Option<&'c Schemas>,
+    schemas: Option<Cow<'c, Schemas>>,
 }
 
 /// What the source's applier last sent for the object.
@@ -64,15 +64,35 @@ impl<'c> Member<'c> {
             key.namespace = Str::default();
         }
         let is_comparable = is_served && matches!(resource, Lookup::Present(_));
-        Member {
-            live: resource.and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via)),
-            schemas: is_comparable.then(|| cluster.schemas(api_version).present()).flatten(),
+        let mut member = Member {
+            live: resource.clone().and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via)),
+            schemas: is_comparable.then(|| cluster.schemas(api_version).present().map(Cow::Borrowed)).flatten(),
             key,
             api_version: api_version.into(),
             declared: None,
             is_served,
             applied: Applied::AsDeclared,
+        };
+        if let Some(resource) = resource.present().filter(|_| is_comparable && member.lacks_defaults(cluster)) {
+            let name = format!("{}.{}", resource.plural, resource.group);
+            let definition = cluster.get("apiextensions.k8s.io", "CustomResourceDefinition", "", &name).present();
+            let versions = definition.map_or(&[][..], |definition| definition.body.at("spec.versions").items());
+            if let Some(version) = versions.iter().find(|version| version.get("name").text() == resource.version) {
+                let schemas = member.schemas.get_or_insert_default().to_mut();
+                schemas.add_defaults(&member.key.kind, version.at("schema.openAPIV3Schema"));
+            }
         }
+        member
+    }
+
+    /// A custom resource's defaults are in its definition alone before OpenAPI v3, and until a new kind's schema is
+    /// published. They matter only to what a person's tool wrote.
+    fn lacks_defaults(&self, cluster: &dyn Cluster) -> bool {
+        let is_old =
+            || cluster.discovery().present().and_then(Discovery::minor_version).is_some_and(|minor| minor < 24);
+        !self.key.is_built_in()
+            && self.live().is_some_and(|live| live.managers.iter().any(|it| managers::is_persons_tool(&it.name)))
+            && (is_old() || *self.schema().shape() == Shape::Any)
     }
 
     /// For an object that is known by its marks alone.
@@ -101,8 +121,8 @@ impl<'c> Member<'c> {
         self.live.as_ref().present().copied()
     }
 
-    pub fn schema(&self) -> Schema<'c> {
-        self.schemas.map_or(Schema::UNKNOWN, |schemas| schemas.of(&self.key.kind))
+    pub fn schema(&self) -> Schema<'_> {
+        self.schemas.as_ref().map_or(Schema::UNKNOWN, |schemas| schemas.of(&self.key.kind))
     }
 
     /// The declared body or, where that is unknown, the live one.

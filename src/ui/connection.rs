@@ -1,13 +1,17 @@
 //! The session behind the UI: its latest overview, the questions put to it, and the change to another one.
 
+use std::panic::resume_unwind;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use super::data::{Data, Settings};
-use super::{Deliver, Event, Opener, Target};
+use super::{Event, Opener, Target};
 use crate::state::{Session, Update};
 use crate::view::{Answer, Freshness, Overview, Question};
+
+/// How far a session's threads stand back for the one that draws.
+const NICENESS: i32 = 5;
 
 pub struct Connection {
     opener: Arc<Mutex<Opener>>,
@@ -20,6 +24,7 @@ pub struct Connection {
     asked: Vec<Asked>,
 }
 
+#[derive(Clone)]
 struct View {
     /// Tells this session's updates from an earlier one's.
     serial: u64,
@@ -36,7 +41,8 @@ struct Asked {
 impl Connection {
     pub fn open(mut opener: Opener, events: Sender<Event>) -> anyhow::Result<Connection> {
         let current = View::new(0, Target::default());
-        let session = opener(&current.target, deliver(current.serial, events.clone()))?;
+        let open = || open_behind_keys(&mut opener, &current, &events);
+        let session = thread::scope(|scope| scope.spawn(open).join()).unwrap_or_else(|panic| resume_unwind(panic))?;
         Ok(Connection {
             opener: Arc::new(Mutex::new(opener)),
             events,
@@ -112,13 +118,11 @@ impl Connection {
     /// Opens another session on a thread of its own. The present one serves until that has worked.
     pub fn switch(&mut self, target: Target) {
         self.last_serial += 1;
-        let serial = self.last_serial;
-        self.next = Some(View::new(serial, target.clone()));
+        let next = self.next.insert(View::new(self.last_serial, target)).clone();
         let (opener, events) = (Arc::clone(&self.opener), self.events.clone());
         thread::spawn(move || {
-            let session =
-                opener.lock().unwrap_or_else(PoisonError::into_inner)(&target, deliver(serial, events.clone()));
-            let _ = events.send(Event::Opened(serial, session));
+            let session = open_behind_keys(&mut opener.lock().unwrap_or_else(PoisonError::into_inner), &next, &events);
+            let _ = events.send(Event::Opened(next.serial, session));
         });
     }
 
@@ -150,6 +154,11 @@ impl View {
     }
 }
 
-fn deliver(serial: u64, events: Sender<Event>) -> Deliver {
-    Box::new(move |update| drop(events.send(Event::Update(serial, update))))
+/// Call it on a thread of its own. On Linux a thread has its own priority, and hands it to those that it starts.
+fn open_behind_keys(opener: &mut Opener, view: &View, events: &Sender<Event>) -> anyhow::Result<Session> {
+    if cfg!(target_os = "linux") {
+        let _ = rustix::process::nice(NICENESS);
+    }
+    let (serial, events) = (view.serial, events.clone());
+    opener(&view.target, Box::new(move |update| drop(events.send(Event::Update(serial, update)))))
 }

@@ -120,9 +120,9 @@ pub fn drifted_releases(screen: &str) -> BTreeSet<String> {
     rows.filter_map(|(_, row)| Some(row.split_whitespace().next()?.split_once('/')?.1.to_owned())).collect()
 }
 
-/// The words that only a key changes: not the top row, which has a clock, nor ages in seconds.
+/// The words that only a key changes: not the top row, which has a clock, nor ages.
 fn body(screen: &str) -> Vec<&str> {
-    let is_age = |word: &&str| word.strip_suffix('s').is_some_and(|seconds| seconds.parse::<u32>().is_ok());
+    let is_age = |word: &&str| word.strip_suffix(['s', 'm', 'h']).is_some_and(|number| number.parse::<u32>().is_ok());
     screen.lines().skip(1).flat_map(str::split_whitespace).filter(|word| !is_age(word)).collect()
 }
 

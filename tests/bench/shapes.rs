@@ -4,7 +4,7 @@ use crate::commands::release_beside_peers;
 use crate::harness::Cluster;
 use crate::measure::Meter;
 use crate::screen::Screen;
-use crate::table::Row;
+use crate::table::{Row, time};
 use crate::{interface, size};
 
 /// A ConfigMap in which every line was changed by hand, so that the diff has twice as many.
@@ -21,7 +21,8 @@ pub fn long_diff() {
     release_beside_peers(&meter, &what, "default", "shape", 1);
     let mut screen = Screen::open(&meter);
     screen.wait_until_checked(1, 1);
-    interface::print_keys(&format!("opening {what}"), vec![screen.press_until("d", "row 1 = old")]);
+    screen.rest();
+    Row::new(format!("UI: {what} filled"), time(screen.press_until("d", "1 of 1 object differs"))).print();
     interface::print_keys(&format!("in {what}"), screen.scroll());
 }
 
@@ -60,7 +61,8 @@ pub fn many_findings() {
     }
     let mut screen = Screen::open(&meter);
     screen.wait_until_checked(1, 1);
-    interface::print_keys(&format!("opening {what}"), vec![screen.press_until("f", "setting-")]);
+    screen.rest();
+    interface::print_keys(&format!("opening {what}"), Vec::from_iter(screen.press("f")));
     interface::print_keys(&format!("among {what}"), screen.scroll());
 }
 

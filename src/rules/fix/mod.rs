@@ -75,9 +75,7 @@ impl Check<'_> {
         let names: Vec<_> = dropped.iter().map(|member| member.key.to_string()).collect();
         let deletes = if names.is_empty() { String::new() } else { format!(" and deletes {}", names.join(", ")) };
         let command = self.helm("rollback", &[&[&*revision], flags].concat());
-        Some(format!(
-            "{command}\n# resets all that revision {revision} declares{deletes}; pods whose settings change restart"
-        ))
+        Some(format!("{command}\n# resets all that revision {revision} declares{deletes}; pods that change restart"))
     }
 
     /// Has the source apply a member again, for where a command cannot carry the value.
@@ -93,13 +91,13 @@ impl Check<'_> {
                 &definition.key.namespace,
                 &[&[verb, &kind, &definition.key.name], flags].concat(),
             );
-            format!("{command}\n# applies its source again; pods whose settings change restart")
+            format!("{command}\n# applies its source again; pods that change restart")
         });
         match (source.id.kind, &source.controller) {
             (SourceKind::Kubectl, _) => {
                 let manifest = self.kubectl(&["apply", "view-last-applied"], &member.key, &member.api_version, &[]);
                 let apply = self.target.command("kubectl", &member.key.namespace, &["apply", "-f", "-"]);
-                format!("{manifest} | {apply}\n# applies its last manifest again; pods whose settings change restart")
+                format!("{manifest} | {apply}\n# applies its last manifest again; pods that change restart")
             }
             (SourceKind::File, _) => "Apply the file, or change it to match the cluster.".into(),
             (_, Some(controller)) => {

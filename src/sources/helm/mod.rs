@@ -25,6 +25,9 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     }
     if let Lookup::Present(helm_release) = definition {
         flux::describe(helm_release, source);
+    } else if release.as_ref().is_some_and(|release| release.newest_record.is_pending()) {
+        // The search for orphans takes longest, and only Flux would have it look in another namespace.
+        cluster.marked(&source.id, &source.id.namespace);
     }
     match (release, holders) {
         (Some(release), _) => {

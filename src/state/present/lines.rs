@@ -1,8 +1,9 @@
 //! Line diffs of masked text.
 
+use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::quality::RandomState;
 use similar::{Algorithm, DiffOp};
 
 use super::words;
@@ -47,15 +48,9 @@ pub fn rows_of_text(masked: &Text, raw: &str) -> Vec<Row> {
 /// With `context`, longer runs of equal lines are folded.
 pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
     let deadline = Instant::now() + PATIENCE;
-    // The algorithm hashes and compares each line several times, which is quicker with a number.
-    let mut numbers = HashMap::with_capacity(from.len() + to.len());
-    let [old, new] = [from, to].map(|rows| {
-        let numbered = rows.iter().map(|row| {
-            let next = numbers.len();
-            *numbers.entry(row.identity()).or_insert(next)
-        });
-        numbered.collect::<Vec<_>>()
-    });
+    // The algorithm hashes and compares each line several times, which is quicker with a number. The key is random.
+    let hasher = RandomState::default();
+    let [old, new] = [from, to].map(|rows| Vec::from_iter(rows.iter().map(|row| hasher.hash_one(row.identity()))));
     let operations = similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
     let mut lines = Vec::new();
     for (position, operation) in operations.iter().enumerate() {

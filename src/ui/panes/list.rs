@@ -216,7 +216,7 @@ impl<L: Listing> Pane for List<L> {
         let area = self.listing.draw_above(canvas, area, &self.rows, self.cursor.row, data);
         // Beside a short list, the detail would be narrow for the sake of empty rows.
         let (table, detail) = if area.width >= theme::WIDE && self.unfiltered > usize::from(area.height / 4) {
-            let width = area.width - area.width / 20 * 9;
+            let width = area.width - area.width / 5 * 2;
             canvas.rule(Rect { x: area.x + width, width: 1, ..area }, "│");
             (Rect { width, ..area }, Rect { x: area.x + width + 1, width: area.width - width - 1, ..area })
         } else {

@@ -1,6 +1,5 @@
 # A custom resource leaves a switch to its default, true, and someone turns it off. That zero is no mere absence.
 # expect: drift-added Lamp/hall spec.lit
-# needs: k8s>=1.24
 # fix: works
 serve lamps.defaults.example.com <<'YAML'
 apiVersion: apiextensions.k8s.io/v1

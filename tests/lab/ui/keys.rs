@@ -19,6 +19,8 @@ pub fn tests() -> Vec<Trial> {
         going_back_returns_to_the_same_row,
         marked_revision_is_compared_with_another,
         search_finds_a_line_of_yaml,
+        evidence_of_a_failed_upgrade_is_from_the_failed_revision,
+        yaml_opens_at_the_field_that_drifted,
         keys_that_destroy_in_k9s_do_nothing,
         release_on_the_command_line_is_opened,
         report_is_saved_without_overwriting,
@@ -81,6 +83,26 @@ fn marked_revision_is_compared_with_another() {
     let screen = press(&mut terminal, &["H", " ", "G", key::ENTER]);
     assert!(screen.contains("- rev 1") && screen.contains("+ rev 3"), "{screen}");
     assert!(press(&mut terminal, &["v"]).contains("CART_TTL"));
+}
+
+fn evidence_of_a_failed_upgrade_is_from_the_failed_revision() {
+    let mut terminal = demo(80, 24);
+    select(&mut terminal, "pay/ledger");
+    for opening in ["y", "d"] {
+        let screen = press(&mut terminal, &["f", opening]);
+        assert!(screen.contains("rev 3 (failed)") && screen.contains("chart: ledger-1.4.4+1"), "{screen}");
+        press(&mut terminal, &["q", "q"]);
+    }
+    select(&mut terminal, "/dashboards");
+    assert!(press(&mut terminal, &["v"]).contains("- global.fleet.clusterLabels.dashboards-host"));
+    assert!(press(&mut terminal, &["q", "f", ":diff\r"]).contains("rev 2 failed"));
+}
+
+fn yaml_opens_at_the_field_that_drifted() {
+    let mut terminal = demo(80, 24);
+    select(&mut terminal, "shop/cart");
+    let screen = press(&mut terminal, &["f", "y"]);
+    assert!(screen.lines().any(|row| row.starts_with("›kubectl-set") && row.contains("image:")), "{screen}");
 }
 
 fn search_finds_a_line_of_yaml() {

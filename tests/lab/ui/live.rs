@@ -10,6 +10,8 @@ pub fn tests() -> Vec<Trial> {
     tests![
         edit_appears_and_the_cursor_keeps_its_row,
         open_diff_follows_the_cluster,
+        edit_that_is_seen_keeps_its_own_time,
+        timeline_tells_an_upgrade_once,
         secret_is_revealed_only_after_asking,
         wide_and_hostile_text_stays_in_its_place,
         namespaces_can_be_switched,
@@ -64,6 +66,38 @@ fn open_diff_follows_the_cluster() {
     terminal.wait_until_gone("reckless");
 }
 
+/// The cluster dates both edits by the second, since one tool made them.
+fn edit_that_is_seen_keeps_its_own_time() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-time");
+    install(&namespace, &["web"]);
+    let mut terminal = open(&namespace, 120);
+    let edited_at = |screen: &str| {
+        let row = screen.lines().find(|row| row.starts_with(" By "));
+        row.and_then(|row| row.split(", ").nth(1)).unwrap_or_else(|| panic!("no time in {screen}")).to_owned()
+    };
+    edit(&namespace, "web", "reckless");
+    let first = edited_at(&press(terminal.wait_for("1 warning"), &["f"]));
+    std::thread::sleep(Duration::from_secs(2));
+    namespace.sh(r#"k patch configmap web --patch '{"data": {"extra": "key"}}'"#);
+    select(terminal.wait_for("key extra added"), "key mode changed");
+    assert_eq!(edited_at(&terminal.text()), first);
+    select(&mut terminal, "key extra added");
+    assert!(edited_at(&terminal.text()) > first);
+}
+
+fn timeline_tells_an_upgrade_once() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("ui-upgrade");
+    install(&namespace, &["web"]);
+    let mut terminal = open(&namespace, 120);
+    press(&mut terminal, &["t"]);
+    namespace.sh("release web 1.1.0 <<<'{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {mode: new}}'");
+    edit(&namespace, "web", "reckless");
+    let screen = settle(terminal.wait_for("by kubectl-patch").wait_for("rev 2: "));
+    assert!(screen.contains("2 applied  1 changed") && !screen.contains("by helm"), "{screen}");
+}
+
 fn secret_is_revealed_only_after_asking() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("ui-reveal");
@@ -83,7 +117,8 @@ fn secret_is_revealed_only_after_asking() {
 fn wide_and_hostile_text_stays_in_its_place() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("ui-wide");
-    install(&namespace, &["web"]);
+    // Only a list this long has its detail beside it.
+    install(&namespace, &["web", "a", "b", "c", "d", "e"]);
     edit(&namespace, "web", &format!(r"{}e\u0301\u001b]0;title\u0007end", "日本語".repeat(20)));
     let mut terminal = open(&namespace, 150);
     let screen = press(&mut terminal, &["d"]);
