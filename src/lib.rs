@@ -1,14 +1,14 @@
 //! kubedrift shows what in a Kubernetes cluster differs from what was declared, why, and how to fix it.
 
 pub mod cli;
-pub mod diff;
+mod diff;
 pub mod feed;
-pub mod mask;
+mod mask;
 pub mod model;
-pub mod report;
-pub mod rules;
+mod report;
+mod rules;
 pub mod sources;
 pub mod state;
 pub mod ui;
-pub mod view;
+mod view;
 pub mod yaml;

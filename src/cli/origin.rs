@@ -9,10 +9,8 @@ use super::config;
 use super::flags::{Desired, Global};
 use crate::feed::archive::Archive;
 use crate::feed::live::{self, ConnectOptions, Mode};
-use crate::feed::{self, Identity};
-use crate::mask;
-use crate::state::{OpenFeed, Options, Purpose, Scope, Session, Update};
-use crate::view::{Gap, Overview};
+use crate::feed::{self, Identity, OpenFeed};
+use crate::state::{Options, Purpose, Scope, Session, Update};
 
 const DEMO: &[u8] = include_bytes!("../../assets/demo.kdsnap");
 
@@ -20,7 +18,6 @@ const DEMO: &[u8] = include_bytes!("../../assets/demo.kdsnap");
 pub struct Origin {
     cluster: Cluster,
     options: Options,
-    insists_on_all_namespaces: bool,
 }
 
 enum Cluster {
@@ -52,7 +49,7 @@ impl Origin {
                 context: global.context.clone(),
                 impersonate: global.impersonate.clone(),
                 request_timeout: global.request_timeout,
-                ..ConnectOptions::default()
+                interactive: false,
             }),
         };
         let files = (!desired.files.is_empty()).then(|| Arc::new(feed::files::read(&desired.files)));
@@ -62,8 +59,18 @@ impl Origin {
         };
         let scope = Scope { namespaces: namespaces.to_vec(), name: None };
         let insists_on_all_namespaces = global.all_namespaces && files.is_none() && matches!(cluster, Cluster::Live(_));
-        let options = Options { scope, files, ignores, show_secrets: global.show_secrets, ..Options::default() };
-        Ok(Origin { cluster, options, insists_on_all_namespaces })
+        let unreadable = if let Cluster::Recorded(archive) = &cluster { archive.gaps().to_vec() } else { Vec::new() };
+        let show_secrets = global.show_secrets;
+        let options = Options {
+            scope,
+            insists_on_all_namespaces,
+            unreadable,
+            files,
+            ignores,
+            show_secrets,
+            ..Options::default()
+        };
+        Ok(Origin { cluster, options })
     }
 
     pub fn scope(&self) -> Scope {
@@ -79,22 +86,11 @@ impl Origin {
         if let (Some(_), [namespace]) = (&self.options.files, visit.scope.namespaces.as_slice()) {
             identity.default_namespace.clone_from(namespace);
         }
-        let wants_all = self.insists_on_all_namespaces && visit.scope.namespaces.is_empty();
-        let unreadable = self.unreadable();
-        let deliver = move |mut update| {
-            if let Update::Overview(overview) = &mut update {
-                let gaps: Vec<_> = unreadable.iter().cloned().chain(narrowed(overview).filter(|_| wants_all)).collect();
-                if !gaps.is_empty() {
-                    Arc::make_mut(overview).gaps.extend(gaps);
-                }
-            }
-            deliver(update);
-        };
         let options = Options {
             identity: identity.clone(),
             scope: visit.scope,
             purpose: visit.purpose,
-            is_watched: visit.mode == Mode::Watch,
+            shows_early_findings: visit.mode == Mode::Watch,
             ..self.options.clone()
         };
         Ok((Session::start(feed, options, deliver), identity))
@@ -115,14 +111,6 @@ impl Origin {
             Cluster::None => (None, Identity { default_namespace: "default".into(), ..Identity::default() }),
         })
     }
-
-    /// The parts of a dump that could not be read.
-    fn unreadable(&self) -> Vec<Gap> {
-        let Cluster::Recorded(archive) = &self.cluster else { return Vec::new() };
-        let gap =
-            |(what, why): &(String, String)| Gap { what: mask::text(what), reason: mask::text(why), advice: None };
-        archive.gaps().iter().map(gap).collect()
-    }
 }
 
 fn recording(path: &Path) -> anyhow::Result<Cluster> {
@@ -131,13 +119,4 @@ fn recording(path: &Path) -> anyhow::Result<Cluster> {
 
 fn demo() -> anyhow::Result<Cluster> {
     Ok(Cluster::Recorded(Arc::new(feed::snapshot::read(DEMO).context("cannot open the demo")?)))
-}
-
-/// Falling back to the context's namespace is a note by default, but a gap for someone who asked for all of them.
-fn narrowed(overview: &Overview) -> Option<Gap> {
-    overview.namespaces.first().map(|namespace| Gap {
-        what: mask::text("all namespaces"),
-        reason: mask::text("forbidden"),
-        advice: Some(mask::text(&format!("Only \"{namespace}\" was read. Leave out -A to ask for no more than that."))),
-    })
 }

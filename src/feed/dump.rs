@@ -168,7 +168,7 @@ fn is_elided(object: &Object) -> bool {
 fn record(object: &Arc<Object>) -> Option<(RecordKey, StoredRecord)> {
     object.label("owner").filter(|owner| *owner == "helm")?;
     let storage = Storage::ALL.into_iter().find(|storage| object.key.is("", &storage.resource().kind))?;
-    let key = RecordKey { storage, namespace: object.key.namespace.clone(), name: object.key.name.clone() };
+    let key = RecordKey::of(object);
     let object = object.clone();
     let decode = move |depth| match object.body.at("data.release").non_empty().filter(|_| !is_elided(&object)) {
         Some(data) => helm::decode(data, storage, depth).map_or_else(

@@ -8,11 +8,19 @@ use std::sync::Arc;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::model::SourceFile;
-use crate::state::Files;
 
 /// Above a dump of everything in a large cluster.
 const MAX_FILE_MIB: u64 = 1024;
 const STDIN: &str = "-";
+
+#[derive(Debug, Default)]
+pub struct Files {
+    /// What the user typed, which names the source.
+    pub label: String,
+    pub files: Vec<Arc<SourceFile>>,
+    /// Each path that could not be read, and why.
+    pub unreadable: Vec<(String, String)>,
+}
 
 /// A folder stands for the YAML and JSON files below it, and `-` for standard input.
 pub fn read(paths: &[PathBuf]) -> Files {

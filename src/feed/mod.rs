@@ -31,6 +31,9 @@ pub trait Feed: Send {
     fn refresh(&mut self) {}
 }
 
+/// Opens a feed that reports to the given sink.
+pub type OpenFeed = Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send>;
+
 /// Takes a feed's events, from any thread.
 pub type Sink = Arc<dyn Fn(Event) + Send + Sync>;
 

@@ -28,6 +28,6 @@ pub use rule::Rule;
 pub use schema::{NodeId, Schema, SchemaNode, Schemas, Shape};
 pub use selector::Selector;
 pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind};
-pub use string::{Str, is_printable_ascii, shared};
+pub use string::{Str, is_printable_ascii, shared, some_of, sweep_shared};
 pub use trail::Trail;
 pub use value::{Map, Value};

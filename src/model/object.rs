@@ -96,6 +96,11 @@ impl Object {
         self.body.get("metadata").get("ownerReferences").items()
     }
 
+    /// The reference to the owner that manages it.
+    pub fn controller(&self) -> Option<&Value> {
+        self.owners().iter().find(|owner| owner.get("controller").is_true())
+    }
+
     pub fn created(&self) -> Option<Timestamp> {
         self.body.get("metadata").get("creationTimestamp").time()
     }

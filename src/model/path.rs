@@ -38,7 +38,7 @@ impl Step {
         if keys.is_empty() { in_place } else { in_place.or_else(|| parent.items().iter().find(fits)) }
     }
 
-    pub fn is_same_place(&self, other: &Step) -> bool {
+    fn is_same_place(&self, other: &Step) -> bool {
         match (self, other) {
             (Step::Item { keys, .. }, Step::Item { keys: theirs, .. }) if !keys.is_empty() => keys == theirs,
             _ => self == other,

@@ -61,12 +61,12 @@ impl Rule {
         }
     }
 
-    /// Whether the rule is about labels or selectors.
     /// Whether it only sees that live differs from what is declared, and not why.
     pub fn is_drift(self) -> bool {
         matches!(self, Rule::DriftChanged | Rule::DriftAdded | Rule::DriftMissing | Rule::DriftOrphan)
     }
 
+    /// Whether the rule is about labels or selectors.
     pub fn concerns_labels(self) -> bool {
         matches!(
             self,

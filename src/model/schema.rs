@@ -15,9 +15,6 @@ pub struct Schemas {
 
 pub type NodeId = u32;
 
-/// It leads to no node, and so to `Schema::UNKNOWN`.
-const UNKNOWN_NODE: NodeId = NodeId::MAX;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SchemaNode {
     pub shape: Shape,
@@ -51,81 +48,57 @@ impl Schemas {
         self.kinds.get(kind).map_or(Schema::UNKNOWN, |id| self.node(*id))
     }
 
-    /// Adds the defaults that a custom kind's `openAPIV3Schema` has.
-    pub fn add_defaults(&mut self, kind: &str, published: &Value) {
-        let root = self.with_defaults(self.kinds.get(kind).copied(), published);
-        self.kinds.extend(root.map(|root| (kind.into(), root)));
-    }
-
-    /// A new node, since others may share the old one. None where there is no default at or below it.
-    fn with_defaults(&mut self, old: Option<NodeId>, published: &Value) -> Option<NodeId> {
-        published.as_map()?;
-        let mut node = old.and_then(|id| self.nodes.get(id as usize)).cloned().unwrap_or_default();
-        let (known, before) = (node.shape.clone(), self.nodes.len());
-        let (mut fields, others) = match &known {
-            Shape::Object { fields, others } => (fields.clone(), *others),
-            _ => (BTreeMap::new(), Some(UNKNOWN_NODE)),
-        };
-        for (name, property) in published.get("properties").entries() {
-            let field = self.with_defaults(fields.get(name).copied(), property);
-            fields.extend(field.map(|field| (name.clone(), field)));
-        }
-        let others = self.with_defaults(others, published.get("additionalProperties")).or(others);
-        if self.nodes.len() > before {
-            node.shape = Shape::Object { fields, others };
-        }
-        let (items, keys, set) = match known {
-            Shape::List { items, keys, set } => (Some(items), keys, set),
-            _ => (None, Vec::new(), false),
-        };
-        if let Some(items) = self.with_defaults(items, published.get("items")) {
-            node.shape = Shape::List { items, keys, set };
-        }
-        node.default = Some(published.get("default").clone()).filter(|default| !default.is_null());
-        (node.default.is_some() || self.nodes.len() > before).then(|| {
-            self.nodes.push(node);
-            NodeId::try_from(self.nodes.len() - 1).unwrap_or(UNKNOWN_NODE)
-        })
-    }
-
     fn node(&self, id: NodeId) -> Schema<'_> {
-        Schema(self.nodes.get(id as usize).map(|node| (self, node)))
+        Schema { node: self.nodes.get(id as usize).map(|node| (self, node)), ..Schema::UNKNOWN }
     }
 }
 
 /// A place in a schema, or no schema at all: a comparison walks both the same way.
 #[derive(Clone, Copy)]
-pub struct Schema<'a>(Option<(&'a Schemas, &'a SchemaNode)>);
+pub struct Schema<'a> {
+    node: Option<(&'a Schemas, &'a SchemaNode)>,
+    /// The same place in a custom kind's `openAPIV3Schema`, or null.
+    definition: &'a Value,
+}
 
 impl<'a> Schema<'a> {
-    pub const UNKNOWN: Schema<'static> = Schema(None);
+    pub const UNKNOWN: Schema<'static> = Schema { node: None, definition: &Value::Null };
+
+    /// Takes the defaults that it lacks from there.
+    pub fn with_definition(self, definition: &'a Value) -> Schema<'a> {
+        Schema { definition, ..self }
+    }
 
     pub fn shape(self) -> &'a Shape {
-        self.0.map_or(&Shape::Any, |(_, node)| &node.shape)
+        self.node.map_or(&Shape::Any, |(_, node)| &node.shape)
     }
 
     pub fn default_value(self) -> Option<&'a Value> {
-        self.0?.1.default.as_ref()
+        let defined = || Some(self.definition.get("default")).filter(|default| !default.is_null());
+        self.node.and_then(|(_, node)| node.default.as_ref()).or_else(defined)
     }
 
     pub fn is_immutable(self) -> bool {
-        self.0.is_some_and(|(_, node)| node.immutable)
+        self.node.is_some_and(|(_, node)| node.immutable)
     }
 
     pub fn field(self, name: &str) -> Schema<'a> {
-        match (self.0, self.shape()) {
+        let property = self.definition.get("properties").as_map().and_then(|properties| properties.get(name));
+        let field = match (self.node, self.shape()) {
             (Some((all, _)), Shape::Object { fields, others }) => {
                 fields.get(name).or(others.as_ref()).map_or(Schema::UNKNOWN, |id| all.node(*id))
             }
             _ => Schema::UNKNOWN,
-        }
+        };
+        field.with_definition(property.unwrap_or(self.definition.get("additionalProperties")))
     }
 
     pub fn items(self) -> Schema<'a> {
-        match (self.0, self.shape()) {
+        let items = match (self.node, self.shape()) {
             (Some((all, _)), Shape::List { items, .. }) => all.node(*items),
             _ => Schema::UNKNOWN,
-        }
+        };
+        items.with_definition(self.definition.get("items"))
     }
 
     /// Whether the server is known to drop this field.

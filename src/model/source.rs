@@ -112,6 +112,12 @@ impl Declared {
         ObjectKey::new(split_api_version(self.api_version()).0, self.kind(), namespace, &name)
     }
 
+    /// The same for where discovery is not asked: a well-known cluster-scoped kind gets no namespace.
+    pub fn likely_key(&self, default_namespace: &str) -> ObjectKey {
+        let key = self.key(default_namespace);
+        if key.looks_cluster_scoped() { ObjectKey { namespace: Str::default(), ..key } } else { key }
+    }
+
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.body.get("metadata").get("annotations").get(key).as_str()
     }

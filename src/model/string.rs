@@ -15,19 +15,35 @@ const SHELVES: usize = 16;
 /// Unused text is dropped once this many bytes have been added to a shelf, or a quarter of what it held before.
 const SWEEP_AFTER: usize = 64 << 10;
 
+static ALL: LazyLock<[Mutex<Shelf>; SHELVES]> = LazyLock::new(Default::default);
+
 /// The same text, in memory that it shares with every equal one that came this way.
 pub fn shared(text: &str) -> Str {
-    static ALL: LazyLock<[Mutex<Shelf>; SHELVES]> = LazyLock::new(Default::default);
     if text.len() <= INLINE {
         return Str::new(text);
     }
     ALL[text.len() % SHELVES].lock().unwrap_or_else(PoisonError::into_inner).share(text).into()
 }
 
+/// Frees the shared text that nothing holds any more, without waiting for new text to make that due.
+pub fn sweep_shared() {
+    ALL.iter().for_each(|shelf| shelf.lock().unwrap_or_else(PoisonError::into_inner).sweep());
+}
+
 /// With line feeds and tabs. Most text is, and this tells many times faster than a look at each character.
 pub fn is_printable_ascii(text: &str) -> bool {
     // Without an early exit, this compiles to vector instructions.
     text.bytes().fold(true, |so_far, byte| so_far & (matches!(byte, b' '..=b'~') | matches!(byte, b'\n' | b'\t')))
+}
+
+/// The first few, as in `a, b and 3 more`.
+pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
+    let mut seen = foldhash::HashSet::default();
+    let all: Vec<_> = all.into_iter().filter(|one| seen.insert(one.clone())).collect();
+    match all.split_at_checked(limit) {
+        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => all.join(", "),
+    }
 }
 
 #[derive(Default)]
@@ -43,13 +59,17 @@ impl Shelf {
             return known.clone();
         }
         if self.bytes_added > SWEEP_AFTER.max(self.bytes_kept / 4) {
-            self.texts.retain(|text| Arc::strong_count(text) > 1);
-            (self.bytes_kept, self.bytes_added) = (self.texts.iter().map(|text| text.len()).sum(), 0);
+            self.sweep();
         }
         self.bytes_added += text.len();
         let new = Arc::<str>::from(text);
         self.texts.insert(new.clone());
         new
+    }
+
+    fn sweep(&mut self) {
+        self.texts.retain(|text| Arc::strong_count(text) > 1);
+        (self.bytes_kept, self.bytes_added) = (self.texts.iter().map(|text| text.len()).sum(), 0);
     }
 }
 

@@ -7,7 +7,8 @@ use annotate_snippets::Renderer;
 
 use super::outline::{Block, Entry, Evidence, Fact, Outline, Row};
 use super::wrap::words;
-use super::{Report, excerpt, fix};
+use super::{Report, excerpt};
+use crate::view::fix;
 use crate::view::{Line, Overview};
 
 /// Every finding in scope. `info` says whether info findings are written out, or only counted.
@@ -105,7 +106,7 @@ impl Note {
                 Evidence::Literal(text, _) if !text.contains('\n') => Some(code(text)),
                 _ => None,
             };
-            match (*heading, inline) {
+            match (&**heading, inline) {
                 ("", Some(inline)) => self.list_line("  - ", &inline),
                 (_, Some(inline)) => self.item(&format!("**{heading}:** {inline}")),
                 ("", None) => self.set_apart(evidence),

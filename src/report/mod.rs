@@ -3,7 +3,6 @@
 //! `outline` decides what a report for people says, and `text` and `markdown` how that looks. `json` has keys of its own.
 
 mod excerpt;
-pub mod fix;
 pub mod json;
 pub mod markdown;
 mod outline;

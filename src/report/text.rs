@@ -6,10 +6,10 @@ use annotate_snippets::Renderer;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::fix::{self, FixLine};
 use super::outline::{Block, Entry, Evidence, Fact, Outline, Row, Tone};
 use super::wrap::wrap;
 use super::{Report, excerpt};
+use crate::view::fix::{self, FixLine};
 use crate::view::{Gap, Line, LineKind};
 
 /// What the stream can show.

@@ -7,7 +7,7 @@ use super::shared::{autoscalers, next_apply};
 use super::{Check, Compared, Findings, fix};
 use crate::diff::quantity::Quantity;
 use crate::diff::{self, Difference, Kind, Owners};
-use crate::model::{Actor, Manager, NextApply, ObjectKey, Rule, SourceKind, Value};
+use crate::model::{Actor, NextApply, ObjectKey, Rule, SourceKind, Value};
 use crate::sources::{argocd, managers};
 
 /// The rules that know why a field differs.
@@ -61,8 +61,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
         return;
     }
     finding.notes.extend(next_apply::surprise(source, difference, outcome).map(|text| ("Note", text.into())));
-    let is_controller = |manager: &Manager| !source.is_applier(manager) && !source.is_hand_edit(manager);
-    match owners.actor(is_controller).filter(|_| !is_by_hand) {
+    match owners.actor(|manager| source.is_controller(manager)).filter(|_| !is_by_hand) {
         Some(Actor { manager, .. }) => finding.fix(format!(
             "If {manager} is meant to manage this field, stop declaring it in {}. If not, stop {manager} first: it may write it again.",
             place_to_edit(source, object.member)
@@ -93,7 +92,7 @@ fn describe(
         _ => ("changed", format!("changed the {field} of {key} from what {declarer} declares")),
     };
     match actor {
-        // A long subject leaves a row no room for the tool.
+        // A summary is a few words.
         Some(Actor { manager, .. }) if subject.len() < 16 => {
             (format!("{subject} {verb} by {manager}"), format!("{manager} {deed}."))
         }

@@ -11,7 +11,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         let compared =
             check.attempts.iter().flatten().chain(&check.declared).find(|it| std::ptr::eq(it.member, member));
         let unborn = if compared.is_none() {
-            diff::compare(&member.key, member.schema(), &declared.body, &Value::Null)
+            diff::compare(&member.key, member.schema, &declared.body, &Value::Null)
         } else {
             Vec::new()
         };

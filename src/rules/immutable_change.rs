@@ -94,12 +94,12 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     if key.holds_data() || deletes_claims {
         return format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind);
     }
-    let effect = match key.pod_template(live) {
-        Some(_) if keeps_pods => "with --cascade=orphan its pods stay",
-        Some(_) => "that deletes its pods too",
-        None => "it is gone in between",
+    let (what, effect) = match key.pod_template(live) {
+        Some(_) if keeps_pods => ("", "; with --cascade=orphan its pods stay"),
+        Some(_) => (" and its pods", ""),
+        None => ("", "; it is gone in between"),
     };
-    let recreate = format!("Or delete the {} before the next apply; {effect}", key.kind);
+    let recreate = format!("Or delete the {}{what} before the next apply{effect}", key.kind);
     // In the middle of a failed upgrade, the command at hand should be the one that does no harm.
     if let Some(rollback) = check.rollback().filter(|_| !source.attempts.is_empty()) {
         return format!("For now, go back to what worked:\n{rollback}\n{keep}\n{recreate}.");
@@ -129,7 +129,7 @@ fn immutable_field(object: &Compared, path: &Path) -> Option<Path> {
     let is_unbound = key.is("", "PersistentVolumeClaim") && live.at("status.phase").text() != "Bound";
     let frozen = frozen.chain(["spec.resources.requests.storage"].iter().filter(|_| is_unbound));
     listed.chain(frozen).find(|field| path.is_under(field)).map(|field| Path::of(field)).or_else(|| {
-        let mut schema = object.member.schema();
+        let mut schema = object.member.schema;
         let depth = path.0.iter().position(|step| {
             schema = if let Step::Field(name) = step { schema.field(name) } else { schema.items() };
             schema.is_immutable()

@@ -159,12 +159,17 @@ pub fn chart_name(repository: &Value) -> String {
     }
 }
 
+/// An Application's successful syncs by their ids, oldest first.
+pub fn syncs(application: &Value) -> Vec<(u32, &Value)> {
+    // Argo CD leaves out the id 0 in some versions.
+    let id = |sync: &Value| sync.get("id").as_int().and_then(|id| id.try_into().ok()).unwrap_or_default();
+    application.at("status.history").items().iter().map(|sync| (id(sync), sync)).collect()
+}
+
 /// Last-applied is not Argo CD's after a server-side sync, nor after someone's own `kubectl apply`.
 fn is_last_applied_current(live: &Object) -> bool {
     !live.managers.iter().any(|manager| {
-        let owns_annotation =
-            || manager.fields.as_ref().is_some_and(|fields| fields.get().contains(crate::model::LAST_APPLIED));
         managers::is_argocd(&manager.name) && manager.operation == "Apply"
-            || managers::is_persons_tool(&manager.name) && owns_annotation()
+            || managers::is_persons_tool(&manager.name) && managers::owns_last_applied(manager)
     })
 }

@@ -4,6 +4,7 @@ use super::{argocd, flux, last_applied, managers};
 use crate::model::{Object, SourceId, SourceKind};
 
 pub const HELM_RECORDS: &str = "owner=helm";
+pub const CURRENT_HELM_RECORDS: &str = "owner=helm,status!=superseded";
 pub const HELM_LABEL: &str = "app.kubernetes.io/managed-by=Helm";
 
 /// The group and kind of the objects that define each kind of source.
@@ -14,7 +15,7 @@ pub const DEFINITIONS: [(SourceKind, &str, &str); 3] = [
 ];
 
 /// The one source of everything that `kubectl apply` left in a namespace.
-pub const KUBECTL: &str = "kubectl";
+const KUBECTL: &str = "kubectl";
 
 /// The release that a Secret or ConfigMap holds a record of.
 pub fn recorded(holder: &Object) -> Option<SourceId> {
@@ -45,7 +46,7 @@ pub fn concerns(definition: &Object, namespace: &str) -> bool {
 /// object's own, so neither need be where the source is kept.
 pub fn marks(object: &Object) -> Vec<SourceId> {
     // Controllers copy labels and annotations to the objects that they make.
-    if object.owners().iter().any(|owner| owner.get("controller").is_true()) {
+    if object.controller().is_some() {
         return Vec::new();
     }
     let wrote = |test: fn(&str) -> bool| object.managers.iter().any(|manager| test(&manager.name));

@@ -56,7 +56,11 @@ pub fn is_argocd(name: &str) -> bool {
 pub fn is_kubectl_apply(manager: &Manager) -> bool {
     ["kubectl-client-side-apply", "kubectl-create"].contains(&&*manager.name)
         || manager.name == "kubectl" && manager.operation == "Apply"
-        || manager.fields.as_ref().is_some_and(|fields| fields.get().contains(LAST_APPLIED))
+        || owns_last_applied(manager)
+}
+
+pub fn owns_last_applied(manager: &Manager) -> bool {
+    manager.fields.as_ref().is_some_and(|fields| fields.get().contains(LAST_APPLIED))
 }
 
 pub fn is_any_applier(manager: &Manager) -> bool {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Cluster, Via, managers};
 use crate::diff::{self, Difference};
 use crate::model::{
-    Cause, Declared, Discovery, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Schema, Schemas, Shape, Str,
+    Cause, Declared, Discovery, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Resource, Schema, Shape, Str,
     Value, split_api_version,
 };
 
@@ -18,7 +18,7 @@ pub struct Member<'c> {
     /// False where the server is known not to serve `api_version`. `live` is then at another version, if any.
     pub is_served: bool,
     pub applied: Applied<'c>,
-    schemas: Option<Cow<'c, Schemas>>,
+    pub schema: Schema<'c>,
 }
 
 /// What the source's applier last sent for the object.
@@ -63,36 +63,17 @@ impl<'c> Member<'c> {
         if resource.as_ref().present().map_or_else(|| key.looks_cluster_scoped(), |resource| !resource.namespaced) {
             key.namespace = Str::default();
         }
-        let is_comparable = is_served && matches!(resource, Lookup::Present(_));
-        let mut member = Member {
-            live: resource.clone().and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via)),
-            schemas: is_comparable.then(|| cluster.schemas(api_version).present().map(Cow::Borrowed)).flatten(),
+        let live = resource.clone().and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via));
+        let schema = resource.present().filter(|_| is_served).map(|resource| schema(cluster, resource, &live));
+        Member {
+            live,
+            schema: schema.unwrap_or(Schema::UNKNOWN),
             key,
             api_version: api_version.into(),
             declared: None,
             is_served,
             applied: Applied::AsDeclared,
-        };
-        if let Some(resource) = resource.present().filter(|_| is_comparable && member.lacks_defaults(cluster)) {
-            let name = format!("{}.{}", resource.plural, resource.group);
-            let definition = cluster.get("apiextensions.k8s.io", "CustomResourceDefinition", "", &name).present();
-            let versions = definition.map_or(&[][..], |definition| definition.body.at("spec.versions").items());
-            if let Some(version) = versions.iter().find(|version| version.get("name").text() == resource.version) {
-                let schemas = member.schemas.get_or_insert_default().to_mut();
-                schemas.add_defaults(&member.key.kind, version.at("schema.openAPIV3Schema"));
-            }
         }
-        member
-    }
-
-    /// A custom resource's defaults are in its definition alone before OpenAPI v3, and until a new kind's schema is
-    /// published. They matter only to what a person's tool wrote.
-    fn lacks_defaults(&self, cluster: &dyn Cluster) -> bool {
-        let is_old =
-            || cluster.discovery().present().and_then(Discovery::minor_version).is_some_and(|minor| minor < 24);
-        !self.key.is_built_in()
-            && self.live().is_some_and(|live| live.managers.iter().any(|it| managers::is_persons_tool(&it.name)))
-            && (is_old() || *self.schema().shape() == Shape::Any)
     }
 
     /// For an object that is known by its marks alone.
@@ -102,27 +83,19 @@ impl<'c> Member<'c> {
 
     /// For a manifest whose live side does not matter.
     pub fn transient(declared: &'c Declared, default_namespace: &str) -> Self {
-        let mut key = declared.key(default_namespace);
-        if key.looks_cluster_scoped() {
-            key.namespace = Str::default();
-        }
         Member {
-            key,
+            key: declared.likely_key(default_namespace),
             api_version: declared.api_version().into(),
             declared: Some(Cow::Borrowed(declared)),
             live: Lookup::Absent,
             is_served: true,
             applied: Applied::Unknown,
-            schemas: None,
+            schema: Schema::UNKNOWN,
         }
     }
 
     pub fn live(&self) -> Option<&'c Object> {
         self.live.as_ref().present().copied()
-    }
-
-    pub fn schema(&self) -> Schema<'_> {
-        self.schemas.as_ref().map_or(Schema::UNKNOWN, |schemas| schemas.of(&self.key.kind))
     }
 
     /// The declared body or, where that is unknown, the live one.
@@ -138,7 +111,7 @@ impl<'c> Member<'c> {
     pub fn differences(&self) -> Vec<Difference<'_>> {
         let declared = self.declared.as_ref().map_or(&Value::Null, |declared| &declared.body);
         let live = self.live().filter(|_| self.is_served);
-        live.map_or_else(Vec::new, |live| diff::compare(&self.key, self.schema(), declared, &live.body))
+        live.map_or_else(Vec::new, |live| diff::compare(&self.key, self.schema, declared, &live.body))
     }
 
     /// Whether the applier has already sent `declared` for this place.
@@ -149,6 +122,25 @@ impl<'c> Member<'c> {
             Applied::Unknown => false,
         }
     }
+}
+
+/// A custom resource's defaults are in its definition alone before OpenAPI v3, and until a new kind's schema is
+/// published. They matter only to what a person's tool wrote.
+fn schema<'c>(cluster: &'c dyn Cluster, resource: &Resource, live: &Lookup<&Object>) -> Schema<'c> {
+    let schemas = cluster.schemas(&resource.api_version());
+    let schema = schemas.clone().present().map_or(Schema::UNKNOWN, |schemas| schemas.of(&resource.kind));
+    let is_edited = |live: &Object| live.managers.iter().any(|manager| managers::is_persons_tool(&manager.name));
+    let is_old = || cluster.discovery().present().and_then(Discovery::minor_version).is_some_and(|minor| minor < 24);
+    let lacks_defaults = matches!(live, Lookup::Present(live) if !live.key.is_built_in() && is_edited(live))
+        && (is_old() || *schema.shape() == Shape::Any && !schemas.is_pending());
+    if !lacks_defaults {
+        return schema;
+    }
+    let name = format!("{}.{}", resource.plural, resource.group);
+    let definition = cluster.get("apiextensions.k8s.io", "CustomResourceDefinition", "", &name).present();
+    let mut versions = definition.into_iter().flat_map(|definition| definition.body.at("spec.versions").items());
+    let version = versions.find(|version| version.get("name").text() == resource.version);
+    version.map_or(schema, |version| schema.with_definition(version.at("schema.openAPIV3Schema")))
 }
 
 /// The manifest in the object's last-applied annotation, unless that was copied from another object.

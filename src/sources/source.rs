@@ -6,7 +6,9 @@ use jiff::Timestamp;
 
 use super::helm::Release;
 use super::{Cluster, Member, managers};
-use crate::model::{Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Value};
+use crate::model::{
+    Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Value, some_of,
+};
 
 pub struct Source<'c> {
     pub id: SourceId,
@@ -139,6 +141,10 @@ impl<'c> Source<'c> {
         managers::is_persons_tool(&manager.name) && !self.is_applier(manager)
     }
 
+    pub fn is_controller(&self, manager: &Manager) -> bool {
+        !self.is_applier(manager) && !managers::is_persons_tool(&manager.name)
+    }
+
     /// Adds a gap for the members whose live side cannot be read, one for each kind, namespace and reason.
     pub(super) fn note_what_is_out_of_reach(&mut self, cluster: &dyn Cluster) {
         if matches!(cluster.discovery(), Lookup::Absent) {
@@ -157,11 +163,10 @@ impl<'c> Source<'c> {
             .map(|((kind, namespace, reason, is_forbidden), mut names)| {
                 names.sort_unstable();
                 names.dedup();
-                let more = if names.len() > 3 { format!(" and {} more", names.len() - 3) } else { String::new() };
                 let place = if namespace.is_empty() { String::new() } else { format!(" in namespace \"{namespace}\"") };
                 let ask = if is_forbidden { " Ask for get, list and watch on that kind." } else { "" };
                 Gap {
-                    what: format!("{kind} {}{more}{place}", names[..names.len().min(3)].join(", ")),
+                    what: format!("{kind} {}{place}", some_of(names.into_iter().map(String::from), 3)),
                     reason: reason.clone(),
                     advice: Some(format!("{} declares it, and it was not compared.{ask}", self.id)),
                 }

@@ -8,11 +8,11 @@ use super::reader::Reader;
 use super::session::Options;
 use super::topic::Topic;
 use crate::mask::{Mask, Secrets};
-use crate::model::{Finding, Object, SourceId};
+use crate::model::{Finding, Object, SourceId, Value};
 use crate::rules::{self, Target};
 use crate::sources::files::FileSet;
 use crate::sources::helm::record::Record;
-use crate::sources::{self, Source};
+use crate::sources::{self, Source, argocd};
 use crate::view;
 
 pub struct Context<'s> {
@@ -67,37 +67,45 @@ impl Context<'_> {
         records: impl IntoIterator<Item = &'r Record>,
         objects: impl IntoIterator<Item = &'r Object>,
     ) -> Mask {
-        if self.options.show_secrets {
-            return Mask::revealing();
-        }
-        let mut secrets = Secrets::default();
-        secrets.learn_name(&source.id.name);
-        records.into_iter().for_each(|record| secrets.learn_record(record));
-        match &source.release {
-            Some(release) => release.records().for_each(|record| secrets.learn_record(record)),
-            None => source
-                .members
-                .iter()
-                .chain(&source.hooks)
-                .for_each(|member| secrets.learn_object(&member.key, member.body())),
-        }
-        source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
-        for object in source.all_members().filter_map(sources::Member::live).chain(source.definition()).chain(objects) {
-            secrets.learn_object(&object.key, &object.body);
-        }
-        secrets.into_mask()
+        self.mask_from(|secrets| {
+            secrets.learn_name(&source.id.name);
+            records.into_iter().for_each(|record| secrets.learn_record(record));
+            match &source.release {
+                Some(release) => release.records().for_each(|record| secrets.learn_record(record)),
+                None => {
+                    for member in source.members.iter().chain(&source.hooks) {
+                        secrets.learn_object(&member.key, member.body());
+                    }
+                }
+            }
+            source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
+            let live = source.all_members().filter_map(sources::Member::live).chain(source.definition());
+            live.chain(objects).for_each(|object| secrets.learn_object(&object.key, &object.body));
+        })
     }
 
     /// The same for a release whose source has not been resolved, since that would list its live objects.
     pub fn mask_of<'r>(&self, records: impl IntoIterator<Item = &'r Record>, live: &[&Object]) -> Mask {
+        self.mask_from(|secrets| {
+            records.into_iter().for_each(|record| secrets.learn_record(record));
+            for object in live {
+                secrets.learn_object(&object.key, &object.body);
+            }
+        })
+    }
+
+    /// For the values of an Argo CD Application, now and at each sync.
+    pub fn mask_of_application(&self, application: &Value) -> Mask {
+        let syncs = argocd::syncs(application).into_iter().map(|(_, sync)| sync).chain([application.get("spec")]);
+        self.mask_from(|secrets| syncs.for_each(|sync| secrets.learn_values(&argocd::values(sync))))
+    }
+
+    fn mask_from(&self, learn: impl FnOnce(&mut Secrets)) -> Mask {
         if self.options.show_secrets {
             return Mask::revealing();
         }
         let mut secrets = Secrets::default();
-        records.into_iter().for_each(|record| secrets.learn_record(record));
-        for object in live {
-            secrets.learn_object(&object.key, &object.body);
-        }
+        learn(&mut secrets);
         secrets.into_mask()
     }
 }

@@ -24,7 +24,7 @@ use super::topic::Topic;
 use super::{answers, present};
 use crate::feed::{Event, Feed, Link, Need};
 use crate::mask::Text;
-use crate::model::{Lookup, SourceId};
+use crate::model::{Lookup, SourceId, sweep_shared};
 use crate::sources::files::FileSet;
 use crate::view::{self, Answer, Coverage, Question};
 
@@ -229,13 +229,17 @@ impl Engine {
                 answers::preload(context, &source);
             }
             let findings = if context.cluster.is_waiting() { Vec::new() } else { context.findings(&source) };
-            let is_early = context.cluster.is_waiting() || context.cluster.lacks_index() && !context.options.is_watched;
+            let is_early =
+                context.cluster.is_waiting() || context.cluster.lacks_index() && !context.options.shows_early_findings;
             let is_shown = context.options.purpose == Purpose::Check && !is_early;
             present::source(context, &source, if is_shown { &findings } else { &[] })
         });
         let job = self.follow(trace);
         if !job.is_settled() {
             view.coverage = Coverage::Loading;
+        }
+        if self.has_settled {
+            log::debug!("checked {id} again");
         }
         // What was found stays on screen while its successor is being fetched.
         let old = self.views.get(id);
@@ -323,6 +327,7 @@ impl Engine {
         for query in self.store.sweep(|topic| read.contains(&topic.id())) {
             self.feed.iter_mut().for_each(|feed| feed.forget(&query));
         }
+        sweep_shared();
     }
 
     fn jobs_mut(&mut self) -> impl Iterator<Item = &mut Job> {

@@ -117,7 +117,7 @@ impl Journal {
 
 fn happening<'a>(now: Timestamp, old: Option<&'a Object>, new: Option<&'a Object>) -> Option<(&'a Object, Happening)> {
     let object = new.or(old)?;
-    if object.key.is("", "Event") || object.owners().iter().any(|owner| owner.get("controller").is_true()) {
+    if object.key.is("", "Event") || object.controller().is_some() {
         return None;
     }
     let happening = match (old, new) {

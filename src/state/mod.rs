@@ -20,4 +20,4 @@ mod topic;
 
 pub use compare::{Holdings, compare};
 pub use scope::Scope;
-pub use session::{Files, OpenFeed, Options, Purpose, Session, Update};
+pub use session::{Options, Purpose, Session, Update};

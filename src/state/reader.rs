@@ -94,7 +94,7 @@ impl<'s> Reader<'s> {
     }
 
     /// The lists of HelmReleases, Applications or Kustomizations. They are kept anywhere, so all namespaces come first.
-    pub fn definition_lists(&self, kind: SourceKind, namespace: Option<&Str>) -> Lookup<Vec<(Query, &'s List)>> {
+    fn definition_lists(&self, kind: SourceKind, namespace: Option<&Str>) -> Lookup<Vec<(Query, &'s List)>> {
         let Some((_, group, kind)) = claims::DEFINITIONS.into_iter().find(|(of, ..)| *of == kind) else {
             return Lookup::Absent;
         };
@@ -327,11 +327,7 @@ impl Cluster for Reader<'_> {
     }
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record> {
-        let key = RecordKey {
-            storage: Storage::of(holder),
-            namespace: holder.key.namespace.clone(),
-            name: holder.key.name.clone(),
-        };
+        let key = RecordKey::of(holder);
         let depth = if self.purpose == Purpose::Snapshot { Depth::Whole } else { depth };
         let stored = self.store.records.get(&key);
         let current =

@@ -6,9 +6,9 @@ use std::thread;
 use super::compare::Holdings;
 use super::engine::{Engine, Input};
 use super::scope::Scope;
-use crate::feed::{Event, Feed, Identity, Sink};
+use crate::feed::files::Files;
+use crate::feed::{Event, Identity, OpenFeed, Sink};
 use crate::mask::{Text, snapshot};
-use crate::model::SourceFile;
 use crate::view::{Answer, Overview, Question};
 
 /// Dropping it stops the thread and the feed.
@@ -16,20 +16,21 @@ pub struct Session {
     inputs: mpsc::Sender<Input>,
 }
 
-/// Opens a feed that reports to the given sink.
-pub type OpenFeed = Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send>;
-
 #[derive(Clone, Default)]
 pub struct Options {
     pub identity: Identity,
     pub scope: Scope,
+    /// Whether falling back from all namespaces to the context's is a gap, and not just a note.
+    pub insists_on_all_namespaces: bool,
+    /// Each part of a dump that could not be read, and why.
+    pub unreadable: Vec<(String, String)>,
     /// With `-f`: the desired state, in place of every other source.
     pub files: Option<Arc<Files>>,
     pub ignores: Arc<Vec<crate::rules::ignore::IgnoreRule>>,
     pub show_secrets: bool,
     pub purpose: Purpose,
     /// Whether anybody looks at findings before they are settled.
-    pub is_watched: bool,
+    pub shows_early_findings: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +42,7 @@ pub enum Purpose {
     Load,
     /// Only finds the sources, for questions that need no findings.
     Browse,
-    /// Also loads all that any question could ask for.
+    /// As `Load`, and all that any question could ask for too.
     Snapshot,
 }
 
@@ -50,15 +51,6 @@ impl Purpose {
     pub(super) fn wants_current_records(self) -> bool {
         matches!(self, Purpose::Check | Purpose::Load)
     }
-}
-
-#[derive(Debug, Default)]
-pub struct Files {
-    /// What the user typed, which names the source.
-    pub label: String,
-    pub files: Vec<Arc<SourceFile>>,
-    /// Each path that could not be read, and why.
-    pub unreadable: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug)]

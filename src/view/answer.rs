@@ -122,6 +122,11 @@ pub struct Revision {
     pub objects: Vec<(ObjectName, Text)>,
 }
 
+/// Whether a revision's description says no more than its status does.
+pub fn is_routine(description: &str) -> bool {
+    ["", "Install complete", "Upgrade complete"].contains(&description)
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ObjectRow {
     pub object: ObjectName,
@@ -200,6 +205,20 @@ pub enum TimelineKind {
     Change,
     /// Two managers keep overwriting one field.
     Fight,
+}
+
+impl TimelineKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            TimelineKind::Revision => "revision",
+            TimelineKind::FailedRevision => "failed",
+            TimelineKind::Sync => "sync",
+            TimelineKind::Edit => "edit",
+            TimelineKind::Warning => "warning",
+            TimelineKind::Change => "change",
+            TimelineKind::Fight => "fight",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

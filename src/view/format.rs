@@ -4,6 +4,31 @@ use jiff::Timestamp;
 
 use super::ObjectName;
 
+/// Group, kind, and the short name that `kubectl api-resources` gives.
+const SHORT_KINDS: &[(&str, &str, &str)] = &[
+    ("", "ConfigMap", "cm"),
+    ("", "Endpoints", "ep"),
+    ("", "LimitRange", "limits"),
+    ("", "Namespace", "ns"),
+    ("", "PersistentVolume", "pv"),
+    ("", "PersistentVolumeClaim", "pvc"),
+    ("", "ResourceQuota", "quota"),
+    ("", "Service", "svc"),
+    ("", "ServiceAccount", "sa"),
+    ("apiextensions.k8s.io", "CustomResourceDefinition", "crd"),
+    ("apps", "DaemonSet", "ds"),
+    ("apps", "Deployment", "deploy"),
+    ("apps", "ReplicaSet", "rs"),
+    ("apps", "StatefulSet", "sts"),
+    ("autoscaling", "HorizontalPodAutoscaler", "hpa"),
+    ("batch", "CronJob", "cj"),
+    ("networking.k8s.io", "Ingress", "ing"),
+    ("networking.k8s.io", "NetworkPolicy", "netpol"),
+    ("policy", "PodDisruptionBudget", "pdb"),
+    ("scheduling.k8s.io", "PriorityClass", "pc"),
+    ("storage.k8s.io", "StorageClass", "sc"),
+];
+
 /// The time from `then` to `now` in its largest whole unit, as in `48s` or `3h`. A clock that runs ahead gives `0s`.
 pub fn age(then: Timestamp, now: Timestamp) -> String {
     const MINUTE: i64 = 60;
@@ -39,6 +64,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// As in `2 of 5 objects differ`.
+pub fn tally(differing: usize, all: usize, noun: &str) -> String {
+    format!("{differing} of {} {}", count(all, noun), if differing == 1 { "differs" } else { "differ" })
+}
+
 /// As in `deploy/cart`, which kubectl understands too.
 pub fn short_object(object: &ObjectName) -> String {
     let short = SHORT_KINDS.iter().find(|(group, kind, _)| object.key.group == *group && object.key.kind == *kind);
@@ -55,31 +85,6 @@ pub fn long_object(object: &ObjectName) -> String {
         None => format!("{} {}", object.kind, object.name),
     }
 }
-
-/// Group, kind, and the short name that `kubectl api-resources` gives.
-const SHORT_KINDS: &[(&str, &str, &str)] = &[
-    ("", "ConfigMap", "cm"),
-    ("", "Endpoints", "ep"),
-    ("", "LimitRange", "limits"),
-    ("", "Namespace", "ns"),
-    ("", "PersistentVolume", "pv"),
-    ("", "PersistentVolumeClaim", "pvc"),
-    ("", "ResourceQuota", "quota"),
-    ("", "Service", "svc"),
-    ("", "ServiceAccount", "sa"),
-    ("apiextensions.k8s.io", "CustomResourceDefinition", "crd"),
-    ("apps", "DaemonSet", "ds"),
-    ("apps", "Deployment", "deploy"),
-    ("apps", "ReplicaSet", "rs"),
-    ("apps", "StatefulSet", "sts"),
-    ("autoscaling", "HorizontalPodAutoscaler", "hpa"),
-    ("batch", "CronJob", "cj"),
-    ("networking.k8s.io", "Ingress", "ing"),
-    ("networking.k8s.io", "NetworkPolicy", "netpol"),
-    ("policy", "PodDisruptionBudget", "pdb"),
-    ("scheduling.k8s.io", "PriorityClass", "pc"),
-    ("storage.k8s.io", "StorageClass", "sc"),
-];
 
 #[cfg(test)]
 mod tests {

@@ -2,12 +2,13 @@
 
 mod answer;
 mod document;
+pub mod fix;
 pub mod format;
 mod overview;
 
 pub use answer::{
     Answer, Blame, BlameEntry, Field, Health, History, ObjectRow, Question, Revision, Side, Subject, Timeline,
-    TimelineEntry, TimelineKind,
+    TimelineEntry, TimelineKind, is_routine,
 };
 pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use overview::{

@@ -29,7 +29,7 @@ pub struct Overview {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Freshness {
     Connecting,
-    /// `synced` is when the last change arrived.
+    /// `synced` is when anything on screen last changed.
     Live {
         synced: Timestamp,
     },

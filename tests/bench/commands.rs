@@ -37,7 +37,7 @@ pub fn release_beside_peers(meter: &Meter, what: &str, namespace: &str, name: &s
         .print();
 
     let status = (alarms > 0).into();
-    let peer = meter.kubectl_diff(namespace, name, status);
+    let peer = meter.kubectl_diff(namespace, name);
     let check = meter.kubedrift(&format!("check {arguments} -o json"), status).finding(alarms);
     for (command, ours) in [("check", check), ("diff", meter.kubedrift(&format!("diff {arguments}"), status))] {
         Row::new(format!("`{command}`, {what}"), &ours)
@@ -53,6 +53,9 @@ pub fn slow_link(fleet: &Fleet) {
     Row::new("`check -A`, 50 ms added to each round trip", &far)
         .beside("without", time(near.time))
         .at_most(3.0, "as long", far.time_over(near))
+        .print();
+    Row::new("Its requests that the server had at once", far.overlap)
+        .target("more than 1, and at most 102", (2..=102).contains(&far.overlap))
         .print();
 }
 

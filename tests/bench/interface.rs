@@ -84,14 +84,14 @@ fn idle(meter: &Meter, screen: &Screen) {
 }
 
 fn panes(screen: &mut Screen) {
-    let (mut switches, mut switched) = (Vec::new(), Instant::now());
+    let (mut switches, mut opened) = (Vec::new(), Instant::now());
     for tab in TABS {
         // Until there are rows, a key has nothing to move.
         screen.terminal.wait_until_gone("Loading");
-        Row::new(format!("UI: {tab} filled"), time(switched.elapsed())).print();
+        Row::new(format!("UI: {tab} filled"), time(opened.elapsed())).print();
         print_keys(&format!("in {tab}"), screen.scroll());
         screen.rest();
-        switched = Instant::now();
+        opened = Instant::now();
         switches.extend(screen.press(key::TAB));
     }
     print_keys("to the next tab", switches);

@@ -19,6 +19,8 @@ pub struct Cost {
     pub time: Duration,
     pub peak_kibibytes: u32,
     pub requests: usize,
+    /// The most that the server was answering at one moment.
+    pub overlap: usize,
     pub output: Output,
 }
 
@@ -57,9 +59,17 @@ impl<'cluster> Meter<'cluster> {
     }
 
     /// `helm get manifest | kubectl diff`. Its memory is that of the larger of the two.
-    pub fn kubectl_diff(&self, namespace: &str, release: &str, status: i32) -> Cost {
-        let pipeline = format!("helm get manifest {release} -n {namespace} | kubectl diff -n {namespace} -f -");
-        self.measure("bash", &["-o", "pipefail", "-c", &pipeline], status)
+    ///
+    /// kubectl refuses `-n` for an object that names another namespace, and finds differences in some real charts
+    /// as they were installed. So the namespace is the context's, and only an error fails.
+    pub fn kubectl_diff(&self, namespace: &str, release: &str) -> Cost {
+        let kubeconfig = self.kubeconfig.with_extension("peer");
+        fs::copy(&self.kubeconfig, &kubeconfig).expect("a writable cluster folder");
+        let kubectl = format!("kubectl --kubeconfig '{}'", kubeconfig.display());
+        self.cluster.sh(&format!("{kubectl} config set-context --current --namespace {namespace}"));
+        let pipeline =
+            format!("helm get manifest {release} -n {namespace} | {{ {kubectl} diff -f - || (($? == 1)); }}");
+        self.measure("bash", &["-o", "pipefail", "-c", &pipeline], 0)
     }
 
     fn measure(&self, program: &str, arguments: &[&str], status: i32) -> Cost {
@@ -70,7 +80,9 @@ impl<'cluster> Meter<'cluster> {
         counted.args(["--quiet", "--format=%M", "--output"]).arg(&memory).arg(program).args(arguments);
         let output = output_of(&mut counted).exits(status);
         thread::sleep(Duration::from_millis(200)); // A request is audited just after it is answered.
-        let requests = self.user.requests().len() - requests_before;
+        let requests = self.user.requests().split_off(requests_before);
+        let open_at = |moment| requests.iter().filter(|it| (it.received..it.answered).contains(&moment)).count();
+        let overlap = requests.iter().map(|request| open_at(request.received)).max().unwrap_or(0);
         let peak_kibibytes = fs::read_to_string(memory).ok().and_then(|text| text.trim().parse().ok());
 
         let mut bare = self.command(program);
@@ -80,7 +92,13 @@ impl<'cluster> Meter<'cluster> {
             assert_eq!(bare.status().expect("a program that ran before").code(), Some(status), "{bare:?}");
             start.elapsed()
         });
-        Cost { time: median(times.collect()), peak_kibibytes: peak_kibibytes.expect("a size"), requests, output }
+        Cost {
+            time: median(times.collect()),
+            peak_kibibytes: peak_kibibytes.expect("a size"),
+            requests: requests.len(),
+            overlap,
+            output,
+        }
     }
 
     fn command(&self, program: &str) -> Command {

@@ -7,6 +7,7 @@
 pub mod harness;
 
 mod api;
+mod charts;
 mod churn;
 mod commands;
 mod delay;
@@ -41,6 +42,7 @@ const SECTIONS: &[Section] = &[
     ("record", |_| shapes::big_record()),
     ("findings", |_| shapes::many_findings()),
     ("kinds", |_| shapes::many_kinds()),
+    ("charts", |_| charts::own_charts()),
     ("scaling", |fleet| commands::scaling(fleet)),
 ];
 

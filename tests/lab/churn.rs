@@ -1,10 +1,26 @@
 //! After a burst of changes, the UI says what a fresh check says. The benchmark does the same for ten minutes.
 
+use std::collections::BTreeSet;
+
 use crate::harness::{Cluster, Trial};
 use crate::tests;
 
 pub fn tests() -> Vec<Trial> {
-    tests![view_after_a_burst_of_changes_equals_a_fresh_check]
+    tests![view_after_a_burst_of_changes_equals_a_fresh_check, change_has_only_its_own_release_checked_again]
+}
+
+fn change_has_only_its_own_release_checked_again() {
+    let cluster = Cluster::private();
+    cluster.sh("for name in a b c; do deployment $name | release $name; done");
+    let log = cluster.folder().join("kubedrift.log");
+    let mut terminal = cluster.kubedrift(["-A", "--log-file"]).args([&log]).terminal(160, 45);
+    terminal.wait_for(" 3 ok").wait_until_gone("checking");
+    cluster.sh("k set image deployment/b app=other");
+    terminal.wait_for(" 1 warning");
+    let log = std::fs::read_to_string(log).expect("a log");
+    let checked: BTreeSet<_> =
+        log.lines().filter_map(|line| line.split_once(" checked ")).map(|(_, rest)| rest).collect();
+    assert_eq!(Vec::from_iter(checked), ["default/b again"]);
 }
 
 fn view_after_a_burst_of_changes_equals_a_fresh_check() {

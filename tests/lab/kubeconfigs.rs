@@ -222,14 +222,16 @@ fn server_certificate_that_is_its_own_authority() {
     let bench = Bench::new();
     bench.sh("openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own -keyout key -out csr
          sign() { openssl x509 -req -in csr -signkey key -out $1 -days $2 \
-           -extfile <(printf 'basicConstraints=critical,CA:TRUE\nsubjectAltName=%s' $3); }
-         sign good 1 IP:127.0.0.1; sign expired -1 IP:127.0.0.1; sign misnamed 1 DNS:other.example.com");
+           -extfile <(printf 'basicConstraints=critical,CA:TRUE\nsubjectAltName=%b' $3); }
+         sign good 1 IP:127.0.0.1; sign expired -1 IP:127.0.0.1; sign misnamed 1 DNS:other.example.com
+         sign for-clients 1 'IP:127.0.0.1\\nextendedKeyUsage=clientAuth'");
     let check = |presented: &str, trusted: &str| {
         let proxy = Proxy::presenting(&bench.cluster, &bench.path(presented), &bench.path("key"));
         bench.check(json!({"server": server(proxy.port()), "certificate-authority": trusted}), admin())
     };
     works(check("good", "good"));
     fails(check("expired", "expired"), "has expired", "certificate-authority");
+    fails(check("for-clients", "for-clients"), "is not for a server", "certificate-authority");
     fails(check("misnamed", "misnamed"), "is not for", "certificate-authority");
     fails(check("good", "ca.crt"), "unknown authority", "certificate-authority");
 }
@@ -257,12 +259,12 @@ fn server_certificate_marked_as_an_authority_and_signed_by_another() {
 
 fn uncommon_keys_of_clients_and_servers() {
     let keys = Bench::new();
-    keys.sh("p521='-newkey ec -pkeyopt ec_paramgen_curve:P-521 -nodes -sha512'
+    keys.sh("p521='-newkey ec -pkeyopt ec_paramgen_curve:P-521 -nodes'
          for name in ca other-ca; do openssl req -x509 $p521 -subj /CN=p521-ca -keyout $name.key -out $name.crt; done
          sign() { openssl req -x509 -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE \
            -subj /CN=me/O=system:masters -keyout $1.key -out $1.crt ${@:2}; }
-         sign server $p521 -addext subjectAltName=DNS:p521.example.com; sign p521 $p521
-         sign small -newkey rsa:1024 -nodes -sha512; sign large -newkey rsa:4160 -nodes -sha512
+         sign server $p521 -addext subjectAltName=DNS:p521.example.com; sign p521 $p521 -sha512
+         sign small -newkey rsa:1024 -nodes; sign large -newkey rsa:4160 -nodes
          for name in small p521; do openssl pkey -traditional -in $name.key -out old-$name.key; cp $name.crt old-$name.crt; done");
     let path = |name: &str| keys.path(name).display().to_string();
     let flags = [
@@ -333,6 +335,9 @@ fn oidc_token_is_refreshed_at_a_private_issuer() {
     let path = kubeconfig("good", bench.path("ca.crt"));
     let written = fs::read(&path).expect("a kubeconfig");
     works(check().kubeconfig(&path).run());
+    let refreshes = proxy.count("openid-configuration");
+    Kubedrift::new(["compare", "lab", "lab", "-n", &NAMESPACE]).kubeconfig(&path).run().exits(0);
+    assert_eq!(proxy.count("openid-configuration"), refreshes + 1, "both sides share one login");
     assert_eq!(fs::read(&path).expect("a kubeconfig"), written);
     assert!(bench.kubectl_accepts(&path));
 

@@ -9,8 +9,9 @@ use std::thread;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Address, Detail, Event, Feed, Identity, Need, Query, RecordQuery, Sink};
+use super::{Address, Detail, Event, Feed, Identity, Need, OpenFeed, Query, RecordQuery};
 use crate::model::{Cause, Discovery, Lookup, Object, ObjectKey, Resource, Schemas, Selector, Str};
+use crate::sources::claims;
 use crate::sources::helm::record::{Depth, Record, RecordKey};
 
 #[derive(Default)]
@@ -47,7 +48,7 @@ impl Archive {
         &self.gaps
     }
 
-    pub fn into_feed(self: Arc<Self>) -> Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send> {
+    pub fn into_feed(self: Arc<Self>) -> OpenFeed {
         Box::new(|sink| {
             let (needs, asked) = mpsc::channel();
             thread::spawn(move || {
@@ -150,15 +151,11 @@ impl Archive {
         let query = Query {
             resource: storage.resource().into(),
             namespace: namespace.clone(),
-            selector: "owner=helm,status!=superseded".into(),
+            selector: claims::CURRENT_HELM_RECORDS.into(),
             detail: Detail::Metadata,
         };
         let need = |object: &Arc<Object>| Need::Record {
-            key: RecordKey {
-                storage: *storage,
-                namespace: object.key.namespace.clone(),
-                name: object.key.name.clone(),
-            },
+            key: RecordKey::of(object),
             seen: object.resource_version.clone(),
             depth: Depth::Manifest,
         };

@@ -8,34 +8,38 @@ use super::fault::Fault;
 use super::list::{Envelope, METADATA_LIST};
 use super::request::Request;
 use crate::model::Resource;
-use crate::sources::helm::record::Storage;
 
-/// etcd cannot select by label, so each list of Secrets or ConfigMaps makes the server read every release record.
-/// That is affordable up to this many.
-const MOST_READ_FROM_ETCD: u64 = 250;
+/// The kinds whose objects can be huge, and how many of them one pass can afford to have read from etcd. etcd cannot
+/// select by label, so for every list the server decodes them all: each release record, each custom kind's schema.
+const BULKY: [(&str, &str, u64); 3] =
+    [("", "Secret", 250), ("", "ConfigMap", 250), ("apiextensions.k8s.io", "CustomResourceDefinition", 10)];
 
 #[derive(Default)]
 pub struct CachePolicy {
-    /// For each of Helm's storages, whether the cluster has too many objects of its kind.
-    is_crowded: [OnceCell<bool>; Storage::ALL.len()],
+    /// For each bulky kind, whether the cluster has more than that.
+    is_crowded: [OnceCell<bool>; BULKY.len()],
 }
 
 impl CachePolicy {
-    /// A watch must follow a list that the cache serves.
+    /// Whatever the cache lacks has to be learnt from a watch.
     pub async fn serves(&self, client: &Client, resource: &Resource, namespace: &str) -> Result<bool, Fault> {
-        match (client.mode, Storage::for_resource(resource)) {
+        let bulky = BULKY
+            .iter()
+            .zip(&self.is_crowded)
+            .find(|((group, kind, _), _)| resource.group == *group && resource.kind == *kind);
+        match (client.mode, bulky) {
             (Mode::Watch, _) => Ok(resource.watchable),
-            (Mode::Once, Some(storage)) if namespace.is_empty() => {
-                self.is_crowded[storage as usize].get_or_try_init(|| is_crowded(client, resource)).await.copied()
+            (Mode::Once, Some((&(.., most), is_crowded))) if namespace.is_empty() => {
+                is_crowded.get_or_try_init(|| has_more_than(client, resource, most)).await.copied()
             }
             (Mode::Once, _) => Ok(false),
         }
     }
 }
 
-/// A server that can answer a consistent list from its cache also brings the cache up to date for this one.
-async fn is_crowded(client: &Client, resource: &Resource) -> Result<bool, Fault> {
+/// A server that can answer a consistent list from its cache also brings the cache up to date for this request.
+async fn has_more_than(client: &Client, resource: &Resource, most: u64) -> Result<bool, Fault> {
     let first = Request::collection(resource, "").with("limit", "1").accepting(METADATA_LIST);
     let Envelope { metadata } = client.json(&first).await?;
-    Ok(metadata.remaining_item_count.map_or(!metadata.r#continue.is_empty(), |rest| rest >= MOST_READ_FROM_ETCD))
+    Ok(metadata.remaining_item_count.map_or(!metadata.r#continue.is_empty(), |rest| rest >= most))
 }

@@ -189,7 +189,7 @@ impl Client {
         }
     }
 
-    pub async fn in_turn<T>(&self, queue: Queue, work: impl Future<Output = T>) -> T {
+    async fn in_turn<T>(&self, queue: Queue, work: impl Future<Output = T>) -> T {
         let _turn = self.queues[queue as usize].acquire().await;
         work.await
     }

@@ -51,7 +51,7 @@ impl Fault {
         Fault::Login { reason: reason.into(), advice: advice.into() }
     }
 
-    pub fn cut_short() -> Fault {
+    fn cut_short() -> Fault {
         Fault::Connection("the answer was cut short".into())
     }
 

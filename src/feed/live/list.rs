@@ -11,6 +11,7 @@ use super::split::Splitter;
 use super::transport::Answer;
 use crate::feed::{Detail, Query};
 use crate::model::{Object, Str};
+use crate::sources::claims;
 use crate::sources::helm::record::Storage;
 
 const PAGE_SIZE: &str = "500";
@@ -45,8 +46,8 @@ pub fn decode(json: &[u8], query: &Query) -> Option<Arc<Object>> {
 }
 
 pub fn queue_of(query: &Query) -> Queue {
-    let is_of_records =
-        Storage::for_resource(&query.resource).is_some() && query.selector.split(',').any(|term| term == "owner=helm");
+    let is_of_records = Storage::for_resource(&query.resource).is_some()
+        && query.selector.split(',').any(|term| term == claims::HELM_RECORDS);
     match query.detail {
         Detail::Metadata if is_of_records => Queue::Rows,
         Detail::Metadata => Queue::Index,

@@ -28,14 +28,14 @@ use std::time::Duration;
 use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use self::access::{Keyrings, Target};
+use self::access::Target;
 pub use self::error::ConnectError;
 use self::fault::Fault;
 use self::patience::Backoff;
 use self::request::Request;
 use self::tasks::{LiveFeed, Runtime};
 use self::transport::Transport;
-use super::{Feed, Identity, Sink};
+use super::{Identity, OpenFeed};
 use crate::model::Str;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -49,7 +49,7 @@ pub struct Connection {
     timeout: Duration,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ConnectOptions {
     /// In place of `$KUBECONFIG` and `~/.kube/config`.
     pub kubeconfig: Option<PathBuf>,
@@ -59,8 +59,6 @@ pub struct ConnectOptions {
     pub request_timeout: Option<Duration>,
     /// Whether a credential plugin may use the terminal while connecting. It never may afterwards.
     pub interactive: bool,
-    /// Shared by the clones of these options.
-    pub keyrings: Keyrings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +79,7 @@ pub fn connect(options: ConnectOptions) -> Result<Connection, ConnectError> {
     let runtime = Runtime::start()?;
     let (transport, identity, server_version) = runtime.wait_for(async move {
         let target = Target::choose(&options)?;
-        let transport = Transport::open(&target, &options, timeout).await?;
+        let transport = Transport::open(&target, options.interactive, timeout).await?;
         let version = first_contact(&transport, timeout).await.map_err(|fault| ConnectError::of(&fault, &target))?;
         Ok((transport, target.identity, version))
     })?;
@@ -93,7 +91,7 @@ impl Connection {
         self.identity.clone()
     }
 
-    pub fn into_feed(self, mode: Mode) -> Box<dyn FnOnce(Sink) -> Box<dyn Feed> + Send> {
+    pub fn into_feed(self, mode: Mode) -> OpenFeed {
         Box::new(move |sink| {
             let client = client::Client::new(self.transport, sink, mode, self.timeout);
             Box::new(LiveFeed::start(self.runtime, client, self.server_version))

@@ -16,6 +16,7 @@ use super::list::Pages;
 use super::request::Request;
 use crate::feed::{Event, RecordQuery};
 use crate::model::{Cause, Lookup, Str};
+use crate::sources::claims;
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
 
 pub struct Records {
@@ -98,7 +99,7 @@ impl Records {
         let (storage, resource) = (*storage, storage.resource());
 
         let request = Request::collection(&resource, namespace)
-            .with("labelSelector", "owner=helm,status!=superseded")
+            .with("labelSelector", claims::CURRENT_HELM_RECORDS)
             .incompressible();
         let is_cached = self.client.cache.serves(&self.client, &resource, namespace).await?;
         let mut pages = Pages::open(&self.client, request, is_cached).await?;

@@ -22,11 +22,11 @@ use tokio::time::{Instant, timeout};
 use tower::{Layer, Service, ServiceExt, service_fn};
 use tower_http::decompression::{Decompression, DecompressionBody};
 
+use super::ConnectError;
 use super::access::route::{self, Dialer};
 use super::access::{Credentials, Keyring, Target, tls};
 use super::fault::{Fault, Status};
 use super::request::Request;
-use super::{ConnectError, ConnectOptions};
 
 /// The API server allows 100 streams on a connection, and hyper would queue any more behind watches that never end.
 const STREAMS_PER_LANE: usize = 90;
@@ -86,11 +86,7 @@ pub struct Answer {
 }
 
 impl Transport {
-    pub async fn open(
-        target: &Target,
-        options: &ConnectOptions,
-        patience: Duration,
-    ) -> Result<Transport, ConnectError> {
+    pub async fn open(target: &Target, may_prompt: bool, patience: Duration) -> Result<Transport, ConnectError> {
         let config = &target.config;
         let unusable = |why: String| {
             let problem = format!("cannot connect to {}: {why}", target.describe_server());
@@ -100,8 +96,7 @@ impl Transport {
         let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose();
         let server_name = server_name.map_err(|_| unusable("its tls-server-name is no host name".into()))?;
         let headers = fixed_headers(config).await.ok_or_else(|| unusable("the user to act as is not valid".into()))?;
-        let keyring = options.keyrings.open(target, options.interactive).await;
-        let keyring = keyring.map_err(|fault| ConnectError::of(&fault, target))?;
+        let keyring = Keyring::open(target, may_prompt).await.map_err(|fault| ConnectError::of(&fault, target))?;
         let state =
             State { certificate: None, lanes: Vec::new(), is_http2: false, round_trip: None, heard: Instant::now() };
         Ok(Transport(Arc::new(Shared {

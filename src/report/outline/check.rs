@@ -75,7 +75,7 @@ fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], health: Option<String
     facts.extend(finding.outlook().map(|outlook| prose("Next", outlook)));
     facts.extend(health.map(|health| prose("Health", health)));
     let fix = finding.fix.as_deref().filter(|_| causes.iter().all(|cause| cause.fix != finding.fix));
-    facts.extend(fix.map(|fix| ("Fix", Evidence::Fix(fix))));
+    facts.extend(fix.map(|fix| ("Fix".into(), Evidence::Fix(fix))));
     facts
 }
 
@@ -85,20 +85,20 @@ fn values(finding: &Finding) -> Vec<Fact<'_>> {
         let legend = prose("Diff", format!("`-` {}, `+` live", finding.declarer().to_lowercase()));
         let more = format!("`kubedrift diff` shows {}", count(finding.more_lines, "more changed line"));
         let more = (finding.more_lines > 0).then(|| prose("", more));
-        return [legend, ("", Evidence::Diff(&finding.lines))].into_iter().chain(more).collect();
+        return [legend, ("".into(), Evidence::Diff(&finding.lines))].into_iter().chain(more).collect();
     }
     // A snippet or a mark shows the declared value.
     if finding.live.is_none() && (finding.mark.is_some() || snippet(finding).is_some()) {
         return Vec::new();
     }
-    let sides = [("Declared", &finding.desired, Tone::Removed), ("Live", &finding.live, Tone::Added)];
-    let fact = |(heading, value, tone): (_, &'_ Option<_>, _)| match value {
-        Some(Shown { text, .. }) => {
-            Some((heading, Evidence::Literal(text.to_string().into(), if has_both { tone } else { Tone::Plain })))
-        }
-        None => (heading == "Live" && finding.rule == Rule::DriftChanged).then(|| prose(heading, "(not set)")),
+    let fact = |heading: String, value: &Option<Shown>, tone| {
+        let literal =
+            Evidence::Literal(value.as_ref()?.text.to_string().into(), if has_both { tone } else { Tone::Plain });
+        Some((heading.into(), literal))
     };
-    sides.into_iter().filter_map(fact).collect()
+    let unset = || (finding.rule == Rule::DriftChanged).then(|| prose("Live", "(not set)"));
+    let live = fact("Live".into(), &finding.live, Tone::Added).or_else(unset);
+    fact(finding.declarer(), &finding.desired, Tone::Removed).into_iter().chain(live).collect()
 }
 
 fn rewrite<'a>(mutation: &'a Mutation, message: &str) -> Vec<Fact<'a>> {
@@ -120,14 +120,14 @@ fn rewrite<'a>(mutation: &'a Mutation, message: &str) -> Vec<Fact<'a>> {
 fn place(finding: &Finding) -> Vec<Fact<'_>> {
     let mark = finding.mark.as_ref();
     let mut facts =
-        Vec::from_iter(mark.filter(|_| snippet(finding).is_none()).map(|mark| ("Found", Evidence::Mark(mark))));
+        Vec::from_iter(mark.filter(|_| snippet(finding).is_none()).map(|mark| ("Found".into(), Evidence::Mark(mark))));
     let Some(location) = &finding.location else { return facts };
     let Some((line, column)) = location.position else {
         facts.push(literal("Template", &*location.file));
         return facts;
     };
     facts.push(literal("File", format!("{}:{line}:{column}", location.file)));
-    facts.extend(snippet(finding).map(|snippet| ("", Evidence::Snippet(snippet, mark))));
+    facts.extend(snippet(finding).map(|snippet| ("".into(), Evidence::Snippet(snippet, mark))));
     facts.extend(location.template.as_deref().map(|template| literal("Template", template)));
     facts
 }

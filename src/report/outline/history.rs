@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{Block, Row, Tone, heading, prose, several};
 use crate::model::SourceKind;
 use crate::view::format::{age, long_object, utc_short};
-use crate::view::{History, Overview, Revision};
+use crate::view::{History, Overview, Revision, is_routine};
 
 pub fn body<'a>(overview: &Overview, history: &'a History) -> Vec<Block<'a>> {
     let now = overview.now();
@@ -36,7 +36,7 @@ fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
 
     let changes = revision.changes.iter().filter(|change| **change != revision.summary);
     let mut facts: Vec<_> = several("Changed", changes.map(|change| &**change)).collect();
-    if !["", "Install complete", "Upgrade complete"].contains(&&*revision.description) {
+    if !is_routine(&revision.description) {
         let speaker = if revision.source.kind == SourceKind::Helm { "Helm said" } else { "Note" };
         facts.push(prose(speaker, &*revision.description));
     }

@@ -61,7 +61,7 @@ pub struct Row<'a> {
 }
 
 /// A heading of at most nine characters, empty to go on under the last one, and what it heads.
-pub type Fact<'a> = (&'static str, Evidence<'a>);
+pub type Fact<'a> = (Cow<'static, str>, Evidence<'a>);
 
 pub enum Evidence<'a> {
     Prose(Cow<'a, str>),
@@ -168,7 +168,7 @@ fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
 }
 
 fn prose<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
-    (heading, Evidence::Prose(text.into()))
+    (heading.into(), Evidence::Prose(text.into()))
 }
 
 /// A line each, under one heading.
@@ -180,5 +180,5 @@ fn several<'a>(
 }
 
 fn literal<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
-    (heading, Evidence::Literal(text.into(), Tone::Plain))
+    (heading.into(), Evidence::Literal(text.into(), Tone::Plain))
 }

@@ -27,17 +27,13 @@ fn chart(timeline: &Timeline, oldest: Timestamp, now: Timestamp) -> Block<'stati
 }
 
 fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
-    let (kind, tone) = match entry.kind {
-        TimelineKind::Revision => ("revision", Tone::Plain),
-        TimelineKind::FailedRevision => ("failed", Tone::Error),
-        TimelineKind::Sync => ("sync", Tone::Plain),
-        TimelineKind::Edit => ("edit", Tone::Warning),
-        TimelineKind::Warning => ("warning", Tone::Warning),
-        TimelineKind::Change => ("change", Tone::Plain),
-        TimelineKind::Fight => ("fight", Tone::Error),
+    let tone = match entry.kind {
+        TimelineKind::Revision | TimelineKind::Sync | TimelineKind::Change => Tone::Plain,
+        TimelineKind::Edit | TimelineKind::Warning => Tone::Warning,
+        TimelineKind::FailedRevision | TimelineKind::Fight => Tone::Error,
     };
     let (when, source) = (utc_short(entry.time), source_name(&entry.source));
-    let cells = vec![when, age(entry.time, now), kind.to_owned(), source, entry.summary.to_string()];
+    let cells = vec![when, age(entry.time, now), entry.kind.name().to_owned(), source, entry.summary.to_string()];
     let unnamed = entry.object.as_ref().filter(|object| !entry.summary.contains(&short_object(object)));
     let mut facts = Vec::from_iter(unnamed.map(|object| literal("Object", long_object(object))));
     let managers: Vec<_> = entry.managers.iter().map(|manager| &**manager).collect();

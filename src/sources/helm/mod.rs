@@ -13,7 +13,7 @@ pub use decode::{DecodeError, decode};
 use record::{Depth, Record};
 pub use release::{Release, Revision};
 
-use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Tool, Via, flux, managers};
+use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Via, flux, managers};
 use crate::model::{Cause, Declared, Gap, Lookup, Object, SourceId, SourceKind, Unavailable};
 
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
@@ -74,7 +74,7 @@ fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
     source.status = Some(newest.status.into());
     source.applied = newest.written();
     let Lookup::Present(record) = release.newest_record else { return };
-    source.chart = Some(format!("{}-{}", record.chart.name, record.chart.version));
+    source.chart = Some(record.chart.to_string());
     source.applied = record.deployed.or(source.applied);
     source.controller =
         record.controller().map(|(tool, title)| Controller { tool, title, definition: None, is_suspended: false });
@@ -86,11 +86,9 @@ fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
 }
 
 fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Source<'c>) {
-    source.gaps.extend(release.unavailable.iter().map(|(number, why)| Gap {
-        what: format!("revision {number} of release {}", source.id),
-        reason: why.reason.clone(),
-        advice: Some("What it declares is unknown, so the release's objects were not compared.".into()),
-    }));
+    let advice = || Some("What it declares is unknown, so the release's objects were not compared.".into());
+    let unavailable = release.unavailable.iter().map(|(number, why)| unreadable(&source.id, *number, why));
+    source.gaps.extend(unavailable.map(|gap| Gap { advice: advice(), ..gap }));
     let Lookup::Present(newest) = release.newest_record else { return };
     if !release.unavailable.is_empty() || newest.status == "uninstalling" {
         return;
@@ -108,12 +106,7 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
         source.attempts.push(Attempt { revision: record.revision, status: record.status.clone(), members });
     }
     for record in release.declared.iter().chain(&release.later) {
-        let unreadable = record.manifest.iter().flat_map(|manifest| &manifest.unreadable);
-        source.gaps.extend(unreadable.map(|(place, reason)| Gap {
-            what: format!("{place} in revision {} of release {}", record.revision, source.id),
-            reason: reason.clone(),
-            advice: None,
-        }));
+        source.gaps.extend(unreadable_documents(&source.id, record));
     }
     if let Some(wanted) = release.wanted() {
         source.hooks = wanted.hooks().map(|hook| Member::transient(hook, &wanted.namespace)).collect();
@@ -159,8 +152,7 @@ fn surplus<'c>(
 
 /// Whether only controllers have written the object, as when one mirrors a Secret with its marks into other namespaces.
 fn is_copy(object: &Object, source: &Source) -> bool {
-    let is_controller = |manager| !source.is_applier(manager) && !source.is_hand_edit(manager);
-    !object.managers.is_empty() && object.managers.iter().all(is_controller)
+    !object.managers.is_empty() && object.managers.iter().all(|manager| source.is_controller(manager))
 }
 
 /// Without its records, a release is the objects that bear its marks.
@@ -191,25 +183,19 @@ pub fn records_gap(namespace: &str, why: &Unavailable) -> Gap {
     Gap { what: format!("Secrets in {place}"), reason: why.reason.clone(), advice: Some(advice) }
 }
 
-impl Record {
-    /// The controller whose marks the record bears, and a title for it.
-    pub fn controller(&self) -> Option<(Tool, String)> {
-        if let Some(bundle) = self.fleet_bundle() {
-            return Some((Tool::Fleet, format!("Fleet bundle {bundle}")));
-        }
-        let labels = self.objects().next()?.body.at("metadata.labels");
-        let (namespace, name) =
-            (labels.get(flux::RELEASE_NAMESPACE).as_str()?, labels.get(flux::RELEASE_NAME).as_str()?);
-        Some((Tool::Flux, format!("Flux HelmRelease {namespace}/{name}")))
-    }
+pub fn unreadable(id: &SourceId, number: u32, why: &Unavailable) -> Gap {
+    Gap { what: format!("revision {number} of release {id}"), reason: why.reason.clone(), advice: None }
+}
 
-    pub fn fleet_bundle(&self) -> Option<&str> {
-        self.chart.annotations.get("fleet.cattle.io/bundle-id").as_str()
-    }
-
-    pub fn is_rollback(&self) -> bool {
-        self.description.starts_with("Rollback to ")
-    }
+/// The documents of a record that are no valid YAML.
+pub fn unreadable_documents(id: &SourceId, record: &Record) -> Vec<Gap> {
+    let documents = record.manifest.iter().flat_map(|manifest| &manifest.unreadable);
+    let gap = |(place, reason): &(String, String)| Gap {
+        what: format!("{place} in revision {} of release {id}", record.revision),
+        reason: reason.clone(),
+        advice: None,
+    };
+    documents.map(gap).collect()
 }
 
 /// The record of one revision of a release.

@@ -27,7 +27,7 @@ impl<T> Pool<T> {
         if let Some(part) = known(&self.parts()) {
             return Ok(part);
         }
-        let made = Arc::new(make()?);
+        let new = Arc::new(make()?);
         let mut parts = self.parts();
         if parts.len() == parts.capacity() {
             parts.retain(|_, part| part.strong_count() > 0);
@@ -35,7 +35,7 @@ impl<T> Pool<T> {
             parts.reserve(kept / 2);
         }
         // Another thread may have been quicker.
-        let part = known(&parts).unwrap_or(made);
+        let part = known(&parts).unwrap_or(new);
         parts.insert(digest, Arc::downgrade(&part));
         Ok(part)
     }

@@ -1,12 +1,14 @@
 //! One revision of a Helm release, as its stored record has it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Declared, Resource, Str, Value};
+use crate::model::{Declared, Object, Resource, Str, Value};
+use crate::sources::{Tool, flux};
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -95,6 +97,25 @@ impl Record {
         hooks.filter(|hook| !hook.annotation("helm.sh/hook").is_some_and(|events| events.starts_with("test")))
     }
 
+    /// The controller whose marks the record bears, and a title for it.
+    pub fn controller(&self) -> Option<(Tool, String)> {
+        if let Some(bundle) = self.fleet_bundle() {
+            return Some((Tool::Fleet, format!("Fleet bundle {bundle}")));
+        }
+        let labels = self.objects().next()?.body.at("metadata.labels");
+        let (namespace, name) =
+            (labels.get(flux::RELEASE_NAMESPACE).as_str()?, labels.get(flux::RELEASE_NAME).as_str()?);
+        Some((Tool::Flux, format!("Flux HelmRelease {namespace}/{name}")))
+    }
+
+    pub fn fleet_bundle(&self) -> Option<&str> {
+        self.chart.annotations.get("fleet.cattle.io/bundle-id").as_str()
+    }
+
+    pub fn is_rollback(&self) -> bool {
+        self.description.starts_with("Rollback to ")
+    }
+
     pub fn depth(&self) -> Depth {
         match (&self.manifest, &self.files) {
             (None, _) => Depth::Summary,
@@ -104,8 +125,29 @@ impl Record {
     }
 }
 
+/// As in `cart-1.2.0`.
+impl fmt::Display for Chart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.name, self.version)
+    }
+}
+
+impl RecordKey {
+    pub fn of(holder: &Object) -> RecordKey {
+        RecordKey {
+            storage: Storage::of(holder),
+            namespace: holder.key.namespace.clone(),
+            name: holder.key.name.clone(),
+        }
+    }
+}
+
 impl Storage {
     pub const ALL: [Storage; 2] = [Storage::Secret, Storage::ConfigMap];
+
+    pub fn of(holder: &Object) -> Storage {
+        if holder.key.is_secret() { Storage::Secret } else { Storage::ConfigMap }
+    }
 
     pub fn for_resource(resource: &Resource) -> Option<Storage> {
         Storage::ALL.into_iter().find(|storage| resource.group.is_empty() && storage.resource().kind == resource.kind)

@@ -136,12 +136,6 @@ impl<'c> Revision<'c> {
     }
 }
 
-impl Storage {
-    pub fn of(holder: &Object) -> Storage {
-        if holder.key.is_secret() { Storage::Secret } else { Storage::ConfigMap }
-    }
-}
-
 /// Whether a controller will try the failed revision again. Had it been told to want another, it would have made one.
 fn is_still_wanted(failed: &Record, helm_release: &Lookup<&Object>) -> bool {
     match (helm_release, failed.controller()) {

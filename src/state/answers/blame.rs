@@ -78,7 +78,7 @@ fn of_syncs(application: &Value, path: &Path) -> Vec<Version> {
         time: sync.get("deployedAt").time(),
         value: Ok(path.find(&argocd::values(sync)).cloned()),
     };
-    revisions::syncs(application).into_iter().map(version).collect()
+    argocd::syncs(application).into_iter().map(version).collect()
 }
 
 /// The live value, where it is not the declared one.

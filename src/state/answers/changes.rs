@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::revisions;
 use crate::mask::Mask;
+use crate::model::some_of;
 use crate::model::{Declared, ObjectKey, Value};
 use crate::sources::argocd;
 use crate::sources::helm::record::Record;
 use crate::state::edits::{self, Edit};
-use crate::state::present::phrases::{self, some_of};
+use crate::state::present::phrases;
 use crate::state::present::version_labels;
 use crate::view::format::count;
 
@@ -194,7 +195,7 @@ fn value_names(mask: &Mask, values: &[Edit]) -> Option<String> {
 fn chart_change(before: &Record, after: &Record) -> Option<String> {
     let (old, new) = (&before.chart, &after.chart);
     if old.name != new.name {
-        Some(format!("chart {}-{} -> {}-{}", old.name, old.version, new.name, new.version))
+        Some(format!("chart {old} -> {new}"))
     } else if old.version != new.version {
         Some(format!("chart {} -> {}", old.version, new.version))
     } else {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::changes::{self, ObjectChange};
-use super::{NoAnswer, Result, arrived, checked, drift, history, revisions};
+use super::{NoAnswer, Result, arrived, checked, drift, revisions};
 use crate::diff::{self, Kind, Ownership};
 use crate::mask::{Mask, Text};
 use crate::model::{Lookup, Object, SourceId, SourceKind, Value};
@@ -15,7 +15,7 @@ use crate::state::edits::{self, Edit};
 use crate::state::present::lines::{self, CONTEXT};
 use crate::state::present::sections::Writer;
 use crate::state::present::{self, version_labels};
-use crate::view::format::count;
+use crate::view::format::{count, tally};
 use crate::view::{Change, Document, Section, Side, Subject};
 
 pub fn answer(
@@ -67,11 +67,11 @@ impl<'a> Request<'a> {
         let summary = match (differing, &relabelled) {
             (0, Some(_)) => "only version labels differ".into(),
             (0, None) => format!("the same {}", count(objects.len(), "object")),
-            (_, Some(_)) => format!("{} beyond version labels", drift::tally(differing, objects.len())),
-            (_, None) => drift::tally(differing, objects.len()),
+            (_, Some(_)) => format!("{} beyond version labels", tally(differing, objects.len(), "object")),
+            (_, None) => tally(differing, objects.len(), "object"),
         };
         sections.extend(relabelled);
-        let gaps = records.into_iter().flat_map(|record| revisions::unreadable_documents(self.id, record));
+        let gaps = records.into_iter().flat_map(|record| helm::unreadable_documents(self.id, record));
         Ok(Document {
             gaps: gaps.map(|gap| present::gap(&gap)).collect(),
             ..document(records.map(revisions::name), &summary, sections)
@@ -95,9 +95,7 @@ impl<'a> Request<'a> {
         let [from, to] = self.sides.map(|side| revisions::values(self.context, self.id, side));
         let ((from, from_name), (to, to_name)) = (from?, to?);
         let mask = match self.id.kind {
-            SourceKind::Argocd => {
-                history::mask_of_application(self.context, revisions::application(self.context, self.id)?)
-            }
+            SourceKind::Argocd => self.context.mask_of_application(revisions::application(self.context, self.id)?),
             _ => self.records(Depth::Manifest)?.1,
         };
         let edits = edits::between_values(&from, &to);
@@ -139,8 +137,7 @@ impl<'a> Request<'a> {
         }
         let mut summary = match sections.iter().filter(|section| section.change != Change::Same).count() {
             0 => format!("the same {}", count(names.len(), "template")),
-            1 => format!("1 of {} differs", count(names.len(), "template")),
-            many => format!("{many} of {} differ", count(names.len(), "template")),
+            differing => tally(differing, names.len(), "template"),
         };
         let defaults = edits::between(&from.defaults, &to.defaults);
         if !defaults.is_empty() {
@@ -208,9 +205,9 @@ impl<'a> Request<'a> {
             sections.push(Section { note, ..writer.of(&member.key, &member.api_version).titled(new) });
         }
         let differing = sections.iter().filter(|section| section.change != Change::Same).count();
-        let summary = format!("{}, server defaults hidden", drift::tally(differing, sections.len()));
+        let summary = format!("{}, server defaults hidden", tally(differing, sections.len(), "object"));
         sections.retain(|section| self.all_fields || section.change != Change::Same);
-        gaps.extend(revisions::unreadable_documents(self.id, record));
+        gaps.extend(helm::unreadable_documents(self.id, record));
         let names = self.sides.map(|side| if side == Side::Live { "live".into() } else { revisions::name(record) });
         Ok(Document { gaps: gaps.iter().map(present::gap).collect(), ..document(names, &summary, sections) })
     }

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use super::reach::{self, Candidate, Place};
 use super::{Result, arrived};
 use crate::mask::Text;
+use crate::model::some_of;
 use crate::model::{Finding, Lookup, ObjectKey, Rule, SourceKind, Value};
 use crate::rules::subject;
 use crate::sources::{Attempt, Member, Source};
 use crate::state::context::Context;
 use crate::state::edits::{self, Edit};
 use crate::state::present;
-use crate::state::present::phrases::some_of;
 use crate::state::present::sections::Writer;
-use crate::view::format::count;
+use crate::view::format::{count, tally};
 use crate::view::{self, Change, Coverage, Document, Section, Side};
 
 /// The rules that compare a declared object with the live one.
@@ -50,7 +50,9 @@ pub fn of_source(context: &Context, source: &Source, all_fields: bool) -> Result
             format!("no hand edit in {}; what is declared is unknown", count(compared, "object"))
         }
         (0, _) => format!("no drift in {}, server defaults hidden", count(compared, "object")),
-        (differing, _) => format!("{}, server defaults hidden", tally(differing, compared + drift.undeclared)),
+        (differing, _) => {
+            format!("{}, server defaults hidden", tally(differing, compared + drift.undeclared, "object"))
+        }
     };
     // A diff with nothing in it must not read as an all-clear.
     let others = findings.iter().filter(|it| it.severity.is_alarm() && !COMPARING.contains(&it.rule)).count();
@@ -104,11 +106,6 @@ pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
 
 fn outcome(attempt: &Attempt) -> &'static str {
     if attempt.status == "failed" { "failed" } else { "has not finished" }
-}
-
-/// As in `2 of 5 objects differ`.
-pub fn tally(differing: usize, all: usize) -> String {
-    format!("{differing} of {} {}", count(all, "object"), if differing == 1 { "differs" } else { "differ" })
 }
 
 struct Drift {

@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use super::changes::{self, Account};
 use super::reach::{self, Candidate, Place};
 use super::{NoAnswer, Result, revisions};
-use crate::mask::{Mask, Secrets, Text};
+use crate::mask::{Mask, Text};
 use crate::model::{Lookup, Object, SourceId, SourceKind, Value};
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::{Cluster, Member, argocd, helm};
 use crate::state::context::Context;
 use crate::state::present;
 use crate::view::format::count;
-use crate::view::{History, ObjectName, Revision};
+use crate::view::{History, ObjectName, Revision, is_routine};
 
 /// In a list of many sources, the objects of only this many revisions are compared, since each takes two requests.
 pub const MOST_COMPARED: usize = 100;
@@ -77,7 +77,7 @@ impl<'c> Reading<'c> {
         Revision {
             previous: self.before.as_ref().map(|(number, _)| *number),
             time: record.and_then(|record| record.deployed).or(self.revision.made()),
-            chart: chart.map(|chart| Text::name(&format!("{}-{}", chart.name, chart.version))),
+            chart: chart.map(|chart| Text::name(&chart.to_string())),
             app_version: chart.filter(|chart| !chart.app_version.is_empty()).map(|it| Text::name(&it.app_version)),
             description: record.map(|record| mask.text(&record.description)).unwrap_or_default(),
             ..row(id, self.revision.number, self.revision.status, &account)
@@ -85,15 +85,10 @@ impl<'c> Reading<'c> {
     }
 }
 
-/// Whether a revision's description says no more than its status does.
-pub fn is_routine(description: &str) -> bool {
-    ["", "Install complete", "Upgrade complete"].contains(&description)
-}
-
 /// An Application's syncs, newest first.
 pub fn syncs(context: &Context, id: &SourceId, application: &Value) -> Vec<Revision> {
-    let all = revisions::syncs(application);
-    let mask = mask_of_application(context, application);
+    let all = argocd::syncs(application);
+    let mask = context.mask_of_application(application);
     let is_failing = ["Failed", "Error"].contains(&application.at("status.operationState.phase").text());
     let sync_row = |(position, (number, sync)): (usize, &(u32, &Value))| {
         let (before, is_newest) = (position.checked_sub(1).map(|before| all[before]), position + 1 == all.len());
@@ -110,16 +105,6 @@ pub fn syncs(context: &Context, id: &SourceId, application: &Value) -> Vec<Revis
         }
     };
     all.iter().enumerate().rev().map(sync_row).collect()
-}
-
-pub fn mask_of_application(context: &Context, application: &Value) -> Mask {
-    if context.options.show_secrets {
-        return Mask::revealing();
-    }
-    let mut secrets = Secrets::default();
-    let syncs = revisions::syncs(application).into_iter().map(|(_, sync)| sync);
-    syncs.chain([application.get("spec")]).for_each(|sync| secrets.learn_values(&argocd::values(sync)));
-    secrets.into_mask()
 }
 
 fn row(id: &SourceId, number: u32, status: &str, account: &Account) -> Revision {
@@ -164,7 +149,7 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
     for (position, reading) in readings.iter().enumerate().rev() {
         history.revisions.push(Revision { last_good: last_good == Some(position), ..reading.row(id, &mask) });
         if let Lookup::Unavailable(why) = &reading.record {
-            history.gaps.push(present::gap(&revisions::unreadable(id, reading.revision.number, why)));
+            history.gaps.push(present::gap(&helm::unreadable(id, reading.revision.number, why)));
         }
     }
     let candidates: Vec<_> = members.iter().map(|(number, members)| Candidate { number: *number, members }).collect();

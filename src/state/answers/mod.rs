@@ -1,4 +1,4 @@
-//! One file a question, and beside them what several questions share.
+//! One file a question, and beside them what several share: `changes`, `drift`, `reach` and `revisions`.
 
 mod blame;
 mod changes;

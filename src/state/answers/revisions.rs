@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{NoAnswer, Result};
-use crate::model::{Declared, Gap, Lookup, ObjectKey, SourceId, SourceKind, Str, Unavailable, Value};
+use crate::model::{Declared, Gap, Lookup, ObjectKey, SourceId, SourceKind, Value};
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::helm::{self, Revision};
 use crate::sources::{Cluster, argocd};
@@ -38,7 +38,7 @@ pub fn record<'c>(context: &'c Context, id: &SourceId, side: Side, depth: Depth)
     let revision = revision.ok_or_else(|| no_such(id, side, revisions.iter().map(|revision| revision.number)))?;
     match context.cluster.record(revision.holder, depth) {
         Lookup::Present(record) => Ok(record),
-        Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(unreadable(id, revision.number, &why))),
+        Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(helm::unreadable(id, revision.number, &why))),
         Lookup::Absent | Lookup::Pending => Err(NoAnswer::Pending),
     }
 }
@@ -58,31 +58,9 @@ pub fn name(record: &Record) -> String {
     format!("rev {}{status}", record.revision)
 }
 
-pub fn unreadable(id: &SourceId, number: u32, why: &Unavailable) -> Gap {
-    Gap { what: format!("revision {number} of release {id}"), reason: why.reason.clone(), advice: None }
-}
-
-/// The documents of a record that are no valid YAML.
-pub fn unreadable_documents(id: &SourceId, record: &Record) -> Vec<Gap> {
-    let documents = record.manifest.iter().flat_map(|manifest| &manifest.unreadable);
-    let gap = |(place, reason): &(String, String)| Gap {
-        what: format!("{place} in revision {} of release {id}", record.revision),
-        reason: reason.clone(),
-        advice: None,
-    };
-    documents.map(gap).collect()
-}
-
 /// A record's objects and hooks.
 pub fn objects(record: &Record) -> BTreeMap<ObjectKey, &Declared> {
-    let keyed = record.hooks().chain(record.objects()).map(|declared| {
-        let mut key = declared.key(&record.namespace);
-        if key.looks_cluster_scoped() {
-            key.namespace = Str::default();
-        }
-        (key, declared)
-    });
-    keyed.collect()
+    record.hooks().chain(record.objects()).map(|declared| (declared.likely_key(&record.namespace), declared)).collect()
 }
 
 /// Without discovery a cluster-scoped object may have been given the release's namespace.
@@ -98,13 +76,6 @@ pub fn body<'r>(record: &'r Record, key: Option<&ObjectKey>) -> Option<&'r Value
     let objects = objects(record);
     let alike = || objects.iter().find(|(other, _)| is_same_object(key, other)).map(|(_, declared)| declared);
     objects.get(key).or_else(alike).map(|declared| &declared.body)
-}
-
-/// An Application's successful syncs by their ids, oldest first.
-pub fn syncs(application: &Value) -> Vec<(u32, &Value)> {
-    // Argo CD leaves out the id 0 in some versions.
-    let id = |sync: &Value| sync.get("id").as_int().and_then(|id| id.try_into().ok()).unwrap_or_default();
-    application.at("status.history").items().iter().map(|sync| (id(sync), sync)).collect()
 }
 
 pub fn application<'c>(context: &'c Context, id: &SourceId) -> Result<&'c Value> {
@@ -128,7 +99,7 @@ pub fn values(context: &Context, id: &SourceId, side: Side) -> Result<(Value, St
             Ok((record.values.clone(), name(record)))
         }
         (SourceKind::Argocd, Side::Revision(number)) => {
-            let syncs = syncs(application(context, id)?);
+            let syncs = argocd::syncs(application(context, id)?);
             let sync = syncs.iter().find(|(other, _)| *other == number);
             let (_, sync) = sync.ok_or_else(|| no_such(id, side, syncs.iter().map(|(number, _)| *number)))?;
             Ok((argocd::values(sync), format!("sync {number}")))

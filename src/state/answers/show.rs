@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{NoAnswer, Result, arrived, checked, history, revisions};
+use super::{NoAnswer, Result, arrived, checked, revisions};
 use crate::diff::Ownership;
 use crate::mask::{Mask, Text};
 use crate::model::{Declared, Gap, Lookup, Object, ObjectKey, Path, SourceId, SourceKind, Value};
 use crate::sources::helm::record::{Depth, Record};
-use crate::sources::{Cluster, Member, Source};
+use crate::sources::{Cluster, Member, Source, helm};
 use crate::state::context::Context;
 use crate::state::present::sections::Writer;
 use crate::state::present::{self, lines};
@@ -69,7 +69,7 @@ fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKe
         };
     }
     let sections = objects.iter().map(|(key, declared)| declared_section(writer, key, declared)).collect();
-    let gaps = revisions::unreadable_documents(id, record);
+    let gaps = helm::unreadable_documents(id, record);
     Ok(document(&format!("manifest of {}", revisions::name(record)), sections, &gaps))
 }
 
@@ -139,7 +139,7 @@ fn live_section(writer: Writer, live: &Object) -> Section {
 fn values(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
     let (values, name) = revisions::values(context, id, side)?;
     let mask = match id.kind {
-        SourceKind::Argocd => history::mask_of_application(context, revisions::application(context, id)?),
+        SourceKind::Argocd => context.mask_of_application(revisions::application(context, id)?),
         _ => with_mask(context, id, side, Depth::Manifest)?.1,
     };
     if values.is_zero() {

@@ -67,8 +67,7 @@ impl Held {
     fn of(source: &Source) -> Held {
         let record = source.release.as_ref().and_then(|release| release.declared);
         let application = source.definition().filter(|_| source.id.kind == SourceKind::Argocd);
-        let chart =
-            record.map(|record| format!("{}-{}", record.chart.name, record.chart.version)).or(source.chart.clone());
+        let chart = record.map(|record| record.chart.to_string()).or(source.chart.clone());
         let facts = [
             ("appVersion", record.map(|record| record.chart.app_version.to_string())),
             ("chart", chart),
@@ -114,7 +113,7 @@ impl Held {
 
 /// Leaves out what controllers have added outside `spec`: their annotations, generated keys and token names.
 fn without_bookkeeping(source: &Source, member: &Member, live: &Object) -> Object {
-    let is_controller = |it: &Manager| it.subresource.is_empty() && !source.is_applier(it) && !source.is_hand_edit(it);
+    let is_controller = |it: &Manager| it.subresource.is_empty() && source.is_controller(it);
     let mut copy = live.clone();
     if live.managers.iter().any(is_controller) {
         let ownership = Ownership::of(live);

@@ -9,11 +9,11 @@ use std::collections::BTreeSet;
 pub use holdings::Holdings;
 use rayon::prelude::*;
 
-use super::present::phrases::some_of;
 use super::present::sections::Writer;
 use crate::mask::{Mask, Text};
+use crate::model::some_of;
 use crate::model::{SourceId, SourceKind};
-use crate::view::format::count;
+use crate::view::format::{count, tally};
 use crate::view::{Change, Document, Gap, Section};
 
 pub fn compare(left: &Holdings, right: &Holdings) -> Document {
@@ -26,8 +26,7 @@ pub fn compare(left: &Holdings, right: &Holdings) -> Document {
 
     let mut parts = vec![match differing {
         0 => format!("no difference in {} that both have", count(pairs.len(), "release")),
-        1 => format!("1 of {} differs", count(pairs.len(), "release")),
-        _ => format!("{differing} of {} differ", count(pairs.len(), "release")),
+        _ => tally(differing, pairs.len(), "release"),
     }];
     let mut sections = Vec::new();
     for (side, ids) in lone.iter().enumerate().filter(|(_, ids)| !ids.is_empty()) {

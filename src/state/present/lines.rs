@@ -50,7 +50,7 @@ pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
     let deadline = Instant::now() + PATIENCE;
     // The algorithm hashes and compares each line several times, which is quicker with a number. The key is random.
     let hasher = RandomState::default();
-    let [old, new] = [from, to].map(|rows| Vec::from_iter(rows.iter().map(|row| hasher.hash_one(row.identity()))));
+    let [old, new] = [from, to].map(|rows| rows.iter().map(|row| hasher.hash_one(row.identity())).collect::<Vec<_>>());
     let operations = similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
     let mut lines = Vec::new();
     for (position, operation) in operations.iter().enumerate() {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::feed::Link;
 use crate::mask::{self, Text};
-use crate::model::{Cause, Gap, Lookup, Unavailable};
+use crate::model::{Cause, Gap, Lookup, Unavailable, some_of};
 use crate::state::index::Indexes;
 use crate::state::present;
 use crate::state::reader::Skipped;
@@ -37,7 +37,7 @@ pub fn compose(facts: &Facts) -> Overview {
 
     let mut gaps: Vec<_> = shortfalls.gaps.iter().map(present::gap).collect();
     // Where records are out of reach everywhere, saying so for each namespace adds nothing.
-    let everywhere = gaps.iter().find_map(|gap| gap.what.strip_suffix("all namespaces")).map(String::from);
+    let everywhere = gaps.iter().find_map(|gap| gap.what.strip_suffix(" all namespaces")).map(String::from);
     let of_sources: BTreeSet<_> = facts.sources.iter().flat_map(|source| &source.gaps).collect();
     let is_new =
         |gap: &&view::Gap| !gaps.contains(gap) && everywhere.as_ref().is_none_or(|kind| !gap.what.starts_with(kind));
@@ -81,7 +81,14 @@ impl Shortfalls {
             self.notes.push(format!(
                 "Listing all namespaces is forbidden, so this covers only \"{namespace}\". Choose others with -n."
             ));
+            self.gaps.extend(options.insists_on_all_namespaces.then(|| Gap {
+                what: "all namespaces".into(),
+                reason: "forbidden".into(),
+                advice: Some(format!("Only \"{namespace}\" was read. Leave out -A to ask for no more than that.")),
+            }));
         }
+        let unreadable = options.unreadable.iter().cloned();
+        self.gaps.extend(unreadable.map(|(what, reason)| Gap { what, reason, advice: None }));
         if let Some(Lookup::Present(discovery)) = &store.discovery {
             let broken = discovery.broken_groups.iter();
             self.notes.extend(broken.map(|(group, reason)| format!("The API {group} does not answer: {reason}.")));
@@ -123,8 +130,7 @@ impl Shortfalls {
             groups.entry(why.cause as u8).or_insert((BTreeSet::new(), why)).0.insert(kind.as_str());
         }
         for (kinds, why) in groups.into_values() {
-            let more = if kinds.len() > 3 { format!(" and {} more kinds", kinds.len() - 3) } else { String::new() };
-            let kinds = format!("{}{more}", kinds.into_iter().take(3).collect::<Vec<_>>().join(", "));
+            let kinds = some_of(kinds.into_iter().map(String::from), 3);
             if why.cause == Cause::Unreachable {
                 let advice = Some("Orphans and objects applied with kubectl were not looked for among them.".into());
                 self.gaps.push(Gap { what: format!("objects of kind {kinds}"), reason: why.reason.clone(), advice });

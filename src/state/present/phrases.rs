@@ -52,16 +52,6 @@ pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
     }
 }
 
-/// The first few, as in `a, b and 3 more`.
-pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
-    let mut seen = foldhash::HashSet::default();
-    let all: Vec<_> = all.into_iter().filter(|one| seen.insert(one.clone())).collect();
-    match all.split_at_checked(limit) {
-        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => all.join(", "),
-    }
-}
-
 /// The first `limit` lines, and one that counts the rest.
 pub fn first_lines(all: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
     let total = all.len();

@@ -58,7 +58,10 @@ mod tests {
     #[track_caller]
     fn check(lines: [&str; 2], expected: [&[&str]; 2]) {
         let ranges = differing(lines, Instant::now() + Duration::from_mins(1));
-        assert_eq!([0, 1].map(|side| Vec::from_iter(ranges[side].iter().map(|it| &lines[side][it.clone()]))), expected);
+        assert_eq!(
+            [0, 1].map(|side| ranges[side].iter().map(|it| &lines[side][it.clone()]).collect::<Vec<_>>()),
+            expected
+        );
     }
 
     #[test]

@@ -3,10 +3,10 @@
 use ratatui::text::Span;
 
 use super::chain::Link;
-use crate::report::fix::{self, FixLine};
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::Detail;
+use crate::view::fix::{self, FixLine};
 use crate::view::{Finding, format};
 
 /// More of a value would push the fix out of reach, and the Diff pane has all of it.

@@ -5,12 +5,12 @@ use super::chain::Link;
 use super::evidence::evidence;
 use super::page::Prose;
 use crate::model::{FindingId, SourceId};
-use crate::report::fix::{self, FixLine};
 use crate::rules::manual;
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::theme;
 use crate::ui::widgets::Detail;
+use crate::view::fix::{self, FixLine};
 
 pub struct Explanation(pub SourceId, pub FindingId);
 

@@ -69,7 +69,7 @@ impl Listing for Timeline {
         vec![
             theme::quiet(format::utc_short(entry.time)).into(),
             theme::quiet(data.age(entry.time)).into(),
-            Span::styled(word(entry.kind), GRAVITY_STYLES[gravity(entry.kind)]).into(),
+            Span::styled(entry.kind.name(), GRAVITY_STYLES[gravity(entry.kind)]).into(),
             cell(self.source.is_none().then(|| source_name(&entry.source)), theme::PLAIN),
             entry.summary.to_string().into(),
         ]
@@ -78,7 +78,7 @@ impl Listing for Timeline {
     fn describe(&self, row: usize, data: &Data, words: &mut Words) {
         let entry = &entries(data)[row];
         words.add(&entry.source);
-        words.extend([word(entry.kind), &entry.summary]);
+        words.extend([entry.kind.name(), &entry.summary]);
         words.extend(entry.object.as_ref().map(format::short_object));
         words.extend(&entry.managers);
     }
@@ -90,7 +90,7 @@ impl Listing for Timeline {
         detail.list("Object", entry.object.as_ref().map(format::long_object));
         detail.list("By", Some(managers(entry)).filter(|names| !names.is_empty()));
         detail.field("When", &data.moment(entry.time));
-        format!("{}  {}", source_name(&entry.source), word(entry.kind))
+        format!("{}  {}", source_name(&entry.source), entry.kind.name())
     }
 
     fn summary(&self, rows: &[usize], data: &Data) -> Line<'static> {
@@ -178,18 +178,6 @@ fn entries(data: &Data) -> &[TimelineEntry] {
 
 fn managers(entry: &TimelineEntry) -> String {
     entry.managers.iter().map(|name| &**name).collect::<Vec<_>>().join(" and ")
-}
-
-fn word(kind: TimelineKind) -> &'static str {
-    match kind {
-        TimelineKind::Revision => "revision",
-        TimelineKind::FailedRevision => "failed",
-        TimelineKind::Sync => "sync",
-        TimelineKind::Edit => "edit",
-        TimelineKind::Warning => "warning",
-        TimelineKind::Change => "change",
-        TimelineKind::Fight => "fight",
-    }
 }
 
 /// 0 for routine, 1 for a change outside a release, 2 for a failure.

@@ -84,7 +84,7 @@ impl Detail {
         }
     }
 
-    /// A row that does not end the command ends in a backslash. Pasted without one, it would be another command.
+    /// Each row but the last tells a shell that more is to come. By itself it would be another command.
     pub fn command(&mut self, label: &Span, text: &str) {
         let room = self.width - self.label_width.min(self.width / 2);
         if text::width(text) <= room {
@@ -93,6 +93,8 @@ impl Detail {
         let rows = text::wrap(text, room.saturating_sub(2), HANG).map(|row| {
             let ending = match &text[row.end..] {
                 "" => "",
+                // An open quote goes on by itself, and would take a backslash for text.
+                _ if shlex::split(&text[..row.end]).is_none() => "",
                 rest if rest.starts_with(' ') => " \\",
                 _ => "\\",
             };

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{Cluster, Kubedrift};
@@ -23,6 +24,11 @@ pub struct Request {
     pub verb: String,
     #[serde(rename = "requestURI")]
     pub uri: String,
+    #[serde(rename = "requestReceivedTimestamp")]
+    pub received: Timestamp,
+    /// For a watch, when its answer began.
+    #[serde(rename = "stageTimestamp")]
+    pub answered: Timestamp,
     #[serde(rename = "auditID")]
     id: String,
     user: Requester,

@@ -1,6 +1,6 @@
 //! Holds the current credentials, and renews them once however many requests find that they have run out.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -19,10 +19,8 @@ const BETWEEN_LOGINS: Duration = Duration::from_secs(1);
 /// The wait after a login that failed, or whose credentials the server never took.
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 
-/// The logins made so far, by what each was made from. Connecting again must not prompt again, nor spend a refresh
-/// token twice.
-#[derive(Clone, Default)]
-pub struct Keyrings(Arc<Mutex<HashMap<String, Arc<Keyring>>>>);
+/// The logins made so far, by `Target::login`. Connecting again must not prompt again, nor spend a refresh token twice.
+static KEYRINGS: Mutex<BTreeMap<String, Arc<Keyring>>> = Mutex::const_new(BTreeMap::new());
 
 pub struct Keyring {
     login: Arc<Login>,
@@ -36,22 +34,18 @@ struct Latest {
     failure: Option<Fault>,
 }
 
-impl Keyrings {
-    pub async fn open(&self, target: &Target, may_prompt: bool) -> Result<Arc<Keyring>, Fault> {
-        let mut known = self.0.lock().await;
-        if !known.contains_key(&target.entries) {
-            known.insert(target.entries.clone(), Arc::new(Keyring::open(&target.config, may_prompt).await?));
-        }
-        Ok(known[&target.entries].clone())
-    }
-}
-
 impl Keyring {
-    async fn open(config: &kube::Config, may_prompt: bool) -> Result<Keyring, Fault> {
-        let login = Login::new(config)?;
+    pub async fn open(target: &Target, may_prompt: bool) -> Result<Arc<Keyring>, Fault> {
+        let mut all = KEYRINGS.lock().await;
+        if let Some(known) = all.get(&target.login) {
+            return Ok(known.clone());
+        }
+        let login = Login::new(&target.config)?;
         let credentials = Arc::new(login.obtain(may_prompt).await?);
         let latest = Latest { credentials, tried: Instant::now(), failure: None };
-        Ok(Keyring { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) })
+        let keyring = Arc::new(Keyring { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) });
+        all.insert(target.login.clone(), keyring.clone());
+        Ok(keyring)
     }
 
     /// Those that cannot be renewed are still worth a try: a token's file may be gone while the token is good.

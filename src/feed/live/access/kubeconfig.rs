@@ -13,7 +13,7 @@ use serde_json::json;
 use super::route::Proxy;
 use crate::feed::Identity;
 use crate::feed::live::{ConnectError, ConnectOptions};
-use crate::model::{Str, Value};
+use crate::model::{Str, Value, some_of};
 
 /// The fields that name a file, which is relative to the kubeconfig that names it.
 const FILE_FIELDS: [&str; 4] = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
@@ -25,8 +25,8 @@ pub struct Target {
     pub config: Config,
     pub proxy: Option<Proxy>,
     pub identity: Identity,
-    /// The cluster and the user as they are written, credentials included.
-    pub(super) entries: String,
+    /// All that a login is made from, credentials included.
+    pub(super) login: String,
 }
 
 /// All the files, merged. The first to define a name or a current context wins.
@@ -69,7 +69,7 @@ impl Target {
     fn in_cluster() -> Option<Target> {
         let config = Config::incluster().ok()?;
         let identity = Identity { default_namespace: config.default_namespace.trim().into(), ..Identity::default() };
-        Some(Target { proxy: Proxy::from_environment(&config.cluster_url), config, identity, entries: String::new() })
+        Some(Target { proxy: Proxy::from_environment(&config.cluster_url), config, identity, login: String::new() })
     }
 }
 
@@ -129,7 +129,9 @@ impl Kubeconfig {
             default_namespace: context.get("namespace").non_empty().unwrap_or("default").into(),
             ..Identity::default()
         };
-        Ok(Target { config, proxy, identity, entries: json!([cluster, user]).to_string() })
+        // A provider's tokens serve every cluster, whereas a plugin may be told which one it is for.
+        let login = json!([user, config.auth_info.auth_provider.is_none().then_some(cluster)]).to_string();
+        Ok(Target { config, proxy, identity, login })
     }
 
     fn no_context(&self) -> ConnectError {
@@ -154,11 +156,7 @@ impl Kubeconfig {
     }
 
     fn context_names(&self) -> String {
-        let mut names: Vec<_> = self.contexts.keys().take(CONTEXTS_SHOWN).map(Str::to_string).collect();
-        if self.contexts.len() > CONTEXTS_SHOWN {
-            names.push(format!("and {} more", self.contexts.len() - CONTEXTS_SHOWN));
-        }
-        names.join(", ")
+        some_of(self.contexts.keys().map(Str::to_string), CONTEXTS_SHOWN)
     }
 
     fn describe_paths(&self) -> String {

@@ -9,6 +9,6 @@ pub mod route;
 mod signatures;
 pub mod tls;
 
-pub use keyring::{Keyring, Keyrings};
+pub use keyring::Keyring;
 pub use kubeconfig::Target;
 pub use login::Credentials;

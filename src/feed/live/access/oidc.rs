@@ -82,18 +82,18 @@ impl Config {
         let escape = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
         let login = BASE64_STANDARD.encode(format!("{}:{}", escape(id), escape(secret.unwrap_or_default())));
         // An issuer wants the client named in a header or in the form, and only trying tells which.
-        let issued = match self.send(post().header(AUTHORIZATION, format!("Basic {login}")), &grant).await {
-            Err(Fault::Status { .. }) => {
+        let tokens = match self.send(post().header(AUTHORIZATION, format!("Basic {login}")), &grant).await {
+            Err(Fault::Unreadable(_)) => {
                 let client = [("client_id", id)].into_iter().chain(secret.map(|secret| ("client_secret", secret)));
-                self.send(post(), &Vec::from_iter(grant.into_iter().chain(client))).await
+                self.send(post(), &grant.into_iter().chain(client).collect::<Vec<_>>()).await
             }
             answer => answer,
         }?;
 
-        let id_token = issued.get("id_token").non_empty();
+        let id_token = tokens.get("id_token").non_empty();
         let id_token = id_token.ok_or_else(|| Fault::Unreadable("its answer has no id_token".into()))?;
         self.0.insert("id-token".into(), id_token.into());
-        self.0.extend(issued.get("refresh_token").non_empty().map(|next| ("refresh-token".into(), next.into())));
+        self.0.extend(tokens.get("refresh_token").non_empty().map(|next| ("refresh-token".into(), next.into())));
         Ok(())
     }
 
@@ -109,7 +109,7 @@ impl Config {
 
         let response = client.request(request).await.map_err(|error| Fault::network(&error))?;
         if !response.status().is_success() {
-            return Err(Fault::status(response.status().as_u16(), "", None));
+            return Err(Fault::Unreadable(format!("it answered {}", response.status())));
         }
         let body = Limited::new(response.into_body(), ANSWER_LIMIT).collect().await;
         let body = body.map_err(|error| Fault::network(&*error))?.to_bytes();

@@ -38,7 +38,7 @@ impl Proxy {
         if is_exempt(server, &variable("no_proxy").unwrap_or_default()) { None } else { Proxy::at(&url) }
     }
 
-    pub fn is_encrypted(&self) -> bool {
+    fn is_encrypted(&self) -> bool {
         self.0.uri().scheme_str() == Some("https")
     }
 }

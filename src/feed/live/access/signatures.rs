@@ -2,8 +2,10 @@
 
 use std::sync::LazyLock;
 
-use p521::ecdsa::signature::{Signer as _, Verifier};
+use p521::ecdsa::signature::Signer as _;
+use p521::ecdsa::signature::hazmat::PrehashVerifier;
 use p521::ecdsa::{Signature, VerifyingKey};
+use ring::digest::{self, SHA256, SHA384, SHA512};
 use rsa::pkcs1::DecodeRsaPrivateKey;
 use rsa::pkcs8::DecodePrivateKey;
 use rsa::sha2::Sha256;
@@ -14,21 +16,28 @@ use rustls::{Error, SignatureAlgorithm, SignatureScheme};
 
 /// ring's algorithms, and P-521 for a server or its authority.
 pub static PROVIDER: LazyLock<CryptoProvider> = LazyLock::new(|| {
-    const P521: &[&dyn SignatureVerificationAlgorithm] = &[&P521Verifier];
+    /// A handshake uses only the first.
+    static P521: [&dyn SignatureVerificationAlgorithm; 3] = [
+        &P521Verifier(&SHA512, alg_id::ECDSA_SHA512),
+        &P521Verifier(&SHA384, alg_id::ECDSA_SHA384),
+        &P521Verifier(&SHA256, alg_id::ECDSA_SHA256),
+    ];
     #[expect(deprecated, reason = "ring lacks only post-quantum key exchange, and is the one provider that is built")]
     let ring = rustls::crypto::ring::default_provider();
     let WebPkiSupportedAlgorithms { all, mapping } = ring.signature_verification_algorithms;
-    let mapping = [mapping, &[(SignatureScheme::ECDSA_NISTP521_SHA512, P521)]].concat().leak();
-    let signature_verification_algorithms = WebPkiSupportedAlgorithms { all: [all, P521].concat().leak(), mapping };
+    let mapping = [mapping, &[(SignatureScheme::ECDSA_NISTP521_SHA512, &P521[..1])]].concat().leak();
+    let signature_verification_algorithms = WebPkiSupportedAlgorithms { all: [all, &P521].concat().leak(), mapping };
     CryptoProvider { signature_verification_algorithms, ..ring }
 });
 
 #[derive(Debug)]
-struct P521Verifier;
+struct P521Verifier(&'static digest::Algorithm, AlgorithmIdentifier);
 
 impl SignatureVerificationAlgorithm for P521Verifier {
     fn verify_signature(&self, key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
-        let verify = || VerifyingKey::from_sec1_bytes(key)?.verify(message, &Signature::from_der(signature)?);
+        // The library refuses a hash of under half the curve's size, so it gets the same number with leading zeros.
+        let hash = [&[0; 64][self.0.output_len()..], digest::digest(self.0, message).as_ref()].concat();
+        let verify = || VerifyingKey::from_sec1_bytes(key)?.verify_prehash(&hash, &Signature::from_der(signature)?);
         verify().map_err(|_| InvalidSignature)
     }
 
@@ -37,7 +46,7 @@ impl SignatureVerificationAlgorithm for P521Verifier {
     }
 
     fn signature_alg_id(&self) -> AlgorithmIdentifier {
-        alg_id::ECDSA_SHA512
+        self.1
     }
 }
 

@@ -1,4 +1,4 @@
-//! Accepts the certificates that kubectl accepts, and no others.
+//! Verifies a server as kubectl does, and never more leniently.
 
 use std::sync::{Arc, LazyLock};
 
@@ -112,15 +112,15 @@ impl ServerCertVerifier for Authorities {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
-            // webpki checks the dates before it can raise either of these, which leaves the name.
-            Err(Error::InvalidCertificate(error))
-                if (is_authority_as_server(&error) || error == CertificateError::UnknownIssuer)
-                    && self.certificates.contains(certificate) => {}
+        let chain = match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
             Err(Error::InvalidCertificate(error)) if is_authority_as_server(&error) => {
-                self.verify_marked_as_authority(certificate, intermediates, now)?;
+                self.verify_marked_as_authority(certificate, intermediates, now)
             }
-            verdict => return verdict,
+            verdict => verdict.map(drop),
+        };
+        // webpki checks the dates and the purpose before it looks for an issuer, which leaves the name.
+        if chain != Err(CertificateError::UnknownIssuer.into()) || !self.certificates.contains(certificate) {
+            chain?;
         }
         verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
         Ok(ServerCertVerified::assertion())

@@ -10,7 +10,6 @@ use crate::model::{Lookup, SourceKind};
 use crate::sources::helm;
 use crate::sources::helm::record::Depth;
 use crate::state::answers::history::{self, MOST_COMPARED, Reading};
-use crate::state::answers::revisions;
 use crate::state::context::Context;
 use crate::state::present;
 use crate::view::{self, Timeline, TimelineEntry, TimelineKind};
@@ -74,7 +73,7 @@ pub fn add(subjects: &[Subject], found: Vec<Found>, timeline: &mut Timeline) {
             continue;
         };
         if let Lookup::Unavailable(why) = &reading.record {
-            timeline.gaps.push(present::gap(&revisions::unreadable(&subject.source.id, revision.number, why)));
+            timeline.gaps.push(present::gap(&helm::unreadable(&subject.source.id, revision.number, why)));
         }
         let plain = Mask::default();
         let row = reading.row(&subject.source.id, if reading.quotes_values() { subject.mask() } else { &plain });
@@ -115,7 +114,7 @@ fn entry(subject: &Subject, kind: TimelineKind, row: view::Revision) -> Option<T
     let status =
         if ["deployed", "superseded"].contains(&&*row.status) { String::new() } else { format!(" {}", row.status) };
     let entry = subject.entry(row.time?, kind, None, &format!("{noun} {}{status}: {}", row.number, row.summary));
-    let description = Some(row.description).filter(|said| !history::is_routine(said));
+    let description = Some(row.description).filter(|said| !view::is_routine(said));
     Some(TimelineEntry {
         revision: Some(row.number),
         details: description.into_iter().chain(row.changes).collect(),

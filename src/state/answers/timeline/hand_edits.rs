@@ -6,12 +6,13 @@ use jiff::Timestamp;
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::diff::{self, Kind, Ownership};
 use crate::mask::Text;
+use crate::model::some_of;
 use crate::model::{Manager, Object, Path};
 use crate::sources::Member;
 use crate::state::context::Context;
 use crate::state::edits::Edit;
 use crate::state::journal::Happening;
-use crate::state::present::phrases::{self, some_of};
+use crate::state::present::phrases;
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
 pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mut Timeline) {

@@ -6,12 +6,13 @@ use jiff::Timestamp;
 
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::mask::Text;
+use crate::model::some_of;
 use crate::model::{Object, Str, Value};
 use crate::sources::{Member, Source};
 use crate::state::context::Context;
 use crate::state::edits::{self, Edit};
 use crate::state::journal::{Entry, Happening};
-use crate::state::present::phrases::{self, some_of};
+use crate::state::present::phrases;
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
 /// A field that has changed hands this often between the same two is fought over. Once is an edit that was put right.

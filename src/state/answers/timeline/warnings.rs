@@ -7,11 +7,11 @@ use jiff::Timestamp;
 
 use super::Objects;
 use crate::mask::{self, Text};
+use crate::model::some_of;
 use crate::model::{Lookup, Object, ObjectKey, Value, split_api_version};
 use crate::sources::Cluster;
 use crate::state::answers::{Result, arrived};
 use crate::state::context::Context;
-use crate::state::present::phrases::some_of;
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
 /// The characters of the hashes and random suffixes in generated names.
@@ -75,7 +75,7 @@ pub fn events<'c>(context: &'c Context, namespace: &str) -> Lookup<Vec<(&'c Obje
         let with_makers = |event: &'c Object| {
             let about = event.body.get("involvedObject");
             let key = reference(about, about.get("namespace").non_empty().unwrap_or(namespace));
-            let owner = pods.get(&key).map(|pod| pod.owners().iter().find(|owner| owner.get("controller").is_true()));
+            let owner = pods.get(&key).map(|pod| pod.controller());
             let direct =
                 owner.map_or_else(|| makers(&key), |owner| Vec::from_iter(owner.map(|it| reference(it, namespace))));
             let indirect: Vec<_> = direct.iter().flat_map(makers).collect();
