@@ -30,20 +30,27 @@ pub enum Extent {
 
 #[derive(Default)]
 pub struct Indexes {
-    /// Whether each has been whole once. A kind that is added later does not unsettle every result.
-    is_loaded: HashMap<Index, bool>,
+    wanted: HashMap<Index, Progress>,
     lists: Vec<Query>,
     is_planned: bool,
 }
 
+enum Progress {
+    Unplanned,
+    /// Some of these lists may have arrived meanwhile.
+    Awaiting(Vec<Query>),
+    /// It has been whole once. A kind that is added later does not unsettle every result.
+    Loaded,
+}
+
 impl Indexes {
     pub fn is_loaded(&self, index: &Index) -> bool {
-        self.is_loaded.get(index) == Some(&true)
+        matches!(self.wanted.get(index), Some(Progress::Loaded))
     }
 
     pub fn want(&mut self, index: Index) {
-        self.is_planned &= self.is_loaded.contains_key(&index);
-        self.is_loaded.entry(index).or_default();
+        self.is_planned &= self.wanted.contains_key(&index);
+        self.wanted.entry(index).or_insert(Progress::Unplanned);
     }
 
     pub fn lists(&self) -> &[Query] {
@@ -52,24 +59,30 @@ impl Indexes {
 
     /// Notes which indexes have arrived, and returns the lists that the others need.
     pub fn update(&mut self, store: &mut Store) -> Vec<Need> {
-        let touched = &store.touched.topics;
-        self.is_planned &= !touched.contains(&Topic::Discovery.id());
-        let is_loading = || self.is_loaded.values().any(|is_loaded| !is_loaded);
-        if self.is_planned && !(is_loading() && self.lists.iter().any(|list| touched.contains(&Topic::List(list).id())))
-        {
-            return Vec::new();
-        }
-        let Some(discovery) = store.discovery.as_ref().filter(|discovery| !discovery.is_pending()) else {
-            return self.is_loaded.keys().map(|_| Need::Discovery).collect();
-        };
-        self.lists.clear();
-        for (index, is_loaded) in &mut self.is_loaded {
-            let lists = discovery.as_ref().present().map_or_else(Vec::new, |discovery| index.lists(discovery));
-            if !*is_loaded && lists.iter().all(|list| store.lists.get(list).is_some_and(|list| !list.is_pending())) {
-                *is_loaded = true;
+        self.is_planned &= !store.touched.topics.contains(&Topic::Discovery.id());
+        let needs = if self.is_planned { Vec::new() } else { self.plan(store) };
+        for (index, progress) in &mut self.wanted {
+            let Progress::Awaiting(lists) = progress else { continue };
+            while lists.pop_if(|list| store.lists.get(list).is_some_and(|list| !list.is_pending())).is_some() {}
+            if lists.is_empty() {
+                *progress = Progress::Loaded;
                 store.touched.add(&Topic::Index(index));
             }
-            self.lists.extend(lists);
+        }
+        needs
+    }
+
+    fn plan(&mut self, store: &Store) -> Vec<Need> {
+        let Some(discovery) = store.discovery.as_ref().filter(|discovery| !discovery.is_pending()) else {
+            return self.wanted.keys().map(|_| Need::Discovery).collect();
+        };
+        self.lists.clear();
+        for (index, progress) in &mut self.wanted {
+            let lists = discovery.as_ref().present().map_or_else(Vec::new, |discovery| index.lists(discovery));
+            self.lists.extend_from_slice(&lists);
+            if !matches!(progress, Progress::Loaded) {
+                *progress = Progress::Awaiting(lists);
+            }
         }
         self.is_planned = true;
         self.lists.iter().filter(|list| !store.lists.contains_key(list)).cloned().map(Need::List).collect()
