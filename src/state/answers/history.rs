@@ -40,10 +40,14 @@ pub struct Reading<'c> {
 impl<'c> Reading<'c> {
     pub fn of(context: &'c Context, all: &[helm::Revision<'c>], position: usize, depth: Depth) -> Self {
         let before = position.checked_sub(1).map(|before| all[before]);
+        let read = |depth| context.cluster.record(all[position].holder, depth);
+        // An only revision is compared with nothing. But its description may quote a Secret, which only the manifest can tell.
+        let summary = (all.len() == 1 && all[position].status == "deployed").then(|| read(Depth::Summary));
+        let is_enough =
+            |summary: &Lookup<&Record>| summary.clone().present().is_none_or(|it| is_routine(&it.description));
         Reading {
             revision: all[position],
-            // Helm's error may quote a Secret, which only the manifest can tell.
-            record: context.cluster.record(all[position].holder, Depth::Manifest),
+            record: summary.filter(is_enough).unwrap_or_else(|| read(Depth::Manifest)),
             before: before.map(|before| (before.number, context.cluster.record(before.holder, depth))),
         }
     }
@@ -145,7 +149,8 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
         return Err(NoAnswer::Pending);
     }
 
-    let mask = context.mask_of(records(), &live);
+    let mask =
+        if readings.iter().any(Reading::quotes_values) { context.mask_of(records(), &live) } else { Mask::default() };
     for (position, reading) in readings.iter().enumerate().rev() {
         history.revisions.push(Revision { last_good: last_good == Some(position), ..reading.row(id, &mask) });
         if let Lookup::Unavailable(why) = &reading.record {

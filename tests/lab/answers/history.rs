@@ -5,6 +5,7 @@ pub fn tests() -> Vec<Trial> {
     let once = crate::tests![
         each_revision_says_what_it_changed_and_no_live_object_is_read,
         unreadable_revision_hides_no_other,
+        description_of_an_only_revision_is_masked,
         application_has_its_syncs_for_a_history,
     ];
     once.into_iter().chain(crate::tests_on_every_pair![failed_upgrade_says_which_object_is_at_which_revision]).collect()
@@ -34,6 +35,14 @@ fn each_revision_says_what_it_changed_and_no_live_object_is_read() {
         !requests.iter().any(|it| it.uri.contains("/deployments") || it.uri.contains("/services")),
         "{requests:#?}"
     );
+}
+
+fn description_of_an_only_revision_is_masked() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("described");
+    namespace.sh("release web 1.0.0 --description 'now with hunter2-first' <<<'
+        {apiVersion: v1, kind: Secret, metadata: {name: web}, stringData: {login: hunter2-first}}'");
+    run(&namespace, "history web", 0).says("now with (hidden)");
 }
 
 fn failed_upgrade_says_which_object_is_at_which_revision(pair: Pair) {
