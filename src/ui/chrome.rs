@@ -9,7 +9,7 @@ use super::data::{Data, source_name};
 use super::navigation::{Level, Tab};
 use super::theme;
 use super::widgets::{Canvas, columns, text};
-use crate::view::{Coverage, Freshness, Overview, format};
+use crate::view::{Coverage, Freshness, Overview, Question, format};
 
 const PROGRESS_CELLS: usize = 8;
 
@@ -55,7 +55,11 @@ fn place(level: &Level, overview: &Overview, with_name: bool, with_user: bool) -
         }
     }
     if let Some(page) = level.pages.last() {
-        line.extend([theme::quiet(" › "), Span::raw(page.title())]);
+        line.push_span(theme::quiet(" › "));
+        let question = page.question().filter(|_| level.source.is_none());
+        let source = question.as_ref().and_then(Question::source);
+        line.extend(source.map(|source| Span::styled(source_name(source) + " ", theme::STRONG)));
+        line.push_span(page.title());
     }
     line
 }

@@ -213,12 +213,19 @@ impl Source {
     /// The state of the finding's object, where that is not ready.
     pub fn health_behind(&self, finding: &Finding) -> Option<String> {
         let unready = self.unready.iter().find(|unready| Some(&unready.object) == finding.object.as_ref())?;
-        Some(unready.health.with(&unready.rollout))
+        Some(unready.state())
     }
 
     /// The severity of the worst alarm.
     pub fn worst(&self) -> Option<Severity> {
         self.alarms().map(|finding| finding.severity).max()
+    }
+}
+
+impl Unready {
+    /// Only its pods could tell whether an unfinished rollout is getting anywhere.
+    pub fn state(&self) -> String {
+        if self.health == Health::Failing { self.health.with(&self.rollout) } else { self.rollout.to_string() }
     }
 }
 

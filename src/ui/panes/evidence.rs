@@ -13,6 +13,11 @@ use crate::view::{Finding, format};
 const MOST_LINES: usize = 12;
 
 pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
+    let health = link.source.health_behind(link.finding()).map(|health| format!("{health}; o says why"));
+    with_health(link, health, data, detail);
+}
+
+pub fn with_health(link: Link, health: Option<String>, data: &Data, detail: &mut Detail) {
     let finding = link.finding();
     detail.bullet(&theme::badge(finding.severity), &finding.message, theme::PLAIN);
     detail.blank();
@@ -33,7 +38,7 @@ pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
         detail.field("By", &format!("{}{time}", actor.manager));
     }
     detail.list("Next", finding.outlook());
-    detail.list("Health", link.source.health_behind(finding).map(|health| format!("{health}; o says why")));
+    detail.list("Health", health);
     location(if finding.location.is_some() { finding } else { shown }, detail);
     fix(link, detail);
     let consequences: Vec<_> = link.consequences().iter().filter(|next| next.severity.is_alarm()).collect();

@@ -14,10 +14,9 @@ const KEYS_WIDTH: usize = 14;
 const COLUMN_WIDTH: usize = 54;
 
 const MARKS: &[(&str, &str)] = &[
-    ("ERR, WRN, inf", "an error, a warning, harmless"),
+    ("ERR WRN inf", "an error, a warning, harmless"),
     ("?", "not all checked; an unknown age"),
     ("(+2)", "two more findings"),
-    ("~", "a hidden secret that differs"),
 ];
 
 /// Holds the offers of the pane that it was opened from.

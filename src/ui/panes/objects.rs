@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::chain::Link;
-use super::evidence::evidence;
+use super::evidence;
 use super::list::{Listing, Words, cell, modes, no_findings, tally};
 use super::{Focus, Outcome};
 use crate::model::{ObjectKey, SourceId};
@@ -86,7 +86,7 @@ impl Listing for Objects {
         detail.field("Drift", &row.drift);
         for link in self.findings(&row.object.key, data) {
             detail.blank();
-            evidence(link, data, detail);
+            evidence::with_health(link, None, data, detail);
         }
         format::long_object(&row.object)
     }

@@ -13,7 +13,7 @@ use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
-use crate::view::{Coverage, Freshness, Health, Source, Unready, format};
+use crate::view::{Coverage, Freshness, Health, Source, format};
 
 pub struct Releases;
 
@@ -115,9 +115,8 @@ impl Listing for Releases {
             detail.blank();
             story(root, detail);
         }
-        let unready = source.unready.iter().map(|Unready { object, health, rollout }| {
-            format!("{} is {}; o says why", format::short_object(object), health.with(rollout))
-        });
+        let unready = source.unready.iter();
+        let unready = unready.map(|it| format!("{}: {}; o says why", format::short_object(&it.object), it.state()));
         detail.list("Health", unready);
         detail.gaps(&source.gaps);
         detail.list("Unchecked", source.unchecked.as_deref());

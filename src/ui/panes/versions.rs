@@ -9,7 +9,7 @@ use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, Settings};
 use crate::ui::theme;
 use crate::ui::widgets::Column;
-use crate::view::{Finding, Mutation, format};
+use crate::view::{Finding, Mutation};
 
 pub struct Versions;
 
@@ -19,7 +19,7 @@ impl Selection for Versions {
         Column::new("RELEASE").qualified(),
         Column::new("FROM"),
         Column::new("TO"),
-        Column::new("LANDED IN"),
+        Column::new("PLACES"),
         Column::new("CAUSE").main(),
     ];
     const OFFERS: &[Offer] = &[(Command::History, "history"), (Command::Filter, "filter")];
@@ -49,8 +49,8 @@ impl Selection for Versions {
 
 fn landed(mutation: &Mutation) -> String {
     match (mutation.landed.iter().filter(|(_, can_hold)| !can_hold).count(), mutation.landed.len()) {
-        (0, 0) => "nothing".to_owned(),
-        (0, places) => format::count(places, "safe place"),
-        (faults, _) => format::count(faults, "illegal place"),
+        (0, 0) => "none".to_owned(),
+        (0, places) => format!("{places} safe"),
+        (faults, _) => format!("{faults} illegal"),
     }
 }

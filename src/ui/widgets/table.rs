@@ -139,7 +139,7 @@ impl Table {
             widths[widest] -= 1;
         }
         if let Some(main) = self.columns.iter().position(|column| column.role == Role::Main) {
-            widths[main] += room.saturating_sub(total(&widths));
+            widths[main] = natural(&self.columns[main]).min(widths[main] + room.saturating_sub(total(&widths)));
         }
         widths
     }
