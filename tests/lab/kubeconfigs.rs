@@ -30,6 +30,7 @@ pub fn tests() -> Vec<Trial> {
         server_certificate_that_is_its_own_authority,
         server_certificate_marked_as_an_authority_and_signed_by_another,
         uncommon_keys_of_clients_and_servers,
+        authorities_of_each_curve_that_sign_with_sha512,
         proxies_in_the_kubeconfig_and_the_environment,
         oidc_provider_sends_its_token,
         oidc_token_is_refreshed_at_a_private_issuer,
@@ -281,6 +282,32 @@ fn uncommon_keys_of_clients_and_servers() {
         Kubedrift::new(["check", "-A"]).kubeconfig(kubeconfig).run().exits(0);
     }
     fails(bench.check(trusting("other-ca.crt"), admin()), "unknown authority", "certificate-authority");
+}
+
+fn authorities_of_each_curve_that_sign_with_sha512() {
+    let keys = Bench::new();
+    let curves = ["P-256", "P-384", "P-521"];
+    keys.sh("for curve in P-256 P-384 P-521; do
+           new() { openssl req -x509 -sha512 -newkey ec -pkeyopt ec_paramgen_curve:$curve -nodes \
+             -keyout $1.key -out $1.crt ${@:2}; }
+           for name in ca other-ca; do new $name-$curve -subj /CN=ca; done
+           new $curve -subj /CN=server -CA ca-$curve.crt -CAkey ca-$curve.key -addext basicConstraints=CA:FALSE \
+             -addext subjectAltName=DNS:${curve,}.example.com
+         done");
+    let path = |name: String| keys.path(&name).display().to_string();
+    let flags =
+        curves.map(|it| format!("--tls-sni-cert-key={},{}", path(format!("{it}.crt")), path(format!("{it}.key"))));
+    let bench = Bench::on(Cluster::private_for(Pair::usual(), &flags.each_ref().map(String::as_str)).into());
+    for curve in curves {
+        let trusting = |authority| {
+            let name = format!("{}.example.com", curve.to_lowercase());
+            json!({"certificate-authority": path(format!("{authority}-{curve}.crt")), "tls-server-name": name})
+        };
+        let kubeconfig = bench.kubeconfig(trusting("ca"), admin());
+        assert!(bench.kubectl_accepts(&kubeconfig), "kubectl, on {curve}");
+        Kubedrift::new(["check", "-A"]).kubeconfig(kubeconfig).run().exits(0);
+        fails(bench.check(trusting("other-ca"), admin()), "unknown authority", "certificate-authority");
+    }
 }
 
 fn proxies_in_the_kubeconfig_and_the_environment() {

@@ -1,10 +1,9 @@
-//! The keys that Go's TLS takes and ring does not: RSA client keys outside 2048 to 4096 bits, and P-521 on either side.
+//! What Go's TLS takes and ring does not: RSA client keys outside 2048 to 4096 bits, P-521, and ECDSA with SHA-512.
 
 use std::sync::LazyLock;
 
 use p521::ecdsa::signature::Signer as _;
 use p521::ecdsa::signature::hazmat::PrehashVerifier;
-use p521::ecdsa::{Signature, VerifyingKey};
 use ring::digest::{self, SHA256, SHA384, SHA512};
 use rsa::pkcs1::DecodeRsaPrivateKey;
 use rsa::pkcs8::DecodePrivateKey;
@@ -14,39 +13,59 @@ use rustls::pki_types::{AlgorithmIdentifier, InvalidSignature, PrivateKeyDer, Si
 use rustls::sign::{Signer, SigningKey};
 use rustls::{Error, SignatureAlgorithm, SignatureScheme};
 
-/// ring's algorithms, and P-521 for a server or its authority.
+/// ring's algorithms, and the ones that it lacks for a server or its authority.
 pub static PROVIDER: LazyLock<CryptoProvider> = LazyLock::new(|| {
     /// A handshake uses only the first.
-    static P521: [&dyn SignatureVerificationAlgorithm; 3] = [
-        &P521Verifier(&SHA512, alg_id::ECDSA_SHA512),
-        &P521Verifier(&SHA384, alg_id::ECDSA_SHA384),
-        &P521Verifier(&SHA256, alg_id::ECDSA_SHA256),
+    static MORE: [&dyn SignatureVerificationAlgorithm; 5] = [
+        &Ecdsa(Curve::P521, &SHA512, alg_id::ECDSA_SHA512),
+        &Ecdsa(Curve::P521, &SHA384, alg_id::ECDSA_SHA384),
+        &Ecdsa(Curve::P521, &SHA256, alg_id::ECDSA_SHA256),
+        &Ecdsa(Curve::P384, &SHA512, alg_id::ECDSA_SHA512),
+        &Ecdsa(Curve::P256, &SHA512, alg_id::ECDSA_SHA512),
     ];
     #[expect(deprecated, reason = "ring lacks only post-quantum key exchange, and is the one provider that is built")]
     let ring = rustls::crypto::ring::default_provider();
     let WebPkiSupportedAlgorithms { all, mapping } = ring.signature_verification_algorithms;
-    let mapping = [mapping, &[(SignatureScheme::ECDSA_NISTP521_SHA512, &P521[..1])]].concat().leak();
-    let signature_verification_algorithms = WebPkiSupportedAlgorithms { all: [all, &P521].concat().leak(), mapping };
+    let mapping = [mapping, &[(SignatureScheme::ECDSA_NISTP521_SHA512, &MORE[..1])]].concat().leak();
+    let signature_verification_algorithms = WebPkiSupportedAlgorithms { all: [all, &MORE].concat().leak(), mapping };
     CryptoProvider { signature_verification_algorithms, ..ring }
 });
 
 #[derive(Debug)]
-struct P521Verifier(&'static digest::Algorithm, AlgorithmIdentifier);
+enum Curve {
+    P256,
+    P384,
+    P521,
+}
 
-impl SignatureVerificationAlgorithm for P521Verifier {
+#[derive(Debug)]
+struct Ecdsa(Curve, &'static digest::Algorithm, AlgorithmIdentifier);
+
+impl SignatureVerificationAlgorithm for Ecdsa {
     fn verify_signature(&self, key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
         // The library refuses a hash of under half the curve's size, so it gets the same number with leading zeros.
-        let hash = [&[0; 64][self.0.output_len()..], digest::digest(self.0, message).as_ref()].concat();
-        let verify = || VerifyingKey::from_sec1_bytes(key)?.verify_prehash(&hash, &Signature::from_der(signature)?);
+        let hash = [&[0; 64][self.1.output_len()..], digest::digest(self.1, message).as_ref()].concat();
+        let verify = || match self.0 {
+            Curve::P256 => p256::ecdsa::VerifyingKey::from_sec1_bytes(key)?
+                .verify_prehash(&hash, &p256::ecdsa::Signature::from_der(signature)?),
+            Curve::P384 => p384::ecdsa::VerifyingKey::from_sec1_bytes(key)?
+                .verify_prehash(&hash, &p384::ecdsa::Signature::from_der(signature)?),
+            Curve::P521 => p521::ecdsa::VerifyingKey::from_sec1_bytes(key)?
+                .verify_prehash(&hash, &p521::ecdsa::Signature::from_der(signature)?),
+        };
         verify().map_err(|_| InvalidSignature)
     }
 
     fn public_key_alg_id(&self) -> AlgorithmIdentifier {
-        alg_id::ECDSA_P521
+        match self.0 {
+            Curve::P256 => alg_id::ECDSA_P256,
+            Curve::P384 => alg_id::ECDSA_P384,
+            Curve::P521 => alg_id::ECDSA_P521,
+        }
     }
 
     fn signature_alg_id(&self) -> AlgorithmIdentifier {
-        self.1
+        self.2
     }
 }
 
@@ -83,7 +102,9 @@ impl Signer for UncommonKey {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
         let signature = match self {
             UncommonKey::Rsa(key) => key.pss_sign::<Sha256>(message).ok(),
-            UncommonKey::P521(key) => key.try_sign(message).ok().map(|it: Signature| it.to_der().as_bytes().into()),
+            UncommonKey::P521(key) => {
+                key.try_sign(message).ok().map(|it: p521::ecdsa::Signature| it.to_der().as_bytes().into())
+            }
         };
         signature.ok_or_else(|| Error::General("the client key cannot sign".into()))
     }
