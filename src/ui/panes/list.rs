@@ -167,6 +167,9 @@ impl<L: Listing> List<L> {
         let window = self.cursor.window(self.rows.len(), body.height.into());
         let cells: Vec<_> = self.rows[window.clone()].iter().map(|&row| self.listing.cells(row, data)).collect();
         self.table.draw(canvas, area, &cells, self.cursor.row.saturating_sub(window.start));
+        if !self.filter.is_empty() {
+            canvas.mark(body, &self.filter);
+        }
         canvas.scrolling = body.top()..body.bottom();
     }
 

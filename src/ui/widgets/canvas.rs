@@ -6,7 +6,7 @@ use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 
-use super::text;
+use super::{Filter, text};
 use crate::ui::theme;
 
 pub struct Canvas {
@@ -72,6 +72,25 @@ impl Canvas {
             self.right(area, right);
         }
         self.line(area, left);
+    }
+
+    /// Marks what the filter matches in the text that is drawn there.
+    pub fn mark(&mut self, area: Rect, filter: &Filter) {
+        for row in area.intersection(self.buffer.area).rows() {
+            let (mut text, mut cells) = (String::new(), Vec::new());
+            let mut x = row.x;
+            while x < row.right() {
+                let symbol = self.buffer[(x, row.y)].symbol();
+                cells.push((text.len(), x));
+                text.push_str(symbol);
+                x += columns(text::width(symbol)).max(1);
+            }
+            for found in filter.ranges(&text) {
+                for &(_, x) in cells.iter().filter(|(at, _)| found.contains(at)) {
+                    self.buffer[(x, row.y)].set_style(theme::MATCHED);
+                }
+            }
+        }
     }
 
     /// Fills the area with a thin line, across or down.

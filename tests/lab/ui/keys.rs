@@ -39,6 +39,10 @@ fn filter_narrows_the_list_until_it_is_cleared() {
     let mut terminal = demo(80, 24);
     let screen = press(&mut terminal, &["/LEDG\r"]);
     assert!(selected(&screen).contains("pay/ledger") && !screen.contains("shop/cart"), "{screen}");
+    let cells = terminal.screen();
+    let cells = (0..24).flat_map(|row| (0..80).map(move |column| (row, column))).filter_map(|(y, x)| cells.cell(y, x));
+    let marked: String = cells.filter(|cell| cell.underline()).map(vt100::Cell::contents).collect();
+    assert_eq!(marked, "ledg");
     terminal.send(key::ESC).wait_for("shop/cart");
     assert!(selected(&settle(&mut terminal)).contains("pay/ledger"));
     assert!(press(&mut terminal, &["/no such thing\r"]).contains("Nothing matches"));

@@ -165,24 +165,27 @@ impl DocumentPane {
         true
     }
 
-    fn legend(&self, document: &Document) -> Line<'static> {
+    /// Names the sides, each over its own half where there are two.
+    fn draw_legend(&self, canvas: &mut Canvas, area: Rect, document: &Document, shape: Shape, is_settled: bool) {
         let mut legend = Line::raw(" ");
         if let Some((from, to)) = &document.sides {
-            legend.extend([
-                Span::styled(format!("- {from}  "), theme::BAD),
-                Span::styled(format!("+ {to}  "), theme::GOOD),
-            ]);
+            legend.push_span(Span::styled(format!("- {from}  "), theme::BAD));
+            let to = Span::styled(format!("+ {to}  "), theme::GOOD);
+            if shape.is_split {
+                legend.push_span(" ".repeat(shape.right_half().saturating_sub(text::line_width(&legend))));
+            }
+            legend.push_span(to);
         }
         if !self.search.is_empty() {
             legend.push_span(Span::styled(format!("/{}  ", self.search.typed()), theme::ACCENT.patch(theme::STRONG)));
         }
-        legend
-    }
-
-    /// Whether the summary has room beside the sides. If not, it heads the rows.
-    fn summary_fits(&self, document: &Document) -> bool {
-        let sides = document.sides.as_ref().map_or(0, |(from, to)| text::width(from) + text::width(to) + 8);
-        !document.sections.is_empty() && sides + text::width(&document.summary) + 2 <= self.width.into()
+        if !is_settled {
+            legend.push_span(theme::quiet("Loading…"));
+        } else if shape.fits_summary(document) {
+            legend.push_span(theme::quiet(document.summary.to_string()));
+            legend.extend((shape.gutter > 0).then(|| theme::quiet(", with the tool that last wrote each field")));
+        }
+        canvas.line(area, &legend);
     }
 }
 
@@ -209,7 +212,7 @@ impl Pane for DocumentPane {
         self.invalidate();
         let Some(document) = document(data).filter(|_| self.width > 0) else { return };
         let shape = self.shape(document);
-        self.rows = rows::lay_out(document, shape, !self.summary_fits(document));
+        self.rows = rows::lay_out(document, shape);
         self.laid_out = Some((data.clone(), shape));
         self.restore(document, data.is_settled);
         self.cursor.row = self.cursor.row.min(self.rows.len().saturating_sub(1));
@@ -231,14 +234,7 @@ impl Pane for DocumentPane {
             }
             return canvas.lines(after(body, MARGIN), &detail.rows);
         };
-        let mut legend = self.legend(document);
-        if !data.is_settled {
-            legend.push_span(theme::quiet("Loading…"));
-        } else if self.summary_fits(document) {
-            legend.push_span(theme::quiet(document.summary.to_string()));
-            legend.extend((shape.gutter > 0).then(|| theme::quiet(", with the tool that last wrote each field")));
-        }
-        canvas.line(summary, &legend);
+        self.draw_legend(canvas, summary, document, *shape, data.is_settled);
 
         let pen = Pen { document, shape: *shape, left: self.left, search: &self.search, data };
         let window = self.cursor.window(self.rows.len(), body.height.into());

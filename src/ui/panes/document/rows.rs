@@ -54,10 +54,10 @@ pub struct Piece {
     pub bytes: Range<usize>,
 }
 
-pub fn lay_out(document: &Document, shape: Shape, with_summary: bool) -> Vec<Row> {
+pub fn lay_out(document: &Document, shape: Shape) -> Vec<Row> {
     let mut rows = Vec::with_capacity(document.sections.iter().map(|section| section.lines.len() + 2).sum());
     let mut remarks = shape.remarks();
-    if with_summary {
+    if !shape.fits_summary(document) {
         remarks.paragraph(&document.summary, theme::PLAIN);
     }
     remarks.gaps(&document.gaps);
@@ -103,6 +103,20 @@ impl Shape {
     pub fn room(self, is_half: bool) -> usize {
         let whole = self.width.saturating_sub(MARGIN + self.gutter + 1);
         if is_half { whole.saturating_sub(2) / 2 } else { whole }.saturating_sub(SIGN)
+    }
+
+    /// Where the second half of a split row starts.
+    pub fn right_half(self) -> usize {
+        MARGIN + SIGN + self.room(true) + 2
+    }
+
+    /// Whether the summary has room after the names of the sides. If not, it heads the rows.
+    pub fn fits_summary(self, document: &Document) -> bool {
+        let sides = document.sides.as_ref().map_or(0, |(from, to)| {
+            let least = if self.is_split { self.right_half() } else { 0 };
+            (text::width(from) + 5).max(least) + text::width(to) + 4
+        });
+        !document.sections.is_empty() && sides + text::width(&document.summary) < self.width
     }
 
     pub fn title(self, section: &Section) -> String {
