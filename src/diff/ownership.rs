@@ -21,6 +21,8 @@ pub struct Owners<'a> {
     pub inherited: bool,
     /// How many steps of the path lead to what they own.
     pub depth: usize,
+    /// Whether it is a map or a list whose parts are owned one by one.
+    pub is_granular: bool,
 }
 
 impl<'a> Ownership<'a> {
@@ -43,7 +45,7 @@ impl<'a> Ownership<'a> {
                 // A set with nothing below it is an atomic value, or a map whose keys have all been taken away.
                 let is_atomic = live.is_some() && !["", "labels", "annotations", "data"].contains(&parent);
                 let managers = nodes.into_iter().map(|(manager, _)| manager).filter(|_| is_atomic);
-                return Owners { managers: managers.collect(), inherited: true, depth };
+                return Owners { managers: managers.collect(), inherited: true, depth, is_granular: false };
             }
             live = live.and_then(|live| step.find(live));
             nodes = nodes.into_iter().filter_map(|(manager, node)| Some((manager, child(node, step, live)?))).collect();
@@ -51,13 +53,15 @@ impl<'a> Ownership<'a> {
         }
         nodes.retain(|(_, node)| covers(node, gone));
         // Whoever wrote the empty map does not own what others have put in it.
-        if nodes.iter().any(|(_, node)| !node.is_zero()) {
+        let is_granular = nodes.iter().any(|(_, node)| !node.is_zero());
+        if is_granular {
             nodes.retain(|(_, node)| !node.is_zero());
         }
         Owners {
             managers: nodes.into_iter().map(|(manager, _)| manager).collect(),
             inherited: false,
             depth: live_path.0.len(),
+            is_granular,
         }
     }
 

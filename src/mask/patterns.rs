@@ -101,6 +101,7 @@ fn assigned_value(text: &str, key: regex::Match, joint: regex::Match) -> Option<
         Some(quote) => {
             rest[start..].match_indices(quote).map(|(at, _)| at).find(|&at| !rest[start..start + at].ends_with('\\'))
         }
+        None if rest.starts_with("[\"") => rest.find("\"]").map(|end| end + 2),
         None if is_config_line => Some(rest.trim_end().len()),
         None => rest.find([' ', '\t', '"', '\'', '&', ';', ',', '}', '<']),
     };
@@ -117,7 +118,7 @@ fn block_after(text: &str, key: usize, start: usize) -> Range<usize> {
 
 /// Switches, and references to variables and templates.
 fn is_no_secret(value: &str) -> bool {
-    ["", "true", "false", "null", "{", "[", "{}", "[]", HIDDEN].contains(&value)
+    ["", "true", "false", "null", "{", "[", "[{", "{}", "[]", HIDDEN].contains(&value)
         || ["{{", "${", "$(", "$__"].iter().any(|start| value.starts_with(start))
         || value
             .strip_prefix('$')

@@ -122,6 +122,7 @@ impl Mask {
         let body = self.value(Some(&declared.key("")), &mut Path::default(), &declared.body);
         let is_kept = |path: &Path| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body));
         let spellings = declared.spellings.iter().filter(|(path, _)| is_kept(path)).cloned().collect();
-        Declared { body, spellings, origin: declared.origin.clone() }
+        let doubled_keys = declared.doubled_keys.iter().map(|key| self.key(key)).collect();
+        Declared { body, spellings, doubled_keys, origin: declared.origin.clone() }
     }
 }

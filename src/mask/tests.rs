@@ -35,6 +35,7 @@ fn values_under_credential_like_keys_are_hidden() {
         "url: 'https://example.com/?access_token=xyz&a=b'",
         "config: \"[db]\\npassword = xyz abc\\n\"",
         r#"config: '{"token": "a\"xyz"}'"#,
+        r#"config: '{"passwords": ["abc", "xyz"], "port": 1}'"#,
         "pem: \"-----BEGIN EC PRIVATE KEY-----\\nxyz\\n-----END EC PRIVATE KEY-----\"",
     ] {
         let masked = masked_values(values);
@@ -54,6 +55,7 @@ fn references_and_switches_are_no_secrets() {
         "external-secrets: {replicas: 2}",
         "password: '<path:kv/data/a#b>'",
         "script: 'mysql --password=$DB_PASSWORD'",
+        r#"patch: '{"secrets":[{"name":"a"}]}'"#,
         "note: 'cannot list secrets: forbidden'",
     ] {
         assert!(!masked_values(values).contains(HIDDEN), "{values}");

@@ -86,6 +86,8 @@ pub struct Fix {
     pub text: String,
     /// Stands in where `text` would give a secret away.
     pub discreet: Option<String>,
+    /// Whether `text` spells out the declared or the live value, and not only its place.
+    pub quotes_value: bool,
 }
 
 /// The same for one fault on every run and every machine.

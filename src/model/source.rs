@@ -61,6 +61,8 @@ pub struct Declared {
     pub body: Value,
     /// Booleans and numbers as they were written, where that is not how they print: `yes`, `1.10`.
     pub spellings: Vec<(Path, Str)>,
+    /// The keys that a Secret has in both `data` and `stringData`.
+    pub doubled_keys: Box<[Str]>,
     pub origin: Origin,
 }
 
@@ -89,10 +91,13 @@ pub struct SourceFile {
 
 impl Declared {
     pub fn new(mut body: Value, spellings: Vec<(Path, Str)>, origin: Origin) -> Declared {
+        let mut doubled_keys = Box::default();
         if body.get("kind").text() == "Secret" && body.get("apiVersion").text() == "v1" {
+            let keys = body.get("stringData").entries().map(|(key, _)| key.clone());
+            doubled_keys = keys.filter(|key| !body.get("data").get(key).is_null()).collect();
             fold_string_data(&mut body);
         }
-        Declared { body, spellings, origin }
+        Declared { body, spellings, doubled_keys, origin }
     }
 
     pub fn api_version(&self) -> &str {

@@ -115,6 +115,6 @@ impl Finding {
 
 impl From<String> for Fix {
     fn from(text: String) -> Fix {
-        Fix { text, discreet: None }
+        Fix { text, discreet: None, quotes_value: false }
     }
 }

@@ -31,6 +31,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             finding.fix(crate::model::Fix {
                 text: format!("Quote it, as in `{key}: \"{written}\"`, in {place}"),
                 discreet,
+                quotes_value: true,
             });
             // Helm applies an item of a List all the same, without its labels.
             let has_been_applied = check.source.id.kind != SourceKind::File && check.source.failure.is_none();

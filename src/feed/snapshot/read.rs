@@ -203,7 +203,8 @@ impl Values {
         let spellings =
             saved.spellings.iter().map(|(steps, text)| (Path(steps.iter().map(step).collect()), text.clone()));
         let origin = saved.template.clone().map_or(Origin::Unknown, Origin::Template);
-        Some(Declared::new(self.get(saved.body)?, spellings.collect(), origin))
+        let doubled_keys = saved.doubled_keys.clone();
+        Some(Declared { body: self.get(saved.body)?, spellings: spellings.collect(), doubled_keys, origin })
     }
 
     fn files(&self, saved: &wire::ChartFiles) -> Option<ChartFiles> {

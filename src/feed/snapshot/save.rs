@@ -194,7 +194,13 @@ impl<W: Write> Writer<W> {
         };
         let spellings = declared.spellings.iter().map(|(path, text)| (path.0.iter().map(step).collect(), text.clone()));
         let template = declared.template().map(Str::from);
-        Ok(wire::Declared { body: self.shared(declared, &declared.body)?, template, spellings: spellings.collect() })
+        let body = self.shared(declared, &declared.body)?;
+        Ok(wire::Declared {
+            body,
+            template,
+            spellings: spellings.collect(),
+            doubled_keys: declared.doubled_keys.clone(),
+        })
     }
 
     fn files(&mut self, files: &ChartFiles) -> io::Result<wire::ChartFiles> {

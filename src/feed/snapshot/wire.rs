@@ -138,6 +138,8 @@ pub(super) struct Declared {
     pub template: Option<Str>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spellings: Vec<(Vec<Step>, Str)>,
+    #[serde(default, skip_serializing_if = "<[Str]>::is_empty")]
+    pub doubled_keys: Box<[Str]>,
 }
 
 #[derive(Serialize, Deserialize)]

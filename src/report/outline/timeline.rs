@@ -40,7 +40,7 @@ fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
     if managers.iter().any(|manager| !entry.summary.contains(manager)) {
         facts.push(prose("By", managers.join(" and ")));
     }
-    let details = entry.details.iter().filter(|detail| **detail != entry.summary);
+    let details = entry.details.iter().filter(|detail| !entry.summary.contains(&***detail));
     facts.extend(several("Details", details.map(|detail| &**detail)));
     Row { tone, cells, facts }
 }

@@ -1,7 +1,7 @@
 //! The kubectl command that puts one field back as it was declared.
 
 use crate::diff::{Difference, Kind};
-use crate::model::{Fix, NextApply, Path, SourceKind, Step, Value};
+use crate::model::{Fix, NextApply, Path, SourceKind, Step, Str, Value};
 use crate::rules::{Check, Compared};
 
 /// A longer command is no longer read before it is run.
@@ -33,15 +33,26 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         return discreet.into();
     }
 
+    let (mut quotes_value, mut comment) = (difference.declared.is_some(), String::new());
     let command = shorthand(object, difference, kubectl).unwrap_or_else(|| {
-        let deletion = deletion(&object.live.body, difference).filter(|_| member.key.is_built_in());
-        let (kind, json) = deletion.map_or_else(|| patch(&object.live.body, difference), |json| ("strategic", json));
+        let (kind, json) = match deletion(&object.live.body, difference).filter(|_| member.key.is_built_in()) {
+            Some(json) => ("strategic", json),
+            None => {
+                quotes_value |= is_unnamed_item(difference);
+                if shifts_another(object, difference) {
+                    comment += "\n# moves the list's later items, so check again before you fix those";
+                }
+                patch(&object.live.body, difference)
+            }
+        };
         kubectl(&["patch"], &["--type", kind, "-p", &json])
     });
-    let restarts = member.key.group != "batch"
+    if member.key.group != "batch"
         && member.key.pod_template(&object.live.body).is_some()
-        && path.is_under("spec.template");
-    let comment = if restarts { "\n# restarts the pods" } else { "" };
+        && path.is_under("spec.template")
+    {
+        comment += "\n# restarts the pods";
+    }
     let keep = match check.source.tool() {
         Some(tool) => format!("\n# to keep the change, make it in the source that {} applies", tool.name()),
         None if check.source.id.kind == SourceKind::Helm => {
@@ -50,11 +61,37 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         None => String::new(),
     };
     let (text, discreet) = (format!("{command}{comment}{keep}"), discreet + &keep);
-    match difference.declared {
-        None => text.into(),
-        Some(_) if command.len() > MAX_COMMAND || member.key.is_secret() && path.is_under("data") => discreet.into(),
-        Some(_) => Fix { text, discreet: Some(discreet) },
+    if quotes_value && (command.len() > MAX_COMMAND || member.key.is_secret() && path.is_under("data")) {
+        return discreet.into();
     }
+    Fix { text, discreet: Some(discreet), quotes_value }
+}
+
+/// A patch can be sure of such an item only by spelling it out.
+fn is_unnamed_item(difference: &Difference) -> bool {
+    difference
+        .live_path
+        .0
+        .last()
+        .zip(difference.live)
+        .is_some_and(|(step, item)| step.field().is_none() && name_of_item(step, item).is_none())
+}
+
+/// The key that tells the item apart, and its value.
+fn name_of_item<'s>(step: &'s Step, item: &Value) -> Option<&'s (Str, Value)> {
+    let Step::Item { keys, .. } = step else { return None };
+    keys.first().filter(|(key, id)| !id.is_null() && item.get(key) == id)
+}
+
+/// Whether adding or removing this item moves one that differs too, whose own patch is then refused.
+fn shifts_another(object: &Compared, difference: &Difference) -> bool {
+    let Some((Step::Item { index, .. }, list)) = difference.live_path.0.split_last() else { return false };
+    let is_later = |other: &Difference| {
+        let step = other.live_path.0.strip_prefix(list).and_then(<[Step]>::first);
+        (other.kind != difference.kind || other.live_path != difference.live_path)
+            && matches!(step, Some(Step::Item { index: at, .. }) if at >= index)
+    };
+    difference.declared.is_some() != difference.live.is_some() && object.differences.iter().any(is_later)
 }
 
 /// kubectl's own commands for common edits, which people know and can check at a glance.
@@ -152,14 +189,10 @@ fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
             return ("json", Value::from_iter(operations).to_json());
         };
         reached.0.push(step.clone());
-        match step {
-            Step::Item { keys, .. } if keys.first().is_some_and(|(key, id)| !id.is_null() && child.get(key) == id) => {
-                operations.push(operation("test", &reached.field(&keys[0].0), Some(&keys[0].1)));
-            }
-            Step::Item { .. } if is_last && difference.declared.is_none() => {
-                operations.push(operation("test", &reached, Some(child)));
-            }
-            _ => {}
+        if let Some((key, id)) = name_of_item(step, child) {
+            operations.push(operation("test", &reached.field(key), Some(id)));
+        } else if is_last && difference.declared.is_none() && step.field().is_none() {
+            operations.push(operation("test", &reached, Some(child)));
         }
         here = child;
     }

@@ -7,8 +7,8 @@ use crate::sources::{Member, Source, Tool};
 pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners: &Owners) -> NextApply {
     let is_added = difference.kind == Kind::Added;
     // A list without keys is sent whole, so an addition to a declared one is overwritten with it.
-    // A declared null is sent too, and clears what is there.
-    let is_sent = !is_added || difference.in_atomic_list || is_declared_null(member, difference);
+    let is_sent = !is_added || difference.in_atomic_list;
+    let is_nulled = is_declared_null(member, difference);
     let is_server_side = source.is_helm_server_side();
 
     match source.id.kind {
@@ -28,10 +28,12 @@ pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners
         }
         SourceKind::Helm if is_server_side => {
             let whole = Path(difference.path.0.iter().take(owners.depth).cloned().collect());
-            let is_in_atomic_map = is_added && owners.inherited && whole.find(member.body()).is_some();
+            // An atomic map is replaced whole. A null replaces only what is atomic, and is merged with the rest.
+            let is_replaced =
+                (owners.inherited || is_nulled && !owners.is_granular) && whole.find(member.body()).is_some();
             let is_contested = owners.any(|manager| !source.is_applier(manager)) && difference.kind != Kind::Reordered
                 || difference.in_atomic_list && owners.any(|manager| !source.is_applier(manager));
-            match (is_sent || is_in_atomic_map, is_contested && source.tool() != Some(Tool::Flux)) {
+            match (is_sent || is_replaced, is_contested && source.tool() != Some(Tool::Flux)) {
                 (false, _) => NextApply::Keeps,
                 (true, true) => NextApply::Fails,
                 (true, false) => NextApply::Reverts,
@@ -39,7 +41,8 @@ pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners
         }
         // Helm patches a custom resource with what changed between two revisions, without looking at the live one.
         SourceKind::Helm if !member.key.is_built_in() => NextApply::Keeps,
-        _ if is_sent => NextApply::Reverts,
+        // A declared null is sent too, and clears what is there.
+        _ if is_sent || is_nulled => NextApply::Reverts,
         _ => NextApply::Keeps,
     }
 }
@@ -60,14 +63,16 @@ fn is_named_port(member: &Member, difference: &Difference) -> bool {
         && (member.key.is("", "Service") || port.find(member.body()).is_some_and(|port| !port.get("name").is_zero()))
 }
 
-/// An apply owns a Secret's `stringData`, which is never stored, so nobody can be in conflict with it.
+/// An apply owns a Secret's `stringData`, which is never stored, so nobody can be in conflict with it. A key that
+/// the manifest has in `data` too is contested there.
 fn is_string_data(member: &Member, difference: &Difference) -> bool {
     let written = Path::of("stringData").field(difference.path.last_field());
     let is_owned = |secret| {
         let owners = Ownership::of(secret).owners(&written);
         !owners.inherited && owners.any(|manager| manager.operation == "Apply")
     };
-    member.key.is_secret() && difference.path.is_under("data") && member.live().is_some_and(is_owned)
+    let is_doubled = member.declared.iter().any(|it| it.doubled_keys.iter().any(|key| key == written.last_field()));
+    member.key.is_secret() && difference.path.is_under("data") && !is_doubled && member.live().is_some_and(is_owned)
 }
 
 /// Not in the object's own metadata, where appliers put their marks in place of a null.

@@ -80,7 +80,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
     let more_lines = lines.drain(lines.len().min(MOST_LINES)..).filter(view::Line::is_change).count();
     lines.shrink_to_fit();
     let fix = raw.fix.as_ref().map(|fix| match (mask.text(&fix.text), &fix.discreet) {
-        (text, Some(discreet)) if holds_secret || *text != fix.text => mask.text(discreet),
+        (text, Some(discreet)) if holds_secret && fix.quotes_value || *text != fix.text => mask.text(discreet),
         (text, _) => text,
     });
     let side = if raw.rule == Rule::DriftAdded { Side::Live } else { Side::Declared };

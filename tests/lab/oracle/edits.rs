@@ -106,6 +106,13 @@ impl Edit {
             && [before, after].into_iter().filter_map(|object| find(object, &self.place)).all(is_zero)
     }
 
+    /// A set has no places, so another member in one's place is a removal and an addition.
+    pub fn swaps_a_member_of_a_set(&self, before: &Value) -> bool {
+        matches!(&self.place[..], [.., Step::Field(name), Step::Item(_)] if name == "tags")
+            && self.value.is_some()
+            && find(before, &self.place).is_some()
+    }
+
     /// The entries of a new collection are reported one by one.
     pub fn most_findings(&self) -> usize {
         match &self.value {

@@ -31,9 +31,13 @@ fn each_edit_is_found_and_its_fix_works(pair: Pair) {
     let mut trial = Experiment::run(&cluster, "mended", 0);
     let alarms = trial.alarms();
     let mut errors = trial.run_fixes(&alarms);
-    // What the server derived from an edit shows only when the edit is undone.
+    // What the server derived from an edit shows only when the edit is undone, and a fix may ask for another check.
+    let asks_for_check = |alarm: &Value| alarm["fix"].to_string().contains("check again");
     let mut derived = trial.alarms();
-    derived.retain(|name, _| trial.objects.get(name).is_some_and(Sample::has_side_effects));
+    derived.retain(|name, _| {
+        trial.objects.get(name).is_some_and(Sample::has_side_effects)
+            || alarms.get(name).is_some_and(|it| it.iter().any(asks_for_check))
+    });
     errors += &trial.run_fixes(&derived);
     assert!(trial.objects.len() > alarms.len() / 2, "only {} fixes are commands", trial.objects.len());
     for (name, left) in trial.alarms() {
@@ -156,6 +160,9 @@ impl<'c> Experiment<'c> {
                 (Some(edit), []) if edit.is_mere_zero(installed, live) => true,
                 (Some(_), found) if sample.has_side_effects() || SORTED.iter().any(|kind| live["kind"] == *kind) => {
                     !found.is_empty()
+                }
+                (Some(edit), [gone, new]) if edit.swaps_a_member_of_a_set(installed) => {
+                    gone["rule"] == "drift-changed" && new["rule"] == "drift-added"
                 }
                 (Some(edit), found) => {
                     let is_right = |alarm: &Value| {
