@@ -47,7 +47,10 @@ impl<'a> Ownership<'a> {
                 let managers = nodes.into_iter().map(|(manager, _)| manager).filter(|_| is_atomic);
                 return Owners { managers: managers.collect(), inherited: true, depth, is_granular: false };
             }
-            live = live.and_then(|live| step.find(live));
+            // A set's member is known by its value. What is in its place now is another.
+            let is_gone_member =
+                depth + 1 == live_path.0.len() && step.field().is_none() && gone.is_scalar() && !gone.is_null();
+            live = if is_gone_member { Some(gone) } else { live.and_then(|live| step.find(live)) };
             nodes = nodes.into_iter().filter_map(|(manager, node)| Some((manager, child(node, step, live)?))).collect();
             parent = step.field().unwrap_or(parent);
         }

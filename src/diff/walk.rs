@@ -130,11 +130,7 @@ impl<'k, 'a> Walk<'k, 'a> {
                 }
             }
             (_, Value::Null) => self.removed(schema, declared, is_entry),
-            _ if declared.is_scalar()
-                && !is_entry
-                && self.is_droppable(declared)
-                && self.built_in
-                && is_default(self) => {}
+            _ if !is_entry && self.is_droppable(declared) && self.built_in && is_default(self) => {}
             _ => self.values(schema, declared, live),
         }
     }

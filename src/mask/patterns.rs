@@ -101,8 +101,8 @@ fn assigned_value(text: &str, key: regex::Match, joint: regex::Match) -> Option<
         Some(quote) => {
             rest[start..].match_indices(quote).map(|(at, _)| at).find(|&at| !rest[start..start + at].ends_with('\\'))
         }
-        None if rest.starts_with("[\"") => rest.find("\"]").map(|end| end + 2),
         None if is_config_line => Some(rest.trim_end().len()),
+        None if rest.starts_with("[\"") => rest.find("\"]").map(|end| end + 2),
         None => rest.find([' ', '\t', '"', '\'', '&', ';', ',', '}', '<']),
     };
     let start = joint.end() + start;

@@ -35,16 +35,14 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
 
     let (mut quotes_value, mut comment) = (difference.declared.is_some(), String::new());
     let command = shorthand(object, difference, kubectl).unwrap_or_else(|| {
-        let (kind, json) = match deletion(&object.live.body, difference).filter(|_| member.key.is_built_in()) {
-            Some(json) => ("strategic", json),
-            None => {
-                quotes_value |= is_unnamed_item(difference);
-                if shifts_another(object, difference) {
-                    comment += "\n# moves the list's later items, so check again before you fix those";
-                }
-                patch(&object.live.body, difference)
-            }
-        };
+        if let Some(json) = deletion(&object.live.body, difference).filter(|_| member.key.is_built_in()) {
+            return kubectl(&["patch"], &["--type", "strategic", "-p", &json]);
+        }
+        quotes_value |= is_unnamed_item(difference);
+        if shifts_another(object, difference) {
+            comment += "\n# moves the list's later items, so check again before you fix those";
+        }
+        let (kind, json) = patch(&object.live.body, difference);
         kubectl(&["patch"], &["--type", kind, "-p", &json])
     });
     if member.key.group != "batch"
@@ -69,12 +67,10 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
 
 /// A patch can be sure of such an item only by spelling it out.
 fn is_unnamed_item(difference: &Difference) -> bool {
-    difference
-        .live_path
-        .0
-        .last()
-        .zip(difference.live)
-        .is_some_and(|(step, item)| step.field().is_none() && name_of_item(step, item).is_none())
+    let (Some(step @ Step::Item { .. }), Some(item)) = (difference.live_path.0.last(), difference.live) else {
+        return false;
+    };
+    name_of_item(step, item).is_none()
 }
 
 /// The key that tells the item apart, and its value.

@@ -43,6 +43,7 @@ pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners
         SourceKind::Helm if !member.key.is_built_in() => NextApply::Keeps,
         // A declared null is sent too, and clears what is there.
         _ if is_sent || is_nulled => NextApply::Reverts,
+        _ if !is_server_side && member.key.is_built_in() && is_not_retained(member, difference) => NextApply::Reverts,
         _ => NextApply::Keeps,
     }
 }
@@ -73,6 +74,19 @@ fn is_string_data(member: &Member, difference: &Difference) -> bool {
     };
     let is_doubled = member.declared.iter().any(|it| it.doubled_keys.iter().any(|key| key == written.last_field()));
     member.key.is_secret() && difference.path.is_under("data") && !is_doubled && member.live().is_some_and(is_owned)
+}
+
+/// A patch to a Deployment's strategy, or to a volume, lists the declared keys and drops all others.
+fn is_not_retained(member: &Member, difference: &Difference) -> bool {
+    let steps = &difference.path.0;
+    (1..steps.len()).any(|depth| {
+        let map = Path(steps[..depth].to_vec());
+        let is_volume = map.ends_with("spec.volumes") && steps[depth - 1].field().is_none();
+        (is_volume || map.is("spec.strategy"))
+            && map.find(member.body()).is_some_and(|declared| {
+                declared.entries().any(|(_, value)| !value.is_null()) && steps[depth].find(declared).is_none()
+            })
+    })
 }
 
 /// Not in the object's own metadata, where appliers put their marks in place of a null.
