@@ -159,12 +159,15 @@ pub(super) fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Val
     }
 }
 
-/// The tolerations that admission gives every Pod. Whoever edits the list comes to own them too.
-pub(super) fn is_default_item(key: &ObjectKey, list: &Path, item: &Value) -> bool {
+/// The tolerations that admission gives a Pod that has none for their taints. Whoever edits the list comes to own them too.
+pub(super) fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[Value]) -> bool {
+    let covers_it =
+        |own: &Value| ["key", "effect"].iter().all(|name| own.get(name).is_zero() || own.get(name) == item.get(name));
     key.is("", "Pod")
         && list.is("spec.tolerations")
         && ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"].contains(&item.get("key").text())
         && item.get("tolerationSeconds").as_int() == Some(300)
+        && !declared.iter().any(covers_it)
 }
 
 /// A LimitRange fills each default amount from the first of its other maps that has one.

@@ -211,7 +211,7 @@ impl<'a> Pairing<'a> {
         let added = self.unpaired_live.iter().map(|&index| (Kind::Added, index, &self.live[index]));
         for (kind, index, item) in removed.chain(added) {
             let (declared, live) = if kind == Kind::Added { (None, Some(item)) } else { (Some(item), None) };
-            if kind == Kind::Added && super::defaults::is_default_item(walk.key, &walk.path, item) {
+            if kind == Kind::Added && super::defaults::is_default_item(walk.key, &walk.path, item, self.declared) {
                 continue;
             }
             let step = self.step(index, item);

@@ -61,7 +61,7 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     if let Some(reason) = autoscalers::explain(check, key, addition, &owners) {
         return finding.excuse("Harmless", reason);
     }
-    let outcome = next_apply::outcome(source, member, addition, &owners);
+    let outcome = next_apply::outcome(check, member, addition, &owners);
     // With this policy Flux reverts only the fields that it declares, and which those are is unknown.
     let is_merged = object.live.annotation("kustomize.toolkit.fluxcd.io/ssa") == Some("Merge");
     if immutable_change::is_for_good(object, &addition.path) {

@@ -6,7 +6,7 @@ use super::shared::wording::{declarer, field, place_to_edit, subject};
 use super::shared::{autoscalers, next_apply};
 use super::{Check, Compared, Findings, fix};
 use crate::diff::quantity::Quantity;
-use crate::diff::{self, Difference, Kind, Owners};
+use crate::diff::{Difference, Kind, Owners};
 use crate::model::{Actor, NextApply, ObjectKey, Rule, SourceKind, Value};
 use crate::sources::{argocd, managers};
 
@@ -29,10 +29,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
     let (source, key) = (check.source, &object.member.key);
     let owners = owners(object, difference);
     let is_by_hand = owners.any(|manager| source.is_hand_edit(manager));
-    let is_left_empty = difference.kind == Kind::Changed && difference.declared.is_some_and(Value::is_zero);
-    if is_left_empty && !is_by_hand && diff::is_chosen_by_server(&difference.path)
-        || object.is_inherited_node_port(source, difference)
-    {
+    if next_apply::is_left_to_server(difference) && !is_by_hand || object.is_inherited_node_port(source, difference) {
         return;
     }
 
@@ -43,7 +40,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
         owners.actor(|_| !is_removed && difference.kind != Kind::Reordered && !difference.path.is("spec.replicas"))
     });
     let (summary, message) = describe(check, key, difference, actor.as_ref(), is_by_hand);
-    let outcome = next_apply::outcome(source, object.member, difference, &owners);
+    let outcome = next_apply::outcome(check, object.member, difference, &owners);
     let finding =
         findings.report(Rule::DriftChanged, summary, message).about(object.member, difference).by(actor.clone());
     finding.next_apply(outcome);

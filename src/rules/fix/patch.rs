@@ -2,6 +2,7 @@
 
 use crate::diff::{Difference, Kind};
 use crate::model::{Fix, NextApply, Path, SourceKind, Step, Str, Value};
+use crate::rules::shared::next_apply;
 use crate::rules::{Check, Compared};
 
 /// A longer command is no longer read before it is run.
@@ -42,7 +43,7 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         if shifts_another(object, difference) {
             comment += "\n# moves the list's later items, so check again before you fix those";
         }
-        let (kind, json) = patch(&object.live.body, difference);
+        let (kind, json) = patch(object, difference);
         kubectl(&["patch"], &["--type", kind, "-p", &json])
     });
     if member.key.group != "batch"
@@ -50,6 +51,10 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         && path.is_under("spec.template")
     {
         comment += "\n# restarts the pods";
+    }
+    // The server then holds kubectl's value against any other, even the declared one in another spelling.
+    if next_apply::can_conflict(check.source) && next_apply != NextApply::Keeps {
+        comment += "\n# kubectl still owns the field, so helm upgrade may need --force-conflicts";
     }
     let keep = match check.source.tool() {
         Some(tool) => format!("\n# to keep the change, make it in the source that {} applies", tool.name()),
@@ -160,9 +165,9 @@ fn deletion(live: &Value, difference: &Difference) -> Option<String> {
 }
 
 /// A merge patch where that can say it, else a JSON patch that first tests that list items have not moved.
-fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
-    let path = &difference.live_path;
-    let dependants = dependants(live, difference);
+fn patch(object: &Compared, difference: &Difference) -> (&'static str, String) {
+    let (live, path) = (&object.live.body, &difference.live_path);
+    let dependants = dependants(object, difference);
     if dependants.is_empty() && path.0.iter().all(|step| step.field().is_some()) {
         return ("merge", nested(&path.0, difference.declared.cloned().unwrap_or_default()).to_json());
     }
@@ -201,8 +206,9 @@ fn patch(live: &Value, difference: &Difference) -> (&'static str, String) {
     ("json", Value::from_iter(operations).to_json())
 }
 
-/// The live fields that the server would refuse beside the restored `type` or `kind`.
-fn dependants(live: &Value, difference: &Difference) -> Vec<Path> {
+/// The live fields that the server would refuse beside the restored `type` or `kind`, or that it copied from the field.
+fn dependants(object: &Compared, difference: &Difference) -> Vec<Path> {
+    let (declared, live) = (object.member.body(), &object.live.body);
     let (path, restored) = (&difference.live_path, difference.declared.map_or("", Value::text));
     let mut fields = Vec::new();
     if (path.is("spec.strategy.type") || path.is("spec.updateStrategy.type"))
@@ -217,6 +223,15 @@ fn dependants(live: &Value, difference: &Difference) -> Vec<Path> {
     }
     if path.is("subjects.kind") {
         fields.push(Path(path.0[..2].to_vec()).field("apiGroup"));
+    }
+    if let [spec, limits, item, Step::Field(origin), amount @ ..] = &path.0[..]
+        && path.is_under("spec.limits")
+        && difference.kind == Kind::Added
+    {
+        let copies = ["max", "default", "defaultRequest"].into_iter().skip_while(|name| origin != name).skip(1);
+        let limit = Path(vec![spec.clone(), limits.clone(), item.clone()]);
+        let copies = copies.map(|name| Path([&limit.field(name).0, amount].concat()));
+        fields.extend(copies.filter(|copy| copy.find(live) == difference.live && copy.find(declared).is_none()));
     }
     fields.retain(|field| field.find(live).is_some());
     fields

@@ -1,10 +1,17 @@
 //! What the source's next apply will do to a field that differs.
 
-use crate::diff::{Difference, Kind, Owners, Ownership};
+use crate::diff::{self, Difference, Kind, Owners, Ownership};
 use crate::model::{NextApply, Path, SourceKind, Value};
+use crate::rules::Check;
 use crate::sources::{Member, Source, Tool};
 
-pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners: &Owners) -> NextApply {
+/// Whether the source's apply fails over a field that another tool owns. Flux forces its way.
+pub fn can_conflict(source: &Source) -> bool {
+    source.is_helm_server_side() && source.tool() != Some(Tool::Flux)
+}
+
+pub(in crate::rules) fn outcome(check: &Check, member: &Member, difference: &Difference, owners: &Owners) -> NextApply {
+    let source = check.source;
     let is_added = difference.kind == Kind::Added;
     // A list without keys is sent whole, so an addition to a declared one is overwritten with it.
     let is_sent = !is_added || difference.in_atomic_list;
@@ -33,7 +40,7 @@ pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners
                 (owners.inherited || is_nulled && !owners.is_granular) && whole.find(member.body()).is_some();
             let is_contested = owners.any(|manager| !source.is_applier(manager)) && difference.kind != Kind::Reordered
                 || difference.in_atomic_list && owners.any(|manager| !source.is_applier(manager));
-            match (is_sent || is_replaced, is_contested && source.tool() != Some(Tool::Flux)) {
+            match (is_sent || is_replaced, is_contested && can_conflict(source)) {
                 (false, _) => NextApply::Keeps,
                 (true, true) => NextApply::Fails,
                 (true, false) => NextApply::Reverts,
@@ -41,6 +48,7 @@ pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners
         }
         // Helm patches a custom resource with what changed between two revisions, without looking at the live one.
         SourceKind::Helm if !member.key.is_built_in() => NextApply::Keeps,
+        _ if is_left_to_server(difference) && !check.cluster.has_strict_services() => NextApply::Keeps,
         // A declared null is sent too, and clears what is there.
         _ if is_sent || is_nulled => NextApply::Reverts,
         _ if !is_server_side && member.key.is_built_in() && is_not_retained(member, difference) => NextApply::Reverts,
@@ -51,6 +59,13 @@ pub fn outcome(source: &Source, member: &Member, difference: &Difference, owners
 /// Whether the declared item will be added beside the one whose key was edited. A patch knows only the first key.
 fn is_sent_again(difference: &Difference, is_server_side: bool) -> bool {
     difference.changed_keys().is_some_and(|[declared, live]| is_server_side || declared.first() != live.first())
+}
+
+/// Whether the manifest has a zero where the server chooses, and keeps its choice.
+pub fn is_left_to_server(difference: &Difference) -> bool {
+    difference.kind == Kind::Changed
+        && difference.declared.is_some_and(Value::is_zero)
+        && diff::is_chosen_by_server(&difference.path)
 }
 
 fn is_merged_swap(difference: &Difference) -> bool {
@@ -109,6 +124,9 @@ pub fn surprise(source: &Source, difference: &Difference, outcome: NextApply) ->
         }
         (_, NextApply::Fails, _) if is_merged_swap(difference) => {
             Some("The next apply adds the declared setting beside the live one, and the server allows only one.")
+        }
+        (_, NextApply::Keeps, _) if is_left_to_server(difference) => {
+            Some("It is declared empty, so the server keeps the value that it has.")
         }
         (SourceKind::Helm, NextApply::Keeps, Kind::Added) => Some("helm upgrade and helm rollback will not remove it."),
         (SourceKind::Helm, NextApply::Keeps, _) => {

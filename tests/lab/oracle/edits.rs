@@ -53,9 +53,11 @@ impl Edit {
         let is_name = matches!(&place[..], [.., Step::Item(_), Step::Field(name)] if name == "name");
         // Helm's marks and an allocated port are declared nowhere, even where an empty field stands in their place.
         let is_refilled = matches!(field_names(&place).collect::<Vec<_>>()[..], ["metadata", _] | [.., "nodePort"]);
+        // Only an old server, which does not validate a StatefulSet's pods, stores an item without its key.
+        let is_key = matches!(&place[..], [.., Step::Item(_), Step::Field(name)] if ITEM_KEYS.contains(&&**name));
         let value = match (rng.u8(..3), here) {
             _ if is_name => return None,
-            (0, _) if place.len() > 1 && find(declared, &place).is_some() && !is_refilled => None,
+            (0, _) if place.len() > 1 && find(declared, &place).is_some() && !is_refilled && !is_key => None,
             (_, Value::Object(fields)) => {
                 let (name, value) = rng.choice(donor.as_object()?).filter(|(name, _)| !fields.contains_key(*name))?;
                 place.push(Step::Field(name.clone()));
@@ -99,11 +101,40 @@ impl Edit {
         if self.value.is_none() || is_declared { "drift-changed" } else { "drift-added" }
     }
 
-    /// Whether it only put a zero, such as `privileged: false`, where there was nothing, or the other way round.
-    pub fn is_mere_zero(&self, before: &Value, after: &Value) -> bool {
+    /// Whether it only put a zero, such as `privileged: false`, where there was nothing, or the other way round; or
+    /// repeated an item.
+    pub fn is_mere_spelling(&self, before: &Value, after: &Value) -> bool {
         let is_telling = |name: &str| TELLING_ZEROS.split_whitespace().any(|telling| telling == name);
-        !field_names(&self.place).any(is_telling)
-            && [before, after].into_iter().filter_map(|object| find(object, &self.place)).all(is_zero)
+        let [before, after] = [before, after].map(|object| meaning(object).as_ref().map(unordered));
+        !field_names(&self.place).any(is_telling) && before == after
+    }
+
+    /// The edited place in two versions of the object. An item may have moved, so it is found by its keys. Where it
+    /// has none, or they are what was edited, its list is taken whole.
+    pub fn follow<'a>(&self, mut was: &'a Value, mut is: &'a Value) -> [&'a Value; 2] {
+        let keys = |item: &'a Value| ITEM_KEYS.map(|key| &item[key]);
+        for (depth, step) in self.place.iter().enumerate() {
+            (was, is) = match (step, &self.place[depth + 1..]) {
+                (Step::Field(name), _) => (&was[name], &is[name]),
+                (Step::Item(_), []) => break,
+                (Step::Item(_), [Step::Field(name)]) if ITEM_KEYS.contains(&&**name) => break,
+                (Step::Item(index), _) => {
+                    let item = &was[index];
+                    let twins = is.as_array().into_iter().flatten().filter(|other| keys(other) == keys(item));
+                    match twins.collect::<Vec<_>>()[..] {
+                        [twin] if keys(item).iter().any(|key| !key.is_null()) => (item, twin),
+                        _ => break,
+                    }
+                }
+            };
+        }
+        [was, is]
+    }
+
+    /// Whether a refusal is a conflict over another part of the object, which replacing it took from Helm.
+    pub fn is_beside(&self, refusal: &str) -> bool {
+        refusal.contains("conflict")
+            && !field_names(&self.place).take(2).all(|name| refusal.contains(&format!(".{name}")))
     }
 
     /// A set has no places, so another member in one's place is a removal and an addition.
@@ -176,11 +207,32 @@ pub fn find<'a>(object: &'a Value, place: &[Step]) -> Option<&'a Value> {
     (!found.is_null()).then_some(found)
 }
 
-fn is_zero(value: &Value) -> bool {
+/// The server, or an upgrade, may move an undeclared item within its list.
+pub fn unordered(value: &Value) -> Value {
     match value {
-        Value::Object(fields) => fields.values().all(is_zero),
-        Value::Array(items) => items.is_empty(),
-        scalar => *scalar == false || *scalar == 0 || *scalar == "",
+        Value::Array(items) => {
+            let mut items: Vec<_> = items.iter().map(unordered).collect();
+            items.sort_by_cached_key(Value::to_string);
+            items.into()
+        }
+        Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), unordered(value))).collect(),
+        scalar => scalar.clone(),
+    }
+}
+
+/// Without zeros, and without repeated maps in a list.
+fn meaning(value: &Value) -> Option<Value> {
+    match value {
+        Value::Object(fields) => {
+            let kept = fields.iter().filter_map(|(name, field)| Some((name.clone(), meaning(field)?)));
+            Some(kept.collect::<Value>()).filter(|kept| *kept != serde_json::json!({}))
+        }
+        Value::Array(items) => {
+            let is_first = |(index, item): &(usize, &Value)| !item.is_object() || !items[..*index].contains(item);
+            (!items.is_empty())
+                .then(|| items.iter().enumerate().filter(is_first).map(|(_, item)| meaning(item)).collect())
+        }
+        scalar => (*scalar != false && *scalar != 0 && *scalar != "").then(|| scalar.clone()),
     }
 }
 

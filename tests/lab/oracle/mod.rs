@@ -8,7 +8,7 @@ mod manifests;
 use std::collections::BTreeMap;
 use std::{env, fs};
 
-use edits::{Donors, Edit, find};
+use edits::{Donors, Edit, find, unordered};
 use fastrand::Rng;
 use kubedrift::sources::manifest;
 use serde_json::{Value, json};
@@ -45,6 +45,15 @@ fn each_edit_is_found_and_its_fix_works(pair: Pair) {
         let error = errors.lines().find(|line| line.starts_with(&format!("{name} "))).unwrap_or_default();
         trial.fault(&name, &format!("{} is left after {fixes:?} {error:.400}", describe(&left)));
     }
+    let refusals = trial.upgrade();
+    for (name, alarms) in &alarms {
+        let Some(Sample { edit: Some(edit), .. }) = trial.objects.get(name) else { continue };
+        let conflict = refusal_of(name, &refusals).filter(|it| it.contains("conflict") && !edit.is_beside(it));
+        let is_foretold = |alarm: &Value| alarm["fix"].to_string().contains("--force-conflicts");
+        if let Some(conflict) = conflict.filter(|_| !alarms.iter().any(is_foretold)) {
+            trial.fault(name, &format!("its fix does not foretell {conflict:.400}"));
+        }
+    }
     trial.conclude();
 }
 
@@ -52,25 +61,23 @@ fn next_apply_is_what_an_upgrade_does(pair: Pair) {
     let cluster = Cluster::shared_for(pair);
     let mut trial = Experiment::run(&cluster, "upgraded", 1);
     let alarms = trial.alarms();
-    let refusals = trial.namespace.try_sh("release all <manifest").stderr;
+    let refusals = trial.upgrade();
     let upgraded = trial.read();
     for (name, alarms) in &alarms {
         let Some(Sample { edit: Some(edit), live, .. }) = trial.objects.get(name) else { continue };
+        let refusal = refusal_of(name, &refusals);
         // The server refuses most upgrades of a Pod, edited or not.
-        if live["kind"] == "Pod" {
+        if live["kind"] == "Pod" || refusal.is_some_and(|refusal| edit.is_beside(refusal)) {
             continue;
         }
-        let is_named = |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| word == name);
-        // An item's place may have shifted, so the whole list is looked at.
-        let list = edit.place.iter().position(|step| matches!(step, edits::Step::Item(_)));
-        let [was, is] = [live, &upgraded[name]].map(|it| find(it, &edit.place[..list.unwrap_or(edit.place.len())]));
-        let outcome = match (is_named(&refusals), was.map(unordered) == is.map(unordered)) {
-            (true, _) => "fails",
-            (false, true) => "keeps",
-            (false, false) => "reverts",
+        let [was, is] = edit.follow(live, &upgraded[name]).map(unordered);
+        let outcome = match (refusal, was == is) {
+            (Some(_), _) => "fails",
+            (None, true) => "keeps",
+            (None, false) => "reverts",
         };
         if !alarms.iter().any(|alarm| alarm["next_apply"] == outcome) {
-            let refusal = refusals.split("&&").find(|part| is_named(part)).unwrap_or_default();
+            let refusal = refusal.unwrap_or_default();
             trial.fault(name, &format!("the upgrade {outcome}, not {} {refusal:.400}", alarms[0]["next_apply"]));
         }
     }
@@ -157,7 +164,7 @@ impl<'c> Experiment<'c> {
             let found = alarms.remove(name).unwrap_or_default();
             let is_right = match (edit, &found[..]) {
                 (None, found) => found.is_empty(),
-                (Some(edit), []) if edit.is_mere_zero(installed, live) => true,
+                (Some(edit), []) if edit.is_mere_spelling(installed, live) => true,
                 (Some(_), found) if sample.has_side_effects() || SORTED.iter().any(|kind| live["kind"] == *kind) => {
                     !found.is_empty()
                 }
@@ -194,6 +201,11 @@ impl<'c> Experiment<'c> {
         }
         fs::write(self.namespace.folder().join("fixes"), script.join("\n")).expect("room for the fixes");
         self.namespace.sh("source fixes")
+    }
+
+    /// Returns Helm's errors.
+    fn upgrade(&self) -> String {
+        self.namespace.try_sh("release all <manifest").stderr
     }
 
     /// A selector that an edit left without pods is a true alarm, and no drift.
@@ -233,6 +245,12 @@ impl<'c> Experiment<'c> {
     }
 }
 
+/// The part of Helm's errors that is about this object.
+fn refusal_of<'a>(name: &str, errors: &'a str) -> Option<&'a str> {
+    let is_named = |text: &&str| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| word == name);
+    errors.split("&&").find(is_named)
+}
+
 fn is_old(pair: Pair) -> bool {
     pair.kubernetes < "1.24"
 }
@@ -253,19 +271,6 @@ fn settings(mut object: Value) -> Value {
     remove(&mut object["metadata"], "generation");
     remove(&mut object["metadata"]["annotations"], "deprecated.daemonset.template.generation");
     object
-}
-
-/// An upgrade may move an undeclared item within its list.
-fn unordered(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => {
-            let mut items: Vec<_> = items.iter().map(unordered).collect();
-            items.sort_by_cached_key(Value::to_string);
-            items.into()
-        }
-        Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), unordered(value))).collect(),
-        scalar => scalar.clone(),
-    }
 }
 
 fn describe(alarms: &[Value]) -> String {
