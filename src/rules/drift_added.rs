@@ -70,7 +70,7 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
         finding.fix(format!("The server will not let it be taken out again, so declare it in {place}."));
     } else if member.declared.is_some() {
         finding.next_apply(outcome).fix(fix::restore(check, object, addition, outcome));
-        finding.notes.extend(next_apply::surprise(source, addition, outcome).map(|text| ("Note", text.into())));
+        finding.notes.extend(next_apply::surprise(check, member, addition, outcome).map(|text| ("Note", text.into())));
     } else if source.id.kind == SourceKind::Flux && outcome == NextApply::Reverts && !is_merged {
         finding.next_apply(outcome).fix(check.reapply(member));
     } else {

@@ -57,7 +57,9 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
         ));
         return;
     }
-    finding.notes.extend(next_apply::surprise(source, difference, outcome).map(|text| ("Note", text.into())));
+    finding
+        .notes
+        .extend(next_apply::surprise(check, object.member, difference, outcome).map(|text| ("Note", text.into())));
     match owners.actor(|manager| source.is_controller(manager)).filter(|_| !is_by_hand) {
         Some(Actor { manager, .. }) => finding.fix(format!(
             "If {manager} is meant to manage this field, stop declaring it in {}. If not, stop {manager} first: it may write it again.",

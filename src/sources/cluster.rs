@@ -47,9 +47,14 @@ pub trait Cluster {
         self.discovery().present().is_some_and(|discovery| discovery.partial)
     }
 
+    /// Whether the server is known to be older than Kubernetes 1.`minor`.
+    fn is_older_than(&self, minor: u32) -> bool {
+        self.discovery().present().and_then(Discovery::minor_version).is_some_and(|own| own < minor)
+    }
+
     /// Whether a Service refuses an update that leaves its address or version blank. Later servers keep what it has.
     fn has_strict_services(&self) -> bool {
-        self.discovery().present().and_then(Discovery::minor_version).is_some_and(|minor| minor < 20)
+        self.is_older_than(20)
     }
 
     /// One object, at the preferred version of its kind.

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::{Cluster, Via, managers};
 use crate::diff::{self, Difference};
 use crate::model::{
-    Cause, Declared, Discovery, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Resource, Schema, Shape, Str,
-    Value, split_api_version,
+    Cause, Declared, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Resource, Schema, Shape, Str, Value,
+    split_api_version,
 };
 
 pub struct Member<'c> {
@@ -130,9 +130,8 @@ fn schema<'c>(cluster: &'c dyn Cluster, resource: &Resource, live: &Lookup<&Obje
     let schemas = cluster.schemas(&resource.api_version());
     let schema = schemas.clone().present().map_or(Schema::UNKNOWN, |schemas| schemas.of(&resource.kind));
     let is_edited = |live: &Object| live.managers.iter().any(|manager| managers::is_persons_tool(&manager.name));
-    let is_old = || cluster.discovery().present().and_then(Discovery::minor_version).is_some_and(|minor| minor < 24);
     let lacks_defaults = matches!(live, Lookup::Present(live) if !live.key.is_built_in() && is_edited(live))
-        && (is_old() || *schema.shape() == Shape::Any && !schemas.is_pending());
+        && (cluster.is_older_than(24) || *schema.shape() == Shape::Any && !schemas.is_pending());
     if !lacks_defaults {
         return schema;
     }

@@ -21,13 +21,9 @@ pub(in crate::rules) fn outcome(check: &Check, member: &Member, difference: &Dif
     match source.id.kind {
         // It takes over kubectl's fields, and then drops those that it does not declare.
         SourceKind::Flux if owners.only(|manager| manager.name.starts_with("kubectl")) => NextApply::Reverts,
-        _ if member.key.is_built_in() && is_sent_again(difference, is_server_side) => {
-            if is_named_port(member, difference) { NextApply::Fails } else { NextApply::Reverts }
-        }
-        // The declared alternative is added beside the live one, unless a patch is told to drop that, as in volumes.
-        _ if is_merged_swap(difference) && (is_server_side || !difference.path.ends_with("volumes")) => {
-            NextApply::Fails
-        }
+        _ if clashes(source, member, difference) && !is_unvalidated(check, member, difference) => NextApply::Fails,
+        _ if member.key.is_built_in() && is_sent_again(difference, is_server_side) => NextApply::Reverts,
+        _ if clashes(source, member, difference) => NextApply::Keeps,
         SourceKind::Helm
             if is_server_side && (difference.changed_keys().is_some() || is_string_data(member, difference)) =>
         {
@@ -54,6 +50,21 @@ pub(in crate::rules) fn outcome(check: &Check, member: &Member, difference: &Dif
         _ if !is_server_side && member.key.is_built_in() && is_not_retained(member, difference) => NextApply::Reverts,
         _ => NextApply::Keeps,
     }
+}
+
+/// Whether the declared setting will be added beside the live one, where the two together are invalid.
+fn clashes(source: &Source, member: &Member, difference: &Difference) -> bool {
+    let is_server_side = source.is_helm_server_side();
+    if member.key.is_built_in() && is_sent_again(difference, is_server_side) {
+        return is_named_port(member, difference);
+    }
+    // A patch to a volume is told to drop the other alternative.
+    is_merged_swap(difference) && (is_server_side || !difference.path.ends_with("volumes"))
+}
+
+/// Before 1.34 the server takes any pod template in a StatefulSet.
+fn is_unvalidated(check: &Check, member: &Member, difference: &Difference) -> bool {
+    member.key.is("apps", "StatefulSet") && difference.path.is_under("spec.template") && check.cluster.is_older_than(34)
 }
 
 /// Whether the declared item will be added beside the one whose key was edited. A patch knows only the first key.
@@ -117,8 +128,16 @@ fn is_declared_null(member: &Member, difference: &Difference) -> bool {
 }
 
 /// The consequence in words, where it is not the one that people expect.
-pub fn surprise(source: &Source, difference: &Difference, outcome: NextApply) -> Option<&'static str> {
-    match (source.id.kind, outcome, difference.kind) {
+pub(in crate::rules) fn surprise(
+    check: &Check,
+    member: &Member,
+    difference: &Difference,
+    outcome: NextApply,
+) -> Option<&'static str> {
+    match (check.source.id.kind, outcome, difference.kind) {
+        _ if is_unvalidated(check, member, difference) && clashes(check.source, member, difference) => Some(
+            "The next apply adds the declared setting beside the live one. This server accepts that in a StatefulSet, and then refuses its new pods.",
+        ),
         (_, NextApply::Fails, _) if difference.changed_keys().is_some() => {
             Some("The next apply adds the declared port beside this one, and the server refuses their common name.")
         }
