@@ -10,6 +10,7 @@ use super::flags::{Desired, Global};
 use crate::feed::archive::Archive;
 use crate::feed::live::{self, ConnectOptions, Mode};
 use crate::feed::{self, Identity, OpenFeed};
+use crate::model::some_of;
 use crate::state::{Options, Purpose, Scope, Session, Update};
 
 const DEMO: &[u8] = include_bytes!("../../assets/demo.kdsnap");
@@ -59,7 +60,14 @@ impl Origin {
         };
         let scope = Scope { namespaces: namespaces.to_vec(), name: None };
         let insists_on_all_namespaces = global.all_namespaces && files.is_none() && matches!(cluster, Cluster::Live(_));
-        let unreadable = if let Cluster::Recorded(archive) = &cluster { archive.gaps().to_vec() } else { Vec::new() };
+        let mut unreadable = Vec::new();
+        if let Cluster::Recorded(archive) = &cluster {
+            unreadable.extend_from_slice(archive.gaps());
+            if global.all_namespaces && files.is_none() && !archive.namespaces().is_empty() {
+                let held = some_of(archive.namespaces().iter().map(ToString::to_string), 3);
+                unreadable.push(("all namespaces".into(), format!("the snapshot holds only {held}")));
+            }
+        }
         let show_secrets = global.show_secrets;
         let options = Options {
             scope,

@@ -29,6 +29,9 @@ pub trait Feed: Send {
 
     /// Answers again whatever no watch keeps current: lists that may not be watched or were refused, and discovery.
     fn refresh(&mut self) {}
+
+    /// Reads discovery again, and reports it only if it has changed.
+    fn look_for_new_kinds(&mut self) {}
 }
 
 /// Opens a feed that reports to the given sink.

@@ -54,13 +54,17 @@ const CLUSTER_SCOPED: &[&str] = &[
     "ValidatingWebhookConfiguration",
 ];
 
+pub fn is_built_in_group(group: &str) -> bool {
+    BUILT_IN_GROUPS.contains(&group)
+}
+
 impl ObjectKey {
     pub fn looks_cluster_scoped(&self) -> bool {
         CLUSTER_SCOPED.contains(&&*self.kind) || self.kind.starts_with("Cluster") && self.kind != "Cluster"
     }
 
     pub fn is_built_in(&self) -> bool {
-        BUILT_IN_GROUPS.contains(&self.group.as_str())
+        is_built_in_group(&self.group)
     }
 
     pub fn is_definition(&self) -> bool {

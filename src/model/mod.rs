@@ -19,7 +19,7 @@ mod value;
 
 pub use discovery::{Discovery, Resource};
 pub use finding::{Actor, Finding, FindingId, Fix, Location, Mark, Mutation, NextApply, Severity};
-pub use kinds::WORKLOADS;
+pub use kinds::{WORKLOADS, is_built_in_group};
 pub use lookup::{Cause, Gap, Lookup, Unavailable};
 pub use memo::Memo;
 pub use object::{LAST_APPLIED, Manager, Object, ObjectKey, split_api_version};

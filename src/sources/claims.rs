@@ -19,8 +19,18 @@ const KUBECTL: &str = "kubectl";
 
 /// The release that a Secret or ConfigMap holds a record of.
 pub fn recorded(holder: &Object) -> Option<SourceId> {
-    let is_record = holder.label("owner") == Some("helm") && holder.label("version")?.parse::<u32>().is_ok();
+    let is_record = holder.label("owner") == Some("helm") && revision(holder).is_some();
     is_record.then(|| Some(SourceId::new(SourceKind::Helm, &holder.key.namespace, holder.label("name")?)))?
+}
+
+/// Helm finds a record without its `version` label too. The holder's name ends in the same number.
+pub fn revision(holder: &Object) -> Option<u32> {
+    let in_name = || holder.key.name.strip_prefix("sh.helm.release.v1.")?.rsplit_once(".v")?.1.parse().ok();
+    holder.label("version").and_then(|label| label.parse().ok()).or_else(in_name)
+}
+
+pub fn definition_kind(source: SourceKind) -> Option<(&'static str, &'static str)> {
+    DEFINITIONS.into_iter().find(|(of, ..)| *of == source).map(|(_, group, kind)| (group, kind))
 }
 
 pub fn defined(object: &Object) -> Option<SourceId> {

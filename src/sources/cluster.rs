@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::helm::record::{Depth, Record};
+use super::helm::record::{Depth, Record, Storage};
 use crate::model::{Discovery, Lookup, Object, Resource, Schemas, SourceId, SourceKind};
 
 /// A look-up that is pending gets fetched, and whoever read it is run again when it arrives or changes.
@@ -30,6 +30,9 @@ pub trait Cluster {
 
     /// The metadata of the Secrets and ConfigMaps that hold a release's records.
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>>;
+
+    /// Which of the two could not be listed, where a release's record holders are unavailable.
+    fn unlisted_storage(&self, release: &SourceId) -> Storage;
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record>;
 

@@ -28,7 +28,7 @@ use crate::model::{Lookup, SourceId, sweep_shared};
 use crate::sources::files::FileSet;
 use crate::view::{self, Answer, Coverage, Question};
 
-/// How often results that read the clock are computed again, and unread facts dropped.
+/// How often results that read the clock are computed again, unread facts dropped and missing kinds looked for.
 const TICK: Duration = Duration::from_secs(10);
 
 /// How long checks may run before what they found is published.
@@ -123,6 +123,9 @@ impl Engine {
                 next_tick = Instant::now() + TICK;
                 self.store.touched.add(&Topic::Clock);
                 self.sweep();
+                if self.checks.values().any(|job| job.awaits_kind) {
+                    self.feed.iter_mut().for_each(|feed| feed.look_for_new_kinds());
+                }
             }
         }
     }

@@ -13,6 +13,7 @@ pub struct Job {
     read: Vec<TopicId>,
     /// What has yet to arrive. Computing again before all of it has would be wasted.
     awaited: Vec<TopicId>,
+    pub awaits_kind: bool,
     pub skipped: Vec<(Skipped, Arc<Unavailable>)>,
 }
 
@@ -27,7 +28,7 @@ enum Stage {
 }
 
 impl Job {
-    pub fn after(Trace { mut read, awaited, indexes, mut skipped, .. }: Trace) -> Job {
+    pub fn after(Trace { mut read, awaited, indexes, awaits_kind, mut skipped, .. }: Trace) -> Job {
         let (stage, mut awaited) = match (awaited.is_empty(), indexes.is_empty()) {
             (false, _) => (Stage::Waiting, awaited),
             (true, false) => (Stage::Provisional, indexes.iter().map(|index| Topic::Index(index).id()).collect()),
@@ -40,7 +41,7 @@ impl Job {
         }
         skipped.sort_by(|a, b| a.0.cmp(&b.0));
         skipped.dedup();
-        Job { stage, read, awaited, skipped }
+        Job { stage, read, awaited, awaits_kind, skipped }
     }
 
     pub fn notice(&mut self, touched: &Touched) {

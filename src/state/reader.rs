@@ -11,7 +11,10 @@ use super::session::Purpose;
 use super::store::{List, Role, Store};
 use super::topic::{Topic, TopicId};
 use crate::feed::{Address, Detail, Need, Query, RecordQuery};
-use crate::model::{Cause, Discovery, Lookup, Object, Resource, Schemas, SourceId, SourceKind, Str, Unavailable};
+use crate::model::{
+    Cause, Discovery, Lookup, Object, Resource, Schemas, SourceId, SourceKind, Str, Unavailable, is_built_in_group,
+    split_api_version,
+};
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
 use crate::sources::{Cluster, Via, claims, flux};
 
@@ -38,6 +41,8 @@ pub struct Trace {
     pub needs: Vec<Need>,
     /// The API versions and kinds that discovery has to be read again for.
     pub doubted_kinds: Vec<(Str, Str)>,
+    /// Whether a custom kind that it needs is not served. Few users can watch for its definition.
+    pub awaits_kind: bool,
     /// The optional look-ups that failed.
     pub skipped: Vec<(Skipped, Arc<Unavailable>)>,
 }
@@ -47,6 +52,8 @@ pub enum Skipped {
     Schemas,
     ManagedFields,
     Kind(Str),
+    /// HelmReleases, Applications or Kustomizations, in the namespaces where they may not be listed.
+    Definitions(&'static str),
 }
 
 impl<'s> Reader<'s> {
@@ -93,11 +100,14 @@ impl<'s> Reader<'s> {
         self.listing(query, self.scope.namespaces.is_empty() && release == self.scope.release_label())
     }
 
+    fn record_lists(&self, release: &SourceId) -> [Lookup<&'s List>; 2] {
+        let name = if self.scope.holds(release) { self.scope.release_label() } else { &release.name };
+        Storage::ALL.map(|storage| self.record_list(storage, &release.namespace, name).1)
+    }
+
     /// The lists of HelmReleases, Applications or Kustomizations. They are kept anywhere, so all namespaces come first.
     fn definition_lists(&self, kind: SourceKind, namespace: Option<&Str>) -> Lookup<Vec<(Query, &'s List)>> {
-        let Some((_, group, kind)) = claims::DEFINITIONS.into_iter().find(|(of, ..)| *of == kind) else {
-            return Lookup::Absent;
-        };
+        let Some((group, kind)) = claims::definition_kind(kind) else { return Lookup::Absent };
         let lists = self.resource(group, kind).and_then(|resource| {
             let mut lists = Vec::new();
             let mut fault = Lookup::Absent;
@@ -244,6 +254,7 @@ impl Cluster for Reader<'_> {
         let doubt = (api_version.into(), kind.into());
         let is_confirmed = self.store.doubted_kinds.get(&doubt) == Some(&true);
         self.trace.borrow_mut().doubted_kinds.extend((!is_confirmed).then_some(doubt));
+        self.trace.borrow_mut().awaits_kind |= !is_built_in_group(split_api_version(api_version).0);
         self.answer(&Topic::Discovery, Some(if is_confirmed { Lookup::Absent } else { Lookup::Pending }), || {
             Need::Discovery
         })
@@ -313,17 +324,22 @@ impl Cluster for Reader<'_> {
     }
 
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>> {
-        let name = if self.scope.holds(release) { self.scope.release_label() } else { &release.name };
-        let [secrets, config_maps] = Storage::ALL.map(|storage| self.record_list(storage, &release.namespace, name).1);
+        let [secrets, config_maps] = self.record_lists(release);
         self.read(&Topic::Claim(Role::Record, release));
         let holders = self.store.claimed(Role::Record, release);
         if secrets.is_pending() || config_maps.is_pending() {
             Lookup::Pending
         } else if holders.is_empty() {
-            secrets.and_then(|_| Lookup::Absent)
+            let unseen = if config_maps.is_forbidden() { secrets.and_then(|_| config_maps) } else { secrets };
+            unseen.and_then(|_| Lookup::Absent)
         } else {
             Lookup::Present(holders)
         }
+    }
+
+    fn unlisted_storage(&self, release: &SourceId) -> Storage {
+        let [secrets, _] = self.record_lists(release);
+        if matches!(secrets, Lookup::Unavailable(_)) { Storage::Secret } else { Storage::ConfigMap }
     }
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record> {
@@ -346,11 +362,15 @@ impl Cluster for Reader<'_> {
 
     fn definition(&self, source: &SourceId) -> Lookup<&Object> {
         self.read(&Topic::Claim(Role::Definition, source));
+        let (_, kind) = claims::definition_kind(source.kind).unwrap_or_default();
         self.definition_lists(source.kind, Some(&source.namespace)).and_then(|lists| {
             match self.store.claimed(Role::Definition, source).first() {
                 Some(definition) => Lookup::Present(*definition),
                 None if lists.iter().any(|(query, _)| query.namespace.is_empty()) => Lookup::Absent,
-                None => Lookup::unavailable(Cause::Forbidden, "it is in no namespace that may be read"),
+                None => {
+                    let hidden = Lookup::unavailable(Cause::Forbidden, "it is in no namespace that may be read");
+                    self.optional(Skipped::Definitions(kind), hidden)
+                }
             }
         })
     }

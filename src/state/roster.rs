@@ -73,7 +73,7 @@ impl Roster {
             reader.record_list(Storage::Secret, default_namespace, release);
         }
         match (secrets, config_maps) {
-            (Lookup::Unavailable(why), _) => self.gaps.push(helm::records_gap(namespace, &why)),
+            (Lookup::Unavailable(why), _) => self.gaps.push(helm::records_gap(Storage::Secret, namespace, &why)),
             (_, Lookup::Unavailable(why)) if why.cause == Cause::Unreachable => {
                 self.gaps.push(Gap {
                     what: "ConfigMaps that hold Helm's records".into(),

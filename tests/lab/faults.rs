@@ -23,6 +23,8 @@ pub fn tests() -> Vec<Trial> {
         silent_server_is_stale_and_then_the_view_converges,
         check_gives_up_on_a_server_that_falls_silent,
         check_of_an_unavailable_kind_is_a_gap_and_no_alarm,
+        answer_that_is_not_the_servers_is_a_gap_and_no_alarm,
+        view_recovers_by_itself_from_answers_that_are_not_the_servers,
         check_rides_out_throttling_and_cut_answers,
         check_is_not_fooled_by_a_watch_cache_that_lags,
         broken_aggregated_api_leaves_the_check_complete,
@@ -80,6 +82,38 @@ fn check_of_an_unavailable_kind_is_a_gap_and_no_alarm() {
     let report = output.exits(2).says("503").json();
     assert_eq!((&report["complete"], &report["sources"][0]["name"]), (&false.into(), &"web".into()));
     assert_eq!(report["findings"], serde_json::json!([]));
+}
+
+/// As from a proxy that lets only some paths through, or that answers with its login page.
+fn answer_that_is_not_the_servers_is_a_gap_and_no_alarm() {
+    let faults: [(_, fn() -> Action); 5] = [
+        ("/secrets", || Action::Refuse(404)),
+        ("/configmaps", || Action::Refuse(404)),
+        ("/serviceaccounts", || Action::Refuse(200)),
+        ("/secrets/sh.helm", || Action::Refuse(200)),
+        ("GET /api ", || Action::Answer(serde_json::json!({}))),
+    ];
+    for (path, action) in faults {
+        let report = check_through(|proxy| proxy.on(path, usize::MAX, action), &["web"]).0.exits(2).json();
+        assert_eq!((&report["complete"], &report["findings"]), (&false.into(), &serde_json::json!([])), "{path}");
+    }
+}
+
+fn view_recovers_by_itself_from_answers_that_are_not_the_servers() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("intercepted");
+    namespace.sh(INSTALL);
+    let (user, proxy) = (cluster.user().with_role_in("cluster-admin", namespace.name()), Proxy::to(&cluster));
+    proxy.rule(|head| match head {
+        _ if head.contains("/secrets") => Action::Refuse(404),
+        _ if head.contains("/configmaps") => Action::Refuse(200),
+        _ => Action::Pass,
+    });
+    let command = user.kubedrift(["-n", namespace.name()]).kubeconfig(user.kubeconfig_through(proxy.port()));
+    let mut terminal = command.terminal(160, 24);
+    terminal.wait_for("PARTIAL");
+    proxy.rule(|_| Action::Pass);
+    terminal.wait_for("1 of 1 object matches").wait_until_gone("PARTIAL");
 }
 
 fn check_rides_out_throttling_and_cut_answers() {

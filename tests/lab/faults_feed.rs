@@ -23,6 +23,7 @@ pub fn tests() -> Vec<Trial> {
         steady_503_is_unavailable_after_a_few_tries,
         steady_503_is_outlasted_while_watching,
         watch_that_keeps_failing_is_stale,
+        watch_that_is_never_answered_is_stale,
         list_cut_short_is_never_taken_for_whole,
         records_cut_short_are_each_sent_once,
         hanging_requests_share_one_time_out,
@@ -103,15 +104,16 @@ fn silent_http1_link_goes_stale_and_converges() {
     scene(|scene| {
         let mut reader = scene.reader(Mode::Watch);
         scene.is_listed_whole(&mut reader);
-        eventually("the watch starts", || scene.proxy.count("watch=true") == 1);
+        scene.namespace.sh("k delete configmap c");
+        reader.converges_on(&scene.query, &["a", "b"]);
         scene.proxy.set_silent(true);
         let silenced = Instant::now();
         scene.namespace.sh("k delete configmap b");
         assert_eq!(reader.goes_stale(), "the server does not answer");
         assert!(silenced.elapsed() < Duration::from_secs(15));
-        assert!(reader.holds(&scene.query, &["a", "b", "c"]));
+        assert!(reader.holds(&scene.query, &["a", "b"]));
         scene.proxy.set_silent(false);
-        reader.converges_on(&scene.query, &["a", "c"]);
+        reader.converges_on(&scene.query, &["a"]);
     });
 }
 
@@ -182,6 +184,16 @@ fn watch_that_keeps_failing_is_stale() {
         scene.namespace.sh("k delete configmap c");
         scene.proxy.rule(|_| Action::Pass);
         reader.converges_on(&scene.query, &["a", "b"]);
+    });
+}
+
+fn watch_that_is_never_answered_is_stale() {
+    scene(|scene| {
+        scene.proxy.on("watch=true", usize::MAX, || Action::Hang);
+        let kubeconfig = scene.user.kubeconfig_through(scene.proxy.port());
+        let mut reader = Reader::with_timeout(kubeconfig, Mode::Watch, Duration::from_secs(3));
+        scene.is_listed_whole(&mut reader);
+        assert_eq!(reader.goes_stale(), "cannot follow configmaps: no answer for 2s");
     });
 }
 

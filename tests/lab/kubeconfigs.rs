@@ -24,6 +24,7 @@ pub fn tests() -> Vec<Trial> {
     let mut all = tests![
         merged_files_with_relative_paths_and_gaps,
         duplicate_keys_empty_fields_and_utf16,
+        credentials_are_never_dropped_in_silence,
         impersonation_by_flag_and_by_file,
         tls_server_name_is_what_is_verified,
         version_1_client_certificate_from_files_and_from_a_plugin,
@@ -180,6 +181,20 @@ users: [{{name: me, user: {{token: overridden, token: admin-token, client-key-da
         assert!(bench.kubectl_accepts(&path));
         works(check().kubeconfig(path).run());
     }
+}
+
+fn credentials_are_never_dropped_in_silence() {
+    let bench = Bench::new();
+    bench.write("empty", "\n");
+    let capitals = json!({"server": server(bench.cluster.port()).to_uppercase()});
+    for (changes, user) in [(capitals, admin()), (json!({}), json!({"tokenFile": "empty", "token": "admin-token"}))] {
+        let path = bench.kubeconfig(changes, user);
+        assert!(bench.kubectl_accepts(&path));
+        works(check().kubeconfig(path).run());
+    }
+    fails(bench.check(json!({}), json!({"tokenFile": "empty"})), "the tokenFile is empty", "Correct the user");
+    bench.sh(r#"sed -i 's/"name":"me"/"name":"you"/' config"#);
+    fails(check().kubeconfig(bench.path("config")).run(), "its user \"me\" is not defined", "Correct it");
 }
 
 fn impersonation_by_flag_and_by_file() {
@@ -416,6 +431,8 @@ fn failing_plugin_is_named_and_not_quoted() {
     fails(bench.check(json!({}), bench.plugin("echo $1; exit 3")), "plugin\" failed (exit status: 3)", "Log in");
     fails(bench.check(json!({}), bench.plugin("echo $1")), "printed no usable credentials", "Log in");
     assert_eq!(bench.plugin_runs(), 2);
+    let hanging = bench.kubeconfig(json!({}), bench.plugin("exec sleep 100"));
+    fails(check().args(["--request-timeout", "1"]).kubeconfig(hanging).run(), "did not finish in 4s", "Log in");
     let absent = json!({"exec": {"command": "kubedrift-absent-plugin", "installHint": "Get it\nfrom IT."}});
     fails(bench.check(json!({}), absent), "\"kubedrift-absent-plugin\" is not installed", "Get it from IT.");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Cluster, Namespace, Pair, Trial};
+use crate::harness::{Cluster, Namespace, Pair, Trial, eventually};
 use crate::{tests, tests_on_every_pair};
 
 pub fn tests() -> Vec<Trial> {
@@ -12,6 +12,9 @@ pub fn tests() -> Vec<Trial> {
         object_beyond_the_users_rights_is_a_gap_and_not_missing,
         user_with_get_alone_on_a_kind_still_has_it_compared,
         kind_added_while_a_confined_user_watches_is_found,
+        kind_that_comes_back_is_found_by_a_confined_user,
+        application_in_another_namespace_is_said_not_to_be_consulted,
+        release_that_may_be_kept_in_forbidden_config_maps_is_a_gap,
     ];
     [on_every_pair, once].into_iter().flatten().collect()
 }
@@ -82,6 +85,9 @@ fn user_who_may_not_read_secrets_gets_hand_edits_and_a_gap(pair: Pair) {
     assert_eq!(report["sources"].as_array().expect("a list").len(), 4);
     assert_eq!(report["gaps"].as_array().expect("a list").len(), 1, "{}", report["gaps"]);
 
+    user.kubedrift(["history", "edited"]).run().exits(2).says("No revision of it could be read");
+    user.kubedrift(["diff", "edited", "--values"]).run().exits(2).says("forbidden").never_says("no two revisions");
+
     let mut terminal = user.kubedrift([""; 0]).terminal(100, 24);
     terminal.wait_for("PARTIAL").wait_for("env DEBUG set by hand");
     let healthy =
@@ -102,4 +108,44 @@ fn kind_added_while_a_confined_user_watches_is_found() {
         k patch "dials.$NS.example.com" main --type merge -p '{"spec": {"volume": 11}}'"#);
     terminal.wait_for("volume changed");
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("served"));
+}
+
+fn kind_that_comes_back_is_found_by_a_confined_user() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("lost-kind");
+    let define = r#"crd "$NS.example.com/v1" Dial dials"#;
+    namespace.sh(&format!(
+        r#"{define}; release dial <<<"{{apiVersion: $NS.example.com/v1, kind: Dial, metadata: {{name: main}}}}"
+        kubectl delete crd "dials.$NS.example.com""#
+    ));
+    let user = cluster.user().with_role_in(role(&namespace, READ_ALL), namespace.name());
+    eventually("the kind is gone", || user.kubedrift(["check"]).run().contains("api-removed"));
+    let mut terminal = user.kubedrift([""; 0]).terminal(120, 24);
+    terminal.wait_for("not served");
+    namespace.sh(&format!("{define}; helm get manifest dial --namespace $NS | k create --validate=false -f -"));
+    terminal.wait_until_gone("not served");
+}
+
+fn application_in_another_namespace_is_said_not_to_be_consulted() {
+    let cluster = Cluster::shared();
+    let (argocd, namespace) = (cluster.namespace("argocd"), cluster.namespace("tenant"));
+    argocd.sh(&format!(
+        "application {0} <<<'spec: {{destination: {{name: in-cluster, namespace: {0}}}}}'",
+        namespace.name()
+    ));
+    namespace.sh("deployment web | argo_sync $NS");
+    let user = cluster.user().with_role_in(role(&namespace, READ_ALL), namespace.name());
+    user.kubedrift(["check"]).run().exits(0).says("Applications in other namespaces may not be listed");
+}
+
+fn release_that_may_be_kept_in_forbidden_config_maps_is_a_gap() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("driver");
+    let rights = "[{apiGroups: ['', apps], resources: [secrets, deployments], verbs: [get, list]}]";
+    let user = cluster.user().with_role_in(role(&namespace, rights), namespace.name());
+    namespace.sh("deployment web | release usual");
+    user.kubedrift(["check"]).run().exits(0);
+    namespace.sh("deployment api | HELM_DRIVER=configmap release unusual");
+    let report = user.kubedrift(["check", "-o", "json"]).run().exits(2).json();
+    assert_eq!(report["gaps"][0]["what"], format!("ConfigMaps in namespace \"{}\"", namespace.name()));
 }

@@ -53,7 +53,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let (from, to) = match (subject, flags.old) {
         (Subject::Objects, old) => (old.unwrap_or(Side::Declared), new),
         (_, Some(old)) => (deployed(old), deployed(new)),
-        (_, None) => latest_upgrade(&pass, &source)?,
+        (_, None) => latest_upgrade(&pass, &source, console)?,
     };
     let question = Question::Diff { source: Some(source), from, to, subject, all_fields: flags.all_fields };
     let Answer::Document(document) = pass.ask(&question)? else { bail!("there is no such diff") };
@@ -62,8 +62,12 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     Ok(Status::of(report, document.differs))
 }
 
-fn latest_upgrade(pass: &Pass, source: &SourceId) -> anyhow::Result<(Side, Side)> {
+fn latest_upgrade(pass: &Pass, source: &SourceId, console: Console) -> anyhow::Result<(Side, Side)> {
     let history = history::ask(pass, source.clone())?;
+    if history.revisions.is_empty() && !history.gaps.is_empty() {
+        console.gaps(&Vec::from_iter(&history.gaps));
+        bail!("no revision of {source} could be read");
+    }
     let sides = history.revisions.first().and_then(|newest| Some((newest.previous?, newest.number)));
     let (from, to) = sides.with_context(|| format!("{source} has no two revisions to compare"))?;
     Ok((Side::Revision(from), Side::Revision(to)))

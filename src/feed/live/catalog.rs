@@ -18,14 +18,20 @@ const LATER: Duration = Duration::from_millis(2500);
 pub struct Catalog {
     suspects: Mutex<BTreeSet<Str>>,
     suspicion: Notify,
+    search: Notify,
     changes: broadcast::Sender<Arc<BTreeSet<Str>>>,
     edition: AtomicU64,
 }
 
 impl Catalog {
     pub fn new() -> Catalog {
-        let changes = broadcast::Sender::new(8);
-        Catalog { suspects: Mutex::default(), suspicion: Notify::new(), changes, edition: AtomicU64::new(0) }
+        Catalog {
+            suspects: Mutex::default(),
+            suspicion: Notify::new(),
+            search: Notify::new(),
+            changes: broadcast::Sender::new(8),
+            edition: AtomicU64::new(0),
+        }
     }
 
     /// Turns a burst of signs into two announcements.
@@ -45,6 +51,15 @@ impl Catalog {
     pub fn suspect(&self, group: &str) {
         self.suspects().insert(group.into());
         self.suspicion.notify_one();
+    }
+
+    /// Has discovery alone read again, where there is no sign of a change.
+    pub fn search(&self) {
+        self.search.notify_one();
+    }
+
+    pub async fn next_search(&self) {
+        self.search.notified().await;
     }
 
     /// Takes note of an object that has changed. One that defines kinds is named `something.group`.

@@ -13,7 +13,7 @@ use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::request::{Request, api_path};
 use crate::feed::Event;
-use crate::model::{Discovery, Lookup, Resource, Str, split_api_version};
+use crate::model::{Discovery, Lookup, Resource, Str, is_built_in_group, split_api_version};
 
 /// A server that knows neither aggregated form answers in the old one.
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
@@ -27,8 +27,6 @@ pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version:
     loop {
         let (refresh, change) = (client.next_refresh(), catalog.next_change());
         let fail = |fault: &Fault| {
-            // A server with no discovery is no server without kinds.
-            let fault = if fault.is_not_found() { &Fault::Unreadable(fault.to_string()) } else { fault };
             if known.is_none() {
                 client.emit(Event::Discovered(fault.to_lookup()));
             }
@@ -49,6 +47,7 @@ pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version:
         select! {
             () = refresh => {}
             () = change => {}
+            () = catalog.next_search() => {}
             () = sleep(RECHECK_BROKEN), if known.as_ref().is_some_and(|known| !known.broken_groups.is_empty()) => {}
             () = client.link.next_recovery() => {}
         }
@@ -61,9 +60,13 @@ fn is_same(one: &Discovery, other: &Discovery) -> bool {
 
 async fn discover(client: &Client, server_version: &Str) -> Result<Discovery, Fault> {
     let (core, named) = (Request::at("/api").accepting(AGGREGATED), Request::at("/apis").accepting(AGGREGATED));
-    let (core, named): (Root, Root) = try_join(client.json(&core), client.json(&named)).await?;
-    let versions = core.into_versions().into_iter().chain(named.into_versions());
-    let described = join_all(versions.map(|(api_version, listed)| async move {
+    let roots = try_join(client.json::<Root>(&core), client.json::<Root>(&named));
+    let (core, named) = roots.await.map_err(Fault::never_absent)?;
+    let versions = [core.into_versions(), named.into_versions()];
+    if versions.iter().any(Vec::is_empty) {
+        return Err(Fault::Unreadable("the answer names no API group".into()));
+    }
+    let described = join_all(versions.into_iter().flatten().map(|(api_version, listed)| async move {
         let resources = match listed {
             Listed::Described(resources) => Ok(resources),
             Listed::Stale => Err(Fault::Unreadable("the service behind it does not answer".into())),
@@ -78,9 +81,9 @@ async fn discover(client: &Client, server_version: &Str) -> Result<Discovery, Fa
         match outcome {
             Ok(found) => resources.extend(found.into_iter().filter_map(|found| found.into_resource(group, version))),
             // It was removed between the two requests.
-            Err(fault) if fault.is_not_found() => {}
+            Err(fault) if fault.is_not_found() && !is_built_in_group(group) => {}
             // No other server stands behind the core group, and a broken connection is nobody's fault in particular.
-            Err(fault) if group.is_empty() || matches!(fault, Fault::Connection(_)) => return Err(fault),
+            Err(fault) if group.is_empty() || matches!(fault, Fault::Connection(_)) => return Err(fault.never_absent()),
             Err(_) if broken_groups.iter().any(|(known, _)| known == group) => {}
             Err(fault) => broken_groups.push((group.into(), fault.to_string())),
         }

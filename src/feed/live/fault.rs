@@ -30,6 +30,7 @@ pub enum Fault {
         reason: String,
         advice: String,
     },
+    /// Not what an API server would send, as when a proxy answers with its login page.
     Unreadable(String),
 }
 
@@ -89,6 +90,17 @@ impl Fault {
         self.code() == Some(404)
     }
 
+    /// Whether it is a 404 for the path, as from a proxy, and not the server's word that one object does not exist.
+    pub fn is_unknown_path(&self) -> bool {
+        matches!(self, Fault::Status { code: 404, message, .. }
+            if message.is_empty() || message.starts_with("the server could not find the requested resource"))
+    }
+
+    /// For a request to which "not found" is no answer.
+    pub fn never_absent(self) -> Fault {
+        if self.is_not_found() { Fault::Unreadable(self.to_string()) } else { self }
+    }
+
     pub fn is_about_impersonation(&self) -> bool {
         matches!(self, Fault::Status { code: 403, message, .. } if message.contains("cannot impersonate"))
     }
@@ -100,18 +112,13 @@ impl Fault {
 
     /// Whether it may succeed some time, without anybody changing the request or the user's rights.
     pub fn is_passing(&self) -> bool {
-        match self {
-            Fault::Status { code, .. } => *code == 401 || self.is_momentary(),
-            Fault::Unreadable(_) => false,
-            _ => true,
-        }
+        self.code().is_none_or(|code| code == 401 || self.is_momentary())
     }
 
     pub fn to_lookup<T>(&self) -> Lookup<T> {
         let cause = match self {
             Fault::Status { code: 404, .. } => return Lookup::Absent,
             Fault::Status { code: 403, .. } => Cause::Forbidden,
-            Fault::Unreadable(_) => Cause::Unreadable,
             _ => Cause::Unreachable,
         };
         Lookup::unavailable(cause, self.to_string())

@@ -82,6 +82,10 @@ impl Feed for LiveFeed {
     fn refresh(&mut self) {
         self.shared.client.refresh();
     }
+
+    fn look_for_new_kinds(&mut self) {
+        self.shared.catalog.search();
+    }
 }
 
 impl Shared {
@@ -110,10 +114,15 @@ async fn get(client: &Client, address: Address, seen: Str) {
     }
     let request = Request::collection(resource, namespace).child(name);
     let fetch = || async {
-        let object = Object::from_json(&client.bytes(&request).await?, resource);
-        object.map(Arc::new).map_err(|error| Fault::json(&error))
+        let json = match client.bytes(&request).await {
+            // Not tried again, since its kind may be gone for good. Its list or discovery will tell.
+            Err(fault) if fault.is_unknown_path() => return Ok(fault.never_absent().to_lookup()),
+            json => json?,
+        };
+        let object = Object::from_json(&json, resource).map_err(|error| Fault::json(&error))?;
+        Ok(Lookup::Present(Arc::new(object)))
     };
-    client.answer(Queue::Prompt, fetch, event).await;
+    client.answer(Queue::Prompt, fetch, |found| event(found.and_then(|object| object))).await;
 }
 
 /// Threads that stop without being waited for, since one may be stuck in a name look-up.

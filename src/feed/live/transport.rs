@@ -96,7 +96,8 @@ impl Transport {
         let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose();
         let server_name = server_name.map_err(|_| unusable("its tls-server-name is no host name".into()))?;
         let headers = fixed_headers(config).await.ok_or_else(|| unusable("the user to act as is not valid".into()))?;
-        let keyring = Keyring::open(target, may_prompt).await.map_err(|fault| ConnectError::of(&fault, target))?;
+        let keyring =
+            Keyring::open(target, may_prompt, patience).await.map_err(|fault| ConnectError::of(&fault, target))?;
         let state =
             State { certificate: None, lanes: Vec::new(), is_http2: false, round_trip: None, heard: Instant::now() };
         Ok(Transport(Arc::new(Shared {

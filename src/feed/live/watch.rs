@@ -1,25 +1,26 @@
 //! Keeps one list current: lists, watches from the list's version, and lists again when that version is lost.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::select;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::Mode;
 use super::catalog::Catalog;
 use super::client::{Client, Queue};
 use super::fault::{Fault, Status};
 use super::link::Standing;
-use super::list;
+use super::list::{self, Listing};
 use super::patience::Backoff;
 use super::request::Request;
 use super::split::Splitter;
 use super::transport::Answer;
 use crate::feed::{Detail, Event, Query};
-use crate::model::{Lookup, Str};
+use crate::model::{Lookup, Str, is_built_in_group};
 
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
@@ -45,7 +46,7 @@ pub async fn keep_listed(client: &Client, catalog: &Catalog, query: &Query, on_a
             Lookup::Present(()) => watcher.fall_behind(listed_at, fault),
             _ => client.emit(Event::Listed(query.clone(), fault.to_lookup())),
         };
-        let outcome = client.persist(list::queue_of(query), || list::read(client, query), meanwhile).await;
+        let outcome = client.persist(list::queue_of(query), || watcher.list(), meanwhile).await;
         if let Some(on_answer) = on_answer.take() {
             on_answer();
         }
@@ -95,6 +96,31 @@ struct WatchEvent<'a> {
 }
 
 impl Watcher<'_> {
+    /// Only a custom kind can vanish at any moment. A built-in one goes with an upgrade, which discovery tells of.
+    async fn list(&self) -> Result<Listing, Fault> {
+        let resource = &self.query.resource;
+        list::read(self.client, self.query).await.map_err(|fault| {
+            if !fault.is_not_found() || !is_built_in_group(&resource.group) {
+                return fault;
+            }
+            self.catalog.search();
+            fault.never_absent()
+        })
+    }
+
+    /// A proxy may hold an answer back until the first event, so a slow one is owned up to and still waited for.
+    async fn open(&self, request: &Request, current_at: Timestamp) -> Result<Answer, Fault> {
+        let mut opening = pin!(self.client.retry(Queue::Watch, || self.client.transport.get(request)));
+        let limit = self.client.patience.timeout() * 2 / 3;
+        if let Ok(outcome) = timeout(limit, &mut opening).await {
+            return outcome;
+        }
+        if self.client.mode == Mode::Watch {
+            self.fall_behind(current_at, &Fault::Silent(limit));
+        }
+        opening.await
+    }
+
     async fn follow(&mut self, mut version: Str, is_cached: bool, listed_at: Timestamp) -> Next {
         let resource = &self.query.resource;
         let is_once = self.client.mode == Mode::Once;
@@ -105,7 +131,7 @@ impl Watcher<'_> {
         let mut current_at = listed_at;
         loop {
             let (request, began) = (self.request(&version), Instant::now());
-            let ended = match self.client.retry(Queue::Watch, || self.client.transport.get(&request)).await {
+            let ended = match self.open(&request, current_at).await {
                 Ok(answer) => {
                     self.standing.current();
                     let ended = select! {

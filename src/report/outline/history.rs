@@ -11,7 +11,12 @@ pub fn body<'a>(overview: &Overview, history: &'a History) -> Vec<Block<'a>> {
     let now = overview.now();
     let rows: Vec<_> = history.revisions.iter().map(|revision| row(revision, now)).collect();
     let table = if rows.is_empty() {
-        Block::Prose("The cluster holds no revision of it.".to_owned())
+        let news = if history.gaps.is_empty() {
+            "The cluster holds no revision of it."
+        } else {
+            "No revision of it could be read."
+        };
+        Block::Prose(news.to_owned())
     } else {
         Block::Table(&["REV", "STATUS", "WHEN (UTC)", "AGE", "CHART", "WHAT CHANGED"], rows)
     };

@@ -10,11 +10,11 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 pub use decode::{DecodeError, decode};
-use record::{Depth, Record};
+use record::{Depth, Record, Storage};
 pub use release::{Release, Revision};
 
 use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Via, flux, managers};
-use crate::model::{Cause, Declared, Gap, Lookup, Object, SourceId, SourceKind, Unavailable};
+use crate::model::{Cause, Declared, Gap, Lookup, Object, Resource, SourceId, SourceKind, Unavailable};
 
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let definition = cluster.definition(&source.id);
@@ -165,22 +165,26 @@ fn declare_by_marks<'c>(cluster: &'c dyn Cluster, why: &Unavailable, source: &mu
     let own = marked.into_iter().filter(|object| object.owners().is_empty() && !is_copy(object, source));
     source.members = own.map(|object| Member::found(cluster, object, Via::HelmLabel)).collect();
     source.members.retain(|member| !matches!(member.live, Lookup::Absent));
-    source.gaps.push(records_gap(&source.id.namespace, why));
+    source.gaps.push(records_gap(cluster.unlisted_storage(&source.id), &source.id.namespace, why));
 }
 
 /// For Helm's records being out of reach in a namespace, or in all of them for "".
-pub fn records_gap(namespace: &str, why: &Unavailable) -> Gap {
+pub fn records_gap(storage: Storage, namespace: &str, why: &Unavailable) -> Gap {
     let place = if namespace.is_empty() { "all namespaces".into() } else { format!("namespace \"{namespace}\"") };
-    let cost = "Helm keeps its release records in Secrets, so what releases declare is unknown there: only hand edits, \
-        selectors and placeholders were checked.";
+    let Resource { kind, plural, .. } = storage.resource();
+    let keeps = if storage == Storage::Secret { "keeps" } else { "may keep" };
+    let cost = format!(
+        "Helm {keeps} its release records in {kind}s, so what releases declare is unknown there: only hand edits, \
+        selectors and placeholders were checked."
+    );
     let advice = match why.cause {
-        Cause::Forbidden => format!("{cost} Ask for get, list and watch on secrets in {place}."),
-        Cause::NotRecorded => cost.into(),
+        Cause::Forbidden => format!("{cost} Ask for get, list and watch on {plural} in {place}."),
+        Cause::NotRecorded => cost,
         Cause::Unreachable | Cause::Unreadable => {
             "Helm keeps its release records there, so releases were not checked.".into()
         }
     };
-    Gap { what: format!("Secrets in {place}"), reason: why.reason.clone(), advice: Some(advice) }
+    Gap { what: format!("{kind}s in {place}"), reason: why.reason.clone(), advice: Some(advice) }
 }
 
 pub fn unreadable(id: &SourceId, number: u32, why: &Unavailable) -> Gap {

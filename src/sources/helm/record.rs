@@ -91,6 +91,10 @@ impl Record {
         self.manifest.iter().flat_map(|manifest| &manifest.objects).map(Arc::as_ref)
     }
 
+    pub fn is_legible(&self) -> bool {
+        self.manifest.iter().all(|manifest| manifest.unreadable.is_empty())
+    }
+
     /// Tests are left out, since no upgrade runs them and many have random names.
     pub fn hooks(&self) -> impl Iterator<Item = &Declared> {
         let hooks = self.manifest.iter().flat_map(|manifest| &manifest.hooks).map(Arc::as_ref);

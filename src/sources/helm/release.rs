@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::record::{Depth, Record, Storage};
 use crate::model::{Lookup, Manager, Object, Unavailable};
-use crate::sources::{Cluster, flux, managers};
+use crate::sources::{Cluster, claims, flux, managers};
 
 pub struct Release<'c> {
     /// Oldest first, and never empty. Pruning leaves gaps in the numbers.
@@ -114,7 +114,11 @@ impl<'c> Revision<'c> {
     /// After a move to the other storage driver, the old records are no part of the history.
     pub fn sorted(holders: &[&'c Object]) -> Vec<Self> {
         let revision = |&holder: &&'c Object| {
-            Some(Revision { number: holder.label("version")?.parse().ok()?, status: holder.label("status")?, holder })
+            Some(Revision {
+                number: claims::revision(holder)?,
+                status: holder.label("status").unwrap_or("unknown"),
+                holder,
+            })
         };
         let mut revisions: Vec<_> = holders.iter().filter_map(revision).collect();
         if let Some(last_written) = revisions.iter().copied().max_by_key(Revision::written) {

@@ -46,7 +46,10 @@ pub fn of_objects<'r>(before: &'r Record, after: &'r Record) -> Vec<ObjectChange
             all.into_iter().partition(|edit| version_labels::is_one(edit, &before.chart, &after.chart));
         ObjectChange { key: key.clone(), before: old, after: new, edits, relabelled }
     };
-    keys.into_iter().map(change).collect()
+    // An object that is not found in a revision may be in a document of it that cannot be read.
+    let is_known =
+        |it: &ObjectChange| (it.before.is_some() || before.is_legible()) && (it.after.is_some() || after.is_legible());
+    keys.into_iter().map(change).filter(is_known).collect()
 }
 
 /// `before` is the revision before it that the cluster still has. Either may come without its manifest.
@@ -99,6 +102,7 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     let chart = chart_change(before, after);
 
     let mut parts = object_phrases(mask, &objects);
+    parts.extend((!before.is_legible() || !after.is_legible()).then(|| "part of a manifest cannot be read".into()));
     let is_manifest_same = has_manifests && parts.is_empty() && objects.iter().all(|it| it.edits.is_empty());
     parts.extend(chart.clone().filter(|_| !has_manifests));
     parts.extend(value_names(mask, &values));

@@ -12,7 +12,7 @@ use crate::sources::{Cluster, Member, argocd, helm};
 use crate::state::context::Context;
 use crate::state::present;
 use crate::view::format::count;
-use crate::view::{History, ObjectName, Revision, is_routine};
+use crate::view::{Gap, History, ObjectName, Revision, is_routine};
 
 /// In a list of many sources, the objects of only this many revisions are compared, since each takes two requests.
 pub const MOST_COMPARED: usize = 100;
@@ -62,6 +62,15 @@ impl<'c> Reading<'c> {
         let is_compared =
             self.before.iter().any(|(_, before)| matches!(before, Lookup::Present(it) if it.manifest.is_some()));
         is_compared || self.record.clone().present().is_some_and(|record| !is_routine(&record.description))
+    }
+
+    pub fn gaps(&self, id: &SourceId) -> Vec<Gap> {
+        let gaps = match &self.record {
+            Lookup::Present(record) => helm::unreadable_documents(id, record),
+            Lookup::Unavailable(why) => vec![helm::unreadable(id, self.revision.number, why)],
+            Lookup::Absent | Lookup::Pending => Vec::new(),
+        };
+        gaps.iter().map(present::gap).collect()
     }
 
     pub fn row(&self, id: &SourceId, mask: &Mask) -> Revision {
@@ -153,9 +162,7 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
         if readings.iter().any(Reading::quotes_values) { context.mask_of(records(), &live) } else { Mask::default() };
     for (position, reading) in readings.iter().enumerate().rev() {
         history.revisions.push(Revision { last_good: last_good == Some(position), ..reading.row(id, &mask) });
-        if let Lookup::Unavailable(why) = &reading.record {
-            history.gaps.push(present::gap(&helm::unreadable(id, reading.revision.number, why)));
-        }
+        history.gaps.extend(reading.gaps(id));
     }
     let candidates: Vec<_> = members.iter().map(|(number, members)| Candidate { number: *number, members }).collect();
     if let Some(newest) =

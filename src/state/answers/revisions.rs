@@ -19,7 +19,9 @@ pub fn of_release<'c>(context: &'c Context, id: &SourceId) -> Result<Vec<Revisio
         Lookup::Present(holders) => Ok(Revision::sorted(&holders)),
         Lookup::Absent => Ok(Vec::new()),
         Lookup::Pending => Err(NoAnswer::Pending),
-        Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(helm::records_gap(&id.namespace, &why))),
+        Lookup::Unavailable(why) => {
+            Err(NoAnswer::OutOfReach(helm::records_gap(context.cluster.unlisted_storage(id), &id.namespace, &why)))
+        }
     }
 }
 

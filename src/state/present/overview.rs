@@ -113,6 +113,9 @@ impl Shortfalls {
                     self.gaps.push(gap("the server's schemas", "Without them, a misspelt field looks like a removed one."));
                 }
                 (Skipped::Schemas, _) => self.notes.push(format!("Objects were compared without schemas: {}.", why.reason)),
+                (Skipped::Definitions(kind), _) => self.notes.push(format!(
+                    "{kind}s in other namespaces may not be listed, so what they ignore or declare was not consulted."
+                )),
                 (Skipped::Kind(kind), Cause::Unreachable) => {
                     self.gaps.push(gap(&format!("objects of kind {kind}"), "The rules that consult them were not run."));
                 }

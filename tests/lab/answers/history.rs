@@ -5,6 +5,7 @@ pub fn tests() -> Vec<Trial> {
     let once = crate::tests![
         each_revision_says_what_it_changed_and_no_live_object_is_read,
         unreadable_revision_hides_no_other,
+        object_in_an_unreadable_document_is_not_called_removed,
         description_of_an_only_revision_is_masked,
         application_has_its_syncs_for_a_history,
     ];
@@ -80,6 +81,19 @@ fn unreadable_revision_hides_no_other() {
     assert_eq!(each(&history["gaps"], "what"), [format!("revision 2 of release {}/web", namespace.name())]);
     run(&namespace, "diff web 1 3", 0);
     run(&namespace, "diff web 1 2", 2).says("not valid base64");
+}
+
+fn object_in_an_unreadable_document_is_not_called_removed() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("illegible");
+    scene(
+        &namespace,
+        r#"web; web; rewrite_release web 2 'r["manifest"] = r["manifest"].replace("replicas: 1", "replicas: [1")'"#,
+    );
+    for command in ["history web", "timeline web"] {
+        run(&namespace, command, 2).says("part of a manifest cannot be read").never_says("Deployment web");
+    }
+    run(&namespace, "diff web 1 2", 2).never_says("removed");
 }
 
 fn application_has_its_syncs_for_a_history() {

@@ -11,6 +11,12 @@ pub fn tests() -> Vec<Trial> {
     ]
 }
 
+/// One key of each entry. A busy API server may warn of a new Service's address, in a race with itself.
+fn told(timeline: &Value, key: &str) -> Vec<String> {
+    let entries = timeline["entries"].as_array().expect("entries").iter();
+    each(&entries.filter(|entry| !entry["summary"].to_string().contains("ClusterIP")).cloned().collect(), key)
+}
+
 fn revisions_hand_edits_and_warnings_are_one_list() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("timeline");
@@ -28,10 +34,10 @@ fn revisions_hand_edits_and_warnings_are_one_list() {
     ];
     for command in ["timeline web -o json", "timeline -o json"] {
         let timeline = run(&namespace, command, 0).says("2 times on Pod").json();
-        assert_eq!(each(&timeline["entries"], "summary"), expected);
-        assert_eq!(each(&timeline["entries"], "kind"), ["warning", "edit", "revision", "revision"]);
+        assert_eq!(told(&timeline, "summary"), expected);
+        assert_eq!(told(&timeline, "kind"), ["warning", "edit", "revision", "revision"]);
     }
-    assert_eq!(each(&run(&namespace, "timeline --since 1h -o json", 0).json()["entries"], "summary"), expected[..2]);
+    assert_eq!(told(&run(&namespace, "timeline --since 1h -o json", 0).json(), "summary"), expected[..2]);
 
     let role = format!("{}-reader", namespace.name());
     namespace.sh(&format!(
@@ -48,7 +54,7 @@ fn older_records_are_not_fetched_for_a_short_period() {
     scene(&namespace, "web; web; backdate web 3; web");
     let user = cluster.user().with_role_in("cluster-admin", namespace.name());
     let timeline = user.kubedrift(["timeline", "web", "--since", "1h", "-n", namespace.name(), "-o", "json"]).run();
-    assert_eq!(each(&timeline.exits(0).json()["entries"], "summary"), ["rev 3: no change"]);
+    assert_eq!(told(&timeline.exits(0).json(), "summary"), ["rev 3: no change"]);
     let fetched = |record| user.requests().iter().any(|request| request.uri.contains(record));
     assert_eq!(["web.v1", "web.v2"].map(fetched), [false, true]);
 }

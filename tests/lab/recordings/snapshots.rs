@@ -96,6 +96,7 @@ fn cut_damaged_and_newer_files_say_what_is_wrong() {
 
 fn namespace_outside_the_snapshot_is_a_gap() {
     assert_gap(&from_input(VERSION_1, "check -n blog -o json").exits(2).json(), &["blog", "not in the snapshot"]);
+    assert_gap(&from_input(VERSION_1, "check -A -o json").exits(2).json(), &["all namespaces", "holds only"]);
 }
 
 fn what_was_forbidden_is_the_same_gap() {

@@ -35,12 +35,12 @@ struct Latest {
 }
 
 impl Keyring {
-    pub async fn open(target: &Target, may_prompt: bool) -> Result<Arc<Keyring>, Fault> {
+    pub async fn open(target: &Target, may_prompt: bool, patience: Duration) -> Result<Arc<Keyring>, Fault> {
         let mut all = KEYRINGS.lock().await;
         if let Some(known) = all.get(&target.login) {
             return Ok(known.clone());
         }
-        let login = Login::new(&target.config)?;
+        let login = Login::new(&target.config, patience)?;
         let credentials = Arc::new(login.obtain(may_prompt).await?);
         let latest = Latest { credentials, tried: Instant::now(), failure: None };
         let keyring = Arc::new(Keyring { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) });

@@ -116,6 +116,9 @@ impl Kubeconfig {
         let cluster = self.clusters.get(cluster_name);
         let cluster = cluster.ok_or_else(|| broken(format!("its cluster {cluster_name:?} is not defined")))?;
         let user = user_name.and_then(|user| self.users.get(user));
+        if let Some(name) = user_name.filter(|_| user.is_none() && is_tls(cluster.get("server").text())) {
+            return Err(broken(format!("its user {name:?} is not defined")));
+        }
         let config = kube_config(cluster, user).map_err(broken)?;
         let proxy = match cluster.get("proxy-url").non_empty() {
             Some(url) => {
@@ -190,6 +193,10 @@ fn settle(entry: &Value, folder: &Path) -> Value {
     entry.entries().filter(|(_, value)| is_set(value)).map(|(key, value)| (key.clone(), settled(key, value))).collect()
 }
 
+fn is_tls(server: &str) -> bool {
+    server.split_once("://").is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("https"))
+}
+
 fn kube_config(cluster: &Value, user: Option<&Value>) -> Result<Config, String> {
     let server = cluster.get("server").non_empty().ok_or("its cluster names no server")?;
     let mut cluster = json!(cluster);
@@ -197,9 +204,8 @@ fn kube_config(cluster: &Value, user: Option<&Value>) -> Result<Config, String> 
         cluster["server"] = format!("http://{server}").into();
     }
     // Like kubectl, never send credentials in the clear.
-    let is_tls = server.starts_with("https://");
     let mut user = user.map_or_else(|| json!({}), |user| json!(user));
-    if let Some(fields) = user.as_object_mut().filter(|_| !is_tls) {
+    if let Some(fields) = user.as_object_mut().filter(|_| !is_tls(server)) {
         fields.retain(|key, _| key == "as" || key.starts_with("as-"));
     }
     let only = json!({

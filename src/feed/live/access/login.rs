@@ -3,6 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -30,6 +31,8 @@ const LOOK_AGAIN_AFTER: SignedDuration = SignedDuration::from_mins(1);
 pub struct Login {
     user: AuthInfo,
     provider: Option<Provider>,
+    /// How long a plugin may take when nobody can see it.
+    plugin_limit: Duration,
 }
 
 /// The `auth-provider` that came before plugins.
@@ -48,14 +51,14 @@ pub struct Credentials {
 }
 
 impl Login {
-    pub fn new(config: &Config) -> Result<Login, Fault> {
+    pub fn new(config: &Config, patience: Duration) -> Result<Login, Fault> {
         let user = config.auth_info.clone();
         let provider = match &user.auth_provider {
             Some(provider) if provider.name == "oidc" => Some(Provider::Oidc(Oidc::new(provider.config.clone()))),
             Some(_) => config.auth_layer().map_err(|_| provider_failed(&user))?.map(Provider::Other),
             None => None,
         };
-        Ok(Login { user, provider })
+        Ok(Login { user, provider, plugin_limit: patience * 4 })
     }
 
     /// As in kubectl, a plugin runs only for a user who has no other credentials.
@@ -73,15 +76,15 @@ impl Login {
         };
         let certificate = self.certificate()?;
         if let (None, None, Some(exec)) = (&authorization, &certificate, &self.user.exec) {
-            return plugin::run(exec, may_prompt).await;
+            return plugin::run(exec, may_prompt, self.plugin_limit).await;
         }
         Ok(Credentials { authorization, certificate, expires, is_accepted: false.into() })
     }
 
     fn authorization(&self) -> Result<Option<HeaderValue>, Fault> {
         let user = &self.user;
-        match (user.token_file.as_deref().map(|path| read("tokenFile", path)), &user.token, &user.username) {
-            (Some(Ok(token)), ..) => bearer(&String::from_utf8_lossy(&token)).map(Some),
+        match (user.token_file.as_deref().map(read_token), &user.token, &user.username) {
+            (Some(Ok(token)), ..) => bearer(&token).map(Some),
             (_, Some(token), _) => bearer(token.expose_secret()).map(Some),
             (Some(Err(fault)), ..) => Err(fault),
             (None, None, Some(name)) => {
@@ -122,6 +125,11 @@ pub fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Re
 /// The error names the field and not the path, which is sometimes the key itself, pasted into the wrong field.
 fn read(field: &str, path: &str) -> Result<Vec<u8>, Fault> {
     fs::read(path).map_err(|error| Fault::login(format!("cannot read the {field}: {error}"), CORRECT_THE_USER))
+}
+
+fn read_token(path: &str) -> Result<String, Fault> {
+    let token = String::from_utf8_lossy(&read("tokenFile", path)?).into_owned();
+    if token.trim().is_empty() { Err(Fault::login("the tokenFile is empty", CORRECT_THE_USER)) } else { Ok(token) }
 }
 
 /// kube hands out a provider's token only by adding it to a request, so this passes it one that goes nowhere.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::config::{ExecConfig, ExecInteractiveMode};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::task::spawn_blocking;
@@ -18,9 +18,6 @@ use tokio::time::timeout;
 use super::login::{Credentials, bearer};
 use super::tls;
 use crate::feed::live::fault::Fault;
-
-/// How long a plugin may take when nobody can see it.
-const UNATTENDED_LIMIT: Duration = Duration::from_mins(1);
 
 /// The status with which `setsid`, like a shell, says that there is no such program.
 const NOT_FOUND: i32 = 127;
@@ -39,8 +36,8 @@ struct Issued {
     expiration_timestamp: Option<Timestamp>,
 }
 
-/// No error repeats the plugin's arguments, environment or output.
-pub async fn run(exec: &ExecConfig, may_prompt: bool) -> Result<Credentials, Fault> {
+/// No error repeats the plugin's arguments, environment or output. `limit` holds unless someone may be at its prompt.
+pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result<Credentials, Fault> {
     let program = exec.command.as_deref().unwrap_or_default();
     let failed = |how: &str, advice: &str| Fault::login(format!("the credential plugin {program:?} {how}"), advice);
     let log_in = if may_prompt {
@@ -59,10 +56,14 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool) -> Result<Credentials, Fau
         return Err(failed("needs a terminal to prompt on", "Start kubedrift with this context in a terminal."));
     }
     log::info!("running the credential plugin {program:?}");
-    let output = if may_prompt { attended(exec, program, has_input).await } else { unattended(exec, program).await };
+    let output = if may_prompt {
+        attended(exec, program, has_input, limit).await
+    } else {
+        unattended(exec, program, limit).await
+    };
     let output = output.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => not_installed(),
-        io::ErrorKind::TimedOut => failed(&format!("did not finish in {UNATTENDED_LIMIT:?}"), log_in),
+        io::ErrorKind::TimedOut => failed(&format!("did not finish in {limit:?}"), log_in),
         _ => failed(&format!("cannot be run: {error}"), "Correct its command in the kubeconfig."),
     })?;
     match output.status.code() {
@@ -72,25 +73,25 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool) -> Result<Credentials, Fau
     }
 }
 
-async fn attended(exec: &ExecConfig, program: &str, has_input: bool) -> io::Result<Output> {
+async fn attended(exec: &ExecConfig, program: &str, has_input: bool, limit: Duration) -> io::Result<Output> {
     let mut command = Command::new(program);
-    prepare(&mut command, exec, has_input).stderr(Stdio::inherit());
-    finish(command.spawn()?).await
+    let child = prepare(&mut command, exec, has_input).stderr(Stdio::inherit()).spawn()?;
+    if io::stdin().is_terminal() || io::stderr().is_terminal() {
+        return finish(child).await;
+    }
+    finish_within(limit, child, kill_process).await
 }
 
 /// Closed streams do not keep a plugin from opening `/dev/tty`; a session of its own does. Where there is no
 /// `setsid`, as on macOS, a background process group at least keeps it from reading the user's keys.
-async fn unattended(exec: &ExecConfig, program: &str) -> io::Result<Output> {
+async fn unattended(exec: &ExecConfig, program: &str, limit: Duration) -> io::Result<Output> {
     let child = match prepare(Command::new("setsid").arg(program), exec, false).spawn() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             prepare(Command::new(program).process_group(0), exec, false).spawn()
         }
         spawned => spawned,
     }?;
-    let mut group = KillOnDrop(Some(Pid::from_child(&child)));
-    let output = timeout(UNATTENDED_LIMIT, finish(child)).await?;
-    group.0 = None;
-    output
+    finish_within(limit, child, kill_process_group).await
 }
 
 fn prepare<'a>(command: &'a mut Command, exec: &ExecConfig, has_input: bool) -> &'a mut Command {
@@ -113,6 +114,13 @@ async fn finish(child: Child) -> io::Result<Output> {
     spawn_blocking(|| child.wait_with_output()).await?
 }
 
+async fn finish_within(limit: Duration, child: Child, kill: Kill) -> io::Result<Output> {
+    let mut running = KillOnDrop(Some(Pid::from_child(&child)), kill);
+    let output = timeout(limit, finish(child)).await?;
+    running.0 = None;
+    output
+}
+
 fn credentials(output: &[u8]) -> Option<Credentials> {
     // kubectl takes YAML too, of which JSON is a part.
     let issued = serde_yaml::from_slice::<ExecCredential>(output).ok()?.status;
@@ -129,12 +137,14 @@ fn credentials(output: &[u8]) -> Option<Credentials> {
     })
 }
 
-/// Ends a plugin that nobody waits for any more, with whatever it started.
-struct KillOnDrop(Option<Pid>);
+type Kill = fn(Pid, Signal) -> rustix::io::Result<()>;
+
+/// Ends a plugin that nobody waits for any more.
+struct KillOnDrop(Option<Pid>, Kill);
 
 impl Drop for KillOnDrop {
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.0.map(|group| kill_process_group(group, Signal::KILL)) {
+        if let Some(Err(error)) = self.0.map(|plugin| self.1(plugin, Signal::KILL)) {
             log::debug!("cannot end the credential plugin: {error}");
         }
     }

@@ -6,12 +6,11 @@ use jiff::Timestamp;
 
 use super::Subject;
 use crate::mask::{Mask, Text};
-use crate::model::{Lookup, SourceKind};
+use crate::model::SourceKind;
 use crate::sources::helm;
 use crate::sources::helm::record::Depth;
 use crate::state::answers::history::{self, MOST_COMPARED, Reading};
 use crate::state::context::Context;
-use crate::state::present;
 use crate::view::{self, Timeline, TimelineEntry, TimelineKind};
 
 /// One Helm revision, by the position of its source.
@@ -72,9 +71,7 @@ pub fn add(subjects: &[Subject], found: Vec<Found>, timeline: &mut Timeline) {
             timeline.entries.extend(entry.map(|entry| TimelineEntry { revision: Some(revision.number), ..entry }));
             continue;
         };
-        if let Lookup::Unavailable(why) = &reading.record {
-            timeline.gaps.push(present::gap(&helm::unreadable(&subject.source.id, revision.number, why)));
-        }
+        timeline.gaps.extend(reading.gaps(&subject.source.id));
         let plain = Mask::default();
         let row = reading.row(&subject.source.id, if reading.quotes_values() { subject.mask() } else { &plain });
         let kind = if revision.status == "failed" { TimelineKind::FailedRevision } else { TimelineKind::Revision };
