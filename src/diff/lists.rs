@@ -62,7 +62,8 @@ impl<'a> Walk<'_, 'a> {
         } else {
             let mut pairing = Pairing::new(schema.items(), keys, declared.items(), live.items());
             pairing.pair(self);
-            if is_ordered && !pairing.pairs.is_sorted_by_key(|pair| pair.live) {
+            let is_moved = !pairing.pairs.is_sorted_by_key(|pair| pair.live);
+            if is_moved && (is_ordered || self.path.last_field() == "env" && pairing.moves_a_reference()) {
                 self.report(Kind::Reordered, schema, Some(declared), Some(live));
             }
             pairing.report(self);
@@ -204,6 +205,19 @@ impl<'a> Pairing<'a> {
         let (ours, theirs, before) = (&self.declared[declared], &self.live[live], walk.found.len());
         walk.descend(self.step(declared, ours), self.step(live, theirs), |walk| walk.values(self.schema, ours, theirs));
         Pair { declared, live, differences: walk.found.split_off(before) }
+    }
+
+    /// A variable can use, as `$(NAME)`, only those that come before it.
+    fn moves_a_reference(&self) -> bool {
+        let uses = |user: &Pair, used: &Pair| {
+            let name = self.declared[used.declared].get("name").text();
+            self.declared[user.declared].get("value").text().contains(&format!("$({name})"))
+        };
+        let mut users =
+            self.pairs.iter().filter(|pair| self.declared[pair.declared].get("value").text().contains("$("));
+        users.any(|user| {
+            self.pairs.iter().any(|used| (used.declared < user.declared) != (used.live < user.live) && uses(user, used))
+        })
     }
 
     fn report(self, walk: &mut Walk<'_, 'a>) {

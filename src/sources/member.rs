@@ -94,6 +94,19 @@ impl<'c> Member<'c> {
         }
     }
 
+    /// The same member, beside another version of its live object.
+    pub fn as_it_was<'a>(&'a self, live: &'a Object) -> Member<'a> {
+        Member {
+            key: self.key.clone(),
+            api_version: self.api_version.clone(),
+            declared: self.declared.as_deref().map(Cow::Borrowed),
+            live: Lookup::Present(live),
+            is_served: self.is_served,
+            applied: Applied::Unknown,
+            schema: self.schema,
+        }
+    }
+
     pub fn live(&self) -> Option<&'c Object> {
         self.live.as_ref().present().copied()
     }

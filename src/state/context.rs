@@ -81,6 +81,7 @@ impl Context<'_> {
             source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
             let live = source.all_members().filter_map(sources::Member::live).chain(source.definition());
             live.chain(objects).for_each(|object| secrets.learn_object(&object.key, &object.body));
+            self.journal.past_secrets(source).iter().for_each(|past| secrets.learn_object(&past.key, &past.body));
         })
     }
 

@@ -22,13 +22,16 @@ pub fn between(before: &Value, after: &Value) -> Vec<Edit> {
     edits
 }
 
-/// The same, but a map that one side lacks is told field by field, as people set values.
+/// The same, but a map that one side lacks is told field by field, as people set values. A list's item stays whole.
 pub fn between_values(before: &Value, after: &Value) -> Vec<Edit> {
     fn leaves(edit: Edit) -> Vec<Edit> {
         let ((Some(map @ Value::Map(_)), None) | (None, Some(map @ Value::Map(_)))) = (&edit.before, &edit.after)
         else {
             return vec![edit];
         };
+        if matches!(edit.path.0.last(), Some(Step::Item { .. })) {
+            return vec![edit];
+        }
         let part = |(name, value)| {
             let [before, after] = [&edit.before, &edit.after].map(|side| side.as_ref().map(|_| value));
             Edit::new(edit.path.then(Step::Field(Str::clone(name))), before, after)
@@ -197,6 +200,13 @@ mod tests {
     fn scalar_and_reordered_lists_change_whole() {
         check("args: [--port, '80']", "args: [--port, '81']", &["args"]);
         check("init: [{name: a}, {name: b}]", "init: [{name: b}, {name: a}]", &["init"]);
+    }
+
+    #[test]
+    fn values_are_told_field_by_field_and_items_whole() {
+        let edits =
+            between_values(&parse("{}").unwrap(), &parse("{db: {port: 1}, env: [{name: A, value: x}]}").unwrap());
+        assert_eq!(edits.iter().map(|edit| edit.path.to_string()).collect::<Vec<_>>(), ["db.port", "env[A]"]);
     }
 
     #[test]

@@ -211,6 +211,10 @@ impl Engine {
             for (id, _) in self.views.extract_if(.., |id, _| !roster.sources.contains(id)) {
                 self.store.touched.add_findings(&id);
                 self.has_news = true;
+                if self.has_settled && roster.gaps == self.roster.gaps {
+                    self.journal.note_departure(Timestamp::now(), id);
+                    self.store.touched.add(&Topic::Journal);
+                }
             }
         }
         for id in &roster.sources {

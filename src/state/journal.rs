@@ -7,7 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::edits::{self, Edit};
 use crate::diff::Ownership;
-use crate::model::{Actor, Finding, LAST_APPLIED, Manager, Object, ObjectKey, Rule, Str, Value};
+use crate::model::{Actor, Finding, LAST_APPLIED, Manager, Object, ObjectKey, Rule, SourceId, Str, Value};
+use crate::sources::Source;
 
 const MOST_ENTRIES: usize = 2000;
 /// So that one restless object does not push out all the others.
@@ -33,6 +34,8 @@ pub struct Journal {
     /// Oldest first.
     entries: VecDeque<Entry>,
     bytes: usize,
+    /// The sources that were there and are no longer, oldest first.
+    departures: VecDeque<(Timestamp, SourceId)>,
 }
 
 pub struct Entry {
@@ -40,6 +43,8 @@ pub struct Entry {
     pub key: ObjectKey,
     pub uid: Str,
     pub happening: Happening,
+    /// In an object's first entry, what it was until then. Its managedFields tell of edits that this change may erase.
+    pub original: Option<Object>,
     /// Several lists may bring the same version.
     version: Str,
     bytes: usize,
@@ -64,18 +69,21 @@ impl Journal {
         if own.clone().any(is_known) {
             return false;
         }
+        // An object that only one tool has written has no earlier edit to lose.
+        let original = old.filter(|old| has_several_writers(old) && own.clone().next().is_none()).cloned();
         if let Some((oldest, _)) = own.nth_back(MOST_OF_ONE_OBJECT - 1) {
             self.forget(oldest);
         }
         let edits = if let Happening::Edited(edits) = &happening { &edits[..] } else { &[] };
         let size = |edit: &Edit| size_of::<Edit>() + edit.before.iter().chain(&edit.after).map(bytes).sum::<usize>();
-        let bytes = edits.iter().map(size).sum();
+        let bytes = edits.iter().map(size).chain(original.iter().map(weight)).sum();
         let (key, uid) = (object.key.clone(), object.body.at("metadata.uid").text().into());
         self.entries.push_back(Entry {
             time: now,
             key,
             uid,
             happening,
+            original,
             version: object.resource_version.clone(),
             bytes,
         });
@@ -84,6 +92,28 @@ impl Journal {
             self.forget(0);
         }
         true
+    }
+
+    pub fn note_departure(&mut self, now: Timestamp, source: SourceId) {
+        self.departures.push_back((now, source));
+        if self.departures.len() > MOST_ENTRIES {
+            self.departures.pop_front();
+        }
+    }
+
+    pub fn departures(&self) -> impl Iterator<Item = &(Timestamp, SourceId)> {
+        self.departures.iter()
+    }
+
+    /// What the source's Secrets held before each change. Another object may hold the same, or have held it.
+    pub fn past_secrets(&self, source: &Source) -> Vec<Object> {
+        let own = self.entries.iter().filter(|entry| entry.key.is_secret() && source.declares(&entry.key));
+        let before = |entry: &Entry| {
+            let Happening::Edited(changed) = &entry.happening else { return None };
+            let undone: Vec<_> = changed.iter().cloned().map(Edit::reversed).collect();
+            Some(Object::new("v1", "Secret", edits::applied(&Value::Null, &undone), Box::default()))
+        };
+        own.flat_map(|entry| before(entry).into_iter().chain(entry.original.clone())).collect()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
@@ -151,8 +181,16 @@ fn edits(old: &Object, new: &Object) -> Vec<Edit> {
     edits
 }
 
+fn has_several_writers(object: &Object) -> bool {
+    object.managers.iter().filter(|manager| manager.subresource != "status").count() > 1
+}
+
 fn actor(manager: &Manager) -> Actor {
     Actor { manager: manager.name.clone(), time: manager.time }
+}
+
+fn weight(object: &Object) -> usize {
+    bytes(&object.body) + object.managers.iter().filter_map(|it| Some(it.fields.as_ref()?.get().len())).sum::<usize>()
 }
 
 fn bytes(value: &Value) -> usize {

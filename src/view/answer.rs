@@ -70,12 +70,24 @@ pub enum Subject {
 
 /// A place in an object or in the values. A renderer can only hand it back, since a path may hold a secret.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Field(pub(crate) Arc<(Option<ObjectKey>, Side, Path)>);
+pub struct Field {
+    pub(crate) place: Arc<(Option<ObjectKey>, Side, Path)>,
+    /// From 0, where the value is a text of several lines.
+    pub(crate) line: Option<u32>,
+}
 
 impl Field {
+    pub(crate) fn new(object: Option<&ObjectKey>, side: Side, path: Path) -> Field {
+        Field { place: Arc::new((object.cloned(), side, path)), line: None }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.place.2
+    }
+
     /// Whether `other` is this place, or one below it, on whichever side.
     pub fn holds(&self, other: &Field) -> bool {
-        self.0.2.leads_to(&other.0.2)
+        self.path().leads_to(other.path())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 
 use crate::cli::Status;
 use crate::cli::console::Console;
@@ -10,13 +10,14 @@ use crate::cli::flags::{Desired, Global, Output};
 use crate::cli::origin::Origin;
 use crate::cli::pass::Pass;
 use crate::cli::release::Release;
+use crate::feed::live;
 use crate::mask::Text;
 use crate::report::Report;
 use crate::state::{self, Purpose};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// A snapshot or a dump if there is such a path, and otherwise a context
+    /// A context of the kubeconfig, or else the path of a snapshot or a dump
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     left: String,
     /// Likewise
@@ -36,8 +37,14 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let release = flags.release.as_ref();
     let start = |side: &str| {
         let is_demo = global.demo && side == "demo";
-        let from = (!is_demo && (side == "-" || Path::new(side).exists())).then(|| side.into());
-        let hint = if from.is_none() && !is_demo { ", which is no file, as a context" } else { "" };
+        // A repository often has a folder for each context, under its name.
+        let is_path = Path::new(side).exists() && !live::has_context(global.kubeconfig.as_deref(), side);
+        let from = (!is_demo && (side == "-" || is_path)).then(|| side.into());
+        let hint = if from.is_none() && !is_demo && !Path::new(side).exists() {
+            ", which is no file, as a context"
+        } else {
+            ""
+        };
         let global = Global { context: from.is_none().then(|| side.into()), from, demo: is_demo, ..global.clone() };
         let origin = Origin::new(&global, &Desired::default());
         let pass = origin.and_then(|origin| Pass::start(&origin, release, Purpose::Load));
@@ -53,9 +60,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         is_found |= !overview.sources.is_empty() || !overview.gaps.is_empty();
         sides.push(pass.session.holdings(Text::name(name), overview).context("the check stopped before it was done")?);
     }
-    if let Some(release) = release.filter(|_| !is_found) {
-        bail!("no release \"{release}\" on either side");
-    }
+    ensure!(is_found, "no release{} on either side", release.map(|it| format!(" \"{it}\"")).unwrap_or_default());
     let document = state::compare(&sides[0], &sides[1]);
     // The process ends sooner than they can be freed.
     std::mem::forget(sides);

@@ -29,6 +29,7 @@ use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use self::access::Target;
+pub use self::access::has_context;
 pub use self::error::ConnectError;
 use self::fault::Fault;
 use self::patience::Backoff;

@@ -162,8 +162,7 @@ impl<'a> Request<'a> {
             return drift::of_source(context, &source, self.all_fields);
         }
 
-        let live: Vec<_> = members.iter().chain(source.all_members()).filter_map(Member::live).collect();
-        let mask = context.mask_of(source.release.iter().flat_map(helm::Release::records).chain([record]), &live);
+        let mask = context.mask_with(&source, [record], members.iter().filter_map(Member::live));
         let writer = Writer::new(self.id, &mask, Some(self.sides));
         let (gone, new) = if is_reversed { (Change::Added, Change::Removed) } else { (Change::Removed, Change::Added) };
         let (mut sections, mut gaps) = (Vec::new(), source.gaps.clone());

@@ -1,21 +1,20 @@
 //! One value, unmasked, because the user asked for it.
 
-use super::{NoAnswer, Result, arrived, revisions, show};
+use super::{NoAnswer, Result, arrived, show};
 use crate::mask::{self, HIDDEN, Mask, Text};
-use crate::model::{ObjectKey, SourceId, Value};
-use crate::sources::helm::record::Depth;
+use crate::model::{ObjectKey, SourceId};
 use crate::state::context::Context;
 use crate::state::present::lines;
 use crate::state::present::sections::Writer;
 use crate::view::{Change, Document, Field, LineKind, Section, Side};
 
 pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Document> {
-    let (key, side, path) = &*field.0;
+    let (key, side, path) = &*field.place;
     let key = key.as_ref();
     // Whoever reveals a secret that has drifted wants to see how.
     let sides =
         if matches!(side, Side::Revision(_)) || key.is_none() { vec![*side] } else { vec![Side::Declared, Side::Live] };
-    let bodies: Vec<_> = sides.into_iter().map(|side| body(context, id, key, side)).collect();
+    let bodies: Vec<_> = sides.into_iter().map(|side| show::body_at(context, id, key, side)).collect();
     arrived(context)?;
     let bodies = bodies.into_iter().collect::<Result<Vec<_>>>()?;
     let mut values: Vec<_> = bodies.iter().filter_map(|(body, name)| Some((path.find(body)?, name.clone()))).collect();
@@ -48,22 +47,4 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Documen
     }
     let place = key.map_or_else(|| "values".into(), ObjectKey::to_string);
     Ok(Document { summary: Text::name(&format!("{place}: {path}")), sections, ..Document::default() })
-}
-
-/// Null where that side lacks the object.
-fn body(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: Side) -> Result<(Value, String)> {
-    let Some(key) = key else { return revisions::values(context, id, side) };
-    if let Side::Revision(number) = side {
-        let record = revisions::record(context, id, side, Depth::Manifest)?;
-        return Ok((revisions::body(record, Some(key)).cloned().unwrap_or_default(), format!("rev {number}")));
-    }
-    let source = context.source(id);
-    if side == Side::Live {
-        let live = show::live_object(context, &source, key).present();
-        return Ok((live.map(show::with_type).unwrap_or_default(), "live".into()));
-    }
-    let mut members = source.members.iter().chain(source.all_members()).chain(&source.hooks);
-    let declared =
-        members.find(|member| revisions::is_same_object(&member.key, key)).and_then(|it| it.declared.as_ref());
-    Ok((declared.map(|declared| declared.body.clone()).unwrap_or_default(), "declared".into()))
 }

@@ -13,7 +13,7 @@ use crate::state::context::Context;
 use crate::state::present::sections::Writer;
 use crate::state::present::{self, lines};
 use crate::view::format::count;
-use crate::view::{Change, Document, LineKind, Section, Side, Subject};
+use crate::view::{Change, Document, Field, LineKind, Section, Side, Subject};
 
 pub fn answer(
     context: &Context,
@@ -118,6 +118,24 @@ fn live(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<
     Ok(document("live", objects.iter().map(section).collect(), &[]))
 }
 
+/// An object or, without a key, the values, and what to call that side. Null where it lacks the object.
+pub fn body_at(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: Side) -> Result<(Value, String)> {
+    let Some(key) = key else { return revisions::values(context, id, side) };
+    if let Side::Revision(number) = side {
+        let record = revisions::record(context, id, side, Depth::Manifest)?;
+        return Ok((revisions::body(record, Some(key)).cloned().unwrap_or_default(), format!("rev {number}")));
+    }
+    let source = context.source(id);
+    if side == Side::Live {
+        let live = live_object(context, &source, key).present();
+        return Ok((live.map(with_type).unwrap_or_default(), "live".into()));
+    }
+    let mut members = source.members.iter().chain(source.all_members()).chain(&source.hooks);
+    let declared =
+        members.find(|member| revisions::is_same_object(&member.key, key)).and_then(|it| it.declared.as_ref());
+    Ok((declared.map(|declared| declared.body.clone()).unwrap_or_default(), "declared".into()))
+}
+
 fn live_section(writer: Writer, live: &Object) -> Section {
     let mut section = writer.of(&live.key, &live.api_version).whole(Change::Same, &with_type(live));
     let ownership = Ownership::of(live);
@@ -127,8 +145,9 @@ fn live_section(writer: Writer, live: &Object) -> Section {
         let is_telling = owners.managers.len() == 1 || path.find(&live.body).is_some_and(Value::is_scalar);
         owners.actor(|_| is_telling).map(|actor| Text::name(&actor.manager))
     };
-    for run in section.lines.chunk_by_mut(|a, b| a.field == b.field) {
-        let manager = run[0].field.as_ref().and_then(|field| manager(&field.0.2));
+    for run in section.lines.chunk_by_mut(|a, b| a.field.as_ref().map(Field::path) == b.field.as_ref().map(Field::path))
+    {
+        let manager = run[0].field.as_ref().and_then(|field| manager(field.path()));
         for line in run {
             line.manager.clone_from(&manager);
         }

@@ -14,6 +14,7 @@ const OWN_TO_A_CLUSTER: &[&str] = &[
     "subsets",
     "controller-uid",
     "batch.kubernetes.io/controller-uid",
+    "batch.kubernetes.io/job-name",
     "kubernetes.io/service-account.uid",
 ];
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::diff::{self, Kind, Ownership};
 use crate::mask::{Secrets, Text};
-use crate::model::{Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Value};
+use crate::model::{Lookup, Manager, Object, ObjectKey, Path, SourceId, SourceKind, Str, Value};
 use crate::sources::helm::record::Chart;
 use crate::sources::{Member, Source, argocd};
 use crate::state::context::Context;
@@ -34,6 +34,8 @@ pub(super) struct Held {
     pub values: Option<Value>,
     /// The deployed revision's number and time, which no other record shares.
     pub record: Option<(u32, Timestamp)>,
+    /// The namespace that it is installed into.
+    pub home: Str,
     /// By key, with the release's own namespace left out.
     pub objects: BTreeMap<ObjectKey, Lookup<Object>>,
     /// Whether all that it declares is known.
@@ -96,6 +98,7 @@ impl Held {
                 .map(|record| record.values.clone())
                 .or(application.map(|it| argocd::values(it.body.get("spec")))),
             record: record.and_then(|record| Some((record.revision, record.deployed?))),
+            home: home.clone(),
             objects: source.all_members().map(object).collect(),
             is_whole: source.gaps.is_empty() && source.unchecked.is_none(),
             secrets: secrets.collect(),
@@ -111,13 +114,29 @@ impl Held {
     }
 }
 
-/// Leaves out what controllers have added outside `spec`: their annotations, generated keys and token names.
+/// Whether a program's addition here is one that controllers make by design. Elsewhere the program may be Terraform.
+fn is_left_to_controllers(member: &Member, path: &Path) -> bool {
+    let declared = member.declared.as_ref().map_or(&Value::Null, |declared| &declared.body);
+    let is_empty_shell = |field| path.is_under(field) && declared.get(field).is_zero();
+    // OpenShift gives each ServiceAccount a pull secret with a random name.
+    let is_generated =
+        || member.live().is_some_and(|live| live.body.get("imagePullSecrets").to_string().contains("-dockercfg-"));
+    path.is_under("metadata")
+        || is_empty_shell("data")
+        || is_empty_shell("rules")
+        || path.is_under("imagePullSecrets") && is_generated()
+}
+
+/// Leaves out what controllers have added: their annotations, generated keys and aggregated rules.
 fn without_bookkeeping(source: &Source, member: &Member, live: &Object) -> Object {
     let is_controller = |it: &Manager| it.subresource.is_empty() && source.is_controller(it);
     let mut copy = live.clone();
     if live.managers.iter().any(is_controller) {
         let ownership = Ownership::of(live);
-        let added = member.differences().into_iter().filter(|it| it.kind == Kind::Added && !it.path.is_under("spec"));
+        let added = member
+            .differences()
+            .into_iter()
+            .filter(|it| it.kind == Kind::Added && is_left_to_controllers(member, &it.path));
         let theirs = added.flat_map(|addition| diff::credited(&member.key, addition, &ownership, &is_controller));
         let undone: Vec<_> = theirs.map(|it| Edit::new(it.live_path, it.live, it.declared)).collect();
         copy.body = edits::applied(&live.body, &undone);

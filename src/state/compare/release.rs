@@ -63,7 +63,8 @@ impl<'a> Found<'a> {
             |side: usize| held[side].objects.get(key).map_or(held[side].is_whole, |it| matches!(it, Lookup::Absent));
         match held.map(|held| held.objects.get(key).and_then(|live| live.as_ref().present())) {
             [Some(left), Some(right)] if !is_same_version(left, right) => {
-                let all = self.without_unknown(Some(&left.key), fields::differences(left, right), has_stand_ins);
+                let mut all = self.without_unknown(Some(&left.key), fields::differences(left, right), has_stand_ins);
+                all.retain(|edit| !names_own_namespace(held, edit));
                 let charts = held[0].chart.as_ref().zip(held[1].chart.as_ref());
                 let (relabelled, edits): (Vec<_>, Vec<_>) = all
                     .into_iter()
@@ -84,6 +85,14 @@ impl<'a> Found<'a> {
             both.is_some_and(|(ours, theirs)| mask::snapshot::may_be_equal(key, &edit.path, ours, theirs))
         };
         self.unknown.extend(edits.extract_if(.., is_unknown).map(|edit| (key, edit.path)));
+        // A text that differs in one line may hold a secret in another.
+        let hides_more = |edit: &&Edit| {
+            let both = edit.before.as_ref().zip(edit.after.as_ref()).filter(|_| has_stand_ins);
+            both.is_some_and(|(ours, theirs)| {
+                [ours, theirs].iter().any(|it| it.text().contains('\n') && mask::has_stand_in(it.text()))
+            })
+        };
+        self.unknown.extend(edits.iter().filter(hides_more).map(|edit| (key, edit.path.clone())));
         edits
     }
 
@@ -128,6 +137,12 @@ fn facts([left, right]: [&Held; 2], ids: [&SourceId; 2]) -> Vec<Edit> {
     different
         .map(|(name, ours, theirs)| Edit::new(Path::of(name), Some(&Value::from(ours)), Some(&Value::from(theirs))))
         .collect()
+}
+
+/// As a binding's subject does, where the release is in another namespace over there.
+fn names_own_namespace(held: [&Held; 2], edit: &Edit) -> bool {
+    let is_home = |(held, side): (&&Held, &Option<Value>)| side.as_ref().is_some_and(|it| it.text() == held.home);
+    edit.path.last_field() == "namespace" && held.iter().zip([&edit.before, &edit.after]).all(is_home)
 }
 
 /// A snapshot and its own cluster share the objects that have not been written since, secrets and all.

@@ -1,7 +1,6 @@
 //! Masks a source's findings, and puts them in the order in which they are read.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -15,8 +14,9 @@ use crate::yaml;
 /// The diff has the rest of a long value.
 const MOST_LINES: usize = 200;
 
-/// Each root cause with its consequences after it, the worst and then the longest chain first.
-pub fn chains(source: &Source, findings: &[Finding], mask: &Mask) -> Vec<view::Finding> {
+/// Each root cause with its consequences after it, the worst and then the longest chain first. Of equals, one
+/// whose object is not ready is likelier to be what hurts.
+pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], mask: &Mask) -> Vec<view::Finding> {
     let mut consequences = HashMap::<_, Vec<_>>::default();
     for (position, finding) in findings.iter().enumerate() {
         consequences.entry(finding.caused_by).or_default().push(position);
@@ -30,8 +30,10 @@ pub fn chains(source: &Source, findings: &[Finding], mask: &Mask) -> Vec<view::F
         chain
     };
     let mut chains: Vec<_> = consequences.get(&None).into_iter().flatten().map(chain).collect();
-    chains.sort_by_key(|chain| {
-        Reverse((chain.iter().map(|&(position, _)| findings[position].severity).max(), chain.len()))
+    chains.sort_by_cached_key(|chain| {
+        let root = findings[chain[0].0].object.as_ref();
+        let hurts = root.is_some_and(|(key, _)| unready.iter().any(|it| it.object.key == *key));
+        Reverse((chain.iter().map(|&(position, _)| findings[position].severity).max(), chain.len(), hurts))
     });
 
     let (mut ids, mut taken) = (HashMap::default(), HashMap::default());
@@ -91,7 +93,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         unfinished_revision: None,
         object: raw.object.as_ref().map(|(key, api_version)| ObjectName::new(key, api_version)),
         path: path_text,
-        field: raw.path.as_ref().map(|path| Field(Arc::new((key.cloned(), side, path.clone())))),
+        field: raw.path.as_ref().map(|path| Field::new(key, side, path.clone())),
         desired,
         live,
         lines,

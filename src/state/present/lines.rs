@@ -1,6 +1,6 @@
 //! Line diffs of masked text.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::time::{Duration, Instant};
 
 use foldhash::quality::RandomState;
@@ -51,7 +51,7 @@ pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
     // The algorithm hashes and compares each line several times, which is quicker with a number. The key is random.
     let hasher = RandomState::default();
     let [old, new] = [from, to].map(|rows| rows.iter().map(|row| hasher.hash_one(row.identity())).collect::<Vec<_>>());
-    let operations = similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
+    let operations = operations(&old, &new);
     let mut lines = Vec::new();
     for (position, operation) in operations.iter().enumerate() {
         let (old, new) = (&from[operation.old_range()], &to[operation.new_range()]);
@@ -71,6 +71,10 @@ pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
         }
     }
     lines
+}
+
+pub fn operations<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+    similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(Instant::now() + PATIENCE))
 }
 
 pub fn line(kind: LineKind, text: Text) -> Line {

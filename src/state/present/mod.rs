@@ -25,7 +25,8 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
         .members
         .iter()
         .filter(|member| matches!(member.live, Lookup::Present(_)) && !faulty.contains(&member.key));
-    let findings = findings::chains(source, findings, &mask);
+    let unready = unready(source);
+    let findings = findings::chains(source, findings, &unready, &mask);
     let controller = source
         .controller
         .as_ref()
@@ -45,7 +46,7 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
         },
         unchecked: source.unchecked.as_deref().map(mask::text),
         findings,
-        unready: unready(source),
+        unready,
         gaps: source.gaps.iter().map(gap).collect(),
         ..name_only(&source.id)
     }

@@ -8,6 +8,7 @@ use crate::state::edits::Edit;
 use crate::view::LineKind;
 
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+pub const RESTARTED: &str = "restarted";
 
 /// A longer value is left to the diff.
 const LONGEST_IN_SUMMARY: usize = 32;
@@ -18,7 +19,7 @@ pub fn brief(mask: &Mask, object: &ObjectKey, edit: &Edit) -> String {
     let (name, object) = (field_name(mask, object, edit), Some(object));
     let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
     match (&edit.before, &edit.after, before.zip(after)) {
-        (_, Some(_), _) if edit.path.last_field() == RESTARTED_AT => "restarted".into(),
+        (_, Some(_), _) if edit.path.last_field() == RESTARTED_AT => RESTARTED.into(),
         (None, ..) => format!("+{name}"),
         (_, None, _) => format!("-{name}"),
         (.., Some((before, after))) if before != after => {

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::lines::{self, CONTEXT, Row};
 use crate::mask::{HIDDEN, Mask, Text};
@@ -107,7 +106,8 @@ impl<'a> Writer<'a> {
             // Fields of the top level come first, or they would seem to be under a heading.
             (!heading.is_empty(), *groups.entry(heading.clone()).or_insert(next))
         });
-        let actors = edits.iter().filter_map(|(_, edit)| Some(&edit.actor.as_ref()?.manager));
+        // The heading's one name would seem to answer for an edit that has none.
+        let actors = edits.iter().map(|(_, edit)| edit.actor.as_ref().map(|actor| &actor.manager));
         let has_several_actors = actors.collect::<BTreeSet<_>>().len() > 1;
         let mut lines = Vec::new();
         for group in edits.chunk_by(|a, b| a.0 == b.0) {
@@ -166,11 +166,12 @@ impl<'a> Writer<'a> {
             if let Some((step, only)) = path.0.get_mut(base.0.len()).zip(only) {
                 step.clone_from(only);
             }
-            let field = self.sides.map(|sides| Field(Arc::new((self.key().cloned(), sides[side], path))));
+            let field = self.sides.map(|sides| Field::new(self.key(), sides[side], path));
             let is_one_line = !passage.contains('\n');
-            rows.extend(passage.each_line_indented(indent).map(|text| {
+            rows.extend(passage.each_line_indented(indent).zip(0_u32..).map(|(text, number)| {
                 let raw = if is_one_line { raw.as_deref() } else { raw_lines.next() };
-                Row { secret: raw.filter(|_| is_secret(&text)).map(Into::into), text, field: field.clone() }
+                let field = field.clone().map(|field| Field { line: number.checked_sub(1), ..field });
+                Row { secret: raw.filter(|_| is_secret(&text)).map(Into::into), text, field }
             }));
         }
         rows

@@ -45,14 +45,15 @@ impl Listing for Releases {
     fn rows(&self, data: &Data) -> Vec<usize> {
         let sources = &data.overview.sources;
         let ranked = sources.iter().enumerate().map(|(index, source)| (standing(source), index));
-        let mut rows: Vec<_> =
-            ranked.filter(|(standing, _)| !data.settings.faults_only || *standing < Standing::Loading).collect();
+        let is_faulty = |&(standing, index): &(_, usize)| standing < Standing::Loading || failing(&sources[index]) > 0;
+        let mut rows: Vec<_> = ranked.filter(|row| !data.settings.faults_only || is_faulty(row)).collect();
         if data.settings.newest_first {
             rows.sort_by_key(|&(_, index)| Reverse(sources[index].changed));
         } else {
             // The newest alarm is the likeliest culprit, whereas a healthy release is looked up by name.
             rows.sort_by_key(|&(standing, index)| {
-                (standing, Reverse(sources[index].changed.filter(|_| standing < Standing::Partial)))
+                let source = &sources[index];
+                (standing, Reverse(source.changed.filter(|_| standing < Standing::Partial)), failing(source) == 0)
             });
         }
         rows.into_iter().map(|(_, index)| index).collect()
@@ -77,10 +78,11 @@ impl Listing for Releases {
         };
         let others =
             source.alarms().count().saturating_sub(usize::from(worst.is_some_and(|worst| worst.severity.is_alarm())));
-        let tail = match (others, source.unready.iter().filter(|object| object.health == Health::Failing).count()) {
+        let tail = match (others, failing(source)) {
             (0, 0) => Span::default(),
+            (_, 0) => theme::quiet(format!(" (+{others})")),
             (0, failing) => Span::styled(format!(", {failing} failing"), theme::BAD),
-            _ => theme::quiet(format!(" (+{others})")),
+            (_, failing) => Span::styled(format!(" (+{others}), {failing} failing"), theme::BAD),
         };
         // Objects from kubectl or from files have no status, and `pending-upgrade` is told by its first word.
         let status =
@@ -241,6 +243,10 @@ fn standing(source: &Source) -> Standing {
         (None, Coverage::Loading) => Standing::Loading,
         (None, Coverage::Whole) => Standing::Ok,
     }
+}
+
+fn failing(source: &Source) -> usize {
+    source.unready.iter().filter(|object| object.health == Health::Failing).count()
 }
 
 fn matching(source: &Source, data: &Data) -> String {

@@ -145,6 +145,7 @@ impl Listing for Timeline {
             return Outcome::Passed;
         };
         match (entry.kind, entry.revision) {
+            _ if data.source(&entry.source).is_none() => Outcome::Done,
             (TimelineKind::Revision | TimelineKind::FailedRevision, Some(number @ 2..)) => Outcome::push(
                 DocumentPane::diff(Some(entry.source.clone()), Side::Revision(number - 1), Side::Revision(number)),
             ),

@@ -22,11 +22,24 @@ fn two_clusters_differ_only_where_people_made_them() {
         .map(|(name, cluster)| (name, cluster.user().with_role("cluster-admin")));
     let kubeconfig = staging.folder().join("both.kubeconfig");
     fs::write(&kubeconfig, merged(&users).to_string()).expect("a writable folder");
+    // A context goes before a folder of its name.
+    staging.sh("mkdir staging prod");
     let compare = |arguments: &str, status| {
-        let command = Kubedrift::new(["compare", "-n", staging.name()]).args(arguments.split(' '));
+        let command =
+            Kubedrift::new(["compare", "-n", staging.name()]).args(arguments.split(' ')).in_folder(staging.folder());
         discreet(command.kubeconfig(&kubeconfig).run().exits(status))
     };
 
+    compare("staging prod", 2).says("no release on either side");
+    for side in [&staging, &prod] {
+        side.sh(
+            r#"release chores <<<'{apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {template: {spec: {
+              restartPolicy: Never, containers: [{name: job, image: job}]}}}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: generated}}'
+            k patch secret generated --field-manager some-operator --patch "{\"stringData\": {\"key\": \"$RANDOM\"}}""#,
+        );
+    }
     scene(
         &staging,
         "web; web; k rollout restart deploy/web; k annotate deploy/web seen=1 --field-manager some-operator",
@@ -38,7 +51,7 @@ fn two_clusters_differ_only_where_people_made_them() {
         &staging,
         "web 1.1.0 --set tag=v2,login=hunter2-staging,extra=true; release new <<<'{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}'",
     );
-    prod.sh("k set env deploy/web DEBUG=1");
+    prod.sh(r#"k set env deploy/web DEBUG=1; k patch configmap web --field-manager Terraform --patch '{"data": {"more": "1"}}'"#);
     let expected = [
         "release removed",
         "release chart",
@@ -46,6 +59,7 @@ fn two_clusters_differ_only_where_people_made_them() {
         "values login",
         "values tag",
         "ConfigMap web data.conf",
+        "ConfigMap web data.more",
         "Deployment web spec.template.spec.containers[app].image",
         "Deployment web spec.template.spec.containers[app].env[DEBUG]",
         "Secret web data.login",
@@ -76,7 +90,10 @@ fn snapshot_tells_what_changed_since_and_calls_secrets_unknown() {
         assert_eq!(each(&report["sections"], "note"), [note]);
     }
     scene(&namespace, "web 1.0.0 --set login=hunter2-second,mode=debug");
-    run(&namespace, "compare before.kdsnap admin", 1).says("+     mode debug").never_says("differs, hidden");
+    run(&namespace, "compare before.kdsnap admin", 1)
+        .says("+     mode debug")
+        .never_says("differs, hidden")
+        .says("login, ConfigMap web data.conf");
 }
 
 /// A kubeconfig with a context for each user, under the given name.

@@ -7,7 +7,10 @@ pub fn tests() -> Vec<Trial> {
     crate::tests![
         objects_say_why_a_pod_is_not_ready_and_check_does_not_mind,
         blame_has_the_hand_edit_on_top_and_doubts_pruned_history,
+        blame_of_a_line_in_a_text_is_that_lines_own,
         secret_is_revealed_only_when_asked_and_never_from_a_snapshot,
+        drift_that_hurts_comes_first_with_its_health,
+        timeline_keeps_what_the_cluster_forgets,
         changes_are_seen_live_and_a_fight_is_one_entry,
     ]
 }
@@ -63,6 +66,67 @@ fn blame_has_the_hand_edit_on_top_and_doubts_pruned_history() {
     });
 }
 
+fn blame_of_a_line_in_a_text_is_that_lines_own() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("blame-line");
+    scene(
+        &namespace,
+        r#"web; web 1.0.0 --set mode=debug; web 1.0.0 --set mode=debug,login=hunter2-second
+           k patch configmap web --patch '{"data": {"conf": "new line\nmode debug\ngreeting hunter2-second\n"}}'"#,
+    );
+    let mut terminal = kubedrift(&namespace, "web").terminal(100, 40);
+    opened(&mut terminal, "d", "new line");
+    terminal.send("/mode debug").send(key::ENTER).send("b").wait_for("data.conf, line 2");
+    let screen = terminal.text();
+    assert!(has_line(&screen, &["rev 2", "mode debug"]) && has_line(&screen, &["rev 1", "mode live"]), "{screen}");
+    assert!(!screen.contains("rev 3 ") && !screen.contains("live, by") && !screen.contains("greeting"), "{screen}");
+    terminal.send("q").wait_for("new line").send("/new line").send(key::ENTER).send("b").wait_for("data.conf, line 1");
+    let screen = terminal.text();
+    assert!(
+        has_line(&screen, &["live, by kubectl-patch", "new line"]) && has_line(&screen, &["rev 1", "(not set)"]),
+        "{screen}"
+    );
+    terminal.send("q").wait_for("greeting").send("/greeting").send(key::ENTER).send("b").wait_for("data.conf, line 3");
+    assert!(has_line(&terminal.text(), &["rev 3", "greeting (hidden)"]), "{}", terminal.text());
+    assert!(!String::from_utf8_lossy(&terminal.bytes()).contains(SECRET));
+}
+
+fn drift_that_hurts_comes_first_with_its_health() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("hurts");
+    scene(
+        &namespace,
+        r#"web; k patch secret web --patch '{"stringData": {"user": "other"}}'; k set image deploy/web app=web:hotfix
+           deployment api | release api
+           for name in web api; do
+             set_status deploy/$name controller <<<'status: {observedGeneration: 99, conditions: [
+               {type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}'
+           done"#,
+    );
+    let mut terminal = kubedrift(&namespace, "--ascii").terminal(120, 24);
+    terminal.wait_until("the image, beside the health", |screen| {
+        has_line(screen, &["/web", "image changed", "(+1), 1 failing"])
+    });
+    terminal.send("\x1a").wait_for("faults only");
+    assert!(has_line(&terminal.text(), &["/api", "1 failing"]), "{}", terminal.text());
+}
+
+fn timeline_keeps_what_the_cluster_forgets() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("forgotten");
+    scene(&namespace, "web; k label service web team=a");
+    let mut terminal = kubedrift(&namespace, "--ascii").terminal(160, 45);
+    terminal.wait_for("label team").send(":timeline").send(key::ENTER).wait_for("+label team by kubectl-label");
+    namespace.sh(r#"k label service web team-; k set image deploy/web app=web:a
+        k patch deploy/web --patch '{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:b"}]}}}}'
+        k set image deploy/web app=web:c"#);
+    terminal.wait_for("image b -> c by kubectl-set");
+    let screen = terminal.text();
+    assert!(["+label team", "-label team", "image a -> b"].iter().all(|it| screen.contains(it)), "{screen}");
+    namespace.sh("helm uninstall web --namespace $NS");
+    terminal.wait_for("uninstalled");
+}
+
 fn secret_is_revealed_only_when_asked_and_never_from_a_snapshot() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("reveal");
@@ -98,7 +162,8 @@ fn changes_are_seen_live_and_a_fight_is_one_entry() {
     // By the end, the password that the ConfigMap held is in no record and no live Secret.
     namespace.sh(r#"k patch configmap web --patch '{"data": {"greeting": "hunter2-edited"}}'
            k patch secret web --patch '{"stringData": {"login": "hunter2-rotated"}}'
-           k patch configmap web --patch '{"data": {"greeting": "none"}}'"#);
+           k patch configmap web --patch '{"data": {"greeting": "none", "spare": "hunter2-edited"}}'"#);
     terminal.wait_for("greeting (hidden) -> none");
     assert!(!terminal.text().contains(SECRET), "{}", terminal.text());
+    terminal.send("d").wait_for("spare: (hidden)");
 }

@@ -6,6 +6,7 @@ use crate::harness::{Cluster, Trial};
 pub fn tests() -> Vec<Trial> {
     crate::tests![
         revisions_hand_edits_and_warnings_are_one_list,
+        programs_write_is_an_edit_only_where_it_is_drift,
         older_records_are_not_fetched_for_a_short_period,
         snapshot_gives_the_same_answers_as_its_cluster,
     ]
@@ -46,6 +47,20 @@ fn revisions_hand_edits_and_warnings_are_one_list() {
     let user = cluster.user().with_role_in(&role, namespace.name());
     let partial = user.kubedrift(["timeline", "web", "-n", namespace.name()]).run();
     discreet(partial).exits(0).says("Warning events in").says("forbidden").says(expected[1]);
+}
+
+fn programs_write_is_an_edit_only_where_it_is_drift() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("programs");
+    scene(
+        &namespace,
+        r#"web; k set image deploy/web app=web:v2 --field-manager Terraform
+           k annotate deploy/web seen=1 --field-manager some-operator
+           k autoscale deploy/web --min 1 --max 5
+           k patch deploy/web --field-manager kube-controller-manager --patch '{"spec": {"replicas": 3}}'"#,
+    );
+    let timeline = run(&namespace, "timeline web -o json", 0).json();
+    assert_eq!(told(&timeline, "summary"), ["image 1.0 -> v2 by Terraform", "rev 1: install"]);
 }
 
 fn older_records_are_not_fetched_for_a_short_period() {

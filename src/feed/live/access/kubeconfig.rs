@@ -40,6 +40,10 @@ struct Kubeconfig {
     users: BTreeMap<Str, Value>,
 }
 
+pub fn has_context(kubeconfig: Option<&Path>, name: &str) -> bool {
+    Kubeconfig::load(kubeconfig).is_ok_and(|kubeconfig| kubeconfig.contexts.contains_key(name))
+}
+
 impl Target {
     pub fn choose(options: &ConnectOptions) -> Result<Target, ConnectError> {
         let kubeconfig = Kubeconfig::load(options.kubeconfig.as_deref())?;

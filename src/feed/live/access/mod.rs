@@ -10,5 +10,5 @@ mod signatures;
 pub mod tls;
 
 pub use keyring::Keyring;
-pub use kubeconfig::Target;
+pub use kubeconfig::{Target, has_context};
 pub use login::Credentials;

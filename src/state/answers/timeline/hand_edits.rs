@@ -1,13 +1,13 @@
-//! What people's tools wrote before kubedrift started, as far as managedFields tell: each tool's latest write.
+//! What was written around the source before kubedrift started, as far as managedFields tell: each tool's latest write.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::diff::{self, Kind, Ownership};
 use crate::mask::Text;
 use crate::model::some_of;
-use crate::model::{Manager, Object, Path};
+use crate::model::{Actor, Manager, Object, Path};
 use crate::sources::Member;
 use crate::state::context::Context;
 use crate::state::edits::Edit;
@@ -16,26 +16,33 @@ use crate::state::present::phrases;
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
 pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mut Timeline) {
-    let mut seen = HashSet::default();
+    let (mut told, mut originals) = (HashSet::default(), HashMap::default());
     for entry in context.journal() {
         let actors = match &entry.happening {
             Happening::Edited(edits) => edits.iter().map(|edit| &edit.actor).collect(),
             Happening::Created(actor) => vec![actor],
             Happening::Gone => Vec::new(),
         };
-        seen.extend(actors.into_iter().flatten().map(|actor| (&entry.key, &actor.manager, actor.time)));
+        originals.extend(entry.original.as_ref().map(|original| (&entry.key, original)));
+        // A removal is credited to no write of its own.
+        let is_new = |actor: &&Actor| {
+            let mut earlier = originals.get(&entry.key).into_iter().flat_map(|original| &original.managers);
+            !earlier.any(|it| it.name == actor.manager && it.time == actor.time)
+        };
+        told.extend(actors.into_iter().flatten().filter(is_new).map(|actor| (&entry.key, &actor.manager, actor.time)));
     }
     let mut undated = Vec::new();
-    for (subject, member) in objects.values() {
-        let Some(live) = member.live() else { continue };
-        let by_hand = live.managers.iter().filter(|it| it.subresource != "status" && subject.source.is_hand_edit(it));
-        for manager in by_hand.filter(|manager| !seen.contains(&(&member.key, &manager.name, manager.time))) {
-            match manager.time {
-                Some(time) if time < start => {}
-                Some(time) => timeline.entries.push(entry(subject, member, live, manager, time)),
+    for (key, (subject, member)) in objects {
+        for live in originals.get(key).copied().into_iter().chain(member.live()) {
+            let others = live.managers.iter().filter(|it| it.subresource != "status" && !subject.source.is_applier(it));
+            let untold: Vec<_> = others.filter(|it| !told.contains(&(*key, &it.name, it.time))).collect();
+            told.extend(untold.iter().map(|it| (*key, &it.name, it.time)));
+            for manager in untold.into_iter().filter(|manager| manager.time.is_none_or(|time| time >= start)) {
+                let entry = entry(subject, &member.as_it_was(live), live, manager, manager.time.unwrap_or(start));
                 // The server gives no time to a write through the scale subresource.
-                None => {
-                    undated.push(format!("{}: {}", member.key, entry(subject, member, live, manager, start).summary));
+                match manager.time {
+                    Some(_) => timeline.entries.extend(entry),
+                    None => undated.extend(entry.map(|entry| format!("{key}: {}", entry.summary))),
                 }
             }
         }
@@ -45,19 +52,36 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
     timeline.notes.extend((!undated.is_empty()).then(|| Text::name(&note)));
 }
 
-fn entry(subject: &Subject, member: &Member, live: &Object, manager: &Manager, time: Timestamp) -> TimelineEntry {
-    let (mask, key, ownership) = (subject.mask(), &member.key, Ownership::of(live));
+/// Of a program's writes only those count that are drift, since most are a controller's daily work.
+fn entry(
+    subject: &Subject,
+    member: &Member,
+    live: &Object,
+    manager: &Manager,
+    time: Timestamp,
+) -> Option<TimelineEntry> {
+    let (key, ownership, is_by_hand) = (&member.key, Ownership::of(live), subject.source.is_hand_edit(manager));
     let is_it = |other: &Manager| std::ptr::eq(other, manager);
+    let is_alarm = |path: &Path| {
+        let mut alarms =
+            subject.findings().iter().filter(|it| it.severity.is_alarm() && it.path.as_ref() == Some(path));
+        alarms.any(|alarm| alarm.object.as_ref().is_some_and(|(other, _)| other == key))
+    };
     let own = member.differences().into_iter().flat_map(|difference| match difference.kind {
-        Kind::Added => diff::credited(key, difference, &ownership, &is_it),
-        Kind::Changed if ownership.owners(&difference.live_path).any(is_it) => vec![difference],
+        Kind::Added if is_by_hand => diff::credited(key, difference, &ownership, &is_it),
+        Kind::Changed
+            if ownership.owners(&difference.live_path).any(is_it) && (is_by_hand || is_alarm(&difference.path)) =>
+        {
+            vec![difference]
+        }
         _ => Vec::new(),
     });
     let edits: Vec<_> = own.map(|difference| Edit::from(&difference)).collect();
+    let mask = (is_by_hand || !edits.is_empty()).then(|| subject.mask())?;
     let restart = Path::of("spec.template.metadata.annotations").field(phrases::RESTARTED_AT);
     let what = match &member.declared {
         _ if edits.is_empty() && restart.find(&live.body).is_some() && ownership.owners(&restart).any(is_it) => {
-            format!("{key} restarted")
+            format!("{key} {}", phrases::RESTARTED)
         }
         _ if edits.is_empty() => format!("{key} touched"),
         Some(_) => some_of(edits.iter().map(|edit| phrases::brief(mask, key, edit)), 2),
@@ -66,9 +90,9 @@ fn entry(subject: &Subject, member: &Member, live: &Object, manager: &Manager, t
         }
     };
     let details = edits.iter().map(|edit| phrases::full(mask, Some(key), edit));
-    TimelineEntry {
+    Some(TimelineEntry {
         managers: vec![Text::name(&manager.name)],
         details: phrases::first_lines(details, MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
         ..subject.entry(time, TimelineKind::Edit, Some(member), &format!("{what} by {}", manager.name))
-    }
+    })
 }

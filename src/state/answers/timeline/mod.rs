@@ -14,7 +14,7 @@ pub use warnings::events;
 
 use super::{Result, arrived};
 use crate::mask::{Mask, Text};
-use crate::model::{ObjectKey, SourceId};
+use crate::model::{Finding, ObjectKey, SourceId};
 use crate::sources::helm::record::Record;
 use crate::sources::{Cluster, Member, Source};
 use crate::state::context::Context;
@@ -27,7 +27,13 @@ const MOST_DETAILS: usize = 12;
 pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDuration>) -> Result<Timeline> {
     let ids = only.map_or_else(|| context.views(None).into_iter().map(|view| &view.id).collect(), |id| vec![id]);
     let start = since.and_then(|since| context.cluster.now().checked_sub(since).ok()).unwrap_or(Timestamp::MIN);
-    let subject = |id| Subject { context, source: context.source(id), records: Vec::new(), mask: OnceCell::new() };
+    let subject = |id| Subject {
+        context,
+        source: context.source(id),
+        records: Vec::new(),
+        mask: OnceCell::new(),
+        findings: OnceCell::new(),
+    };
     let mut subjects: Vec<_> = ids.into_iter().map(subject).collect();
     let revisions = applies::read(context, &mut subjects, start, only.is_some());
     let mut objects = Objects::default();
@@ -40,7 +46,9 @@ pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDu
 
     applies::add(&subjects, revisions, &mut timeline);
     seen::add(context, &objects, &mut timeline);
+    seen::add_departures(context, only, &mut timeline);
     hand_edits::add(context, &objects, start, &mut timeline);
+    arrived(context)?;
     timeline.entries.retain(|entry| entry.time >= start);
     // What is known only to the second comes after the revision that it follows from.
     timeline.entries.sort_by(|a, b| order(a).cmp(&order(b)));
@@ -58,6 +66,7 @@ struct Subject<'c> {
     /// The older records that entries tell of.
     records: Vec<&'c Record>,
     mask: OnceCell<Mask>,
+    findings: OnceCell<Vec<Finding>>,
 }
 
 /// Each declared object, with its source.
@@ -66,25 +75,31 @@ type Objects<'a, 'c> = HashMap<&'a ObjectKey, (&'a Subject<'c>, &'a Member<'c>)>
 impl Subject<'_> {
     /// Most sources of a large cluster never need one.
     fn mask(&self) -> &Mask {
-        self.mask.get_or_init(|| {
-            let past = seen::past_secrets(self.context, &self.source);
-            self.context.mask_with(&self.source, self.records.iter().copied(), &past)
-        })
+        self.mask.get_or_init(|| self.context.mask(&self.source, self.records.iter().copied()))
+    }
+
+    /// Likewise.
+    fn findings(&self) -> &[Finding] {
+        self.findings.get_or_init(|| self.context.findings(&self.source))
     }
 
     /// `summary` has been masked.
     fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: &str) -> TimelineEntry {
         let object = member.map(|member| ObjectName::new(&member.key, &member.api_version));
-        TimelineEntry {
-            time,
-            kind,
-            source: self.source.id.clone(),
-            object,
-            revision: None,
-            summary: Text::name(summary),
-            managers: Vec::new(),
-            details: Vec::new(),
-        }
+        TimelineEntry { object, ..entry(&self.source.id, time, kind, summary) }
+    }
+}
+
+fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: &str) -> TimelineEntry {
+    TimelineEntry {
+        time,
+        kind,
+        source: source.clone(),
+        object: None,
+        revision: None,
+        summary: Text::name(summary),
+        managers: Vec::new(),
+        details: Vec::new(),
     }
 }
 

@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::mask::Text;
 use crate::model::some_of;
-use crate::model::{Object, Str, Value};
-use crate::sources::{Member, Source};
+use crate::model::{SourceId, SourceKind, Str};
+use crate::sources::Member;
 use crate::state::context::Context;
-use crate::state::edits::{self, Edit};
+use crate::state::edits::Edit;
 use crate::state::journal::{Entry, Happening};
 use crate::state::present::phrases;
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
@@ -34,15 +34,11 @@ pub fn add(context: &Context, objects: &Objects, timeline: &mut Timeline) {
     }
 }
 
-/// What the source's Secrets held before each change. Another object's old value may hold the same.
-pub fn past_secrets(context: &Context, source: &Source) -> Vec<Object> {
-    let own = context.journal().filter(|entry| entry.key.is_secret() && source.declares(&entry.key));
-    let before = |entry: &Entry| {
-        let Happening::Edited(changed) = &entry.happening else { return None };
-        let undone: Vec<_> = changed.iter().cloned().map(Edit::reversed).collect();
-        Some(Object::new("v1", "Secret", edits::applied(&Value::Null, &undone), Box::default()))
-    };
-    own.filter_map(before).collect()
+pub fn add_departures(context: &Context, only: Option<&SourceId>, timeline: &mut Timeline) {
+    for (time, id) in context.journal.departures().filter(|(_, id)| only.is_none_or(|only| only == id)) {
+        let summary = if id.kind == SourceKind::Helm { "uninstalled" } else { "gone" };
+        timeline.entries.push(super::entry(id, *time, TimelineKind::Change, summary));
+    }
 }
 
 /// By the field's path.
@@ -67,9 +63,17 @@ fn rivals<'a>(writes: &Writes<'a>) -> Option<[&'a Str; 2]> {
     }
     turns
         .into_iter()
-        .filter(|(_, turns)| *turns >= TURNS_OF_A_FIGHT)
+        .filter(|(pair, turns)| *turns >= TURNS_OF_A_FIGHT && is_put_back(writes, *pair))
         .max_by_key(|(_, turns)| *turns)
         .map(|(pair, _)| pair)
+}
+
+/// Whether either gave the field a value that it had before. One person who tries new values with two commands does not.
+fn is_put_back(writes: &Writes, rivals: [&Str; 2]) -> bool {
+    writes.iter().enumerate().any(|(position, (_, edit))| {
+        edit.actor.as_ref().is_some_and(|actor| rivals.contains(&&actor.manager))
+            && writes[..position].iter().any(|(_, earlier)| earlier.before == edit.after)
+    })
 }
 
 fn fight(subject: &Subject, member: &Member, writes: &Writes) -> Option<TimelineEntry> {
@@ -107,8 +111,11 @@ fn change(
         Happening::Edited(all) => {
             edits.extend(all.iter().filter(|edit| !fights.contains_key(&edit.path.to_string())));
             managers.extend(edits.iter().filter_map(|edit| edit.actor.as_ref()).map(|actor| actor.manager.as_str()));
-            Some(some_of(edits.iter().map(|edit| phrases::brief(subject.mask(), &member.key, edit)), 2))
-                .filter(|it| !it.is_empty())?
+            match some_of(edits.iter().map(|edit| phrases::brief(subject.mask(), &member.key, edit)), 2) {
+                nothing if nothing.is_empty() => return None,
+                deed if deed == phrases::RESTARTED => format!("{} {deed}", member.key),
+                deeds => deeds,
+            }
         }
     };
     // The revision's own entry tells what Helm did.

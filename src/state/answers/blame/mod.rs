@@ -1,10 +1,13 @@
 //! The revision that introduced a value, and the values before it.
 
+mod part;
+
 use jiff::Timestamp;
+use part::{Asked, Part};
 
 use super::{Result, arrived, revisions, show};
 use crate::diff::{Kind, Ownership};
-use crate::mask::{Mask, Text};
+use crate::mask::Text;
 use crate::model::{Lookup, Object, ObjectKey, Path, SourceId, SourceKind, Step, Value};
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::{Cluster, Source, argocd, helm};
@@ -20,11 +23,11 @@ struct Version {
     status: String,
     time: Option<Timestamp>,
     /// The reason, where the revision cannot be read.
-    value: std::result::Result<Option<Value>, String>,
+    value: std::result::Result<Option<Part>, String>,
 }
 
 pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> {
-    let (key, side, path) = &*field.0;
+    let (key, side, path) = &*field.place;
     let key = key.as_ref();
     // An item without a name is known only by its place, which any insertion moves.
     let is_nameless = matches!(path.0.last(), Some(Step::Item { keys, .. }) if keys.is_empty());
@@ -36,6 +39,9 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
         all.map(|revision| (revision, context.cluster.record(revision.holder, Depth::Manifest))).collect();
     arrived(context)?;
 
+    let body = field.line.and_then(|_| show::body_at(context, id, key, *side).ok());
+    let asked = Asked::new(body.as_ref().and_then(|(body, _)| path.find(body)), field.line);
+    let part_in = |body: &Value| asked.part_of(path.find(body)?);
     let live = live.and_then(Lookup::present);
     let mask = context.mask_with(&source, records.iter().filter_map(|(_, record)| record.clone().present()), live);
     let version = |(revision, record): &(&helm::Revision, Lookup<&Record>)| Version {
@@ -45,44 +51,50 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
         time: record.clone().present().and_then(|record| record.deployed).or(revision.made()),
         value: match record {
             Lookup::Unavailable(why) => Err(why.reason.clone()),
-            record => Ok(record.clone().present().and_then(|it| path.find(revisions::body(it, key)?).cloned())),
+            record => Ok(record.clone().present().and_then(|it| part_in(revisions::body(it, key)?))),
         },
     };
     let mut versions: Vec<_> = match source.definition() {
-        Some(application) if id.kind == SourceKind::Argocd && key.is_none() => of_syncs(&application.body, path),
+        Some(application) if id.kind == SourceKind::Argocd && key.is_none() => of_syncs(&application.body, part_in),
         _ => records.iter().map(version).collect(),
     };
     versions.retain(|version| !matches!(side, Side::Revision(last) if version.number > *last));
 
-    let shown = |value: &Value| mask.shown(key, path, value).text;
-    let mut entries = Vec::from_iter(key.zip(live).and_then(|(key, live)| on_top(&source, key, live, path, &mask)));
-    entries.extend(runs(&versions, shown));
+    let shown = |part: &Part| part.shown(|value| mask.shown(key, path, value).text);
     let declared = source.members.iter().find(|member| Some(&member.key) == key).and_then(|it| it.declared.as_ref());
+    let is_line_kept = |live: &Object| {
+        asked.line_number().is_some() && declared.is_some_and(|it| part_in(&it.body) == part_in(&live.body))
+    };
+    let on_top = key.zip(live.filter(|live| !is_line_kept(live))).and_then(|(key, live)| {
+        Some(BlameEntry { value: part_in(&live.body).as_ref().map(shown), ..on_top(&source, key, live, path)? })
+    });
+    let mut entries: Vec<_> = on_top.into_iter().chain(runs(&versions, shown)).collect();
     if let Some(declared) = declared.filter(|_| versions.is_empty()) {
         let origin = if id.kind == SourceKind::File { "the file" } else { "last applied; nothing earlier is kept" };
         entries.push(BlameEntry {
             origin: Text::name(origin),
             time: source.applied,
-            value: path.find(&declared.body).map(shown),
+            value: part_in(&declared.body).as_ref().map(shown),
         });
     }
     let place = key.map_or_else(|| "values".into(), ObjectKey::to_string);
-    Ok(Blame { path: Text::name(&format!("{place}: {}", mask.text(&path.to_string()))), entries })
+    let line = asked.line_number().map(|number| format!(", line {number}")).unwrap_or_default();
+    Ok(Blame { path: Text::name(&format!("{place}: {}{line}", mask.text(&path.to_string()))), entries })
 }
 
-fn of_syncs(application: &Value, path: &Path) -> Vec<Version> {
+fn of_syncs(application: &Value, part_in: impl Fn(&Value) -> Option<Part>) -> Vec<Version> {
     let version = |(number, sync): (u32, &Value)| Version {
         number,
         noun: "sync",
         status: String::new(),
         time: sync.get("deployedAt").time(),
-        value: Ok(path.find(&argocd::values(sync)).cloned()),
+        value: Ok(part_in(&argocd::values(sync))),
     };
     argocd::syncs(application).into_iter().map(version).collect()
 }
 
-/// The live value, where it is not the declared one.
-fn on_top(source: &Source, key: &ObjectKey, live: &Object, path: &Path, mask: &Mask) -> Option<BlameEntry> {
+/// Who wrote the live value and when, where it is not the declared one.
+fn on_top(source: &Source, key: &ObjectKey, live: &Object, path: &Path) -> Option<BlameEntry> {
     let (value, owners) = (path.find(&live.body), Ownership::of(live).owners(path));
     let member = source.members.iter().chain(source.all_members()).find(|it| revisions::is_same_object(&it.key, key));
     let is_declared = member.and_then(|member| path.find(&member.declared.as_ref()?.body)).is_some();
@@ -99,12 +111,12 @@ fn on_top(source: &Source, key: &ObjectKey, live: &Object, path: &Path, mask: &M
     Some(BlameEntry {
         origin: Text::name(&actor.as_ref().map_or("live".into(), |actor| format!("live, by {}", actor.manager))),
         time: actor.and_then(|actor| actor.time),
-        value: value.map(|value| mask.shown(Some(key), path, value).text),
+        value: None,
     })
 }
 
 /// One entry for each run of revisions with the same value, newest first.
-fn runs(versions: &[Version], shown: impl Fn(&Value) -> Text) -> Vec<BlameEntry> {
+fn runs(versions: &[Version], shown: impl Fn(&Part) -> Text) -> Vec<BlameEntry> {
     let mut entries = Vec::new();
     let mut before: Option<&Version> = None;
     for run in versions.chunk_by(|a, b| a.value.is_ok() && a.value == b.value) {
@@ -142,9 +154,15 @@ mod tests {
             noun: "rev",
             status: status.into(),
             time: None,
-            value: if status == "corrupt" { Err("damaged".into()) } else { Ok(value.map(Value::Int)) },
+            value: if status == "corrupt" {
+                Err("damaged".into())
+            } else {
+                Ok(value.and_then(|it| Asked::new(None, None).part_of(&Value::Int(it))))
+            },
         };
-        let entries = runs(&revisions.iter().map(version).collect::<Vec<_>>(), |value| Text::name(&value.to_string()));
+        let entries = runs(&revisions.iter().map(version).collect::<Vec<_>>(), |part| {
+            part.shown(|value| Text::name(&value.to_string()))
+        });
         let line = |entry: &BlameEntry| format!("{}: {}", entry.origin, entry.value.as_deref().unwrap_or("-"));
         assert_eq!(entries.iter().map(line).collect::<Vec<_>>(), expected);
     }
