@@ -209,14 +209,11 @@ impl<'a> Pairing<'a> {
 
     /// A variable can use, as `$(NAME)`, only those that come before it.
     fn moves_a_reference(&self) -> bool {
-        let uses = |user: &Pair, used: &Pair| {
-            let name = self.declared[used.declared].get("name").text();
-            self.declared[user.declared].get("value").text().contains(&format!("$({name})"))
-        };
-        let mut users =
-            self.pairs.iter().filter(|pair| self.declared[pair.declared].get("value").text().contains("$("));
-        users.any(|user| {
-            self.pairs.iter().any(|used| (used.declared < user.declared) != (used.live < user.live) && uses(user, used))
+        let text = |pair: &Pair, field| self.declared[pair.declared].get(field).text();
+        self.pairs.iter().filter(|pair| text(pair, "value").contains("$(")).any(|one| {
+            let mut passed =
+                self.pairs.iter().filter(|other| (other.declared < one.declared) != (other.live < one.live));
+            passed.any(|other| text(one, "value").contains(&format!("$({})", text(other, "name"))))
         })
     }
 

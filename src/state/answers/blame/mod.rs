@@ -78,8 +78,8 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
         });
     }
     let place = key.map_or_else(|| "values".into(), ObjectKey::to_string);
-    let line = asked.line_number().map(|number| format!(", line {number}")).unwrap_or_default();
-    Ok(Blame { path: Text::name(&format!("{place}: {}{line}", mask.text(&path.to_string()))), entries })
+    let within = asked.line_number().map(|number| format!(", line {number}")).unwrap_or_default();
+    Ok(Blame { path: Text::name(&format!("{place}: {}{within}", mask.text(&path.to_string()))), entries })
 }
 
 fn of_syncs(application: &Value, part_in: impl Fn(&Value) -> Option<Part>) -> Vec<Version> {
