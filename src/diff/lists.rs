@@ -207,13 +207,13 @@ impl<'a> Pairing<'a> {
         Pair { declared, live, differences: walk.found.split_off(before) }
     }
 
-    /// A variable can use, as `$(NAME)`, only those that come before it.
+    /// A variable can use, as `$(NAME)`, only those that come before it. `$$` is a plain dollar.
     fn moves_a_reference(&self) -> bool {
         let text = |pair: &Pair, field| self.declared[pair.declared].get(field).text();
         self.pairs.iter().filter(|pair| text(pair, "value").contains("$(")).any(|one| {
             let mut passed =
                 self.pairs.iter().filter(|other| (other.declared < one.declared) != (other.live < one.live));
-            passed.any(|other| text(one, "value").contains(&format!("$({})", text(other, "name"))))
+            passed.any(|other| text(one, "value").replace("$$", "").contains(&format!("$({})", text(other, "name"))))
         })
     }
 

@@ -1,7 +1,10 @@
 //! Hides secrets. Every piece of cluster text passes through here on its way to a screen, a report or a snapshot.
 //!
-//! A secret is known by its place (`places`), by its shape (`patterns`), or by being equal to one that is known already.
+//! A secret is known by its place (`places`), by its shape (`patterns`, `assignments`), or by being equal to one that
+//! is `known` already.
 
+mod assignments;
+mod known;
 mod patterns;
 mod places;
 mod secrets;
@@ -13,8 +16,8 @@ mod text;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use known::Known;
 pub use patterns::has_stand_in;
 pub use secrets::Secrets;
 pub use text::{Shown, Text};
@@ -32,8 +35,8 @@ pub fn text(raw: &str) -> Text {
 #[derive(Default)]
 pub struct Mask {
     mode: Mode,
-    /// Finds the known secrets that are long enough to search for, in each of their encodings.
-    searcher: Option<AhoCorasick>,
+    /// The secrets that are long enough to search for.
+    known: Known,
     /// The rest of them.
     short: Vec<String>,
 }
@@ -111,6 +114,7 @@ impl Mask {
                 Err(_) => self.whole(value),
             },
             _ if places::is_secret(object, path, value) => self.whole(value),
+            _ if path.is_under("binaryData") && self.is_in_encoded(value) => self.whole(value),
             Value::Str(text) => Value::Str(match self.scrub(text) {
                 Cow::Borrowed(_) => text.clone(),
                 Cow::Owned(masked) => masked.into(),
@@ -128,7 +132,12 @@ impl Mask {
     }
 
     fn key(&self, key: &Str) -> Str {
-        self.replace(key, self.known_in(key).collect()).as_ref().into()
+        self.replace(key, self.known.find(key)).as_ref().into()
+    }
+
+    fn is_in_encoded(&self, encoded: &Value) -> bool {
+        secrets::decoded(encoded)
+            .is_some_and(|bytes| matches!(self.scrub(&String::from_utf8_lossy(&bytes)), Cow::Owned(_)))
     }
 
     fn secret_data(&self, encoded: &Value) -> Value {
@@ -160,14 +169,15 @@ impl Mask {
     }
 
     fn scrub<'t>(&self, raw: &'t str) -> Cow<'t, str> {
-        self.replace(raw, self.known_in(raw).chain(patterns::find(raw)).collect())
+        self.replace(raw, self.known.find(raw).into_iter().chain(patterns::find(raw)).collect())
     }
 
     fn scrub_chart_file<'t>(&self, raw: &'t str) -> Cow<'t, str> {
         if !raw.contains("kind: Secret") {
             return self.scrub(raw);
         }
-        self.replace(raw, self.anywhere_in(raw).chain(patterns::beside_actions_in_secrets(raw)).collect())
+        let parts = patterns::literals(raw).filter(|literal| self.known.has_part(&raw[literal.clone()]));
+        self.replace(raw, self.anywhere_in(raw).chain(patterns::beside_actions_in_secrets(raw)).chain(parts).collect())
     }
 
     /// Every secret in the text, the short ones too.
@@ -180,11 +190,7 @@ impl Mask {
         let is_word = |range: &Range<usize>| {
             !raw[..range.start].ends_with(char::is_alphanumeric) && !raw[range.end..].starts_with(char::is_alphanumeric)
         };
-        self.known_in(raw).chain(patterns::find(raw)).chain(short.filter(is_word))
-    }
-
-    fn known_in<'a>(&'a self, raw: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.searcher.iter().flat_map(move |searcher| searcher.find_overlapping_iter(raw)).map(|found| found.range())
+        self.known.find(raw).into_iter().chain(patterns::find(raw)).chain(short.filter(is_word))
     }
 
     /// Keeps the number of lines, so that a diff of the masked text lines up with a diff of the real one.

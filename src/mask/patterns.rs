@@ -7,21 +7,23 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 
-use super::HIDDEN;
-use super::places::{Sense, sense_of};
+use super::known::SEARCHED_FROM;
+use super::{HIDDEN, assignments};
 
 const STAND_IN_PREFIX: &str = "masked";
 
 /// Each has one group, which is the secret.
 const SHAPES: &[&str] = &[
-    r#"://[^ \t\n/:@"']*:([^ \t\n/"']+)@"#,
+    r#"://[^ \t\n/:"']*:([^ \t\n/"']+)@"#,
     // A password with a slash in it, which cannot start like a port.
-    r#"://[^ \t\n/:@"']+:([0-9]*[^0-9 \t\n/@"'][^ \t\n@"']*)@"#,
+    r#"://[^ \t\n/:@"']*:([0-9]*[^0-9 \t\n/@"'][^ \t\n@"']*)@"#,
     r"://([-A-Za-z0-9_]{20,})@",
     r#":([^ \t\n/:"']+)@(?:tcp|unix)\("#,
     r"PRIVATE KEY(?: BLOCK)?-----((?s:.)+?)(?:-----END|\z)",
-    r"(?:Bearer|Authorization: ?Basic) ([-A-Za-z0-9._~+/=]{12,})",
-    r"hooks\.slack\.com/services/([A-Za-z0-9/]+)",
+    r"(?:Bearer|(?i-u:authorization: ?(?:basic|bearer|token))) ([-A-Za-z0-9._~+/=]{12,})",
+    r#"jdbc:oracle:[a-z]+:[^ \t\n/:@"']+/([^ \t\n"']+)@"#,
+    r"(?i-u:with password|encrypted password|identified by) '([^'\n]+)'",
+    r"hooks\.slack\.com/(?:services|workflows|triggers)/([A-Za-z0-9/]+)",
     r"(masked[0-9a-f]{16})",
 ];
 
@@ -32,21 +34,13 @@ static STAND_IN: LazyLock<Regex> = LazyLock::new(|| compile(&format!("{STAND_IN_
 /// Base64 for `-----BEGIN `, which a certificate starts with too.
 static ENCODED_PEM: LazyLock<Regex> = LazyLock::new(|| compile("LS0tLS1CRUdJTi[A-Za-z0-9+/=]{34,}"));
 
-/// A key that may be a credential's, and what joins it to a value.
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let key = "[-A-Za-z0-9_.]*(?i-u:pass|pwd|secret|token|key|cred|dsn|salt)[-A-Za-z0-9_.]*";
-    // An env entry, in JSON, in YAML, or as Go prints it in an error.
-    let to_value = r#"\\?"?,?[ \t\n]*\\?"?[vV]alue\\?"?: ?"#;
-    compile(&format!(r#"({key})({to_value}|\\?["']?[ \t]*[:=][ \t]*|[ >])"#))
-});
-
-fn compile(pattern: &str) -> Regex {
+pub(super) fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the masking patterns are valid")
 }
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    // The shortest match is `pwd=x`.
-    if text.len() < 5 {
+    // The shortest match is `pw=x`.
+    if text.len() < 4 {
         return Vec::new();
     }
     let shapes =
@@ -57,9 +51,11 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
             .is_ok_and(|start| String::from_utf8_lossy(&start).contains("PRIVATE"))
     };
     let encoded_keys = ENCODED_PEM.find_iter(text).filter(is_private).map(|found| found.range());
-    let assigned =
-        ASSIGNMENT.captures_iter(text).filter_map(|found| assigned_value(text, found.get(1)?, found.get(2)?));
-    shapes.chain(encoded_keys).chain(assigned).filter(|range| !is_no_secret(&text[range.clone()])).collect()
+    shapes
+        .chain(encoded_keys)
+        .chain(assignments::find(text))
+        .filter(|range| !is_no_secret(&text[range.clone()]))
+        .collect()
 }
 
 /// In a Secret's template, the literal parts of values that are put together, as in `hunter-two-{{ .Release.Name }}`.
@@ -74,50 +70,15 @@ pub(super) fn beside_actions_in_secrets(template: &str) -> impl Iterator<Item = 
     literals.map(|literal| literal.range()).filter(is_in_data)
 }
 
-/// The value in `password=x`, `--token x`, `"secret": "x"`, or a line `password: x`. Prose has colons too.
-fn assigned_value(text: &str, key: regex::Match, joint: regex::Match) -> Option<Range<usize>> {
-    // In `${PASSWORD:-}`, a script only names its variable.
-    if sense_of(key.as_str()) != Sense::Credential
-        || text[..key.start()].ends_with("${") && text[joint.end()..].starts_with("-}")
-    {
-        return None;
-    }
-    let before = text[..key.start()].trim_end_matches([' ', '\t', '-']);
-    let starts_line = before.is_empty() || before.ends_with('\n');
-    let rest = text[joint.end()..].split(['\n', '\r']).next()?;
-    if ["|", "|-", ">", ">-"].contains(&rest.trim_end()) {
-        return Some(block_after(text, key.start(), joint.end() + rest.len()));
-    }
-    let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote));
-    let is_flag = key.as_str().starts_with("--");
-    let is_assignment = match joint.as_str().trim_matches([' ', '\t']) {
-        "" => is_flag && !rest.starts_with('-'),
-        ":" => starts_line || quote.is_some() || before.ends_with(['{', ',']),
-        _ => true,
-    };
-    let start = quote.map_or(0, str::len);
-    let is_config_line = starts_line && !is_flag && joint.as_str().contains([' ', ':']);
-    let length = match quote {
-        Some(quote) => {
-            rest[start..].match_indices(quote).map(|(at, _)| at).find(|&at| !rest[start..start + at].ends_with('\\'))
-        }
-        None if is_config_line => Some(rest.trim_end().len()),
-        None if rest.starts_with("[\"") => rest.find("\"]").map(|end| end + 2),
-        None => rest.find([' ', '\t', '"', '\'', '&', ';', ',', '}', '<']),
-    };
-    let start = joint.end() + start;
-    is_assignment.then(|| start..length.map_or(joint.end() + rest.len(), |length| start + length))
-}
-
-/// The lines from `start` on that are indented further than the key.
-fn block_after(text: &str, key: usize, start: usize) -> Range<usize> {
-    let indent = key - text[..key].rfind('\n').map_or(0, |newline| newline + 1);
-    let is_inside = |line: &&str| line.trim().is_empty() || line.len() - line.trim_start().len() > indent;
-    start..start + text[start..].split_inclusive('\n').take_while(is_inside).map(str::len).sum::<usize>()
+/// The quoted strings in a template that are long enough to tell a secret by.
+pub(super) fn literals(template: &str) -> impl Iterator<Item = Range<usize>> {
+    static LITERAL: LazyLock<Regex> = LazyLock::new(|| compile(r#""(?:[^"\\\n]|\\.)*""#));
+    let all = LITERAL.find_iter(template).map(|literal| literal.start() + 1..literal.end() - 1);
+    all.filter(|literal| literal.len() >= SEARCHED_FROM)
 }
 
 /// Switches, and references to variables and templates.
-fn is_no_secret(value: &str) -> bool {
+pub(super) fn is_no_secret(value: &str) -> bool {
     ["", "true", "false", "null", "{", "[", "[{", "{}", "[]", HIDDEN].contains(&value)
         || ["{{", "${", "$(", "$__"].iter().any(|start| value.starts_with(start))
         || value

@@ -20,6 +20,9 @@ const CREDENTIAL_ENDINGS: &[&str] = &[
     "secretkey",
     "dockerconfigjson",
     "kubeconfig",
+    "requirepass",
+    "masterauth",
+    "dbpass",
 ];
 /// So does a key with one of these words.
 const CREDENTIAL_WORDS: &[&str] = &["pass", "pwd", "pw", "pin", "salt", "dsn", "creds", "authorization", "htpasswd"];
@@ -58,8 +61,7 @@ const REFERENCE_ENDINGS: &[&str] = &[
     "version",
     "policy",
 ];
-const REFERENCE_BEGINNINGS: &[&str] =
-    &["existing", "use", "enable", "create", "automount", "max", "min", "external", "sealed"];
+const REFERENCE_BEGINNINGS: &[&str] = &["existing", "use", "enable", "automount", "max", "min", "external", "sealed"];
 const REFERENCES: &[&str] = &["imagePullSecrets", "pullSecrets", "imagePullSecret", "topologyKey", "labelKey"];
 
 /// Under these, `key` names a label or an entry.
@@ -116,6 +118,11 @@ pub(super) fn follows_secret_flag(items: &[Value], index: usize) -> bool {
     flag.is_some_and(|flag| !flag.contains(['=', ' ']) && sense_of(flag) == Sense::Credential)
         && items[index].is_scalar()
         && !items[index].text().starts_with(['-', '$'])
+}
+
+/// For `{key: DB_PASSWORD, value: hunter2}`, which some charts take in place of an env entry.
+pub(super) fn keyed_secret(item: &Value) -> Option<&str> {
+    item.get("value").non_empty().filter(|_| sense_of(item.get("key").text()) == Sense::Credential)
 }
 
 pub(super) fn sense_of(key: &str) -> Sense {

@@ -2,15 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
+use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::known::{Known, SEARCHED_FROM};
 use super::{Mask, Mode, patterns, places};
 use crate::model::{Declared, LAST_APPLIED, Memo, ObjectKey, Origin, Path, Step, Value, placeholder};
 use crate::sources::helm::record::Record;
-
-/// A shorter secret would be found in too much innocent text.
-const SEARCHED_FROM: usize = 8;
 
 #[derive(Default)]
 pub struct Secrets {
@@ -62,21 +59,7 @@ impl Secrets {
         let hidden = self.found.into_iter().filter(|secret| !is_placeholder(secret));
         let (long, short): (Vec<_>, Vec<_>) = hidden.partition(|secret| secret.len() >= SEARCHED_FROM);
         let is_in_a_name = |secret: &str| secret.len() <= 253 && !secret.contains('\n') && names.contains(secret);
-        let mut spellings = BTreeSet::new();
-        for secret in long.iter().filter(|secret| !is_in_a_name(secret)) {
-            // Errors quote with JSON's escapes, and URLs have their own.
-            let quoted = Value::from(secret.as_str()).to_json();
-            spellings.insert(quoted[1..quoted.len() - 1].to_string());
-            spellings.insert(form_urlencoded::byte_serialize(secret.as_bytes()).collect());
-            spellings.extend([secret.trim().to_string(), BASE64_STANDARD_NO_PAD.encode(secret)]);
-        }
-        spellings.retain(|spelling| spelling.len() >= SEARCHED_FROM);
-        let searcher = (!spellings.is_empty()).then(|| {
-            // A DFA of a few certificates would take megabytes.
-            let mut builder = AhoCorasick::builder();
-            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(&spellings).expect("secrets are under 2 GiB")
-        });
-        Mask { mode, searcher, short }
+        Mask { mode, known: Known::new(long.into_iter().filter(|secret| !is_in_a_name(secret)).collect()), short }
     }
 
     fn learn(&mut self, object: Option<&ObjectKey>, path: &mut Path, value: &Value) {
@@ -90,6 +73,7 @@ impl Secrets {
             Value::List(items) => {
                 for (index, item) in items.iter().enumerate() {
                     self.found.extend(places::follows_secret_flag(items, index).then(|| item.to_string()));
+                    self.found.extend(places::keyed_secret(item).map(String::from));
                     child(self, Step::item(index, item), item);
                 }
             }

@@ -71,7 +71,7 @@ impl Mask {
         let mut managers = object.managers.clone();
         // The keys of list items are values too.
         for fields in managers.iter_mut().filter_map(|manager| manager.fields.as_mut()) {
-            if self.known_in(fields.get()).next().is_some() {
+            if !self.known.find(fields.get()).is_empty() {
                 let set: Value = serde_json::from_str(fields.get()).unwrap_or_default();
                 *fields =
                     RawValue::from_string(set.map_text(&|key| self.key(&key.into())).to_json()).unwrap_or_default();

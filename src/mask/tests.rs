@@ -44,6 +44,96 @@ fn values_under_credential_like_keys_are_hidden() {
 }
 
 #[test]
+fn assignments_are_hidden_whole_in_each_common_syntax() {
+    for (raw, expected) in [
+        ("db.password=ab&xyz c\nport=1", "db.password=*\nport=1"),
+        ("export PGPASSWORD=ab,xyz; psql", "export PGPASSWORD=*; psql"),
+        ("PGPASSWORD=xyz psql", "PGPASSWORD=* psql"),
+        ("--db-password=ab&xyz", "--db-password=*"),
+        ("http://h/?token=a,xyz&b=c", "http://h/?token=*&b=c"),
+        ("Server=h;Pwd={x y};A=b", "Server=h;Pwd=*;A=b"),
+        ("array('dbpassword' => 'xyz')", "array('dbpassword' => '*')"),
+        ("define('DB_PASSWORD', 'xyz');", "define('DB_PASSWORD', '*');"),
+        ("password: 'it''s-xyz' # a", "password: '*' # a"),
+        (r#"admin_password = """xyz""""#, r#"admin_password = """*""""#),
+        ("# password: xyz\npw: xyz", "# password: *\npw: *"),
+        ("password: |+\n  xyz\ntoken: >- # a\n  xyz\nport: 1", "password: |+\n*\ntoken: >- # a\n*\nport: 1"),
+        ("secret:\n  xyz\ntokens:\n- xyz\nport: 1", "secret:\n  *\ntokens:\n- *\nport: 1"),
+        (
+            "credentials:\n  shop: 'xyz'\n  fileRef:\n    a: b\nc: d",
+            "credentials:\n  shop: '*'\n  fileRef:\n    a: b\nc: d",
+        ),
+        ("{\"password\":\n  \"xyz\"}", "{\"password\":\n  \"*\"}"),
+        (
+            r#"{"creds": {"a": "xyz", "n": 1, "name": "b"}, "c": "d"}"#,
+            r#"{"creds": {"a": "*", "n": 1, "name": "b"}, "c": "d"}"#,
+        ),
+        ("app --token \\\n  xyz --password  xyz -passwd xyz -v", "app --token \\\n  * --password  * -passwd * -v"),
+        ("requirepass xyz\nmasterauth xyz\n  HTTP_Passwd xyz", "requirepass *\nmasterauth *\n  HTTP_Passwd *"),
+        ("CREATE USER a WITH PASSWORD 'xyz';", "CREATE USER a WITH PASSWORD '*';"),
+        (
+            r#"-H "X-Api-Key: xyz" -H "authorization: bearer xyz456789012""#,
+            r#"-H "X-Api-Key: *" -H "authorization: bearer *""#,
+        ),
+        (r#"<a name="password" value="xyz"/>"#, r#"<a name="password" value="*"/>"#),
+        ("<name>s3.secret.key</name><value>xyz</value>", "<name>s3.secret.key</name><value>*</value>"),
+        (
+            "<password><![CDATA[x<z]]></password><token>\n x y\n</token>",
+            "<password><![CDATA[*]]></password><token>\n *\n</token>",
+        ),
+        ("redis://:ab/xyz@h postgres://me@corp:xyz@h", "redis://:*@h postgres://me@corp:*@h"),
+        ("jdbc:oracle:thin:scott/xyz@h", "jdbc:oracle:thin:scott/*@h"),
+    ] {
+        assert_eq!(text(raw).replace(HIDDEN, "*"), expected);
+    }
+}
+
+#[test]
+fn innocent_lines_of_config_files_and_templates_are_left_alone() {
+    for raw in [
+        "location / {\n  proxy_pass http://web;\n}",
+        "password must be set\ntoken expired",
+        "usage: login <password> <host>",
+        "- name: tls\n  secret:\n    secretName: tls\n    items:\n      - key: ca\n        path: ca\n- name: other",
+        "name: {{ .Release.Name }}-secret\nkubectl get secret web-token -o yaml",
+        r#"{"resources": ["secrets", "pods"], "secret": {"items": [{"key": "a", "path": "b"}]}}"#,
+    ] {
+        assert_eq!(&*text(raw), raw);
+    }
+}
+
+#[test]
+fn any_mixture_of_keys_and_punctuation_keeps_its_lines() {
+    let pieces = [
+        "password",
+        "--token",
+        "é",
+        " ",
+        "\n",
+        "\r",
+        "\\",
+        "'",
+        "\"",
+        ":",
+        "=",
+        ">",
+        "<",
+        "|",
+        "-",
+        "{",
+        "[",
+        "}",
+        ",",
+        "plum-orchard",
+    ];
+    let (mut random, mask) = (fastrand::Rng::with_seed(1), mask_of_secret("plum-orchard\né"));
+    for _ in 0..20_000 {
+        let raw: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        assert_eq!(mask.scrub(&raw).matches('\n').count(), raw.matches('\n').count(), "{raw:?}");
+    }
+}
+
+#[test]
 fn references_and_switches_are_no_secrets() {
     for values in [
         "tls: {secretName: a}",
@@ -67,6 +157,52 @@ fn known_secret_is_hidden_in_any_text_and_encoding() {
     let mask = mask_of_secret("plum \"orchard\"");
     let text = mask.text(r#"a plum "orchard" b cGx1bSAib3JjaGFyZCI c plum \"orchard\" d plum+%22orchard%22"#);
     assert_eq!(&*text, "a (hidden) b (hidden) c (hidden) d (hidden)");
+}
+
+#[test]
+fn known_secret_is_hidden_as_go_and_templates_spell_it() {
+    let mask = mask_of_secret("plum&'s \"or~chard");
+    for spelling in [
+        r#"plum\u0026's \"or~chard"#,
+        r#"plum\\u0026's \\\"or~chard"#,
+        "plum%26%27s%20%22or~chard",
+        "plum&''s \"or~chard",
+    ] {
+        assert_eq!(&*mask.text(&format!("a {spelling} b")), "a (hidden) b");
+    }
+    for user in ["a:", "ab:", "abc:"] {
+        let masked = mask.text(&BASE64_STANDARD.encode(format!("{user}plum&'s \"or~chard@host")));
+        assert!(masked.contains(HIDDEN) && masked.len() <= 24, "{masked}");
+    }
+}
+
+#[test]
+fn known_secret_is_hidden_however_it_is_indented() {
+    let mask = mask_of_secret("plum\n  orchard\n");
+    assert_eq!(
+        &*mask.text("a:\n  b: |\n    plum\n      orchard\n  c: plum"),
+        "a:\n  b: |\n    (hidden)\n(hidden)\n  c: plum"
+    );
+    assert_eq!(&*mask.text(r"b: |\n    plum\n      orchard\n  c"), r"b: |\n    (hidden)\n  c");
+}
+
+#[test]
+fn literal_that_a_template_makes_a_secret_from_is_hidden() {
+    let template = |literal| {
+        format!("kind: Secret\ndata:\n  x: {{{{ printf \"%s-%s\" \"{literal}\" (include \"shop.fullname\" .) }}}}")
+    };
+    assert_eq!(*mask_of_secret("plum-orchard-shop").template(&template("plum-orchard")), template(HIDDEN));
+}
+
+#[test]
+fn secrets_in_binary_data_and_beside_a_key_are_hidden() {
+    let (key, path) = (ObjectKey::new("", "ConfigMap", "", ""), Path::of("binaryData.conf"));
+    let shown = |raw| Mask::default().shown(Some(&key), &path, &BASE64_STANDARD.encode(raw).as_str().into()).text;
+    assert_eq!([&*shown("password = xyz"), &*shown("abc")], [HIDDEN, "YWJj"]);
+
+    let mut secrets = Secrets::default();
+    secrets.learn_values(&yaml::parse("extraEnv: [{key: DB_PASSWORD, value: plum-orchard}]").unwrap());
+    assert_eq!(&*secrets.into_mask().text("plum-orchard"), HIDDEN);
 }
 
 #[test]

@@ -33,6 +33,13 @@ const HELM: &[&str] = &["helm", "helm-controller", "fleetagent", "terraform-prov
 
 const ARGOCD: &[&str] = &["argocd-controller", "argocd-application-controller", "argocd"];
 
+/// Programs that write what people have declared elsewhere. `OpenAPI-Generator` is the Python client, and so Ansible.
+const PROVISIONERS: &[&str] = &["Terraform", "HashiCorp", "pulumi", "eksctl", "ansible", "OpenAPI-Generator"];
+
+pub fn is_provisioner(name: &str) -> bool {
+    PROVISIONERS.iter().any(|provisioner| name.starts_with(provisioner))
+}
+
 pub fn is_persons_tool(name: &str) -> bool {
     let program = name.strip_suffix(".exe").unwrap_or(name);
     PERSONS_TOOLS.iter().any(|tool| program.eq_ignore_ascii_case(tool))

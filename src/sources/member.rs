@@ -94,12 +94,12 @@ impl<'c> Member<'c> {
         }
     }
 
-    /// The same member, beside another version of its live object.
-    pub fn as_it_was<'a>(&'a self, live: &'a Object) -> Member<'a> {
+    /// The same member at another time.
+    pub fn as_it_was<'a>(&'a self, declared: Option<&'a Declared>, live: &'a Object) -> Member<'a> {
         Member {
             key: self.key.clone(),
             api_version: self.api_version.clone(),
-            declared: self.declared.as_deref().map(Cow::Borrowed),
+            declared: declared.map(Cow::Borrowed),
             live: Lookup::Present(live),
             is_served: self.is_served,
             applied: Applied::Unknown,

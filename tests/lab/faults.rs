@@ -24,6 +24,7 @@ pub fn tests() -> Vec<Trial> {
         check_gives_up_on_a_server_that_falls_silent,
         check_of_an_unavailable_kind_is_a_gap_and_no_alarm,
         answer_that_is_not_the_servers_is_a_gap_and_no_alarm,
+        earlier_record_out_of_reach_is_a_gap,
         view_recovers_by_itself_from_answers_that_are_not_the_servers,
         check_rides_out_throttling_and_cut_answers,
         check_is_not_fooled_by_a_watch_cache_that_lags,
@@ -97,6 +98,16 @@ fn answer_that_is_not_the_servers_is_a_gap_and_no_alarm() {
         let report = check_through(|proxy| proxy.on(path, usize::MAX, action), &["web"]).0.exits(2).json();
         assert_eq!((&report["complete"], &report["findings"]), (&false.into(), &serde_json::json!([])), "{path}");
     }
+}
+
+fn earlier_record_out_of_reach_is_a_gap() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("earlier");
+    namespace.sh(&format!("{INSTALL}; {INSTALL}"));
+    let (user, proxy) = (cluster.user().with_role_in("cluster-admin", namespace.name()), Proxy::to(&cluster));
+    proxy.on("web.v1?", usize::MAX, || Action::Refuse(200));
+    let mut check = user.kubedrift(["check", "-n", namespace.name()]).kubeconfig(user.kubeconfig_through(proxy.port()));
+    check.run().exits(2).says("revision 1 of release");
 }
 
 fn view_recovers_by_itself_from_answers_that_are_not_the_servers() {

@@ -115,6 +115,10 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
     if source.gaps.is_empty() {
         source.surplus = surplus(cluster, release, newest, source);
     }
+    let advice = || Some("The rules that compare a release with its earlier revisions were not run.".into());
+    let unreached = release.unreached.iter().map(|(number, why)| unreadable(&source.id, *number, why));
+    source.gaps.extend(unreached.map(|gap| Gap { advice: advice(), ..gap }));
+    source.gaps.dedup();
 }
 
 /// Tells members that have not been applied whole what was applied before them.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::record::{Depth, Record, Storage};
-use crate::model::{Lookup, Manager, Object, Unavailable};
+use crate::model::{Cause, Lookup, Manager, Object, Unavailable};
 use crate::sources::{Cluster, claims, flux, managers};
 
 pub struct Release<'c> {
@@ -22,6 +22,8 @@ pub struct Release<'c> {
     pub earlier_failures: Vec<&'c Record>,
     /// The revisions from `declared` on that cannot be read.
     pub unavailable: Vec<(u32, Arc<Unavailable>)>,
+    /// The earlier ones that rules consult, and that the server did not hand over.
+    pub unreached: Vec<(u32, Arc<Unavailable>)>,
 }
 
 /// What a record's holder says of it, without the record being fetched.
@@ -58,12 +60,21 @@ impl<'c> Release<'c> {
         let declared = records.remove(0).present().filter(|_| !is_uninstalled);
         let failures = before.iter().filter(|revision| revision.status == "failed");
         let previous_depth = if deployed.is_none() { Depth::Manifest } else { Depth::Summary };
+        let mut unreached = Vec::new();
+        let mut earlier = |revision: &Revision, depth| {
+            let record = cluster.record(revision.holder, depth);
+            if let Lookup::Unavailable(why) = &record
+                && why.cause != Cause::Unreadable
+            {
+                unreached.push((revision.number, why.clone()));
+            }
+            record.present()
+        };
         let mut release = Release {
-            previous: older.last().and_then(|previous| cluster.record(previous.holder, previous_depth).present()),
+            previous: older.last().and_then(|previous| earlier(previous, previous_depth)),
             later: records.into_iter().filter_map(Lookup::present).collect(),
-            earlier_failures: failures
-                .filter_map(|failed| cluster.record(failed.holder, Depth::Manifest).present())
-                .collect(),
+            earlier_failures: failures.filter_map(|failed| earlier(failed, Depth::Manifest)).collect(),
+            unreached,
             revisions,
             newest_record,
             declared,

@@ -74,10 +74,13 @@ pub fn is_same_object(ours: &ObjectKey, theirs: &ObjectKey) -> bool {
 
 /// An object of a record or, without a key, its values.
 pub fn body<'r>(record: &'r Record, key: Option<&ObjectKey>) -> Option<&'r Value> {
-    let Some(key) = key else { return Some(&record.values) };
+    key.map_or(Some(&record.values), |key| Some(&declared_in(record, key)?.body))
+}
+
+pub fn declared_in<'r>(record: &'r Record, key: &ObjectKey) -> Option<&'r Declared> {
     let objects = objects(record);
     let alike = || objects.iter().find(|(other, _)| is_same_object(key, other)).map(|(_, declared)| declared);
-    objects.get(key).or_else(alike).map(|declared| &declared.body)
+    objects.get(key).or_else(alike).copied()
 }
 
 pub fn application<'c>(context: &'c Context, id: &SourceId) -> Result<&'c Value> {

@@ -53,7 +53,8 @@ pub fn compare(sides: [&Holdings; 2], ids: [&SourceId; 2]) -> Outcome {
         held.iter().filter(|_| !is_same).for_each(|held| held.teach(&mut secrets));
         secrets.into_mask()
     };
-    let writer = Writer { compares_secrets: !has_stand_ins, ..Writer::new(ids[0], &mask, None) };
+    let writer =
+        Writer { compares_secrets: !(has_stand_ins && found.shows_stand_ins()), ..Writer::new(ids[0], &mask, None) };
     Outcome { sections: found.sections(writer, sides), unknown: found.unknown.len() }
 }
 
@@ -94,6 +95,12 @@ impl<'a> Found<'a> {
         };
         self.unknown.extend(edits.iter().filter(hides_more).map(|edit| (key, edit.path.clone())));
         edits
+    }
+
+    /// A dump holds none, and neither does an object without secrets.
+    fn shows_stand_ins(&self) -> bool {
+        let edits = self.values.iter().chain(self.objects.iter().flat_map(|(_, edits)| edits));
+        edits.flat_map(|edit| edit.before.iter().chain(&edit.after)).any(|side| mask::has_stand_in(&side.to_json()))
     }
 
     fn sections(&self, writer: Writer, sides: [&Holdings; 2]) -> Vec<Section> {

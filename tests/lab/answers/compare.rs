@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{discreet, each, fields, run, scene};
+use super::{discreet, each, fields, kubedrift, run, scene};
 use crate::harness::{Cluster, Kubedrift, Namespace, Pair, Trial, User};
 
 pub fn tests() -> Vec<Trial> {
@@ -51,7 +51,10 @@ fn two_clusters_differ_only_where_people_made_them() {
         &staging,
         "web 1.1.0 --set tag=v2,login=hunter2-staging,extra=true; release new <<<'{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}'",
     );
-    prod.sh(r#"k set env deploy/web DEBUG=1; k patch configmap web --field-manager Terraform --patch '{"data": {"more": "1"}}'"#);
+    prod.sh(
+        r#"k set env deploy/web DEBUG=1; k patch configmap web --field-manager script --patch '{"data": {"more": "1"}}'
+        k annotate service web internal=true --field-manager Terraform"#,
+    );
     let expected = [
         "release removed",
         "release chart",
@@ -63,6 +66,7 @@ fn two_clusters_differ_only_where_people_made_them() {
         "Deployment web spec.template.spec.containers[app].image",
         "Deployment web spec.template.spec.containers[app].env[DEBUG]",
         "Secret web data.login",
+        "Service web metadata.annotations.internal",
         "ConfigMap extra removed",
         "Version labels metadata.labels.chart",
     ];
@@ -82,7 +86,9 @@ fn snapshot_tells_what_changed_since_and_calls_secrets_unknown() {
     run(&namespace, "snapshot before.kdsnap", 0);
     assert_eq!(run(&namespace, "compare before.kdsnap admin -o json", 0).json()["sections"], json!([]));
 
+    namespace.sh("k get deploy,services,configmaps,secrets --show-managed-fields -o yaml >dump.yaml");
     scene(&namespace, "web 1.0.0 --set login=hunter2-second");
+    discreet(kubedrift(&namespace, "compare dump.yaml admin").run()).says("greeting (differs, hidden)");
     run(&namespace, "snapshot after.kdsnap", 0);
     for right in ["admin", "after.kdsnap"] {
         let report = run(&namespace, &format!("compare before.kdsnap {right} -o json"), 0).json();

@@ -114,17 +114,28 @@ fn drift_that_hurts_comes_first_with_its_health() {
 fn timeline_keeps_what_the_cluster_forgets() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("forgotten");
-    scene(&namespace, "web; k label service web team=a");
+    scene(&namespace, "web; k label service web team=a; k set image deploy/web app=web:early; sleep 1");
     let mut terminal = kubedrift(&namespace, "--ascii").terminal(160, 45);
-    terminal.wait_for("label team").send(":timeline").send(key::ENTER).wait_for("+label team by kubectl-label");
+    terminal.wait_for("(+1)").send(":timeline").send(key::ENTER).wait_for("+label team by kubectl-label");
+    scene(&namespace, "web 1.0.0 --set tag=v2");
+    terminal.wait_for("rev 2: image 1.0 -> v2").wait_for("image 1.0 -> early by kubectl-set");
     namespace.sh(r#"k label service web team-; k set image deploy/web app=web:a
         k patch deploy/web --patch '{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:b"}]}}}}'
         k set image deploy/web app=web:c"#);
     terminal.wait_for("image b -> c by kubectl-set");
     let screen = terminal.text();
     assert!(["+label team", "-label team", "image a -> b"].iter().all(|it| screen.contains(it)), "{screen}");
-    namespace.sh("helm uninstall web --namespace $NS");
+    namespace.sh(r#"k patch configmap web --type json --patch '[{"op": "remove", "path": "/data/conf"}]'"#);
+    terminal.wait_for("-ConfigMap key conf");
+    namespace.sh(r#"k patch configmap web --field-manager keeper --patch '{"data": {"conf": "a"}}'"#);
+    terminal.wait_for("+ConfigMap key conf");
+    namespace.sh(r#"k patch configmap web --type json --patch '[{"op": "remove", "path": "/data/conf"}]'"#);
+    terminal.wait_for("an unknown tool and keeper keep overwriting");
+
+    namespace.sh("helm uninstall web --namespace $NS --keep-history");
     terminal.wait_for("uninstalled");
+    namespace.sh("helm uninstall web --namespace $NS");
+    terminal.wait_for("uninstalled, or its records deleted");
 }
 
 fn secret_is_revealed_only_when_asked_and_never_from_a_snapshot() {

@@ -30,7 +30,7 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
     let (key, side, path) = &*field.place;
     let key = key.as_ref();
     // An item without a name is known only by its place, which any insertion moves.
-    let is_nameless = matches!(path.0.last(), Some(Step::Item { keys, .. }) if keys.is_empty());
+    let is_nameless = field.line.is_none() && matches!(path.0.last(), Some(Step::Item { keys, .. }) if keys.is_empty());
     let path = &Path(path.0[..path.0.len() - usize::from(is_nameless)].to_vec());
     let source = context.source(id);
     let live = key.filter(|_| !matches!(side, Side::Revision(_))).map(|key| show::live_object(context, &source, key));

@@ -54,18 +54,22 @@ impl PartialEq for Part {
     }
 }
 
-/// The same line or, among those that were replaced with it, the one that starts most alike.
+/// The same line, even where it was moved; else the one that it replaced, by its first word or its place.
 fn counterpart(ours: &[&str], line: usize, theirs: &[&str]) -> Option<usize> {
     let operation = lines::operations(ours, theirs).into_iter().find(|it| it.old_range().contains(&line))?;
-    let (old, new) = (operation.old_range(), operation.new_range());
+    let (old, mut new) = (operation.old_range(), operation.new_range());
     let opposite = (old.len() == new.len()).then(|| new.start + line - old.start);
     if matches!(operation, DiffOp::Equal { .. }) {
         return opposite;
     }
-    let likeness = |other: &usize| {
-        ours[line].trim_start().bytes().zip(theirs[*other].trim_start().bytes()).take_while(|(a, b)| a == b).count()
-    };
-    new.filter(|other| likeness(other) > 0).max_by_key(|other| (likeness(other), Some(*other) == opposite)).or(opposite)
+    let count = |lines: &[&str]| lines.iter().filter(|other| **other == ours[line]).count();
+    let moved = theirs.iter().position(|other| *other == ours[line]).filter(|_| count(theirs) >= count(ours));
+    let is_alike = |other: &usize| first_word(theirs[*other]) == first_word(ours[line]);
+    moved.or(opposite.filter(is_alike)).or_else(|| new.find(is_alike)).or(opposite)
+}
+
+fn first_word(line: &str) -> Option<&str> {
+    line.trim_start().split([' ', '\t', '=', ':']).next()
 }
 
 #[cfg(test)]
@@ -77,5 +81,7 @@ mod tests {
         let ours = ["# new", "host = a", "added = 1", "port = 81", "end"];
         let found = [0, 1, 2, 3, 4].map(|line| counterpart(&ours, line, &["host = a", "port = 80", "end"]));
         assert_eq!(found, [None, Some(0), None, Some(1), Some(2)]);
+        assert_eq!(counterpart(&["a", "b", "host = a"], 2, &["host = a", "a", "b"]), Some(0));
+        assert_eq!(counterpart(&["threads = 8", "retries = 3"], 0, &["timeout = 5"]), None);
     }
 }

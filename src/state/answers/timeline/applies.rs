@@ -94,6 +94,10 @@ fn add_other_tools(subject: &Subject, timeline: &mut Timeline) {
         }
         _ => {}
     }
+    // An uninstall that keeps the history.
+    let newest = source.release.as_ref().and_then(|release| release.newest_record.clone().present());
+    let uninstalled = newest.filter(|record| record.status == "uninstalled").and_then(|record| record.deleted);
+    timeline.entries.extend(uninstalled.map(|time| subject.entry(time, TimelineKind::Change, None, "uninstalled")));
     // A failure that left no revision.
     if let Some((failure, time)) =
         source.failure.as_ref().filter(|it| it.revision.is_none()).and_then(|it| Some((it, it.time?)))
@@ -108,8 +112,11 @@ fn add_other_tools(subject: &Subject, timeline: &mut Timeline) {
 
 fn entry(subject: &Subject, kind: TimelineKind, row: view::Revision) -> Option<TimelineEntry> {
     let noun = if kind == TimelineKind::Sync { "sync" } else { "rev" };
-    let status =
-        if ["deployed", "superseded"].contains(&&*row.status) { String::new() } else { format!(" {}", row.status) };
+    let status = if ["deployed", "superseded", "uninstalled"].contains(&&*row.status) {
+        String::new()
+    } else {
+        format!(" {}", row.status)
+    };
     let entry = subject.entry(row.time?, kind, None, &format!("{noun} {}{status}: {}", row.number, row.summary));
     let description = Some(row.description).filter(|said| !view::is_routine(said));
     Some(TimelineEntry {

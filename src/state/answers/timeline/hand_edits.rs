@@ -7,8 +7,9 @@ use super::{MOST_DETAILS, Objects, Subject};
 use crate::diff::{self, Kind, Ownership};
 use crate::mask::Text;
 use crate::model::some_of;
-use crate::model::{Actor, Manager, Object, Path};
+use crate::model::{Actor, Declared, Manager, Object, Path};
 use crate::sources::Member;
+use crate::state::answers::revisions;
 use crate::state::context::Context;
 use crate::state::edits::Edit;
 use crate::state::journal::Happening;
@@ -38,7 +39,8 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
             let untold: Vec<_> = others.filter(|it| !told.contains(&(*key, &it.name, it.time))).collect();
             told.extend(untold.iter().map(|it| (*key, &it.name, it.time)));
             for manager in untold.into_iter().filter(|manager| manager.time.is_none_or(|time| time >= start)) {
-                let entry = entry(subject, &member.as_it_was(live), live, manager, manager.time.unwrap_or(start));
+                let then = member.as_it_was(declared_for(subject, member, live, manager), live);
+                let entry = entry(subject, &then, live, manager, manager.time.unwrap_or(start));
                 // The server gives no time to a write through the scale subresource.
                 match manager.time {
                     Some(_) => timeline.entries.extend(entry),
@@ -50,6 +52,23 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
     undated.sort();
     let note = format!("The cluster keeps no time for these hand edits: {}.", some_of(undated.clone(), 5));
     timeline.notes.extend((!undated.is_empty()).then(|| Text::name(&note)));
+}
+
+/// What the manager's write departs from. A version that is no longer live may be from before the latest apply.
+fn declared_for<'a>(
+    subject: &'a Subject,
+    member: &'a Member,
+    live: &Object,
+    manager: &Manager,
+) -> Option<&'a Declared> {
+    let is_later = |applied: Option<Timestamp>| {
+        applied.zip(manager.time).is_some_and(|(it, time)| it.as_second() > time.as_second())
+    };
+    if member.live().is_some_and(|current| std::ptr::eq(current, live)) || !is_later(subject.source.applied) {
+        return member.declared.as_deref();
+    }
+    let records = subject.records.iter().filter(|record| !is_later(record.deployed) && record.status != "failed");
+    revisions::declared_in(records.max_by_key(|record| record.revision)?, &member.key)
 }
 
 /// Of a program's writes only those count that are drift, since most are a controller's daily work.

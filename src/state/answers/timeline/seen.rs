@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::mask::Text;
 use crate::model::some_of;
-use crate::model::{SourceId, SourceKind, Str};
+use crate::model::{SourceId, SourceKind};
 use crate::sources::Member;
 use crate::state::context::Context;
 use crate::state::edits::Edit;
@@ -36,7 +36,7 @@ pub fn add(context: &Context, objects: &Objects, timeline: &mut Timeline) {
 
 pub fn add_departures(context: &Context, only: Option<&SourceId>, timeline: &mut Timeline) {
     for (time, id) in context.journal.departures().filter(|(_, id)| only.is_none_or(|only| only == id)) {
-        let summary = if id.kind == SourceKind::Helm { "uninstalled" } else { "gone" };
+        let summary = if id.kind == SourceKind::Helm { "uninstalled, or its records deleted" } else { "gone" };
         timeline.entries.push(super::entry(id, *time, TimelineKind::Change, summary));
     }
 }
@@ -55,8 +55,8 @@ fn fights<'a>(entries: &[&'a Entry]) -> BTreeMap<String, Writes<'a>> {
 }
 
 /// The two managers between which the field has changed hands most often, if that is often enough.
-fn rivals<'a>(writes: &Writes<'a>) -> Option<[&'a Str; 2]> {
-    let managers: Vec<_> = writes.iter().filter_map(|(_, edit)| Some(&edit.actor.as_ref()?.manager)).collect();
+fn rivals<'a>(writes: &Writes<'a>) -> Option<[&'a str; 2]> {
+    let managers: Vec<_> = writes.iter().map(|(_, edit)| writer(edit)).collect();
     let mut turns = BTreeMap::<_, usize>::new();
     for pair in managers.windows(2).filter(|pair| pair[0] != pair[1]) {
         *turns.entry([pair[0].min(pair[1]), pair[0].max(pair[1])]).or_default() += 1;
@@ -69,18 +69,22 @@ fn rivals<'a>(writes: &Writes<'a>) -> Option<[&'a Str; 2]> {
 }
 
 /// Whether either gave the field a value that it had before. One person who tries new values with two commands does not.
-fn is_put_back(writes: &Writes, rivals: [&Str; 2]) -> bool {
+fn is_put_back(writes: &Writes, rivals: [&str; 2]) -> bool {
     writes.iter().enumerate().any(|(position, (_, edit))| {
-        edit.actor.as_ref().is_some_and(|actor| rivals.contains(&&actor.manager))
-            && writes[..position].iter().any(|(_, earlier)| earlier.before == edit.after)
+        rivals.contains(&writer(edit)) && writes[..position].iter().any(|(_, earlier)| earlier.before == edit.after)
     })
+}
+
+/// A removal leaves no trace of who made it.
+fn writer(edit: &Edit) -> &str {
+    edit.actor.as_ref().map_or("an unknown tool", |actor| &actor.manager)
 }
 
 fn fight(subject: &Subject, member: &Member, writes: &Writes) -> Option<TimelineEntry> {
     let (mask, key, [one, other], (time, latest)) = (subject.mask(), &member.key, rivals(writes)?, writes.last()?);
     let summary = format!("{one} and {other} keep overwriting {}", phrases::field_name(mask, key, latest));
     let lines = writes.iter().rev().map(|(time, edit)| {
-        let manager = edit.actor.as_ref().map_or("an unknown tool", |actor| &actor.manager);
+        let manager = writer(edit);
         format!("{} {manager}: {}", time.strftime("%H:%M:%SZ"), phrases::outcome(mask, Some(key), edit))
     });
     let head = format!("{}, written {} times:", mask.text(&latest.path.to_string()), writes.len());
