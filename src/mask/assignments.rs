@@ -23,6 +23,8 @@ const JOINTS: &[&str] = &[
 /// The keys that config files follow with a space alone. Others, such as `proxy_pass` and `token`, are too often innocent.
 const SPACED_KEYS: &[&str] = &["password", "passwd", "requirepass", "masterauth"];
 
+const SCHEMA_TYPES: &[&str] = &["type: object", "type: array", "type: string", "type: boolean"];
+
 /// A key that may be a credential's, and its joint.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     let key = "[-A-Za-z0-9_.]*(?i-u:pass|pw|secret|token|key|cred|dsn|salt|masterauth)[-A-Za-z0-9_.]*";
@@ -195,6 +197,10 @@ fn is_reference(key: &str) -> bool {
 }
 
 fn yaml_values(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
+    // A schema describes a credential, and holds none.
+    if text[block.clone()].lines().any(|line| SCHEMA_TYPES.contains(&line.trim())) {
+        return Vec::new();
+    }
     let (mut values, mut start, mut reference_at) = (Vec::new(), block.start, None);
     for line in text[block].split_inclusive('\n') {
         let offset = start;

@@ -206,7 +206,11 @@ impl Mask {
         });
         let (mut masked, mut done) = (String::new(), 0);
         for range in secrets {
-            let lines: Vec<_> = raw[range.clone()].split('\n').map(|line| self.stand_in(line.as_bytes())).collect();
+            let hidden = |line: &str| {
+                let (indentation, rest) = line.split_at(line.len() - line.trim_start_matches(' ').len());
+                indentation.to_owned() + &self.stand_in(rest.as_bytes())
+            };
+            let lines: Vec<_> = raw[range.clone()].split('\n').map(hidden).collect();
             masked.extend([&raw[done..range.start], &lines.join("\n")]);
             done = range.end;
         }

@@ -79,11 +79,10 @@ pub(super) fn literals(template: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Switches, and references to variables and templates.
 pub(super) fn is_no_secret(value: &str) -> bool {
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| compile(r"^\$(?:[A-Z_]*|[a-z][a-z0-9]*(?:_[a-z]+)+)$"));
     ["", "true", "false", "null", "{", "[", "[{", "{}", "[]", HIDDEN].contains(&value)
         || ["{{", "${", "$(", "$__"].iter().any(|start| value.starts_with(start))
-        || value
-            .strip_prefix('$')
-            .is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
+        || VARIABLE.is_match(value)
 }
 
 /// Letters and digits alone, so that it is valid wherever the secret was.

@@ -57,7 +57,7 @@ fn assignments_are_hidden_whole_in_each_common_syntax() {
         ("password: 'it''s-xyz' # a", "password: '*' # a"),
         (r#"admin_password = """xyz""""#, r#"admin_password = """*""""#),
         ("# password: xyz\npw: xyz", "# password: *\npw: *"),
-        ("password: |+\n  xyz\ntoken: >- # a\n  xyz\nport: 1", "password: |+\n*\ntoken: >- # a\n*\nport: 1"),
+        ("password: |+\n  xyz\ntoken: >- # a\n  xyz\nport: 1", "password: |+\n  *\ntoken: >- # a\n  *\nport: 1"),
         ("secret:\n  xyz\ntokens:\n- xyz\nport: 1", "secret:\n  *\ntokens:\n- *\nport: 1"),
         (
             "credentials:\n  shop: 'xyz'\n  fileRef:\n    a: b\nc: d",
@@ -93,6 +93,8 @@ fn innocent_lines_of_config_files_and_templates_are_left_alone() {
     for raw in [
         "location / {\n  proxy_pass http://web;\n}",
         "password must be set\ntoken expired",
+        "passCredentials:\n  description: Pass them on\n  type: boolean",
+        r#"curl -H "X-Token: $metadata_token""#,
         "usage: login <password> <host>",
         "- name: tls\n  secret:\n    secretName: tls\n    items:\n      - key: ca\n        path: ca\n- name: other",
         "name: {{ .Release.Name }}-secret\nkubectl get secret web-token -o yaml",
@@ -181,7 +183,7 @@ fn known_secret_is_hidden_however_it_is_indented() {
     let mask = mask_of_secret("plum\n  orchard\n");
     assert_eq!(
         &*mask.text("a:\n  b: |\n    plum\n      orchard\n  c: plum"),
-        "a:\n  b: |\n    (hidden)\n(hidden)\n  c: plum"
+        "a:\n  b: |\n    (hidden)\n      (hidden)\n  c: plum"
     );
     assert_eq!(&*mask.text(r"b: |\n    plum\n      orchard\n  c"), r"b: |\n    (hidden)\n  c");
 }
