@@ -41,7 +41,7 @@ static SIGN: LazyLock<Regex> = LazyLock::new(|| compile(r"^([|>][-+1-9]*|[\[{]|)
 static YAML_LINE: LazyLock<Regex> =
     LazyLock::new(|| compile(r#"^([ \t-]*)(?:"?([-A-Za-z0-9_./]+)"?:(?: +|\r?$))?(.*)"#));
 
-/// How far a map under a credential's key is followed, which bounds the work on a text that never closes one.
+/// How far a map under a credential's key is followed beyond its line, which bounds the work on a text that never closes one.
 const LONGEST_MAP: usize = 16 << 10;
 
 struct Assignment<'t> {
@@ -226,7 +226,8 @@ fn yaml_values(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
 fn flow_values(text: &str, start: usize) -> Vec<Range<usize>> {
     // For each bracket that is open, whether it is a reference's.
     let (mut values, mut open, mut follows_reference) = (Vec::new(), Vec::new(), false);
-    for parts in FLOW_PART.captures_iter(&text[start..text.floor_char_boundary(start + LONGEST_MAP)]) {
+    let end = text.floor_char_boundary(start + first_line(&text[start..]).len() + LONGEST_MAP);
+    for parts in FLOW_PART.captures_iter(&text[start..end]) {
         let refers = follows_reference || open.last() == Some(&true);
         let (string, is_key) = (parts.get(1), parts.get(2).is_some());
         follows_reference = is_key && string.is_some_and(|key| is_reference(key.as_str()));

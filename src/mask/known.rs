@@ -15,7 +15,7 @@ use crate::model::Value;
 /// A shorter secret would be found in too much innocent text.
 pub(super) const SEARCHED_FROM: usize = 8;
 
-/// A longer secret is a file, which nobody puts in a URL or joins to a user's name.
+/// A longer secret is a token or a file, and is not searched for in the rarer spellings.
 const LONGEST_PASSWORD: usize = 256;
 
 /// A line break, real or escaped, and the indentation after it.
@@ -77,10 +77,11 @@ fn spellings(secret: &str) -> Vec<String> {
     let of_go = json.replace('&', r"\u0026").replace('<', r"\u003c").replace('>', r"\u003e");
     let mut all =
         vec![secret.trim().into(), BASE64_STANDARD_NO_PAD.encode(secret), escaped(&json), escaped(&of_go), json, of_go];
+    let in_url: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+    all.push(in_url.clone());
     if secret.len() <= LONGEST_PASSWORD {
-        let in_url: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
         let of_go = in_url.replace("%7E", "~").replace('*', "%2A");
-        all.extend([in_url.replace('+', "%20"), of_go.replace('+', "%20"), in_url, of_go, secret.replace('\'', "''")]);
+        all.extend([in_url.replace('+', "%20"), of_go.replace('+', "%20"), of_go, secret.replace('\'', "''")]);
         // Within a longer text in base64, as after `user:`. The characters at its ends depend on its neighbours.
         all.extend((0..3).map(|shift| {
             let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..shift], secret.as_bytes()].concat());

@@ -179,6 +179,17 @@ fn known_secret_is_hidden_as_go_and_templates_spell_it() {
 }
 
 #[test]
+fn long_secret_is_hidden_in_a_url() {
+    let mask = mask_of_secret(&"plum/".repeat(100));
+    assert_eq!(&*mask.text(&format!("a={}", "plum%2F".repeat(100))), "a=(hidden)");
+}
+
+#[test]
+fn long_list_under_a_credentials_key_is_hidden_to_its_end() {
+    assert!(!text(&format!(r#"{{"tokens": ["{}", "xyz"]}}"#, "xyz".repeat(10_000))).contains("xyz"));
+}
+
+#[test]
 fn known_secret_is_hidden_however_it_is_indented() {
     let mask = mask_of_secret("plum\n  orchard\n");
     assert_eq!(
