@@ -211,9 +211,10 @@ impl<'a> Pairing<'a> {
     fn moves_a_reference(&self) -> bool {
         let text = |pair: &Pair, field| self.declared[pair.declared].get(field).text();
         self.pairs.iter().filter(|pair| text(pair, "value").contains("$(")).any(|one| {
+            let value = text(one, "value").replace("$$", "");
             let mut passed =
                 self.pairs.iter().filter(|other| (other.declared < one.declared) != (other.live < one.live));
-            passed.any(|other| text(one, "value").replace("$$", "").contains(&format!("$({})", text(other, "name"))))
+            passed.any(|other| value.contains(&format!("$({})", text(other, "name"))))
         })
     }
 

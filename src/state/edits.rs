@@ -73,6 +73,11 @@ impl Edit {
         Edit { path, before: before.cloned(), after: after.cloned(), actor: None }
     }
 
+    /// None for an addition or a removal.
+    pub fn both(&self) -> Option<(&Value, &Value)> {
+        self.before.as_ref().zip(self.after.as_ref())
+    }
+
     pub fn reversed(self) -> Edit {
         Edit { before: self.after, after: self.before, ..self }
     }

@@ -362,12 +362,12 @@ impl Cluster for Reader<'_> {
 
     fn definition(&self, source: &SourceId) -> Lookup<&Object> {
         self.read(&Topic::Claim(Role::Definition, source));
-        let (_, kind) = claims::definition_kind(source.kind).unwrap_or_default();
         self.definition_lists(source.kind, Some(&source.namespace)).and_then(|lists| {
             match self.store.claimed(Role::Definition, source).first() {
                 Some(definition) => Lookup::Present(*definition),
                 None if lists.iter().any(|(query, _)| query.namespace.is_empty()) => Lookup::Absent,
                 None => {
+                    let (_, kind) = claims::definition_kind(source.kind).unwrap_or_default();
                     let hidden = Lookup::unavailable(Cause::Forbidden, "it is in no namespace that may be read");
                     self.optional(Skipped::Definitions(kind), hidden)
                 }

@@ -37,14 +37,11 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let release = flags.release.as_ref();
     let start = |side: &str| {
         let is_demo = global.demo && side == "demo";
+        let exists = Path::new(side).exists();
         // A repository often has a folder for each context, under its name.
-        let is_path = Path::new(side).exists() && !live::has_context(global.kubeconfig.as_deref(), side);
+        let is_path = exists && !live::has_context(global.kubeconfig.as_deref(), side);
         let from = (!is_demo && (side == "-" || is_path)).then(|| side.into());
-        let hint = if from.is_none() && !is_demo && !Path::new(side).exists() {
-            ", which is no file, as a context"
-        } else {
-            ""
-        };
+        let hint = if from.is_none() && !is_demo && !exists { ", which is no file, as a context" } else { "" };
         let global = Global { context: from.is_none().then(|| side.into()), from, demo: is_demo, ..global.clone() };
         let origin = Origin::new(&global, &Desired::default());
         let pass = origin.and_then(|origin| Pass::start(&origin, release, Purpose::Load));

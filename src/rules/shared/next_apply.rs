@@ -17,13 +17,14 @@ pub(in crate::rules) fn outcome(check: &Check, member: &Member, difference: &Dif
     let is_sent = !is_added || difference.in_atomic_list;
     let is_nulled = is_declared_null(member, difference);
     let is_server_side = source.is_helm_server_side();
+    let is_clash = clashes(source, member, difference);
 
     match source.id.kind {
         // It takes over kubectl's fields, and then drops those that it does not declare.
         SourceKind::Flux if owners.only(|manager| manager.name.starts_with("kubectl")) => NextApply::Reverts,
-        _ if clashes(source, member, difference) && !is_unvalidated(check, member, difference) => NextApply::Fails,
+        _ if is_clash && !is_unvalidated(check, member, difference) => NextApply::Fails,
         _ if member.key.is_built_in() && is_sent_again(difference, is_server_side) => NextApply::Reverts,
-        _ if clashes(source, member, difference) => NextApply::Keeps,
+        _ if is_clash => NextApply::Keeps,
         SourceKind::Helm
             if is_server_side && (difference.changed_keys().is_some() || is_string_data(member, difference)) =>
         {

@@ -6,6 +6,7 @@ pub mod record;
 mod release;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -86,9 +87,8 @@ fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
 }
 
 fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Source<'c>) {
-    let advice = || Some("What it declares is unknown, so the release's objects were not compared.".into());
-    let unavailable = release.unavailable.iter().map(|(number, why)| unreadable(&source.id, *number, why));
-    source.gaps.extend(unavailable.map(|gap| Gap { advice: advice(), ..gap }));
+    let cost = "What it declares is unknown, so the release's objects were not compared.";
+    add_record_gaps(source, &release.unavailable, cost);
     let Lookup::Present(newest) = release.newest_record else { return };
     if !release.unavailable.is_empty() || newest.status == "uninstalling" {
         return;
@@ -115,10 +115,14 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
     if source.gaps.is_empty() {
         source.surplus = surplus(cluster, release, newest, source);
     }
-    let advice = || Some("The rules that compare a release with its earlier revisions were not run.".into());
-    let unreached = release.unreached.iter().map(|(number, why)| unreadable(&source.id, *number, why));
-    source.gaps.extend(unreached.map(|gap| Gap { advice: advice(), ..gap }));
+    let cost = "The rules that compare a release with its earlier revisions were not run.";
+    add_record_gaps(source, &release.unreached, cost);
     source.gaps.dedup();
+}
+
+fn add_record_gaps(source: &mut Source, records: &[(u32, Arc<Unavailable>)], cost: &str) {
+    let gaps = records.iter().map(|(number, why)| unreadable(&source.id, *number, why));
+    source.gaps.extend(gaps.map(|gap| Gap { advice: Some(cost.into()), ..gap }));
 }
 
 /// Tells members that have not been applied whole what was applied before them.

@@ -81,15 +81,16 @@ impl<'a> Found<'a> {
     }
 
     fn without_unknown(&mut self, key: Option<&'a ObjectKey>, mut edits: Vec<Edit>, has_stand_ins: bool) -> Vec<Edit> {
+        if !has_stand_ins {
+            return edits;
+        }
         let is_unknown = |edit: &mut Edit| {
-            let both = edit.before.as_ref().zip(edit.after.as_ref()).filter(|_| has_stand_ins);
-            both.is_some_and(|(ours, theirs)| mask::snapshot::may_be_equal(key, &edit.path, ours, theirs))
+            edit.both().is_some_and(|(ours, theirs)| mask::snapshot::may_be_equal(key, &edit.path, ours, theirs))
         };
         self.unknown.extend(edits.extract_if(.., is_unknown).map(|edit| (key, edit.path)));
         // A text that differs in one line may hold a secret in another.
         let hides_more = |edit: &&Edit| {
-            let both = edit.before.as_ref().zip(edit.after.as_ref()).filter(|_| has_stand_ins);
-            both.is_some_and(|(ours, theirs)| {
+            edit.both().is_some_and(|(ours, theirs)| {
                 [ours, theirs].iter().any(|it| it.text().contains('\n') && mask::has_stand_in(it.text()))
             })
         };

@@ -65,17 +65,13 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
     let is_line_kept = |live: &Object| {
         asked.line_number().is_some() && declared.is_some_and(|it| part_in(&it.body) == part_in(&live.body))
     };
-    let on_top = key.zip(live.filter(|live| !is_line_kept(live))).and_then(|(key, live)| {
-        Some(BlameEntry { value: part_in(&live.body).as_ref().map(shown), ..on_top(&source, key, live, path)? })
-    });
-    let mut entries: Vec<_> = on_top.into_iter().chain(runs(&versions, shown)).collect();
+    let shown_in = |body: &Value| part_in(body).as_ref().map(shown);
+    let edited = key.zip(live.filter(|live| !is_line_kept(live)));
+    let latest = edited.and_then(|(key, live)| on_top(&source, key, live, path, shown_in));
+    let mut entries: Vec<_> = latest.into_iter().chain(runs(&versions, shown)).collect();
     if let Some(declared) = declared.filter(|_| versions.is_empty()) {
         let origin = if id.kind == SourceKind::File { "the file" } else { "last applied; nothing earlier is kept" };
-        entries.push(BlameEntry {
-            origin: Text::name(origin),
-            time: source.applied,
-            value: part_in(&declared.body).as_ref().map(shown),
-        });
+        entries.push(BlameEntry { origin: Text::name(origin), time: source.applied, value: shown_in(&declared.body) });
     }
     let place = key.map_or_else(|| "values".into(), ObjectKey::to_string);
     let within = asked.line_number().map(|number| format!(", line {number}")).unwrap_or_default();
@@ -93,8 +89,14 @@ fn of_syncs(application: &Value, part_in: impl Fn(&Value) -> Option<Part>) -> Ve
     argocd::syncs(application).into_iter().map(version).collect()
 }
 
-/// Who wrote the live value and when, where it is not the declared one.
-fn on_top(source: &Source, key: &ObjectKey, live: &Object, path: &Path) -> Option<BlameEntry> {
+/// The live value, where it is not the declared one.
+fn on_top(
+    source: &Source,
+    key: &ObjectKey,
+    live: &Object,
+    path: &Path,
+    shown_in: impl Fn(&Value) -> Option<Text>,
+) -> Option<BlameEntry> {
     let (value, owners) = (path.find(&live.body), Ownership::of(live).owners(path));
     let member = source.members.iter().chain(source.all_members()).find(|it| revisions::is_same_object(&it.key, key));
     let is_declared = member.and_then(|member| path.find(&member.declared.as_ref()?.body)).is_some();
@@ -111,7 +113,7 @@ fn on_top(source: &Source, key: &ObjectKey, live: &Object, path: &Path) -> Optio
     Some(BlameEntry {
         origin: Text::name(&actor.as_ref().map_or("live".into(), |actor| format!("live, by {}", actor.manager))),
         time: actor.and_then(|actor| actor.time),
-        value: None,
+        value: shown_in(&live.body),
     })
 }
 
