@@ -17,7 +17,7 @@ pub fn tests() -> Vec<Trial> {
         wrong_reports_are_faults,
         needs_select_the_pairs,
         missing_tools_are_named,
-        cluster_ends_when_its_owner_is_killed,
+        cluster_and_argo_cd_end_when_their_owner_is_killed,
         cluster_comes_back_with_its_data_and_audits_its_users,
         terminal_carries_keys_sizes_and_a_hang_up,
     ]
@@ -42,7 +42,9 @@ fn wrong_reports_are_faults() {
     check("# expect-info: drift-changed Service", 0, &[&info], &["missed info: drift-changed Service"]);
     check("# expect: drift-changed\n# never: hunter2", 1, &[&alarm], &[r#"printed "hunter2""#]);
     check("# expect: drift-changed", 0, &[&alarm], &["the exit status should be 1"]);
-    assert!(Answer::read("# expects: none", "shop").is_err());
+    check("# expect: drift-changed", 1, &[&alarm, &alarm], &[r#"raised twice: "drift-changed" "hunter2""#]);
+    assert!(Answer::read("# No answer.", "shop").is_err());
+    assert!(Answer::read("# expect: none\n# nevr: hunter2", "shop").is_err());
 }
 
 fn needs_select_the_pairs() {
@@ -67,7 +69,7 @@ fn missing_tools_are_named() {
     output_of(install().env("LAB_BIN", empty.path())).exits(1).says("there is no program").says("/helm");
 }
 
-fn cluster_ends_when_its_owner_is_killed() {
+fn cluster_and_argo_cd_end_when_their_owner_is_killed() {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let mut owner = Command::new("cat").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("cat");
     let mut holder = Command::new(script("cluster"))
@@ -79,8 +81,10 @@ fn cluster_ends_when_its_owner_is_killed() {
         .spawn()
         .expect("the cluster script");
     assert!(BufReader::new(holder.stdout.take().expect("a pipe")).lines().next().is_some(), "no cluster started");
-    let servers = ["apiserver.pid", "etcd.pid"].map(|name| {
-        let pid = fs::read_to_string(folder.path().join(name)).expect("a pid file");
+    output_of(Command::new(script("argocd")).arg("up").arg(folder.path())).exits(0);
+    let names = ["apiserver", "etcd", "argocd/argocd/redis", "argocd/argocd/repo-server", "argocd/argocd/controller"];
+    let servers = names.map(|name| {
+        let pid = fs::read_to_string(folder.path().join(name).with_extension("pid")).expect("a pid file");
         Path::new("/proc").join(pid.trim()).join("exe")
     });
     assert!(servers.iter().all(|server| server.exists()));

@@ -37,10 +37,10 @@ impl Answer {
     pub fn read(case: &str, namespace: &str) -> Result<Self, String> {
         let mut answer = Self { arguments: ["check", "-n", namespace].map(String::from).into(), ..Self::default() };
         let mut expects_none = false;
+        let mut is_header = true;
         for line in case.lines() {
-            let Some((directive, rest)) = line.strip_prefix("# ").and_then(|line| line.split_once(": ")) else {
-                continue;
-            };
+            is_header &= line.starts_with('#');
+            let Some((directive, rest)) = directive_in(line) else { continue };
             let unreadable = || format!("cannot read the directive `{line}`");
             let words = || shlex::split(&rest.replace("$NS", namespace)).ok_or_else(unreadable);
             let pattern = || Pattern::read(&words()?).ok_or_else(unreadable);
@@ -58,6 +58,8 @@ impl Answer {
                     let needs: Option<Vec<_>> = rest.split_whitespace().map(Need::read).collect();
                     answer.needs.extend(needs.ok_or_else(unreadable)?);
                 }
+                _ if is_header => return Err(format!("`{directive}` is not a directive, in `{line}`")),
+                // Further down, it is a comment in a manifest.
                 _ => {}
             }
         }
@@ -90,12 +92,29 @@ impl Answer {
         for alarm in alarms.iter().filter(|alarm| !is_right(alarm)) {
             faults.push(format!("false alarm: {} {}", alarm["rule"], alarm["message"]));
         }
+        for (index, alarm) in alarms.iter().enumerate() {
+            if alarms[..index].iter().any(|earlier| is_same_alarm(earlier, alarm)) {
+                faults.push(format!("raised twice: {} {}", alarm["rule"], alarm["message"]));
+            }
+        }
         let status = self.status.unwrap_or((!self.expected.is_empty() || !alarms.is_empty()).into());
         if output.status != Some(status) {
             faults.push(format!("the exit status should be {status}"));
         }
         faults
     }
+}
+
+/// A comment that starts with one word in lower case and a colon.
+fn directive_in(line: &str) -> Option<(&str, &str)> {
+    let (word, rest) = line.strip_prefix('#')?.trim_start().split_once(':')?;
+    word.chars().all(|c| c.is_ascii_lowercase() || c == '-' || c == '_').then_some((word, rest.trim()))
+}
+
+/// An alarm about an object is the same one under whichever source it is filed.
+fn is_same_alarm(one: &Value, other: &Value) -> bool {
+    let subject = if one["object"].is_null() { "source" } else { "object" };
+    ["rule", subject, "path", "location", "message"].iter().all(|key| one[key] == other[key])
 }
 
 pub fn findings(output: &Output) -> Option<Vec<Value>> {

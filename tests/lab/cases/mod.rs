@@ -24,7 +24,7 @@ pub fn tests() -> Vec<Trial> {
         .collect();
     let mut tests = Vec::new();
     for &pair in Pair::all() {
-        for case in cases.iter().filter(|case| case.answer.applies_to(pair)).cloned() {
+        for case in cases.iter().filter(|case| case.is_played_on(pair)).cloned() {
             tests.push(harness::test(module_path!(), &format!("{pair}::{}", case.name), move || case.play(pair)));
         }
     }
@@ -38,6 +38,7 @@ struct Case {
     name: String,
     namespace: String,
     answer: Answer,
+    runs_argo_cd: bool,
 }
 
 impl Case {
@@ -48,11 +49,16 @@ impl Case {
         let namespace = stem.trim_matches('-').to_owned();
         let text = fs::read_to_string(&path).expect("a readable case");
         let answer = Answer::read(&text, &namespace).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        Self { path, name, namespace, answer }
+        Self { path, name, namespace, answer, runs_argo_cd: text.contains("argo_app ") }
+    }
+
+    /// Argo CD renders charts with a helm of its own and needs a recent Kubernetes, so one pair is enough for it.
+    fn is_played_on(&self, pair: Pair) -> bool {
+        self.answer.applies_to(pair) && (pair == Pair::usual() || !self.runs_argo_cd)
     }
 
     fn play(&self, pair: Pair) {
-        let cluster = Cluster::shared_for(pair);
+        let cluster = if self.runs_argo_cd { Cluster::shared_with_argo_cd() } else { Cluster::shared_for(pair) };
         let namespace = Namespace::create(&cluster, self.namespace.clone());
         let path = self.path.to_string_lossy();
         let set_up = namespace.try_sh(&format!("source {}", shlex::try_quote(&path).expect("a path without NUL")));

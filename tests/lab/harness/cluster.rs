@@ -31,7 +31,14 @@ pub struct Cluster {
 /// A failure to start is kept too, so that each test reports it without trying again.
 type Slot = Arc<OnceLock<Result<Arc<Cluster>, String>>>;
 
-static SHARED: Mutex<BTreeMap<Pair, Slot>> = Mutex::new(BTreeMap::new());
+/// The real Argo CD must not meet imitated Applications, and would watch every kind that other tests define.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Purpose {
+    General,
+    ArgoCd,
+}
+
+static SHARED: Mutex<BTreeMap<(Pair, Purpose), Slot>> = Mutex::new(BTreeMap::new());
 
 impl Cluster {
     /// The cluster that tests share. Keep to your own namespace in it.
@@ -40,8 +47,12 @@ impl Cluster {
     }
 
     pub fn shared_for(pair: Pair) -> Arc<Self> {
-        let slot = Arc::clone(SHARED.lock().expect("no panic under this lock").entry(pair).or_default());
-        slot.get_or_init(|| Self::launch(pair, &[]).map(Arc::new)).clone().unwrap_or_else(|reason| panic!("{reason}"))
+        Self::shared_by(pair, Purpose::General)
+    }
+
+    /// The cluster that tests of the real Argo CD share. The prelude's `argo_app` starts Argo CD in it.
+    pub fn shared_with_argo_cd() -> Arc<Self> {
+        Self::shared_by(Pair::usual(), Purpose::ArgoCd)
     }
 
     /// A cluster for one test, which may stop it or look at all of it. It ends when dropped.
@@ -151,6 +162,11 @@ impl Cluster {
 
     pub(super) fn stop_shared() {
         SHARED.lock().expect("no panic under this lock").clear();
+    }
+
+    fn shared_by(pair: Pair, purpose: Purpose) -> Arc<Self> {
+        let slot = Arc::clone(SHARED.lock().expect("no panic under this lock").entry((pair, purpose)).or_default());
+        slot.get_or_init(|| Self::launch(pair, &[]).map(Arc::new)).clone().unwrap_or_else(|reason| panic!("{reason}"))
     }
 
     fn new(pair: Pair, folder: PathBuf) -> Self {

@@ -50,7 +50,7 @@ pub fn tool(package: &str) -> PathBuf {
     output_of(Command::new(script("cluster")).args(["tool", package])).exits(0).stdout.trim_end().into()
 }
 
-/// One of the lab's scripts: `cluster`, `populate` or `prelude.sh`.
+/// One of the lab's scripts: `cluster`, `argocd`, `populate` or `prelude.sh`.
 pub fn script(name: &str) -> PathBuf {
     scripts().join(name)
 }
