@@ -21,7 +21,7 @@ use super::scope::Scope;
 use super::session::{Options, Purpose, Update};
 use super::store::Store;
 use super::topic::Topic;
-use super::{answers, present};
+use super::{answers, needed, present};
 use crate::feed::{Event, Feed, Link, Need};
 use crate::mask::Text;
 use crate::model::{Lookup, SourceId, sweep_shared};
@@ -154,7 +154,10 @@ impl Engine {
                 self.store.refresh();
                 self.feed.iter_mut().for_each(|feed| feed.refresh());
             }
-            Input::Events(reply) => drop(reply.send(self.store.events())),
+            Input::Events(reply) => {
+                let read = self.checks.values().chain([&self.roster_job]).flat_map(Job::read).copied().collect();
+                drop(reply.send(needed::of(self.store.events(), &self.scope, &read)));
+            }
             Input::Holdings(name, overview, reply) => {
                 drop(reply.send(self.compute(|context| Holdings::take(context, name, &overview)).0));
             }

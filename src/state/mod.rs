@@ -10,6 +10,7 @@ mod engine;
 mod index;
 mod job;
 mod journal;
+mod needed;
 mod present;
 mod reader;
 mod roster;

@@ -9,11 +9,15 @@ use crate::cli::console::{self, Console};
 use crate::cli::flags::{Desired, Global};
 use crate::cli::origin::Origin;
 use crate::cli::pass::Pass;
-use crate::feed::snapshot::{self, SaveError};
+use crate::feed::snapshot::{self, Contents, SaveError};
 use crate::mask::Text;
-use crate::model::Str;
+use crate::model::{Str, some_of};
 use crate::state::Purpose;
+use crate::view::Overview;
 use crate::view::format::count;
+
+/// How many releases and namespaces the closing summary names.
+const MOST_NAMED: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -30,6 +34,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let (pass, overview) = Pass::run(&origin, None, Purpose::Snapshot)?;
     let namespaces: Vec<_> = overview.namespaces.iter().map(|namespace| Str::from(&**namespace)).collect();
     let events = pass.session.masked_events();
+    let contents = describe(&Contents::of(&events), &overview);
     snapshot::save(&flags.file, &pass.identity, &namespaces, events, flags.force).map_err(with_advice)?;
 
     console.gaps(&Vec::from_iter(&overview.gaps));
@@ -40,9 +45,27 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let notes: String = overview.notes.iter().flat_map(|note| ["note: ", note, "\n"]).collect();
     let quoted = shlex::try_quote(&file)?;
     console::print(format!(
-        "{notes}Saved {releases}{gaps} in {file}, with secrets masked.\nOpen it with: kubedrift --from {quoted}\n"
+        "{notes}Saved {releases}{gaps} in {file}, with secrets masked. It holds:\n{contents}Open it with: kubedrift --from {quoted}\n"
     ))?;
     Ok(if overview.is_complete() { Status::Clean } else { Status::Incomplete })
+}
+
+fn describe(contents: &Contents, overview: &Overview) -> String {
+    let releases = overview.sources.iter().map(|source| format!("{}/{}", source.namespace, source.name));
+    let namespaces = contents.namespaces.iter().map(|namespace| Text::name(namespace).to_string());
+    let kinds = contents.whole.iter().map(|(kind, number)| format!("{number} {}", Text::name(kind)));
+    let whole: usize = contents.whole.iter().map(|(_, number)| number).sum();
+    let rows = [
+        ("Releases", overview.sources.len(), some_of(releases, MOST_NAMED)),
+        ("Helm revisions", contents.revisions, "manifests, values, notes and the chart's templates".into()),
+        ("Whole objects", whole, some_of(kinds, usize::MAX)),
+        ("Other objects", contents.metadata_only, "names, labels and annotations".into()),
+        ("Namespaces", contents.namespaces.len(), some_of(namespaces, MOST_NAMED)),
+    ];
+    let rows = rows.into_iter().filter(|(_, number, _)| *number > 0);
+    let mut lines: Vec<_> = rows.map(|(heading, number, what)| format!("  {heading} ({number}): {what}\n")).collect();
+    lines.push("  The cluster's version, kinds and schemas, and the names of your context and user\n".into());
+    lines.concat()
 }
 
 fn with_advice(error: SaveError) -> anyhow::Error {

@@ -143,7 +143,9 @@ impl Archive {
             other => matches!(other, Lookup::Absent) && saved.resource == *resource,
         };
         // kubectl's output does not say whether names or labels narrowed it, so a dump proves nothing absent.
-        let is_absent = !self.is_dump() && self.lists_over(resource, namespace).any(proves_absence);
+        // Nor does a snapshot outside its namespaces, where its lists keep only what was needed.
+        let is_covered = self.namespaces.is_empty() || self.namespaces.contains(namespace);
+        let is_absent = !self.is_dump() && is_covered && self.lists_over(resource, namespace).any(proves_absence);
         if is_absent { Lookup::Absent } else { self.not_recorded() }
     }
 

@@ -1,9 +1,11 @@
 //! The snapshot file: a feed's events as gzipped JSON lines. `docs/snapshots.md` describes the format.
 
+mod contents;
 mod read;
 mod save;
 mod wire;
 
+pub use contents::Contents;
 pub use read::{ReadError, read};
 pub use save::{SaveError, check_target, save};
 
