@@ -15,11 +15,14 @@ use crate::feed::{Address, Detail, Identity, Query};
 use crate::model::{Cause, Declared, Discovery, Lookup, Object, ObjectKey, Origin, Path, Step, Str, split_api_version};
 use crate::sources::helm::record::{Chart, ChartFiles, Depth, Manifest, Record, RecordKey};
 
+/// Deflate cannot make a text smaller than this many times.
+const BEST_COMPRESSION: u64 = 1032;
+
 /// All of it is read and its checksum checked, so a damaged file never shows in part.
 pub fn read(bytes: &[u8]) -> Result<Archive, ReadError> {
-    let mut input =
-        Input { gzip: BufReader::with_capacity(1 << 16, GzDecoder::new(bytes)), line: Vec::new(), total: 0 };
+    let mut input = Input { gzip: inflating(bytes), line: Vec::new() };
     input.header()?;
+    check_size(bytes, MAX_TOTAL_MIB << 20)?;
     let (mut values, mut objects, mut answers) = (Vec::new(), Vec::new(), Vec::new());
     loop {
         match serde_json::from_slice(input.next()?.ok_or(ReadError::CutOff)?).map_err(|_| ReadError::Damaged)? {
@@ -33,6 +36,19 @@ pub fn read(bytes: &[u8]) -> Result<Archive, ReadError> {
         return Err(ReadError::Damaged);
     }
     assemble(&Arc::new(Values(values)), objects, answers).ok_or(ReadError::Damaged)
+}
+
+/// Inflates the file once without keeping any of it, so that one that is too large is refused in little memory.
+fn check_size(bytes: &[u8], limit: u64) -> Result<(), ReadError> {
+    if bytes.len() as u64 * BEST_COMPRESSION <= limit {
+        return Ok(());
+    }
+    let size = io::copy(&mut inflating(bytes).take(limit + 1), &mut io::sink())?;
+    if size > limit { Err(ReadError::TooLarge) } else { Ok(()) }
+}
+
+fn inflating(bytes: &[u8]) -> BufReader<GzDecoder<&[u8]>> {
+    BufReader::with_capacity(1 << 18, GzDecoder::new(bytes))
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -49,10 +65,15 @@ pub enum ReadError {
     TooLarge,
 }
 
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> ReadError {
+        if error.kind() == io::ErrorKind::UnexpectedEof { ReadError::CutOff } else { ReadError::Damaged }
+    }
+}
+
 struct Input<'a> {
     gzip: BufReader<GzDecoder<&'a [u8]>>,
     line: Vec<u8>,
-    total: u64,
 }
 
 impl Input<'_> {
@@ -73,13 +94,8 @@ impl Input<'_> {
 
     fn next(&mut self) -> Result<Option<&[u8]>, ReadError> {
         self.line.clear();
-        let length = match self.gzip.by_ref().take((MAX_LINE_MIB << 20) + 1).read_until(b'\n', &mut self.line) {
-            Ok(length) => length as u64,
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(ReadError::CutOff),
-            Err(_) => return Err(ReadError::Damaged),
-        };
-        self.total += length;
-        if length > MAX_LINE_MIB << 20 || self.total > MAX_TOTAL_MIB << 20 {
+        let length = self.gzip.by_ref().take((MAX_LINE_MIB << 20) + 1).read_until(b'\n', &mut self.line)? as u64;
+        if length > MAX_LINE_MIB << 20 {
             return Err(ReadError::TooLarge);
         }
         Ok((length > 0).then_some(&self.line))

@@ -18,6 +18,8 @@ pub fn tests() -> Vec<Trial> {
         cut_damaged_and_newer_files_say_what_is_wrong,
         namespace_outside_the_snapshot_is_a_gap,
         what_was_forbidden_is_the_same_gap,
+        snapshot_of_a_namespace_holds_nothing_of_other_teams_and_says_what_it_holds,
+        file_that_unpacks_past_the_limit_is_refused_in_little_memory,
     ];
     [on_one_pair, tests_on_every_pair![every_command_gives_what_the_cluster_gave]].into_iter().flatten().collect()
 }
@@ -111,4 +113,47 @@ fn what_was_forbidden_is_the_same_gap() {
     user.kubedrift(["snapshot", "saved"]).in_folder(namespace.folder()).run().exits(2);
     let replayed = replay(&namespace, ["check"]).exits(2).json();
     assert_eq!((&replayed["gaps"], &replayed["findings"]), (&live["gaps"], &live["findings"]));
+}
+
+fn snapshot_of_a_namespace_holds_nothing_of_other_teams_and_says_what_it_holds() {
+    let cluster = Cluster::shared();
+    let [shop, hub] = ["narrowed", "hub"].map(|name| cluster.namespace(name));
+    shop.sh(SCENE);
+    shop.sh("argo_sync front <<<'{apiVersion: v1, kind: ConfigMap, metadata: {name: front}}'");
+    hub.sh(&format!(
+        r#"
+        deploys() {{
+          application "$1" <<<"spec: {{source: {{repoURL: 'file:///git/$1'}}, destination: {{name: in-cluster, namespace: $2}}}}
+status: {{resources: [{{version: v1, kind: ConfigMap, namespace: $2, name: $1}}]}}"
+        }}
+        deploys front {}
+        deploys payroll "$NS"
+        kubectl create clusterrole "payroll-$NS" --verb get --resource pods --dry-run=client -o yaml | release payroll"#,
+        shop.name()
+    ));
+    let saved = shop.kubedrift(["snapshot", "saved", "-n", shop.name()]).run().exits(0);
+    saved.says("Releases (2)").says("Helm revisions (2)").says("1 Application").says(hub.name());
+    let file = std::fs::File::open(shop.folder().join("saved")).expect("a snapshot");
+    let text = io::read_to_string(GzDecoder::new(file)).expect("gzip of text");
+    assert!(text.contains("file:///git/front"));
+    assert_eq!(text.lines().find(|line| line.contains("payroll")), None);
+    let live = shop.kubedrift(["check", "-n", shop.name(), "-o", "json"]).run();
+    assert_eq!(replay(&shop, ["check"]).json(), live.json());
+}
+
+fn file_that_unpacks_past_the_limit_is_refused_in_little_memory() {
+    let mut bomb = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    writeln!(bomb, r#"{{"format": "kubedrift-snapshot", "version": 1, "writer": "0.1.0"}}"#).expect("room in memory");
+    bomb.flush().expect("room in memory");
+    // A block that ends on a flush and refers to nothing before it can be repeated as it is.
+    let mut block = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::best());
+    writeln!(block, r#"{{"value": "{}"}}"#, "a".repeat(1 << 20)).and_then(|()| block.flush()).expect("room in memory");
+    let folder = tempfile::tempdir().expect("a folder");
+    let path = folder.path().join("bomb");
+    std::fs::write(&path, [&bomb.get_ref()[..], &block.get_ref().repeat(2500)].concat()).expect("a writable folder");
+
+    let mut limited = std::process::Command::new("bash");
+    limited.args(["-c", r#"ulimit -d 300000 && exec "$0" check --from "$1""#]).arg(Kubedrift::binary()).arg(path);
+    limited.env("KUBECONFIG", "/dev/null").env("HOME", folder.path());
+    crate::harness::output_of(&mut limited).exits(2).says("over the limit");
 }
