@@ -26,7 +26,12 @@ const CONTROL_PLANE: &[&str] =
 pub fn differences(left: &Object, right: &Object) -> Vec<Edit> {
     let compare = |ours, theirs| diff::compare(&left.key, Schema::UNKNOWN, ours, theirs).into_iter();
     let owners = [left, right].map(Ownership::of);
+    let earlier = earlier_side(left, right);
     let by_hand = |side: usize, path: &Path| {
+        // Whoever wrote the earlier value of one object did not make the change from it.
+        if earlier == Some(side) {
+            return None;
+        }
         owners[side].owners(path).actor(|it| managers::is_persons_tool(&it.name) && !managers::is_kubectl_apply(it))
     };
     let is_only_left = |difference: &Difference| difference.kind == Kind::Added && difference.declared.is_none();
@@ -37,6 +42,20 @@ pub fn differences(left: &Object, right: &Object) -> Vec<Edit> {
     let back = compare(&right.body, &left.body).filter(is_only_left);
     let back = back.map(|it| Edit { actor: by_hand(0, &it.live_path), ..Edit::from(&it).reversed() });
     onward.chain(back).filter(|edit| !always_differs(left, edit)).collect()
+}
+
+/// The position of the older side, where both are versions of one object.
+fn earlier_side(left: &Object, right: &Object) -> Option<usize> {
+    if !is_same_object(left, right) {
+        return None;
+    }
+    let [left, right] = [left, right].map(|object| object.resource_version.parse::<u64>().ok());
+    Some(usize::from(right? < left?))
+}
+
+pub fn is_same_object(left: &Object, right: &Object) -> bool {
+    let uid = left.body.at("metadata.uid");
+    !uid.is_null() && uid == right.body.at("metadata.uid")
 }
 
 fn always_differs(object: &Object, edit: &Edit) -> bool {

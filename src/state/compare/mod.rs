@@ -47,12 +47,21 @@ pub fn compare(left: &Holdings, right: &Holdings) -> Document {
     // Releases that are the same but for what is unknown come last.
     let (different, same): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(|outcome| differs(&outcome.sections));
     sections.extend(different.into_iter().chain(same).flat_map(|outcome| outcome.sections));
+    let mut gaps: Vec<_> = sides.into_iter().flat_map(|side| side.gaps.iter().map(|gap| gap_of(side, gap))).collect();
+    // A known difference settles the question. Without one, the hidden values may hold the only one.
+    if unknown > 0 && !differs(&sections) {
+        gaps.push(Gap {
+            what: Text::name(&count(unknown, "hidden value")),
+            reason: Text::name("a snapshot holds only stand-ins"),
+            advice: Some(Text::name("They may differ. Compare two live clusters, or dumps, to know.")),
+        });
+    }
     Document {
         sides: Some((left.name.clone(), right.name.clone())),
         summary: Text::name(&parts.join("; ")),
         differs: differs(&sections),
         sections,
-        gaps: sides.into_iter().flat_map(|side| side.gaps.iter().map(|gap| gap_of(side, gap))).collect(),
+        gaps,
     }
 }
 

@@ -155,6 +155,5 @@ fn names_own_namespace(held: [&Held; 2], edit: &Edit) -> bool {
 
 /// A snapshot and its own cluster share the objects that have not been written since, secrets and all.
 fn is_same_version(left: &Object, right: &Object) -> bool {
-    let uid = left.body.at("metadata.uid");
-    !uid.is_null() && uid == right.body.at("metadata.uid") && left.resource_version == right.resource_version
+    fields::is_same_object(left, right) && left.resource_version == right.resource_version
 }

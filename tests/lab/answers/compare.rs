@@ -9,6 +9,7 @@ pub fn tests() -> Vec<Trial> {
     crate::tests![
         two_clusters_differ_only_where_people_made_them,
         snapshot_tells_what_changed_since_and_calls_secrets_unknown,
+        change_since_a_snapshot_is_not_credited_to_the_editor_before_it,
     ]
 }
 
@@ -91,7 +92,8 @@ fn snapshot_tells_what_changed_since_and_calls_secrets_unknown() {
     discreet(kubedrift(&namespace, "compare dump.yaml admin").run()).says("greeting (differs, hidden)");
     run(&namespace, "snapshot after.kdsnap", 0);
     for right in ["admin", "after.kdsnap"] {
-        let report = run(&namespace, &format!("compare before.kdsnap {right} -o json"), 0).json();
+        let report = run(&namespace, &format!("compare before.kdsnap {right} -o json"), 2).json();
+        assert_eq!(each(&report["gaps"], "what"), ["4 hidden values"]);
         let note = "unknown whether they differ: values login, ConfigMap web data.conf, Secret web data.login, Secret web data.user";
         assert_eq!(each(&report["sections"], "note"), [note]);
     }
@@ -100,6 +102,17 @@ fn snapshot_tells_what_changed_since_and_calls_secrets_unknown() {
         .says("+     mode debug")
         .never_says("differs, hidden")
         .says("login, ConfigMap web data.conf");
+}
+
+fn change_since_a_snapshot_is_not_credited_to_the_editor_before_it() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("credited");
+    scene(&namespace, "web; k set image deploy/web app=web:hotfix");
+    run(&namespace, "snapshot before.kdsnap", 0);
+    scene(&namespace, "web 1.0.0 --set tag=2.0; k label deploy/web tier=front");
+    for sides in ["before.kdsnap admin", "admin before.kdsnap"] {
+        run(&namespace, &format!("compare {sides}"), 1).says("web:2.0").says("kubectl-label").never_says("kubectl-set");
+    }
 }
 
 /// A kubeconfig with a context for each user, under the given name.
