@@ -109,7 +109,7 @@ impl Shortfalls {
                     "managedFields",
                     "Without them, additions made by hand are not found and no change has an actor. Dump with --show-managed-fields.",
                 )),
-                (Skipped::Schemas, Cause::NotRecorded | Cause::Unreachable) => {
+                (Skipped::Schemas, Cause::Unreachable) => {
                     self.gaps.push(gap("the server's schemas", "Without them, a misspelt field looks like a removed one."));
                 }
                 (Skipped::Schemas, _) => self.notes.push(format!("Objects were compared without schemas: {}.", why.reason)),

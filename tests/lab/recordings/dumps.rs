@@ -1,13 +1,15 @@
 //! `--from` on what kubectl printed.
 
-use serde_json::Value;
-
 use super::{SCENE, SCENE_ALARMS, alarms, assert_gap};
 use crate::harness::{Cluster, Kubedrift, Namespace, Output, Pair, Trial};
 use crate::{tests, tests_on_every_pair};
 
 pub fn tests() -> Vec<Trial> {
-    let on_one_pair = tests![what_a_dump_lacks_is_a_named_gap, must_gather_without_secret_data_raises_no_alarm];
+    let on_one_pair = tests![
+        command_in_the_manual_dumps_a_healthy_release_whole,
+        what_a_dump_lacks_is_a_named_gap,
+        must_gather_without_secret_data_raises_no_alarm
+    ];
     [on_one_pair, tests_on_every_pair![every_form_of_dump_gives_the_findings]].into_iter().flatten().collect()
 }
 
@@ -42,11 +44,20 @@ fn from(namespace: &Namespace, path: &str) -> Kubedrift {
     Kubedrift::new(["check", "-o", "json", "--from", path]).in_folder(namespace.folder())
 }
 
-/// No dump has schemas, so none is complete.
-fn report(mut run: Kubedrift) -> Value {
-    let report = run.run().exits(2).json();
-    assert_gap(&report, &["schema"]);
-    report
+fn command_in_the_manual_dumps_a_healthy_release_whole() {
+    let manual = include_str!("../../../docs/snapshots.md");
+    let example = manual.split("```").find(|block| block.contains(">shop.yaml")).expect("an example of a dump");
+    let dump: Vec<_> = example.lines().skip(1).filter(|line| !line.starts_with("kubedrift ")).collect();
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("manual");
+    namespace.sh(r#"
+        helm create cart
+        k create role cart --verb get --resource pods --dry-run=client -o yaml >cart/templates/role.yaml
+        k create pdb cart --selector app.kubernetes.io/name=cart --min-available 1 --dry-run=client -o yaml >cart/templates/pdb.yaml
+        helm install cart ./cart --namespace "$NS" --set ingress.enabled=true"#);
+    namespace.sh(&dump.join("\n").replace("-n shop", "-n \"$NS\""));
+    let report = from(&namespace, "shop.yaml").run().exits(0).json();
+    assert!(report["notes"].to_string().contains("without schemas"), "{report:#}");
 }
 
 fn every_form_of_dump_gives_the_findings(pair: Pair) {
@@ -66,13 +77,13 @@ fn every_form_of_dump_gives_the_findings(pair: Pair) {
         { cat tree/core/secrets.json; echo '==== START logs: a: b ===='; cat tree/apps/*; k get cm cart -o json --show-managed-fields; } >mixed.txt"#);
     let piped = from(&namespace, "-").stdin(namespace.sh("cat list.yaml"));
     let paths = ["list.yaml", "list.json", "powershell.txt", "tree", "mixed.txt"];
-    for (name, run) in paths.map(|path| (path, from(&namespace, path))).into_iter().chain([("-", piped)]) {
-        let report = report(run);
+    for (name, mut run) in paths.map(|path| (path, from(&namespace, path))).into_iter().chain([("-", piped)]) {
+        let report = run.run().exits(if name == "mixed.txt" { 2 } else { 1 }).json();
         assert_eq!(alarms(&report), SCENE_ALARMS, "{name}");
         assert!(report["findings"].to_string().contains("kubectl-set"), "{name}: {report:#}");
         assert_eq!(
             report["gaps"].as_array().map(Vec::len),
-            Some(1 + usize::from(name == "mixed.txt")),
+            Some(usize::from(name == "mixed.txt")),
             "{name}: {report:#}"
         );
     }
