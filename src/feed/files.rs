@@ -1,5 +1,6 @@
 //! Reads the files, folders and standard input that the user names, as text.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -8,70 +9,114 @@ use std::sync::Arc;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::model::SourceFile;
+use crate::sources::files::Argument;
 
 /// Above a dump of everything in a large cluster.
 const MAX_FILE_MIB: u64 = 1024;
 const STDIN: &str = "-";
+const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+/// These follow a manifest's extension, as in `web.yaml.j2`.
+const TEMPLATE_EXTENSIONS: [&str; 7] = ["j2", "jinja", "jinja2", "gotmpl", "tmpl", "tpl", "tftpl"];
 
-#[derive(Debug, Default)]
-pub struct Files {
-    /// What the user typed, which names the source.
-    pub label: String,
-    pub files: Vec<Arc<SourceFile>>,
-    /// Each path that could not be read, and why.
-    pub unreadable: Vec<(String, String)>,
+/// What the paths on the command line lead to.
+pub type Files = Vec<Argument>;
+
+/// What a path stands for, in name order.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Each file, or a path that cannot be read with the reason.
+    pub files: Vec<Result<PathBuf, (String, String)>>,
+    templates: Vec<String>,
 }
 
 /// A folder stands for the YAML and JSON files below it, and `-` for standard input.
 pub fn read(paths: &[PathBuf]) -> Files {
-    let label = paths.iter().map(|path| name(path)).collect::<Vec<_>>().join(", ");
-    let mut files = Files { label, ..Files::default() };
-    let mut seen = std::collections::HashSet::new();
-    for found in paths.iter().flat_map(|path| expand(path)) {
-        // A file that two arguments lead to declares its objects once.
-        if found.as_ref().is_ok_and(|path| !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))) {
-            continue;
+    // A file that two paths lead to is read once.
+    let mut known = HashMap::new();
+    let mut read_once = |path: PathBuf| {
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        known.entry(real).or_insert_with(|| read_file(&path).map(Arc::new)).clone()
+    };
+    let argument = |path: &PathBuf| {
+        let Listing { files, templates } = list(path);
+        let mut argument = Argument { name: name(path), is_folder: is_folder(path), templates, ..Argument::default() };
+        for found in files {
+            match found.and_then(&mut read_once) {
+                Ok(file) => argument.files.push(file),
+                Err(unreadable) => argument.unreadable.push(unreadable),
+            }
         }
-        match found.and_then(|path| read_file(&path)) {
-            Ok(file) => files.files.push(Arc::new(file)),
-            Err(unreadable) => files.unreadable.push(unreadable),
-        }
-    }
-    files
+        argument
+    };
+    paths.iter().map(argument).collect()
 }
 
-/// The files that a path stands for, in name order, and each folder that cannot be read with the reason.
-pub(super) fn expand(path: &Path) -> Vec<Result<PathBuf, (String, String)>> {
-    if !is_folder(path) {
-        return vec![Ok(path.into())];
+/// Links are followed. A folder that several of them lead to is listed once.
+pub(super) fn list(root: &Path) -> Listing {
+    if !is_folder(root) {
+        return Listing { files: vec![Ok(root.into())], ..Listing::default() };
     }
-    let walk = WalkDir::new(path).sort_by_file_name().into_iter();
-    let found =
-        walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped_folder(entry)).filter_map(|entry| match entry {
-            Ok(entry) => could_hold_manifests(entry.path()).then(|| Ok(entry.into_path())),
-            Err(error) => {
-                let reason = error.io_error().map_or_else(|| error.to_string(), io::Error::to_string);
-                Some(Err((name(error.path().unwrap_or(path)), reason)))
+    let (mut listing, mut entered) = (Listing::default(), HashSet::new());
+    let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = walk.next() {
+        match entry {
+            Ok(folder) if folder.file_type().is_dir() => {
+                if folder.depth() > 0 && is_hidden(folder.path()) {
+                    walk.skip_current_dir();
+                } else if folder.depth() > 0 && holds_chart_templates(folder.path()) {
+                    listing.templates.push(name(folder.path()));
+                    walk.skip_current_dir();
+                } else if !entered.insert(folder.path().canonicalize().unwrap_or_else(|_| folder.into_path())) {
+                    walk.skip_current_dir();
+                }
             }
-        });
-    found.collect()
+            Ok(file) => listing.add(&file),
+            Err(error) => listing.add_error(&error, root),
+        }
+    }
+    listing
+}
+
+impl Listing {
+    fn add(&mut self, entry: &DirEntry) {
+        let path = entry.path();
+        if has_extension(path, &MANIFEST_EXTENSIONS) {
+            // Reading a pipe would block for ever.
+            let is_regular = entry.file_type().is_file();
+            self.files.push(if is_regular { Ok(path.into()) } else { Err((name(path), "not a regular file".into())) });
+        } else if has_extension(path, &TEMPLATE_EXTENSIONS)
+            && has_extension(&path.with_extension(""), &MANIFEST_EXTENSIONS)
+        {
+            self.templates.push(name(path));
+        }
+    }
+
+    fn add_error(&mut self, error: &walkdir::Error, root: &Path) {
+        // A link back to a folder that is being listed hides nothing.
+        let Some(cause) = error.io_error() else { return };
+        let path = error.path().unwrap_or(root);
+        let could_be_folder = !is_hidden(path) && (path.extension().is_none() || path.is_dir());
+        if path == root || could_be_folder || has_extension(path, &MANIFEST_EXTENSIONS) {
+            self.files.push(Err((name(path), cause.to_string())));
+        }
+    }
 }
 
 pub(super) fn is_folder(path: &Path) -> bool {
     path != STDIN && path.is_dir()
 }
 
-/// A chart's templates are not YAML until Helm has rendered them.
-fn is_skipped_folder(entry: &DirEntry) -> bool {
-    let is_templates = || entry.file_name() == "templates" && entry.path().with_file_name("Chart.yaml").is_file();
-    entry.file_type().is_dir() && (entry.file_name().as_encoded_bytes().starts_with(b".") || is_templates())
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn could_hold_manifests(path: &Path) -> bool {
-    let is_known =
-        |extension: &std::ffi::OsStr| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-    // A pipe would block for ever, whereas a dangling link is worth reporting.
-    path.extension().is_some_and(is_known) && (path.is_file() || !path.exists())
+/// They are not YAML until Helm has rendered them.
+fn holds_chart_templates(folder: &Path) -> bool {
+    folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file()
+}
+
+fn has_extension(path: &Path, known: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 pub(super) fn read_file(path: &Path) -> Result<SourceFile, (String, String)> {
@@ -118,15 +163,16 @@ mod tests {
             fs::create_dir_all(at(name).parent().unwrap()).and_then(|()| fs::write(at(name), name)).unwrap();
         }
         let files = read(&[at(""), at("a/../b.YML"), at("absent.yaml")]);
-        let texts: Vec<_> = files.files.iter().map(|file| &file.text).collect();
+        let texts: Vec<_> = files[0].files.iter().map(|file| &file.text).collect();
         assert_eq!(texts, ["a/templates/x.json", "b.YML", "chart/Chart.yaml"]);
-        assert!(matches!(&*files.unreadable, [(name, _)] if name.ends_with("absent.yaml")));
+        assert!(Arc::ptr_eq(&files[0].files[1], &files[1].files[0]));
+        assert!(matches!(&*files[2].unreadable, [(name, _)] if name.ends_with("absent.yaml")));
     }
 
     #[test]
     fn file_over_the_limit_is_refused_unread() {
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len((MAX_FILE_MIB << 20) + 1).unwrap();
-        assert_eq!(read(&[file.path().into()]).unreadable[0].1, "larger than the limit of 1024 MiB");
+        assert_eq!(read(&[file.path().into()])[0].unreadable[0].1, "larger than the limit of 1024 MiB");
     }
 }

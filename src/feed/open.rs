@@ -13,7 +13,7 @@ pub fn open(path: &Path) -> Result<Archive, OpenError> {
     let name = files::name(path);
     let parts = if files::is_folder(path) {
         let read = |found: Result<_, _>| found.and_then(|path: std::path::PathBuf| files::read_file(&path));
-        files::expand(path).into_par_iter().map(|found| dump::Part::read(read(found))).collect()
+        files::list(path).files.into_par_iter().map(|found| dump::Part::read(read(found))).collect()
     } else {
         let bytes = files::read_bytes(path).map_err(|cause| OpenError::Unreadable { name: name.clone(), cause })?;
         if bytes.starts_with(&snapshot::MAGIC) {

@@ -60,6 +60,9 @@ impl Manifests {
     }
 
     fn add_items(&mut self, Parsed { value: mut list, spellings }: Parsed, place: &Place, within: &Path) {
+        if list.entries().all(|(key, _)| key != "items") && list.entries().any(|(_, value)| !value.items().is_empty()) {
+            return self.lacks("items", place, within);
+        }
         let Some(Value::List(items)) = list.get_mut("items").map(std::mem::take) else { return };
         let mut items: Vec<_> = items.into_iter().map(|value| Parsed { value, spellings: Vec::new() }).collect();
         for (path, spelling) in spellings {

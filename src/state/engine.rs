@@ -75,8 +75,7 @@ impl Engine {
     pub fn new(feed: Option<Box<dyn Feed>>, options: Options, deliver: Box<dyn Fn(Update) + Send>) -> Engine {
         let default_namespace = options.scope.namespaces.first().unwrap_or(&options.identity.default_namespace);
         let default_namespace = if default_namespace.is_empty() { "default" } else { default_namespace };
-        let files =
-            options.files.as_ref().map(|it| FileSet::read(&it.label, &it.files, &it.unreadable, default_namespace));
+        let files = options.files.as_ref().map(|it| FileSet::read(it, default_namespace));
         let mut store = Store::default();
         store.discovery = feed.is_none().then_some(Lookup::Absent);
         Engine {
@@ -200,7 +199,9 @@ impl Engine {
 
     fn find_sources(&mut self) {
         let (roster, trace) = self.compute(|context| match context.files {
-            Some(files) => Roster { sources: [files.id.clone()].into(), ..Roster::default() },
+            Some(files) => {
+                Roster { sources: [files.id.clone()].into(), notes: files.notes.clone(), ..Roster::default() }
+            }
             None => roster::find(&context.cluster, &context.options.identity.default_namespace),
         });
         let job = self.follow(trace);

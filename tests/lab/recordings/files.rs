@@ -1,6 +1,7 @@
 //! `check -f` on files as people save them.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 
 use serde_json::Value;
 
@@ -15,6 +16,11 @@ pub fn tests() -> Vec<Trial> {
         broken_document_is_a_gap_and_hides_no_other,
         manifest_without_a_name_is_a_gap,
         path_without_a_manifest_is_never_clean,
+        each_named_path_must_yield_an_object,
+        manifest_that_yields_no_object_is_a_gap,
+        settings_of_tools_are_no_gap,
+        linked_folders_are_read_once,
+        template_in_a_folder_is_a_note,
     ]
 }
 
@@ -111,4 +117,102 @@ fn path_without_a_manifest_is_never_clean() {
     for path in ["-", "absent.yaml"] {
         Kubedrift::new(["check", "--offline", "-f", path]).run().exits(2);
     }
+}
+
+const GOOD: (&str, &[u8]) = ("good.yaml", b"{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}");
+
+fn each_named_path_must_yield_an_object() {
+    for (path, name) in
+        [("empty.yaml", "empty.yaml"), ("values.yaml", "values.yaml"), ("-", "standard input"), ("none", "none")]
+    {
+        let mut run = Kubedrift::new(["check", "--offline", "-o", "json", "-f", GOOD.0, "-f", GOOD.0, "-f", path]);
+        for (name, content) in [GOOD, ("empty.yaml", b""), ("values.yaml", b"replicas: 1")] {
+            fs::write(run.home().join(name), content).expect("a file");
+        }
+        fs::create_dir(run.home().join("none")).expect("a folder");
+        let report = run.run().exits(2).json();
+        assert_gap(&report, &[name, "no manifest"]);
+        assert_eq!((report["gaps"][1].is_null(), &report["sources"][0]["objects"]), (true, &1.into()), "{report:#}");
+    }
+}
+
+fn manifest_that_yields_no_object_is_a_gap() {
+    for (text, cause) in [
+        ("apiVersion: v1\nkind: ConfigMap\nmetdata: {name: a}", "`metdata`"),
+        ("apiVersion: example.com/v1\nkind: Gadget\nMetadata: {name: a}", "`Metadata`"),
+        ("apiVersion: example.com/v1\nkind: Gadget\nspec: {size: 1}", "no metadata.name"),
+        ("apiVersion: v1\nkind: Namespace\nname: a", "no metadata.name"),
+        ("ApiVersion: v1\nKind: Namespace\nMetadata: {Name: a}", "spelt"),
+        ("apiVersion: v1\nknid: Service\nmetdata: {name: a}", "spelt"),
+        ("metadata: {name: a}\nspec: {replicas: 1}", "no apiVersion"),
+        ("apiVersion:v1\nkind:Namespace", "spelt"),
+        ("- {apiVersion: v1, kind: Namespace, metadata: {name: a}}", "bare list"),
+        ("apiVersion: v1\nitems: [{apiVersion: v1, kind: Namespace, metadata: {name: a}}]", "no kind"),
+        ("apiVersion: v1\nkind: List\nitmes: [{apiVersion: v1, kind: Namespace, metadata: {name: a}}]", "no items"),
+        (&"apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n".repeat(2), "`---`"),
+        (&"apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n...\n".repeat(2), "`---`"),
+        (&"{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n".repeat(2), "`---`"),
+        ("groups:\n- summary: {{ $labels.pod }} is down", "line 2"),
+        ("a: \"{{ .Name }}\"\nb: c: d", "line 2"),
+    ] {
+        assert_gap(&check(&[GOOD, ("bad.yaml", text.as_bytes())]).exits(2).json(), &["bad.yaml", cause]);
+    }
+}
+
+fn settings_of_tools_are_no_gap() {
+    for text in [
+        "{apiVersion: v1, kind: Config, clusters: []}",
+        "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, name: dev, nodes: []}",
+        "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: []}",
+        "{apiVersion: skaffold/v4beta6, kind: Config, build: {}}",
+        "{kind: Deployment, metadata: {labels: {}}, data: {}}",
+        "[{op: replace, path: /spec/replicas, value: 2}]",
+    ] {
+        check(&[GOOD, ("other.yaml", text.as_bytes())]).exits(0);
+    }
+}
+
+fn linked_folders_are_read_once() {
+    let mut run = Kubedrift::new(["check", "--offline", "-o", "json", "-f", "deploy"]);
+    let home = run.home().to_owned();
+    let link = |name: &str, target: &str| symlink(target, home.join(name)).expect("a link");
+    // Twenty folders with two links each to the next make a million ways to the last.
+    for level in 0..=20 {
+        fs::create_dir(home.join(level.to_string())).expect("a folder");
+    }
+    for level in 0..20 {
+        for name in ["a", "b"] {
+            link(&format!("{level}/{name}"), &format!("../{}", level + 1));
+        }
+    }
+    fs::create_dir(home.join("deploy"))
+        .and_then(|()| fs::write(home.join("deploy/good.yaml"), GOOD.1))
+        .expect("a file");
+    fs::write(home.join("20/web.yaml"), MANIFEST).expect("a file");
+    link("deploy/base", "../0");
+    link("deploy/loop", ".");
+    link("deploy/README.md", "gone");
+    let report = run.run().exits(1).json();
+    assert_eq!(alarms(&report), ALARMS);
+
+    link("deploy/overlay", "gone");
+    assert_gap(&run.run().exits(2).json(), &["deploy/overlay"]);
+}
+
+fn template_in_a_folder_is_a_note() {
+    let jinja =
+        b"{# web #}\n{% for name in names %}\n---\nkind: Pod\nmetadata:\n  name: {{ name }}-web\n{% endfor %}\n";
+    let go =
+        b"{{- if .On }}\nkind: Pod\nmetadata:\n  labels: {{ include \"a\" . | nindent 4 }}\n    a: {{ .A }}\n{{ end }}";
+    for (name, text, noted) in [
+        ("a.yaml", &jinja[..], "a.yaml"),
+        ("a.yaml", go, "a.yaml"),
+        ("a.yaml.j2", jinja, "a.yaml.j2"),
+        ("chart/templates/a.yaml", go, "chart/templates"),
+        ("a.yaml", b"", "Empty files: ./a.yaml"),
+    ] {
+        let report = check(&[GOOD, ("chart/Chart.yaml", b"name: chart"), (name, text)]).exits(0).json();
+        assert!(report["notes"][0].to_string().contains(noted), "{report:#}");
+    }
+    Kubedrift::new(["check", "--offline", "-f", "-"]).stdin(jinja).run().exits(2).says("standard input, line");
 }
