@@ -2,29 +2,50 @@
 //!
 //! serde_yaml names the line of an error only if it arises inside a visitor, so values are judged in visitors.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs, io};
+use std::{env, fmt};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail, ensure};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::model::Rule;
 use crate::rules::ignore::IgnoreRule;
+use crate::yaml;
+
+/// Room for some ten thousand rules.
+const MAX_MIB: u64 = 1;
 
 /// A file that the user names must exist. The one in their config folder need not.
 pub fn ignore_rules(named: Option<&Path>) -> anyhow::Result<Vec<IgnoreRule>> {
     let Some(path) = named.map(PathBuf::from).or_else(usual_path) else { return Ok(Vec::new()) };
-    let bytes = match fs::read(&path) {
+    let mut bytes = Vec::new();
+    match File::open(&path).and_then(|file| file.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)) {
         Err(error) if named.is_none() && is_absent(&error) => return Ok(Vec::new()),
         read => read.with_context(|| format!("cannot read the config {}", path.display()))?,
     };
-    let config: Option<Config> = serde_yaml::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
-        .map_err(|error| anyhow!("cannot use the config {}\n{error}", path.display()))?;
-    let rules: Vec<_> = config.and_then(|config| config.ignore).into_iter().flatten().map(|entry| entry.0).collect();
+    let rules = parse(&bytes).map_err(|error| anyhow!("cannot use the config {}\n{error}", path.display()))?;
     log::info!("{} ignore rules from {}", rules.len(), path.display());
     Ok(rules)
+}
+
+fn parse(bytes: &[u8]) -> anyhow::Result<Vec<IgnoreRule>> {
+    ensure!(bytes.len() as u64 <= MAX_MIB << 20, "it is larger than the limit of {MAX_MIB} MiB");
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // serde_yaml limits neither nesting nor what aliases copy, so it is given only what our own reader has accepted.
+    let in_any_document = yaml::documents(&text).filter_map(|document| document.parsed.err());
+    let mut errors = yaml::parse(&text)
+        .err()
+        .into_iter()
+        .chain(in_any_document.filter(|error| error.problem == yaml::Problem::TooDeep));
+    if let Some(yaml::Error { line, problem }) = errors.next() {
+        bail!("line {line} cannot be read: {problem}");
+    }
+    let config: Option<Config> = serde_yaml::from_str(&text)?;
+    Ok(config.and_then(|config| config.ignore).into_iter().flatten().map(|entry| entry.0).collect())
 }
 
 fn usual_path() -> Option<PathBuf> {

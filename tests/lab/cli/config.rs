@@ -9,6 +9,7 @@ pub fn tests() -> Vec<Trial> {
     tests![
         mistakes_name_their_line,
         named_file_must_exist,
+        file_past_a_limit_is_refused,
         usual_file_is_read_however_it_was_saved,
         each_key_turns_only_its_findings_into_info,
     ]
@@ -40,6 +41,19 @@ fn mistakes_name_their_line() {
         let config = format!("ignore:\n  - {{kind: Pod, reason: fine}}\n{entry}\n");
         check_with(config.as_bytes()).exits(2).says("config.yaml").says(mistake).says(&format!("line {line} "));
     }
+}
+
+fn file_past_a_limit_is_refused() {
+    let copies = format!("ignore:\n- &a {{kind: Pod, reason: {}}}\n{}", "x".repeat(400_000), "- *a\n".repeat(100_000));
+    for (config, limit) in [
+        (format!("ignore: {}", "[".repeat(200_000)), "100 levels"),
+        (format!("ignore: []\n---\n{}", "[".repeat(200_000)), "100 levels"),
+        (copies, "aliases expand past"),
+    ] {
+        check_with(config.as_bytes()).exits(2).says("config.yaml").says(limit);
+    }
+    Kubedrift::new(["check", "--demo", "--config", "/dev/zero"]).run().exits(2).says("limit of 1 MiB");
+    check_with(b"ignore: [{kind: Pod, reason: &why agreed}, {rule: label-invalid, reason: *why}]").exits(0);
 }
 
 fn named_file_must_exist() {
