@@ -1,9 +1,9 @@
 //! Every kubeconfig that kubectl accepts works, and every one that does not says why without giving a secret away.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
+use std::{fs, mem};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -16,8 +16,9 @@ use crate::tests;
 /// Stands for any credential in a kubeconfig that does not work.
 const SECRET: &str = "s3cr3t-never-printed";
 
-/// Their middle parts are `{"exp":99999999999}` and `{"exp":1}`.
+/// Their middle parts are `{"exp":99999999999}`, the same again, and `{"exp":1}`.
 const LASTING_ID_TOKEN: &str = "e30.eyJleHAiOjk5OTk5OTk5OTk5fQ.e30";
+const RENEWED_ID_TOKEN: &str = "e30.eyJleHAiOjk5OTk5OTk5OTk5fQ.bmV3";
 const EXPIRED_ID_TOKEN: &str = "e30.eyJleHAiOjF9.e30";
 
 pub fn tests() -> Vec<Trial> {
@@ -34,8 +35,10 @@ pub fn tests() -> Vec<Trial> {
         authorities_of_each_curve_that_sign_with_sha512,
         proxies_in_the_kubeconfig_and_the_environment,
         oidc_provider_sends_its_token,
-        oidc_token_is_refreshed_at_a_private_issuer,
+        oidc_token_is_renewed_by_kubectl_alone,
+        ui_takes_up_the_oidc_token_that_kubectl_saves,
         plugin_prompts_once_before_the_ui_starts,
+        kubeconfig_from_a_pipe_serves_every_session,
         plugin_is_kept_off_the_terminal_after_that,
         failing_plugin_is_named_and_not_quoted,
         missing_kubeconfig_and_unknown_context_say_what_to_do,
@@ -352,42 +355,60 @@ fn oidc_provider_sends_its_token() {
     works(bench.check(json!({"server": server(proxy.port())}), user));
 }
 
-/// The issuer has the cluster's own authority, and a client with no secret, which it wants named in the form.
-fn oidc_token_is_refreshed_at_a_private_issuer() {
-    let bench = Bench::new();
+/// A server and its issuer, which accepts the refresh token once. Returns a kubeconfig with that `id-token` too.
+fn with_issuer(bench: &Bench, id_token: &str) -> (Proxy, PathBuf) {
     let proxy = Proxy::to(&bench.cluster);
     let issuer = format!("{}/issuer", server(proxy.port()));
     let metadata = json!({"token_endpoint": format!("{issuer}/token")});
+    let mut is_spent = false;
     proxy.rule(move |request| match request.split(' ').nth(1) {
         Some("/issuer/.well-known/openid-configuration") => Action::Answer(metadata.clone()),
-        Some("/issuer/token") if request.contains("refresh_token=good") && request.contains("client_id=me") => {
-            Action::Answer(json!({"id_token": LASTING_ID_TOKEN, "access_token": "unused"}))
-        }
-        Some("/issuer/token") => Action::Refuse(400),
+        Some("/issuer/token") if mem::replace(&mut is_spent, true) => Action::Refuse(400),
+        Some("/issuer/token") => Action::Answer(json!({"id_token": LASTING_ID_TOKEN, "access_token": "unused"})),
         _ => Action::Rewrite(LASTING_ID_TOKEN, "admin-token"),
     });
-    let kubeconfig = |refresh_token: &str, authority: PathBuf| {
-        let config = json!({"idp-issuer-url": issuer, "idp-certificate-authority": authority, "client-id": "me",
-            "id-token": EXPIRED_ID_TOKEN, "refresh-token": refresh_token});
-        bench.kubeconfig(
-            json!({"server": server(proxy.port())}),
-            json!({"auth-provider": {"name": "oidc", "config": config}}),
-        )
-    };
-    let path = kubeconfig("good", bench.path("ca.crt"));
-    let written = fs::read(&path).expect("a kubeconfig");
-    works(check().kubeconfig(&path).run());
-    let refreshes = proxy.count("openid-configuration");
-    Kubedrift::new(["compare", "lab", "lab", "-n", &NAMESPACE]).kubeconfig(&path).run().exits(0);
-    assert_eq!(proxy.count("openid-configuration"), refreshes + 1, "both sides share one login");
-    assert_eq!(fs::read(&path).expect("a kubeconfig"), written);
-    assert!(bench.kubectl_accepts(&path));
+    let config = json!({"idp-issuer-url": issuer, "idp-certificate-authority": bench.path("ca.crt"),
+        "client-id": "me", "id-token": id_token, "refresh-token": SECRET});
+    let user = json!({"auth-provider": {"name": "oidc", "config": config}});
+    let path = bench.kubeconfig(json!({"server": server(proxy.port())}), user);
+    (proxy, path)
+}
 
-    fails(check().kubeconfig(kubeconfig(SECRET, bench.path("ca.crt"))).run(), "answered 400", "Log in again");
-    bench.sh(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=other -keyout key -out crt",
-    );
-    fails(check().kubeconfig(kubeconfig("good", bench.path("crt"))).run(), "unknown authority", "auth-provider");
+fn oidc_token_is_renewed_by_kubectl_alone() {
+    let bench = Bench::new();
+    let (proxy, path) = with_issuer(&bench, EXPIRED_ID_TOKEN);
+    let check = || check().args(["--kubeconfig"]).args([&path]).run();
+    let refused = check();
+    let command = refused.stderr.split('`').nth(1).expect("a command").to_owned();
+    fails(refused, "id-token has expired", "Run that");
+    assert_eq!(proxy.count("/issuer"), 0);
+
+    bench.cluster.sh(&command);
+    works(check());
+    assert_eq!(proxy.count("/issuer/token"), 1);
+}
+
+fn ui_takes_up_the_oidc_token_that_kubectl_saves() {
+    let bench = Bench::new();
+    let (proxy, path) = with_issuer(&bench, LASTING_ID_TOKEN);
+    let mut terminal = Kubedrift::new(["-n", &NAMESPACE]).kubeconfig(&path).terminal(160, 24);
+    terminal.wait_for("web-1.0.0");
+
+    let text = fs::read_to_string(&path).expect("a kubeconfig");
+    bench.write("config", text.replace(LASTING_ID_TOKEN, EXPIRED_ID_TOKEN));
+    proxy.rule(|_| Action::Refuse(401));
+    terminal.wait_for("kubectl --context lab version");
+    assert_eq!(proxy.count("/issuer"), 0);
+
+    proxy.rule(|request| {
+        if request.contains(RENEWED_ID_TOKEN) {
+            Action::Rewrite(RENEWED_ID_TOKEN, "admin-token")
+        } else {
+            Action::Refuse(401)
+        }
+    });
+    bench.write("config", text.replace(LASTING_ID_TOKEN, RENEWED_ID_TOKEN));
+    terminal.wait_for("LIVE");
 }
 
 fn service_account_of_a_pod() {
@@ -410,6 +431,19 @@ fn plugin_prompts_once_before_the_ui_starts() {
         Kubedrift::new(["web", "-n", &NAMESPACE]).kubeconfig(bench.kubeconfig(json!({}), user)).terminal(120, 24);
     terminal.wait_for("Token?").send("admin-token\r").wait_for("There is no alarm");
     terminal.send(":ns default\r").wait_for("ns:default");
+    assert_eq!(bench.plugin_runs(), 1);
+}
+
+/// `kubedrift RELEASE` looks for its release in one session, and shows it in another.
+fn kubeconfig_from_a_pipe_serves_every_session() {
+    let bench = Bench::new();
+    let user = bench.plugin(r#"echo '{"status": {"token": "admin-token"}}'"#);
+    bench.kubeconfig(json!({}), user);
+    bench.sh("mkfifo pipe; timeout 60 sh -c 'cat config >pipe' &");
+    Kubedrift::new(["web", "-n", &NAMESPACE])
+        .kubeconfig(bench.path("pipe"))
+        .terminal(120, 24)
+        .wait_for("There is no alarm");
     assert_eq!(bench.plugin_runs(), 1);
 }
 

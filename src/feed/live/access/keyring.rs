@@ -19,7 +19,7 @@ const BETWEEN_LOGINS: Duration = Duration::from_secs(1);
 /// The wait after a login that failed, or whose credentials the server never took.
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 
-/// The logins made so far, by `Target::login`. Connecting again must not prompt again, nor spend a refresh token twice.
+/// The logins made so far, by `Target::login`. Connecting again must not prompt again.
 static KEYRINGS: Mutex<BTreeMap<String, Arc<Keyring>>> = Mutex::const_new(BTreeMap::new());
 
 pub struct Keyring {
@@ -40,7 +40,7 @@ impl Keyring {
         if let Some(known) = all.get(&target.login) {
             return Ok(known.clone());
         }
-        let login = Login::new(&target.config, patience)?;
+        let login = Login::new(target, patience)?;
         let credentials = Arc::new(login.obtain(may_prompt).await?);
         let latest = Latest { credentials, tried: Instant::now(), failure: None };
         let keyring = Arc::new(Keyring { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) });

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::{env, fs, io};
 
 use kube::Config;
@@ -27,6 +28,16 @@ pub struct Target {
     pub identity: Identity,
     /// All that a login is made from, credentials included.
     pub(super) login: String,
+    pub(super) user_entry: UserEntry,
+}
+
+/// Where the user is defined.
+#[derive(Clone, Default)]
+pub(super) struct UserEntry {
+    /// The file that `--kubeconfig` names.
+    file: Option<PathBuf>,
+    context: Str,
+    name: Str,
 }
 
 /// All the files, merged. The first to define a name or a current context wins.
@@ -53,6 +64,7 @@ impl Target {
             None => Target::in_cluster().ok_or_else(|| kubeconfig.no_context())?,
         };
         target.identity.kubeconfig = options.kubeconfig.as_ref().map(|path| path.display().to_string());
+        target.user_entry.file.clone_from(&options.kubeconfig);
         if let Some(user) = options.impersonate.as_ref().filter(|user| !user.is_empty()) {
             target.config.auth_info.impersonate = Some(user.clone());
         }
@@ -73,7 +85,25 @@ impl Target {
     fn in_cluster() -> Option<Target> {
         let config = Config::incluster().ok()?;
         let identity = Identity { default_namespace: config.default_namespace.trim().into(), ..Identity::default() };
-        Some(Target { proxy: Proxy::from_environment(&config.cluster_url), config, identity, login: String::new() })
+        let proxy = Proxy::from_environment(&config.cluster_url);
+        Some(Target { config, proxy, identity, login: String::new(), user_entry: UserEntry::default() })
+    }
+}
+
+impl UserEntry {
+    /// The user as the files have it now.
+    pub fn read_again(&self) -> Option<Value> {
+        Kubeconfig::load(self.file.as_deref()).ok()?.users.remove(&self.name)
+    }
+
+    /// The start of a kubectl command that logs in as this user.
+    pub fn kubectl(&self) -> String {
+        let file = self.file.as_ref().map(|file| file.to_string_lossy());
+        let mut words = vec!["kubectl", "--context", &self.context];
+        if let Some(file) = &file {
+            words.extend(["--kubeconfig", file]);
+        }
+        shlex::try_join(words).unwrap_or_else(|_| "kubectl".into())
     }
 }
 
@@ -86,7 +116,7 @@ impl Kubeconfig {
                 let problem = format!("cannot read the kubeconfig {}: {why}", path.display());
                 ConnectError::new(problem, "Correct the file, or name another with --kubeconfig.")
             };
-            match fs::read(path) {
+            match read(path) {
                 Ok(bytes) => merged.add(&parse(&bytes).map_err(unreadable)?, path),
                 Err(error) if error.kind() == io::ErrorKind::NotFound && explicit.is_none() => {}
                 Err(error) => return Err(unreadable(error.kind().to_string().replace("entity", "file"))),
@@ -138,7 +168,8 @@ impl Kubeconfig {
         };
         // A provider's tokens serve every cluster, whereas a plugin may be told which one it is for.
         let login = json!([user, config.auth_info.auth_provider.is_none().then_some(cluster)]).to_string();
-        Ok(Target { config, proxy, identity, login })
+        let user_entry = UserEntry { file: None, context: name.into(), name: user_name.unwrap_or_default().into() };
+        Ok(Target { config, proxy, identity, login, user_entry })
     }
 
     fn no_context(&self) -> ConnectError {
@@ -175,6 +206,19 @@ fn usual_paths() -> Vec<PathBuf> {
     let listed = env::var_os("KUBECONFIG").unwrap_or_default();
     let listed: Vec<_> = env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect();
     if listed.is_empty() { vec![env::home_dir().unwrap_or_default().join(".kube/config")] } else { listed }
+}
+
+/// A pipe, as in `--kubeconfig <(vault read ...)`, gives its text only once, and each new session needs it.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    static PIPED: Mutex<BTreeMap<PathBuf, Vec<u8>>> = Mutex::new(BTreeMap::new());
+    if path.is_file() {
+        return fs::read(path);
+    }
+    let mut piped = PIPED.lock().expect("no panic under this lock");
+    if !piped.contains_key(path) {
+        piped.insert(path.into(), fs::read(path)?);
+    }
+    Ok(piped[path].clone())
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, String> {

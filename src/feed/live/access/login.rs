@@ -11,7 +11,6 @@ use futures_util::future::{BoxFuture, FutureExt};
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
 use jiff::{SignedDuration, Timestamp};
-use kube::Config;
 use kube::client::ConfigExt;
 use kube::client::middleware::AuthLayer;
 use kube::config::AuthInfo;
@@ -20,7 +19,7 @@ use secrecy::ExposeSecret;
 use tower::{BoxError, Layer, ServiceExt, service_fn};
 
 use super::oidc::Oidc;
-use super::{plugin, tls};
+use super::{Target, plugin, tls};
 use crate::feed::live::fault::Fault;
 
 const CORRECT_THE_USER: &str = "Correct the user in the kubeconfig, or choose another context with --context.";
@@ -51,10 +50,13 @@ pub struct Credentials {
 }
 
 impl Login {
-    pub fn new(config: &Config, patience: Duration) -> Result<Login, Fault> {
+    pub fn new(target: &Target, patience: Duration) -> Result<Login, Fault> {
+        let config = &target.config;
         let user = config.auth_info.clone();
         let provider = match &user.auth_provider {
-            Some(provider) if provider.name == "oidc" => Some(Provider::Oidc(Oidc::new(provider.config.clone()))),
+            Some(provider) if provider.name == "oidc" => {
+                Some(Provider::Oidc(Oidc::new(provider.config.clone(), target.user_entry.clone())))
+            }
             Some(_) => config.auth_layer().map_err(|_| provider_failed(&user))?.map(Provider::Other),
             None => None,
         };
@@ -66,7 +68,7 @@ impl Login {
         let soon = Timestamp::now() + LOOK_AGAIN_AFTER;
         let (authorization, expires) = match &self.provider {
             Some(Provider::Oidc(oidc)) => {
-                let (token, expires) = oidc.token().await?;
+                let (token, expires) = oidc.token()?;
                 (Some(bearer(&token)?), expires)
             }
             Some(Provider::Other(provider)) => {
@@ -117,7 +119,7 @@ fn header(text: String) -> Result<HeaderValue, Fault> {
     Ok(value)
 }
 
-pub fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
+fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
     let invalid = |_| Fault::login(format!("the {field}-data is not valid base64"), CORRECT_THE_USER);
     base64.map(|data| STANDARD.decode(data).map_err(invalid)).or_else(|| Some(read(field, path?))).transpose()
 }
