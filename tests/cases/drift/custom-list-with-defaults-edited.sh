@@ -1,14 +1,14 @@
 # An edit to one item makes kubectl the owner of the whole list, the server's defaults in it included.
-# expect: drift-changed Route/front port 9090
+# expect: drift-changed Relay/front port 9090
 # fix: works
-serve "routes.$NS.example.com" <<YAML
+serve "relays.$NS.example.com" <<YAML
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: routes.$NS.example.com}
+metadata: {name: relays.$NS.example.com}
 spec:
   group: $NS.example.com
   scope: Namespaced
-  names: {kind: Route, plural: routes}
+  names: {kind: Relay, plural: relays}
   versions:
     - name: v1
       served: true
@@ -24,5 +24,5 @@ spec:
                   type: array
                   items: {type: object, properties: {port: {type: integer}, weight: {type: integer, default: 1}}}
 YAML
-release shop <<<"{apiVersion: $NS.example.com/v1, kind: Route, metadata: {name: front}, spec: {backends: [{port: 80}, {port: 90}]}}"
-k patch "routes.$NS.example.com" front --type json -p '[{"op": "replace", "path": "/spec/backends/1/port", "value": 9090}]'
+release shop <<<"{apiVersion: $NS.example.com/v1, kind: Relay, metadata: {name: front}, spec: {backends: [{port: 80}, {port: 90}]}}"
+k patch "relays.$NS.example.com" front --type json -p '[{"op": "replace", "path": "/spec/backends/1/port", "value": 9090}]'
