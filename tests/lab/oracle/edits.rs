@@ -95,6 +95,20 @@ impl Edit {
         object
     }
 
+    pub fn as_json_patch(&self, object: &Value) -> Value {
+        let step = |step: &Step| match step {
+            Step::Field(name) => format!("/{}", name.replace('~', "~0").replace('/', "~1")),
+            Step::Item(index) => format!("/{index}"),
+        };
+        let operation = match (&self.value, find(object, &self.place)) {
+            (None, _) => "remove",
+            (Some(_), None) => "add",
+            (Some(_), Some(_)) => "replace",
+        };
+        let path: String = self.place.iter().map(step).collect();
+        serde_json::json!([{"op": operation, "path": path, "value": self.value}])
+    }
+
     /// The rule that it breaks. Changing a default adds a field, and adding to a declared zero changes one.
     pub fn rule(&self, declared: &Value) -> &'static str {
         let is_declared = find(declared, &self.place).is_some_and(|it| !it.is_array() && !it.is_object());
@@ -252,7 +266,9 @@ fn places(object: &Value) -> Vec<(Vec<Step>, &Value)> {
 /// Identity, status and the marks that tools leave are no settings.
 fn is_setting(place: &[Step]) -> bool {
     match field_names(place).collect::<Vec<_>>()[..] {
-        ["metadata", "labels" | "annotations", key] => !key.contains("kubernetes.io/") && !key.contains("helm.sh/"),
+        ["metadata", "labels" | "annotations", key] => {
+            !["kubernetes.io/", "helm.sh/", "argoproj.io/"].iter().any(|tool| key.contains(tool))
+        }
         ["metadata", field] => field == "labels" || field == "annotations",
         // The server keeps `serviceAccount` in step with `serviceAccountName`.
         ["apiVersion" | "kind" | "status"] | [.., "serviceAccount" | "creationTimestamp"] => false,

@@ -2,6 +2,7 @@
 //!
 //! `ORACLE_SEED` picks the objects and edits, and `ORACLE_COPIES` sets how many objects each pattern yields.
 
+mod argo_cd;
 mod edits;
 mod manifests;
 
@@ -23,7 +24,8 @@ const TRIES: usize = 4;
 const SORTED: [&str; 2] = ["Endpoints", "HorizontalPodAutoscaler"];
 
 pub fn tests() -> Vec<Trial> {
-    tests_on_every_pair![each_edit_is_found_and_its_fix_works, next_apply_is_what_an_upgrade_does]
+    let of_helm = tests_on_every_pair![each_edit_is_found_and_its_fix_works, next_apply_is_what_an_upgrade_does];
+    of_helm.into_iter().chain(argo_cd::tests()).collect()
 }
 
 fn each_edit_is_found_and_its_fix_works(pair: Pair) {
@@ -84,7 +86,7 @@ fn next_apply_is_what_an_upgrade_does(pair: Pair) {
     trial.conclude();
 }
 
-/// A release of random objects, most of which have been edited once.
+/// A release or an Application of random objects, most of which have been edited once.
 struct Experiment<'c> {
     namespace: Namespace<'c>,
     objects: BTreeMap<String, Sample>,
@@ -108,15 +110,29 @@ impl Sample {
 impl<'c> Experiment<'c> {
     /// Requires no finding before the edits, and exactly the right alarms after them.
     fn run(cluster: &'c Cluster, name: &str, stream: u64) -> Self {
-        let mut rng = Rng::with_seed(setting("ORACLE_SEED", 1_u64) * 2 + stream);
+        let mut rng = dice(stream);
+        let mut trial =
+            Experiment::install(cluster, name, &mut rng, "release all <manifest 2>&1 | grep -v Warning: >&2");
+        let donors = trial.donors();
+        for (name, found) in trial.findings(|finding| finding["rule"] != "selector-unmatched") {
+            trial.fault(&name, &format!("found {}", describe(&found)));
+            trial.objects.remove(&name);
+        }
+        trial.edit(&mut rng, &donors, replace);
+        trial.judge();
+        trial
+    }
+
+    /// `script` deploys the file `manifest`.
+    fn install(cluster: &'c Cluster, name: &str, rng: &mut Rng, script: &str) -> Self {
         let namespace = cluster.namespace(name);
-        let text = manifests::generate(&mut rng, namespace.name(), setting("ORACLE_COPIES", 2), is_old(cluster.pair()));
+        let text = manifests::generate(rng, namespace.name(), setting("ORACLE_COPIES", 2), is_old(cluster.pair()));
         fs::write(namespace.folder().join("manifest"), &text).expect("room for the manifest");
         // An old server does not publish a custom resource's defaults, so there it has none.
         let keyword = if is_old(cluster.pair()) { "example:" } else { "default:" };
         let definition = include_str!("gadgets.yaml").replace("default:", keyword);
         namespace.sh(&format!("serve gadgets.oracle.example.com <<'YAML'\n{definition}YAML"));
-        namespace.sh("release all <manifest 2>&1 | grep -v Warning: >&2");
+        namespace.sh(script);
 
         let mut trial = Experiment { namespace, objects: BTreeMap::new(), faults: Vec::new() };
         let installed = trial.read();
@@ -126,25 +142,21 @@ impl<'c> Experiment<'c> {
             trial.objects.insert(name, Sample { declared, installed: live.clone(), edit: None, live: live.clone() });
         }
         assert_eq!(trial.objects.len(), text.matches("---\n").count());
-        for (name, found) in trial.findings(|finding| finding["rule"] != "selector-unmatched") {
-            trial.fault(&name, &format!("found {}", describe(&found)));
-            trial.objects.remove(&name);
-        }
-        trial.edit(&mut rng, &Donors::of(installed.values()));
-        trial.judge();
         trial
     }
 
-    fn edit(&mut self, rng: &mut Rng, donors: &Donors) {
+    fn donors(&self) -> Donors {
+        Donors::of(self.objects.values().map(|sample| &sample.installed))
+    }
+
+    fn edit(&mut self, rng: &mut Rng, donors: &Donors, editor: Editor) {
         for _ in 0..TRIES {
-            let mut items = Vec::new();
+            let mut edits = Vec::new();
             for sample in self.objects.values_mut().filter(|sample| sample.edit.is_none()) {
                 sample.edit = (0..20).find_map(|_| Edit::random(rng, donors, &sample.declared, &sample.live));
-                items.extend(sample.edit.as_ref().map(|edit| edit.applied_to(&sample.live)));
+                edits.extend(sample.edit.as_ref().map(|edit| (&sample.live, edit)));
             }
-            let list = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
-            fs::write(self.namespace.folder().join("edits.json"), list).expect("room for the edits");
-            let stored = self.namespace.try_sh("k replace --validate=false -f edits.json -o json").stdout;
+            let stored = editor(&self.namespace, &edits);
             for stored in serde_json::Deserializer::from_str(&stored).into_iter::<Value>() {
                 let stored = settings(stored.expect("kubectl's JSON"));
                 self.objects.entry(name_of(&stored)).and_modify(|sample| sample.live = stored);
@@ -245,10 +257,26 @@ impl<'c> Experiment<'c> {
     }
 }
 
+/// Makes each edit to its live object, and returns the JSON of those that the server took.
+type Editor = fn(&Namespace, &[(&Value, &Edit)]) -> String;
+
+/// One kubectl does it all. It also rewrites last-applied, where an object has it.
+fn replace(namespace: &Namespace, edits: &[(&Value, &Edit)]) -> String {
+    let edited: Vec<_> = edits.iter().map(|(live, edit)| edit.applied_to(live)).collect();
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": edited}).to_string();
+    fs::write(namespace.folder().join("edits.json"), list).expect("room for the edits");
+    namespace.try_sh("k replace --validate=false -f edits.json -o json").stdout
+}
+
 /// The part of Helm's errors that is about this object.
 fn refusal_of<'a>(name: &str, errors: &'a str) -> Option<&'a str> {
     let is_named = |text: &&str| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| word == name);
     errors.split("&&").find(is_named)
+}
+
+/// Each test that runs on one seed takes its own stream, 0 or 1.
+fn dice(stream: u64) -> Rng {
+    Rng::with_seed(setting("ORACLE_SEED", 1_u64) * 2 + stream)
 }
 
 fn is_old(pair: Pair) -> bool {
