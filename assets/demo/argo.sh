@@ -1,59 +1,63 @@
 # Two Argo CD applications. The second gains one boolean label, loses all of its labels, and stays Synced.
+# The real Argo CD plays all but that last sync, which takes a version before 2.8.
 
 NS=shop
+kubectl create configmap argocd-cm --namespace argocd --from-literal application.resourceTrackingMethod=label
 
-# application NAME CHART_VERSION VALUES <MANIFESTS: syncs them, and adds the sync to the Application's history.
-application() {
-  argo_sync "$1"
-  k get deployments,services,configmaps,verticalpodautoscalers -l "app.kubernetes.io/instance=$1" -o json >resources.json
-  kubectl --namespace argocd get application "$1" --ignore-not-found -o json >before.json
-  python3 - "$@" "$(now)" >application.json <<'PYTHON'
-import json, sys
-name, version, values, now = sys.argv[1:]
-source = {"repoURL": "https://charts.example.com", "chart": name, "targetRevision": version, "helm": {"values": values}}
-history = json.loads(open("before.json").read() or "{}").get("status", {}).get("history", [])
-history.append({"id": len(history), "revision": version, "source": source, "deployStartedAt": now, "deployedAt": now,
-                "initiatedBy": {"automated": True}})
-resources = [{"group": item["apiVersion"].rpartition("/")[0], "version": item["apiVersion"].rpartition("/")[2],
-              "kind": item["kind"], "namespace": "shop", "name": item["metadata"]["name"], "status": "Synced"}
-             for item in json.load(open("resources.json"))["items"]]
-json.dump({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": name, "namespace": "argocd"},
-           "spec": {"project": "default", "source": source, "syncPolicy": {"automated": {"prune": True}},
-                    "destination": {"server": "https://kubernetes.default.svc", "namespace": "shop"}},
-           "status": {"sync": {"status": "Synced", "revision": version}, "health": {"status": "Healthy"},
-                      "resources": resources, "history": history,
-                      "operationState": {"phase": "Succeeded", "message": "successfully synced (all tasks run)",
-                                         "startedAt": now, "finishedAt": now}}}, sys.stdout)
-PYTHON
-  kubectl apply --server-side --field-manager argocd-application-controller -f application.json
+# publish NAME VERSION: commits the chart ./NAME, and tags it. Fixed dates give the same commits in every recording.
+publish() {
+  mkdir -p repo; rm -rf "repo/$1"; cp -r "$1" repo
+  GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000' commit "$1 $2"
+  git -C repo tag "$2"
 }
 
-# autoscaler LABELS MEMORY
-autoscaler() {
-  cat <<YAML
-apiVersion: autoscaling.k8s.io/v1
-kind: VerticalPodAutoscaler
-metadata: {name: orders, labels: {$1}}
-spec:
-  targetRef: {apiVersion: apps/v1, kind: Deployment, name: orders}
-  resourcePolicy:
-    containerPolicies: [{containerName: app, maxAllowed: {cpu: "2", memory: $2}}]
-YAML
+# deploy NAME VERSION VALUES SYNC_ID: sets the Application's source, and waits for its automatic sync.
+deploy() {
+  local source="source: {path: $1, targetRevision: $2, helm: {values: \"$3\"}}"
+  if (($4 == 0)); then
+    argo_app "$1" "{$source, syncPolicy: {automated: {prune: true}}}"
+  else
+    argo_patch "$1" "spec: {$source}"
+  fi
+  argo_until "$1" '.status.history[-1:].id' "$4"
+  argo_until "$1" .operation ''
+  "$scenes/controllers" "$work/cluster"
+  argo_says "$1" Synced
+  argo_until "$1" .status.health.status Healthy
 }
 
-package orders 2.7.0 9.4.0
-helm template orders ./orders | application orders 2.7.0 'replicaCount: 2'
+package orders 2.7.0 9.4.0; publish orders 2.7.0
+deploy orders 2.7.0 'replicaCount: 2' 0
 happened 11d3h
-package orders 2.8.0 9.5.1
-helm template orders ./orders | application orders 2.8.0 'replicaCount: 2'
+package orders 2.8.0 9.5.1; publish orders 2.8.0
+deploy orders 2.8.0 'replicaCount: 2' 1
 happened 2d3h
 
-labels=$'commonLabels:\n  team: fulfilment\n  cost-centre: retail\n'
-autoscaler 'team: fulfilment, cost-centre: retail' 1Gi | application orders-vpa 1.0.0 "${labels}maxMemory: 1Gi"
+labels='commonLabels:\n  team: fulfilment\n  cost-centre: retail\n'
+package orders-vpa 1.0.0 1.0.0 autoscaler; publish orders-vpa 1.0.0
+deploy orders-vpa 1.0.0 "${labels}maxMemory: 1Gi" 0
 happened 10d1h
-autoscaler 'team: fulfilment, cost-centre: retail' 2Gi | application orders-vpa 1.0.0 "${labels}maxMemory: 2Gi"
+deploy orders-vpa 1.0.0 "${labels}maxMemory: 2Gi" 1
 happened 5d6h
+argo_says orders Synced
+argo_says orders-vpa Synced
+"$LAB/argocd" down "$work/cluster"
+
+# Now that nothing will fetch it, the repository gets an address that is not of this machine.
+kubectl get applications --namespace argocd -o json | sed "s|file://$PWD/repo|https://git.example.com/shop/charts.git|" |
+  kubectl replace --field-manager argocd-application-controller -f -
+
 # Argo CD up to 2.7 throws every label away on meeting the boolean, before it applies the object.
-autoscaler '' 2Gi | application orders-vpa 1.0.0 "$labels"$'  jvm: true\nmaxMemory: 2Gi'
+helm template ./orders-vpa --set maxMemory=2Gi | argo_sync orders-vpa
 holds verticalpodautoscaler/orders .metadata.labels '{"app.kubernetes.io/instance":"orders-vpa"}'
+kubectl get application orders-vpa --namespace argocd -o json | python3 -c '
+import json, sys
+application, now = json.load(sys.stdin), sys.argv[1]
+source, status = application["spec"]["source"], application["status"]
+source["helm"]["values"] = source["helm"]["values"].replace("maxMemory", "  jvm: true\nmaxMemory")
+status["history"].append({**status["history"][-1], "id": 2, "source": source, "deployStartedAt": now, "deployedAt": now})
+status["sync"]["comparedTo"]["source"] = status["operationState"]["syncResult"]["source"] = source
+status["operationState"].update(startedAt=now, finishedAt=now)
+status["reconciledAt"] = now
+json.dump(application, sys.stdout)' "$(now)" | kubectl replace --field-manager argocd-application-controller -f -
 happened 38m

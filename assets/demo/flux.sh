@@ -91,8 +91,8 @@ YAML
 NS=flux-system set_status kustomization/apps gotk-kustomize-controller <<YAML
 status:
   observedGeneration: 1
-  lastAppliedRevision: main@sha1:$(commit ledger)
-  conditions: [$(ready True ReconciliationSucceeded "'Applied revision: main@sha1:$(commit ledger)'")]
+  lastAppliedRevision: main@sha1:$(commit_id ledger)
+  conditions: [$(ready True ReconciliationSucceeded "'Applied revision: main@sha1:$(commit_id ledger)'")]
   inventory:
     entries:
       - {id: pay_invoices_helm.toolkit.fluxcd.io_HelmRelease, v: v2}

@@ -1,0 +1,2 @@
+commonLabels: {}
+maxMemory: 1Gi
