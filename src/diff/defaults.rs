@@ -135,6 +135,25 @@ const MEANINGFUL_ZEROS: &[&str] = &[
     "topologySpreadConstraints.labelSelector",
 ];
 
+/// The same for custom resources, by their group. Here an empty map switches something on, or selects everything.
+const MEANINGFUL_EMPTY_MAPS: &[(&str, &[&str])] = &[
+    ("argoproj.io", &["automated", "orphanedResources", "canary", "blueGreen"]),
+    ("cert-manager.io", &["selfSigned"]),
+    (
+        "monitoring.coreos.com",
+        &[
+            "podMonitorNamespaceSelector",
+            "podMonitorSelector",
+            "probeNamespaceSelector",
+            "probeSelector",
+            "ruleNamespaceSelector",
+            "ruleSelector",
+            "serviceMonitorNamespaceSelector",
+            "serviceMonitorSelector",
+        ],
+    ),
+];
+
 /// Whether `live` is what the server would put at `path`, among its `siblings`, were the field left out.
 pub(super) fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Value, siblings: &Value) -> bool {
     if schema.default_value() == Some(live) {
@@ -182,6 +201,10 @@ pub fn is_chosen_by_server(path: &Path) -> bool {
 }
 
 pub(super) fn zero_has_meaning(key: &ObjectKey, path: &Path, zero: &Value) -> bool {
+    let switches_on = |(group, fields): &(&str, &[&str])| key.group == *group && fields.contains(&path.last_field());
+    if zero.as_map().is_some() && MEANINGFUL_EMPTY_MAPS.iter().any(switches_on) {
+        return true;
+    }
     // Templates print "" for a number that nobody set. Only in a claim does an empty class refuse the default one.
     let is_blank = zero.as_str().is_some() && (!path.ends_with("storageClassName") || key.is("", "PersistentVolume"));
     !is_blank && MEANINGFUL_ZEROS.iter().any(|place| path.ends_with(place))

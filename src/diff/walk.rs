@@ -22,7 +22,6 @@ const SERVER_METADATA: &[&str] = &[
 /// Annotations that record what was done to an object, and set nothing.
 const BOOKKEEPING: &[&str] = &[
     LAST_APPLIED,
-    "kubectl.kubernetes.io/restartedAt",
     "kubernetes.io/change-cause",
     "deployment.kubernetes.io/revision",
     "deprecated.daemonset.template.generation",
@@ -31,7 +30,26 @@ const BOOKKEEPING: &[&str] = &[
     "reconcile.fluxcd.io/requestedAt",
     "reconcile.fluxcd.io/forceAt",
     "reconcile.fluxcd.io/resetAt",
+    "argocd.argoproj.io/application-set-refresh",
+    "argocd.argoproj.io/deletion-approved",
+    "argocd.argoproj.io/hydrate",
     "argocd.argoproj.io/refresh",
+    "cattle.io/timestamp",
+    "kargo.akuity.io/refresh",
+    "strimzi.io/manual-rolling-update",
+    "strimzi.io/restart",
+    "strimzi.io/restart-task",
+];
+
+/// The names, under any prefix, of annotations that ask a controller to do something once.
+const REQUESTS: &[&str] =
+    &["force-sync", "reconcile-requested-at", "reloadedAt", "restart-at", "restarted-at", "restartedAt"];
+
+/// Fields that ask the same, by group, kind, the map that holds them and their name.
+const REQUEST_FIELDS: &[(&str, &str, &str, &str)] = &[
+    ("argoproj.io", "Application", "", "operation"),
+    ("argoproj.io", "Rollout", "spec", "restartAt"),
+    ("fleet.cattle.io", "GitRepo", "spec", "forceSyncGeneration"),
 ];
 
 /// Fields that are maps of strings wherever they occur. The server keeps an empty string in those.
@@ -217,6 +235,12 @@ impl<'k, 'a> Walk<'k, 'a> {
     fn is_no_setting(&self, name: &str, declared: &Value, live: &Value) -> bool {
         let is_alias =
             |alias, other| name == alias && declared.get(alias).is_null() && live.get(other) == live.get(alias);
+        let is_request = |&(group, kind, map, field): &(&str, &str, &str, &str)| {
+            name == field && self.key.is(group, kind) && self.path == Path::of(map)
+        };
+        if !self.built_in && REQUEST_FIELDS.iter().any(is_request) {
+            return true;
+        }
         match self.path.0.last().and_then(Step::field) {
             None if self.path.0.is_empty() => ["apiVersion", "kind", "status"].contains(&name),
             None => {
@@ -226,7 +250,9 @@ impl<'k, 'a> Walk<'k, 'a> {
             }
             Some("metadata") if self.path.0.len() == 1 => SERVER_METADATA.contains(&name),
             Some("metadata") => name == "creationTimestamp",
-            Some("annotations") => BOOKKEEPING.contains(&name),
+            Some("annotations") => {
+                BOOKKEEPING.contains(&name) || REQUESTS.contains(&name.rsplit('/').next().unwrap_or(name))
+            }
             // Helm overwrites whatever the chart declares here.
             Some("labels") => {
                 self.path.0.len() == 2 && name == "app.kubernetes.io/managed-by" && live.get(name).text() == "Helm"

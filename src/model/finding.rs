@@ -31,6 +31,8 @@ pub struct Finding {
     pub mutation: Option<Mutation>,
     pub fix: Option<Fix>,
     pub time: Option<Timestamp>,
+    /// Whether it is info only because the user's config accepts it.
+    pub is_ignored: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

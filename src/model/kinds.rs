@@ -54,6 +54,17 @@ const CLUSTER_SCOPED: &[&str] = &[
     "ValidatingWebhookConfiguration",
 ];
 
+/// Kinds that are a second view of another kind's objects: the alias's group and kind, then the original's.
+/// An empty kind stands for every kind of the group.
+const ALIASES: &[((&str, &str), (&str, &str))] = &[
+    (("project.openshift.io", "Project"), ("", "Namespace")),
+    (("authorization.openshift.io", "Role"), ("rbac.authorization.k8s.io", "Role")),
+    (("authorization.openshift.io", "RoleBinding"), ("rbac.authorization.k8s.io", "RoleBinding")),
+    (("authorization.openshift.io", "ClusterRole"), ("rbac.authorization.k8s.io", "ClusterRole")),
+    (("authorization.openshift.io", "ClusterRoleBinding"), ("rbac.authorization.k8s.io", "ClusterRoleBinding")),
+    (("projectcalico.org", ""), ("crd.projectcalico.org", "")),
+];
+
 pub fn is_built_in_group(group: &str) -> bool {
     BUILT_IN_GROUPS.contains(&group)
 }
@@ -73,9 +84,22 @@ impl ObjectKey {
 
     /// Whether deleting it destroys data, so that no fix may.
     pub fn holds_data(&self) -> bool {
-        self.is_definition()
-            || self.group.is_empty()
-                && ["PersistentVolumeClaim", "PersistentVolume", "Namespace"].contains(&&*self.kind)
+        let key = self.original();
+        key.is_definition()
+            || key.group.is_empty() && ["PersistentVolumeClaim", "PersistentVolume", "Namespace"].contains(&&*key.kind)
+    }
+
+    /// Whether applying its manifest brings all of it back. A Secret may hold the only copy of a key, and an operator
+    /// may delete a database along with its custom resource.
+    pub fn is_disposable(&self) -> bool {
+        self.is_built_in() && !self.holds_data() && !self.is_secret()
+    }
+
+    /// The object that this one is an alias of, or else itself. Deleting either deletes both.
+    pub fn original(&self) -> ObjectKey {
+        let is_this = |(group, kind): (&str, &str)| self.group == group && (kind.is_empty() || self.kind == kind);
+        let Some((_, (group, kind))) = ALIASES.iter().find(|(alias, _)| is_this(*alias)) else { return self.clone() };
+        ObjectKey::new(group, if kind.is_empty() { &self.kind } else { kind }, &self.namespace, &self.name)
     }
 
     /// The pod or pod template in a body of this kind. Custom workloads, such as a Rollout, keep it where Deployments do.

@@ -2,6 +2,7 @@
 
 mod discovery;
 mod finding;
+mod glob;
 mod kinds;
 pub mod labels;
 mod lookup;
@@ -19,6 +20,7 @@ mod value;
 
 pub use discovery::{Discovery, Resource};
 pub use finding::{Actor, Finding, FindingId, Fix, Location, Mark, Mutation, NextApply, Severity};
+pub use glob::glob;
 pub use kinds::{WORKLOADS, is_built_in_group};
 pub use lookup::{Cause, Gap, Lookup, Unavailable};
 pub use memo::Memo;

@@ -101,6 +101,16 @@ impl Object {
         self.owners().iter().find(|owner| owner.get("controller").is_true())
     }
 
+    /// The condition of that type in its status, or null.
+    pub fn condition(&self, name: &str) -> &Value {
+        let conditions = self.body.get("status").get("conditions").items();
+        conditions.iter().find(|condition| condition.get("type").text() == name).unwrap_or(&Value::Null)
+    }
+
+    pub fn is_being_deleted(&self) -> bool {
+        !self.body.get("metadata").get("deletionTimestamp").is_null()
+    }
+
     pub fn created(&self) -> Option<Timestamp> {
         self.body.get("metadata").get("creationTimestamp").time()
     }

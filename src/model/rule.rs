@@ -26,6 +26,7 @@ rules! {
     DriftAdded = "drift-added",
     DriftMissing = "drift-missing",
     DriftOrphan = "drift-orphan",
+    OutOfSync = "out-of-sync",
     FieldIgnored = "field-ignored",
     ChartVersionMutated = "chart-version-mutated",
     ChartContentChanged = "chart-content-changed",
@@ -55,6 +56,7 @@ impl Rule {
             Rule::DriftChanged
             | Rule::DriftAdded
             | Rule::DriftOrphan
+            | Rule::OutOfSync
             | Rule::FieldIgnored
             | Rule::ChartContentChanged => Severity::Warning,
             _ => Severity::Error,

@@ -16,8 +16,11 @@ struct Requirement {
 impl Selector {
     /// From a plain map of labels, as a Service has it.
     pub fn from_labels(labels: &Value) -> Selector {
-        let equal =
-            |(key, value): (&Str, &Value)| Requirement { key: key.clone(), values: vec![text(value)], negated: false };
+        let equal = |(key, value): (&Str, &Value)| Requirement {
+            key: key.clone(),
+            values: vec![Selector::label_text(value)],
+            negated: false,
+        };
         Selector(labels.entries().map(equal).collect())
     }
 
@@ -26,7 +29,7 @@ impl Selector {
         let mut selector = Selector::from_labels(spec.get("matchLabels"));
         selector.0.extend(spec.get("matchExpressions").items().iter().map(|expression| Requirement {
             key: expression.get("key").text().into(),
-            values: expression.get("values").items().iter().map(text).collect(),
+            values: expression.get("values").items().iter().map(Selector::label_text).collect(),
             negated: matches!(expression.get("operator").text(), "NotIn" | "DoesNotExist"),
         }));
         selector
@@ -59,6 +62,23 @@ impl Selector {
         self.0.iter().map(|requirement| &requirement.key)
     }
 
+    /// Each label that has to be there with one certain value.
+    pub fn wanted(&self) -> impl Iterator<Item = (&Str, &Str)> {
+        self.0.iter().filter_map(|requirement| match &requirement.values[..] {
+            [value] if !requirement.negated => Some((&requirement.key, value)),
+            _ => None,
+        })
+    }
+
+    /// A label's value as the server would hold it.
+    pub fn label_text(value: &Value) -> Str {
+        match value {
+            Value::Null => Str::default(),
+            Value::Str(text) => text.clone(),
+            other => other.to_json().into(),
+        }
+    }
+
     /// Whether whatever `narrower` selects is selected by this one too.
     pub fn covers(&self, narrower: &Selector) -> bool {
         self.0.iter().all(|requirement| narrower.0.contains(requirement))
@@ -79,16 +99,8 @@ impl Requirement {
 
     fn holds(&self, labels: &Value) -> bool {
         let label = labels.as_map().and_then(|labels| labels.get(&self.key));
-        label.is_some_and(|label| self.values.is_empty() || self.values.contains(&text(label))) != self.negated
-    }
-}
-
-/// A label's value as the server would hold it.
-fn text(value: &Value) -> Str {
-    match value {
-        Value::Null => Str::default(),
-        Value::Str(text) => text.clone(),
-        other => other.to_json().into(),
+        label.is_some_and(|label| self.values.is_empty() || self.values.contains(&Selector::label_text(label)))
+            != self.negated
     }
 }
 

@@ -9,7 +9,7 @@ use super::{Check, Findings};
 use crate::model::{Location, Mutation, NextApply, Origin, Path, Rule, SourceKind, Str, Trail};
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::helm::{self, Release};
-use crate::sources::{Member, Tool};
+use crate::sources::{Member, Tool, flux};
 
 const SANITISE: &str = r#"print the version as:
   {{ .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}"#;
@@ -36,7 +36,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     };
 
     let helm_release = check.source.definition();
-    let chart = helm_release.and_then(|it| flux_chart::chart_source(check.cluster, &it.body, &it.key.namespace));
+    let chart = helm_release.and_then(|it| flux::chart_source(check.cluster, &it.body, &it.key.namespace).present());
     let rewrites = helm_release.and_then(|it| flux_chart::rewrites(&it.body, chart));
     let likely = flux_chart::likely_setting(to).filter(|_| check.source.tool() == Some(Tool::Flux));
     let (cause, setting) = match (rewrites.as_deref(), likely) {

@@ -3,7 +3,7 @@
 //! That is an alarm whoever did it, unless the cluster itself explains it.
 
 use super::shared::wording::{declarer, field, place_to_edit, subject};
-use super::shared::{autoscalers, next_apply};
+use super::shared::{delegation, next_apply};
 use super::{Check, Compared, Findings, fix};
 use crate::diff::quantity::Quantity;
 use crate::diff::{Difference, Kind, Owners};
@@ -61,10 +61,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
         .notes
         .extend(next_apply::surprise(check, object.member, difference, outcome).map(|text| ("Note", text.into())));
     match owners.actor(|manager| source.is_controller(manager)).filter(|_| !is_by_hand) {
-        Some(Actor { manager, .. }) => finding.fix(format!(
-            "If {manager} is meant to manage this field, stop declaring it in {}. If not, stop {manager} first: it may write it again.",
-            place_to_edit(source, object.member)
-        )),
+        Some(Actor { manager, .. }) => finding.fix(fix::hand_over(check, object.member, difference, &manager)),
         None => finding.fix(fix::restore(check, object, difference, outcome)),
     };
 }
@@ -109,69 +106,79 @@ fn owners<'a>(object: &Compared<'a>, difference: &Difference) -> Owners<'a> {
     object.ownership.owners_of(&difference.live_path, gone.unwrap_or(&Value::Null))
 }
 
+/// Why the difference is no drift, as a sentence.
 fn explanation(check: &Check, object: &Compared, difference: &Difference, owners: &Owners) -> Option<String> {
-    let (source, key, path) = (check.source, &object.member.key, &difference.path);
-    if let Some(reason) =
-        later_revision(check, object, difference).or_else(|| autoscalers::explain(check, key, difference, owners))
-    {
+    let source = check.source;
+    if let Some(reason) = later_revision(check, object, difference) {
         return Some(reason);
     }
-    if path.is_under("rules") && !object.live.body.get("aggregationRule").is_null() {
+    if let Some(reason) = delegation::explain(check, object, difference, owners) {
+        return Some(reason);
+    }
+    if difference.path.is_under("rules") && !object.live.body.get("aggregationRule").is_null() {
         return Some("The role is aggregated, so the control plane writes its rules.".into());
     }
-    if owners.any(|manager| source.is_hand_edit(manager)) {
+    if owners.any(|manager| !source.is_applier(manager) && managers::is_interactive(&manager.name)) {
         return None;
     }
-    let controller = owners.actor(|manager| !source.is_applier(manager)).map(|actor| actor.manager);
-    let is_left_empty = difference.kind == Kind::Changed
-        && difference.declared.is_some_and(|declared| declared.text().is_empty() && declared.is_zero());
+    let writer = owners.actor(|manager| !source.is_applier(manager)).map(|actor| actor.manager);
+    if !source.is_deployed && (difference.kind != Kind::Changed || writer.is_none()) {
+        return Some("No revision was ever applied whole.".into());
+    }
+    if difference.kind == Kind::Changed && difference.path.ends_with("caBundle") {
+        return Some("A controller injects the CA bundle.".into());
+    }
+    match writer {
+        Some(writer) => written_by_design(difference, &writer),
+        None => changed_on_its_way_in(check, object, difference, owners).map(String::from),
+    }
+}
+
+fn written_by_design(difference: &Difference, writer: &str) -> Option<String> {
+    if ["pilot-discovery", "istiod"].contains(&writer) && difference.path.ends_with("failurePolicy") {
+        return Some("Istio sets this once its webhook is ready.".into());
+    }
+    if is_declared_blank(difference) {
+        return Some(format!("It is declared empty, for {writer} to fill in."));
+    }
+    None
+}
+
+/// For a value that nobody but the applier has written.
+fn changed_on_its_way_in(
+    check: &Check,
+    object: &Compared,
+    difference: &Difference,
+    owners: &Owners,
+) -> Option<&'static str> {
+    let path = &difference.path;
+    // A scaling often leaves no manager behind.
+    if path.is("spec.replicas") {
+        return None;
+    }
+    // Up to 1.18 `kubectl` was the name of every edit too.
+    let is_appliers = owners.only(|manager| check.source.is_applier(manager) && manager.name != "kubectl");
     // What is gone below a map that the applier once wrote may have been removed by anyone.
-    let is_appliers = owners.only(|manager| source.is_applier(manager) && manager.name != "kubectl")
-        && (difference.kind != Kind::Removed || !owners.inherited || difference.in_atomic_list)
-        && object.member.was_applied(path, difference.declared);
-    let reason = match controller.as_deref() {
-        _ if !source.is_deployed && (difference.kind != Kind::Changed || controller.is_none()) => {
-            "No revision was ever applied whole.".into()
-        }
-        _ if path.ends_with("caBundle") && difference.kind == Kind::Changed => {
-            "A controller injects the CA bundle.".into()
-        }
-        Some("pilot-discovery" | "istiod") if path.ends_with("failurePolicy") => {
-            "Istio sets this once its webhook is ready.".into()
-        }
-        Some(controller)
-            if is_left_empty && difference.declared.is_some_and(|declared| declared.as_str().is_some()) =>
-        {
-            format!("It is declared empty, for {controller} to fill in.")
-        }
-        Some(controller) if source.id.kind == SourceKind::Kubectl => {
-            format!("{controller} manages the object too, as with a managed add-on.")
-        }
-        None if is_appliers && !path.is("spec.replicas") => {
-            "It was rewritten on its way in, by the server or an admission webhook.".into()
-        }
-        None if check.cluster.is_dump()
-            && object.live.managers.is_empty()
-            && is_left_empty
-            && difference.declared.is_some_and(|it| it.as_str().is_some()) =>
-        {
-            "It is declared empty, and the dump does not say who filled it in.".into()
-        }
-        None if is_left_empty
-            && !path.is("spec.replicas")
-            && owners.managers.is_empty()
-            && !object.live.managers.is_empty() =>
-        {
-            "It is declared empty, and was filled in on its way in.".into()
-        }
-        None if path.last_field() == argocd::TRACKING_LABEL
-            && owners.only(|manager| managers::is_argocd(&manager.name)) =>
-        {
-            "Argo CD overwrites this label to track the object.".into()
-        }
-        _ => return None,
-    };
-    Some(reason)
+    let may_be_removed_by_hand = difference.kind == Kind::Removed && owners.inherited && !difference.in_atomic_list;
+    if is_appliers && !may_be_removed_by_hand && object.member.was_applied(path, difference.declared) {
+        return Some("It was rewritten on its way in, by the server or an admission webhook.");
+    }
+    if object.live.managers.is_empty() {
+        let is_excused = check.cluster.is_dump() && is_declared_blank(difference);
+        return is_excused.then_some("It is declared empty, and the dump does not say who filled it in.");
+    }
+    if difference.kind == Kind::Changed && difference.declared.is_some_and(Value::is_zero) && owners.managers.is_empty()
+    {
+        return Some("It is declared empty, and was filled in on its way in.");
+    }
+    if path.last_field() == argocd::TRACKING_LABEL && owners.only(|manager| managers::is_argocd(&manager.name)) {
+        return Some("Argo CD overwrites this label to track the object.");
+    }
+    None
+}
+
+fn is_declared_blank(difference: &Difference) -> bool {
+    difference.kind == Kind::Changed && difference.declared.and_then(Value::as_str) == Some("")
 }
 
 /// After a failed or pending upgrade the cluster is a mixture of revisions.
@@ -194,8 +201,10 @@ fn is_mere_addition(other: &Difference, difference: &Difference) -> bool {
 }
 
 fn left_by_failed_revision(check: &Check, object: &Compared, difference: &Difference) -> Option<u32> {
-    let release =
-        check.source.release.as_ref().filter(|_| check.source.is_deployed && difference.kind == Kind::Changed)?;
+    if !check.source.is_deployed || difference.kind != Kind::Changed {
+        return None;
+    }
+    let release = check.source.release.as_ref()?;
     let failed = release.earlier_failures.iter().rev().find(|failed| {
         let key = &object.member.key;
         failed.objects().any(|it| {

@@ -22,6 +22,12 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             finding.fix("Apply the file to create it.".to_string()).severity = Severity::Warning;
         } else if source.is_deployed {
             finding.fix(check.reapply(member));
+            if let Some(change) = &source.witness.pending {
+                finding.note(
+                    "Note",
+                    format!("It may be new: {} has not applied {} yet.", source.applier(), change.wanted),
+                );
+            }
             finding.notes.extend(
                 key.holds_data().then(|| ("Note", "Creating it again does not bring back what it held.".into())),
             );
@@ -38,6 +44,9 @@ fn explanation(check: &Check, member: &Member) -> Option<String> {
         && !member.body().at("spec.ttlSecondsAfterFinished").is_null()
     {
         return Some("The Job has a time to live, after which the cluster deletes it.".into());
+    }
+    if source.witness.running.is_some() && source.failure.is_none() {
+        return Some("A sync is under way.".into());
     }
     if !source.is_deployed && source.failure.is_none() {
         return Some("The revision that declares it has not finished.".into());

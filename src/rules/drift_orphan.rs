@@ -1,52 +1,124 @@
 //! Finds live objects that bear a source's marks, though it no longer declares them.
+//!
+//! Marks can be copied, so the fix deletes an object only where the source is proven to have declared it once.
 
 use super::shared::wording::declarer;
-use super::{Check, Findings};
-use crate::model::{NextApply, Object, Rule, SourceKind};
-use crate::sources::argocd;
+use super::{Check, Findings, ownership_conflict};
+use crate::model::{NextApply, Object, Rule, SourceKind, Value};
+use crate::sources::{argocd, claims};
 
-/// Each kind of source's way to say that an object is to outlive it: an annotation or label, and text in its value.
-const KEEP: &[(SourceKind, &str, &str)] = &[
+/// Each kind of source's ways to say that an object is to outlive it: an annotation or label, and text in its value.
+/// The first of a kind is the one that a fix proposes.
+pub(super) const KEEP: &[(SourceKind, &str, &str)] = &[
     (SourceKind::Helm, "helm.sh/resource-policy", "keep"),
-    (SourceKind::Argocd, "argocd.argoproj.io/sync-options", "Prune=false"),
+    (SourceKind::Argocd, ARGOCD_OPTIONS, "Prune=false"),
+    (SourceKind::Argocd, "argocd.argoproj.io/compare-options", "IgnoreExtraneous"),
     (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/prune", "disabled"),
+    (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+    (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
 ];
+
+const ARGOCD_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
-    let Some((_, keep, value)) = KEEP.iter().find(|(kind, ..)| *kind == source.id.kind) else { return };
-    let is_kept = |object: &Object| {
-        object
-            .annotation(keep)
-            .or(object.label(keep))
-            .is_some_and(|it| it.to_lowercase().contains(&value.to_lowercase()))
-    };
-    for object in source.surplus.iter().filter(|object| !is_kept(object) && !has_own_lifecycle(object)) {
-        let key = &object.key;
-        let message = match source.status.as_deref() {
-            Some("uninstalled") => format!("{key} bears the marks of the release, which has been uninstalled."),
-            _ => format!("{key} bears the marks of {}, but {} does not declare it.", source.id.name, declarer(source)),
-        };
-        let fix = if key.holds_data() {
-            let annotate =
-                check.kubectl(&["annotate", "--overwrite"], key, &object.api_version, &[&format!("{keep}={value}")]);
-            format!("{annotate}\n# records that it is kept on purpose; it may hold data, so deleting it is your call")
-        } else {
-            format!(
-                "{}\n# deletes it; declare it again if it is still needed",
-                check.kubectl(&["delete"], key, &object.api_version, &[])
-            )
-        };
-        let finding = findings.report(Rule::DriftOrphan, format!("{key} left behind"), message).fix(fix);
-        let prunes = source.definition().is_some_and(|it| it.body.at("spec.syncPolicy.automated.prune").is_true());
-        finding.next_apply(if prunes { NextApply::Reverts } else { NextApply::Keeps });
-        (finding.object, finding.time) = (Some((key.clone(), object.api_version.clone())), object.created());
+    if source.witness.running.is_some() || has_sync_option(check, "Prune=false") {
+        return;
+    }
+    for &object in &source.surplus {
+        let is_alias = object.key.original() != object.key
+            && source.surplus.iter().any(|other| other.key == object.key.original());
+        if is_kept(check, object) || has_own_lifecycle(object) || is_alias {
+            continue;
+        }
+        if ownership_conflict::other_declarer(check, object).is_none() {
+            report(check, object, findings);
+        }
     }
 }
 
+fn report(check: &Check, object: &Object, findings: &mut Findings) {
+    let (source, key) = (check.source, &object.key);
+    let last_declared = source.release.as_ref().and_then(|release| release.last_declaring(check.cluster, key));
+    let message = match (source.status.as_deref(), last_declared) {
+        (Some("uninstalled"), _) => format!("{key} is labelled as part of the release, which has been uninstalled."),
+        (_, Some(revision)) => format!("Revision {revision} declared {key}, and {} does not.", declarer(source)),
+        _ => format!("{key} is labelled as part of {}, but {} does not declare it.", source.id.name, declarer(source)),
+    };
+    let fix = match reason_not_to_delete(check, object, last_declared) {
+        None => format!(
+            "{}\n# deletes it; declare it again if it is still needed",
+            check.kubectl(&["delete"], key, &object.api_version, &[])
+        ),
+        Some(reason) => format!(
+            "{}\n# records that it is kept on purpose; {reason}, so whether to delete it is your call",
+            keep_command(check, object)
+        ),
+    };
+    let finding = findings.report(Rule::DriftOrphan, format!("{key} left behind"), message).fix(fix);
+    let prunes = source.definition().is_some_and(|it| it.body.at("spec.syncPolicy.automated.prune").is_true());
+    finding.next_apply(if prunes { NextApply::Reverts } else { NextApply::Keeps });
+    (finding.object, finding.time) = (Some((key.clone(), object.api_version.clone())), object.created());
+}
+
+fn reason_not_to_delete(check: &Check, object: &Object, last_declared: Option<u32>) -> Option<&'static str> {
+    let source = check.source;
+    // A StatefulSet can be set to delete its claims with it.
+    if !object.key.is_disposable() || object.key.is("apps", "StatefulSet") {
+        return Some("deleting it may destroy data");
+    }
+    if source.id.kind == SourceKind::Helm && last_declared.is_none() {
+        return Some("no revision in the history declares it");
+    }
+    if source.id.kind != SourceKind::Helm && source.members.is_empty() {
+        return Some("the source declares nothing at all, which may be a mistake");
+    }
+    if claims::marks(object).iter().any(|marks| marks.kind != source.id.kind && marks.kind != SourceKind::Kubectl) {
+        return Some("another tool has labelled it too");
+    }
+    let needs_approval = object.annotation(ARGOCD_OPTIONS).is_some_and(|options| options.contains("Prune=confirm"));
+    if needs_approval || has_sync_option(check, "Prune=confirm") {
+        return Some("Argo CD is told to ask before it prunes it");
+    }
+    if is_in_use(check, object) {
+        return Some("a workload still refers to it");
+    }
+    None
+}
+
+/// Whether a live pod template of the source names the ConfigMap or ServiceAccount.
+fn is_in_use(check: &Check, object: &Object) -> bool {
+    let quoted = Value::from(&*object.key.name).to_json();
+    let fields: &[&str] = match &*object.key.kind {
+        "ConfigMap" => &["name"],
+        "ServiceAccount" => &["serviceAccountName"],
+        _ => return false,
+    };
+    let mut pods = check.declared.iter().filter_map(|it| it.live.key.pod_template(&it.live.body));
+    pods.any(|(_, pod)| fields.iter().any(|field| pod.to_json().contains(&format!("\"{field}\":{quoted}"))))
+}
+
+fn keep_command(check: &Check, object: &Object) -> String {
+    let (_, key, value) = KEEP.iter().find(|(kind, ..)| *kind == check.source.id.kind).unwrap_or(&KEEP[0]);
+    // Argo CD's annotation is a list, whose other options must stay.
+    let options = object.annotation(ARGOCD_OPTIONS).filter(|_| *key == ARGOCD_OPTIONS).unwrap_or_default();
+    let options = options.split(',').filter(|option| !option.is_empty() && !option.trim().starts_with("Prune="));
+    let setting = format!("{key}={}", options.chain([*value]).collect::<Vec<_>>().join(","));
+    check.kubectl(&["annotate", "--overwrite"], &object.key, &object.api_version, &[&setting])
+}
+
+fn is_kept(check: &Check, object: &Object) -> bool {
+    KEEP.iter().filter(|(kind, ..)| *kind == check.source.id.kind).any(|(_, key, value)| {
+        let mut marks = object.annotation(key).into_iter().chain(object.label(key));
+        marks.any(|mark| mark.to_lowercase().contains(&value.to_lowercase()))
+    })
+}
+
+fn has_sync_option(check: &Check, option: &str) -> bool {
+    let options = check.source.definition().map_or(&[][..], |it| it.body.at("spec.syncPolicy.syncOptions").items());
+    options.iter().any(|other| other.text() == option)
+}
+
 fn has_own_lifecycle(object: &Object) -> bool {
-    let metadata = object.body.get("metadata");
-    !object.owners().is_empty()
-        || argocd::is_hook(metadata.get("annotations"))
-        || !metadata.get("deletionTimestamp").is_null()
+    !object.owners().is_empty() || argocd::is_hook(object.body.at("metadata.annotations")) || object.is_being_deleted()
 }

@@ -34,6 +34,7 @@ impl Findings {
             mutation: None,
             fix: None,
             time: None,
+            is_ignored: false,
         })
     }
 

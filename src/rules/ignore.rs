@@ -1,8 +1,13 @@
 //! Turns the findings that the user or a GitOps tool has accepted into info.
 
+use jiff::SignedDuration;
+
 use super::Check;
-use crate::model::{Finding, Path, Rule, SourceId, Trail, Value};
+use crate::model::{Finding, Path, Rule, SourceId, Trail, Value, glob};
 use crate::sources::exemptions;
+
+/// Argo CD compares each Application every three minutes, so one that it compared this lately is being watched.
+const ARGOCD_IS_RUNNING: SignedDuration = SignedDuration::from_mins(5);
 
 /// One entry of the config's `ignore` list. A finding must match every field that is given; `*` matches any text.
 #[derive(Clone, Debug, Default)]
@@ -21,9 +26,28 @@ pub struct IgnoreRule {
 pub(super) fn apply(check: &Check, rules: &[IgnoreRule], findings: &mut [Finding]) {
     for finding in findings.iter_mut().filter(|finding| finding.severity.is_alarm()) {
         let by_user = rules.iter().find(|rule| rule.matches(&check.source.id, finding)).map(|rule| rule.reason.clone());
+        finding.is_ignored = by_user.is_some();
         if let Some(reason) = by_user.or_else(|| by_controller(check, finding)) {
             finding.excuse("Ignored", reason);
+        } else if is_vouched_for(check, finding) {
+            let reason =
+                "Argo CD has found the object Synced since then, so Git has this value now, or Argo CD ignores it.";
+            finding.excuse("Harmless", reason);
         }
+    }
+}
+
+/// Argo CD does not sync what is Synced, so last-applied stays old after a hotfix has been committed.
+fn is_vouched_for(check: &Check, finding: &Finding) -> bool {
+    let witness = &check.source.witness;
+    let Some(compared) = witness.compared else { return false };
+    if finding.rule != Rule::DriftChanged || !finding.key().is_some_and(|key| witness.matching.contains(key)) {
+        return false;
+    }
+    match finding.time {
+        Some(changed) => changed <= compared,
+        // A removal has no time. Argo CD watches its objects, so its verdict is current for as long as it is running.
+        None => !check.cluster.is_older(compared, ARGOCD_IS_RUNNING),
     }
 }
 
@@ -80,24 +104,5 @@ impl IgnoreRule {
             && test(&self.name, &[key.map(|key| &*key.name)])
             && test(&self.manager, &[finding.actor.as_ref().map(|actor| &*actor.manager)])
             && self.path.as_ref().is_none_or(covers)
-    }
-}
-
-/// Only `*` is special, since paths are full of brackets.
-fn glob(pattern: &str, text: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(rest) = parts.next().and_then(|first| text.strip_prefix(first)) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::glob;
-
-    #[test]
-    fn star_matches_any_text_and_nothing_else_is_special() {
-        assert!(glob("a[*].b", "a[x.y].b") && glob("*", "") && glob("a*b*c", "abbc"));
-        assert!(!glob("a", "ab") && !glob("a*a", "a") && !glob("a[x]", "ax"));
     }
 }

@@ -1,5 +1,7 @@
 //! Finds a desired state that changes a field which cannot change, so that the apply fails.
 
+use super::fix::Rollback;
+use super::shared::refusals;
 use super::shared::wording::{self, capitalised, declarer, only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
 use crate::diff::{self, Difference, Kind};
@@ -53,6 +55,29 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             }
         }
     }
+    report_from_error(check, findings);
+}
+
+/// Argo CD and Flux keep what they want in Git, so only their error names the field.
+fn report_from_error(check: &Check, findings: &mut Findings) {
+    let source = check.source;
+    let Some(failure) = source.failure.as_ref().filter(|failure| failure.revision.is_none()) else { return };
+    let refusals = failure.said.iter().flat_map(|(_, error)| refusals::in_error(error));
+    for refusal in refusals.filter(refusals::Refusal::is_of_a_change) {
+        let Some(object) = check.declared.iter().find(|object| refusal.is_about(&object.member.key)) else { continue };
+        let (key, field) = (&object.member.key, Path::of(refusal.field.split('[').next().unwrap_or_default()));
+        if !findings.account_for(Rule::ImmutableChange, key, &field) {
+            continue;
+        }
+        // The server does not say which part of a StatefulSet's spec it means.
+        let name = if field.is("spec") { "fixed part of the spec" } else { field.last_field() };
+        let message = format!("The source changes the {name} of {key}, and that cannot change once the object exists.");
+        let finding =
+            findings.report(Rule::ImmutableChange, format!("immutable {} changed", field.last_field()), message);
+        let live = if field.is("spec") { None } else { field.find(&object.live.body) };
+        finding.at(object.member, &field).values(None, live).next_apply(NextApply::Fails);
+        finding.fix(fix(check, object, name)).time = failure.time;
+    }
 }
 
 fn report(check: &Check, object: &Compared, field: &Path, difference: &Difference, findings: &mut Findings) {
@@ -91,7 +116,7 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     let keeps_pods = key.kind == "StatefulSet" && field != "selector";
     let deletes_claims =
         !keeps_pods && live.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete";
-    if key.holds_data() || deletes_claims {
+    if !key.is_disposable() || deletes_claims {
         return format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind);
     }
     let (what, effect) = match key.pod_template(live) {
@@ -101,8 +126,14 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     };
     let recreate = format!("Or delete the {}{what} before the next apply{effect}", key.kind);
     // In the middle of a failed upgrade, the command at hand should be the one that does no harm.
-    if let Some(rollback) = check.rollback().filter(|_| !source.attempts.is_empty()) {
+    if !source.attempts.is_empty()
+        && let Rollback::Safe(rollback) = check.rollback()
+    {
         return format!("For now, go back to what worked:\n{rollback}\n{keep}\n{recreate}.");
+    }
+    // Nothing proves that the apply which would bring the object back will succeed.
+    if source.controller.is_some() {
+        return format!("{keep}\n{recreate}.");
     }
     let flags: &[&str] = if keeps_pods { &["--cascade=orphan"] } else { &[] };
     format!("{keep}\n{recreate}:\n{}", check.kubectl(&["delete"], key, &member.api_version, flags))

@@ -13,6 +13,7 @@ mod label_invalid;
 mod label_not_string;
 mod labels_dropped;
 mod last_applied_stale;
+mod out_of_sync;
 mod ownership_conflict;
 mod placeholder_unresolved;
 mod release_failed;
@@ -71,6 +72,12 @@ pub fn check(cluster: &dyn Cluster, source: &Source, target: &Target, ignores: &
     }
     let mut findings = findings.into_vec();
     ignore::apply(&check, ignores, &mut findings);
+    // It reports only what is left unexplained, so it has to know what was ignored.
+    let mut unexplained = Findings::default();
+    out_of_sync::check(&check, &findings, &mut unexplained);
+    let mut unexplained = unexplained.into_vec();
+    ignore::apply(&check, ignores, &mut unexplained);
+    findings.append(&mut unexplained);
     causes::link(source, &mut findings);
     findings
 }
@@ -119,8 +126,7 @@ impl<'a> Compared<'a> {
     fn all(source: &Source, members: &'a [Member<'a>]) -> Vec<Self> {
         let compared = members.iter().filter_map(|member| {
             let live = member.live()?;
-            let can_differ =
-                member.declared.is_some() || live.managers.iter().any(|manager| source.is_hand_edit(manager));
+            let can_differ = member.declared.is_some() || drift_added::is_suspect(source, member, live);
             let differences = if can_differ { member.differences() } else { Vec::new() };
             Some(Compared { member, live, differences, ownership: Ownership::of(live) })
         });

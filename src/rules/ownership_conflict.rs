@@ -1,7 +1,7 @@
 //! Finds objects that two sources declare. They overwrite each other, and removing either source deletes the object.
 
-use super::{Check, Compared, Findings};
-use crate::model::{Rule, SourceId, SourceKind};
+use super::{Check, Findings};
+use crate::model::{Object, Rule, SourceId, SourceKind};
 use crate::sources::{self, claims, flux};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -9,24 +9,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     if [SourceKind::Kubectl, SourceKind::File].contains(&source.id.kind) {
         return;
     }
-    let installed_into = source.release.as_ref().and_then(|release| release.declared).map(|record| &record.namespace);
-    let is_own = |marks: &SourceId| {
-        (marks.kind, &marks.name) == (source.id.kind, &source.id.name)
-            && (marks.kind == SourceKind::Argocd
-                || marks.namespace == source.id.namespace
-                || installed_into.is_none_or(|it| *it == marks.namespace))
-    };
     for object in &check.declared {
-        let (own, foreign): (Vec<_>, Vec<_>) = claims::marks(object.live).into_iter().partition(is_own);
+        let (own, foreign) = marks(check, object.live);
         // Where the object bears both sources' marks, each sees the other, and one of them reports it.
-        let foreign = foreign
-            .into_iter()
-            .filter(|marks| marks.kind != SourceKind::Kubectl && (own.is_empty() || marks.kind > source.id.kind));
-        let Some(rival) =
-            foreign.flat_map(|marks| sources_of(check, object, marks)).find(|rival| declares(check, rival, object))
-        else {
-            continue;
-        };
+        let foreign = foreign.into_iter().filter(|marks| own.is_empty() || marks.kind > source.id.kind);
+        let Some(rival) = declarer_among(check, object.live, foreign) else { continue };
         let key = &object.member.key;
         let [ours, theirs] = [&source.id, &rival].map(|id| format!("{} {id}", noun(id.kind)));
         findings
@@ -37,16 +24,37 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
 }
 
+/// Another source that has marked the object, and declares it.
+pub(super) fn other_declarer(check: &Check, object: &Object) -> Option<SourceId> {
+    declarer_among(check, object, marks(check, object).1)
+}
+
+fn declarer_among(check: &Check, object: &Object, marks: impl IntoIterator<Item = SourceId>) -> Option<SourceId> {
+    marks.into_iter().flat_map(|marks| sources_of(check, object, marks)).find(|rival| declares(check, rival, object))
+}
+
+/// The source's own marks on the object, and those of other sources.
+fn marks(check: &Check, object: &Object) -> (Vec<SourceId>, Vec<SourceId>) {
+    let source = check.source;
+    let installed_into = source.release.as_ref().and_then(|release| release.declared).map(|record| &record.namespace);
+    let is_own = |marks: &SourceId| {
+        (marks.kind, &marks.name) == (source.id.kind, &source.id.name)
+            && (marks.kind == SourceKind::Argocd
+                || marks.namespace == source.id.namespace
+                || installed_into.is_none_or(|it| *it == marks.namespace))
+    };
+    claims::marks(object).into_iter().filter(|marks| marks.kind != SourceKind::Kubectl).partition(is_own)
+}
+
 /// Marks do not always say where their source is kept.
-fn sources_of(check: &Check, object: &Compared, marks: SourceId) -> Vec<SourceId> {
+fn sources_of(check: &Check, object: &Object, marks: SourceId) -> Vec<SourceId> {
     match marks.kind {
         SourceKind::Argocd => {
-            let applications = check.cluster.definitions(SourceKind::Argocd).present().into_iter().flatten();
+            let applications = check.cluster.applications_listing(&object.key).into_iter();
             applications.filter(|application| application.key.name == marks.name).filter_map(claims::defined).collect()
         }
         SourceKind::Helm => {
             let beside = object
-                .live
                 .label(flux::RELEASE_NAMESPACE)
                 .map(|namespace| SourceId::new(marks.kind, namespace, &marks.name));
             [marks].into_iter().chain(beside).collect()
@@ -56,10 +64,10 @@ fn sources_of(check: &Check, object: &Compared, marks: SourceId) -> Vec<SourceId
 }
 
 /// A source that is known by its marks alone proves nothing: the marks may be left over from a migration.
-fn declares(check: &Check, rival: &SourceId, object: &Compared) -> bool {
+fn declares(check: &Check, rival: &SourceId, object: &Object) -> bool {
     let rival = sources::resolve(check.cluster, rival, None);
     let is_known = rival.release.is_some() || rival.id.kind != SourceKind::Helm && rival.definition().is_some();
-    is_known && rival.declares(&object.member.key)
+    is_known && rival.declares(&object.key)
 }
 
 fn noun(kind: SourceKind) -> &'static str {

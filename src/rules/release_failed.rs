@@ -1,9 +1,9 @@
 //! Finds a newest revision that failed, and a HelmRelease, Kustomization or Argo CD sync that is failing.
 
-use super::shared::flux_chart;
+use super::fix::Rollback;
 use super::{Check, Findings};
 use crate::model::{Rule, SourceKind};
-use crate::sources::flux;
+use crate::sources::{Failure, argocd};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
@@ -26,35 +26,46 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             format!("rev {failed} failed, none is deployed"),
             format!("Revision {failed} failed, and no revision is deployed."),
         ),
-        (None, _) if source.id.kind == SourceKind::Argocd => ("sync failed".into(), format!("{title} cannot sync.")),
-        (None, _) => ("Flux cannot reconcile it".into(), format!("{title} is not ready.")),
+        (None, _) => describe_controller(check, title, failure),
     };
     let finding = findings.report(Rule::ReleaseFailed, summary, message);
     (finding.notes, finding.time) = (failure.said.clone(), failure.time);
-
-    let helm_release = source.definition().filter(|_| source.id.kind == SourceKind::Helm);
-    let chart = helm_release.and_then(|it| flux_chart::chart_source(check.cluster, &it.body, &it.key.namespace));
-    if let Some(chart) = chart.filter(|chart| flux::ready(chart).get("status").text() == "False") {
-        finding.note(
-            "Chart",
-            format!(
-                "{} {}/{}: {}",
-                chart.key.kind,
-                chart.key.namespace,
-                chart.key.name,
-                flux::ready(chart).get("message")
-            ),
-        );
-    }
-    if source.controller.as_ref().is_some_and(|controller| controller.is_suspended) {
+    if source.is_suspended() {
         finding.note("Suspended", format!("{title} is suspended: nothing is tried again until it is resumed."));
     }
-    finding.fix(match (declared.and(check.rollback()), source.tool()) {
-        (Some(rollback), _) => format!("{rollback}\n# then put the cause right before upgrading again"),
-        (None, Some(tool)) => format!(
+    if let Some((origin, api_version)) = &failure.broken_origin {
+        let describe = check.kubectl(&["describe"], origin, api_version, &[]);
+        finding.object = Some((origin.clone(), api_version.clone()));
+        finding.fix(format!("Check the address, the revision and the credentials of {origin}:\n{describe}"));
+        return;
+    }
+    let rollback = if declared.is_some() { check.rollback() } else { Rollback::Useless };
+    finding.fix(match (rollback, source.tool()) {
+        (Rollback::Safe(command), _) => format!("{command}\n# then put the cause right before upgrading again"),
+        (Rollback::Harmful(harm), _) => format!("Put the cause right, and upgrade again. {harm}"),
+        (Rollback::Useless, Some(tool)) => format!(
             "Put the cause right in the source that {} applies: it would undo a rollback or an edit made by hand.",
             tool.name()
         ),
-        (None, None) => "Put the cause right, and upgrade again.".into(),
+        (Rollback::Useless, None) => "Put the cause right, and upgrade again.".into(),
     });
+}
+
+/// The summary and the message, for a failure that left no Helm record.
+fn describe_controller(check: &Check, title: &str, failure: &Failure) -> (String, String) {
+    let source = check.source;
+    let (tool, is_argocd) = (source.applier(), source.id.kind == SourceKind::Argocd);
+    if let Some((origin, _)) = &failure.broken_origin {
+        let message = format!("Flux cannot fetch {origin}, so no new change reaches {title}.");
+        return ("Flux cannot fetch its source".into(), message);
+    }
+    if is_argocd && !source.definition().is_none_or(argocd::has_compared) {
+        let message = format!("{title} cannot be compared with its source, so no new change reaches it.");
+        return ("Argo CD cannot read its source".into(), message);
+    }
+    match (failure.is_retrying, is_argocd) {
+        (true, _) => (format!("{tool} keeps failing to apply it"), format!("{title} has failed, and is trying again.")),
+        (false, true) => ("sync failed".into(), format!("{title} cannot sync.")),
+        (false, false) => (format!("{tool} cannot reconcile it"), format!("{title} is not ready.")),
+    }
 }

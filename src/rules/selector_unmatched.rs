@@ -3,125 +3,222 @@
 //! Many rightly select pods that an operator has yet to make, so it is an alarm only beside a workload that they were
 //! evidently meant for.
 
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
+
+use super::shared::pod_labels::{PodIndex, Pods, pods_of, selects};
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
-use crate::model::{Lookup, ObjectKey, Path, Rule, Selector, SourceKind, Value, WORKLOADS};
-use crate::sources::Member;
+use crate::model::{Cause, Gap, Lookup, ObjectKey, Path, Rule, Selector, SourceKind, Str, Value, WORKLOADS};
+use crate::sources::{Cluster, Member, Source};
 
-/// Controllers add these to pods, so no template has them.
-const ADDED_TO_PODS: &[&str] = &[
-    "statefulset.kubernetes.io/pod-name",
-    "apps.kubernetes.io/pod-index",
-    "controller-revision-hash",
-    "pod-template-hash",
-    "rollouts-pod-template-hash",
-    "job-name",
-    "batch.kubernetes.io/job-name",
+/// Labels that every part of a release has, so that sharing one says nothing.
+const COMMON_LABELS: &[&str] = &[
+    "app.kubernetes.io/instance",
+    "app.kubernetes.io/managed-by",
+    "app.kubernetes.io/part-of",
+    "app.kubernetes.io/version",
+    "heritage",
+    "release",
 ];
 
-/// A workload or a pod, and the labels of its pods.
-type Pods<'a> = (&'a ObjectKey, &'a Value);
+/// Labels whose value changes from one version of a workload to the next.
+const VERSION_LABELS: &[&str] = &["app.kubernetes.io/version", "chart", "helm.sh/chart", "version"];
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
-    let is_file = check.source.id.kind == SourceKind::File;
-    // Files say what will be; any other source is judged by what is.
-    let body = |member: &'_ Member<'_>| -> bool { is_file || member.live().is_some() };
-    let members = || check.source.all_members().filter(|member| body(member));
-    let own: Vec<_> = members().filter_map(|member| pods(&member.key, current(member, is_file))).collect();
-    for member in members() {
-        let Some(selector) = selector(&member.key, current(member, is_file)) else { continue };
-        let namespace = &member.key.namespace;
-        let is_matched = own.iter().any(|(key, labels)| key.namespace == *namespace && selects(&selector, labels));
-        if !is_matched && findings.account_for(Rule::SelectorUnmatched, &member.key, &Path::default()) {
-            judge(check, member, &selector, &own, findings);
+    let mut by_namespace = HashMap::<_, Vec<_>>::default();
+    for member in check.source.all_members() {
+        by_namespace.entry(&member.key.namespace).or_default().push(member);
+    }
+    let mut by_namespace: Vec<_> = by_namespace.into_iter().collect();
+    by_namespace.sort_by_key(|(namespace, _)| *namespace);
+    for (name, members) in by_namespace {
+        let namespace = Namespace::new(check, name, members);
+        for member in namespace.current() {
+            let Some(selector) = selector(&member.key, namespace.body(member)) else { continue };
+            if namespace.own.selected_by(&selector).next().is_none()
+                && findings.account_for(Rule::SelectorUnmatched, &member.key, &Path::default())
+            {
+                judge(&namespace, member, &selector, findings);
+            }
         }
     }
 }
 
-fn judge(check: &Check, member: &Member, selector: &Selector, own: &[Pods], findings: &mut Findings) {
-    let (source, key) = (check.source, &member.key);
-    let is_file = source.id.kind == SourceKind::File;
-    let Some(mut neighbours) = live_pods(check, &key.namespace) else { return };
-    // The files' version of a workload replaces the live one.
-    neighbours.retain(|(workload, _)| !is_file || !source.declares(workload));
-    if neighbours.iter().any(|(_, labels)| selects(selector, labels)) {
-        return;
+/// What one namespace holds, read once for all of a source's selectors there.
+struct Namespace<'a> {
+    cluster: &'a dyn Cluster,
+    source: &'a Source<'a>,
+    name: &'a str,
+    members: Vec<&'a Member<'a>>,
+    is_file: bool,
+    /// The source's own workloads.
+    own: PodIndex<'a>,
+    /// Every pod and pod template.
+    live: OnceCell<Lookup<PodIndex<'a>>>,
+    /// The workloads that some Service selects, and those that some budget does.
+    selected: [OnceCell<HashSet<&'a ObjectKey>>; 2],
+}
+
+impl<'a> Namespace<'a> {
+    fn new(check: &Check<'a>, name: &'a str, members: Vec<&'a Member<'a>>) -> Self {
+        let is_file = check.source.id.kind == SourceKind::File;
+        let (own, live, selected) = Default::default();
+        let mut namespace =
+            Namespace { cluster: check.cluster, source: check.source, name, members, is_file, own, live, selected };
+        namespace.own = namespace.current().filter_map(|it| pods_of(&it.key, namespace.body(it))).collect();
+        namespace
     }
 
-    let peers = check.cluster.list(&key.group, &key.kind, &key.namespace).present().unwrap_or_default();
-    let peers = peers.iter().map(|peer| (&peer.key, &peer.body)).filter(|(peer, _)| !is_file || !source.declares(peer));
-    let declared = source.all_members().filter(|peer| peer.key.kind == key.kind && peer.key.namespace == key.namespace);
-    let peers: Vec<_> = peers
-        .chain(declared.map(|peer| (&peer.key, current(peer, is_file))))
-        .filter_map(|(peer, body)| self::selector(peer, body))
-        .collect();
-    let has_every_key = |labels: &Value| selector.keys().all(|key| !labels.get(key).is_null());
-    let is_unselected =
-        |(workload, labels): &Pods| workload.group != "batch" && !peers.iter().any(|peer| selects(peer, labels));
-    let candidates = if source.id.kind == SourceKind::Kubectl { &neighbours[..] } else { own };
-    // A pod under two budgets cannot be evicted at all, so a budget is never meant for one that has another.
-    let is_free = |labels: &Value| key.kind == "Service" || !peers.iter().any(|peer| selects(peer, labels));
-    let candidates = candidates.iter().filter(|pods| {
-        pods.0.namespace == key.namespace && (has_every_key(pods.1) && is_free(pods.1) || is_unselected(pods))
-    });
-    let meant = candidates.min_by_key(|(workload, labels)| {
-        (selector.unmet(labels).count(), workload.name != key.name, workload.kind == "Pod")
-    });
+    /// Files say what will be. Any other source is judged by what is.
+    fn current(&self) -> impl Iterator<Item = &'a Member<'a>> {
+        self.members.iter().copied().filter(|member| self.is_file || member.live().is_some())
+    }
+
+    fn body(&self, member: &'a Member) -> &'a Value {
+        match member.live() {
+            Some(live) if !self.is_file => &live.body,
+            _ => member.body(),
+        }
+    }
+
+    /// The objects of a kind, less those that the files will replace.
+    fn list(&self, group: &str, kind: &str) -> Vec<(&'a ObjectKey, &'a Value)> {
+        let replaced: HashSet<_> = self.members.iter().filter(|_| self.is_file).map(|member| &member.key).collect();
+        let objects = self.cluster.list(group, kind, self.name).present().into_iter().flatten();
+        objects.filter(|object| !replaced.contains(&object.key)).map(|object| (&object.key, &object.body)).collect()
+    }
+
+    fn live(&self) -> &Lookup<PodIndex<'a>> {
+        self.live.get_or_init(|| {
+            if matches!(self.cluster.discovery(), Lookup::Absent) {
+                return Lookup::Present(PodIndex::default());
+            }
+            let kinds = WORKLOADS.iter().filter(|(_, kind)| *kind != "ReplicaSet").chain(&[("argoproj.io", "Rollout")]);
+            let workloads: Vec<_> = kinds.flat_map(|(group, kind)| self.list(group, kind)).collect();
+            let templates = workloads.into_iter().filter_map(|(key, body)| pods_of(key, body));
+            let pods = self.cluster.list_metadata("", "Pod", self.name);
+            pods.map(|pods| {
+                templates.chain(pods.iter().map(|pod| Pods { owner: &pod.key, labels: pod.labels() })).collect()
+            })
+        })
+    }
+
+    /// The workloads that a selector of this source may have been meant for.
+    fn candidates(&self) -> &PodIndex<'a> {
+        match self.live() {
+            // What kubectl applied together is unknown, so any neighbour counts.
+            Lookup::Present(live) if self.source.id.kind == SourceKind::Kubectl => live,
+            _ => &self.own,
+        }
+    }
+
+    /// Whether another object of the same kind as `peer` selects the workload.
+    fn is_selected(&self, workload: &ObjectKey, peer: &ObjectKey) -> bool {
+        let selected = self.selected[usize::from(peer.kind == "Service")].get_or_init(|| {
+            let declared = self.current().filter(|it| it.key.kind == peer.kind).map(|it| (&it.key, self.body(it)));
+            let peers = self.list(&peer.group, &peer.kind).into_iter().chain(declared);
+            let selectors: Vec<_> = peers.filter_map(|(key, body)| selector(key, body)).collect();
+            selectors.iter().flat_map(|it| self.candidates().selected_by(it)).map(|pods| pods.owner).collect()
+        });
+        selected.contains(workload)
+    }
+
+    /// Whether the source runs an operator, which may make the pods later.
+    fn has_operator(&self) -> bool {
+        let may_create_pods = |rule: &Value| {
+            let has = |field, words: &[&str]| rule.get(field).items().iter().any(|it| words.contains(&it.text()));
+            has("verbs", &["create", "*"])
+                && has("resources", &["pods", "deployments", "statefulsets", "daemonsets", "*"])
+        };
+        self.source.all_members().any(|member| {
+            let is_custom_workload = !member.key.is_built_in() && !member.body().at("spec.replicas").is_null();
+            member.key.is_definition()
+                || is_custom_workload
+                || member.body().get("rules").items().iter().any(may_create_pods)
+        })
+    }
+}
+
+fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selector, findings: &mut Findings) {
+    let (cluster, source, key) = (namespace.cluster, namespace.source, &member.key);
+    match namespace.live() {
+        Lookup::Present(live) if live.selected_by(selector).next().is_none() && !cluster.is_dump() => {}
+        Lookup::Unavailable(why)
+            if why.cause == Cause::Forbidden && meant_for(namespace, member, selector).is_some() =>
+        {
+            let advice = format!("{key} selects none of its release's workloads, and may select no pod at all.");
+            let what = format!("Pods in namespace \"{}\"", key.namespace);
+            return cluster.report_gap(why, Gap { what, reason: why.reason.clone(), advice: Some(advice) });
+        }
+        _ => return,
+    }
 
     let path = Path::of("spec.selector");
-    let shown = path.find(current(member, is_file));
+    let shown = path.find(namespace.body(member));
     let noun = if key.kind == "Service" { "Service" } else { "budget" };
     let message = format!("{key} selects no pod and no pod template in its namespace.");
-    let finding = findings
-        .report(Rule::SelectorUnmatched, format!("{noun} {} selects no pods", key.name), message)
-        .at(member, &path);
-    finding.values(shown.filter(|_| is_file), shown.filter(|_| !is_file)).time = source.applied;
-    let absent =
-        source.all_members().filter(|it| matches!(it.live, Lookup::Absent) && it.key.namespace == key.namespace);
-    match (absent.filter_map(|it| pods(&it.key, it.body())).find(|(_, labels)| selects(selector, labels)), meant) {
-        (Some((workload, _)), _) => {
-            finding.excuse("Note", format!("It would select the pods of {workload}, which does not exist."));
-        }
-        (None, None) => finding.excuse(
-            "Harmless",
-            "No workload here looks meant for it; an operator or another source may make its pods.",
-        ),
-        (None, Some((workload, labels))) => {
-            let difference = |key: &crate::model::Str| match labels.get(key) {
-                Value::Null => format!("no label {key}"),
-                value => format!("{key}={value}"),
-            };
-            let differences: Vec<_> = selector.unmet(labels).map(difference).collect();
-            finding.note("Nearest", format!("The pods of {workload} have {}.", differences.join(" and ")));
-            finding.fix(format!(
-                "Make the selector match the pods of {workload} in {}.{}",
-                place_to_edit(source, member),
-                only_at_source(source)
-            ));
+    let finding = findings.report(Rule::SelectorUnmatched, format!("{noun} {} selects no pods", key.name), message);
+    let (desired, live) = if namespace.is_file { (shown, None) } else { (None, shown) };
+    finding.at(member, &path).values(desired, live).time = source.applied;
+
+    let absent = namespace.members.iter().filter(|it| !namespace.is_file && matches!(it.live, Lookup::Absent));
+    if let Some(pods) = absent.filter_map(|it| pods_of(&it.key, it.body())).find(|it| selects(selector, it.labels)) {
+        return finding.excuse("Note", format!("It would select the pods of {}, which does not exist.", pods.owner));
+    }
+    let Some(Pods { owner, labels }) = meant_for(namespace, member, selector) else {
+        let reason = "No workload here looks meant for it; an operator or another source may make its pods.";
+        return finding.excuse("Harmless", reason);
+    };
+    let difference = |key: &Str| match labels.get(key) {
+        Value::Null => format!("no label {key}"),
+        value => format!("{key}={value}"),
+    };
+    let differences: Vec<_> = selector.unmet(labels).map(difference).collect();
+    finding.note("Nearest", format!("The pods of {owner} have {}.", differences.join(" and ")));
+    let (place, warning) = (place_to_edit(source, member), only_at_source(source));
+    finding.fix(format!("If it is meant for {owner}, make its selector match those pods in {place}.{warning}"));
+}
+
+/// The workload that the selector was evidently meant for.
+fn meant_for<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, wanted: &Selector) -> Option<Pods<'a>> {
+    let key = &member.key;
+    // Where one side was edited, the manifests tell.
+    if let Some(declared) = selector(key, member.body()) {
+        let edited = namespace.current().filter(|it| !namespace.is_file && it.declared.is_some());
+        let mut selected =
+            edited.filter(|it| pods_of(&it.key, it.body()).is_some_and(|it| selects(&declared, it.labels)));
+        if let Some(workload) = selected.next() {
+            return pods_of(&workload.key, namespace.body(workload));
         }
     }
+    let has_operator = OnceCell::new();
+    let is_meant = |pods: &Pods| {
+        // A pod under two budgets cannot be evicted at all, so a budget is never meant for one that has another.
+        let is_selected = namespace.is_selected(pods.owner, key);
+        if is_selected && key.kind != "Service" || pods.owner.group == "batch" {
+            return false;
+        }
+        let has_every_key = wanted.keys().all(|key| !pods.labels.get(key).is_null());
+        if is_selected && !has_every_key {
+            return false;
+        }
+        pods.owner.name == key.name
+            || is_near_miss(wanted, pods.labels)
+            || has_every_key && !has_operator.get_or_init(|| namespace.has_operator())
+    };
+    let candidates = namespace.candidates().iter().filter(is_meant);
+    candidates.min_by_key(|it| (wanted.unmet(it.labels).count(), it.owner.name != key.name, it.owner.kind == "Pod"))
 }
 
-/// Every pod and pod template in the namespace. None where pods cannot be seen, so that nothing can be said.
-fn live_pods<'a>(check: &Check<'a>, namespace: &str) -> Option<Vec<Pods<'a>>> {
-    let cluster = check.cluster;
-    if matches!(cluster.discovery(), Lookup::Absent) {
-        return Some(Vec::new());
-    }
-    let workloads = WORKLOADS.iter().filter(|(_, kind)| *kind != "ReplicaSet").chain(&[("argoproj.io", "Rollout")]);
-    let workloads: Vec<_> =
-        workloads.filter_map(|(group, kind)| cluster.list(group, kind, namespace).present()).flatten().collect();
-    let live = cluster.list_metadata("", "Pod", namespace).present().filter(|_| !cluster.is_dump())?;
-    let templates = workloads.into_iter().filter_map(|workload| pods(&workload.key, &workload.body));
-    Some(templates.chain(live.into_iter().map(|pod| (&pod.key, pod.labels()))).collect())
-}
-
-fn current<'a>(member: &'a Member, is_file: bool) -> &'a Value {
-    member.live().filter(|_| !is_file).map_or(member.body(), |live| &live.body)
-}
-
-fn pods<'a>(key: &'a ObjectKey, body: &'a Value) -> Option<Pods<'a>> {
-    key.pod_template(body).map(|(_, template)| (key, template.at("metadata.labels")))
+/// Whether the pods bear a name that the selector asks for, under any key, and no label that says they are others.
+fn is_near_miss(selector: &Selector, labels: &Value) -> bool {
+    let is_telling = |key: &Str| !COMMON_LABELS.contains(&key.as_str());
+    let has_value = |wanted: &Str| labels.entries().any(|(key, value)| is_telling(key) && value.text() == *wanted);
+    let is_contradicted = |key: &Str| !labels.get(key).is_null() && !VERSION_LABELS.contains(&key.as_str());
+    selector.wanted().any(|(key, value)| is_telling(key) && has_value(value))
+        && !selector.unmet(labels).any(is_contradicted)
 }
 
 fn selector(key: &ObjectKey, body: &Value) -> Option<Selector> {
@@ -132,8 +229,4 @@ fn selector(key: &ObjectKey, body: &Value) -> Option<Selector> {
         _ => return None,
     };
     (!selector.is_empty()).then_some(selector)
-}
-
-fn selects(selector: &Selector, labels: &Value) -> bool {
-    selector.unmet(labels).all(|key| ADDED_TO_PODS.contains(&key.as_str()) && labels.get(key).is_null())
 }

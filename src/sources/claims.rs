@@ -1,15 +1,18 @@
 //! Which source an object speaks of: as one of its records, as its definition, or by bearing its marks.
 
-use super::{argocd, flux, last_applied, managers};
-use crate::model::{Object, SourceId, SourceKind};
+use std::collections::BTreeSet;
+
+use super::{argocd, fleet, flux, last_applied, managers};
+use crate::model::{Object, SourceId, SourceKind, Str};
 
 pub const HELM_RECORDS: &str = "owner=helm";
 pub const CURRENT_HELM_RECORDS: &str = "owner=helm,status!=superseded";
 pub const HELM_LABEL: &str = "app.kubernetes.io/managed-by=Helm";
 
 /// The group and kind of the objects that define each kind of source.
-pub const DEFINITIONS: [(SourceKind, &str, &str); 3] = [
+pub const DEFINITIONS: [(SourceKind, &str, &str); 4] = [
     (SourceKind::Helm, "helm.toolkit.fluxcd.io", "HelmRelease"),
+    (SourceKind::Helm, fleet::GROUP, "BundleDeployment"),
     (SourceKind::Argocd, "argoproj.io", "Application"),
     (SourceKind::Flux, "kustomize.toolkit.fluxcd.io", "Kustomization"),
 ];
@@ -29,27 +32,24 @@ pub fn revision(holder: &Object) -> Option<u32> {
     holder.label("version").and_then(|label| label.parse().ok()).or_else(in_name)
 }
 
-pub fn definition_kind(source: SourceKind) -> Option<(&'static str, &'static str)> {
-    DEFINITIONS.into_iter().find(|(of, ..)| *of == source).map(|(_, group, kind)| (group, kind))
-}
-
 pub fn defined(object: &Object) -> Option<SourceId> {
-    let (kind, ..) = DEFINITIONS.into_iter().find(|(_, group, kind)| object.key.is(group, kind))?;
-    Some(match kind {
-        SourceKind::Helm => flux::release_of(object),
-        _ => SourceId::new(kind, &object.key.namespace, &object.key.name),
-    })
+    let (source, _, kind) = DEFINITIONS.into_iter().find(|(_, group, kind)| object.key.is(group, kind))?;
+    match kind {
+        "HelmRelease" => Some(flux::release_of(object)),
+        "BundleDeployment" => fleet::release_of(object),
+        _ => Some(SourceId::new(source, &object.key.namespace, &object.key.name)),
+    }
 }
 
-/// Whether the definition is kept in the namespace, or installs into it.
-pub fn concerns(definition: &Object, namespace: &str) -> bool {
+/// The namespaces that a definition is kept in, or installs into.
+pub fn namespaces_of(definition: &Object) -> BTreeSet<Str> {
     let spec = definition.body.get("spec");
-    let mut places = [spec.get("targetNamespace"), spec.get("storageNamespace"), spec.at("destination.namespace")]
-        .into_iter()
-        .chain(definition.body.at("status.resources").items().iter().map(|resource| resource.get("namespace")));
-    definition.key.namespace == namespace
-        || places.any(|place| place.text() == namespace)
-        || flux::inventory(definition).any(|(key, _)| key.namespace == namespace)
+    let settings = ["targetNamespace", "storageNamespace", "destination.namespace"].map(|field| spec.at(field));
+    let of_resources = definition.body.at("status.resources").items().iter().map(|resource| resource.get("namespace"));
+    let named = settings.into_iter().chain(of_resources).filter_map(|place| place.non_empty().map(Str::from));
+    let inventory = flux::inventory(definition).map(|(key, _)| key.namespace);
+    let source = defined(definition).map(|source| source.namespace);
+    named.chain(inventory).chain(source).chain([definition.key.namespace.clone()]).collect()
 }
 
 /// The sources whose marks the object bears. Helm's name the namespace installed into, and Argo CD's none but the
@@ -61,14 +61,11 @@ pub fn marks(object: &Object) -> Vec<SourceId> {
     }
     let wrote = |test: fn(&str) -> bool| object.managers.iter().any(|manager| test(&manager.name));
     let helm = object.annotation("meta.helm.sh/release-namespace").zip(object.annotation("meta.helm.sh/release-name"));
+    let is_from_flux = object.managers.is_empty() || wrote(|name| name == managers::KUSTOMIZE_CONTROLLER);
     let kustomization = object.label(flux::KUSTOMIZATION_NAMESPACE).zip(object.label(flux::KUSTOMIZATION_NAME));
     let marks = [
         (SourceKind::Helm, helm),
-        (
-            SourceKind::Flux,
-            kustomization
-                .filter(|_| object.managers.is_empty() || wrote(|name| name == managers::KUSTOMIZE_CONTROLLER)),
-        ),
+        (SourceKind::Flux, if is_from_flux { kustomization } else { None }),
         (SourceKind::Argocd, argocd::tracked_by(object).map(|name| (&*object.key.namespace, name))),
     ];
     let mut marks: Vec<_> = marks
@@ -76,7 +73,8 @@ pub fn marks(object: &Object) -> Vec<SourceId> {
         .filter_map(|(kind, id)| id.map(|(namespace, name)| SourceId::new(kind, namespace, name)))
         .collect();
     // Helm before 3.2 left no marks, and leaves none on hooks.
-    if marks.is_empty() && !wrote(managers::is_helm) && last_applied(object).is_some() {
+    let is_applied = || object.managers.iter().any(managers::is_kubectl_server_side) || last_applied(object).is_some();
+    if marks.is_empty() && !wrote(managers::is_helm) && is_applied() {
         marks.push(SourceId::new(SourceKind::Kubectl, &object.key.namespace, KUBECTL));
     }
     marks

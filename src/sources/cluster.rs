@@ -2,14 +2,23 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::helm::record::{Depth, Record, Storage};
-use crate::model::{Discovery, Lookup, Object, Resource, Schemas, SourceId, SourceKind};
+use crate::model::{Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, SourceId, SourceKind, Unavailable};
 
 /// A look-up that is pending gets fetched, and whoever read it is run again when it arrives or changes.
+///
+/// Every look-up that is unavailable is recorded, and reaches the user as a gap or a note, whatever its caller does.
 pub trait Cluster {
-    fn now(&self) -> Timestamp;
+    /// Whether more than `age` has passed since `time`. The caller is run again when the answer changes.
+    fn is_older(&self, time: Timestamp, age: SignedDuration) -> bool;
+
+    /// Says that the source has a gap of its own for a failed look-up, so that the general one can be left out.
+    fn mark_reported(&self, why: &Arc<Unavailable>);
+
+    /// Says that a rule could not do its work without a look-up that failed.
+    fn report_gap(&self, why: &Arc<Unavailable>, gap: Gap);
 
     /// Absent where there is no cluster at all.
     fn discovery(&self) -> Lookup<&Discovery>;
@@ -36,11 +45,14 @@ pub trait Cluster {
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record>;
 
-    /// The HelmRelease, Application or Kustomization behind a source.
+    /// The HelmRelease, BundleDeployment, Application or Kustomization behind a source.
     fn definition(&self, source: &SourceId) -> Lookup<&Object>;
 
-    /// Every such object that can be seen.
-    fn definitions(&self, kind: SourceKind) -> Lookup<Vec<&Object>>;
+    /// Every such object that can be seen. The caller is run again whenever any of them changes.
+    fn definitions(&self, kind: SourceKind) -> Vec<&Object>;
+
+    /// The Applications that have the object among their resources, on whichever cluster.
+    fn applications_listing(&self, key: &ObjectKey) -> Vec<&Object>;
 
     /// The metadata of the objects found so far that bear the source's marks, looking at least in `namespace`.
     fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object>;
@@ -62,8 +74,12 @@ pub trait Cluster {
 
     /// One object, at the preferred version of its kind.
     fn get(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object> {
+        self.get_via(group, kind, namespace, name, Via::Name)
+    }
+
+    fn get_via(&self, group: &str, kind: &str, namespace: &str, name: &str, via: Via) -> Lookup<&Object> {
         let resource = self.discovery().and_then(|discovery| discovery.preferred(group, kind).into());
-        resource.and_then(|resource| self.object(resource, namespace, name, Via::Name))
+        resource.and_then(|resource| self.object(resource, namespace, name, via))
     }
 }
 

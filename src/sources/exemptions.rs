@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Cluster, Member, Source, Tool};
-use crate::model::{Lookup, Object, Path, Selector, SourceKind, Step, Value, split_api_version};
+use super::{Cluster, Member, Source, Tool, argocd, fleet};
+use crate::model::{Object, ObjectKey, Path, Selector, SourceKind, Step, Value, glob, split_api_version};
 use crate::yaml;
 
 /// Per-object opt-outs of Flux, as labels or annotations.
@@ -116,9 +116,8 @@ fn argocd(cluster: &dyn Cluster, application: &Object, member: &Member) -> Vec<E
         )
     };
     let applies = |rule: &&Value| {
-        [("group", &key.group), ("kind", &key.kind)]
-            .iter()
-            .all(|(field, name)| ["*", name].contains(&rule.get(field).text()))
+        glob(rule.get("group").text(), &key.group)
+            && glob(rule.get("kind").text(), &key.kind)
             && [("name", &key.name), ("namespace", &key.namespace)]
                 .iter()
                 .all(|(field, name)| ["", name].contains(&rule.get(field).text()))
@@ -127,15 +126,32 @@ fn argocd(cluster: &dyn Cluster, application: &Object, member: &Member) -> Vec<E
     let mut exemptions: Vec<_> =
         own.map(|rule| exemption(format!("ignoreDifferences of {} covers it", application.key), rule)).collect();
 
-    if let Lookup::Present(settings) = cluster.get("", "ConfigMap", &application.key.namespace, "argocd-cm") {
-        let of_kind = if key.group.is_empty() { key.kind.to_string() } else { format!("{}_{}", key.group, key.kind) };
-        for scope in ["all", &of_kind, &format!("_{of_kind}")] {
-            let setting = format!("resource.customizations.ignoreDifferences.{scope}");
-            let rule = settings.body.get("data").get(&setting).non_empty().and_then(|text| yaml::parse(text).ok());
-            exemptions.extend(rule.map(|rule| exemption(format!("{setting} in argocd-cm covers it"), &rule)));
-        }
+    for (setting, rule) in argocd_wide_rules(argocd::settings(cluster, application), key) {
+        exemptions.push(exemption(format!("{setting} in argocd-cm covers it"), &rule));
     }
     exemptions
+}
+
+/// The rules of `argocd-cm` for the object's kind, each with the key that holds it.
+fn argocd_wide_rules<'a>(settings: &'a Value, key: &ObjectKey) -> Vec<(&'a str, Value)> {
+    const ALL_IN_ONE: &str = "resource.customizations";
+    let covers = |scope: &str, separator| {
+        let (group, kind) = scope.split_once(separator).unwrap_or(("", scope));
+        scope == "all" || glob(group, &key.group) && glob(kind, &key.kind)
+    };
+    let read = |rule: &Value| yaml::parse(rule.text()).unwrap_or_default();
+    let mut rules = Vec::new();
+    for (setting, rule) in settings.entries() {
+        if setting.strip_prefix("resource.customizations.ignoreDifferences.").is_some_and(|scope| covers(scope, '_')) {
+            rules.push((setting.as_str(), read(rule)));
+        }
+    }
+    for (scope, customization) in read(settings.get(ALL_IN_ONE)).entries() {
+        if covers(scope, '/') {
+            rules.push((ALL_IN_ONE, read(customization.get("ignoreDifferences"))));
+        }
+    }
+    rules
 }
 
 /// Fleet keeps these on the management cluster alone, so they are seen only where that is this one.
@@ -145,12 +161,12 @@ fn fleet(cluster: &dyn Cluster, source: &Source, member: &Member) -> Vec<Exempti
     for (kind, setting) in
         [("BundleDeployment", "spec.options.diff.comparePatches"), ("Bundle", "spec.diff.comparePatches")]
     {
-        let mut all = cluster.list("fleet.cattle.io", kind, "");
+        let mut all = cluster.list(fleet::GROUP, kind, "");
         if all.is_forbidden() {
-            all = cluster.list("fleet.cattle.io", kind, &source.id.namespace);
+            all = cluster.list(fleet::GROUP, kind, &source.id.namespace);
         }
-        for definition in all.present().into_iter().flatten().filter(|definition| Some(&*definition.key.name) == bundle)
-        {
+        let is_ours = |it: &&Object| Some(&*it.key.name) == bundle && fleet::is_for_this_cluster(it);
+        for definition in all.present().into_iter().flatten().filter(is_ours) {
             let patches = definition.body.at(setting).items().iter().filter(|patch| is_fleet_target(patch, member));
             exemptions.extend(patches.map(|patch| {
                 let operations =
@@ -171,11 +187,15 @@ fn is_fleet_target(patch: &Value, member: &Member) -> bool {
     let key = &member.key;
     let exact = [("apiVersion", &member.api_version), ("kind", &key.kind), ("namespace", &key.namespace)];
     exact.iter().all(|(field, name)| ["", name].contains(&patch.get(field).text()))
-        && patch.get("name").non_empty().is_none_or(|name| name == key.name || matches_whole(name, &key.name))
+        && patch.get("name").non_empty().is_none_or(|name| name == key.name || matches_part(name, &key.name))
+}
+
+fn matches_part(pattern: &str, text: &str) -> bool {
+    Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(text))
 }
 
 fn matches_whole(pattern: &str, text: &str) -> bool {
-    pattern == text || Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|pattern| pattern.is_match(text))
+    pattern == text || matches_part(&format!("^(?:{pattern})$"), text)
 }
 
 fn pointers(list: &Value) -> impl Iterator<Item = Vec<Segment>> {

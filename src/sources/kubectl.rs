@@ -1,26 +1,18 @@
-//! Objects that `kubectl apply` made: each carries its own manifest, in the last-applied annotation.
+//! Objects that `kubectl apply` made. Each carries its manifest in the last-applied annotation, unless it was applied
+//! server-side.
 
 use std::borrow::Cow;
 
-use foldhash::HashSet;
-
 use super::{Cluster, Member, Source, Via, argocd, last_applied, managers};
-use crate::model::SourceKind;
+use crate::model::Lookup;
 
 /// Up to this many objects, asking for each costs less than listing their kinds.
 const FEW: usize = 40;
 
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
-    let applications = cluster.definitions(SourceKind::Argocd).present().unwrap_or_default();
-    let synced: HashSet<_> = applications
-        .into_iter()
-        .filter(|it| argocd::other_cluster(cluster, it).is_none())
-        .flat_map(argocd::resources)
-        .map(|resource| resource.key)
-        .collect();
     let marked = cluster.marked(&source.id, &source.id.namespace);
     let via = if marked.len() > FEW { Via::Kind } else { Via::Name };
-    let own = marked.into_iter().filter(|object| !synced.contains(&object.key));
+    let own = marked.into_iter().filter(|object| argocd::managing(cluster, &object.key).is_empty());
     source.members =
         own.filter_map(|object| with_last_applied(cluster, Member::found(cluster, object, via), via)).collect();
 
@@ -32,7 +24,7 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
 /// Gives a member the manifest that its live object carries. None where the object has been deleted meanwhile.
 pub(super) fn with_last_applied<'c>(cluster: &'c dyn Cluster, member: Member<'c>, via: Via) -> Option<Member<'c>> {
     let Some(live) = member.live() else {
-        return (!matches!(member.live, crate::model::Lookup::Absent)).then_some(member);
+        return (!matches!(member.live, Lookup::Absent)).then_some(member);
     };
     let declared =
         last_applied(live).map(|declared| Member::declared(cluster, Cow::Owned(declared), &live.key.namespace, via));

@@ -1,49 +1,108 @@
 //! Which field managers are people's tools, and which apply a source.
+//!
+//! A manager's name is the program's User-Agent, unless the program sets one.
 
-use crate::model::{LAST_APPLIED, Manager};
+use crate::model::{LAST_APPLIED, Manager, Object};
 
 pub const KUSTOMIZE_CONTROLLER: &str = "kustomize-controller";
 
-/// A manager is the User-Agent unless the tool sets one: `node-fetch` is Lens, and `Mozilla` a web console.
-const PERSONS_TOOLS: &[&str] = &[
-    "kubectl",
-    "oc",
-    "k9s",
-    "sofka",
-    "kubenav",
+/// Tools that a person works by hand. `node-fetch` is Lens, `Mozilla` is any web console, and `agent` is Rancher's.
+const INTERACTIVE_TOOLS: &[&str] = &[
+    "agent",
+    "aptakube",
+    "argocd-server",
+    "azureportal",
+    "curl",
     "dashboard",
-    "kubernetes-dashboard",
     "dashboard-api",
+    "freelens",
+    "googlecloudconsole",
     "headlamp",
     "headlamp-server",
+    "httpie",
+    "insomnia",
+    "k9s",
+    "kubectl",
+    "kubenav",
+    "kubernetes-dashboard",
     "lens",
-    "freelens",
-    "openlens",
-    "node-fetch",
-    "octant",
     "mozilla",
-    "curl",
-    "argocd-server",
+    "node-fetch",
+    "oc",
+    "octant",
+    "openlens",
+    "portainer",
+    "postmanruntime",
     "rancher",
-    "agent",
+    "sofka",
+    "wget",
 ];
+
+/// Programs that write what a person has scripted. `OpenAPI-Generator` is the Python client, and so Ansible too.
+const SCRIPTS: &[&str] = &[
+    "ansible",
+    "eksctl",
+    "hashicorp",
+    "openapi-generator",
+    "opentofu",
+    "pulumi",
+    "python-httpx",
+    "python-requests",
+    "python-urllib",
+    "python-urllib3",
+    "swagger-codegen",
+    "terraform",
+];
+
+/// How the names of further such programs begin.
+const SCRIPT_PREFIXES: &[&str] = &["pulumi-", "terraform-provider-"];
 
 /// Helm itself, and programs that embed it.
 const HELM: &[&str] = &["helm", "helm-controller", "fleetagent", "terraform-provider-helm", "helm_v3"];
 
 const ARGOCD: &[&str] = &["argocd-controller", "argocd-application-controller", "argocd"];
 
-/// Programs that write what people have declared elsewhere. `OpenAPI-Generator` is the Python client, and so Ansible.
-const PROVISIONERS: &[&str] = &["Terraform", "HashiCorp", "pulumi", "eksctl", "ansible", "OpenAPI-Generator"];
+/// Kubernetes itself, under the names that its distributions give it, and the server's stand-ins for forgotten writers.
+const CONTROL_PLANE: &[&str] = &[
+    "ancient-changes",
+    "before-first-apply",
+    "clusterrole-aggregation-controller",
+    "hyperkube",
+    "k3s",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubelet",
+    "kubelite",
+    "rke2",
+];
 
-pub fn is_provisioner(name: &str) -> bool {
-    PROVISIONERS.iter().any(|provisioner| name.starts_with(provisioner))
-}
+/// Defaults that the server fills in when an object is created, so that only its creator comes to own them together.
+const CREATION_DEFAULTS: &[&[&str]] = &[
+    &["\"f:kubernetes.io/metadata.name\""],
+    &["\"f:dnsPolicy\"", "\"f:schedulerName\""],
+    &["\"f:sessionAffinity\"", "\"f:type\"", "\"f:protocol\""],
+];
 
 pub fn is_persons_tool(name: &str) -> bool {
+    is_interactive(name) || is_script(name)
+}
+
+pub fn is_interactive(name: &str) -> bool {
+    is_among(INTERACTIVE_TOOLS, name) || name.starts_with("kubectl-") && name != "kubectl-last-applied"
+}
+
+pub fn is_script(name: &str) -> bool {
+    is_among(SCRIPTS, name) || SCRIPT_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !is_helm(name)
+}
+
+pub fn is_control_plane(name: &str) -> bool {
+    is_among(CONTROL_PLANE, name)
+}
+
+fn is_among(programs: &[&str], name: &str) -> bool {
     let program = name.strip_suffix(".exe").unwrap_or(name);
-    PERSONS_TOOLS.iter().any(|tool| program.eq_ignore_ascii_case(tool))
-        || program.starts_with("kubectl-") && program != "kubectl-last-applied"
+    programs.iter().any(|known| program.eq_ignore_ascii_case(known))
 }
 
 /// Whether the tool also writes as a controller, to keys under `cattle.io`.
@@ -52,7 +111,7 @@ pub fn is_rancher(name: &str) -> bool {
 }
 
 pub fn is_helm(name: &str) -> bool {
-    HELM.iter().any(|helm| name.eq_ignore_ascii_case(helm)) || name.starts_with("terraform-provider-helm_")
+    is_among(HELM, name) || name.starts_with("terraform-provider-helm_")
 }
 
 pub fn is_argocd(name: &str) -> bool {
@@ -62,8 +121,12 @@ pub fn is_argocd(name: &str) -> bool {
 /// Whether the manager applied a file with kubectl, or wrote the last-applied annotation as kubectl does.
 pub fn is_kubectl_apply(manager: &Manager) -> bool {
     ["kubectl-client-side-apply", "kubectl-create"].contains(&&*manager.name)
-        || manager.name == "kubectl" && manager.operation == "Apply"
+        || is_kubectl_server_side(manager)
         || owns_last_applied(manager)
+}
+
+pub fn is_kubectl_server_side(manager: &Manager) -> bool {
+    manager.name == "kubectl" && manager.operation == "Apply" && manager.subresource.is_empty()
 }
 
 pub fn owns_last_applied(manager: &Manager) -> bool {
@@ -75,4 +138,13 @@ pub fn is_any_applier(manager: &Manager) -> bool {
         || is_helm(&manager.name)
         || is_argocd(&manager.name)
         || manager.name == KUSTOMIZE_CONTROLLER
+}
+
+/// Whether the manager made the object, and so deployed it rather than edited it.
+pub fn has_created(manager: &Manager, object: &Object) -> bool {
+    let fields = manager.fields.as_ref().map_or("", |fields| fields.get());
+    let owns_defaults = CREATION_DEFAULTS.iter().any(|defaults| defaults.iter().all(|field| fields.contains(field)));
+    let mut others = object.managers.iter().filter(|other| other.subresource.is_empty() && other.name != manager.name);
+    let wrote_first = manager.time == object.created() && others.all(|other| other.time > manager.time);
+    manager.name == "kubectl-create" || owns_defaults || wrote_first
 }

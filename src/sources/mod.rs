@@ -7,6 +7,7 @@ pub mod claims;
 mod cluster;
 pub mod exemptions;
 pub mod files;
+pub mod fleet;
 pub mod flux;
 pub mod helm;
 mod kubectl;
@@ -14,6 +15,7 @@ pub mod managers;
 pub mod manifest;
 mod member;
 mod source;
+pub mod witness;
 
 pub use cluster::{Cluster, Via};
 pub use member::{Applied, Member, last_applied};

@@ -1,13 +1,15 @@
 //! One source of desired state, whatever its kind, with each declared object beside its live counterpart.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::helm::Release;
+use super::witness::Witness;
 use super::{Cluster, Member, managers};
 use crate::model::{
-    Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Value, some_of,
+    Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Unavailable, Value, some_of,
 };
 
 pub struct Source<'c> {
@@ -30,10 +32,15 @@ pub struct Source<'c> {
     /// Files that configure a tool and are no manifests, such as `fleet.yaml`.
     pub settings: &'c [Declared],
     pub failure: Option<Failure>,
+    pub witness: Witness,
     pub release: Option<Release<'c>>,
+    /// Whether Helm's records of the release are gone, though its objects run on.
+    pub has_lost_records: bool,
     /// Why the objects were not checked, where that is no gap: they are on another cluster, say.
     pub unchecked: Option<String>,
     pub gaps: Vec<Gap>,
+    /// What limits the check, though no right would lift that limit.
+    pub notes: Vec<String>,
 }
 
 pub struct Attempt<'c> {
@@ -66,6 +73,10 @@ pub struct Failure {
     pub time: Option<Timestamp>,
     /// Each tool's own words, under a heading such as "Helm said".
     pub said: Vec<(&'static str, String)>,
+    /// Whether the tool is trying again.
+    pub is_retrying: bool,
+    /// The Flux source that cannot be fetched, where nothing else has failed.
+    pub broken_origin: Option<(ObjectKey, Str)>,
 }
 
 impl<'c> Source<'c> {
@@ -84,9 +95,12 @@ impl<'c> Source<'c> {
             surplus: Vec::new(),
             settings: &[],
             failure: None,
+            witness: Witness::default(),
             release: None,
+            has_lost_records: false,
             unchecked: None,
             gaps: Vec::new(),
+            notes: Vec::new(),
         }
     }
 
@@ -118,6 +132,15 @@ impl<'c> Source<'c> {
         self.controller.as_ref().map(|controller| controller.tool)
     }
 
+    /// The name of the tool that applies the source.
+    pub fn applier(&self) -> &'static str {
+        self.tool().map_or(if self.id.kind == SourceKind::Helm { "Helm" } else { "kubectl" }, Tool::name)
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.controller.as_ref().is_some_and(|controller| controller.is_suspended)
+    }
+
     pub fn definition(&self) -> Option<&'c Object> {
         self.controller.as_ref()?.definition
     }
@@ -145,6 +168,34 @@ impl<'c> Source<'c> {
         !self.is_applier(manager) && !managers::is_persons_tool(&manager.name)
     }
 
+    /// Adds the gap that a failed look-up leaves. `advice` says what it costs, and what to do.
+    pub(super) fn add_gap(&mut self, cluster: &dyn Cluster, why: &Arc<Unavailable>, what: String, advice: String) {
+        cluster.mark_reported(why);
+        let gap = Gap { what, reason: why.reason.clone(), advice: Some(advice) };
+        if !self.gaps.contains(&gap) {
+            self.gaps.push(gap);
+        }
+    }
+
+    /// For a source that a controller has marked, and whose own object, of that `kind`, is not to be had.
+    pub(super) fn add_unseen_definition(&mut self, cluster: &dyn Cluster, kind: &str, definition: &Lookup<&Object>) {
+        let cost = if self.release.is_some() {
+            "a change that is held back, or that fails before Helm runs, cannot be seen"
+        } else {
+            "a deleted object, a failed sync or a change that is held back cannot be seen"
+        };
+        match definition {
+            Lookup::Unavailable(why) if why.cause == Cause::Forbidden => {
+                let advice = format!("Without it, {cost}. Ask for list and watch on {kind}s in all namespaces.");
+                self.add_gap(cluster, why, format!("the {kind} of {}", self.id), advice);
+            }
+            Lookup::Absent => {
+                self.notes.push(format!("Some objects come from a {kind} that is not on this cluster, so {cost}."));
+            }
+            _ => {}
+        }
+    }
+
     /// Adds a gap for the members whose live side cannot be read, one for each kind, namespace and reason.
     pub(super) fn note_what_is_out_of_reach(&mut self, cluster: &dyn Cluster) {
         if matches!(cluster.discovery(), Lookup::Absent) {
@@ -153,6 +204,7 @@ impl<'c> Source<'c> {
         let mut groups = BTreeMap::<_, Vec<&str>>::new();
         for member in self.all_members() {
             if let Lookup::Unavailable(why) = &member.live {
+                cluster.mark_reported(why);
                 let names =
                     groups.entry((&member.key.kind, &member.key.namespace, &why.reason, why.cause == Cause::Forbidden));
                 names.or_default().push(&member.key.name);

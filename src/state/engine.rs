@@ -15,16 +15,18 @@ use super::index::Indexes;
 use super::job::Job;
 use super::journal::Journal;
 use super::present::overview::{self, Facts};
-use super::reader::{Reader, Trace};
+use super::reader::Reader;
 use super::roster::{self, Roster};
 use super::scope::Scope;
 use super::session::{Options, Purpose, Update};
+use super::shortfalls::FailedLookup;
 use super::store::Store;
 use super::topic::Topic;
+use super::trace::Trace;
 use super::{answers, needed, present};
 use crate::feed::{Event, Feed, Link, Need};
 use crate::mask::Text;
-use crate::model::{Lookup, SourceId, sweep_shared};
+use crate::model::{Gap, Lookup, SourceId, sweep_shared};
 use crate::sources::files::FileSet;
 use crate::view::{self, Answer, Coverage, Question};
 
@@ -33,6 +35,9 @@ const TICK: Duration = Duration::from_secs(10);
 
 /// How long checks may run before what they found is published.
 const SLICE: Duration = Duration::from_millis(40);
+
+/// A change that waits longer than this to be checked makes the view say that it is behind.
+const ALLOWED_DELAY: Duration = Duration::from_secs(1);
 
 pub enum Input {
     Event(Event),
@@ -62,6 +67,7 @@ pub struct Engine {
     questions: Vec<Asked>,
     has_settled: bool,
     has_news: bool,
+    behind_since: Option<Timestamp>,
 }
 
 struct Asked {
@@ -99,6 +105,7 @@ impl Engine {
             questions: Vec::new(),
             has_settled: false,
             has_news: true,
+            behind_since: None,
         }
     }
 
@@ -122,6 +129,8 @@ impl Engine {
                 next_tick = Instant::now() + TICK;
                 self.store.touched.add(&Topic::Clock);
                 self.sweep();
+                let now = self.now();
+                self.jobs_mut().for_each(|job| job.notice_time(now));
                 if self.checks.values().any(|job| job.awaits_kind) {
                     self.feed.iter_mut().for_each(|feed| feed.look_for_new_kinds());
                 }
@@ -175,7 +184,11 @@ impl Engine {
         if self.roster_job.is_due() {
             self.find_sources();
         }
-        let due: Vec<_> = self.checks.iter().filter(|(_, job)| job.is_due()).map(|(id, _)| id.clone()).collect();
+        let due = self.checks.iter().filter(|(_, job)| job.is_due());
+        let mut due: Vec<_> = due.map(|(id, job)| (job.outdated_since, id.clone())).collect();
+        // The longest wait comes first, so that a restless source cannot starve the others.
+        due.sort_by_key(|(outdated_since, _)| *outdated_since);
+        let due: Vec<_> = due.into_iter().map(|(_, id)| id).collect();
         // A source with no row yet takes no time, and is not kept waiting behind the others.
         let (new, known): (Vec<_>, Vec<_>) = due.iter().partition(|id| !self.views.contains_key(id));
         new.into_iter()
@@ -188,6 +201,7 @@ impl Engine {
             (self.has_settled, self.has_news) = (true, true);
             self.store.touched.add(&Topic::Findings(None));
         }
+        self.note_delay();
         if std::mem::take(&mut self.has_news) {
             self.publish();
         }
@@ -197,13 +211,22 @@ impl Engine {
         !is_idle || !self.store.touched.topics.is_empty()
     }
 
+    fn note_delay(&mut self) {
+        let oldest = self.checks.values().filter_map(|job| job.outdated_since).min();
+        let delay = oldest.map(|since| since.elapsed()).filter(|delay| self.has_settled && *delay > ALLOWED_DELAY);
+        let behind_since = delay.and_then(|delay| Timestamp::now().checked_sub(delay).ok());
+        self.has_news |= behind_since.is_some() || self.behind_since.is_some();
+        self.behind_since = behind_since;
+    }
+
     fn find_sources(&mut self) {
-        let (roster, trace) = self.compute(|context| match context.files {
+        let (mut roster, mut trace) = self.compute(|context| match context.files {
             Some(files) => {
                 Roster { sources: [files.id.clone()].into(), notes: files.notes.clone(), ..Roster::default() }
             }
             None => roster::find(&context.cluster, &context.options.identity.default_namespace),
         });
+        roster.gaps.extend(take_gaps(&mut trace));
         let job = self.follow(trace);
         if roster.is_confined {
             self.scope.namespaces = vec![self.options.identity.default_namespace.clone()];
@@ -231,7 +254,7 @@ impl Engine {
     }
 
     fn check(&mut self, id: &SourceId) {
-        let (mut view, trace) = self.compute(|context| {
+        let (mut view, mut trace) = self.compute(|context| {
             if context.options.purpose == Purpose::Browse {
                 return present::name_only(id);
             }
@@ -245,6 +268,10 @@ impl Engine {
             let is_shown = context.options.purpose == Purpose::Check && !is_early;
             present::source(context, &source, if is_shown { &findings } else { &[] })
         });
+        for gap in take_gaps(&mut trace) {
+            view.gaps.push(present::gap(&gap));
+            view.coverage = Coverage::Partial;
+        }
         let job = self.follow(trace);
         if !job.is_settled() {
             view.coverage = Coverage::Loading;
@@ -283,10 +310,14 @@ impl Engine {
         asked.job = job;
     }
 
+    fn now(&self) -> Timestamp {
+        self.options.identity.recorded.unwrap_or_else(Timestamp::now)
+    }
+
     fn compute<T>(&self, computation: impl FnOnce(&Context) -> T) -> (T, Trace) {
-        let now = self.options.identity.recorded.unwrap_or_else(Timestamp::now);
         let (store, indexes, purpose) = (&self.store, &self.indexes, self.options.purpose);
-        let cluster = Reader { store, indexes, scope: &self.scope, purpose, now, trace: RefCell::default() };
+        let cluster =
+            Reader { store, indexes, scope: &self.scope, purpose, now: self.now(), trace: RefCell::default() };
         let context = Context {
             cluster,
             journal: &self.journal,
@@ -313,7 +344,7 @@ impl Engine {
     }
 
     fn publish(&self) {
-        let skipped = self.checks.values().chain([&self.roster_job]).flat_map(|job| &job.skipped);
+        let failed = self.checks.values().chain([&self.roster_job]).flat_map(|job| &job.failed);
         (self.deliver)(Update::Overview(Arc::new(overview::compose(&Facts {
             options: &self.options,
             scope: &self.scope,
@@ -323,7 +354,8 @@ impl Engine {
             is_offline: self.feed.is_none(),
             has_settled: self.has_settled,
             roster: &self.roster,
-            skipped: skipped.collect(),
+            behind_since: self.behind_since,
+            failed: failed.collect(),
             sources: self.views.values().cloned().collect(),
         }))));
     }
@@ -345,4 +377,13 @@ impl Engine {
         let questions = self.questions.iter_mut().map(|asked| &mut asked.job);
         self.checks.values_mut().chain(questions).chain([&mut self.roster_job])
     }
+}
+
+/// The gaps that a computation's rules reported, and those of the look-ups whose failure nothing reported.
+fn take_gaps(trace: &mut Trace) -> Vec<Gap> {
+    trace.drop_reported_failures();
+    let mut gaps = std::mem::take(&mut trace.gaps);
+    gaps.extend(trace.failed.iter().filter_map(FailedLookup::gap));
+    gaps.dedup();
+    gaps
 }

@@ -88,10 +88,10 @@ impl Indexes {
         self.lists.iter().filter(|list| !store.lists.contains_key(list)).cloned().map(Need::List).collect()
     }
 
-    /// Each kind that could not be listed, and why.
-    pub fn faults<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = (&'a Str, &'a Arc<Unavailable>)> {
+    /// Each list that failed, and why.
+    pub fn faults<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = (&'a Query, &'a Arc<Unavailable>)> {
         self.lists.iter().filter_map(|query| match store.lists.get(query)? {
-            Lookup::Unavailable(why) => Some((&query.resource.kind, why)),
+            Lookup::Unavailable(why) => Some((query, why)),
             _ => None,
         })
     }

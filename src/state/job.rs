@@ -1,10 +1,12 @@
 //! Knows when a result has to be computed again.
 
-use std::sync::Arc;
+use std::time::Instant;
 
-use super::reader::{Skipped, Trace};
+use jiff::Timestamp;
+
+use super::shortfalls::FailedLookup;
 use super::topic::{Topic, TopicId, Touched};
-use crate::model::Unavailable;
+use super::trace::Trace;
 
 /// A new job is due.
 #[derive(Default)]
@@ -14,7 +16,10 @@ pub struct Job {
     /// What has yet to arrive. Computing again before all of it has would be wasted.
     awaited: Vec<TopicId>,
     pub awaits_kind: bool,
-    pub skipped: Vec<(Skipped, Arc<Unavailable>)>,
+    expires: Option<Timestamp>,
+    /// When a result that had been computed went out of date.
+    pub outdated_since: Option<Instant>,
+    pub failed: Vec<FailedLookup>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -28,7 +33,7 @@ enum Stage {
 }
 
 impl Job {
-    pub fn after(Trace { mut read, awaited, indexes, awaits_kind, mut skipped, .. }: Trace) -> Job {
+    pub fn after(Trace { mut read, awaited, indexes, awaits_kind, expires, failed, .. }: Trace) -> Job {
         let (stage, mut awaited) = match (awaited.is_empty(), indexes.is_empty()) {
             (false, _) => (Stage::Waiting, awaited),
             (true, false) => (Stage::Provisional, indexes.iter().map(|index| Topic::Index(index).id()).collect()),
@@ -39,14 +44,12 @@ impl Job {
             topics.dedup();
             topics.shrink_to_fit();
         }
-        skipped.sort_by(|a, b| a.0.cmp(&b.0));
-        skipped.dedup();
-        Job { stage, read, awaited, awaits_kind, skipped }
+        Job { stage, read, awaited, awaits_kind, expires, outdated_since: None, failed }
     }
 
     pub fn notice(&mut self, touched: &Touched) {
         let is_due = match self.stage {
-            Stage::Due => true,
+            Stage::Due => false,
             Stage::Settled => {
                 !touched.topics.is_empty() && self.read.iter().any(|topic| touched.topics.contains(topic))
             }
@@ -56,8 +59,18 @@ impl Job {
             }
         };
         if is_due {
-            self.stage = Stage::Due;
+            self.make_due();
         }
+    }
+
+    pub fn notice_time(&mut self, now: Timestamp) {
+        if self.is_settled() && self.expires.is_some_and(|expires| expires <= now) {
+            self.make_due();
+        }
+    }
+
+    fn make_due(&mut self) {
+        (self.stage, self.outdated_since) = (Stage::Due, Some(Instant::now()));
     }
 
     pub fn is_due(&self) -> bool {

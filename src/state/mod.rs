@@ -16,8 +16,10 @@ mod reader;
 mod roster;
 mod scope;
 mod session;
+mod shortfalls;
 mod store;
 mod topic;
+mod trace;
 
 pub use compare::{Holdings, compare};
 pub use scope::Scope;

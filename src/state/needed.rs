@@ -58,7 +58,7 @@ impl Needs<'_> {
         let key = &object.key;
         let is_definition = claims::defined(object).is_some_and(|source| {
             self.is_read(&Topic::Claim(Role::Definition, &source))
-                || self.scope.namespaces.iter().any(|namespace| claims::concerns(object, namespace))
+                || claims::namespaces_of(object).iter().any(|namespace| self.scope.covers(namespace))
         });
         is_definition
             || self.scope.covers(&key.namespace)

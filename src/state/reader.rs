@@ -3,17 +3,19 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::index::{Extent, Index, Indexes, metadata_list};
 use super::scope::Scope;
 use super::session::Purpose;
+use super::shortfalls::{FailedLookup, Subject};
 use super::store::{List, Role, Store};
-use super::topic::{Topic, TopicId};
+use super::topic::Topic;
+use super::trace::Trace;
 use crate::feed::{Address, Detail, Need, Query, RecordQuery};
 use crate::model::{
-    Cause, Discovery, Lookup, Object, Resource, Schemas, SourceId, SourceKind, Str, Unavailable, is_built_in_group,
-    split_api_version,
+    Cause, Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, SourceId, SourceKind, Str, Unavailable,
+    is_built_in_group, split_api_version,
 };
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
 use crate::sources::{Cluster, Via, claims, flux};
@@ -30,35 +32,22 @@ pub struct Reader<'s> {
     pub trace: RefCell<Trace>,
 }
 
-/// What one computation read.
-#[derive(Default)]
-pub struct Trace {
-    pub read: Vec<TopicId>,
-    /// What has to arrive before the result means anything.
-    pub awaited: Vec<TopicId>,
-    /// The indexes that have yet to arrive. The result is right without them, but may be short of orphans.
-    pub indexes: Vec<Index>,
-    pub needs: Vec<Need>,
-    /// The API versions and kinds that discovery has to be read again for.
-    pub doubted_kinds: Vec<(Str, Str)>,
-    /// Whether a custom kind that it needs is not served. Few users can watch for its definition.
-    pub awaits_kind: bool,
-    /// The optional look-ups that failed.
-    pub skipped: Vec<(Skipped, Arc<Unavailable>)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Skipped {
-    Schemas,
-    ManagedFields,
-    Kind(Str),
-    /// HelmReleases, Applications or Kustomizations, in the namespaces where they may not be listed.
-    Definitions(&'static str),
+/// The lists that hold one kind of definition.
+struct DefinitionLists<'s> {
+    lists: Vec<(Query, &'s List)>,
+    /// Why the lists do not cover all namespaces.
+    refusal: Option<Arc<Unavailable>>,
 }
 
 impl<'s> Reader<'s> {
     pub fn read(&self, topic: &Topic) {
         self.trace.borrow_mut().read.push(topic.id());
+    }
+
+    /// The time, for a result that has to be computed again as it passes.
+    pub fn now(&self) -> Timestamp {
+        self.read(&Topic::Clock);
+        self.now
     }
 
     pub fn need(&self, need: Need) {
@@ -105,30 +94,42 @@ impl<'s> Reader<'s> {
         Storage::ALL.map(|storage| self.record_list(storage, &release.namespace, name).1)
     }
 
-    /// The lists of HelmReleases, Applications or Kustomizations. They are kept anywhere, so all namespaces come first.
-    fn definition_lists(&self, kind: SourceKind, namespace: Option<&Str>) -> Lookup<Vec<(Query, &'s List)>> {
-        let Some((group, kind)) = claims::definition_kind(kind) else { return Lookup::Absent };
-        let lists = self.resource(group, kind).and_then(|resource| {
+    /// Definitions are kept anywhere, so all namespaces come first, and then those that are known to matter.
+    fn definition_lists(&self, group: &str, kind: &str, namespace: Option<&Str>) -> Lookup<DefinitionLists<'s>> {
+        self.resource(group, kind).and_then(|resource| {
+            let list = |namespace: Str| {
+                let (resource, selector) = (resource.clone(), Str::default());
+                let query = Query { resource, namespace, selector, detail: Detail::Whole };
+                self.query(&query).map(|list| (query, list))
+            };
+            let everywhere = list(Str::default());
+            let refusal = match &everywhere {
+                Lookup::Unavailable(why) if is_refused(&everywhere) => Some(why.clone()),
+                _ => return everywhere.map(|list| DefinitionLists { lists: vec![list], refusal: None }),
+            };
             let mut lists = Vec::new();
-            let mut fault = Lookup::Absent;
-            let everywhere = Str::default();
-            for namespace in [&everywhere].into_iter().chain(&self.scope.namespaces).chain(namespace) {
-                let query = Query {
-                    resource: resource.clone(),
-                    namespace: namespace.clone(),
-                    selector: Str::default(),
-                    detail: Detail::Whole,
-                };
-                match self.query(&query) {
-                    Lookup::Present(list) if namespace.is_empty() => return Lookup::Present(vec![(query, list)]),
-                    Lookup::Present(list) => lists.push((query, list)),
-                    list if is_refused(&list) => fault = list.map(|_| Vec::new()),
-                    list => return list.map(|_| Vec::new()),
+            for namespace in self.scope.namespaces.iter().chain(namespace) {
+                match list(namespace.clone()) {
+                    Lookup::Present(list) => lists.push(list),
+                    list if is_refused(&list) => {}
+                    list => return list.and_then(|_| Lookup::Absent),
                 }
             }
-            if lists.is_empty() { fault } else { Lookup::Present(lists) }
-        });
-        self.optional(Skipped::Kind(kind.into()), lists)
+            Lookup::Present(DefinitionLists { lists, refusal })
+        })
+    }
+
+    /// The lists of every kind that defines such sources. What they leave out has been recorded.
+    pub fn load_definitions(&self, of: SourceKind) -> Vec<(Query, &'s List)> {
+        let mut all = Vec::new();
+        for (_, group, kind) in claims::DEFINITIONS.into_iter().filter(|(source, ..)| *source == of) {
+            let found = self.recorded(|| Subject::Definitions(kind), self.definition_lists(group, kind, None));
+            if let Lookup::Present(DefinitionLists { lists, refusal }) = found {
+                all.extend(lists);
+                refusal.into_iter().for_each(|why| self.record_failure(Subject::Definitions(kind), why));
+            }
+        }
+        all
     }
 
     /// The namespace's Events. A live feed brings only the warnings.
@@ -158,11 +159,16 @@ impl<'s> Reader<'s> {
         answer
     }
 
-    fn optional<T>(&self, what: Skipped, lookup: Lookup<T>) -> Lookup<T> {
+    /// Every answer of `Cluster` passes through here, so that no failure can be dropped in silence.
+    fn recorded<T>(&self, subject: impl FnOnce() -> Subject, lookup: Lookup<T>) -> Lookup<T> {
         if let Lookup::Unavailable(why) = &lookup {
-            self.trace.borrow_mut().skipped.push((what, why.clone()));
+            self.record_failure(subject(), why.clone());
         }
         lookup
+    }
+
+    fn record_failure(&self, subject: Subject, why: Arc<Unavailable>) {
+        self.trace.borrow_mut().failed.push(FailedLookup { subject, why });
     }
 
     fn resource(&self, group: &str, kind: &str) -> Lookup<&Arc<Resource>> {
@@ -240,14 +246,28 @@ impl<'s> Reader<'s> {
 }
 
 impl Cluster for Reader<'_> {
-    fn now(&self) -> Timestamp {
-        self.read(&Topic::Clock);
-        self.now
+    fn is_older(&self, time: Timestamp, age: SignedDuration) -> bool {
+        let Ok(deadline) = time.checked_add(age) else { return false };
+        if deadline < self.now {
+            return true;
+        }
+        let expires = &mut self.trace.borrow_mut().expires;
+        *expires = Some(expires.map_or(deadline, |earlier| earlier.min(deadline)));
+        false
+    }
+
+    fn mark_reported(&self, why: &Arc<Unavailable>) {
+        self.trace.borrow_mut().reported.push(why.clone());
+    }
+
+    fn report_gap(&self, why: &Arc<Unavailable>, gap: Gap) {
+        self.mark_reported(why);
+        self.trace.borrow_mut().gaps.push(gap);
     }
 
     fn discovery(&self) -> Lookup<&Discovery> {
         let known = self.store.discovery.as_ref().map(|discovery| discovery.as_ref().map(Arc::as_ref));
-        self.answer(&Topic::Discovery, known, || Need::Discovery)
+        self.recorded(|| Subject::Discovery, self.answer(&Topic::Discovery, known, || Need::Discovery))
     }
 
     fn confirm_not_served(&self, api_version: &str, kind: &str) -> Lookup<()> {
@@ -262,8 +282,8 @@ impl Cluster for Reader<'_> {
 
     fn schemas(&self, api_version: &str) -> Lookup<&Schemas> {
         let known = self.store.schemas.get(api_version).map(|schemas| schemas.as_ref().map(Arc::as_ref));
-        self.optional(
-            Skipped::Schemas,
+        self.recorded(
+            || Subject::Schemas,
             self.answer(&Topic::Schemas(api_version), known, || Need::Schemas(api_version.into())),
         )
     }
@@ -299,9 +319,10 @@ impl Cluster for Reader<'_> {
             self.fetch(&Address { resource: resource.clone(), namespace: namespace.into(), name: name.into() }, via)
         });
         if matches!(object, Lookup::Present(object) if object.managers.is_empty()) && self.is_dump() {
-            self.optional(Skipped::ManagedFields, Lookup::<()>::unavailable(Cause::NotRecorded, "not in the dump"));
+            let why = Unavailable { cause: Cause::NotRecorded, reason: "not in the dump".into() };
+            self.record_failure(Subject::ManagedFields, Arc::new(why));
         }
-        object
+        self.recorded(|| Subject::Object(ObjectKey::new(&resource.group, &resource.kind, namespace, name)), object)
     }
 
     fn list(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>> {
@@ -314,13 +335,13 @@ impl Cluster for Reader<'_> {
             };
             self.members(self.listing(query, false), namespace)
         });
-        self.optional(Skipped::Kind(kind.into()), objects)
+        self.recorded(|| Subject::Kind(kind.into()), objects)
     }
 
     fn list_metadata(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>> {
         let listing = |resource| self.listing(metadata_list(resource, namespace, ""), self.scope.is_everything());
         let objects = self.resource(group, kind).and_then(|resource| self.members(listing(resource), namespace));
-        self.optional(Skipped::Kind(kind.into()), objects)
+        self.recorded(|| Subject::Kind(kind.into()), objects)
     }
 
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>> {
@@ -328,13 +349,17 @@ impl Cluster for Reader<'_> {
         self.read(&Topic::Claim(Role::Record, release));
         let holders = self.store.claimed(Role::Record, release);
         if secrets.is_pending() || config_maps.is_pending() {
-            Lookup::Pending
-        } else if holders.is_empty() {
-            let unseen = if config_maps.is_forbidden() { secrets.and_then(|_| config_maps) } else { secrets };
-            unseen.and_then(|_| Lookup::Absent)
-        } else {
-            Lookup::Present(holders)
+            return Lookup::Pending;
         }
+        if !holders.is_empty() {
+            return Lookup::Present(holders);
+        }
+        let mut seen = if config_maps.is_forbidden() { secrets.and_then(|_| config_maps) } else { secrets };
+        if !self.store.claimed(Role::Marked, release).is_empty() {
+            // The release may have been installed since the records were listed, so ask for it once more by name.
+            seen = seen.and_then(|_| self.record_list(Storage::Secret, &release.namespace, &release.name).1);
+        }
+        self.recorded(|| Subject::Records(release.clone()), seen.and_then(|_| Lookup::Absent))
     }
 
     fn unlisted_storage(&self, release: &SourceId) -> Storage {
@@ -354,34 +379,46 @@ impl Cluster for Reader<'_> {
                 }
                 answer => Some(answer.as_ref().map(Arc::as_ref)),
             });
-        self.answer(&Topic::Record(&key), current, || match self.bulk_for(holder, depth).filter(|_| stored.is_none()) {
-            Some(bulk) => Need::CurrentRecords(bulk),
-            None => Need::Record { key: key.clone(), seen: holder.resource_version.clone(), depth },
-        })
+        let need = || match self.bulk_for(holder, depth) {
+            Some(bulk) if stored.is_none() => Need::CurrentRecords(bulk),
+            _ => Need::Record { key: key.clone(), seen: holder.resource_version.clone(), depth },
+        };
+        let subject = || claims::recorded(holder).map_or_else(|| Subject::Object(holder.key.clone()), Subject::Records);
+        self.recorded(subject, self.answer(&Topic::Record(&key), current, need))
     }
 
     fn definition(&self, source: &SourceId) -> Lookup<&Object> {
         self.read(&Topic::Claim(Role::Definition, source));
-        self.definition_lists(source.kind, Some(&source.namespace)).and_then(|lists| {
-            match self.store.claimed(Role::Definition, source).first() {
-                Some(definition) => Lookup::Present(*definition),
-                None if lists.iter().any(|(query, _)| query.namespace.is_empty()) => Lookup::Absent,
-                None => {
-                    let (_, kind) = claims::definition_kind(source.kind).unwrap_or_default();
-                    let hidden = Lookup::unavailable(Cause::Forbidden, "it is in no namespace that may be read");
-                    self.optional(Skipped::Definitions(kind), hidden)
+        let (mut is_pending, mut hidden) = (false, None);
+        for (_, group, kind) in claims::DEFINITIONS.into_iter().filter(|(of, ..)| *of == source.kind) {
+            match self.definition_lists(group, kind, Some(&source.namespace)) {
+                Lookup::Pending => is_pending = true,
+                Lookup::Unavailable(why) | Lookup::Present(DefinitionLists { refusal: Some(why), .. }) => {
+                    hidden.get_or_insert((kind, why));
                 }
+                Lookup::Present(_) | Lookup::Absent => {}
             }
-        })
+        }
+        match (self.store.claimed(Role::Definition, source).first(), hidden) {
+            _ if is_pending => Lookup::Pending,
+            (Some(definition), _) => Lookup::Present(*definition),
+            (None, Some((kind, why))) => self.recorded(|| Subject::Definitions(kind), Lookup::Unavailable(why)),
+            (None, None) => Lookup::Absent,
+        }
     }
 
-    fn definitions(&self, kind: SourceKind) -> Lookup<Vec<&Object>> {
-        self.definition_lists(kind, None).map(|lists| {
-            let members = lists
-                .into_iter()
-                .filter_map(|(query, list)| self.members((query, Lookup::Present(list)), "").present());
-            members.flatten().collect()
-        })
+    fn definitions(&self, kind: SourceKind) -> Vec<&Object> {
+        let lists = self.load_definitions(kind).into_iter();
+        lists.filter_map(|(query, list)| self.members((query, Lookup::Present(list)), "").present()).flatten().collect()
+    }
+
+    fn applications_listing(&self, key: &ObjectKey) -> Vec<&Object> {
+        self.read(&Topic::Listed(key));
+        if self.load_definitions(SourceKind::Argocd).is_empty() {
+            return Vec::new();
+        }
+        let listing = self.store.applications_listing(key).iter();
+        listing.filter_map(|application| self.definition(application).present()).collect()
     }
 
     fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object> {

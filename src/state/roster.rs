@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::store::Role;
 use super::topic::Topic;
 use crate::feed::{Need, RecordQuery};
-use crate::model::{Cause, Gap, Lookup, SourceId, SourceKind, Str};
+use crate::model::{Cause, Gap, Lookup, Object, SourceId, SourceKind, Str};
 use crate::sources::helm::record::Storage;
 use crate::sources::{Cluster, claims, flux, helm};
 
@@ -30,16 +30,10 @@ pub fn find(reader: &Reader, default_namespace: &str) -> Roster {
         roster.list_records(reader, namespace, default_namespace);
     }
     let are_records_listed = !reader.is_waiting() && !roster.is_confined;
-    let discovery = reader.discovery();
+    // Asking now lets it load beside the records.
+    reader.discovery();
     if !are_records_listed {
         return roster;
-    }
-    if let Lookup::Unavailable(why) = discovery {
-        roster.gaps.push(Gap {
-            what: "the kinds that the server serves".into(),
-            reason: why.reason.clone(),
-            advice: None,
-        });
     }
     reader.read(&Topic::Roster);
     let claimed = |role| reader.store.claims().filter(move |(other, _)| *other == role).map(|(_, source)| source);
@@ -56,6 +50,11 @@ pub fn find(reader: &Reader, default_namespace: &str) -> Roster {
             let found: Vec<_> =
                 claimed(Role::Marked).filter_map(|marks| by_marks(reader, marks, &applications)).collect();
             roster.sources.extend(found);
+        }
+    }
+    for namespace in &scope.namespaces {
+        if !claimed(Role::Record).any(|release| release.namespace == *namespace) {
+            roster.confirm_namespace(reader, namespace);
         }
     }
     roster
@@ -88,17 +87,45 @@ impl Roster {
         }
     }
 
-    /// Adds the sources that have a HelmRelease, an Application or a Kustomization. Returns the Applications' names.
+    /// The server lists a namespace that does not exist as an empty one.
+    fn confirm_namespace(&mut self, reader: &Reader, name: &str) {
+        let (reason, advice) = match reader.get("", "Namespace", "", name) {
+            Lookup::Absent => ("it does not exist".into(), "Check its spelling, and the context."),
+            Lookup::Unavailable(why) if why.cause == Cause::Forbidden => {
+                reader.mark_reported(&why);
+                // Kubernetes puts a ConfigMap and a ServiceAccount in every namespace.
+                let has_objects = |kind| match reader.list_metadata("", kind, name) {
+                    Lookup::Present(objects) => !objects.is_empty(),
+                    other => other.is_pending(),
+                };
+                let is_in_use = self.sources.iter().any(|source| source.namespace == name);
+                if is_in_use || !self.gaps.is_empty() || ["ConfigMap", "ServiceAccount"].into_iter().any(has_objects) {
+                    return;
+                }
+                (
+                    format!("nothing was found in it, and reading it is {}", why.reason),
+                    "It may not exist: check its spelling.",
+                )
+            }
+            _ => return,
+        };
+        self.gaps.push(Gap { what: format!("namespace \"{name}\""), reason, advice: Some(advice.into()) });
+    }
+
+    /// Adds the sources that an object defines, such as an Application. Returns the names of all Applications.
     fn add_defined<'r>(&mut self, reader: &'r Reader) -> HashSet<&'r str> {
         let (scope, mut applications) = (reader.scope, HashSet::default());
-        for (kind, ..) in claims::DEFINITIONS {
-            for definition in reader.definitions(kind).present().into_iter().flatten() {
-                applications.extend((kind == SourceKind::Argocd).then_some(&*definition.key.name));
-                let is_near =
-                    scope.namespaces.is_empty() || scope.namespaces.iter().any(|it| claims::concerns(definition, it));
-                let source = claims::defined(definition)
-                    .filter(|source| scope.name.as_ref().is_none_or(|name| *name == source.name));
-                self.sources.extend(source.filter(|_| is_near));
+        for kind in [SourceKind::Helm, SourceKind::Argocd, SourceKind::Flux] {
+            for definition in reader.load_definitions(kind).into_iter().flat_map(|(_, list)| list.values()) {
+                if kind == SourceKind::Argocd {
+                    applications.insert(&*definition.key.name);
+                }
+                let Some(source) = claims::defined(definition) else { continue };
+                let is_in_scope = scope.namespaces.is_empty()
+                    || claims::namespaces_of(definition).iter().any(|namespace| scope.covers(namespace));
+                if is_in_scope && scope.name.as_ref().is_none_or(|name| *name == source.name) {
+                    self.sources.insert(source);
+                }
             }
         }
         applications
@@ -116,25 +143,46 @@ fn by_marks(reader: &Reader, marks: &SourceId, applications: &HashSet<&str>) -> 
         SourceKind::Kubectl => scope.holds(marks),
         SourceKind::Argocd => scope.holds(marks) && !applications.contains(&*marks.name),
         SourceKind::Flux => {
-            matches!(reader.definition(marks), Lookup::Unavailable(_))
+            matches!(reader.definition(marks), Lookup::Unavailable(_) | Lookup::Absent)
                 && objects().iter().any(|it| scope.covers(&it.key.namespace))
         }
         SourceKind::Helm if scope.holds(marks) && reader.store.claimed(Role::Record, marks).is_empty() => {
-            // Flux keeps the records beside the HelmRelease.
-            let beside = objects().into_iter().find_map(|object| object.label(flux::RELEASE_NAMESPACE));
-            let elsewhere = beside.map(|namespace| SourceId::new(SourceKind::Helm, namespace, &marks.name));
-            if let Some(elsewhere) = elsewhere.filter(|elsewhere| elsewhere != marks) {
-                let is_known = matches!(reader.definition(&elsewhere), Lookup::Present(_));
-                match reader.record_holders(&elsewhere) {
-                    Lookup::Present(_) => return Some(elsewhere),
-                    Lookup::Unavailable(_) if !is_known => return Some(marks.clone()),
-                    _ if is_known => return None,
-                    _ => {}
-                }
-            }
-            matches!(reader.record_holders(marks), Lookup::Unavailable(_))
+            return release_without_records(reader, marks, &objects());
         }
         SourceKind::Helm | SourceKind::File => false,
+    };
+    is_source.then(|| marks.clone())
+}
+
+/// The release that objects belong to, where the namespace that their marks name shows no record of it.
+fn release_without_records(reader: &Reader, marks: &SourceId, objects: &[&Object]) -> Option<SourceId> {
+    let holders = |release: &SourceId| {
+        let holders = reader.record_holders(release);
+        if let Lookup::Unavailable(why) = &holders {
+            // The release's own check has the gap.
+            reader.mark_reported(why);
+        }
+        holders
+    };
+    // Flux keeps the records beside the HelmRelease, unless it is told otherwise.
+    let flux_namespace = objects.iter().find_map(|object| object.label(flux::RELEASE_NAMESPACE));
+    if let Some(namespace) = flux_namespace.filter(|namespace| *namespace != marks.namespace) {
+        let beside = SourceId::new(SourceKind::Helm, namespace, &marks.name);
+        let is_known = matches!(reader.definition(&beside), Lookup::Present(_));
+        match holders(&beside) {
+            Lookup::Present(_) => return Some(beside),
+            _ if is_known => return None,
+            Lookup::Unavailable(_) => return Some(marks.clone()),
+            Lookup::Absent | Lookup::Pending => {}
+        }
+    }
+    let is_source = match holders(marks) {
+        Lookup::Unavailable(_) => true,
+        Lookup::Absent => {
+            let needs_record = objects.iter().any(|object| helm::marks::needs_a_record(object));
+            needs_record && flux_namespace.is_none() && !reader.is_dump()
+        }
+        Lookup::Present(_) | Lookup::Pending => false,
     };
     is_source.then(|| marks.clone())
 }

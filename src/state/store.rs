@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::topic::{Topic, TopicId, Touched};
 use crate::feed::{Address, Detail, Event, Need, Query, RecordQuery};
-use crate::model::{Discovery, Lookup, Object, ObjectKey, Schemas, SourceId, Str};
-use crate::sources::claims;
+use crate::model::{Discovery, Lookup, Object, ObjectKey, Schemas, SourceId, SourceKind, Str};
 use crate::sources::helm::record::{Depth, Record, RecordKey};
+use crate::sources::{argocd, claims};
 
 #[derive(Default)]
 pub struct Store {
@@ -24,6 +24,8 @@ pub struct Store {
     /// Whether each request for current records has ended.
     pub current_records: HashMap<RecordQuery, bool>,
     claims: HashMap<(Role, SourceId), Claimants>,
+    /// The Applications that have each object among their resources.
+    listing: HashMap<ObjectKey, Vec<SourceId>>,
     in_flight: HashSet<Need>,
     pub touched: Touched,
     /// Each whole object that an event has changed, as it was and as it is, until the journal takes them.
@@ -120,6 +122,10 @@ impl Store {
         objects.sort_by_key(|object| &object.key);
         objects.dedup_by_key(|object| &object.key);
         objects
+    }
+
+    pub fn applications_listing(&self, key: &ObjectKey) -> &[SourceId] {
+        self.listing.get(key).map_or(&[], Vec::as_slice)
     }
 
     pub fn claims(&self) -> impl Iterator<Item = &(Role, SourceId)> {
@@ -236,12 +242,44 @@ impl Store {
                 } else {
                     claimants.retain(|(from, other)| *from != list || !Arc::ptr_eq(other, object));
                 }
-                if was_claimed == claimants.is_empty() || claim.0 == Role::Definition {
+                if was_claimed == claimants.is_empty() {
                     self.touched.add(&Topic::Roster);
                 }
                 if claimants.is_empty() {
                     self.claims.remove(&claim);
                 }
+            }
+        }
+        if defines_sources(query) {
+            self.reindex_definition(old.map(Arc::as_ref), new.map(Arc::as_ref));
+        }
+    }
+
+    /// Touches only what a definition has gained or lost, since its status changes far more often than that.
+    fn reindex_definition(&mut self, old: Option<&Object>, new: Option<&Object>) {
+        let Some(source) = new.or(old).and_then(claims::defined) else { return };
+        if old.zip(new).is_some_and(|(old, new)| claims::namespaces_of(old) != claims::namespaces_of(new)) {
+            self.touched.add(&Topic::Roster);
+        }
+        if source.kind != SourceKind::Argocd {
+            return;
+        }
+        let [before, after] = [old, new].map(|application| {
+            application.into_iter().flat_map(argocd::resources).map(|resource| resource.key).collect::<HashSet<_>>()
+        });
+        for key in after.difference(&before) {
+            self.touched.add(&Topic::Listed(key));
+            self.listing.entry(key.clone()).or_default().push(source.clone());
+        }
+        for key in before.difference(&after) {
+            self.touched.add(&Topic::Listed(key));
+            let Some(applications) = self.listing.get_mut(key) else { continue };
+            // Two lists may have brought the same Application, so only one mention goes.
+            if let Some(position) = applications.iter().position(|other| *other == source) {
+                applications.swap_remove(position);
+            }
+            if applications.is_empty() {
+                self.listing.remove(key);
             }
         }
     }
@@ -267,13 +305,19 @@ fn place(object: &Object) -> (Str, Str) {
     (object.key.namespace.clone(), object.key.name.clone())
 }
 
+fn defines_sources(query: &Query) -> bool {
+    let is_of_kind =
+        |(_, group, kind): &(_, &str, &str)| query.resource.kind == *kind && query.resource.group == *group;
+    query.detail == Detail::Whole && query.selector.is_empty() && claims::DEFINITIONS.iter().any(is_of_kind)
+}
+
 fn claims_of(query: &Query, object: &Object) -> Vec<(Role, SourceId)> {
     let (role, sources) = match query.detail {
         Detail::Metadata if query.selector.starts_with(claims::HELM_RECORDS) => {
             (Role::Record, Vec::from_iter(claims::recorded(object)))
         }
         Detail::Metadata => (Role::Marked, claims::marks(object)),
-        Detail::Whole if query.selector.is_empty() => (Role::Definition, Vec::from_iter(claims::defined(object))),
+        Detail::Whole if defines_sources(query) => (Role::Definition, Vec::from_iter(claims::defined(object))),
         Detail::Whole => return Vec::new(),
     };
     sources.into_iter().map(|source| (role, source)).collect()

@@ -26,7 +26,9 @@ pub enum Topic<'a> {
     Fetched(&'a ObjectKey),
     Record(&'a RecordKey),
     Claim(Role, &'a SourceId),
-    /// Which sources are claimed at all.
+    /// Which Applications list the object.
+    Listed(&'a ObjectKey),
+    /// Which sources are claimed at all, and which namespaces their definitions concern.
     Roster,
     Index(&'a Index),
     /// The changes seen while watching.

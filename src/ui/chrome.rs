@@ -73,6 +73,9 @@ fn banner(data: &Data) -> (Line<'static>, String) {
     let (freshness, mut reason) = match &overview.freshness {
         Freshness::Connecting => (word("CONNECTING", theme::QUIET), String::new()),
         Freshness::Live { synced } => (word("LIVE", theme::GOOD), format!("synced {}", synced.strftime("%H:%M:%SZ"))),
+        Freshness::Behind { since } => {
+            (alert(&format!("BEHIND {}", data.age(*since)), theme::DOUBTFUL), " still checking changes".to_owned())
+        }
         Freshness::Stale { since, reason } => {
             (alert(&format!("STALE {}", data.age(*since)), theme::BAD), format!(" {reason}"))
         }
@@ -111,7 +114,7 @@ fn progress(overview: &Overview) -> Line<'static> {
 }
 
 fn is_behind(overview: &Overview) -> bool {
-    matches!(overview.freshness, Freshness::Stale { .. } | Freshness::Unwatched { .. })
+    matches!(overview.freshness, Freshness::Behind { .. } | Freshness::Stale { .. } | Freshness::Unwatched { .. })
 }
 
 fn has_more_to_say(overview: &Overview) -> bool {

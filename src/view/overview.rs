@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::format::count;
 use super::{Field, Health, Line};
 use crate::mask::{Shown, Text};
 use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId};
@@ -32,6 +33,10 @@ pub enum Freshness {
     /// `synced` is when anything on screen last changed.
     Live {
         synced: Timestamp,
+    },
+    /// Changes arrive faster than they can be checked. The oldest that waits arrived at `since`.
+    Behind {
+        since: Timestamp,
     },
     Stale {
         since: Timestamp,
@@ -75,8 +80,12 @@ pub struct Source {
     /// When the latest alarm came about, else when the source was last applied.
     pub changed: Option<Timestamp>,
     pub objects: usize,
-    /// How many of `objects` were seen live, with no alarm.
+    /// How many of `objects` were compared with their manifests, and have no alarm.
     pub matching: usize,
+    /// How many of `objects` exist and have no known manifest, so that only a hand edit can be found in them.
+    pub without_manifest: usize,
+    /// The tool that applies the objects, as in `Flux`.
+    pub applier: &'static str,
     pub coverage: Coverage,
     /// Why its objects were not checked, where that is no gap, as in `deploys to another cluster`.
     pub unchecked: Option<Text>,
@@ -85,6 +94,7 @@ pub struct Source {
     /// The objects whose own status says that they are failing or still rolling out, the failing first.
     pub unready: Vec<Unready>,
     pub gaps: Vec<Gap>,
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -214,6 +224,23 @@ impl Source {
     pub fn health_behind(&self, finding: &Finding) -> Option<String> {
         let unready = self.unready.iter().find(|unready| Some(&unready.object) == finding.object.as_ref())?;
         Some(unready.state())
+    }
+
+    /// What is known of the objects, as in `4 of 4 objects match`. It claims no comparison that was not made.
+    pub fn evidence(&self) -> String {
+        let compared = self.objects - self.without_manifest;
+        let matching = match compared {
+            1 => format!("{} of 1 object matches", self.matching),
+            _ => format!("{} of {} match", self.matching, count(compared, "object")),
+        };
+        let is_edited = self.alarms().any(|finding| finding.rule == Rule::DriftAdded);
+        let edits = if is_edited { "" } else { "; no hand edit" };
+        match (compared, self.without_manifest) {
+            (0, 0) => "declares no objects".to_owned(),
+            (_, 0) => matching,
+            (0, others) => format!("{} applied by {}{edits}", count(others, "object"), self.applier),
+            (_, others) => format!("{matching}, and {others} more applied by {}{edits}", self.applier),
+        }
     }
 
     /// The severity of the worst alarm.

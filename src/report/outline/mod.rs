@@ -139,7 +139,7 @@ fn scope(overview: &Overview) -> String {
         Freshness::Offline => return format!("files only, no cluster, {now}"),
         Freshness::Connecting | Freshness::Live { .. } => now,
         Freshness::Stale { since, reason } => format!("STALE since {}: {reason}", utc(*since)),
-        Freshness::Unwatched { since, .. } => utc(*since),
+        Freshness::Behind { since } | Freshness::Unwatched { since, .. } => utc(*since),
         Freshness::Recorded { .. } => format!("recorded {now}"),
     };
     let namespaces = match overview.namespaces.as_slice() {

@@ -3,13 +3,17 @@
 //! A command names its context and namespace, says when it restarts or deletes something, and never deletes data.
 
 mod patch;
+mod rollback;
 
 use std::borrow::Cow;
 
 pub use patch::restore;
+pub use rollback::Rollback;
 
 use super::Check;
-use crate::model::{ObjectKey, SourceKind, split_api_version};
+use super::shared::wording::place_to_edit;
+use crate::diff::{Difference, Kind};
+use crate::model::{Object, ObjectKey, SourceKind, split_api_version};
 use crate::sources::helm::record::Storage;
 use crate::sources::{Member, Tool};
 
@@ -59,55 +63,72 @@ impl Check<'_> {
         format!("{driver}{}", self.target.command("helm", &id.namespace, &[&[verb, &id.name], arguments].concat()))
     }
 
-    /// Applies the declared revision again. None where that would delete data, or where a controller would undo it.
-    pub(super) fn rollback(&self) -> Option<String> {
-        let declared = self.source.release.as_ref()?.declared?;
-        let is_dropped = |member: &&Member| !self.source.members.iter().any(|kept| kept.key == member.key);
-        let dropped: Vec<_> =
-            self.source.wanted().iter().filter(|member| member.live().is_some()).filter(is_dropped).collect();
-        if self.source.controller.as_ref().is_some_and(|it| !it.is_suspended)
-            || dropped.iter().any(|it| it.key.holds_data())
-        {
-            return None;
-        }
-        let revision = declared.revision.to_string();
-        let flags: &[&str] = if declared.server_side_apply { &["--force-conflicts"] } else { &[] };
-        let names: Vec<_> = dropped.iter().map(|member| member.key.to_string()).collect();
-        let deletes = if names.is_empty() { String::new() } else { format!(" and deletes {}", names.join(", ")) };
-        let command = self.helm("rollback", &[&[&*revision], flags].concat());
-        Some(format!("{command}\n# resets all that revision {revision} declares{deletes}; pods that change restart"))
+    /// `flux VERB KIND NAME FLAGS...`
+    pub(super) fn flux(&self, verb: &str, definition: &Object, flags: &[&str]) -> String {
+        let key = &definition.key;
+        self.target.command("flux", &key.namespace, &[&[verb, &key.kind.to_lowercase(), &key.name], flags].concat())
+    }
+
+    pub(super) fn describe(&self, object: &Object) -> String {
+        self.kubectl(&["describe"], &object.key, &object.api_version, &[])
     }
 
     /// Has the source apply a member again, for where a command cannot carry the value.
     pub(super) fn reapply(&self, member: &Member) -> String {
         let source = self.source;
-        let flux = source.definition().filter(|_| source.tool() == Some(Tool::Flux)).map(|definition| {
-            let kind = definition.key.kind.to_lowercase();
-            let force: &[&str] = if source.id.kind == SourceKind::Helm { &["--force"] } else { &[] };
-            let is_suspended = source.controller.as_ref().is_some_and(|controller| controller.is_suspended);
-            let (verb, flags) = if is_suspended { ("resume", &[][..]) } else { ("reconcile", force) };
-            let command = self.target.command(
-                "flux",
-                &definition.key.namespace,
-                &[&[verb, &kind, &definition.key.name], flags].concat(),
-            );
-            format!("{command}\n# applies its source again; pods that change restart")
-        });
         match (source.id.kind, &source.controller) {
-            (SourceKind::Kubectl, _) => {
-                let manifest = self.kubectl(&["apply", "view-last-applied"], &member.key, &member.api_version, &[]);
-                let apply = self.target.command("kubectl", &member.key.namespace, &["apply", "-f", "-"]);
-                format!("{manifest} | {apply}\n# applies its last manifest again; pods that change restart")
-            }
+            (SourceKind::Kubectl, _) => self.reapply_with_kubectl(member),
             (SourceKind::File, _) => "Apply the file, or change it to match the cluster.".into(),
-            (_, Some(controller)) => {
-                flux.unwrap_or_else(|| format!("Have {} apply its source again.", controller.title))
-            }
-            (_, None) => {
-                self.rollback().unwrap_or_else(|| "Upgrade the release, with the same chart and values.".into())
-            }
+            (_, Some(controller)) => match (controller.definition, self.controllers_values(&self.declared)) {
+                (_, Some(values)) => {
+                    format!("Have {} apply its source again. That overwrites {values}.", controller.title)
+                }
+                (Some(definition), None) if controller.tool == Tool::Flux => self.reapply_with_flux(definition),
+                _ => format!("Have {} apply its source again.", controller.title),
+            },
+            (_, None) => match self.rollback() {
+                Rollback::Safe(command) => command,
+                Rollback::Harmful(harm) => {
+                    format!("Put {} back by hand, from `helm get manifest` and with Helm's labels. {harm}", member.key)
+                }
+                Rollback::Useless => "Upgrade the release, with the same chart and values.".into(),
+            },
         }
     }
+
+    fn reapply_with_kubectl(&self, member: &Member) -> String {
+        let manifest = self.kubectl(&["apply", "view-last-applied"], &member.key, &member.api_version, &[]);
+        let own = self.declared.iter().filter(|object| object.member.key == member.key);
+        if let Some(values) = self.controllers_values(own) {
+            return format!(
+                "{manifest}\n# shows the value to put back by hand; applying all of it would overwrite {values}"
+            );
+        }
+        let apply = self.target.command("kubectl", &member.key.namespace, &["apply", "-f", "-"]);
+        format!("{manifest} | {apply}\n# applies its last manifest again; pods that change restart")
+    }
+
+    fn reapply_with_flux(&self, definition: &Object) -> String {
+        if self.source.is_suspended() {
+            let resume = self.flux("resume", definition, &[]);
+            return format!(
+                "{resume}\n# applies all that has changed in its source since it was suspended; pods restart"
+            );
+        }
+        let force: &[&str] = if self.source.id.kind == SourceKind::Helm { &["--force"] } else { &[] };
+        format!("{}\n# applies its source again; pods that change restart", self.flux("reconcile", definition, force))
+    }
+}
+
+/// For another program's value. No command overwrites that, since the program may need it, and may write it again.
+pub fn hand_over(check: &Check, member: &Member, difference: &Difference, program: &str) -> String {
+    let remedy = match difference.kind {
+        Kind::Added => "add an ignore rule".into(),
+        _ => format!("stop declaring it in {}", place_to_edit(check.source, member)),
+    };
+    format!(
+        "If {program} is meant to manage this field, {remedy}. If not, stop {program} first: it may write it again."
+    )
 }
 
 /// Quoted only where a shell would need it, so that ordinary commands stay easy to read.

@@ -3,7 +3,8 @@
 use crate::diff::{Difference, Kind};
 use crate::model::{Fix, NextApply, Path, SourceKind, Step, Str, Value};
 use crate::rules::shared::next_apply;
-use crate::rules::{Check, Compared};
+use crate::rules::shared::wording::place_to_edit;
+use crate::rules::{Check, Compared, drift_orphan};
 
 /// A longer command is no longer read before it is run.
 const MAX_COMMAND: usize = 700;
@@ -22,6 +23,10 @@ const MERGED_LISTS: &[&str] = &[
     "webhooks",
 ];
 
+/// Fields that say whether data outlives its object.
+const DELETION_POLICIES: &[&str] =
+    &["persistentVolumeReclaimPolicy", "persistentVolumeClaimRetentionPolicy", "deletionPolicy", "deletionProtection"];
+
 pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_apply: NextApply) -> Fix {
     let (member, path) = (object.member, &difference.live_path);
     let kubectl = |verb: &[&str], arguments: &[&str]| check.kubectl(verb, &member.key, &member.api_version, arguments);
@@ -29,6 +34,10 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         let change = if difference.declared.is_some() { "set it back to its declared value" } else { "remove it" };
         format!("{}\n# find {} and {change}", kubectl(&["edit"], &[]), difference.path)
     };
+    if let Some(risk) = risk_to_data(object, difference) {
+        let place = place_to_edit(check.source, member);
+        return format!("Undoing this {risk}. If it is meant to stay, declare it in {place}.").into();
+    }
     let discreet = if next_apply == NextApply::Keeps { by_hand() } else { check.reapply(member) };
     if check.source.id.kind == SourceKind::File && next_apply != NextApply::Keeps {
         return discreet.into();
@@ -52,6 +61,9 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
     {
         comment += "\n# restarts the pods";
     }
+    if member.key.is_secret() && difference.kind == Kind::Added && path.is_under("data") {
+        comment += "\n# deletes the key, so save its value first if this is the only copy";
+    }
     // The server then holds kubectl's value against any other, even the declared one in another spelling.
     if next_apply::can_conflict(check.source) && next_apply != NextApply::Keeps {
         comment += "\n# kubectl still owns the field, so helm upgrade may need --force-conflicts";
@@ -68,6 +80,23 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         return discreet.into();
     }
     Fix { text, discreet: Some(discreet), quotes_value }
+}
+
+/// What undoing the edit would put at stake, where someone made it to protect data.
+fn risk_to_data(object: &Compared, difference: &Difference) -> Option<&'static str> {
+    let (path, live) = (&difference.path, &object.live.body);
+    let is_keep_mark = drift_orphan::KEEP.iter().any(|(_, key, _)| *key == path.last_field());
+    let is_policy = path.fields().any(|field| DELETION_POLICIES.contains(&field));
+    let now = difference.live.map(Value::to_json).unwrap_or_default();
+    if is_keep_mark && !object.member.key.is_disposable() && difference.live.is_some()
+        || is_policy && ["Retain", "Orphan", "true"].iter().any(|word| now.contains(word))
+    {
+        return Some("takes away what protects its data from deletion");
+    }
+    let declared_replicas = difference.declared.and_then(Value::as_int).unwrap_or(1);
+    let scales_down = path.is("spec.replicas") && difference.live.and_then(Value::as_int) > Some(declared_replicas);
+    let deletes_claims = live.at("spec.persistentVolumeClaimRetentionPolicy.whenScaled").text() == "Delete";
+    (scales_down && deletes_claims).then_some("deletes the claims of the pods that go, and their data")
 }
 
 /// A patch can be sure of such an item only by spelling it out.

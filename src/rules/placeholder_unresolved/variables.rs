@@ -60,7 +60,7 @@ pub(super) fn diagnose(check: &Check, member: &Member, found: &Found) -> Diagnos
     } else {
         format!("{title} did not substitute it: it is escaped, inside the chart, or in an object that opts out.")
     };
-    let all = check.cluster.definitions(SourceKind::Flux).present().unwrap_or_default();
+    let all = check.cluster.definitions(SourceKind::Flux);
     let value = [kustomization]
         .into_iter()
         .chain(all)

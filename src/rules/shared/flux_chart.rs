@@ -1,7 +1,6 @@
-//! Follows a HelmRelease to its chart, and to the settings there that rewrite the chart's version.
+//! Finds the settings of a HelmRelease, or of its chart, that rewrite the chart's version.
 
 use crate::model::{Object, Path, Value};
-use crate::sources::{Cluster, flux};
 
 /// A setting that makes Flux append build metadata to a chart's version.
 pub struct Rewrite {
@@ -9,20 +8,6 @@ pub struct Rewrite {
     pub path: Path,
     pub cause: String,
     pub fix: &'static str,
-}
-
-/// The HelmChart or OCIRepository that the chart comes from. It may be in another namespace.
-pub fn chart_source<'c>(cluster: &'c dyn Cluster, helm_release: &Value, namespace: &str) -> Option<&'c Object> {
-    let reference = helm_release.at("spec.chartRef");
-    let (kind, namespace, name) = match reference.get("name").non_empty() {
-        Some(name) => (reference.get("kind").text(), reference.get("namespace").non_empty().unwrap_or(namespace), name),
-        None => helm_release
-            .at("status.helmChart")
-            .text()
-            .split_once('/')
-            .map(|(namespace, name)| ("HelmChart", namespace, name))?,
-    };
-    cluster.get(flux::SOURCE_GROUP, kind, namespace, name).present()
 }
 
 /// None where the settings are in a HelmChart that cannot be read.

@@ -1,7 +1,10 @@
 //! What several rules need to know.
 
-pub mod autoscalers;
+mod autoscalers;
+pub mod delegation;
 pub mod flux_chart;
 pub mod labels;
 pub mod next_apply;
+pub mod pod_labels;
+pub mod refusals;
 pub mod wording;

@@ -1,6 +1,7 @@
 //! Helm releases, with the Flux HelmRelease or the Fleet bundle that may stand behind one.
 
 mod decode;
+pub mod marks;
 mod pool;
 pub mod record;
 mod release;
@@ -9,13 +10,17 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use jiff::SignedDuration;
 
 pub use decode::{DecodeError, decode};
 use record::{Depth, Record, Storage};
 pub use release::{Release, Revision};
 
-use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Via, flux, managers};
+use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Tool, Via, fleet, flux};
 use crate::model::{Cause, Declared, Gap, Lookup, Object, Resource, SourceId, SourceKind, Unavailable};
+
+/// How far ahead another machine's clock may be before that is worth a note.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let definition = cluster.definition(&source.id);
@@ -24,20 +29,32 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     if let Some(release) = &release {
         describe(release, source);
     }
-    if let Lookup::Present(helm_release) = definition {
-        flux::describe(helm_release, source);
-    } else if release.as_ref().is_some_and(|release| release.newest_record.is_pending()) {
+    let newest = release.as_ref().map(|release| release.newest_record.clone());
+    match definition {
+        Lookup::Present(deployment) if deployment.key.group == fleet::GROUP => {
+            fleet::describe(cluster, deployment, source)
+        }
+        Lookup::Present(helm_release) => {
+            flux::describe(cluster, helm_release, newest.and_then(Lookup::present), source);
+        }
         // The search for orphans takes longest, and only Flux would have it look in another namespace.
-        cluster.marked(&source.id, &source.id.namespace);
+        _ if newest.is_some_and(|newest| newest.is_pending()) => drop(cluster.marked(&source.id, &source.id.namespace)),
+        _ => {}
     }
     match (release, holders) {
         (Some(release), _) => {
             declare(cluster, &release, source);
             source.release = Some(release);
         }
-        (None, Lookup::Unavailable(why)) if source.unchecked.is_none() => declare_by_marks(cluster, &why, source),
         (None, Lookup::Pending) => {}
-        (None, _) => drop(source.unchecked.get_or_insert_with(|| "has no Helm record yet".into())),
+        (None, _) if source.unchecked.is_some() => {}
+        (None, Lookup::Unavailable(why)) => marks::declare_without_access(cluster, &why, source),
+        (None, _) => marks::declare_without_records(cluster, source),
+    }
+    match source.tool() {
+        Some(Tool::Flux) => source.add_unseen_definition(cluster, "HelmRelease", &definition),
+        Some(Tool::Fleet) => source.add_unseen_definition(cluster, "BundleDeployment", &definition),
+        _ => {}
     }
 }
 
@@ -59,13 +76,7 @@ pub fn deployed_manifest<'c>(cluster: &'c dyn Cluster, live: &Object) -> Option<
     let release = super::claims::marks(live).into_iter().find(|marks| marks.kind == SourceKind::Helm)?;
     let revisions = Revision::sorted(&cluster.record_holders(&release).present()?);
     let deployed = revisions.iter().rfind(|revision| revision.status == "deployed")?;
-    let record = cluster.record(deployed.holder, Depth::Manifest).present()?;
-    let is_it = |declared: &&Declared| {
-        declared.kind() == live.key.kind
-            && declared.body.at("metadata.name").text() == live.key.name
-            && (live.key.namespace.is_empty() || declared.key(&record.namespace) == live.key)
-    };
-    record.objects().rfind(is_it)
+    cluster.record(deployed.holder, Depth::Manifest).present()?.manifest_of(&live.key)
 }
 
 /// What can be said from metadata comes first, so that a row can be drawn before any record has arrived.
@@ -83,13 +94,24 @@ fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
         revision: Some(failed.revision),
         time: failed.deployed,
         said: vec![("Helm said", failed.description.clone())],
+        ..Failure::default()
     });
 }
 
 fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Source<'c>) {
     let cost = "What it declares is unknown, so the release's objects were not compared.";
-    add_record_gaps(source, &release.unavailable, cost);
+    add_record_gaps(cluster, source, &release.unavailable, cost);
     let Lookup::Present(newest) = release.newest_record else { return };
+    if let Some(dated) = newest.deployed
+        && newest.status.starts_with("pending")
+        && !cluster.is_older(dated, -CLOCK_SKEW)
+    {
+        source.notes.push(format!(
+            "Revision {} of {} is {}, and is dated {dated}, which is in the future. A clock is wrong, so its age is \
+            counted from when the server stored it.",
+            newest.revision, source.id, newest.status
+        ));
+    }
     if !release.unavailable.is_empty() || newest.status == "uninstalling" {
         return;
     }
@@ -116,13 +138,13 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
         source.surplus = surplus(cluster, release, newest, source);
     }
     let cost = "The rules that compare a release with its earlier revisions were not run.";
-    add_record_gaps(source, &release.unreached, cost);
-    source.gaps.dedup();
+    add_record_gaps(cluster, source, &release.unreached, cost);
 }
 
-fn add_record_gaps(source: &mut Source, records: &[(u32, Arc<Unavailable>)], cost: &str) {
-    let gaps = records.iter().map(|(number, why)| unreadable(&source.id, *number, why));
-    source.gaps.extend(gaps.map(|gap| Gap { advice: Some(cost.into()), ..gap }));
+fn add_record_gaps(cluster: &dyn Cluster, source: &mut Source, records: &[(u32, Arc<Unavailable>)], cost: &str) {
+    for (number, why) in records {
+        source.add_gap(cluster, why, unreadable(&source.id, *number, why).what, cost.into());
+    }
 }
 
 /// Tells members that have not been applied whole what was applied before them.
@@ -146,34 +168,20 @@ fn surplus<'c>(
     // With nothing deployed, the revision before is the one that still runs.
     let running =
         release.previous.filter(|_| !source.is_deployed).map_or_else(Vec::new, |previous| members(cluster, previous));
-    let declared: HashSet<_> = source.all_members().chain(&running).map(|member| &member.key).collect();
+    let declared: HashSet<_> = source.all_members().chain(&running).map(|member| member.key.original()).collect();
     // A failed revision's objects may lie in a namespace that is not searched.
     let failed = release.earlier_failures.iter().flat_map(|record| members(cluster, record));
     let left_behind =
         failed.filter_map(|member| member.live()).filter(|live| super::claims::marks(live).contains(&marks));
     let mut surplus: Vec<_> = cluster.marked(&marks, &newest.namespace).into_iter().chain(left_behind).collect();
-    surplus.retain(|object| !declared.contains(&object.key) && !is_copy(object, source));
+    surplus.retain(|object| !declared.contains(&object.key.original()));
+    // An object that was restored from a backup has no writer but the backup tool, just as a copy has.
+    surplus.retain(|object| {
+        !marks::may_be_a_copy(object, source) || release.last_declaring(cluster, &object.key).is_some()
+    });
     surplus.sort_by_key(|object| &object.key);
     surplus.dedup_by_key(|object| &object.key);
     surplus
-}
-
-/// Whether only controllers have written the object, as when one mirrors a Secret with its marks into other namespaces.
-fn is_copy(object: &Object, source: &Source) -> bool {
-    !object.managers.is_empty() && object.managers.iter().all(|manager| source.is_controller(manager))
-}
-
-/// Without its records, a release is the objects that bear its marks.
-fn declare_by_marks<'c>(cluster: &'c dyn Cluster, why: &Unavailable, source: &mut Source<'c>) {
-    let namespace = source.definition().map_or(&*source.id.namespace, flux::target_namespace);
-    let marked = cluster.marked(&SourceId::new(SourceKind::Helm, namespace, &source.id.name), namespace);
-    source.chart = marked.iter().find_map(|object| object.label("helm.sh/chart")).map(String::from);
-    let applies = marked.iter().flat_map(|object| &object.managers).filter(|manager| managers::is_helm(&manager.name));
-    source.applied = applies.filter_map(|manager| manager.time).max();
-    let own = marked.into_iter().filter(|object| object.owners().is_empty() && !is_copy(object, source));
-    source.members = own.map(|object| Member::found(cluster, object, Via::HelmLabel)).collect();
-    source.members.retain(|member| !matches!(member.live, Lookup::Absent));
-    source.gaps.push(records_gap(cluster.unlisted_storage(&source.id), &source.id.namespace, why));
 }
 
 /// For Helm's records being out of reach in a namespace, or in all of them for "".

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Declared, Object, Resource, Str, Value};
+use crate::model::{Declared, Object, ObjectKey, Resource, Str, Value};
 use crate::sources::{Tool, flux};
 
 #[derive(Clone, Debug, Default)]
@@ -89,6 +89,19 @@ impl Record {
     /// None where the manifest has not been kept.
     pub fn objects(&self) -> impl DoubleEndedIterator<Item = &Declared> {
         self.manifest.iter().flat_map(|manifest| &manifest.objects).map(Arc::as_ref)
+    }
+
+    /// The manifest of a live object. Where a revision repeats an object, the last one counts.
+    pub fn manifest_of(&self, live: &ObjectKey) -> Option<&Declared> {
+        self.objects().rfind(|declared| {
+            if declared.kind() != live.kind {
+                return false;
+            }
+            let key = declared.key(&self.namespace);
+            // A cluster-scoped object may be declared with a namespace, which means nothing.
+            (&key.group, &key.name) == (&live.group, &live.name)
+                && (live.namespace.is_empty() || key.namespace == live.namespace)
+        })
     }
 
     pub fn is_legible(&self) -> bool {

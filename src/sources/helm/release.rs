@@ -5,8 +5,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::record::{Depth, Record, Storage};
-use crate::model::{Cause, Lookup, Manager, Object, Unavailable};
-use crate::sources::{Cluster, claims, flux, managers};
+use crate::model::{Cause, Lookup, Manager, Object, ObjectKey, Unavailable};
+use crate::sources::{Cluster, claims, managers};
 
 pub struct Release<'c> {
     /// Oldest first, and never empty. Pruning leaves gaps in the numbers.
@@ -110,13 +110,21 @@ impl<'c> Release<'c> {
             .chain(self.later.iter().chain(&self.earlier_failures).copied())
     }
 
+    /// The newest revision that declares the object. It reads every record, so ask only about a suspect.
+    pub fn last_declaring(&self, cluster: &dyn Cluster, key: &ObjectKey) -> Option<u32> {
+        let records = self.revisions.iter().map(|revision| cluster.record(revision.holder, Depth::Manifest));
+        let records: Vec<_> = records.filter_map(Lookup::present).collect();
+        let declaring = records.into_iter().rfind(|record| record.manifest_of(key).is_some());
+        declaring.map(|record| record.revision)
+    }
+
     pub fn storage(&self) -> Storage {
         Storage::of(self.newest().holder)
     }
 
     /// A program that embeds Helm writes records and objects under the same name.
     pub fn was_written_by(&self, manager: &Manager) -> bool {
-        !managers::is_persons_tool(&manager.name)
+        !managers::is_interactive(&manager.name)
             && self.newest().holder.managers.iter().any(|writer| writer.name == manager.name)
     }
 }
@@ -154,9 +162,9 @@ impl<'c> Revision<'c> {
 /// Whether a controller will try the failed revision again. Had it been told to want another, it would have made one.
 fn is_still_wanted(failed: &Record, helm_release: &Lookup<&Object>) -> bool {
     match (helm_release, failed.controller()) {
-        (Lookup::Present(helm_release), _) => {
+        (Lookup::Present(helm_release), _) if helm_release.key.kind == "HelmRelease" => {
             let attempted = helm_release.body.at("status.lastAttemptedRevision").non_empty();
-            flux::ready(helm_release).get("status").text() != "True"
+            helm_release.condition("Ready").get("status").text() != "True"
                 && attempted.is_none_or(|it| it == failed.chart.version)
         }
         (_, controller) => controller.is_some(),

@@ -8,7 +8,7 @@ use crate::diff::{self, Kind, Ownership};
 use crate::mask::{Secrets, Text};
 use crate::model::{Lookup, Manager, Object, ObjectKey, Path, SourceId, SourceKind, Str, Value};
 use crate::sources::helm::record::Chart;
-use crate::sources::{Member, Source, argocd, managers};
+use crate::sources::{Member, Source, argocd};
 use crate::state::context::Context;
 use crate::state::edits::{self, Edit};
 use crate::view::{Gap, Overview};
@@ -129,8 +129,7 @@ fn is_left_to_controllers(member: &Member, path: &Path) -> bool {
 
 /// Leaves out what controllers have added: their annotations, generated keys and aggregated rules.
 fn without_bookkeeping(source: &Source, member: &Member, live: &Object) -> Object {
-    let is_controller =
-        |it: &Manager| it.subresource.is_empty() && source.is_controller(it) && !managers::is_provisioner(&it.name);
+    let is_controller = |it: &Manager| it.subresource.is_empty() && source.is_controller(it);
     let mut copy = live.clone();
     if live.managers.iter().any(is_controller) {
         let ownership = Ownership::of(live);

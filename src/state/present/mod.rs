@@ -13,7 +13,7 @@ use foldhash::HashSet;
 
 use super::context::Context;
 use crate::mask::{self, Mask, Text};
-use crate::model::{self, Finding, Lookup, SourceId};
+use crate::model::{self, Finding, SourceId};
 use crate::sources::Source;
 use crate::view::{self, Coverage, Health, ObjectName};
 
@@ -21,10 +21,8 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
     let mask = if findings.is_empty() { Mask::default() } else { context.mask(source, []) };
     let alarms = || findings.iter().filter(|finding| finding.severity.is_alarm());
     let faulty: HashSet<_> = alarms().filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
-    let matching = source
-        .members
-        .iter()
-        .filter(|member| matches!(member.live, Lookup::Present(_)) && !faulty.contains(&member.key));
+    let existing = || source.members.iter().filter(|member| member.live().is_some());
+    let matching = existing().filter(|member| member.declared.is_some() && !faulty.contains(&member.key));
     let unready = unready(source);
     let findings = findings::chains(source, findings, &unready, &mask);
     let controller = source
@@ -39,6 +37,8 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
         changed: if alarms().next().is_some() { alarms().filter_map(|alarm| alarm.time).max() } else { source.applied },
         objects: source.members.len(),
         matching: matching.count(),
+        without_manifest: existing().filter(|member| member.declared.is_none()).count(),
+        applier: source.applier(),
         coverage: if source.gaps.is_empty() && source.unchecked.is_none() {
             Coverage::Whole
         } else {
@@ -48,6 +48,7 @@ pub fn source(context: &Context, source: &Source, findings: &[Finding]) -> view:
         findings,
         unready,
         gaps: source.gaps.iter().map(gap).collect(),
+        notes: source.notes.iter().map(|note| mask::text(note)).collect(),
         ..name_only(&source.id)
     }
 }
@@ -65,11 +66,14 @@ pub fn name_only(id: &SourceId) -> view::Source {
         changed: None,
         objects: 0,
         matching: 0,
+        without_manifest: 0,
+        applier: "",
         coverage: Coverage::Partial,
         unchecked: None,
         findings: Vec::new(),
         unready: Vec::new(),
         gaps: Vec::new(),
+        notes: Vec::new(),
     }
 }
 

@@ -250,14 +250,10 @@ fn failing(source: &Source) -> usize {
 }
 
 fn matching(source: &Source, data: &Data) -> String {
-    match source.objects {
-        0 => "declares no objects".to_owned(),
-        all if data.overview.freshness == Freshness::Offline => {
-            format!("{}, not compared", format::count(all, "object"))
-        }
-        1 => format!("{} of 1 object matches", source.matching),
-        all => format!("{} of {} match", source.matching, format::count(all, "object")),
+    if source.objects > 0 && data.overview.freshness == Freshness::Offline {
+        return format!("{}, not compared", format::count(source.objects, "object"));
     }
+    source.evidence()
 }
 
 fn unchecked(source: &Source) -> String {

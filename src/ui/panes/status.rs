@@ -24,6 +24,13 @@ impl Prose for Status {
             Freshness::Live { synced } => {
                 (format!("Live. The last change came at {}.", data.moment(*synced)), theme::PLAIN)
             }
+            Freshness::Behind { since } => (
+                format!(
+                    "Changes arrive faster than they can be checked. Some since {} are not shown yet.",
+                    data.moment(*since)
+                ),
+                theme::DOUBTFUL,
+            ),
             Freshness::Stale { since, reason } => {
                 (format!("Stale: {reason}\nThis is the cluster as of {}. Retrying.", data.moment(*since)), theme::BAD)
             }

@@ -16,7 +16,7 @@ use super::{Result, arrived};
 use crate::mask::{Mask, Text};
 use crate::model::{Finding, ObjectKey, SourceId};
 use crate::sources::helm::record::Record;
-use crate::sources::{Cluster, Member, Source};
+use crate::sources::{Member, Source};
 use crate::state::context::Context;
 use crate::state::present;
 use crate::view::{ObjectName, Timeline, TimelineEntry, TimelineKind};

@@ -1,7 +1,13 @@
 //! Argo CD's Applications. They list their objects, and each object carries what was last synced.
 
+mod status;
+
+use std::collections::BTreeSet;
+
+pub use status::{has_compared, is_automated};
+
 use super::kubectl::with_last_applied;
-use super::{Cluster, Controller, Failure, Member, Source, Tool, Via, managers};
+use super::{Cluster, Controller, Member, Source, Tool, Via, managers};
 use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, Str, Value};
 use crate::yaml;
 
@@ -9,19 +15,21 @@ pub const TRACKING_LABEL: &str = "app.kubernetes.io/instance";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 
 /// An entry of `status.resources`.
-pub struct Resource {
+pub struct Resource<'a> {
     pub key: ObjectKey,
     api_version: Str,
-    /// Live, and no longer in the source.
-    is_surplus: bool,
+    /// `Synced`, `OutOfSync` or `Unknown`. Empty for an object that Argo CD lists and leaves alone.
+    verdict: &'a str,
+    requires_pruning: bool,
 }
 
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let definition = cluster.definition(&source.id);
+    let application = definition.clone().present();
+    let is_suspended = application.is_some_and(|it| it.annotation("argocd.argoproj.io/skip-reconcile") == Some("true"));
     let title = format!("Argo CD Application {}", source.id.name);
-    source.controller =
-        Some(Controller { tool: Tool::ArgoCd, title, definition: definition.clone().present(), is_suspended: false });
-    let members: Vec<_> = match definition {
+    source.controller = Some(Controller { tool: Tool::ArgoCd, title, definition: application, is_suspended });
+    let members: Vec<_> = match &definition {
         Lookup::Present(application) => {
             describe(application, source);
             listed_members(cluster, application, source)
@@ -29,6 +37,7 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
         Lookup::Pending => Vec::new(),
         // The Application is on the cluster that Argo CD runs on, or may not be read.
         Lookup::Absent | Lookup::Unavailable(_) => {
+            source.add_unseen_definition(cluster, "Application", &definition);
             let marked = cluster.marked(&source.id, &source.id.namespace);
             let lasting = marked.into_iter().filter(|object| !is_hook(object.body.at("metadata.annotations")));
             lasting.map(|object| Member::found(cluster, object, Via::Kind)).collect()
@@ -39,6 +48,9 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
         _ => Some(member),
     };
     source.members = members.into_iter().filter_map(with_manifest).collect();
+    if let Some(application) = application {
+        status::add_gaps(cluster, application, source);
+    }
 }
 
 fn describe(application: &Object, source: &mut Source) {
@@ -48,25 +60,8 @@ fn describe(application: &Object, source: &mut Source) {
     source.applied = last_sync.get("deployedAt").time();
     source.status = status.at("sync.status").non_empty().map(Str::from);
     source.chart = repositories(application.body.get("spec")).next().map(chart_name);
-
-    let operation = status.get("operationState");
-    let has_failed = ["Failed", "Error"].contains(&operation.get("phase").text());
-    let failed_objects =
-        operation.at("syncResult.resources").items().iter().filter(|it| it.get("status").text() == "SyncFailed");
-    let sync = std::iter::once(operation).chain(failed_objects).filter(|_| has_failed);
-    let conditions =
-        status.get("conditions").items().iter().filter(|condition| condition.get("type").text().ends_with("Error"));
-    let mut said: Vec<(_, String)> = Vec::new();
-    for message in sync.chain(conditions.clone()).filter_map(|part| part.get("message").non_empty()) {
-        if !said.iter().any(|(_, earlier)| earlier.contains(message) || message.contains(earlier)) {
-            said.push(("Argo said", message.into()));
-        }
-    }
-    if has_failed || !said.is_empty() {
-        let noticed = conditions.filter_map(|condition| condition.get("lastTransitionTime").time()).max();
-        let time = operation.get("finishedAt").time().filter(|_| has_failed).or(noticed);
-        source.failure = Some(Failure { revision: None, time, said });
-    }
+    source.failure = status::failure(application);
+    source.witness = status::witness(application);
 }
 
 fn listed_members<'c>(cluster: &'c dyn Cluster, application: &Object, source: &mut Source<'c>) -> Vec<Member<'c>> {
@@ -74,10 +69,24 @@ fn listed_members<'c>(cluster: &'c dyn Cluster, application: &Object, source: &m
         source.unchecked = Some(format!("deploys to another cluster, {destination}"));
         return Vec::new();
     }
+    if application.body.get("status").is_zero() {
+        source.unchecked = Some("has no status from Argo CD yet".into());
+    }
+    let has_verdicts = !application.body.at("status.sync.status").is_zero();
+    let has_compared = has_compared(application);
     let mut members = Vec::new();
     for resource in resources(application) {
         let member = Member::named(cluster, resource.key, &resource.api_version, Via::Kind);
-        if resource.is_surplus { source.surplus.extend(member.live()) } else { members.push(member) }
+        let is_tracked = || member.live().and_then(tracked_by) == Some(&application.key.name);
+        if has_verdicts && resource.verdict.is_empty() && !is_tracked() {
+            // It is a hook of the type Skip, or another object's copy.
+            continue;
+        }
+        if resource.requires_pruning && has_compared && resource.verdict != "Unknown" {
+            source.surplus.extend(member.live());
+        } else {
+            members.push(member);
+        }
     }
     members
 }
@@ -89,24 +98,43 @@ pub fn other_cluster<'a>(cluster: &dyn Cluster, application: &'a Object) -> Opti
     if name == "in-cluster" || name.starts_with("https://kubernetes.default.svc") {
         return None;
     }
-    let namespace = destination.get("namespace").text();
-    let marks = SourceId::new(SourceKind::Argocd, namespace, &application.key.name);
-    cluster.marked(&marks, namespace).is_empty().then_some(name)
+    let of_resources = application.body.at("status.resources").items().iter().map(|it| it.get("namespace").text());
+    let namespaces: BTreeSet<_> = of_resources.chain([destination.get("namespace").text()]).collect();
+    let has_objects_in = |namespace: &str| {
+        let marks = SourceId::new(SourceKind::Argocd, namespace, &application.key.name);
+        !cluster.marked(&marks, namespace).is_empty()
+    };
+    if namespaces.into_iter().any(has_objects_in) { None } else { Some(name) }
+}
+
+/// The Applications that manage the object on this cluster.
+pub fn managing<'c>(cluster: &'c dyn Cluster, key: &ObjectKey) -> Vec<&'c Object> {
+    let mut applications = cluster.applications_listing(key);
+    applications.retain(|application| other_cluster(cluster, application).is_none());
+    applications
 }
 
 /// What the Application manages, hooks aside.
-pub fn resources(application: &Object) -> impl Iterator<Item = Resource> {
+pub fn resources(application: &Object) -> impl Iterator<Item = Resource<'_>> {
     let lasting =
         application.body.at("status.resources").items().iter().filter(|resource| !resource.get("hook").is_true());
     lasting.map(|resource| {
-        let [group, version, kind, namespace, name] =
-            ["group", "version", "kind", "namespace", "name"].map(|field| resource.get(field).text());
+        let [group, version, kind, namespace, name, verdict] =
+            ["group", "version", "kind", "namespace", "name", "status"].map(|field| resource.get(field).text());
         Resource {
             key: ObjectKey::new(group, kind, namespace, name),
             api_version: if group.is_empty() { version.into() } else { format!("{group}/{version}").into() },
-            is_surplus: resource.get("requiresPruning").is_true(),
+            verdict,
+            requires_pruning: resource.get("requiresPruning").is_true(),
         }
     })
+}
+
+/// The `data` of `argocd-cm`, which is kept where the controller runs.
+pub fn settings<'c>(cluster: &'c dyn Cluster, application: &Object) -> &'c Value {
+    let namespace = application.body.at("status.controllerNamespace").non_empty();
+    let settings = cluster.get("", "ConfigMap", namespace.unwrap_or(&application.key.namespace), "argocd-cm");
+    settings.present().map_or(&Value::Null, |settings| settings.body.get("data"))
 }
 
 /// The name of the Application that tracks the object.

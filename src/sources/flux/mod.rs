@@ -1,11 +1,16 @@
 //! Flux: the HelmRelease behind a Helm release, and the Kustomization as a source of its own.
 
+mod status;
+
 use std::fmt::Write;
 
 use foldhash::HashSet;
 
-use super::{Cluster, Controller, Failure, Member, Source, Tool, Via};
-use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, Str, Value};
+pub use status::chart_source;
+pub(super) use status::describe;
+
+use super::{Cluster, Controller, Member, Source, Tool, Via};
+use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, Str};
 
 pub const RELEASE_NAME: &str = "helm.toolkit.fluxcd.io/name";
 pub const RELEASE_NAMESPACE: &str = "helm.toolkit.fluxcd.io/namespace";
@@ -19,66 +24,38 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let Lookup::Present(kustomization) = definition else {
         let title = format!("Flux Kustomization {}", source.id);
         source.controller = Some(Controller { tool: Tool::Flux, title, definition: None, is_suspended: false });
-        let marked = cluster.marked(&source.id, &source.id.namespace).into_iter().filter(|_| !definition.is_pending());
-        source.members = marked.map(|object| Member::found(cluster, object, Via::Kind)).collect();
+        if definition.is_pending() {
+            return;
+        }
+        source.add_unseen_definition(cluster, "Kustomization", &definition);
+        // The Kustomization's own namespace need not exist here.
+        let marked = cluster.marked(&source.id, "");
+        source.members = marked.into_iter().map(|object| Member::found(cluster, object, Via::Kind)).collect();
         return;
     };
-    describe(kustomization, source);
+    describe(cluster, kustomization, None, source);
     source.chart = kustomization.body.at("spec.path").non_empty().map(String::from);
     if source.unchecked.is_some() {
         return;
     }
     source.members =
         inventory(kustomization).map(|(key, version)| Member::named(cluster, key, &version, Via::Kind)).collect();
+    if source.failure.is_none() && source.witness.pending.is_none() && !source.is_suspended() {
+        source.gaps.extend(status::stopped_gap(cluster, kustomization));
+    }
     if kustomization.body.at("status.inventory").is_null() {
         source.unchecked = Some("has applied nothing yet".into());
-    } else if ready(kustomization).get("status").text() == "True" {
+    } else if kustomization.condition("Ready").get("status").text() == "True" {
         // The inventory is written last, so during a run or after a failed one it lags behind the objects.
-        let declared: HashSet<_> = source.members.iter().map(|member| &member.key).collect();
+        let declared: HashSet<_> = source.members.iter().map(|member| member.key.original()).collect();
         let marked = cluster.marked(&source.id, target_namespace(kustomization));
-        source.surplus = marked.into_iter().filter(|object| !declared.contains(&object.key)).collect();
+        source.surplus = marked.into_iter().filter(|object| !declared.contains(&object.key.original())).collect();
     }
 }
 
-/// Adds what a HelmRelease or a Kustomization says of itself.
-pub(super) fn describe<'c>(definition: &'c Object, source: &mut Source<'c>) {
-    let key = &definition.key;
-    let is_suspended = definition.body.at("spec.suspend").is_true();
-    let title = format!("Flux {} {}/{}", key.kind, key.namespace, key.name);
-    source.controller = Some(Controller { tool: Tool::Flux, title, definition: Some(definition), is_suspended });
-    if !definition.body.at("spec.kubeConfig").is_null() {
-        source.unchecked = Some("deploys to another cluster".into());
-    }
-
-    let ready = ready(definition);
-    let time = ready.get("lastTransitionTime").time();
-    let is_waiting = ["DependencyNotReady", "Progressing"].contains(&ready.get("reason").text());
-    let status = match ready.get("status").text() {
-        _ if is_suspended => "suspended",
-        "True" => "ready",
-        "False" if !is_waiting => "failed",
-        _ => "pending",
-    };
-    source.status.get_or_insert(status.into());
-    source.applied = source.applied.or(time);
-    if ready.get("status").text() == "False" && !is_waiting {
-        let failure = source.failure.get_or_insert(Failure { time, ..Failure::default() });
-        // Flux passes Helm's error on, after a preamble of its own.
-        let repeats_helm = |message: &&str| {
-            failure
-                .said
-                .iter()
-                .any(|(_, said)| said.split_once("failed: ").is_some_and(|(_, error)| message.ends_with(error)))
-        };
-        let message = ready.get("message").non_empty().filter(|message| !repeats_helm(message));
-        failure.said.extend(message.map(|message| ("Flux said", message.into())));
-    }
-}
-
-/// The `Ready` condition, or null.
-pub fn ready(definition: &Object) -> &Value {
-    let conditions = definition.body.at("status.conditions").items();
-    conditions.iter().find(|condition| condition.get("type").text() == "Ready").unwrap_or(&Value::Null)
+/// Whether its objects, and a HelmRelease's records, are on another cluster.
+pub fn is_remote(definition: &Object) -> bool {
+    !definition.body.at("spec.kubeConfig").is_null()
 }
 
 pub fn target_namespace(definition: &Object) -> &str {
@@ -87,6 +64,10 @@ pub fn target_namespace(definition: &Object) -> &str {
 
 /// The release that a HelmRelease makes, by where its records are kept.
 pub fn release_of(helm_release: &Object) -> SourceId {
+    // A hub can install one release name on many clusters, so there only the HelmRelease's own name tells them apart.
+    if is_remote(helm_release) {
+        return SourceId::new(SourceKind::Helm, &helm_release.key.namespace, &helm_release.key.name);
+    }
     let (spec, status) = (helm_release.body.get("spec"), helm_release.body.get("status"));
     let storage = status.get("storageNamespace").non_empty().or(spec.get("storageNamespace").non_empty());
     let newest = status.get("history").items().iter().max_by_key(|snapshot| snapshot.get("version").as_int());
