@@ -140,7 +140,7 @@ pub(super) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 
 /// A byte-order mark selects UTF-16, as it does for kubectl.
 pub(super) fn decode(name: String, bytes: &[u8]) -> SourceFile {
-    SourceFile { name, text: encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n") }
+    SourceFile::new(name, encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub(super) fn name(path: &Path) -> String {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -87,6 +87,20 @@ pub struct SourceFile {
     /// The path as the user gave it.
     pub name: String,
     pub text: String,
+    /// Where each line feed is. Built on first use, since one file can have thousands of findings.
+    line_feeds: OnceLock<Vec<usize>>,
+}
+
+impl SourceFile {
+    pub fn new(name: String, text: String) -> SourceFile {
+        SourceFile { name, text, line_feeds: OnceLock::new() }
+    }
+
+    /// The number, from 1, of the line that holds this byte.
+    pub fn line_of(&self, offset: usize) -> usize {
+        let line_feeds = self.line_feeds.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
+        line_feeds.partition_point(|line_feed| *line_feed < offset) + 1
+    }
 }
 
 impl Declared {

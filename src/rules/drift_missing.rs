@@ -51,7 +51,6 @@ fn explanation(check: &Check, member: &Member) -> Option<String> {
     if !source.is_deployed && source.failure.is_none() {
         return Some("The revision that declares it has not finished.".into());
     }
-    let attempt =
-        source.attempts.last().filter(|attempt| !attempt.members.iter().any(|later| later.key == member.key))?;
+    let attempt = source.attempts.last().filter(|attempt| !attempt.members.contains(&member.key))?;
     Some(format!("Revision {} no longer declares it.", attempt.revision))
 }

@@ -1,15 +1,20 @@
 //! Finds declared fields that the server's schema lacks, so that it drops them: a typo, or wrong indentation.
 
+use std::ptr;
+
+use foldhash::HashMap;
+
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
 use crate::diff::{self, Difference, Kind};
 use crate::model::{NextApply, Rule, Schema, Value};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
+    let compared = check.attempts.iter().flatten().chain(&check.declared);
+    let by_member: HashMap<_, _> = compared.map(|object| (ptr::from_ref(object.member), object)).collect();
     for member in check.manifests() {
         let Some(declared) = &member.declared else { continue };
-        let compared =
-            check.attempts.iter().flatten().chain(&check.declared).find(|it| std::ptr::eq(it.member, member));
+        let compared = by_member.get(&ptr::from_ref(member));
         let unborn = if compared.is_none() {
             diff::compare(&member.key, member.schema, &declared.body, &Value::Null)
         } else {

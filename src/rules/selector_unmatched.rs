@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::shared::pod_labels::{PodIndex, Pods, pods_of, selects};
+use super::shared::pod_labels::{PodIndex, Pods, pods_of};
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
 use crate::model::{Cause, Gap, Lookup, ObjectKey, Path, Rule, Selector, SourceKind, Str, Value, WORKLOADS};
@@ -55,6 +55,9 @@ struct Namespace<'a> {
     is_file: bool,
     /// The source's own workloads.
     own: PodIndex<'a>,
+    /// The same as their manifests have them, those that do not exist included.
+    declared: OnceCell<PodIndex<'a>>,
+    has_operator: OnceCell<bool>,
     /// Every pod and pod template.
     live: OnceCell<Lookup<PodIndex<'a>>>,
     /// The workloads that some Service selects, and those that some budget does.
@@ -64,9 +67,19 @@ struct Namespace<'a> {
 impl<'a> Namespace<'a> {
     fn new(check: &Check<'a>, name: &'a str, members: Vec<&'a Member<'a>>) -> Self {
         let is_file = check.source.id.kind == SourceKind::File;
-        let (own, live, selected) = Default::default();
-        let mut namespace =
-            Namespace { cluster: check.cluster, source: check.source, name, members, is_file, own, live, selected };
+        let (own, declared, has_operator, live, selected) = Default::default();
+        let mut namespace = Namespace {
+            cluster: check.cluster,
+            source: check.source,
+            name,
+            members,
+            is_file,
+            own,
+            declared,
+            has_operator,
+            live,
+            selected,
+        };
         namespace.own = namespace.current().filter_map(|it| pods_of(&it.key, namespace.body(it))).collect();
         namespace
     }
@@ -105,6 +118,15 @@ impl<'a> Namespace<'a> {
         })
     }
 
+    /// The workloads that the selector would select, were all as declared.
+    fn declared_targets(&self, selector: &Selector) -> impl Iterator<Item = &'a Member<'a>> {
+        let declared = self.members.iter().filter(|member| !self.is_file && member.declared.is_some());
+        let index = self.declared.get_or_init(|| declared.filter_map(|it| pods_of(&it.key, it.body())).collect());
+        index
+            .selected_by(selector)
+            .filter_map(|pods| self.source.members.find(pods.owner).or(self.source.wanted().find(pods.owner)))
+    }
+
     /// The workloads that a selector of this source may have been meant for.
     fn candidates(&self) -> &PodIndex<'a> {
         match self.live() {
@@ -132,12 +154,13 @@ impl<'a> Namespace<'a> {
             has("verbs", &["create", "*"])
                 && has("resources", &["pods", "deployments", "statefulsets", "daemonsets", "*"])
         };
-        self.source.all_members().any(|member| {
+        let belongs_to_operator = |member: &Member| {
             let is_custom_workload = !member.key.is_built_in() && !member.body().at("spec.replicas").is_null();
             member.key.is_definition()
                 || is_custom_workload
                 || member.body().get("rules").items().iter().any(may_create_pods)
-        })
+        };
+        *self.has_operator.get_or_init(|| self.source.all_members().any(belongs_to_operator))
     }
 }
 
@@ -163,9 +186,8 @@ fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selec
     let (desired, live) = if namespace.is_file { (shown, None) } else { (None, shown) };
     finding.at(member, &path).values(desired, live).time = source.applied;
 
-    let absent = namespace.members.iter().filter(|it| !namespace.is_file && matches!(it.live, Lookup::Absent));
-    if let Some(pods) = absent.filter_map(|it| pods_of(&it.key, it.body())).find(|it| selects(selector, it.labels)) {
-        return finding.excuse("Note", format!("It would select the pods of {}, which does not exist.", pods.owner));
+    if let Some(absent) = namespace.declared_targets(selector).find(|it| matches!(it.live, Lookup::Absent)) {
+        return finding.excuse("Note", format!("It would select the pods of {}, which does not exist.", absent.key));
     }
     let Some(Pods { owner, labels }) = meant_for(namespace, member, selector) else {
         let reason = "No workload here looks meant for it; an operator or another source may make its pods.";
@@ -185,15 +207,11 @@ fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selec
 fn meant_for<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, wanted: &Selector) -> Option<Pods<'a>> {
     let key = &member.key;
     // Where one side was edited, the manifests tell.
-    if let Some(declared) = selector(key, member.body()) {
-        let edited = namespace.current().filter(|it| !namespace.is_file && it.declared.is_some());
-        let mut selected =
-            edited.filter(|it| pods_of(&it.key, it.body()).is_some_and(|it| selects(&declared, it.labels)));
-        if let Some(workload) = selected.next() {
-            return pods_of(&workload.key, namespace.body(workload));
-        }
+    if let Some(declared) = selector(key, member.body())
+        && let Some(workload) = namespace.declared_targets(&declared).next()
+    {
+        return pods_of(&workload.key, namespace.body(workload));
     }
-    let has_operator = OnceCell::new();
     let is_meant = |pods: &Pods| {
         // A pod under two budgets cannot be evicted at all, so a budget is never meant for one that has another.
         let is_selected = namespace.is_selected(pods.owner, key);
@@ -204,12 +222,11 @@ fn meant_for<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, wanted: &Sel
         if is_selected && !has_every_key {
             return false;
         }
-        pods.owner.name == key.name
-            || is_near_miss(wanted, pods.labels)
-            || has_every_key && !has_operator.get_or_init(|| namespace.has_operator())
+        pods.owner.name == key.name || is_near_miss(wanted, pods.labels) || has_every_key && !namespace.has_operator()
     };
-    let candidates = namespace.candidates().iter().filter(is_meant);
-    candidates.min_by_key(|it| (wanted.unmet(it.labels).count(), it.owner.name != key.name, it.owner.kind == "Pod"))
+    let distance = |pods: &Pods| (wanted.unmet(pods.labels).count(), pods.owner.kind == "Pod");
+    let namesake = namespace.candidates().named(&key.name).filter(is_meant).min_by_key(distance);
+    namesake.or_else(|| namespace.candidates().iter().filter(is_meant).min_by_key(distance))
 }
 
 /// Whether the pods bear a name that the selector asks for, under any key, and no label that says they are others.

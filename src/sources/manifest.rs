@@ -160,7 +160,7 @@ mod tests {
     #[test]
     fn nested_lists_are_unpacked_with_their_positions_and_spellings() {
         let text = "kind: List\nitems:\n- {apiVersion: v1, kind: PodList, items: [{metadata: {name: a, labels: {v: 1.10}}}]}\n";
-        let manifests = read_file(&Arc::new(SourceFile { name: "f".into(), text: text.into() }));
+        let manifests = read_file(&Arc::new(SourceFile::new("f".into(), text.into())));
         assert_eq!(names(&manifests.objects), ["Pod a"]);
         let Declared { spellings, origin: Origin::File { within, .. }, .. } = &manifests.objects[0] else { panic!() };
         assert_eq!(within.to_string(), "items[0].items[0]");

@@ -14,11 +14,13 @@ mod kubectl;
 pub mod managers;
 pub mod manifest;
 mod member;
+mod members;
 mod source;
 pub mod witness;
 
 pub use cluster::{Cluster, Via};
 pub use member::{Applied, Member, last_applied};
+pub use members::Members;
 pub use source::{Attempt, Controller, Failure, Source, Tool};
 
 use crate::model::{SourceId, SourceKind};

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::helm::Release;
 use super::witness::Witness;
-use super::{Cluster, Member, managers};
+use super::{Cluster, Member, Members, managers};
 use crate::model::{
     Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Unavailable, Value, some_of,
 };
@@ -20,7 +20,7 @@ pub struct Source<'c> {
     pub applied: Option<Timestamp>,
     pub controller: Option<Controller<'c>>,
     /// What is declared: the newest deployed revision or, with none, the newest.
-    pub members: Vec<Member<'c>>,
+    pub members: Members<'c>,
     /// False where `members` come from a revision that never finished.
     pub is_deployed: bool,
     /// Later revisions that failed or are pending, oldest first.
@@ -46,7 +46,7 @@ pub struct Source<'c> {
 pub struct Attempt<'c> {
     pub revision: u32,
     pub status: Str,
-    pub members: Vec<Member<'c>>,
+    pub members: Members<'c>,
 }
 
 /// What applies the source on people's behalf.
@@ -88,7 +88,7 @@ impl<'c> Source<'c> {
             chart: None,
             applied: None,
             controller: None,
-            members: Vec::new(),
+            members: Members::default(),
             is_deployed: true,
             attempts: Vec::new(),
             hooks: Vec::new(),
@@ -105,7 +105,7 @@ impl<'c> Source<'c> {
     }
 
     /// What the next apply will most likely send.
-    pub fn wanted(&self) -> &[Member<'c>] {
+    pub fn wanted(&self) -> &Members<'c> {
         self.attempts.last().map_or(&self.members, |attempt| &attempt.members)
     }
 
@@ -115,7 +115,7 @@ impl<'c> Source<'c> {
     }
 
     pub fn declares(&self, key: &ObjectKey) -> bool {
-        self.all_members().any(|member| member.key == *key)
+        self.members.contains(key) || self.attempts.iter().any(|attempt| attempt.members.contains(key))
     }
 
     /// The user's values for what the next apply will send.

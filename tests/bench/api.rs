@@ -1,6 +1,8 @@
 //! Edits the cluster over one open connection, since starting kubectl takes longer than what is being timed.
 
+use futures_util::{StreamExt, stream};
 use kube::config::{KubeConfigOptions, Kubeconfig};
+use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::fleet::Release;
@@ -26,9 +28,24 @@ impl Api {
 
     /// Scales as a person would. One replica is what was declared.
     pub fn scale(&self, release: Release, replicas: u32) {
-        let request = http::Request::patch(format!("{}?fieldManager=kubectl-edit", release.deployment()))
+        self.patch(&release.deployment(), "kubectl-edit", &json!({"spec": {"replicas": replicas}}));
+    }
+
+    pub fn patch(&self, path: &str, manager: &str, patch: &Value) {
+        let request = http::Request::patch(format!("{path}?fieldManager={manager}"))
             .header("content-type", "application/merge-patch+json")
-            .body(format!(r#"{{"spec":{{"replicas":{replicas}}}}}"#).into_bytes());
+            .body(patch.to_string().into_bytes());
         self.runtime.block_on(self.client.request_text(request.expect("a request"))).expect("an accepted patch");
+    }
+
+    /// Takes each object with the path of its collection.
+    pub fn create_all(&self, manager: &str, objects: impl Iterator<Item = (String, Value)>) {
+        let creations = stream::iter(objects).for_each_concurrent(8, |(path, object)| async move {
+            let request = http::Request::post(format!("{path}?fieldManager={manager}"))
+                .header("content-type", "application/json")
+                .body(object.to_string().into_bytes());
+            self.client.request_text(request.expect("a request")).await.expect("an accepted object");
+        });
+        self.runtime.block_on(creations);
     }
 }

@@ -124,7 +124,7 @@ pub fn print_keys(place: &str, times: Vec<Duration>) {
     print_times(&format!("UI: a key, {place}"), times, Duration::from_millis(16));
 }
 
-fn print_times(what: &str, mut times: Vec<Duration>, target: Duration) {
+pub fn print_times(what: &str, mut times: Vec<Duration>, target: Duration) {
     times.sort();
     let Some(&worst) = times.last() else { return Row::new(what, "nothing to time").print() };
     let (count, high) = (times.len(), times[times.len() * 95 / 100]);

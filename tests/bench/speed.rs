@@ -12,6 +12,7 @@ mod churn;
 mod commands;
 mod delay;
 mod fleet;
+mod growth;
 mod interface;
 mod measure;
 mod screen;
@@ -43,6 +44,8 @@ const SECTIONS: &[Section] = &[
     ("findings", |_| shapes::many_findings()),
     ("kinds", |_| shapes::many_kinds()),
     ("charts", |_| charts::own_charts()),
+    ("applications", |_| growth::applications()),
+    ("services", |_| growth::services()),
     ("scaling", |fleet| commands::scaling(fleet)),
 ];
 

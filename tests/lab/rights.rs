@@ -13,7 +13,8 @@ pub fn tests() -> Vec<Trial> {
         user_with_get_alone_on_a_kind_still_has_it_compared,
         kind_added_while_a_confined_user_watches_is_found,
         kind_that_comes_back_is_found_by_a_confined_user,
-        application_in_another_namespace_is_said_not_to_be_consulted,
+        application_that_may_not_be_read_is_a_gap,
+        namespace_that_cannot_be_confirmed_is_a_gap,
         release_that_may_be_kept_in_forbidden_config_maps_is_a_gap,
     ];
     [on_every_pair, once].into_iter().flatten().collect()
@@ -64,7 +65,9 @@ fn user_with_get_alone_on_a_kind_still_has_it_compared() {
     namespace.sh("deployment web | release shop; k set image deployment/web app=other");
     let rights = "[{apiGroups: [''], resources: [secrets], verbs: [get, list]}, {apiGroups: [apps], resources: ['*'], verbs: [get]}]";
     let user = cluster.user().with_role_in(role(&namespace, rights), namespace.name());
-    assert_eq!(rules(&user.kubedrift(["check", "-o", "json"]).run().exits(1).json()), ["drift-changed"]);
+    assert_eq!(rules(&user.kubedrift(["check", "shop", "-o", "json"]).run().exits(1).json()), ["drift-changed"]);
+    // The other workloads of the namespace cannot be found without a list.
+    assert_eq!(rules(&user.kubedrift(["check", "-o", "json"]).run().exits(2).json()), ["drift-changed"]);
 }
 
 fn user_who_may_not_read_secrets_gets_hand_edits_and_a_gap(pair: Pair) {
@@ -126,7 +129,7 @@ fn kind_that_comes_back_is_found_by_a_confined_user() {
     terminal.wait_until_gone("not served");
 }
 
-fn application_in_another_namespace_is_said_not_to_be_consulted() {
+fn application_that_may_not_be_read_is_a_gap() {
     let cluster = Cluster::shared();
     let (argocd, namespace) = (cluster.namespace("argocd"), cluster.namespace("tenant"));
     argocd.sh(&format!(
@@ -135,13 +138,24 @@ fn application_in_another_namespace_is_said_not_to_be_consulted() {
     ));
     namespace.sh("deployment web | argo_sync $NS");
     let user = cluster.user().with_role_in(role(&namespace, READ_ALL), namespace.name());
-    user.kubedrift(["check"]).run().exits(0).says("Applications in other namespaces may not be listed");
+    user.kubedrift(["check"]).run().exits(2).says("the Application of").says("a deleted object");
+}
+
+fn namespace_that_cannot_be_confirmed_is_a_gap() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("unconfirmed");
+    let rights = "[{apiGroups: ['', apps, batch], resources: [secrets, configmaps, deployments, statefulsets, daemonsets, cronjobs], verbs: [list]}]";
+    let user = cluster.user().with_role(role(&namespace, rights));
+    namespace.sh("k create configmap kube-root-ca.crt");
+    user.kubedrift(["check", "-n", namespace.name()]).run().exits(0);
+    user.kubedrift(["check", "-n", "mistyped"]).run().exits(2).says("It may not exist");
+    namespace.kubedrift(["snapshot", "saved", "-n", "mistyped"]).run().exits(2).says("it does not exist");
 }
 
 fn release_that_may_be_kept_in_forbidden_config_maps_is_a_gap() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("driver");
-    let rights = "[{apiGroups: ['', apps], resources: [secrets, deployments], verbs: [get, list]}]";
+    let rights = "[{apiGroups: [''], resources: [secrets], verbs: [get, list]}, {apiGroups: [apps, batch], resources: ['*'], verbs: [get, list]}]";
     let user = cluster.user().with_role_in(role(&namespace, rights), namespace.name());
     namespace.sh("deployment web | release usual");
     user.kubedrift(["check"]).run().exits(0);

@@ -28,7 +28,7 @@ fn holding(query: Query, listing: Listing) -> Archive {
 }
 
 fn dumped(text: &str) -> Archive {
-    let part = dump::Part::read(Ok(SourceFile { name: "dump".into(), text: text.into() }));
+    let part = dump::Part::read(Ok(SourceFile::new("dump".into(), text.into())));
     dump::assemble(vec![part], None).unwrap()
 }
 

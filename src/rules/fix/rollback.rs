@@ -27,7 +27,7 @@ impl Check<'_> {
         }
         let revision = declared.revision.to_string();
         let later = source.attempts.last().map_or(&[][..], |attempt| &attempt.members);
-        let dropped = later.iter().filter(|member| source.members.iter().all(|kept| kept.key != member.key));
+        let dropped = later.iter().filter(|member| !source.members.contains(&member.key));
         let dropped: Vec<_> = dropped
             .filter(|member| member.live().is_some_and(|it| it.annotation("helm.sh/resource-policy") != Some("keep")))
             .map(|member| &member.key)

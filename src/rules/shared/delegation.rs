@@ -146,7 +146,8 @@ fn reloader(path: &Path) -> Option<String> {
 /// Flagger runs a copy of its target, scales the original to 0, and points the Service and its routes at the copy.
 fn flagger(check: &Check, key: &ObjectKey, difference: &Difference, writer: Option<&str>) -> Option<String> {
     let is_scaled_down = difference.path.is("spec.replicas") && difference.live == Some(&Value::Int(0));
-    if !is_scaled_down && writer != Some("flagger") {
+    let is_rerouted = difference.path.is_under("spec.selector") && key.is("", "Service") && writer.is_none();
+    if !is_scaled_down && !is_rerouted && writer != Some("flagger") {
         return None;
     }
     let canary = find_delegate(check, "flagger.app", "Canary", &key.namespace, |spec| {

@@ -25,6 +25,7 @@ pub struct Pods<'a> {
 #[derive(Default)]
 pub struct PodIndex<'a> {
     all: Vec<Pods<'a>>,
+    by_name: HashMap<&'a str, Vec<Pods<'a>>>,
     by_label: HashMap<(Str, Str), Vec<Pods<'a>>>,
 }
 
@@ -32,13 +33,17 @@ pub fn pods_of<'a>(owner: &'a ObjectKey, body: &'a Value) -> Option<Pods<'a>> {
     owner.pod_template(body).map(|(_, template)| Pods { owner, labels: template.at("metadata.labels") })
 }
 
-pub fn selects(selector: &Selector, labels: &Value) -> bool {
+fn selects(selector: &Selector, labels: &Value) -> bool {
     selector.unmet(labels).all(|key| ADDED_TO_PODS.contains(&key.as_str()) && labels.get(key).is_null())
 }
 
 impl<'a> PodIndex<'a> {
     pub fn iter(&self) -> impl Iterator<Item = Pods<'a>> {
         self.all.iter().copied()
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = Pods<'a>> {
+        self.by_name.get(name).into_iter().flatten().copied()
     }
 
     pub fn selected_by(&self, selector: &Selector) -> impl Iterator<Item = Pods<'a>> {
@@ -53,6 +58,7 @@ impl<'a> FromIterator<Pods<'a>> for PodIndex<'a> {
     fn from_iter<I: IntoIterator<Item = Pods<'a>>>(all: I) -> Self {
         let mut index = PodIndex { all: all.into_iter().collect(), ..PodIndex::default() };
         for pods in &index.all {
+            index.by_name.entry(&pods.owner.name).or_default().push(*pods);
             for (key, value) in pods.labels.entries() {
                 index.by_label.entry((key.clone(), Selector::label_text(value))).or_default().push(*pods);
             }

@@ -124,6 +124,7 @@ impl FileSet {
     }
 
     pub(super) fn resolve<'c>(&'c self, cluster: &'c dyn Cluster, source: &mut Source<'c>) {
+        let mut members = Vec::new();
         for declared in &self.objects {
             let metadata = declared.body.get("metadata");
             if argocd::is_hook(metadata.get("annotations")) || metadata.get("name").is_null() {
@@ -135,8 +136,9 @@ impl FileSet {
                 helm::deployed_manifest(cluster, live).map(Cow::Borrowed).or_else(|| last_applied(live).map(Cow::Owned))
             });
             member.applied = earlier.map_or(Applied::Unknown, Applied::Earlier);
-            source.members.push(member);
+            members.push(member);
         }
+        source.members = members.into();
         source.settings = &self.settings;
         source.gaps.clone_from(&self.gaps);
     }

@@ -57,6 +57,6 @@ fn declare<'c>(cluster: &'c dyn Cluster, marked: &[&Object], source: &mut Source
     source.chart = marked.iter().find_map(|object| object.label("helm.sh/chart")).map(String::from);
     let applies = marked.iter().flat_map(|object| &object.managers).filter(|manager| managers::is_helm(&manager.name));
     source.applied = applies.filter_map(|manager| manager.time).max();
-    source.members = marked.iter().map(|object| Member::found(cluster, object, Via::HelmLabel)).collect();
-    source.members.retain(|member| !matches!(member.live, Lookup::Absent));
+    let members = marked.iter().map(|object| Member::found(cluster, object, Via::HelmLabel));
+    source.members = members.filter(|member| !matches!(member.live, Lookup::Absent)).collect();
 }

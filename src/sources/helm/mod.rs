@@ -116,16 +116,23 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
         return;
     }
     if let Some(declared) = release.declared {
-        source.members = members(cluster, declared);
+        let mut own = members(cluster, declared);
         source.is_deployed = declared.status == "deployed";
-        if let Some(previous) = release.previous.filter(|_| !source.is_deployed) {
-            remember(&mut source.members, &members(cluster, previous));
+        if !source.is_deployed
+            && let Some(previous) = release.previous
+        {
+            remember(&mut own, &members(cluster, previous));
         }
+        source.members = own.into();
     }
     for &record in &release.later {
         let mut members = members(cluster, record);
         remember(&mut members, &source.members);
-        source.attempts.push(Attempt { revision: record.revision, status: record.status.clone(), members });
+        source.attempts.push(Attempt {
+            revision: record.revision,
+            status: record.status.clone(),
+            members: members.into(),
+        });
     }
     for record in release.declared.iter().chain(&release.later) {
         source.gaps.extend(unreadable_documents(&source.id, record));

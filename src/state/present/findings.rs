@@ -66,7 +66,7 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
 /// Whether the newest revision has what the finding objects to. Rules look at the deployed one too.
 fn is_wanted(source: &Source, finding: &Finding) -> bool {
     let Some((key, _)) = &finding.object else { return true };
-    let member = source.wanted().iter().chain(&source.hooks).find(|member| member.key == *key);
+    let member = source.wanted().find(key).or_else(|| source.hooks.iter().find(|hook| hook.key == *key));
     let found = member.map(|member| finding.path.as_ref().and_then(|path| path.find(member.body())));
     found.is_some_and(|found| finding.desired.is_none() || found == finding.desired.as_ref())
 }
@@ -140,7 +140,7 @@ fn location(place: &model::Location, mask: &Mask) -> Option<view::Location> {
     let (start, end) = (document.start + found.start, document.start + found.end);
     let line_start = file.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
     let line = file.text[line_start..].lines().next().unwrap_or_default();
-    let first_line = memchr::memchr_iter(b'\n', &file.text.as_bytes()[..line_start]).count() + 1;
+    let first_line = file.line_of(line_start);
     let range = (start - line_start).min(line.len())..(end - line_start).min(line.len());
     // One line of a Secret may be part of a longer value, which the mask would not recognise.
     let is_safe = !place.path.is_under("data") || !file.text[document.clone()].contains("Secret");

@@ -20,7 +20,7 @@ pub fn assert_dumps_raise_no_other_alarm(namespace: &Namespace, live: &Output) {
     let mut live = live.json();
     // These do differ. Only managedFields or a GitOps tool's objects excuse them, and the dumps lack those.
     for finding in live["findings"].as_array_mut().expect("a list of findings") {
-        if ["admission webhook", "managed add-on", "Ignored"]
+        if ["admission webhook", "found the object Synced", "Ignored"]
             .iter()
             .any(|reason| finding["notes"].to_string().contains(reason))
         {

@@ -26,10 +26,10 @@ pub fn tests() -> Vec<Trial> {
 
 /// `live` is what these arguments, with `-o json`, have just given on the cluster.
 pub fn assert_snapshot_gives_the_same(namespace: &Namespace, arguments: &[String], live: &Output) {
-    let scope = arguments.iter().skip_while(|argument| *argument != "-n").take(2);
-    let saved = namespace.kubedrift(["snapshot", "saved"]).args(scope).run();
+    let flags = |name: &'static str| arguments.windows(2).filter(move |pair| pair[0] == name).flatten();
+    let saved = namespace.kubedrift(["snapshot", "saved"]).args(flags("-n")).args(flags("--context")).run();
     assert!(namespace.folder().join("saved").exists(), "no snapshot was saved: {saved}");
-    let replayed = replay(namespace, arguments.iter().map(String::as_str));
+    let replayed = replay(namespace, arguments.iter().map(String::as_str).take_while(|word| *word != "--context"));
     assert!(replayed.status == live.status && replayed.json() == live.json(), "live: {live}\n\nsnapshot: {replayed}");
 }
 
