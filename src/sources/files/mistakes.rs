@@ -97,7 +97,7 @@ fn has_body(body: &Value) -> bool {
 /// The map's key that is spelt as the wanted one, or nearly.
 fn key_like<'v>(wanted: &str, map: &'v Value) -> Option<&'v str> {
     let wanted = wanted.to_lowercase();
-    let is_like = |key: &&str| similar::TextDiff::from_chars(&wanted, &key.to_lowercase()).ratio() >= LIKENESS;
+    let is_like = |key: &&str| similar::TextDiff::from_chars(&wanted, key.to_lowercase()).ratio() >= LIKENESS;
     let mut keys = map.entries().map(|(key, _)| key.as_str()).filter(|key| key.len().abs_diff(wanted.len()) <= 1);
     keys.find(is_like)
 }
