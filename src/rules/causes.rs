@@ -1,6 +1,7 @@
 //! Links each consequence to its cause, so that a chain reads from the setting that someone chose to the symptom that they saw.
 
 use super::chart_version_mutated::holds_raw;
+use super::shared::refusals;
 use crate::model::{Finding, NextApply, Path, Rule};
 use crate::sources::Source;
 
@@ -89,6 +90,7 @@ fn is_named_in_error(cause: &Finding, failure: &Finding) -> bool {
                 .any(|(_, said)| said.split_once("nvalid").is_some_and(|(_, value)| holds_raw(value, &mutation.from)))
         }),
         Rule::PlaceholderUnresolved => cause.mark.as_ref().is_some_and(|mark| says(&mark.text[mark.range.clone()])),
+        Rule::LabelNotString if failure.notes.iter().any(|(_, said)| refusals::is_of_a_label_type(said)) => true,
         Rule::FieldIgnored => says_field,
         Rule::DriftChanged | Rule::DriftAdded => {
             cause.next_apply == Some(NextApply::Fails) && says_object && says_field

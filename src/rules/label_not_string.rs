@@ -3,10 +3,10 @@
 //! YAML takes `version: 1.10` for the number 1.1 and `canary: no` for false. Labels hold only strings, so the apply fails
 //! or loses the object's labels.
 
-use super::shared::labels;
 use super::shared::wording::{only_at_source, place_to_edit};
+use super::shared::{labels, refusals};
 use super::{Check, Findings};
-use crate::model::{Mark, NextApply, Path, Rule, SourceKind, Step};
+use crate::model::{Finding, Mark, NextApply, ObjectKey, Path, Rule, SourceKind, Step, Value};
 use crate::sources::Member;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -40,24 +40,37 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             finding.mark = Some(Mark { range: key.len() + 2..text.len(), text, reason: format!("read as {reading}") });
         });
         if check.source.id.kind == SourceKind::File && member.key.is("argoproj.io", "Application") {
-            in_values(member, findings);
+            in_values(&member.key, member.body(), findings, |finding, path| {
+                finding.at(member, path);
+            });
         }
+    }
+    // Argo CD's error does not say which label it means.
+    let mut errors = check.source.failure.iter().flat_map(|failure| &failure.said);
+    if let Some(application) = check.source.definition()
+        && check.source.id.kind == SourceKind::Argocd
+        && errors.any(|(_, error)| refusals::is_of_a_label_type(error))
+    {
+        in_values(&application.key, &application.body, findings, |finding, path| {
+            finding.object = Some((application.key.clone(), application.api_version.clone()));
+            finding.path = Some(path.clone());
+            finding.next_apply(NextApply::Fails);
+        });
     }
 }
 
 /// An Application's values become labels only once Argo CD renders its chart.
-fn in_values(application: &Member, findings: &mut Findings) {
-    for label in labels::not_strings_in_application(application.body()) {
+fn in_values(application: &ObjectKey, body: &Value, findings: &mut Findings, place: impl Fn(&mut Finding, &Path)) {
+    for label in labels::not_strings_in_application(body) {
         let (key, reading) = (&label.key, labels::reading(&label.value).unwrap_or_default());
         let message = format!(
-            "{} gives its chart the label {key} as {reading}: Argo CD then fails or, before 2.8, drops all labels.",
-            application.key
+            "{application} gives its chart the label {key} as {reading}: Argo CD then fails or, before 2.8, drops all labels."
         );
         let is_inline = label.holder.last_field() == "valuesObject";
         let path = if is_inline { Path([&label.holder.0[..], &label.path.0].concat()) } else { label.holder.clone() };
-        findings
-            .report(Rule::LabelNotString, format!("label {key} is not a string"), message)
-            .at(application, &path)
+        let finding = findings.report(Rule::LabelNotString, format!("label {key} is not a string"), message);
+        place(finding, &path);
+        finding
             .values(Some(&label.value), None)
             .fix(format!("Quote it in {}, as in `{key}: \"{}\"`.", label.path, label.value));
     }

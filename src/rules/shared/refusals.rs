@@ -41,6 +41,11 @@ pub fn in_error(error: &str) -> Vec<Refusal<'_>> {
     refusals
 }
 
+/// Whether an object could not be decoded because of a label that is no string. Such an error names no key.
+pub fn is_of_a_label_type(error: &str) -> bool {
+    error.contains("cannot unmarshal") && error.contains("metadata.labels of type string")
+}
+
 impl Refusal<'_> {
     pub fn is_about(&self, key: &ObjectKey) -> bool {
         key.kind == self.kind && key.name == self.name
