@@ -15,11 +15,11 @@ const BODIES: [&str; 4] = ["spec", "data", "stringData", "items"];
 /// How alike two spellings must be, from 0 to 1. One slip in `kind` leaves three quarters.
 const LIKENESS: f32 = 0.75;
 
-/// A `kustomization.yaml` and a kubeconfig have a kind too, but no server takes them.
+/// A `kustomization.yaml`, a kubeconfig and a scheduler's policy have a kind too, but no server takes them.
 pub(super) fn is_for_a_tool(declared: &Declared) -> bool {
     let (group, _) = split_api_version(declared.api_version());
     SETTINGS_GROUPS.iter().any(|end| group.ends_with(end))
-        || group.is_empty() && declared.kind() == "Config"
+        || group.is_empty() && ["Config", "Policy"].contains(&declared.kind())
         || declared.annotation("config.kubernetes.io/local-config") == Some("true")
 }
 

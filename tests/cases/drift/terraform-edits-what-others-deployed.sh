@@ -12,8 +12,6 @@ k apply --server-side --force-conflicts --field-manager Terraform -f - <<'YAML'
 {apiVersion: v1, kind: Service, metadata: {name: web, labels: {owner: platform}}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {mode: debug, extra: "1"}}
----
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: plain},
- spec: {template: {spec: {containers: [{name: app, env: [{name: DEBUG, value: "1"}]}]}}}}
 YAML
+k set env deployment/plain DEBUG=1 --field-manager Terraform
 k set image deployment/imported app=other:2 --field-manager HashiCorp
