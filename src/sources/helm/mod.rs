@@ -184,7 +184,9 @@ fn surplus<'c>(
     surplus.retain(|object| !declared.contains(&object.key.original()));
     // An object that was restored from a backup has no writer but the backup tool, just as a copy has.
     surplus.retain(|object| {
-        !marks::may_be_a_copy(object, source) || release.last_declaring(cluster, &object.key).is_some()
+        let has_unknown_writers = object.managers.is_empty() && cluster.is_dump();
+        let may_be_a_copy = has_unknown_writers || marks::may_be_a_copy(object, source);
+        !may_be_a_copy || release.last_declaring(cluster, &object.key).is_some()
     });
     surplus.sort_by_key(|object| &object.key);
     surplus.dedup_by_key(|object| &object.key);

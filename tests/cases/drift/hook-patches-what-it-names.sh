@@ -1,6 +1,6 @@
 # The chart's hook patches a key with kubectl. Another key, which the hook does not name, was added by a person.
 # expect: drift-added ConfigMap/settings debug
-# expect-info: drift-added ConfigMap/settings endpoint Job/discover
+# expect-info: drift-added ConfigMap/settings endpoint "Job discover"
 release shop 1.0.0 --no-hooks <<'YAML'
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: live}}
 ---

@@ -69,7 +69,10 @@ impl Case {
         assert!(faults.is_empty(), "{}\n\n{output}", faults.join("\n"));
         if pair == Pair::usual() && !self.answer.arguments.iter().any(|argument| argument == "-f") {
             recordings::assert_snapshot_gives_the_same(&namespace, &self.answer.arguments, &output);
-            recordings::assert_dumps_raise_no_other_alarm(&namespace, &output);
+            // The dumps are an administrator's, so they show what a user with few rights could not see.
+            if !self.answer.arguments.iter().any(|argument| argument == "--context") {
+                recordings::assert_dumps_raise_no_other_alarm(&namespace, &output);
+            }
         }
         if self.answer.fix_works {
             self.prove_fixes(&namespace, &output);
