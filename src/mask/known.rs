@@ -7,13 +7,17 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use foldhash::HashSet;
 use regex::Regex;
 
-use super::patterns::compile;
-use crate::model::Value;
+use super::compile;
+use crate::model::{Str, Value};
 
-/// A shorter secret would be found in too much innocent text.
-pub(super) const SEARCHED_FROM: usize = 8;
+/// A shorter secret is hidden only where it is a whole value.
+const SEARCHED_FROM: usize = 5;
+
+/// A shorter secret is found only as a word of its own, and in no encoding.
+const DISTINCT_FROM: usize = 8;
 
 /// A longer secret is a token or a file, and is not searched for in the rarer spellings.
 const LONGEST_PASSWORD: usize = 256;
@@ -23,27 +27,56 @@ static INDENTATION: LazyLock<Regex> = LazyLock::new(|| compile(r"(\n|\\n)[ \t]+"
 
 #[derive(Default)]
 pub(super) struct Known {
-    secrets: Vec<String>,
+    secrets: BTreeSet<String>,
     searcher: Option<AhoCorasick>,
+    /// The secret that each of the searcher's patterns spells.
+    spelled: Vec<Str>,
 }
 
 impl Known {
-    pub fn new(secrets: Vec<String>) -> Known {
-        let all = secrets.iter().flat_map(|secret| spellings(secret)).map(|it| unindented(&it).into_owned());
-        let all: BTreeSet<_> = all.filter(|spelling| spelling.len() >= SEARCHED_FROM).collect();
-        let searcher = (!all.is_empty()).then(|| {
+    pub fn new(secrets: BTreeSet<String>) -> Known {
+        let (mut patterns, mut spelled) = (Vec::new(), Vec::new());
+        for secret in secrets.iter().filter(|secret| secret.trim().len() >= SEARCHED_FROM) {
+            let others = spellings(secret).into_iter().filter(|spelling| spelling.len() >= DISTINCT_FROM);
+            let own: BTreeSet<_> =
+                others.chain([secret.trim().into()]).map(|it| unindented(&it).into_owned()).collect();
+            spelled.extend(std::iter::repeat_n(Str::from(secret), own.len()));
+            patterns.extend(own);
+        }
+        let searcher = (!patterns.is_empty()).then(|| {
             // A DFA of a few certificates would take megabytes.
             let mut builder = AhoCorasick::builder();
-            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(&all).expect("secrets are under 2 GiB")
+            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(&patterns).expect("secrets are under 2 GiB")
         });
-        Known { secrets, searcher }
+        Known { secrets, searcher, spelled }
+    }
+
+    pub fn contains(&self, whole: &str) -> bool {
+        self.secrets.contains(whole)
+    }
+
+    /// The secrets that the text holds, or is.
+    pub fn those_in(&self, raw: &str) -> Vec<&str> {
+        let within = self.matches(&unindented(raw)).into_iter().map(|found| &*self.spelled[found.pattern()]);
+        within.chain(self.secrets.get(raw).map(String::as_str)).collect()
+    }
+
+    /// Stops searching for the secrets that are part of a name which is shown anyway.
+    pub fn forget_those_in(&mut self, names: &HashSet<Str>, is_shown: impl Fn(&&Str) -> bool) {
+        let telling = names.iter().filter(|name| !self.those_in(name).is_empty()).filter(is_shown);
+        let shown: BTreeSet<_> = telling.flat_map(|name| self.those_in(name)).map(String::from).collect();
+        if !shown.is_empty() {
+            *self = Known::new(&self.secrets - &shown);
+        }
     }
 
     /// Indentation is disregarded, since templates add their own.
     pub fn find(&self, raw: &str) -> Vec<Range<usize>> {
-        let Some(searcher) = self.searcher.as_ref().filter(|_| raw.len() >= SEARCHED_FROM) else { return Vec::new() };
+        if self.searcher.is_none() || raw.len() < SEARCHED_FROM {
+            return Vec::new();
+        }
         let text = unindented(raw);
-        let found: Vec<_> = searcher.find_overlapping_iter(&*text).map(|found| found.range()).collect();
+        let found: Vec<_> = self.matches(&text).iter().map(aho_corasick::Match::range).collect();
         if found.is_empty() || text.len() == raw.len() {
             return found;
         }
@@ -58,8 +91,18 @@ impl Known {
         found.into_iter().map(|range| in_raw(range.start)..in_raw(range.end - 1) + 1).collect()
     }
 
+    /// Whether a literal of a template is a secret, or enough of one to tell it by.
     pub fn has_part(&self, part: &str) -> bool {
-        self.secrets.iter().any(|secret| secret.contains(part))
+        self.contains(part) || part.len() >= DISTINCT_FROM && self.secrets.iter().any(|secret| secret.contains(part))
+    }
+
+    fn matches(&self, text: &str) -> Vec<aho_corasick::Match> {
+        let is_word = |found: &aho_corasick::Match| {
+            !text[..found.start()].ends_with(char::is_alphanumeric)
+                && !text[found.end()..].starts_with(char::is_alphanumeric)
+        };
+        let all = self.searcher.iter().flat_map(|searcher| searcher.find_overlapping_iter(text));
+        all.filter(|found| found.len() >= DISTINCT_FROM || is_word(found)).collect()
     }
 }
 
@@ -75,8 +118,7 @@ fn spellings(secret: &str) -> Vec<String> {
     // Go's JSON escapes these too, and Helm's errors quote that JSON once more.
     let json = escaped(secret.trim());
     let of_go = json.replace('&', r"\u0026").replace('<', r"\u003c").replace('>', r"\u003e");
-    let mut all =
-        vec![secret.trim().into(), BASE64_STANDARD_NO_PAD.encode(secret), escaped(&json), escaped(&of_go), json, of_go];
+    let mut all = vec![BASE64_STANDARD_NO_PAD.encode(secret), escaped(&json), escaped(&of_go), json, of_go];
     let in_url: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     all.push(in_url.clone());
     if secret.len() <= LONGEST_PASSWORD {

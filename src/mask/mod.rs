@@ -1,28 +1,37 @@
 //! Hides secrets. Every piece of cluster text passes through here on its way to a screen, a report or a snapshot.
 //!
-//! A secret is known by its place (`places`), by its shape (`patterns`, `assignments`), or by being equal to one that
-//! is `known` already.
+//! A word is a secret by its place (`places`, and `secrets` for wherever else it appears), by its look (`look`,
+//! `forms`), or by its name (`names`, and `named` within a text).
 
-mod assignments;
+mod forms;
 mod known;
-mod patterns;
+mod look;
+mod named;
+mod names;
 mod places;
+mod randomness;
 mod secrets;
+mod settings;
 pub mod snapshot;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod text;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use known::Known;
-pub use patterns::has_stand_in;
+use names::Sense;
+use places::{Area, Part, Place};
+use regex::Regex;
+use secrets::Knowledge;
 pub use secrets::Secrets;
+pub use stand_ins::has_stand_in;
 pub use text::{Shown, Text};
 
-use crate::model::{LAST_APPLIED, ObjectKey, Path, Step, Str, Value, placeholder};
+use crate::model::{Declared, ObjectKey, Origin, Path, Str, Value, labels};
 use crate::yaml;
 
 pub const HIDDEN: &str = "(hidden)";
@@ -35,10 +44,7 @@ pub fn text(raw: &str) -> Text {
 #[derive(Default)]
 pub struct Mask {
     mode: Mode,
-    /// The secrets that are long enough to search for.
-    known: Known,
-    /// The rest of them.
-    short: Vec<String>,
+    knowledge: Knowledge,
 }
 
 #[derive(Default)]
@@ -50,6 +56,12 @@ enum Mode {
     StandIn(ring::hmac::Key),
 }
 
+impl Secrets {
+    pub fn into_mask(self) -> Mask {
+        Mask { mode: Mode::Hide, knowledge: self.into_knowledge() }
+    }
+}
+
 impl Mask {
     /// Hides nothing, and still escapes control characters.
     pub fn revealing() -> Mask {
@@ -57,7 +69,7 @@ impl Mask {
     }
 
     pub fn text(&self, raw: &str) -> Text {
-        Text::escaped(&self.scrub(raw))
+        Text::escaped(&self.scrub(raw, Sense::Neutral))
     }
 
     /// For a chart's template, where a Secret's values can be spelled out, however short they are.
@@ -67,77 +79,70 @@ impl Mask {
 
     /// The value that `path` leads to in an object or, without one, in a release's values.
     pub fn shown(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Shown {
-        let (raw, value) = (value, self.value(object, &mut path.clone(), value));
+        let (raw, value) = (value, self.value(Place::of(object, path), value));
         let text = match &value {
             Value::Str(text) if !text.is_empty() => Text::escaped(text.trim_end_matches('\n')),
             other => Text::escaped(yaml::write(other).trim_end_matches('\n')),
         };
-        let hides_something = value != *raw || patterns::has_stand_in(&text);
+        let hides_something = value != *raw || has_stand_in(&text);
         Shown { value: value.map_text(&|text| Text::escaped(text).0), text, hides_something }
     }
 
     /// The same as YAML, in passages of whole lines, each with the path of its field.
     pub fn passages(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Vec<(Text, Path)> {
-        let passages = yaml::passages(&self.value(object, &mut path.clone(), value), path);
+        let passages = yaml::passages(&self.value(Place::of(object, path), value), path);
         passages.into_iter().map(|passage| (Text::escaped(&passage.text), passage.path)).collect()
     }
 
-    /// Whether the text holds a secret, even one too short to be hidden wherever it occurs.
-    pub fn touches(&self, raw: &str) -> bool {
-        self.replace(raw, self.anywhere_in(raw).collect()) != raw
+    /// Whether a line of a file holds a secret, even one too short to be hidden wherever it occurs.
+    pub fn touches(&self, line: &str) -> bool {
+        let mut words = line.split(|c: char| c.is_whitespace() || "\"',:={}[]".contains(c));
+        self.scrub(line, Sense::Neutral) != line || words.any(|word| self.knowledge.secrets.contains(word))
     }
 
-    fn value(&self, object: Option<&ObjectKey>, path: &mut Path, value: &Value) -> Value {
-        let mut child = |step, value| {
-            path.0.push(step);
-            let masked = self.value(object, path, value);
-            path.0.pop();
-            masked
-        };
+    fn value(&self, place: Place, value: &Value) -> Value {
         match value {
-            Value::Map(map) => {
-                map.iter().map(|(key, value)| (self.key(key), child(Step::Field(key.clone()), value))).collect()
+            Value::Map(_) => {
+                place.entries(value).map(|(key, own, value)| (self.key(key), self.value(own, value))).collect()
             }
-            Value::List(items) => {
-                let masked = items.iter().enumerate().map(|(index, item)| {
-                    if places::follows_secret_flag(items, index) {
-                        self.whole(item)
-                    } else {
-                        child(Step::item(index, item), item)
-                    }
-                });
-                masked.collect()
-            }
-            _ if places::is_secret_data(object, path) => self.secret_data(value),
-            Value::Str(json) if path.last_field() == LAST_APPLIED => match serde_json::from_str::<Value>(json) {
-                Ok(manifest) => self.last_applied(object, manifest),
-                Err(_) => self.whole(value),
+            Value::List(items) => place.items(items).map(|(own, item)| self.value(own, item)).collect(),
+            _ if place.area == Area::Secret(Part::Encoded) => self.secret_data(value),
+            Value::Null | Value::Bool(_) => value.clone(),
+            Value::Str(json) if place.is_last_applied() => match manifest_in(json) {
+                Some((key, manifest)) => Value::Str(self.value(Place::root(Some(&key)), &manifest).to_json().into()),
+                None => self.whole(value),
             },
-            _ if places::is_secret(object, path, value) => self.whole(value),
-            _ if path.is_under("binaryData") && self.is_in_encoded(value) => self.whole(value),
-            Value::Str(text) => Value::Str(match self.scrub(text) {
-                Cow::Borrowed(_) => text.clone(),
-                Cow::Owned(masked) => masked.into(),
-            }),
-            other => other.clone(),
+            _ if place.is_in_secret() => self.whole(value),
+            Value::Str(text) if self.is_secret(place, text) => self.whole(value),
+            Value::Str(text) => match self.scrub(text, place.sense) {
+                Cow::Borrowed(_) => value.clone(),
+                Cow::Owned(masked) if place.area == Area::Labels => self.label(text, &masked),
+                Cow::Owned(masked) => Value::Str(masked.into()),
+            },
+            _ if place.area != Area::BuiltIn && self.is_secret(place, &value.to_string()) => self.whole(value),
+            _ => value.clone(),
         }
     }
 
-    /// Controllers copy the annotation to objects of other kinds, so the manifest's own kind counts.
-    fn last_applied(&self, bearer: Option<&ObjectKey>, manifest: Value) -> Value {
-        let declared = crate::model::Declared::new(manifest, Vec::new(), crate::model::Origin::Unknown);
-        let key = declared.key("");
-        let key = if key.kind.is_empty() { bearer } else { Some(&key) };
-        Value::Str(self.value(key, &mut Path::default(), &declared.body).to_json().into())
+    fn is_secret(&self, place: Place, whole: &str) -> bool {
+        place.sense.hides(whole) || place.area == Area::Free && self.knowledge.secrets.contains(whole)
+    }
+
+    /// In a snapshot, a label stays as valid or as invalid as it was.
+    fn label(&self, raw: &str, masked: &str) -> Value {
+        match [raw, masked].map(|text| labels::check_value(text).is_ok()) {
+            [false, true] => format!("{masked}!").as_str().into(),
+            [true, false] if matches!(self.mode, Mode::StandIn(_)) => self.whole(&raw.into()),
+            _ => masked.into(),
+        }
     }
 
     fn key(&self, key: &Str) -> Str {
-        self.replace(key, self.known.find(key)).as_ref().into()
-    }
-
-    fn is_in_encoded(&self, encoded: &Value) -> bool {
-        secrets::decoded(encoded)
-            .is_some_and(|bytes| matches!(self.scrub(&String::from_utf8_lossy(&bytes)), Cow::Owned(_)))
+        let found = self.knowledge.secrets.find(key).into_iter().chain(self.by_look(key, Sense::Identifier));
+        match self.replace(key, found.collect()) {
+            Cow::Borrowed(_) => key.clone(),
+            Cow::Owned(masked) => masked.into(),
+        }
     }
 
     fn secret_data(&self, encoded: &Value) -> Value {
@@ -160,37 +165,38 @@ impl Mask {
     /// What takes a secret's place. An unresolved placeholder in it is no secret, and stays.
     fn stand_in(&self, secret: &[u8]) -> String {
         let text = String::from_utf8_lossy(secret);
-        if secret.is_empty() || secrets::is_placeholder(&text) {
-            return text.into();
+        match &self.mode {
+            _ if secret.is_empty() || settings::is_placeholder(&text) => text.into(),
+            Mode::StandIn(key) => stand_ins::stand_in(key, secret),
+            Mode::Hide | Mode::Reveal => HIDDEN.into(),
         }
-        let Mode::StandIn(key) = &self.mode else { return HIDDEN.into() };
-        let kept = placeholder::find(&text).into_iter().filter(|found| found.syntax.is_unmistakable());
-        kept.fold(patterns::stand_in(key, secret), |stand_in, found| format!("{stand_in} {}", &text[found.range]))
     }
 
-    fn scrub<'t>(&self, raw: &'t str) -> Cow<'t, str> {
-        self.replace(raw, self.known.find(raw).into_iter().chain(patterns::find(raw)).collect())
+    /// `sense` is that of the name that the whole text is under.
+    fn scrub<'t>(&self, raw: &'t str, sense: Sense) -> Cow<'t, str> {
+        self.replace(raw, self.find(raw, sense))
     }
 
+    /// A template can put a Secret's value together from literals.
     fn scrub_chart_file<'t>(&self, raw: &'t str) -> Cow<'t, str> {
-        if !raw.contains("kind: Secret") {
-            return self.scrub(raw);
+        static LITERAL: LazyLock<Regex> = LazyLock::new(|| compile(r#""(?:[^"\\\n]|\\.)*""#));
+        let mut found = self.find(raw, Sense::Neutral);
+        if raw.contains("kind: Secret") {
+            let literals = LITERAL.find_iter(raw).map(|literal| literal.start() + 1..literal.end() - 1);
+            found.extend(literals.filter(|literal| self.knowledge.secrets.has_part(&raw[literal.clone()])));
         }
-        let parts = patterns::literals(raw).filter(|literal| self.known.has_part(&raw[literal.clone()]));
-        self.replace(raw, self.anywhere_in(raw).chain(patterns::beside_actions_in_secrets(raw)).chain(parts).collect())
+        self.replace(raw, found)
     }
 
-    /// Every secret in the text, the short ones too.
-    fn anywhere_in<'a>(&'a self, raw: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        let short = self
-            .short
-            .iter()
-            .flat_map(|secret| raw.match_indices(secret))
-            .map(|(start, found)| start..start + found.len());
-        let is_word = |range: &Range<usize>| {
-            !raw[..range.start].ends_with(char::is_alphanumeric) && !raw[range.end..].starts_with(char::is_alphanumeric)
-        };
-        self.known.find(raw).into_iter().chain(patterns::find(raw)).chain(short.filter(is_word))
+    fn find(&self, raw: &str, sense: Sense) -> Vec<Range<usize>> {
+        [self.knowledge.secrets.find(raw), secrets_in_text(raw), self.by_look(raw, sense), stand_ins::find(raw)]
+            .concat()
+    }
+
+    fn by_look(&self, raw: &str, sense: Sense) -> Vec<Range<usize>> {
+        let mut words = look::find(raw, sense);
+        words.retain(|word| !self.knowledge.public.contains(&raw[word.clone()]));
+        words
     }
 
     /// Keeps the number of lines, so that a diff of the masked text lines up with a diff of the real one.
@@ -216,4 +222,21 @@ impl Mask {
         }
         (masked + &raw[done..]).into()
     }
+}
+
+/// What the text itself shows to be secret, by a name or a form. The same words are secret anywhere else.
+fn secrets_in_text(text: &str) -> Vec<Range<usize>> {
+    // The shortest is `pw=x`.
+    if text.len() < 4 { Vec::new() } else { [forms::find(text), named::find(text)].concat() }
+}
+
+/// What a last-applied annotation holds. Controllers copy it to objects of other kinds, so its own kind counts.
+fn manifest_in(json: &str) -> Option<(ObjectKey, Value)> {
+    let declared = Declared::new(serde_json::from_str(json).ok()?, Vec::new(), Origin::Unknown);
+    let key = declared.key("");
+    (!key.kind.is_empty()).then_some((key, declared.body))
+}
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the masking patterns are valid")
 }

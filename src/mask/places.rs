@@ -1,172 +1,180 @@
-//! Tells a secret by where it is: in a Secret, or under a key that sounds like a credential.
+//! Where a value is: in a Secret, among labels, in a field that rules read, or under a name that people chose.
 
-use crate::model::{ObjectKey, Path, Step, Value};
+use super::names::{Sense, is_among, sense_of};
+use super::secrets_in_text;
+use crate::model::{LAST_APPLIED, ObjectKey, Path, Step, Value};
 
-/// A key with a word that ends in one of these holds a credential, as `PGPASSWORD` does.
-const CREDENTIAL_ENDINGS: &[&str] = &[
-    "password",
-    "passwords",
-    "passwd",
-    "passphrase",
-    "secret",
-    "secrets",
-    "token",
-    "tokens",
-    "credential",
-    "credentials",
-    "apikey",
-    "accesskey",
-    "privatekey",
-    "secretkey",
-    "dockerconfigjson",
-    "kubeconfig",
-    "requirepass",
-    "masterauth",
-    "dbpass",
+/// The fields of built-in kinds in which people choose the keys, or write what they like.
+const FREE_FIELDS: &str = "data binaryData annotations parameters volumeAttributes options value args command message \
+    note path url";
+/// The fields of custom kinds that hold a chart's values.
+const VALUES_FIELDS: &str = "values valuesObject valuesContent parameters substitute annotations value";
+
+const SHOWN_IN_SECRETS: &str = "apiVersion kind type immutable";
+const SHOWN_METADATA: &str = "name generateName namespace uid resourceVersion generation selfLink creationTimestamp \
+    deletionTimestamp deletionGracePeriodSeconds";
+
+/// The domains of the annotations that tools steer by, and that rules read.
+const STEERING_DOMAINS: &[&str] = &[
+    "helm.sh",
+    "argocd.argoproj.io",
+    "fluxcd.io",
+    "fleet.cattle.io",
+    "kubernetes.io",
+    "cert-manager.io",
+    "openshift.io",
+    "keda.sh",
 ];
-/// So does a key with one of these words.
-const CREDENTIAL_WORDS: &[&str] = &["pass", "pwd", "pw", "pin", "salt", "dsn", "creds", "authorization", "htpasswd"];
 
-/// A key that ends in one of these says where a credential is, or how it is used.
-const REFERENCE_ENDINGS: &[&str] = &[
-    "name",
-    "names",
-    "namespace",
-    "ref",
-    "refs",
-    "selector",
-    "from",
-    "file",
-    "path",
-    "dir",
-    "url",
-    "uri",
-    "endpoint",
-    "enabled",
-    "type",
-    "kind",
-    "mode",
-    "provider",
-    "class",
-    "store",
-    "ttl",
-    "length",
-    "seconds",
-    "expiry",
-    "timeout",
-    "interval",
-    "header",
-    "labels",
-    "annotations",
-    "version",
-    "policy",
-];
-const REFERENCE_BEGINNINGS: &[&str] = &["existing", "use", "enable", "automount", "max", "min", "external", "sealed"];
-const REFERENCES: &[&str] = &["imagePullSecrets", "pullSecrets", "imagePullSecret", "topologyKey", "labelKey"];
-
-/// Under these, `key` names a label or an entry.
-const KEYED_BY_NAME: &[&str] = &["tolerations", "matchExpressions", "matchFields", "items", "taints"];
-
-/// The only places in built-in kinds where people choose the keys.
-const FREE_MAPS: &[&str] = &["data", "binaryData", "annotations", "parameters", "volumeAttributes", "options"];
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub area: Area,
+    pub sense: Sense,
+    pub field: &'a str,
+    /// In an item of a list, its name, which is what its `value` is called.
+    item_name: Option<&'a str>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sense {
-    Credential,
-    Reference,
-    Neutral,
+pub(super) enum Area {
+    BuiltIn,
+    Custom,
+    Labels,
+    /// Values, a ConfigMap's data, annotations, env values and commands.
+    Free,
+    Secret(Part),
 }
 
-pub(super) fn is_secret_data(object: Option<&ObjectKey>, path: &Path) -> bool {
-    object.is_some_and(ObjectKey::is_secret) && (path.is_under("data") || path.is_under("stringData"))
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Root,
+    /// The root of a Secret that is only written out in some other object, or in values.
+    Unrendered,
+    Metadata,
+    Labels,
+    Annotations,
+    /// One field whose value is shown. Anything under it has been misplaced.
+    Shown,
+    /// `data`, which is in base64.
+    Encoded,
+    Hidden,
 }
 
-/// `object` is none for a release's values.
-pub(super) fn is_secret(object: Option<&ObjectKey>, path: &Path, value: &Value) -> bool {
-    if matches!(value, Value::Null | Value::Bool(_)) || ["true", "false", "yes", "no"].contains(&value.text()) {
-        return false;
-    }
-    let built_in = object.is_some_and(ObjectKey::is_built_in);
-    let (mut sense, mut parent, mut item_name) = (Sense::Neutral, "", None);
-    for step in &path.0 {
-        let field = match step {
-            Step::Field(field) => field.as_str(),
+impl<'a> Place<'a> {
+    /// The place that `path` leads to in an object or, without one, in a release's values.
+    pub fn of(object: Option<&ObjectKey>, path: &'a Path) -> Place<'a> {
+        path.0.iter().fold(Place::root(object), |place, step| match step {
+            Step::Field(field) => place.field(field),
             Step::Item { keys, .. } => {
-                item_name = keys.iter().find(|(key, _)| key == "name").map(|(_, name)| name.text());
-                continue;
+                Place { item_name: keys.iter().find(|(key, _)| key == "name").map(|(_, name)| name.text()), ..place }
             }
+        })
+    }
+
+    pub fn root(object: Option<&ObjectKey>) -> Place<'a> {
+        let area = match object {
+            None => Area::Free,
+            // With its kind or version misspelt, it is still meant as a Secret.
+            Some(key) if key.is_built_in() && key.kind.eq_ignore_ascii_case("secret") => Area::Secret(Part::Root),
+            Some(key) if key.is_built_in() => Area::BuiltIn,
+            Some(_) => Area::Custom,
         };
-        let own = match (field, item_name.take()) {
-            ("value", Some(name)) if name.ends_with("_AUTH") => Sense::Credential,
-            ("value", Some(name)) => sense_of(name),
-            _ if ["labels", "matchLabels"].contains(&parent) || built_in && !FREE_MAPS.contains(&parent) => {
-                Sense::Reference
-            }
-            ("key", _) if sense == Sense::Reference || KEYED_BY_NAME.contains(&parent) => Sense::Reference,
-            ("key", _) => Sense::Credential,
-            _ => sense_of(field),
-        };
-        sense = if own == Sense::Neutral { sense } else { own };
-        parent = field;
+        Place { area, sense: Sense::Neutral, field: "", item_name: None }
     }
-    sense == Sense::Credential
-}
 
-/// For `[--password, hunter2]`.
-pub(super) fn follows_secret_flag(items: &[Value], index: usize) -> bool {
-    let flag = index.checked_sub(1).and_then(|before| items[before].text().strip_prefix('-'));
-    flag.is_some_and(|flag| !flag.contains(['=', ' ']) && sense_of(flag) == Sense::Credential)
-        && items[index].is_scalar()
-        && !items[index].text().starts_with(['-', '$'])
-}
-
-/// For `{key: DB_PASSWORD, value: hunter2}`, which some charts take in place of an env entry.
-pub(super) fn keyed_secret(item: &Value) -> Option<&str> {
-    item.get("value").non_empty().filter(|_| sense_of(item.get("key").text()) == Sense::Credential)
-}
-
-pub(super) fn sense_of(key: &str) -> Sense {
-    if key.starts_with("checksum/") || key.ends_with("-from-secret") {
-        return Sense::Reference;
-    }
-    // An annotation's prefix is a domain, such as `external-secrets.io`.
-    let words = words(key.rsplit('/').next().unwrap_or(key));
-    let (Some(first), Some(last)) = (words.first(), words.last()) else { return Sense::Neutral };
-    let is_credential = |word: &String| {
-        CREDENTIAL_WORDS.contains(&word.as_str()) || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending))
-    };
-    let is_password = last.ends_with("password") && first != "existing";
-    if REFERENCES.contains(&key) || REFERENCE_ENDINGS.contains(&last.as_str()) {
-        Sense::Reference
-    } else if is_password {
-        Sense::Credential
-    } else if words.len() > 1
-        && REFERENCE_BEGINNINGS.contains(&first.as_str())
-        && (first != "external" || last == "secrets")
-    {
-        Sense::Reference
-    } else if words.iter().any(is_credential)
-        || words.len() > 1 && last == "key" && !words.iter().any(|word| word == "public")
-    {
-        Sense::Credential
-    } else {
-        Sense::Neutral
-    }
-}
-
-/// Splits `clientSecret`, `client-secret` and `CLIENT_SECRET` alike, without a trailing number.
-fn words(key: &str) -> Vec<String> {
-    let (mut words, mut previous) = (Vec::<String>::new(), '-');
-    for c in key.chars() {
-        if c.is_alphabetic() {
-            match words.last_mut() {
-                Some(word) if previous.is_alphabetic() && !(previous.is_lowercase() && c.is_uppercase()) => {
-                    word.push(c.to_ascii_lowercase());
-                }
-                _ => words.push(c.to_ascii_lowercase().into()),
-            }
+    /// The fields of the map that is here.
+    pub fn entries(mut self, map: &'a Value) -> impl Iterator<Item = (&'a crate::model::Str, Place<'a>, &'a Value)> {
+        let is_manifest = || ["metadata", "data", "stringData"].iter().any(|field| !map.get(field).is_null());
+        if !matches!(self.area, Area::Secret(_)) && map.get("kind").text() == "Secret" && is_manifest() {
+            self.area = Area::Secret(Part::Unrendered);
         }
-        previous = c;
+        self.item_name = map.get("name").non_empty().or(map.get("key").non_empty()).or(self.item_name);
+        map.entries().map(move |(field, value)| {
+            // A container's arguments go on from its command.
+            let program = map.get("command").items().first().filter(|_| field == "args").map(Value::text);
+            (field, Place { item_name: program, ..self.field(field) }, value)
+        })
     }
-    words
+
+    /// The items of the list that is here. In a command, an item may be secret by the ones before it.
+    pub fn items(self, items: &'a [Value]) -> impl Iterator<Item = (Place<'a>, &'a Value)> {
+        let is_command = items.iter().all(Value::is_scalar) && items.iter().any(|item| item.text().starts_with('-'));
+        let mut line = self.item_name.unwrap_or_default().to_owned();
+        let mut spans = Vec::new();
+        for item in items.iter().filter(|_| is_command || self.field == "command") {
+            line.push(' ');
+            let start = line.len();
+            line += &item.to_string();
+            spans.push(start..line.len());
+        }
+        let secrets = secrets_in_text(&line);
+        items.iter().enumerate().map(move |(index, item)| {
+            let has_secret = |span: &std::ops::Range<usize>| secrets.iter().any(|secret| span.contains(&secret.start));
+            let is_secret = spans.get(index).is_some_and(has_secret) && secrets_in_text(item.text()).is_empty();
+            (Place { sense: if is_secret { Sense::Password } else { self.sense }, item_name: None, ..self }, item)
+        })
+    }
+
+    pub fn is_last_applied(self) -> bool {
+        self.field == LAST_APPLIED
+    }
+
+    /// Whether a scalar here is hidden whatever it is.
+    pub fn is_in_secret(self) -> bool {
+        matches!(self.area, Area::Secret(part) if part != Part::Shown)
+    }
+
+    fn field(self, field: &'a str) -> Place<'a> {
+        let name = self.item_name.filter(|_| field == "value").unwrap_or(field);
+        let by_name = || self.sense.of_field(self.field, name);
+        let is_label_map =
+            field == "selector" || field == "labels" || field.ends_with("Labels") || field.ends_with("Selector");
+        let (area, sense) = match self.area {
+            Area::Secret(part) => {
+                let area = in_secret(part, field);
+                (
+                    area,
+                    if matches!(area, Area::Secret(part) if part != Part::Shown) {
+                        by_name()
+                    } else {
+                        Sense::Identifier
+                    },
+                )
+            }
+            Area::Labels => (Area::Labels, Sense::Identifier),
+            _ if is_label_map && self.field != "data" => (Area::Labels, Sense::Identifier),
+            // Argo CD's settings are named after kinds, as in `resource.customizations.ignoreDifferences._Secret`.
+            Area::Free if field.starts_with("resource.") => (Area::Free, Sense::Setting),
+            Area::BuiltIn if is_among(FREE_FIELDS, field) => (Area::Free, sense_of(name)),
+            Area::BuiltIn => match sense_of(field) {
+                sense @ (Sense::Public | Sense::Credential | Sense::Password) => (Area::BuiltIn, sense),
+                _ => (Area::BuiltIn, Sense::Identifier),
+            },
+            Area::Custom if !is_among(VALUES_FIELDS, field) => (Area::Custom, by_name()),
+            Area::Custom | Area::Free => (Area::Free, by_name()),
+        };
+        Place { area, sense, field, item_name: None }
+    }
+}
+
+fn in_secret(parent: Part, field: &str) -> Area {
+    Area::Secret(match (parent, field) {
+        (Part::Root | Part::Unrendered, "metadata") => Part::Metadata,
+        (Part::Root | Part::Unrendered, _) if is_among(SHOWN_IN_SECRETS, field) => Part::Shown,
+        (Part::Root, "data") | (Part::Encoded, _) => Part::Encoded,
+        (Part::Metadata, "labels") => Part::Labels,
+        (Part::Metadata, "annotations") => Part::Annotations,
+        (Part::Metadata, "ownerReferences" | "finalizers" | "managedFields") => return Area::BuiltIn,
+        (Part::Metadata, _) if is_among(SHOWN_METADATA, field) => Part::Shown,
+        (Part::Labels, _) if !is_among("data stringData", field) => return Area::Labels,
+        (Part::Annotations, _) if is_steering(field) => Part::Shown,
+        _ => Part::Hidden,
+    })
+}
+
+fn is_steering(annotation: &str) -> bool {
+    let domain = annotation.split_once('/').map_or("", |(domain, _)| domain);
+    // OpenShift copies a ServiceAccount's token into one of its own.
+    STEERING_DOMAINS.iter().any(|steering| domain.ends_with(steering)) && sense_of(annotation) < Sense::Doubtful
+        || annotation == "objectset.rio.cattle.io/id"
 }

@@ -1,37 +1,71 @@
 //! Collects a source's secrets, so that they can be hidden in any other text that holds them.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use foldhash::HashSet;
+use regex::Regex;
 
-use super::known::{Known, SEARCHED_FROM};
-use super::{Mask, Mode, patterns, places};
-use crate::model::{Declared, LAST_APPLIED, Memo, ObjectKey, Origin, Path, Step, Value, placeholder};
+use super::known::Known;
+use super::names::{self, Sense};
+use super::places::{Area, Part, Place};
+use super::{compile, look, manifest_in, secrets_in_text, settings};
+use crate::model::{Declared, Memo, ObjectKey, Str, Value};
+use crate::sources::argocd;
 use crate::sources::helm::record::Record;
 
 #[derive(Default)]
 pub struct Secrets {
     found: BTreeSet<String>,
-    names: BTreeSet<String>,
+    /// All that Secrets hold.
+    contents: HashSet<Str>,
+    /// The user's values, each with its field. Some of them went into a Secret.
+    values: BTreeSet<(String, Str)>,
+    /// The names of objects and fields, and the words that rules read.
+    names: HashSet<Str>,
+    /// What stands under the name of a checksum, an id or a commit.
+    identifiers: HashSet<Str>,
+    /// A text is declared, live and in each revision, and needs to be searched only once.
+    searched: HashSet<Str>,
     learnt: Memo<Declared, ()>,
+}
+
+/// What a mask knows beyond the text in front of it.
+#[derive(Default)]
+pub(super) struct Knowledge {
+    pub secrets: Known,
+    /// Words that look machine-made, but are shown in their own place, and so in a message too.
+    pub public: HashSet<Str>,
 }
 
 impl Secrets {
     pub fn learn_object(&mut self, key: &ObjectKey, body: &Value) {
-        self.learn_name(&key.name);
-        self.learn_name(&key.namespace);
+        for name in [&key.name, &key.namespace, &key.kind] {
+            self.learn_name(name);
+        }
+        if key.is("argoproj.io", "Application") {
+            self.learn_application(body);
+        }
         // A definition's megabytes of schema and descriptions hold none.
         if !key.is_definition() {
-            self.learn(Some(key), &mut Path::default(), body);
+            self.learn(Place::root(Some(key)), body, false);
+        }
+    }
+
+    /// The values of an Argo CD Application, now and at each sync.
+    pub fn learn_application(&mut self, application: &Value) {
+        for sync in argocd::syncs(application).into_iter().map(|(_, sync)| sync).chain([application.get("spec")]) {
+            self.learn_values(&argocd::values(sync));
         }
     }
 
     pub fn learn_values(&mut self, values: &Value) {
-        self.learn(None, &mut Path::default(), values);
+        self.learn(Place::root(None), values, true);
     }
 
     pub fn learn_record(&mut self, record: &Record) {
-        for name in [&record.name, &record.namespace, &record.chart.name] {
+        for name in [&record.name, &record.namespace, &record.status, &record.chart.name, &record.chart.version] {
             self.learn_name(name);
         }
         self.learn_values(&record.values);
@@ -43,74 +77,160 @@ impl Secrets {
         }
     }
 
-    /// Names are shown in any case, so a Secret's value that is part of one, such as the user `postgres`, is not searched for.
+    /// Names are shown in any case, so a secret that is part of one, such as the password `postgres`, is not searched for.
     pub fn learn_name(&mut self, name: &str) {
         if !self.names.contains(name) {
             self.names.insert(name.into());
         }
     }
 
-    pub fn into_mask(self) -> Mask {
-        self.into_mask_for(Mode::Hide)
+    pub(super) fn into_knowledge(mut self) -> Knowledge {
+        self.found.extend(self.values_in_secrets());
+        self.found.retain(|secret| !settings::is_reference(secret) && !names::is_credential_word(secret));
+        let is_shown = |name: &&Str| secrets_in_text(name).is_empty() && look::find(name, Sense::Identifier).is_empty();
+        let mut secrets = Known::new(self.found);
+        secrets.forget_those_in(&self.names, is_shown);
+        let shown = self
+            .names
+            .iter()
+            .filter(|name| name.len() >= look::SHORTEST && look::is_machine_made(name) && is_shown(name));
+        let words = shown
+            .chain(&self.identifiers)
+            .flat_map(|text| look::machine_made(text).into_iter().map(|word| text[word].into()));
+        Knowledge { secrets, public: words.collect() }
     }
 
-    pub(super) fn into_mask_for(self, mode: Mode) -> Mask {
-        let names = self.names.into_iter().collect::<Vec<_>>().join("\n");
-        let hidden = self.found.into_iter().filter(|secret| !is_placeholder(secret));
-        let (long, short): (Vec<_>, Vec<_>) = hidden.partition(|secret| secret.len() >= SEARCHED_FROM);
-        let is_in_a_name = |secret: &str| secret.len() <= 253 && !secret.contains('\n') && names.contains(secret);
-        Mask { mode, known: Known::new(long.into_iter().filter(|secret| !is_in_a_name(secret)).collect()), short }
-    }
-
-    fn learn(&mut self, object: Option<&ObjectKey>, path: &mut Path, value: &Value) {
-        let mut child = |secrets: &mut Self, step, value| {
-            path.0.push(step);
-            secrets.learn(object, path, value);
-            path.0.pop();
+    /// A chart may fill in parts of a file on its way into a Secret, so half of its lines are enough. It may also hash
+    /// a password, which then follows its user's name.
+    fn values_in_secrets(&self) -> Vec<String> {
+        static HASHED: LazyLock<Regex> =
+            LazyLock::new(|| compile(r#"([-A-Za-z0-9_.@]+)["']?: ?["']?\$(?:2[aby]|apr1)\$"#));
+        if self.contents.is_empty() {
+            return Vec::new();
+        }
+        let candidates = Known::new(self.values.iter().flat_map(|(value, _)| lines(value)).map(String::from).collect());
+        let found: HashSet<_> = self.contents.iter().flat_map(|content| candidates.those_in(content)).collect();
+        let hashes = self.contents.iter().flat_map(|content| HASHED.captures_iter(content));
+        let users: HashSet<_> = hashes.map(|hash| Str::from(&hash[1])).collect();
+        let went_in = |(value, field): &&(String, Str)| {
+            users.contains(field)
+                || self.contents.contains(value.as_str())
+                || !is_keyword(value)
+                    && lines(value).filter(|line| found.contains(line)).count() * 2 >= lines(value).count()
         };
+        self.values.iter().filter(went_in).map(|(value, _)| value.clone()).collect()
+    }
+
+    fn learn(&mut self, place: Place, value: &Value, is_users: bool) {
         match value {
-            Value::Map(map) => map.iter().for_each(|(key, value)| child(self, Step::Field(key.clone()), value)),
-            Value::List(items) => {
-                for (index, item) in items.iter().enumerate() {
-                    self.found.extend(places::follows_secret_flag(items, index).then(|| item.to_string()));
-                    self.found.extend(places::keyed_secret(item).map(String::from));
-                    child(self, Step::item(index, item), item);
+            Value::Map(_) => {
+                for (field, own, value) in place.entries(value) {
+                    // A map of tokens can have them as its keys.
+                    if place.sense >= Sense::Credential && look::is_machine_made(field) {
+                        self.found.insert(field.to_string());
+                    } else {
+                        self.learn_name(field);
+                    }
+                    // A row of abbreviations can look random, and a schema knows the field by it.
+                    if place.area == Area::BuiltIn && field.len() >= look::SHORTEST && !self.identifiers.contains(field)
+                    {
+                        self.identifiers.insert(field.clone());
+                    }
+                    self.learn(own, value, is_users);
                 }
             }
-            _ if places::is_secret_data(object, path) => match decoded(value).map(String::from_utf8) {
-                Some(Ok(text)) => self.learn_text(&text, true),
-                // What is not base64 was most likely meant for `stringData`.
-                _ => self.learn_text(&value.to_string(), !value.is_null()),
-            },
-            Value::Str(json) if path.last_field() == LAST_APPLIED => {
-                let declared =
-                    Declared::new(serde_json::from_str(json).unwrap_or_default(), Vec::new(), Origin::Unknown);
-                self.learn(Some(&declared.key("")), &mut Path::default(), &declared.body);
+            Value::List(items) => place.items(items).for_each(|(own, item)| self.learn(own, item, is_users)),
+            Value::Null | Value::Bool(_) => {}
+            Value::Str(json) if place.is_last_applied() => {
+                if let Some((key, manifest)) = manifest_in(json) {
+                    self.learn_object(&key, &manifest);
+                }
             }
-            Value::Str(text) => self.learn_text(text, places::is_secret(object, path, value)),
-            _ => self.found.extend(places::is_secret(object, path, value).then(|| value.to_string())),
+            _ if place.is_in_secret() => {
+                // What is not base64 was most likely meant for `stringData`.
+                let decoded = decoded(value).and_then(|bytes| String::from_utf8(bytes).ok());
+                if decoded.is_none() || place.area != Area::Secret(Part::Encoded) {
+                    self.learn_content(place.sense, &value.to_string());
+                }
+                decoded.iter().for_each(|text| self.learn_content(place.sense, text));
+            }
+            Value::Str(text) => self.learn_text(place, text, is_users),
+            _ if place.sense >= Sense::Doubtful || is_users => {
+                self.learn_text(place, &value.to_string().into(), is_users)
+            }
+            _ => {}
         }
     }
 
-    fn learn_text(&mut self, text: &str, is_secret: bool) {
-        self.found.extend(patterns::find(text).into_iter().map(|range| text[range].to_string()));
-        if is_secret && !text.is_empty() {
-            self.found.insert(text.into());
+    fn learn_content(&mut self, sense: Sense, text: &str) {
+        // A key's name alone does not vouch for a value that could be a password.
+        let sense = if sense == Sense::Setting && !settings::is_plain(text) { Sense::Neutral } else { sense };
+        self.found.extend(unless_setting(sense, text).map(String::from));
+        if self.contents.insert(text.into()) {
+            self.found.extend(secrets_in_text(text).into_iter().map(|range| text[range].to_owned()));
         }
     }
+
+    fn learn_text(&mut self, place: Place, text: &Str, is_users: bool) {
+        if place.sense.hides(text) {
+            self.found.insert(text.to_string());
+        } else if is_users {
+            self.values.extend(unless_setting(place.sense, text).map(|value| (value.into(), place.field.into())));
+        }
+        if self.searched.insert(text.clone()) {
+            self.found.extend(secrets_in_text(text).into_iter().map(|range| text[range].to_owned()));
+        }
+        if place.sense > Sense::Identifier {
+            return;
+        }
+        let is_name = match place.area {
+            Area::Free => false,
+            // A chart can put any value in a label.
+            Area::Labels => text.bytes().all(|byte| byte.is_ascii_alphabetic()),
+            _ => place.sense == Sense::Identifier,
+        };
+        if is_name {
+            self.learn_name(text);
+        } else if text.len() >= look::SHORTEST
+            && !self.identifiers.contains(text)
+            && look::find(text, place.sense).is_empty()
+        {
+            self.identifiers.insert(text.clone());
+        }
+    }
+}
+
+/// Whether it reads as one of a program's own words, such as `replace` or `least_conn`.
+fn is_keyword(word: &str) -> bool {
+    word.split('_').all(|part| part.len() <= 8 && part.bytes().all(|byte| byte.is_ascii_lowercase()))
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty())
+}
+
+/// What is secret about a value that is in a Secret: all of it, or the path of a URL, or nothing for a plain setting.
+fn unless_setting(sense: Sense, value: &str) -> Option<&str> {
+    let word = value.trim();
+    if sense.hides(word) {
+        return Some(value);
+    }
+    if let Some((_, rest)) = word.split_once("://").filter(|_| settings::is_address(word)) {
+        let path = rest.split_once('/')?.1;
+        let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let is_route = is_keyword(last) || settings::is_setting(last) || last.contains(".git");
+        // Where a token is found in it, the rest can be shown.
+        let has_token = !secrets_in_text(word).is_empty() || !look::find(word, Sense::Neutral).is_empty();
+        return (!is_route && !has_token).then_some(path);
+    }
+    let is_one_line = !word.contains('\n');
+    let is_named_setting = sense < Sense::Neutral && is_one_line && !look::is_machine_made(word)
+        || sense == Sense::Public && (word.starts_with("-----BEGIN CERT") || look::is_machine_made(word));
+    let is_setting = is_named_setting || settings::is_setting(word) || settings::is_reference(word);
+    (!is_setting).then_some(value)
 }
 
 /// The bytes of one entry of a Secret's `data`.
 pub(super) fn decoded(encoded: &Value) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(encoded.as_str()?.replace(['\n', '\r'], "")).ok()
-}
-
-/// Whether the text is one unresolved placeholder, and nothing else.
-pub(super) fn is_placeholder(text: &str) -> bool {
-    let text = text.trim();
-    placeholder::find(text).first().is_some_and(|found| {
-        let name = &text[found.range.clone()];
-        let is_plain_variable = found.syntax == placeholder::Syntax::Variable && !name.contains([':', '-', '=', '/']);
-        found.range == (0..text.len()) && (found.syntax.is_unmistakable() || is_plain_variable || name.starts_with('<'))
-    })
 }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use ring::hmac;
 use serde_json::value::RawValue;
 
-use super::{Mask, Mode, Secrets, patterns, places, secrets};
+use super::names::Sense;
+use super::places::{Area, Part, Place};
+use super::{Mask, Mode, Secrets, secrets, stand_ins};
 use crate::feed::Event;
 use crate::model::{Declared, Lookup, Memo, Object, ObjectKey, Path, Value};
 use crate::sources::helm::record::Record;
@@ -28,7 +30,7 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
             _ => {}
         }
     }
-    let mask = secrets.into_mask_for(Mode::StandIn(key.clone()));
+    let mask = Mask { mode: Mode::StandIn(key.clone()), knowledge: secrets.into_knowledge() };
     let mut parts = MaskedParts::default();
     let masked = events.into_iter().map(|event| match event {
         Event::Listed(query, objects) => {
@@ -46,12 +48,13 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
 /// Whether two values, of which one holds stand-ins, agree in all but those. Each snapshot has a key of its own, so
 /// its stand-ins say nothing about a secret elsewhere.
 pub fn may_be_equal(object: Option<&ObjectKey>, path: &Path, ours: &Value, theirs: &Value) -> bool {
-    let [ours, theirs] = [ours, theirs].map(|value| {
-        let decoded = secrets::decoded(value).filter(|_| places::is_secret_data(object, path));
-        decoded.map_or_else(|| value.to_string(), |bytes| String::from_utf8_lossy(&bytes).into_owned())
+    let is_encoded = Place::of(object, path).area == Area::Secret(Part::Encoded);
+    let [ours, theirs] = [ours, theirs].map(|value| match secrets::decoded(value) {
+        Some(bytes) if is_encoded => String::from_utf8_lossy(&bytes).into_owned(),
+        _ => value.to_string(),
     });
     let fits = |pattern: &str, text: &str| {
-        let [first, middle @ .., last] = &patterns::around_stand_ins(pattern)[..] else { return false };
+        let [first, middle @ .., last] = &stand_ins::around(pattern)[..] else { return false };
         let rest = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)).filter(|rest| !rest.is_empty());
         rest.and_then(|rest| middle.iter().try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
     };
@@ -68,10 +71,11 @@ struct MaskedParts {
 
 impl Mask {
     fn object(&self, object: &Object) -> Arc<Object> {
+        let body = self.value(Place::root(Some(&object.key)), &object.body);
         let mut managers = object.managers.clone();
         // The keys of list items are values too.
         for fields in managers.iter_mut().filter_map(|manager| manager.fields.as_mut()) {
-            if !self.known.find(fields.get()).is_empty() {
+            if body != object.body && self.key(&fields.get().into()) != fields.get() {
                 let set: Value = serde_json::from_str(fields.get()).unwrap_or_default();
                 *fields =
                     RawValue::from_string(set.map_text(&|key| self.key(&key.into())).to_json()).unwrap_or_default();
@@ -81,14 +85,14 @@ impl Mask {
             key: object.key.clone(),
             api_version: object.api_version.clone(),
             resource_version: object.resource_version.clone(),
-            body: self.value(Some(&object.key), &mut Path::default(), &object.body),
+            body,
             managers,
         })
     }
 
     fn record(&self, record: &Record, key: &hmac::Key, parts: &mut MaskedParts) -> Arc<Record> {
-        let values = |values: &mut Value| *values = self.value(None, &mut Path::default(), values);
-        let text = |text: &mut String| *text = self.scrub(text).into_owned();
+        let values = |values: &mut Value| *values = self.value(Place::root(None), values);
+        let text = |text: &mut String| *text = self.scrub(text, Sense::Neutral).into_owned();
         // A plain digest would confirm a guess at what it was made from.
         let digest = |digest: &mut u64| {
             let keyed = hmac::sign(key, &digest.to_le_bytes());
@@ -107,7 +111,7 @@ impl Mask {
             }
         }
         if let Some(files) = &mut record.files {
-            let defaults = || self.value(None, &mut Path::default(), &files.defaults).into();
+            let defaults = || self.value(Place::root(None), &files.defaults).into();
             files.defaults = parts.defaults.get_or(&files.defaults, defaults).clone();
             text(&mut files.notes);
             for template in files.templates.values_mut() {
@@ -119,7 +123,7 @@ impl Mask {
     }
 
     fn declared(&self, declared: &Declared) -> Declared {
-        let body = self.value(Some(&declared.key("")), &mut Path::default(), &declared.body);
+        let body = self.value(Place::root(Some(&declared.key(""))), &declared.body);
         let is_kept = |path: &Path| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body));
         let spellings = declared.spellings.iter().filter(|(path, _)| is_kept(path)).cloned().collect();
         let doubled_keys = declared.doubled_keys.iter().map(|key| self.key(key)).collect();

@@ -12,7 +12,7 @@ use crate::model::{Finding, Object, SourceId, Value};
 use crate::rules::{self, Target};
 use crate::sources::files::FileSet;
 use crate::sources::helm::record::Record;
-use crate::sources::{self, Source, argocd};
+use crate::sources::{self, Source};
 use crate::view;
 
 pub struct Context<'s> {
@@ -97,8 +97,7 @@ impl Context<'_> {
 
     /// For the values of an Argo CD Application, now and at each sync.
     pub fn mask_of_application(&self, application: &Value) -> Mask {
-        let syncs = argocd::syncs(application).into_iter().map(|(_, sync)| sync).chain([application.get("spec")]);
-        self.mask_from(|secrets| syncs.for_each(|sync| secrets.learn_values(&argocd::values(sync))))
+        self.mask_from(|secrets| secrets.learn_application(application))
     }
 
     fn mask_from(&self, learn: impl FnOnce(&mut Secrets)) -> Mask {

@@ -1,4 +1,8 @@
+mod charts;
+mod planted;
+
 use super::*;
+use crate::model::LAST_APPLIED;
 
 fn masked_values(values: &str) -> String {
     Mask::default().shown(None, &Path::default(), &yaml::parse(values).unwrap()).value.to_json()
@@ -131,7 +135,7 @@ fn any_mixture_of_keys_and_punctuation_keeps_its_lines() {
     let (mut random, mask) = (fastrand::Rng::with_seed(1), mask_of_secret("plum-orchard\né"));
     for _ in 0..20_000 {
         let raw: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
-        assert_eq!(mask.scrub(&raw).matches('\n').count(), raw.matches('\n').count(), "{raw:?}");
+        assert_eq!(mask.scrub(&raw, Sense::Neutral).matches('\n').count(), raw.matches('\n').count(), "{raw:?}");
     }
 }
 

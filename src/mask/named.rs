@@ -1,0 +1,274 @@
+//! Finds what follows a credential's name or flag in a text: a config file, a script, a URL, an error or prose.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::{Match, Regex};
+
+use super::compile;
+use super::names::{Sense, is_among, sense_of};
+
+/// A name that may be a credential's, and what joins it to its value.
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let stems = "pass|pw|secret|token|key|cred|dsn|salt|auth|cookie|sig|pin|psk|data";
+    let joints = [
+        // An env entry, in JSON, in YAML, or as Go prints it in an error; a property in XML.
+        r#"\\?["']?,?[ \t\r\n]*\\?"?[vV]alue\\?"?: ?|" value=|</name>[ \t\r\n]*<value>"#,
+        r#"\\?["']?\]?[ \t]*(?:=>|:=|:-|==?|:)[ \t]*|["'], ?|>"#,
+        r#"[ \t]+(?:\\\n[ \t]*|is:? +)?|["']?\r?\n[ \t]*- "#,
+    ];
+    compile(&format!("([-A-Za-z0-9_.]*(?i-u:{stems})[-A-Za-z0-9_.]*)({})?", joints.join("|")))
+});
+
+/// The value of an env entry whose name comes next.
+static EARLIER_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| compile(r#"value\\?"?: *\\?["']?([^\n]*?)\\?["']?,?[ \r\n]*\\?"?(?:name|key)\\?"?: *\\?["']?$"#));
+
+/// In a map or a list: the next key, if there is one, up to where its value starts.
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r#"^(?:[ \t\r\n,\]}]|- |#[^\n]*)*(?:\\?["']?([-A-Za-z0-9_./@]+)\\?(?:["']:|:(?: |(?m:\r?$))) *)?"#)
+});
+
+/// The string that a template's action prints, or falls back on.
+static LITERAL: LazyLock<Regex> =
+    LazyLock::new(|| compile(r#"\{\{(?:-? ?|[^}]*(?-u:\b)(?:default|b64enc) )"([^"]+)""#));
+
+static SCHEME: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?i-u:basic|bearer|token|apikey|splunk) +"));
+static SECRET_KIND: LazyLock<Regex> = LazyLock::new(|| compile(r#"kind\\?"?: ?\\?["']?Secret(?-u:\b)"#));
+
+/// What prose says of a credential.
+const VERDICTS: &str =
+    "changed added removed differs expired missing invalid incorrect wrong empty set unset forbidden";
+
+/// How far a line is searched, and how deep maps are followed. Both bound the work on a hostile text.
+const LONGEST_LINE: usize = 4096;
+const DEEPEST: usize = 16;
+
+pub(super) fn find(text: &str) -> Vec<Range<usize>> {
+    let (mut scan, mut nested_until, mut at) = (Scan { text, found: Vec::new() }, 0, 0);
+    let mut has_secret = None;
+    while let Some(parts) = NAME.captures_at(text, at) {
+        let Some(name) = parts.get(1) else { break };
+        at = name.end();
+        let is_data = name.as_str() == "data" && *has_secret.get_or_insert_with(|| SECRET_KIND.is_match(text));
+        let sense = if is_data && scan.is_in_secret(name.start()) { Sense::Password } else { scan.sense(name) };
+        if sense < Sense::Doubtful {
+            continue;
+        }
+        let earlier = EARLIER_VALUE.captures(scan.before(name.start())).and_then(|parts| parts.get(1));
+        let offset = name.start() - scan.before(name.start()).len();
+        earlier.into_iter().for_each(|value| scan.judge(offset + value.start()..offset + value.end(), sense));
+        match parts.get(2) {
+            Some(joint) if !joint.as_str().contains("==") && scan.opens_map(joint) => {
+                if name.start() >= nested_until {
+                    nested_until = scan.nested(name.range(), joint.end(), sense, 0);
+                }
+            }
+            Some(joint) => scan.after(name, joint, sense),
+            None => {}
+        }
+    }
+    scan.found
+}
+
+struct Scan<'t> {
+    text: &'t str,
+    found: Vec<Range<usize>>,
+}
+
+impl<'t> Scan<'t> {
+    fn sense(&self, name: Match) -> Sense {
+        let before = self.line_before(name.start());
+        let is_labelled = self.text[name.end()..].starts_with(':') || self.text[name.end()..].starts_with(" is ");
+        match name.as_str() {
+            "key" | "Key" if is_labelled && before.trim_end().ends_with(char::is_alphabetic) => {
+                sense_of(&format!("{} key", before.split_whitespace().next_back().unwrap_or_default()))
+            }
+            // By itself, it mostly names an entry.
+            "key" if before.ends_with(['?', '&']) => Sense::Credential,
+            "key" | "Key" | "keys" => Sense::Neutral,
+            other => sense_of(other),
+        }
+    }
+
+    fn after(&mut self, name: Match, joint: Match, sense: Sense) {
+        let (before, sign) =
+            (self.line_before(name.start()), joint.as_str().trim_matches([' ', '\t', '\r', '\n', '\\']));
+        let start = joint.end() + SCHEME.find(self.line_after(joint.end())).map_or(0, |scheme| scheme.end());
+        let (rest, is_quoted) = (self.line_after(start).trim_end(), quote_of(&self.text[start..]).is_some());
+        let starts_line = before.trim_end_matches([' ', '\t', '-', '#']).is_empty();
+        let is_flag = name.as_str().starts_with('-') && !before.ends_with(['}', ')']);
+        let is_object = is_among("secret secrets Secret Secrets", name.as_str());
+        let word = rest.split([' ', '\t']).next().unwrap_or_default();
+        let is_last = word.len() == rest.len() || is_quoted;
+        let is_firm = match sign {
+            _ if sign.ends_with("==") => return,
+            _ if sign == ">" || sign.ends_with("<value>") => return self.judge(self.element(start), sense),
+            _ if is_flag && !sign.ends_with(['=', ':']) => !rest.trim_start_matches(['"', '\'']).starts_with('-'),
+            "" if is_object || is_among(VERDICTS, word) => return,
+            "" if name.as_str().eq_ignore_ascii_case("password") && (is_quoted || before.contains("login ")) => true,
+            "" if name.as_str() == "Authorization" && is_quoted => true,
+            "" => is_last && starts_line || before.to_lowercase().ends_with("header "),
+            ":" => starts_line || is_quoted || before.trim_end().ends_with(['{', ',', '"', '\'']) && !is_object,
+            ":-" => before.ends_with("${"),
+            "'," | "\"," => is_quoted && before.trim_end_matches(['"', '\'']).ends_with('('),
+            _ => !sign.ends_with('-') && !sign.starts_with("is"),
+        };
+        if is_firm {
+            let ends: &[char] = match before.chars().next_back() {
+                // `PGPASSWORD=x psql` is a command.
+                _ if starts_line
+                    && !is_flag
+                    && !sign.is_empty()
+                    && (joint.as_str() != "=" || name.as_str().contains(char::is_lowercase)) =>
+                {
+                    &[]
+                }
+                Some('?' | '&') => &[' ', '\t', '"', '\'', '&'],
+                Some(';') => &['"', '\'', ';'],
+                Some(',' | '{') => &[' ', '\t', '"', '\'', ',', '}'],
+                _ if sign.ends_with(':') => &[' ', '\t', '"', '\'', ',', '}'],
+                _ => &[' ', '\t', '"', '\''],
+            };
+            self.scalar(start, ends, sense);
+        } else if sense >= Sense::Credential && !is_object && is_among(": is is: ", sign) {
+            // In prose, the next word is mostly just the next word.
+            let word = word.trim_end_matches(['.', ',', ';', ':', ')']).trim_matches(['"', '\'', '`']);
+            let is_announced = is_last && !sign.is_empty() && !is_among(VERDICTS, word);
+            let is_odd =
+                word.len() > 5 && word.starts_with(char::is_alphanumeric) && !word.chars().all(char::is_alphabetic);
+            if is_announced || is_odd && (!sign.is_empty() || !name.as_str().contains(['-', '.'])) {
+                let start = start + rest.find(word).unwrap_or_default();
+                self.judge(start..start + word.len(), Sense::Credential);
+            }
+        }
+    }
+
+    /// Judges the value at `start`, which is quoted, or else ends at one of `ends` or with its line. Returns its end.
+    fn scalar(&mut self, start: usize, ends: &[char], sense: Sense) -> usize {
+        let line = self.line_after(start);
+        if let Some(quote) = quote_of(line) {
+            let start = start + quote.len();
+            let end = closing(&self.text[start..], quote).map_or(start + line.len() - quote.len(), |at| start + at);
+            self.judge(start + SCHEME.find(&self.text[start..end]).map_or(0, |scheme| scheme.end())..end, sense);
+            return (end + quote.len()).min(start + self.line_after(start).len()).max(end);
+        }
+        let line = line.split(" #").next().unwrap_or(line);
+        // A template's action and a shell's command have spaces of their own.
+        let expansion = [("{{", "}}"), ("$(", ")"), ("${", "}")].into_iter().find(|(open, _)| line.starts_with(open));
+        let inside = expansion.map_or(0, |(_, close)| line.find(close).map_or(line.len(), |at| at + close.len()));
+        let length = line[inside..].find(ends).map_or(line.len(), |at| inside + at);
+        self.judge(start..start + line[..length].trim_end_matches([' ', '\t', ',', ';', '\\']).len(), sense);
+        start + length
+    }
+
+    fn judge(&mut self, value: Range<usize>, sense: Sense) {
+        if sense.hides(&self.text[value.clone()]) {
+            self.found.push(value);
+        } else if let Some(literal) = LITERAL.captures(&self.text[value.clone()]).and_then(|parts| parts.get(1)) {
+            self.judge(value.start + literal.start()..value.start + literal.end(), sense);
+        }
+    }
+
+    fn opens_map(&self, joint: Match) -> bool {
+        let rest = self.line_after(joint.end()).split('#').next().unwrap_or_default().trim_end();
+        let is_block = rest.is_empty() || rest.len() < 4 && rest.starts_with(['|', '>']);
+        let is_flow = rest.starts_with(['[', '{'])
+            && !rest.starts_with("{{")
+            && (rest.len() < 3 || rest.contains([':', '"', ']']));
+        is_block && joint.as_str().contains(':') || is_flow && joint.as_str().contains([':', '='])
+    }
+
+    /// Judges each value in the map, list or block of text at `start`, and returns where that ends.
+    fn nested(&mut self, name: Range<usize>, start: usize, sense: Sense, depth: usize) -> usize {
+        let is_flow = self.text[start..].starts_with(['[', '{']);
+        let line_end = start + self.line_after(start).len();
+        let mut inside = if is_flow {
+            start + 1..self.closing_bracket(start)
+        } else {
+            line_end..self.block_end(name.start, line_end)
+        };
+        if self.text[start..].starts_with(['|', '>']) || depth == DEEPEST {
+            self.judge(inside.start..inside.start + self.text[inside.clone()].trim_end().len(), sense);
+            return inside.end;
+        }
+        while let Some(entry) =
+            ENTRY.captures(&self.text[inside.clone()]).filter(|it| it[0].len() < inside.len() || it.get(1).is_some())
+        {
+            let (value, key) = (inside.start + entry[0].len(), entry.get(1));
+            let key = key.map(|key| inside.start + key.start()..inside.start + key.end());
+            let own = key.clone().map_or(sense, |key| sense.of_field(&self.text[name.clone()], &self.text[key]));
+            let rest = self.line_after(value);
+            let end = if rest.trim().is_empty() || rest.starts_with(['[', '{', '|', '>']) && !rest.starts_with("{{") {
+                self.nested(key.unwrap_or(name.start..name.start), value, own, depth + 1)
+            } else {
+                self.scalar(value, if is_flow { &[',', ']', '}'] } else { &[] }, own)
+            };
+            inside.start = self.text.ceil_char_boundary(end.max(inside.start + 1)).min(inside.end);
+        }
+        inside.end
+    }
+
+    /// The end of the lines that are indented further than the key, or are the items of its list, or a template's actions.
+    fn block_end(&self, key: usize, start: usize) -> usize {
+        let line = self.line_before(key);
+        let indent = line.len() - line.trim_start_matches([' ', '\t', '-']).len();
+        let is_inside = |line: &&str| {
+            let (depth, own) = (line.len() - line.trim_start().len(), line.trim());
+            own.is_empty() || own.starts_with("{{") || depth > indent || depth == indent && own.starts_with("- ")
+        };
+        start + self.text[start..].split_inclusive('\n').take_while(is_inside).map(str::len).sum::<usize>()
+    }
+
+    fn closing_bracket(&self, start: usize) -> usize {
+        let (mut depth, mut is_quoted) = (0, false);
+        let closes = |byte: u8| {
+            is_quoted ^= byte == b'"';
+            depth += i32::from(!is_quoted) * (i32::from(b"[{".contains(&byte)) - i32::from(b"]}".contains(&byte)));
+            depth == 0
+        };
+        self.text[start..].bytes().position(closes).map_or(self.text.len(), |at| start + at)
+    }
+
+    /// The text of an XML element. In `<password>`, said of a flag, there is none.
+    fn element(&self, start: usize) -> Range<usize> {
+        let text = self.text[start..].trim_start();
+        let (text, end) = text.strip_prefix("<![CDATA[").map_or((text, "<"), |data| (data, "]]>"));
+        let start = self.text.len() - text.len();
+        let length = text.find(end).filter(|at| end != "<" || text[*at..].starts_with("</"));
+        start..start + text[..length.unwrap_or(0)].trim_end().len()
+    }
+
+    /// Whether the YAML document around this place is a Secret.
+    fn is_in_secret(&self, at: usize) -> bool {
+        let start = self.text[..at].rfind("\n---").unwrap_or(0);
+        SECRET_KIND.is_match(&self.text[start..self.text[at..].find("\n---").map_or(self.text.len(), |end| at + end)])
+    }
+
+    fn before(&self, at: usize) -> &'t str {
+        &self.text[self.text.ceil_char_boundary(at.saturating_sub(LONGEST_LINE / 8))..at]
+    }
+
+    fn line_before(&self, at: usize) -> &'t str {
+        self.before(at).rsplit('\n').next().unwrap_or_default()
+    }
+
+    fn line_after(&self, at: usize) -> &'t str {
+        let rest = &self.text[at..self.text.floor_char_boundary(at + LONGEST_LINE)];
+        &rest[..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())]
+    }
+}
+
+fn quote_of(value: &str) -> Option<&'static str> {
+    ["\"\"\"", "'''", "\\\"", "\"", "'"].into_iter().find(|quote| value.starts_with(quote))
+}
+
+/// Where the quote is closed. Only a triple one goes on past its line.
+fn closing(text: &str, quote: &str) -> Option<usize> {
+    let is_escaped = |at: usize| {
+        text[..at].ends_with('\\')
+            || quote == "'" && at > 0 && (text[..at].ends_with('\'') || text[at + 1..].starts_with('\''))
+    };
+    let end = text.match_indices(quote).map(|(at, _)| at).find(|&at| quote.len() == 3 || !is_escaped(at))?;
+    (quote.len() == 3 || !text[..end].contains('\n')).then_some(end)
+}

@@ -1,0 +1,57 @@
+//! Lists all that is hidden in real charts, for a person to read. `docs/secrets.md` has the command.
+
+use std::fs;
+
+use crate::mask::{HIDDEN, Mask, Secrets};
+use crate::model::{ObjectKey, Path, Trail, Value};
+use crate::sources::manifest;
+use crate::yaml;
+
+#[test]
+#[ignore = "needs a folder of rendered charts"]
+fn what_is_hidden_in_charts() {
+    let folder = std::env::var("CHARTS").expect("CHARTS, a folder with each chart's NAME/values.yaml and NAME.yaml");
+    let (mut in_manifests, mut in_values) = ([0; 2], [0; 2]);
+    for chart in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
+        let values = yaml::parse(&fs::read_to_string(chart.join("values.yaml")).unwrap()).unwrap();
+        let objects = manifest::read(&fs::read_to_string(chart.with_extension("yaml")).unwrap()).objects;
+        let mut secrets = Secrets::default();
+        objects.iter().for_each(|object| secrets.learn_object(&object.key(""), &object.body));
+        // As for a user who copies the whole file, which hides the most.
+        secrets.learn_values(&values);
+        let mask = secrets.into_mask();
+        println!("== {}", chart.display());
+        count(&mask, None, &values, &mut in_values);
+        for object in objects.iter().filter(|object| object.kind() != "Secret") {
+            count(&mask, Some(&object.key("")), &object.body, &mut in_manifests);
+        }
+    }
+    println!("hidden of all lines: {in_manifests:?} in manifests other than Secrets, {in_values:?} in values");
+    assert!(in_manifests[0] * 20 < in_manifests[1] && in_values[0] * 20 < in_values[1]);
+}
+
+/// Adds to the number of lines with something hidden, and to that of all lines.
+fn count(mask: &Mask, object: Option<&ObjectKey>, body: &Value, [hidden, all]: &mut [usize; 2]) {
+    let shown = mask.shown(object, &Path::default(), body).value;
+    Trail::walk(body, &mut |trail| {
+        if trail.value.is_scalar() && !trail.value.is_zero() {
+            let (raw, path) = (trail.value.to_string(), trail.path());
+            let masked = path.find(&shown).map_or(HIDDEN.into(), Value::to_string);
+            for (raw, masked) in raw.lines().zip(masked.lines().chain(std::iter::repeat(HIDDEN))) {
+                *all += 1;
+                if masked != raw {
+                    *hidden += 1;
+                    println!("{path}: {}", around_change(raw, masked));
+                }
+            }
+        }
+        true
+    });
+}
+
+/// The part of the line that is hidden, and what leads up to it.
+fn around_change(raw: &str, masked: &str) -> String {
+    let start = masked.find(HIDDEN).unwrap_or_default();
+    let before = &raw[raw.ceil_char_boundary(start.saturating_sub(40))..start];
+    format!("{before}>>{:.60}", &raw[start..])
+}

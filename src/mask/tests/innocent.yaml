@@ -1,0 +1,26 @@
+# Places that give no hint, so that only a word's look can tell. Each item is a release of its own.
+- {GH: "§"}
+- {headers: {x-honeycomb-team: "§"}}
+- {account: "§", user: "§", endpoint: "§"}
+- {list: ["§"]}
+- {url: "https://chat.example.com/hooks/§"}
+- {url: "https://api.example.com/v3/§/events?team=shop"}
+- {url: "https://api.example.com/?appid=§&units=metric"}
+- {url: "https://§@errors.example.com/7"}
+- {url: "https://hub.example.com/repo/§"}
+- {conf: "version 2\nteam §\nport 80\n"}
+- {conf: "name: shop\nteam: §\n"}
+- {conf: '{"name":"shop","team":"§"}'}
+- {conf: "TEAM=§ ./run --version 1.2"}
+- {conf: "<team>§</team>"}
+- {conf: "shop:§\nblog:§"}
+- {notes: "Use § to log in."}
+- {apiVersion: v1, kind: ConfigMap, data: {team: "§"}}
+- {apiVersion: v1, kind: ConfigMap, binaryData: {team: "§"}}
+- {apiVersion: v1, kind: ConfigMap, metadata: {annotations: {objectset.rio.cattle.io/applied: "§"}}}
+- {apiVersion: v1, kind: Pod, spec: {containers: [{name: a, env: [{name: GH, value: "§"}], args: ["--team=§", "§"]}]}}
+- {apiVersion: v1, kind: Event, message: "Get \"https://example.com/§\": refused"}
+- {apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {rules: [{http: {paths: [{path: "/hook/§"}]}}]}}
+- {apiVersion: example.com/v1, kind: Widget, spec: {team: "§"}, status: {message: "refused §"}}
+- {apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {source: {repoURL: "https://§@git.example.com/a.git"}}}
+- {apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {source: {helm: {parameters: [{name: team, value: "§"}]}}}}

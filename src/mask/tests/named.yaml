@@ -1,0 +1,156 @@
+# Places where even a plain word is a secret. Each item is a release of its own.
+
+# Names
+- {auth: {postgresPassword: §, replicationPassword: §}}
+- {auth: {erlangCookie: §}}
+- {webConfiguration: {basicAuthUsers: {job: §, user: §}}}
+- {basic_auth_users: {prometheus: §}}
+- {env: [{name: API_KEY_V2, value: §}]}
+- {env: [{value: §, name: SMTP_PASS}]}
+- {env: [{key: DB_PASSWORD, value: §}]}
+- {env: {RELEASE_COOKIE: §}}
+- {env: {JWTSecret: §}}
+- {env: {NEXTAUTH_SECRET: §}}
+- {env: {AUTH_SECRET: §}}
+- {env: {SECRET_KEY_BASE: §}}
+- {env: {RAILS_MASTER_KEY: §}}
+- {env: {MYSQL_PWD: §}}
+- {env: {REDISCLI_AUTH: §}}
+- {env: {ADMIN_PASSWORD_PROD: §}}
+- {ldap: {bindpw: §}}
+- {grafana.ini: {security: {admin_password: §}, auth.github: {client_secret: §}}}
+- {headers: {Authorization: Token §}}
+- {headers: [{name: X-Api-Key, value: §}]}
+- {approle: {secret_id: §}}
+- {auth: {tokens: [§]}}
+- {sasl: {client: {passwords: [§]}}}
+- {snmp: {community: §}}
+
+# URLs and connection strings
+- {url: "amqp://shop:§@rabbit:5672/"}
+- {url: "https://x-access-token:§@github.com/shop/cart.git"}
+- {url: "https://store.blob.core.windows.net/a?sv=2022-11-02&sig=§&sp=r"}
+- {url: "https://maps.example.com/api?key=§"}
+- {url: "jdbc:sqlserver://db;user=sa;password=§;encrypt=true"}
+- {url: "DefaultEndpointsProtocol=https;AccountName=shop;AccountKey=§;EndpointSuffix=core.windows.net"}
+- {url: "host=db user=shop password=§ sslmode=require"}
+- {url: "shop:§@tcp(db:3306)/shop"}
+- {url: "redis:6379,password=§,ssl=true"}
+- {url: "https://discord.com/api/webhooks/123456789012345678/§"}
+- {url: "https://hooks.slack.com/services/T0/B0/§"}
+- {headers: "api-key=§,team=shop"}
+
+# Config files
+- {conf: "[OUTPUT]\n  Name splunk\n  Splunk_Token §\n"}
+- {conf: "[OUTPUT]\n  Shared_Key §\n"}
+- {conf: "[OUTPUT]\n  Header Authorization Bearer §\n"}
+- {conf: "[OUTPUT]\n  Header X-Api-Key §\n"}
+- {conf: "location / {\n  proxy_set_header Authorization \"Basic §\";\n}"}
+- {conf: "location / { proxy_set_header X-Token §; }"}
+- {conf: "RequestHeader set Authorization \"Bearer §\""}
+- {conf: "userlist a\n  user admin insecure-password §\n"}
+- {conf: "listen stats\n  stats auth admin:§\n"}
+- {conf: "vrrp {\n  auth_pass §\n}"}
+- {conf: "<match **>\n  hec_token §\n</match>"}
+- {conf: "CREATE ROLE shop LOGIN PASSWORD '§';"}
+- {conf: "alter user shop with password '§' valid until 'infinity';"}
+- {conf: "CREATE USER 'shop'@'%' IDENTIFIED BY '§';"}
+- {conf: "db.createUser({user: 'shop', pwd: '§', roles: []})"}
+- {conf: "machine git.example.com login shop password §"}
+- {conf: "machine git.example.com\n  login shop\n  password §\n"}
+- {conf: "db:5432:shop:shop:§"}
+- {conf: "user default on >§ ~* +@all"}
+- {conf: "sentinel auth-pass main §"}
+- {conf: "//registry.npmjs.org/:_authToken=§"}
+- {conf: '{"auths": {"registry.example.com": {"auth": "¶"}}}'}
+- {conf: '{"auths": {"registry.example.com": {"username": "shop", "password": "§"}}}'}
+- {conf: 'sasl.jaas.config=PlainLoginModule required username="shop" password="§";'}
+- {conf: 'KafkaServer { PlainLoginModule required user_shop="§"; };'}
+- {conf: "[default]\naws_secret_access_key = §\n"}
+- {conf: "$config['db']['password'] = '§';"}
+- {conf: "SECRET_KEY = os.environ.get('SECRET_KEY', '§')"}
+- {conf: "password: ${DB_PASSWORD:§}"}
+- {conf: "basic_auth {\n  password = \"§\"\n}"}
+- {conf: "basic_auth_users:\n  admin: §\n"}
+- {conf: "authorization:\n  type: Bearer\n  credentials: §\n"}
+- {conf: "env:\n- value: §\n  name: DB_PASSWORD\n"}
+- {conf: '[{"value":"§","name":"DB_PASSWORD"}]'}
+- {conf: "args:\n- --password\n- §\n"}
+- {conf: '<Resource username="shop" password="§"/>'}
+- {conf: '{\"credentials\":{\"shop\":\"§\"}}'}
+- {conf: "password: >-\r\n  §\r\nport: 1"}
+
+# Commands
+- {script: "curl -fsS -u shop:§ https://example.com"}
+- {script: "curl -X POST \\\n  --user 'shop:§' https://example.com"}
+- {script: "curl -H 'Authorization: Bearer §' https://example.com"}
+- {script: "curl -H \"PRIVATE-TOKEN: §\" https://example.com"}
+- {script: "curl -d '{\"user\":\"a\",\"password\":\"§\"}' https://example.com"}
+- {script: "redis-cli -h cache -a § ping"}
+- {script: "redis-server --requirepass § --save 60 1"}
+- {script: "mysqladmin ping -uroot -p§"}
+- {script: "mongosh -u root -p '§' --eval 1"}
+- {script: "docker login -u shop -p § registry.example.com"}
+- {script: "echo § | docker login -u shop --password-stdin"}
+- {script: "sshpass -p § ssh host"}
+- {script: "rabbitmqctl add_user shop §"}
+- {script: "htpasswd -bc /etc/auth shop §"}
+- {script: "mc alias set s3 http://minio:9000 shop §"}
+- {script: "ldapsearch -x -D cn=admin -w § -b dc=example"}
+- {script: "openssl pkcs12 -export -passout pass:§"}
+- {script: "keytool -import -storepass § -noprompt"}
+- {script: "java -Xmx1g -Djavax.net.ssl.keyStorePassword=§ -jar a.jar"}
+- {script: "kubectl create secret generic db --from-literal=conn=§"}
+- {script: "etcdctl --user root:§ member list"}
+- {script: "export DB_PASSWORD=\"${DB_PASSWORD:-§}\""}
+- {script: ": ${DB_PASSWORD:=§}"}
+- {args: [--basic-auth=shop:§]}
+- {command: [redis-cli, -a, §, ping]}
+- {command: [curl], args: [-u, "shop:§", "https://example.com"]}
+- {apiVersion: v1, kind: Pod, spec: {containers: [{name: a, livenessProbe: {exec: {command: [mysqladmin, -p§, ping]}}}]}}
+- {apiVersion: v1, kind: Pod, spec: {containers: [{name: a, args: [--api-token, §]}]}}
+- {apiVersion: v1, kind: Pod, spec: {containers: [{name: a, env: {DB_PASSWORD: §}}]}}
+- {apiVersion: v1, kind: Pod, spec: {containers: [{name: a, readinessProbe: {httpGet: {httpHeaders: [{name: Authorization, value: Basic ¶}]}}}]}}
+
+# Prose
+- {notes: "Log in as admin.\n  Password: §\n"}
+- {notes: "1. Your admin password is §."}
+- {notes: "The admin password is: §\nEnjoy."}
+- {notes: "Log in with user admin and password \"§\" at the portal."}
+- {notes: "API key: §"}
+- {apiVersion: v1, kind: Event, message: "Liveness probe failed: dial postgres://shop:§@db/shop: refused"}
+- {apiVersion: v1, kind: Event, message: "Exec lifecycle hook ([redis-cli -a § save]) failed"}
+
+# Secrets, and wherever else their values appear
+- {apiVersion: v1, kind: Secret, stringdata: {conn: §}}
+- {apiVersion: v1, kind: Secret, metadata: {name: a, stringData: {conn: §}}}
+- {apiVersion: v1, kind: Secret, metadata: {name: a, labels: {app: a, data: {conn: ¶}}}}
+- {apiVersion: v1, kind: Secret, spec: {conn: §}}
+- {apiVersion: v1, kind: Secret, conn: §}
+- {apiVersion: v1, kind: Secret, data: §}
+- {apiVersion: v1, kind: Secret, data: {conn: §}}
+- {apiVersion: apps/v1, kind: Secret, stringData: {conn: §}}
+- {apiVersion: v1, kind: Secret, metadata: {annotations: {note: §, objectset.rio.cattle.io/applied: §}}}
+- {apiVersion: v1, kind: Secret, metadata: {annotations: {openshift.io/token-secret.value: §}}}
+- {apiVersion: v1, kind: ConfigMap, metadata: {annotations: {kapp.k14s.io/original: '{"data":{"conn":"¶"},"kind":"Secret"}'}}}
+- {extraObjects: [{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {conn: §, user: §}}]}
+- {extraObjects: [{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {conn: ¶}}], motto: §}
+- {extraDeploy: ["apiVersion: v1\nkind: Secret\nmetadata:\n  name: '{{ .Release.Name }}'\nstringData:\n  conn: §\n  name: §\n"]}
+- {extraDeploy: ["apiVersion: v1\nkind: Secret\ndata:\n  {{- if .Values.a }}\n  conn: {{ \"§\" | b64enc }}\n  {{- end }}\n"]}
+- {template: "password: {{ .Values.password | default \"§\" | quote }}"}
+- - {apiVersion: v1, kind: Secret, stringData: {conn: §}}
+  - {apiVersion: v1, kind: ConfigMap, data: {a: "greeting §", b: ¶}}
+  - {apiVersion: v1, kind: Event, message: "cannot use §"}
+  - {motto: §}
+- - {apiVersion: v1, kind: Secret, stringData: {app.yaml: "receivers:\n- name: chat\n  room: §\n"}}
+  - {config: {receivers: [{name: chat, room: §}]}}
+- - {apiVersion: v1, kind: Secret, stringData: {app.yaml: "webhook_url: https://push.example.com/x-§\n"}}
+  - {config: {webhook_url: "https://push.example.com/x-§"}}
+- - {apiVersion: v1, kind: Secret, stringData: {app.yaml: "webhook_url: https://push.example.com/§\n"}}
+  - {config: {webhook_url: "https://push.example.com/§"}}
+- - {apiVersion: v1, kind: Secret, stringData: {users.txt: "\"shop\" \"§\"\n\"shop-1\" \"b\"\nmore: lines\n"}}
+  - {users: "\"shop\" \"§\"\n\"{{ .Release.Name }}\" \"b\"\nmore: lines\n"}
+- - {apiVersion: v1, kind: Secret, stringData: {web.yaml: "users:\n  job: $2a$10$aaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n"}}
+  - {logins: {job: §}}
+- - {apiVersion: v1, kind: Secret, stringData: {app.conf: "room = §"}}
+  - {apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {source: {helm: {values: "room: §"}}}}
