@@ -189,7 +189,7 @@ impl Mask {
     }
 
     fn find(&self, raw: &str, sense: Sense) -> Vec<Range<usize>> {
-        [self.knowledge.secrets.find(raw), secrets_in_text(raw), self.by_look(raw, sense), stand_ins::find(raw)]
+        [self.knowledge.secrets.find(raw), secrets_in_text(raw, sense), self.by_look(raw, sense), stand_ins::find(raw)]
             .concat()
     }
 
@@ -225,9 +225,14 @@ impl Mask {
 }
 
 /// What the text itself shows to be secret, by a name or a form. The same words are secret anywhere else.
-fn secrets_in_text(text: &str) -> Vec<Range<usize>> {
+fn secrets_in_text(text: &str, sense: Sense) -> Vec<Range<usize>> {
     // The shortest is `pw=x`.
-    if text.len() < 4 { Vec::new() } else { [forms::find(text), named::find(text)].concat() }
+    if text.len() < 4 {
+        return Vec::new();
+    }
+    // An identifier such as `db-secret:/Secret:shop/db` assigns nothing.
+    let is_one_name = sense <= Sense::Identifier && !text.contains([' ', '\n', '=']);
+    if is_one_name { forms::find(text) } else { [forms::find(text), named::find(text)].concat() }
 }
 
 /// What a last-applied annotation holds. Controllers copy it to objects of other kinds, so its own kind counts.

@@ -15,16 +15,9 @@ const SHOWN_METADATA: &str = "name generateName namespace uid resourceVersion ge
     deletionTimestamp deletionGracePeriodSeconds";
 
 /// The domains of the annotations that tools steer by, and that rules read.
-const STEERING_DOMAINS: &[&str] = &[
-    "helm.sh",
-    "argocd.argoproj.io",
-    "fluxcd.io",
-    "fleet.cattle.io",
-    "kubernetes.io",
-    "cert-manager.io",
-    "openshift.io",
-    "keda.sh",
-];
+const STEERING_DOMAINS: &[&str] = &["helm.sh", "argocd.argoproj.io", "fluxcd.io", "fleet.cattle.io", "keda.sh"];
+/// On a Secret, the annotations of these are shown too.
+const DESCRIBING_DOMAINS: &[&str] = &["kubernetes.io", "cert-manager.io", "openshift.io"];
 
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
@@ -107,10 +100,11 @@ impl<'a> Place<'a> {
             line += &item.to_string();
             spans.push(start..line.len());
         }
-        let secrets = secrets_in_text(&line);
+        let secrets = secrets_in_text(&line, Sense::Neutral);
         items.iter().enumerate().map(move |(index, item)| {
             let has_secret = |span: &std::ops::Range<usize>| secrets.iter().any(|secret| span.contains(&secret.start));
-            let is_secret = spans.get(index).is_some_and(has_secret) && secrets_in_text(item.text()).is_empty();
+            let is_secret =
+                spans.get(index).is_some_and(has_secret) && secrets_in_text(item.text(), Sense::Neutral).is_empty();
             (Place { sense: if is_secret { Sense::Password } else { self.sense }, item_name: None, ..self }, item)
         })
     }
@@ -143,6 +137,7 @@ impl<'a> Place<'a> {
             }
             Area::Labels => (Area::Labels, Sense::Identifier),
             _ if is_label_map && self.field != "data" => (Area::Labels, Sense::Identifier),
+            _ if self.field == "annotations" && is_of(STEERING_DOMAINS, field) => (Area::BuiltIn, Sense::Identifier),
             // Argo CD's settings are named after kinds, as in `resource.customizations.ignoreDifferences._Secret`.
             Area::Free if field.starts_with("resource.") => (Area::Free, Sense::Setting),
             Area::BuiltIn if is_among(FREE_FIELDS, field) => (Area::Free, sense_of(name)),
@@ -167,14 +162,14 @@ fn in_secret(parent: Part, field: &str) -> Area {
         (Part::Metadata, "ownerReferences" | "finalizers" | "managedFields") => return Area::BuiltIn,
         (Part::Metadata, _) if is_among(SHOWN_METADATA, field) => Part::Shown,
         (Part::Labels, _) if !is_among("data stringData", field) => return Area::Labels,
-        (Part::Annotations, _) if is_steering(field) => Part::Shown,
+        (Part::Annotations, "objectset.rio.cattle.io/id") => Part::Shown,
+        (Part::Annotations, _) if is_of(STEERING_DOMAINS, field) => Part::Shown,
+        // OpenShift copies a ServiceAccount's token into an annotation.
+        (Part::Annotations, _) if is_of(DESCRIBING_DOMAINS, field) && sense_of(field) < Sense::Doubtful => Part::Shown,
         _ => Part::Hidden,
     })
 }
 
-fn is_steering(annotation: &str) -> bool {
-    let domain = annotation.split_once('/').map_or("", |(domain, _)| domain);
-    // OpenShift copies a ServiceAccount's token into one of its own.
-    STEERING_DOMAINS.iter().any(|steering| domain.ends_with(steering)) && sense_of(annotation) < Sense::Doubtful
-        || annotation == "objectset.rio.cattle.io/id"
+fn is_of(domains: &[&str], annotation: &str) -> bool {
+    annotation.split_once('/').is_some_and(|(own, _)| domains.iter().any(|domain| own.ends_with(domain)))
 }

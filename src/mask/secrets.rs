@@ -87,7 +87,9 @@ impl Secrets {
     pub(super) fn into_knowledge(mut self) -> Knowledge {
         self.found.extend(self.values_in_secrets());
         self.found.retain(|secret| !settings::is_reference(secret) && !names::is_credential_word(secret));
-        let is_shown = |name: &&Str| secrets_in_text(name).is_empty() && look::find(name, Sense::Identifier).is_empty();
+        let is_shown = |name: &&Str| {
+            secrets_in_text(name, Sense::Identifier).is_empty() && look::find(name, Sense::Identifier).is_empty()
+        };
         let mut secrets = Known::new(self.found);
         secrets.forget_those_in(&self.names, is_shown);
         let shown = self
@@ -167,7 +169,7 @@ impl Secrets {
         let sense = if sense == Sense::Setting && !settings::is_plain(text) { Sense::Neutral } else { sense };
         self.found.extend(unless_setting(sense, text).map(String::from));
         if self.contents.insert(text.into()) {
-            self.found.extend(secrets_in_text(text).into_iter().map(|range| text[range].to_owned()));
+            self.found.extend(secrets_in_text(text, Sense::Neutral).into_iter().map(|range| text[range].to_owned()));
         }
     }
 
@@ -178,7 +180,7 @@ impl Secrets {
             self.values.extend(unless_setting(place.sense, text).map(|value| (value.into(), place.field.into())));
         }
         if self.searched.insert(text.clone()) {
-            self.found.extend(secrets_in_text(text).into_iter().map(|range| text[range].to_owned()));
+            self.found.extend(secrets_in_text(text, place.sense).into_iter().map(|range| text[range].to_owned()));
         }
         if place.sense > Sense::Identifier {
             return;
@@ -220,7 +222,8 @@ fn unless_setting(sense: Sense, value: &str) -> Option<&str> {
         let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         let is_route = is_keyword(last) || settings::is_setting(last) || last.contains(".git");
         // Where a token is found in it, the rest can be shown.
-        let has_token = !secrets_in_text(word).is_empty() || !look::find(word, Sense::Neutral).is_empty();
+        let has_token =
+            !secrets_in_text(word, Sense::Neutral).is_empty() || !look::find(word, Sense::Neutral).is_empty();
         return (!is_route && !has_token).then_some(path);
     }
     let is_one_line = !word.contains('\n');

@@ -66,7 +66,7 @@
     annotations:
       checksum/secret: §64
       example.com/secret-hash: §64
-      argocd.argoproj.io/tracking-id: "shop:apps/Deployment:shop/web-§32"
+      argocd.argoproj.io/tracking-id: "db-secret:apps/Deployment:shop/web-§32"
       nginx.ingress.kubernetes.io/auth-secret: basic-auth
       vault.hashicorp.com/agent-inject-secret-db: database/creds/shop
       kubernetes.io/change-cause: deploy of commit §40
