@@ -6,7 +6,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::{ObjectKey, Origin, Path, Rule, SourceId, Str, Value};
+use super::{Fix, ObjectKey, Origin, Path, Rule, SourceId, Str, Value};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -81,15 +81,6 @@ pub struct Mutation {
     pub cause: String,
     /// Each place that holds the new version, and whether it can.
     pub landed: Vec<(String, bool)>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Fix {
-    pub text: String,
-    /// Stands in where `text` would give a secret away.
-    pub discreet: Option<String>,
-    /// Whether `text` spells out the declared or the live value, and not only its place.
-    pub quotes_value: bool,
 }
 
 /// The same for one fault on every run and every machine.

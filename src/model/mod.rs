@@ -2,6 +2,7 @@
 
 mod discovery;
 mod finding;
+mod fix;
 mod glob;
 mod kinds;
 pub mod labels;
@@ -13,13 +14,15 @@ pub mod placeholder;
 mod rule;
 mod schema;
 mod selector;
+mod shell;
 mod source;
 mod string;
 mod trail;
 mod value;
 
 pub use discovery::{Discovery, Resource};
-pub use finding::{Actor, Finding, FindingId, Fix, Location, Mark, Mutation, NextApply, Severity};
+pub use finding::{Actor, Finding, FindingId, Location, Mark, Mutation, NextApply, Severity};
+pub use fix::{Fix, FixStep};
 pub use glob::glob;
 pub use kinds::{WORKLOADS, is_built_in_group};
 pub use lookup::{Cause, Gap, Lookup, Unavailable};
@@ -29,6 +32,7 @@ pub use path::{Path, Step};
 pub use rule::Rule;
 pub use schema::{NodeId, Schema, SchemaNode, Schemas, Shape};
 pub use selector::Selector;
+pub use shell::shell_word;
 pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind};
 pub use string::{Str, is_printable_ascii, shared, some_of, sweep_shared};
 pub use trail::Trail;

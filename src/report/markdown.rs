@@ -9,7 +9,7 @@ use super::outline::{Block, Entry, Evidence, Fact, Outline, Row};
 use super::wrap::words;
 use super::{Report, excerpt};
 use crate::view::fix;
-use crate::view::{Line, Overview};
+use crate::view::{Fix, Line, Overview};
 
 /// Every finding in scope. `info` says whether info findings are written out, or only counted.
 pub fn check(overview: &Overview, info: bool) -> String {
@@ -102,7 +102,7 @@ impl Note {
                 // A tool's own error is mostly punctuation.
                 Evidence::Prose(text) if heading.ends_with(" said") => Some(code(text)),
                 Evidence::Prose(text) if !text.contains('\n') => Some(prose(text)),
-                Evidence::Fix(text) if fix::is_words(text) => Some(prose(text)),
+                Evidence::Fix(fix) if !fix.has_command() => Some(prose(&fix.to_string())),
                 Evidence::Literal(text, _) if !text.contains('\n') => Some(code(text)),
                 _ => None,
             };
@@ -129,22 +129,17 @@ impl Note {
             Evidence::Snippet(snippet, mark) => {
                 self.fenced("text", &excerpt::snippet(snippet, *mark, &Renderer::plain()));
             }
-            Evidence::Fix(text) => self.fix(text),
+            Evidence::Fix(fix) => self.fix(fix),
         }
     }
 
     /// Words stay outside the fence, so that all that is in it can be pasted.
-    fn fix(&mut self, text: &str) {
-        if fix::spans_lines(text) {
-            return self.fenced("sh", text);
-        }
-        let lines: Vec<_> = text.lines().collect();
-        for run in lines.chunk_by(|one, next| fix::is_words(one) == fix::is_words(next)) {
-            let run = run.join("\n");
-            if fix::is_words(&run) {
-                self.paragraph(&prose(&run));
+    fn fix(&mut self, fix: &Fix) {
+        for run in fix.0.chunk_by(|one, next| one.is_prose() == next.is_prose()) {
+            if run[0].is_prose() {
+                self.paragraph(&prose(&Fix(run.to_vec()).to_string()));
             } else {
-                self.fenced(if fix::has_command(&run) { "sh" } else { "text" }, &run);
+                self.fenced("sh", &fix::script(run));
             }
         }
     }

@@ -9,8 +9,8 @@ use unicode_width::UnicodeWidthStr;
 use super::outline::{Block, Entry, Evidence, Fact, Outline, Row, Tone};
 use super::wrap::wrap;
 use super::{Report, excerpt};
-use crate::view::fix::{self, FixLine};
-use crate::view::{Gap, Line, LineKind};
+use crate::model::FixStep;
+use crate::view::{Fix, Gap, Line, LineKind};
 
 /// What the stream can show.
 #[derive(Clone, Copy, Debug)]
@@ -203,20 +203,21 @@ impl Page {
     }
 
     /// A command stays on one line however long it is: the terminal folds it, and it is copied whole.
-    fn fix(&mut self, margin: usize, fix: &str) {
-        if fix::spans_lines(fix) {
-            self.text.push('\n');
-            return self.line(0, fix, PLAIN);
-        }
-        for line in fix::lines(fix) {
-            match line {
-                FixLine::Words(words) => self.wrapped(margin, words, PLAIN),
-                FixLine::Comment(comment) => {
-                    for part in wrap(comment, self.room(margin + 2)) {
+    fn fix(&mut self, margin: usize, fix: &Fix) {
+        for step in &fix.0 {
+            match step {
+                FixStep::Prose(words) => self.wrapped(margin, words, PLAIN),
+                FixStep::Effect(effect) => {
+                    for part in effect.lines().flat_map(|line| wrap(line, self.room(margin + 2))).collect::<Vec<_>>() {
                         self.line(margin, format_args!("# {part}"), PLAIN);
                     }
                 }
-                FixLine::Verbatim(line) => self.line(margin, line, style(Tone::Info)),
+                // Indenting would change a quoted word that runs over a line's end.
+                FixStep::Command(command) if command.contains('\n') => {
+                    self.text.push('\n');
+                    self.line(0, command, PLAIN);
+                }
+                FixStep::Command(command) => self.line(margin, command, style(Tone::Info)),
             }
         }
     }

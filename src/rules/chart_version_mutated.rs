@@ -6,7 +6,7 @@
 use super::shared::flux_chart::{self, Rewrite};
 use super::shared::wording::field;
 use super::{Check, Findings};
-use crate::model::{Location, Mutation, NextApply, Origin, Path, Rule, SourceKind, Str, Trail};
+use crate::model::{Fix, Location, Mutation, NextApply, Origin, Path, Rule, SourceKind, Str, Trail};
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::helm::{self, Release};
 use crate::sources::{Member, Tool, flux};
@@ -79,8 +79,8 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     // The server takes any text for an image; it is the pull that fails.
     finding.next_apply(if broken.path.ends_with("image") { NextApply::Keeps } else { NextApply::Fails }).fix(
         match setting {
-            Some(setting) => format!("{in_chart}\nOr, in the HelmRelease's source, {setting}."),
-            None => in_chart,
+            Some(setting) => Fix::prose(in_chart).then_prose(format!("Or, in the HelmRelease's source, {setting}.")),
+            None => Fix::prose(in_chart),
         },
     );
 }
@@ -102,7 +102,8 @@ fn foresee(check: &Check, findings: &mut Findings) {
             "Note",
             "That fails only if the chart prints its version into a label, a name or an image tag as it is.",
         );
-        finding.fix(format!("In the chart, {SANITISE}\nOr {}.", setting.unwrap_or_default()));
+        let otherwise = format!("Or {}.", setting.unwrap_or_default());
+        finding.fix(Fix::prose(format!("In the chart, {SANITISE}")).then_prose(otherwise));
     }
 }
 

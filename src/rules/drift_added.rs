@@ -8,7 +8,7 @@ use super::shared::wording::{declarer, field, place_to_edit, subject};
 use super::shared::{delegation, next_apply};
 use super::{Check, Compared, Findings, fix, immutable_change};
 use crate::diff::{self, Difference, Kind, Owners, Ownership};
-use crate::model::{Actor, Finding, Manager, NextApply, Object, Path, Rule, SourceKind};
+use crate::model::{Actor, Finding, Fix, Manager, NextApply, Object, Path, Rule, SourceKind};
 use crate::sources::{Member, Source, managers};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -168,7 +168,7 @@ fn add_fix(check: &Check, object: &Compared, addition: &Difference, owners: &Own
         let edit = check.kubectl(&["edit"], &member.key, &member.api_version, &[]);
         let restarts = if addition.path.is_under("spec.template") { "; saving restarts the pods" } else { "" };
         let declarer = declarer(source);
-        finding
-            .fix(format!("{edit}\n# set it back to what {declarer} declares, or remove it if nothing does{restarts}"));
+        let effect = format!("set it back to what {declarer} declares, or remove it if nothing does{restarts}");
+        finding.fix(Fix::command(edit).effect(effect));
     }
 }

@@ -4,7 +4,7 @@
 
 use super::shared::wording::declarer;
 use super::{Check, Findings, ownership_conflict};
-use crate::model::{NextApply, Object, Rule, SourceKind, Value};
+use crate::model::{Fix, NextApply, Object, Rule, SourceKind, Value};
 use crate::sources::{argocd, claims};
 
 /// Each kind of source's ways to say that an object is to outlive it: an annotation or label, and text in its value.
@@ -46,14 +46,10 @@ fn report(check: &Check, object: &Object, findings: &mut Findings) {
         _ => format!("{key} is labelled as part of {}, but {} does not declare it.", source.id.name, declarer(source)),
     };
     let fix = match reason_not_to_delete(check, object, last_declared) {
-        None => format!(
-            "{}\n# deletes it; declare it again if it is still needed",
-            check.kubectl(&["delete"], key, &object.api_version, &[])
-        ),
-        Some(reason) => format!(
-            "{}\n# records that it is kept on purpose; {reason}, so whether to delete it is your call",
-            keep_command(check, object)
-        ),
+        None => Fix::command(check.kubectl(&["delete"], key, &object.api_version, &[]))
+            .effect("deletes it; declare it again if it is still needed"),
+        Some(reason) => Fix::command(keep_command(check, object))
+            .effect(format!("records that it is kept on purpose; {reason}, so whether to delete it is your call")),
     };
     let finding = findings.report(Rule::DriftOrphan, format!("{key} left behind"), message).fix(fix);
     let prunes = source.definition().is_some_and(|it| it.body.at("spec.syncPolicy.automated.prune").is_true());

@@ -113,9 +113,3 @@ impl Finding {
         self.object.as_ref().map(|(key, _)| key)
     }
 }
-
-impl From<String> for Fix {
-    fn from(text: String) -> Fix {
-        Fix { text, discreet: None, quotes_value: false }
-    }
-}

@@ -5,7 +5,7 @@ use super::shared::refusals;
 use super::shared::wording::{self, capitalised, declarer, only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
 use crate::diff::{self, Difference, Kind};
-use crate::model::{NextApply, Path, Rule, SourceKind, Step, Value};
+use crate::model::{Fix, NextApply, Path, Rule, SourceKind, Step, Value};
 use crate::sources::Applied;
 
 /// Group, kind, and its fields that cannot change.
@@ -107,7 +107,7 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
     }
 }
 
-fn fix(check: &Check, object: &Compared, field: &str) -> String {
+fn fix(check: &Check, object: &Compared, field: &str) -> Fix {
     let (source, member, live) = (check.source, object.member, &object.live.body);
     let key = &member.key;
     let keep =
@@ -117,7 +117,7 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     let deletes_claims =
         !keeps_pods && live.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete";
     if !key.is_disposable() || deletes_claims {
-        return format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind);
+        return Fix::prose(format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind));
     }
     let (what, effect) = match key.pod_template(live) {
         Some(_) if keeps_pods => ("", "; with --cascade=orphan its pods stay"),
@@ -129,14 +129,16 @@ fn fix(check: &Check, object: &Compared, field: &str) -> String {
     if !source.attempts.is_empty()
         && let Rollback::Safe(rollback) = check.rollback()
     {
-        return format!("For now, go back to what worked:\n{rollback}\n{keep}\n{recreate}.");
+        let for_now = Fix::prose("For now, go back to what worked:").then(rollback);
+        return for_now.then_prose(keep).then_prose(format!("{recreate}."));
     }
     // Nothing proves that the apply which would bring the object back will succeed.
     if source.controller.is_some() {
-        return format!("{keep}\n{recreate}.");
+        return Fix::prose(keep).then_prose(format!("{recreate}."));
     }
     let flags: &[&str] = if keeps_pods { &["--cascade=orphan"] } else { &[] };
-    format!("{keep}\n{recreate}:\n{}", check.kubectl(&["delete"], key, &member.api_version, flags))
+    let delete = check.kubectl(&["delete"], key, &member.api_version, flags);
+    Fix::prose(keep).then_prose(format!("{recreate}:")).then_command(delete)
 }
 
 /// Whether something added there cannot be removed.

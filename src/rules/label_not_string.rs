@@ -6,7 +6,7 @@
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::shared::{labels, refusals};
 use super::{Check, Findings};
-use crate::model::{Finding, Mark, NextApply, ObjectKey, Path, Rule, SourceKind, Step, Value};
+use crate::model::{Finding, Fix, Mark, NextApply, ObjectKey, Path, Rule, SourceKind, Step, Value};
 use crate::sources::Member;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -27,12 +27,8 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             let place = format!("{}.{}", place_to_edit(check.source, member), only_at_source(check.source));
             let finding = findings.report(Rule::LabelNotString, format!("{noun} {key} is not a string"), message);
             finding.at(member, &path).values(Some(label.value), None).time = check.source.applied;
-            let discreet = Some(format!("Quote it in {place}"));
-            finding.fix(crate::model::Fix {
-                text: format!("Quote it, as in `{key}: \"{written}\"`, in {place}"),
-                discreet,
-                quotes_value: true,
-            });
+            let fix = Fix::prose(format!("Quote it, as in `{key}: \"{written}\"`, in {place}"));
+            finding.fix(fix.or_discreetly(Fix::prose(format!("Quote it in {place}")), true));
             // Helm applies an item of a List all the same, without its labels.
             let has_been_applied = check.source.id.kind != SourceKind::File && check.source.failure.is_none();
             finding.next_apply(if has_been_applied { NextApply::Keeps } else { NextApply::Fails });

@@ -4,7 +4,7 @@
 //! fields that the server does not let anyone clear.
 
 use super::{Check, Findings};
-use crate::model::{LAST_APPLIED, NextApply, Path, Rule, SourceKind};
+use crate::model::{Fix, LAST_APPLIED, NextApply, Path, Rule, SourceKind};
 use crate::sources::last_applied;
 
 /// The built-in kinds that refuse an update without a resourceVersion, as all custom ones do.
@@ -55,7 +55,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         finding
             .at(member, &path)
             .next_apply(NextApply::Fails)
-            .fix(format!("{remove}\n# the next apply writes a fresh one"));
+            .fix(Fix::command(remove).effect("the next apply writes a fresh one"));
         finding.by(object.ownership.owners(&Path::of("metadata.annotations").field(LAST_APPLIED)).actor(|_| true));
         finding.notes.extend(is_export.then(|| ("Cause", "The output of kubectl get was applied back.".into())));
     }

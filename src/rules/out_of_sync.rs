@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::shared::wording::{capitalised, subject};
 use super::{Check, Findings};
-use crate::model::{Finding, ObjectKey, Rule, Severity, Str, some_of};
+use crate::model::{Finding, Fix, ObjectKey, Rule, Severity, Str, some_of};
 use crate::sources::Tool;
 use crate::sources::witness::PendingChange;
 
@@ -82,26 +82,26 @@ fn described(change: &PendingChange) -> String {
 }
 
 /// What an apply would change is unknown here, so the fix has the tool show that first.
-fn fix(check: &Check) -> String {
+fn fix(check: &Check) -> Fix {
     let source = check.source;
     match (source.tool(), source.definition()) {
-        (Some(Tool::Flux), Some(definition)) if source.is_suspended() => format!(
-            "Find out why it was suspended. To let the change through:\n{}\n# applies all that has changed in its source; pods that change restart",
-            check.flux("resume", definition, &[])
-        ),
+        (Some(Tool::Flux), Some(definition)) if source.is_suspended() => {
+            Fix::prose("Find out why it was suspended. To let the change through:").then(check.resume(definition))
+        }
         (Some(Tool::Flux), Some(definition)) => {
-            format!(
-                "See what it waits for, and whether Flux's controllers are running:\n{}",
-                check.describe(definition)
-            )
+            Fix::prose("See what it waits for, and whether Flux's controllers are running:")
+                .then_command(check.describe(definition))
         }
         (Some(Tool::Fleet), _) if source.is_suspended() => {
-            "Find out why the bundle or its cluster was paused, then set paused to false.".into()
+            Fix::prose("Find out why the bundle or its cluster was paused, then set paused to false.")
         }
-        (Some(Tool::Fleet), Some(definition)) => format!("See what Fleet reports:\n{}", check.describe(definition)),
-        _ => format!(
-            "See what differs, in Argo CD's UI or with `argocd app diff {}`. Then sync the Application, or change Git to match the cluster.",
+        (Some(Tool::Fleet), Some(definition)) => {
+            Fix::prose("See what Fleet reports:").then_command(check.describe(definition))
+        }
+        _ => Fix::prose(format!(
+            "See what differs, in Argo CD's UI or with `argocd app diff {}`. Then sync the Application, or change Git \
+            to match the cluster.",
             source.id
-        ),
+        )),
     }
 }

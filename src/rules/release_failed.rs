@@ -2,7 +2,7 @@
 
 use super::fix::Rollback;
 use super::{Check, Findings};
-use crate::model::{Rule, SourceKind};
+use crate::model::{Fix, Rule, SourceKind};
 use crate::sources::{Failure, argocd};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -36,17 +36,19 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     if let Some((origin, api_version)) = &failure.broken_origin {
         let describe = check.kubectl(&["describe"], origin, api_version, &[]);
         finding.object = Some((origin.clone(), api_version.clone()));
-        finding.fix(format!("Check the address, the revision and the credentials of {origin}:\n{describe}"));
+        let advice = format!("Check the address, the revision and the credentials of {origin}:");
+        finding.fix(Fix::prose(advice).then_command(describe));
         return;
     }
     let rollback = if declared.is_some() { check.rollback() } else { Rollback::Useless };
     finding.fix(match (rollback, source.tool()) {
-        (Rollback::Safe(command), _) => format!("{command}\n# then put the cause right before upgrading again"),
-        (Rollback::Harmful(harm), _) => format!("Put the cause right, and upgrade again. {harm}"),
+        (Rollback::Safe(fix), _) => fix.effect("then put the cause right before upgrading again"),
+        (Rollback::Harmful(harm), _) => format!("Put the cause right, and upgrade again. {harm}").into(),
         (Rollback::Useless, Some(tool)) => format!(
             "Put the cause right in the source that {} applies: it would undo a rollback or an edit made by hand.",
             tool.name()
-        ),
+        )
+        .into(),
         (Rollback::Useless, None) => "Put the cause right, and upgrade again.".into(),
     });
 }

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 
 use super::fix::Rollback;
 use super::{Check, Findings};
-use crate::model::{NextApply, Rule};
+use crate::model::{Fix, NextApply, Rule};
 use crate::sources::Member;
 
 /// Helm's own time-out is five minutes.
@@ -41,7 +41,9 @@ fn check_sync(check: &Check, findings: &mut Findings) {
     match awaited {
         Some(member) => {
             let describe = check.kubectl(&["describe"], &member.key, &member.api_version, &[]);
-            finding.on(member).fix(format!("See why it is not healthy:\n{describe}\n{terminate}"))
+            finding
+                .on(member)
+                .fix(Fix::prose("See why it is not healthy:").then_command(describe).then_prose(terminate))
         }
         None => finding.fix(format!("Put right what it waits for. {terminate}")),
     };
@@ -65,19 +67,19 @@ fn check_helm(check: &Check, findings: &mut Findings) {
     }
     let fix = match (status, check.rollback(), &source.controller) {
         ("uninstalling", ..) => {
-            "Find the object that cannot be deleted, often for a finalizer, and run helm uninstall again.".into()
+            Fix::prose("Find the object that cannot be deleted, often for a finalizer, and run helm uninstall again.")
         }
-        (_, Rollback::Safe(command), _) => format!("{command}\n# first make sure that no helm is still running"),
-        (_, Rollback::Harmful(harm), _) => format!(
+        (_, Rollback::Safe(fix), _) => fix.effect("first make sure that no helm is still running"),
+        (_, Rollback::Harmful(harm), _) => Fix::prose(format!(
             "Make sure that no helm is still running, then save and delete {}, and upgrade again. {harm}",
             newest.holder.key
-        ),
+        )),
         (_, Rollback::Useless, Some(controller)) => {
-            format!("See why {} stopped, and have it apply its source again.", controller.title)
+            Fix::prose(format!("See why {} stopped, and have it apply its source again.", controller.title))
         }
-        (_, Rollback::Useless, None) => format!(
+        (_, Rollback::Useless, None) => Fix::prose(format!(
             "Make sure that no helm is still running, then roll back to revision {number} itself, which finishes it."
-        ),
+        )),
     };
     let summary = format!("{} stuck at rev {number}", status.trim_start_matches("pending-"));
     let message =

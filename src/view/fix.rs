@@ -1,39 +1,53 @@
-//! Tells the lines of a fix apart, since words may be wrapped and commands must reach a shell as they are.
+//! A fix whose steps have been masked.
 
-const PROGRAMS: [&str; 5] = ["kubectl ", "helm ", "flux ", "argocd ", "kubedrift "];
+use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FixLine<'a> {
-    Words(&'a str),
-    /// Without its `# `.
-    Comment(&'a str),
-    /// A command, or an indented piece of a file.
-    Verbatim(&'a str),
+use serde::{Serialize, Serializer};
+
+use crate::mask::Text;
+use crate::model::FixStep;
+
+/// It prints, and serialises, as one step a line.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix(pub Vec<FixStep<Text>>);
+
+impl Fix {
+    pub fn has_command(&self) -> bool {
+        self.0.iter().any(|step| matches!(step, FixStep::Command(_)))
+    }
+
+    /// The text to paste. Beside a command, all else is a comment, so that a shell runs nothing but the commands.
+    pub fn for_clipboard(&self) -> String {
+        if self.has_command() { script(&self.0) } else { self.to_string() }
+    }
 }
 
-pub fn lines(fix: &str) -> impl Iterator<Item = FixLine<'_>> {
-    fix.lines().map(|line| match line.strip_prefix("# ") {
-        Some(comment) => FixLine::Comment(comment),
-        None if is_command(line) || line.starts_with([' ', '\t', '#']) => FixLine::Verbatim(line),
-        None => FixLine::Words(line),
-    })
+/// The steps as a shell script.
+pub fn script(steps: &[FixStep<Text>]) -> String {
+    let line = |step: &FixStep<Text>| match step {
+        FixStep::Command(command) => command.to_string(),
+        FixStep::Prose(text) | FixStep::Effect(text) => comment(text),
+    };
+    steps.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-pub fn is_words(fix: &str) -> bool {
-    lines(fix).all(|line| matches!(line, FixLine::Words(_)))
+/// Cluster text may hold a line feed, which would end the comment.
+fn comment(text: &str) -> String {
+    format!("# {}", text.replace('\n', "\n# "))
 }
 
-pub fn has_command(fix: &str) -> bool {
-    fix.lines().any(is_command)
+impl fmt::Display for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = |step: &FixStep<Text>| match step {
+            FixStep::Prose(text) | FixStep::Command(text) => text.to_string(),
+            FixStep::Effect(text) => comment(text),
+        };
+        f.write_str(&self.0.iter().map(line).collect::<Vec<_>>().join("\n"))
+    }
 }
 
-/// Whether a quote or a here-document runs over a line's end, so that indenting would change the command.
-pub fn spans_lines(fix: &str) -> bool {
-    let runs_on = |line: &str| line.contains("<<") || shlex::split(line.trim_end_matches('\\')).is_none();
-    fix.contains('\n') && fix.lines().any(|line| is_command(line) && runs_on(line))
-}
-
-fn is_command(line: &str) -> bool {
-    let runs_program = |part: &str| PROGRAMS.iter().any(|program| part.trim_start().starts_with(program));
-    !line.starts_with('#') && line.split(['|', '&']).any(runs_program)
+impl Serialize for Fix {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }

@@ -11,6 +11,7 @@ pub use answer::{
     TimelineEntry, TimelineKind, is_routine,
 };
 pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
+pub use fix::Fix;
 pub use overview::{
     Actor, Coverage, Finding, Freshness, Gap, Location, Mark, Mutation, ObjectName, Overview, Snippet, Source, Unready,
 };

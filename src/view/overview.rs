@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::format::count;
-use super::{Field, Health, Line};
+use super::{Field, Fix, Health, Line};
 use crate::mask::{Shown, Text};
 use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId};
 
@@ -143,8 +143,7 @@ pub struct Finding {
     pub notes: Vec<(&'static str, Text)>,
     pub mark: Option<Mark>,
     pub mutation: Option<Mutation>,
-    /// An edit in words, or shell commands with `#` comments. It may take several lines.
-    pub fix: Option<Text>,
+    pub fix: Option<Fix>,
     pub time: Option<Timestamp>,
 }
 

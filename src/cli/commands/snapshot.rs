@@ -43,7 +43,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let gaps =
         if overview.is_complete() { String::new() } else { format!(" and {}", count(overview.gaps.len(), "gap")) };
     let notes: String = overview.notes.iter().flat_map(|note| ["note: ", note, "\n"]).collect();
-    let quoted = shlex::try_quote(&file)?;
+    let quoted = shell_word(&file);
     console::print(format!(
         "{notes}Saved {releases}{gaps} in {file}, with secrets masked. It holds:\n{contents}Open it with: kubedrift --from {quoted}\n"
     ))?;

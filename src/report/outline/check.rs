@@ -74,7 +74,7 @@ fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], health: Option<String
     facts.extend(finding.notes.iter().map(|(heading, note)| prose(heading, &**note)));
     facts.extend(finding.outlook().map(|outlook| prose("Next", outlook)));
     facts.extend(health.map(|health| prose("Health", health)));
-    let fix = finding.fix.as_deref().filter(|_| causes.iter().all(|cause| cause.fix != finding.fix));
+    let fix = finding.fix.as_ref().filter(|_| causes.iter().all(|cause| cause.fix != finding.fix));
     facts.extend(fix.map(|fix| ("Fix".into(), Evidence::Fix(fix))));
     facts
 }

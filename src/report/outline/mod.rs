@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use super::{Report, source_name};
 use crate::model::{Severity, SourceKind};
 use crate::view::format::{count, utc};
-use crate::view::{Freshness, Gap, Line, Mark, Overview, Snippet, Source};
+use crate::view::{Fix, Freshness, Gap, Line, Mark, Overview, Snippet, Source};
 
 pub struct Outline<'a> {
     pub command: &'static str,
@@ -70,7 +70,7 @@ pub enum Evidence<'a> {
     Diff(&'a [Line]),
     Mark(&'a Mark),
     Snippet(&'a Snippet, Option<&'a Mark>),
-    Fix(&'a str),
+    Fix(&'a Fix),
 }
 
 pub struct Verdict {

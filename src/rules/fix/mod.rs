@@ -5,17 +5,15 @@
 mod patch;
 mod rollback;
 
-use std::borrow::Cow;
-
 pub use patch::restore;
 pub use rollback::Rollback;
 
 use super::Check;
 use super::shared::wording::place_to_edit;
 use crate::diff::{Difference, Kind};
-use crate::model::{Object, ObjectKey, SourceKind, split_api_version};
+use crate::model::{Fix, Object, ObjectKey, SourceKind, shell_word, split_api_version};
 use crate::sources::helm::record::Storage;
-use crate::sources::{Member, Tool};
+use crate::sources::{Controller, Member, Tool};
 
 /// The cluster that commands are aimed at.
 #[derive(Default)]
@@ -33,7 +31,13 @@ impl Target<'_> {
             ("-n", Some(namespace).filter(|it| !it.is_empty())),
         ];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten();
-        [program].into_iter().chain(flags).chain(arguments.iter().copied()).map(quoted).collect::<Vec<_>>().join(" ")
+        [program]
+            .into_iter()
+            .chain(flags)
+            .chain(arguments.iter().copied())
+            .map(shell_word)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -64,7 +68,7 @@ impl Check<'_> {
     }
 
     /// `flux VERB KIND NAME FLAGS...`
-    pub(super) fn flux(&self, verb: &str, definition: &Object, flags: &[&str]) -> String {
+    fn flux(&self, verb: &str, definition: &Object, flags: &[&str]) -> String {
         let key = &definition.key;
         self.target.command("flux", &key.namespace, &[&[verb, &key.kind.to_lowercase(), &key.name], flags].concat())
     }
@@ -74,49 +78,55 @@ impl Check<'_> {
     }
 
     /// Has the source apply a member again, for where a command cannot carry the value.
-    pub(super) fn reapply(&self, member: &Member) -> String {
+    pub(super) fn reapply(&self, member: &Member) -> Fix {
         let source = self.source;
         match (source.id.kind, &source.controller) {
             (SourceKind::Kubectl, _) => self.reapply_with_kubectl(member),
-            (SourceKind::File, _) => "Apply the file, or change it to match the cluster.".into(),
-            (_, Some(controller)) => match (controller.definition, self.controllers_values(&self.declared)) {
-                (_, Some(values)) => {
-                    format!("Have {} apply its source again. That overwrites {values}.", controller.title)
-                }
-                (Some(definition), None) if controller.tool == Tool::Flux => self.reapply_with_flux(definition),
-                _ => format!("Have {} apply its source again.", controller.title),
-            },
+            (SourceKind::File, _) => Fix::prose("Apply the file, or change it to match the cluster."),
+            (_, Some(controller)) => self.reapply_with_controller(controller),
             (_, None) => match self.rollback() {
-                Rollback::Safe(command) => command,
-                Rollback::Harmful(harm) => {
-                    format!("Put {} back by hand, from `helm get manifest` and with Helm's labels. {harm}", member.key)
-                }
-                Rollback::Useless => "Upgrade the release, with the same chart and values.".into(),
+                Rollback::Safe(fix) => fix,
+                Rollback::Harmful(harm) => Fix::prose(format!(
+                    "Put {} back by hand, from `helm get manifest` and with Helm's labels. {harm}",
+                    member.key
+                )),
+                Rollback::Useless => Fix::prose("Upgrade the release, with the same chart and values."),
             },
         }
     }
 
-    fn reapply_with_kubectl(&self, member: &Member) -> String {
+    fn reapply_with_kubectl(&self, member: &Member) -> Fix {
         let manifest = self.kubectl(&["apply", "view-last-applied"], &member.key, &member.api_version, &[]);
         let own = self.declared.iter().filter(|object| object.member.key == member.key);
         if let Some(values) = self.controllers_values(own) {
-            return format!(
-                "{manifest}\n# shows the value to put back by hand; applying all of it would overwrite {values}"
-            );
+            return Fix::command(manifest)
+                .effect(format!("shows the value to put back by hand; applying all of it would overwrite {values}"));
         }
         let apply = self.target.command("kubectl", &member.key.namespace, &["apply", "-f", "-"]);
-        format!("{manifest} | {apply}\n# applies its last manifest again; pods that change restart")
+        Fix::command(format!("{manifest} | {apply}"))
+            .effect("applies its last manifest again; pods that change restart")
     }
 
-    fn reapply_with_flux(&self, definition: &Object) -> String {
-        if self.source.is_suspended() {
-            let resume = self.flux("resume", definition, &[]);
-            return format!(
-                "{resume}\n# applies all that has changed in its source since it was suspended; pods restart"
-            );
+    fn reapply_with_controller(&self, controller: &Controller) -> Fix {
+        let advice = format!("Have {} apply its source again.", controller.title);
+        if let Some(values) = self.controllers_values(&self.declared) {
+            return Fix::prose(format!("{advice} That overwrites {values}."));
         }
-        let force: &[&str] = if self.source.id.kind == SourceKind::Helm { &["--force"] } else { &[] };
-        format!("{}\n# applies its source again; pods that change restart", self.flux("reconcile", definition, force))
+        match (controller.tool, controller.definition) {
+            (Tool::Flux, Some(definition)) if controller.is_suspended => self.resume(definition),
+            (Tool::Flux, Some(definition)) => {
+                // Without the flag, Flux upgrades a release only when its chart or its values have changed.
+                let force: &[&str] = if definition.key.kind == "HelmRelease" { &["--force"] } else { &[] };
+                Fix::command(self.flux("reconcile", definition, force))
+                    .effect("applies its source again; pods that change restart")
+            }
+            _ => Fix::prose(advice),
+        }
+    }
+
+    pub(super) fn resume(&self, definition: &Object) -> Fix {
+        Fix::command(self.flux("resume", definition, &[]))
+            .effect("applies all that has changed in its source since it was suspended; pods that change restart")
     }
 }
 
@@ -129,15 +139,6 @@ pub fn hand_over(check: &Check, member: &Member, difference: &Difference, progra
     format!(
         "If {program} is meant to manage this field, {remedy}. If not, stop {program} first: it may write it again."
     )
-}
-
-/// Quoted only where a shell would need it, so that ordinary commands stay easy to read.
-fn quoted(word: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@,+=".contains(c);
-    if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) {
-        return word.into();
-    }
-    format!("'{}'", word.replace('\'', r"'\''")).into()
 }
 
 #[cfg(test)]

@@ -28,58 +28,89 @@ const DELETION_POLICIES: &[&str] =
     &["persistentVolumeReclaimPolicy", "persistentVolumeClaimRetentionPolicy", "deletionPolicy", "deletionProtection"];
 
 pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_apply: NextApply) -> Fix {
-    let (member, path) = (object.member, &difference.live_path);
-    let kubectl = |verb: &[&str], arguments: &[&str]| check.kubectl(verb, &member.key, &member.api_version, arguments);
-    let by_hand = || {
-        let change = if difference.declared.is_some() { "set it back to its declared value" } else { "remove it" };
-        format!("{}\n# find {} and {change}", kubectl(&["edit"], &[]), difference.path)
-    };
+    let (source, member) = (check.source, object.member);
     if let Some(risk) = risk_to_data(object, difference) {
-        let place = place_to_edit(check.source, member);
-        return format!("Undoing this {risk}. If it is meant to stay, declare it in {place}.").into();
+        let place = place_to_edit(source, member);
+        return Fix::prose(format!("Undoing this {risk}. If it is meant to stay, declare it in {place}."));
     }
-    let discreet = if next_apply == NextApply::Keeps { by_hand() } else { check.reapply(member) };
-    if check.source.id.kind == SourceKind::File && next_apply != NextApply::Keeps {
-        return discreet.into();
+    let discreet =
+        if next_apply == NextApply::Keeps { by_hand(check, object, difference) } else { check.reapply(member) };
+    if source.id.kind == SourceKind::File && next_apply != NextApply::Keeps {
+        return discreet;
     }
 
-    let (mut quotes_value, mut comment) = (difference.declared.is_some(), String::new());
-    let command = shorthand(object, difference, kubectl).unwrap_or_else(|| {
-        if let Some(json) = deletion(&object.live.body, difference).filter(|_| member.key.is_built_in()) {
-            return kubectl(&["patch"], &["--type", "strategic", "-p", &json]);
+    let command = command(check, object, difference);
+    let is_secret_data = member.key.is_secret() && difference.live_path.is_under("data");
+    let fix = if command.quotes_value && (command.text.len() > MAX_COMMAND || is_secret_data) {
+        discreet
+    } else {
+        let effects = effects(check, object, difference, next_apply, &command);
+        effects.into_iter().fold(Fix::command(command.text), Fix::effect).or_discreetly(discreet, command.quotes_value)
+    };
+    match source.tool() {
+        Some(tool) => fix.effect(format!("to keep the change, make it in the source that {} applies", tool.name())),
+        None if source.id.kind == SourceKind::Helm => {
+            fix.effect("to keep the change, put it in the chart or its values")
         }
-        quotes_value |= is_unnamed_item(difference);
-        if shifts_another(object, difference) {
-            comment += "\n# moves the list's later items, so check again before you fix those";
-        }
-        let (kind, json) = patch(object, difference);
-        kubectl(&["patch"], &["--type", kind, "-p", &json])
-    });
-    if member.key.group != "batch"
-        && member.key.pod_template(&object.live.body).is_some()
-        && path.is_under("spec.template")
-    {
-        comment += "\n# restarts the pods";
+        None => fix,
     }
-    if member.key.is_secret() && difference.kind == Kind::Added && path.is_under("data") {
-        comment += "\n# deletes the key, so save its value first if this is the only copy";
+}
+
+struct Command {
+    text: String,
+    quotes_value: bool,
+    /// Whether it finds list items by their position.
+    is_positional: bool,
+}
+
+fn command(check: &Check, object: &Compared, difference: &Difference) -> Command {
+    let member = object.member;
+    let kubectl = |verb: &[&str], arguments: &[&str]| check.kubectl(verb, &member.key, &member.api_version, arguments);
+    let quotes_value = difference.declared.is_some();
+    if let Some(text) = shorthand(object, difference, kubectl) {
+        return Command { text, quotes_value, is_positional: false };
+    }
+    if member.key.is_built_in()
+        && let Some(json) = deletion(&object.live.body, difference)
+    {
+        let text = kubectl(&["patch"], &["--type", "strategic", "-p", &json]);
+        return Command { text, quotes_value, is_positional: false };
+    }
+    let (kind, json) = patch(object, difference);
+    let text = kubectl(&["patch"], &["--type", kind, "-p", &json]);
+    Command { text, quotes_value: quotes_value || is_unnamed_item(difference), is_positional: true }
+}
+
+fn by_hand(check: &Check, object: &Compared, difference: &Difference) -> Fix {
+    let change = if difference.declared.is_some() { "set it back to its declared value" } else { "remove it" };
+    Fix::command(check.kubectl(&["edit"], &object.member.key, &object.member.api_version, &[]))
+        .effect(format!("find {} and {change}", difference.path))
+}
+
+/// What the command does besides putting the field back.
+fn effects(
+    check: &Check,
+    object: &Compared,
+    difference: &Difference,
+    next_apply: NextApply,
+    command: &Command,
+) -> Vec<&'static str> {
+    let (key, path) = (&object.member.key, &difference.live_path);
+    let mut effects = Vec::new();
+    if command.is_positional && shifts_another(object, difference) {
+        effects.push("moves the list's later items, so check again before you fix those");
+    }
+    if key.group != "batch" && key.pod_template(&object.live.body).is_some() && path.is_under("spec.template") {
+        effects.push("restarts the pods");
+    }
+    if key.is_secret() && difference.kind == Kind::Added && path.is_under("data") {
+        effects.push("deletes the key, so save its value first if this is the only copy");
     }
     // The server then holds kubectl's value against any other, even the declared one in another spelling.
     if next_apply::can_conflict(check.source) && next_apply != NextApply::Keeps {
-        comment += "\n# kubectl still owns the field, so helm upgrade may need --force-conflicts";
+        effects.push("kubectl still owns the field, so helm upgrade may need --force-conflicts");
     }
-    let keep = match check.source.tool() {
-        Some(tool) => format!("\n# to keep the change, make it in the source that {} applies", tool.name()),
-        None if check.source.id.kind == SourceKind::Helm => {
-            "\n# to keep the change, put it in the chart or its values".into()
-        }
-        None => String::new(),
-    };
-    let (text, discreet) = (format!("{command}{comment}{keep}"), discreet + &keep);
-    if quotes_value && (command.len() > MAX_COMMAND || member.key.is_secret() && path.is_under("data")) {
-        return discreet.into();
-    }
-    Fix { text, discreet: Some(discreet), quotes_value }
+    effects
 }
 
 /// What undoing the edit would put at stake, where someone made it to protect data.

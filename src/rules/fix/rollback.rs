@@ -1,15 +1,14 @@
 //! Whether applying the declared revision again is safe to propose.
 
 use crate::diff::{Difference, Kind};
-use crate::model::{Manager, Value, some_of};
+use crate::model::{Fix, Manager, Value, some_of};
 use crate::rules::shared::next_apply;
 use crate::rules::shared::wording::field;
 use crate::rules::{Check, Compared};
 use crate::sources::managers;
 
 pub enum Rollback {
-    /// The command, and what it does.
-    Safe(String),
+    Safe(Fix),
     /// A sentence that says what it would destroy.
     Harmful(String),
     /// There is no revision to go back to, or a controller would undo it.
@@ -44,9 +43,8 @@ impl Check<'_> {
         let names: Vec<_> = dropped.iter().map(ToString::to_string).collect();
         let deletes = if names.is_empty() { String::new() } else { format!(" and deletes {}", names.join(", ")) };
         let command = self.helm("rollback", &[&[&*revision], flags].concat());
-        Rollback::Safe(format!(
-            "{command}\n# resets all that revision {revision} declares{deletes}; pods that change restart"
-        ))
+        let effect = format!("resets all that revision {revision} declares{deletes}; pods that change restart");
+        Rollback::Safe(Fix::command(command).effect(effect))
     }
 
     /// The values of other programs that applying these objects again would overwrite, in words.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::lines;
 use crate::mask::{Mask, Text};
-use crate::model::{self, Finding, FindingId, Origin, Path, Rule};
+use crate::model::{self, Finding, FindingId, FixStep, Origin, Path, Rule};
 use crate::sources::Source;
 use crate::view::{self, Field, ObjectName, Side};
 use crate::yaml;
@@ -81,10 +81,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
     let mut lines = if sides.contains(&None) { Vec::new() } else { lines::of_long_values(sides) };
     let more_lines = lines.drain(lines.len().min(MOST_LINES)..).filter(view::Line::is_change).count();
     lines.shrink_to_fit();
-    let fix = raw.fix.as_ref().map(|fix| match (mask.text(&fix.text), &fix.discreet) {
-        (text, Some(discreet)) if holds_secret && fix.quotes_value || *text != fix.text => mask.text(discreet),
-        (text, _) => text,
-    });
+    let fix = raw.fix.as_ref().map(|fix| self::fix(fix, holds_secret, mask));
     let side = if raw.rule == Rule::DriftAdded { Side::Live } else { Side::Declared };
     view::Finding {
         id,
@@ -118,6 +115,17 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         }),
         fix,
         time: raw.time,
+    }
+}
+
+/// A command with a hidden word in it would write that word, so the fix falls back on its discreet wording.
+fn fix(raw: &model::Fix, holds_secret: bool, mask: &Mask) -> view::Fix {
+    let masked = |steps: &[FixStep]| steps.iter().map(|step| step.map(|text| mask.text(text))).collect::<Vec<_>>();
+    let steps = masked(&raw.steps);
+    let is_altered = steps.iter().zip(&raw.steps).any(|(shown, raw)| **shown.text() != **raw.text());
+    match &raw.discreet {
+        Some(discreet) if is_altered || holds_secret && raw.quotes_value => view::Fix(masked(discreet)),
+        _ => view::Fix(steps),
     }
 }
 

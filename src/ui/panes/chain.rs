@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::list::Words;
 use super::{Focus, Outcome};
-use crate::mask::Text;
 use crate::model::{FindingId, Rule, SourceId};
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
-use crate::view::{Finding, Source, format};
+use crate::view::{Finding, Fix, Source, format};
 
 /// A finding's position in the overview.
 #[derive(Clone, Copy)]
@@ -100,7 +99,7 @@ impl<'a> Link<'a> {
     }
 
     /// Its own fix, or else the first in its chain.
-    pub fn fix(self) -> Option<&'a Text> {
+    pub fn fix(self) -> Option<&'a Fix> {
         self.finding().fix.as_ref().or_else(|| self.root().chain().iter().find_map(|finding| finding.fix.as_ref()))
     }
 

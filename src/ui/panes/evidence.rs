@@ -3,10 +3,10 @@
 use ratatui::text::Span;
 
 use super::chain::Link;
+use crate::model::FixStep;
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::Detail;
-use crate::view::fix::{self, FixLine};
 use crate::view::{Finding, format};
 
 /// More of a value would push the fix out of reach, and the Diff pane has all of it.
@@ -59,13 +59,12 @@ pub fn with_health(link: Link, health: Option<String>, data: &Data, detail: &mut
 
 pub fn fix(link: Link, detail: &mut Detail) {
     let mut label = Span::styled("Fix", theme::GOOD.patch(theme::STRONG));
-    for line in link.fix().into_iter().flat_map(|fix| fix::lines(fix)) {
+    for step in link.fix().into_iter().flat_map(|fix| &fix.0) {
         let label = std::mem::take(&mut label);
-        match line {
-            FixLine::Words(words) => detail.item(&label, words, theme::PLAIN),
-            FixLine::Comment(comment) => detail.item(&label, &format!("# {comment}"), theme::DOUBTFUL),
-            FixLine::Verbatim(command) if fix::has_command(command) => detail.command(&label, command),
-            FixLine::Verbatim(code) => detail.code(&label, code),
+        match step {
+            FixStep::Prose(words) => detail.item(&label, words, theme::PLAIN),
+            FixStep::Effect(effect) => detail.item(&label, &format!("# {effect}"), theme::DOUBTFUL),
+            FixStep::Command(command) => detail.command(&label, command),
         }
     }
 }

@@ -10,20 +10,13 @@ use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::theme;
 use crate::ui::widgets::Detail;
-use crate::view::fix::{self, FixLine};
 
 pub struct Explanation(pub SourceId, pub FindingId);
 
 impl Explanation {
     /// What `c` copies. Words among commands become comments, so that a shell does not run them.
     pub fn fix(&self, data: &Data) -> Option<String> {
-        let text = self.link(data)?.fix()?;
-        let is_for_a_shell = fix::has_command(text) && !fix::spans_lines(text);
-        let lines = text.lines().zip(fix::lines(text)).map(|(line, kind)| match kind {
-            FixLine::Words(words) if is_for_a_shell => format!("# {words}"),
-            _ => line.to_owned(),
-        });
-        Some(lines.collect::<Vec<_>>().join("\n"))
+        Some(self.link(data)?.fix()?.for_clipboard())
     }
 
     fn link<'a>(&self, data: &'a Data) -> Option<Link<'a>> {

@@ -103,8 +103,8 @@ impl Detail {
         self.code(label, &rows.take(self.limit).collect::<Vec<_>>().join("\n"));
     }
 
-    /// A piece of a file.
-    pub fn code(&mut self, label: &Span, text: &str) {
+    /// Text that is never wrapped at its spaces.
+    fn code(&mut self, label: &Span, text: &str) {
         self.block(label, (self.label_width, HANG), text, theme::STRONG, &[]);
     }
 

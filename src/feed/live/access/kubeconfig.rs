@@ -103,7 +103,7 @@ impl UserEntry {
         if let Some(file) = &file {
             words.extend(["--kubeconfig", file]);
         }
-        shlex::try_join(words).unwrap_or_else(|_| "kubectl".into())
+        words.into_iter().map(crate::model::shell_word).collect::<Vec<_>>().join(" ")
     }
 }
 
