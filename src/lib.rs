@@ -3,10 +3,14 @@
 pub mod cli;
 mod diff;
 pub mod feed;
+mod health;
 mod mask;
 pub mod model;
+mod present;
+mod query;
 mod report;
 mod rules;
+pub mod session;
 pub mod sources;
 pub mod state;
 pub mod ui;

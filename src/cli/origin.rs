@@ -11,7 +11,8 @@ use crate::feed::archive::Archive;
 use crate::feed::live::{self, ConnectOptions, Mode};
 use crate::feed::{self, Identity, OpenFeed};
 use crate::model::some_of;
-use crate::state::{Options, Purpose, Scope, Session, Update};
+use crate::session::{Session, Update};
+use crate::state::{Options, Purpose, Scope};
 
 const DEMO: &[u8] = include_bytes!("../../assets/demo.kdsnap");
 

@@ -14,7 +14,8 @@ use super::release::Release;
 use crate::feed::Identity;
 use crate::feed::live::Mode;
 use crate::model::SourceId;
-use crate::state::{Purpose, Session, Update};
+use crate::session::{Session, Update};
+use crate::state::Purpose;
 use crate::view::{Answer, Coverage, Overview, Question};
 
 /// A quick run shows no progress at all.

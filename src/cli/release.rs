@@ -12,8 +12,6 @@ use crate::model::{SourceId, SourceKind, Str};
 use crate::state::Scope;
 use crate::view::{Overview, Source};
 
-const KINDS: [SourceKind; 4] = [SourceKind::Helm, SourceKind::Argocd, SourceKind::Flux, SourceKind::Kubectl];
-
 /// `[KIND:][NAMESPACE/]NAME`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Release {
@@ -91,8 +89,10 @@ impl FromStr for Release {
     fn from_str(text: &str) -> Result<Release, String> {
         let (kind, rest) = text.split_once(':').map_or((None, text), |(kind, rest)| (Some(kind), rest));
         let known = |name| {
-            let kind = KINDS.into_iter().find(|kind| kind.name() == name);
-            kind.ok_or_else(|| format!("the kind before `:` is one of {}", KINDS.map(SourceKind::name).join(", ")))
+            let mut kinds = SourceKind::ALL.into_iter().filter(|kind| !kind.is_proposed());
+            let names: Vec<_> = kinds.clone().map(SourceKind::name).collect();
+            let kind = kinds.find(|kind| kind.name() == name);
+            kind.ok_or_else(|| format!("the kind before `:` is one of {}", names.join(", ")))
         };
         let (namespace, name) = match rest.split_once('/') {
             Some(("", name)) => (Some(Str::default()), name),

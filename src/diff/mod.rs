@@ -5,6 +5,7 @@
 
 mod additions;
 mod defaults;
+pub mod edits;
 mod lists;
 mod ownership;
 pub mod quantity;

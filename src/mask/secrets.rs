@@ -65,7 +65,9 @@ impl Secrets {
     }
 
     pub fn learn_record(&mut self, record: &Record) {
-        for name in [&record.name, &record.namespace, &record.status, &record.chart.name, &record.chart.version] {
+        for name in
+            [&record.name, &record.namespace, &record.status.name().into(), &record.chart.name, &record.chart.version]
+        {
             self.learn_name(name);
         }
         self.learn_values(&record.values);

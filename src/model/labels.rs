@@ -10,6 +10,8 @@ const MAX_PREFIX: usize = 253;
 pub struct Violation {
     pub range: Range<usize>,
     pub reason: String,
+    /// The character that is not allowed, where that is the fault.
+    pub forbidden: Option<char>,
 }
 
 pub fn check_value(value: &str) -> Result<(), Violation> {
@@ -34,11 +36,13 @@ fn check_name(name: &str, offset: usize) -> Result<(), Violation> {
 
 /// `text` starts at `offset`. It may hold `inner` characters, but not start or end with one.
 fn check(text: &str, offset: usize, is_edge: fn(char) -> bool, inner: &str, max: usize) -> Result<(), Violation> {
-    let violation =
-        |range: Range<usize>, reason| Err(Violation { range: offset + range.start..offset + range.end, reason });
+    let violation = |range: Range<usize>, reason| {
+        Err(Violation { range: offset + range.start..offset + range.end, reason, forbidden: None })
+    };
     if let Some((at, c)) = text.char_indices().find(|(_, c)| !is_edge(*c) && !inner.contains(*c)) {
         let what = if c == ' ' { "a space".into() } else { format!("\"{c}\"") };
-        return violation(at..at + c.len_utf8(), format!("{what} is not allowed"));
+        let (range, reason) = (offset + at..offset + at + c.len_utf8(), format!("{what} is not allowed"));
+        return Err(Violation { range, reason, forbidden: Some(c) });
     }
     match text.len() {
         0 => violation(0..0, "a part is empty".into()),

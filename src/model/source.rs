@@ -43,6 +43,9 @@ impl fmt::Display for SourceId {
 }
 
 impl SourceKind {
+    pub const ALL: [SourceKind; 5] =
+        [SourceKind::Helm, SourceKind::Argocd, SourceKind::Flux, SourceKind::Kubectl, SourceKind::File];
+
     pub fn name(self) -> &'static str {
         match self {
             SourceKind::Helm => "helm",

@@ -2,18 +2,18 @@
 
 use super::shared::wording::{declarer, place_to_edit};
 use super::{Check, Findings};
-use crate::model::{NextApply, Path, Rule, SourceKind};
+use crate::model::{NextApply, Path, Rule};
 use crate::sources::Member;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
     // Last-applied only says what was applied once; the file may have moved on.
-    if ![SourceKind::Helm, SourceKind::File].contains(&source.id.kind) {
+    if source.release.is_none() && !source.is_proposed() {
         return;
     }
     let Some(discovery) = check.cluster.discovery().present() else { return };
     for member in source.members.iter().filter(|member| !member.is_served && member.declared.is_some()) {
-        if source.id.kind == SourceKind::File && source.members.iter().any(|definition| defines(definition, member)) {
+        if source.is_proposed() && source.members.iter().any(|definition| defines(definition, member)) {
             continue;
         }
         let (key, api_version) = (&member.key, &member.api_version);
@@ -24,7 +24,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             None if key.is_built_in() => format!("Remove it from {}.", place_to_edit(source, member)),
             None => format!("Install the CustomResourceDefinition of {}, or stop declaring the object.", key.kind),
         };
-        let stored = if source.id.kind == SourceKind::Helm {
+        let stored = if source.release.is_some() {
             " Helm reads the stored manifest before any upgrade, so rewrite that too, as the helm-mapkubeapis plugin does."
         } else {
             ""

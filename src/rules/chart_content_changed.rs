@@ -10,7 +10,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let Some(release) = &source.release else { return };
     let (Some(newest), Some(previous)) = (release.newest_record.clone().present(), release.previous) else { return };
     let (new, old) = (&newest.chart, &previous.chart);
-    if (&new.name, &new.version) != (&old.name, &old.version) || newest.status.starts_with("uninstall") {
+    if (&new.name, &new.version) != (&old.name, &old.version) || newest.status.is_uninstall() {
         return;
     }
 
@@ -21,7 +21,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let has_values_files = source.definition().is_some_and(|it| !it.body.at("spec.chart.spec.valuesFiles").is_zero())
         || source.tool() == Some(Tool::Flux)
             && (matches!(check.cluster.definition(&source.id), Lookup::Unavailable(_))
-                || flux_chart::likely_setting(&new.version).is_some_and(|it| it.contains("valuesFiles")));
+                || flux_chart::likely_setting(&new.version).is_some_and(|it| it.has_values_files));
     // `--reuse-values` makes the last revision's merged values the defaults.
     let is_reused = old.merged_digest == new.defaults_digest || old.merged_digest == new.merged_digest;
     if new.defaults_digest != old.defaults_digest && !is_reused && !has_values_files {

@@ -3,10 +3,10 @@
 //! Flux appends `+...` to the version, and a label, a name or an image tag cannot hold a `+`. Authors publish such
 //! versions too, so the `+` alone proves nothing.
 
-use super::shared::flux_chart::{self, Rewrite};
+use super::shared::flux_chart::{self, LikelySetting, Rewrite};
 use super::shared::wording::field;
 use super::{Check, Findings};
-use crate::model::{Fix, Location, Mutation, NextApply, Origin, Path, Rule, SourceKind, Str, Trail};
+use crate::model::{Fix, Location, Mutation, NextApply, Origin, Path, Rule, Str, Trail};
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::helm::{self, Release};
 use crate::sources::{Member, Tool, flux};
@@ -22,7 +22,7 @@ struct Landing<'a> {
 }
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
-    if check.source.id.kind == SourceKind::File {
+    if check.source.is_proposed() {
         return foresee(check, findings);
     }
     let Some((release, record)) = check.source.release.as_ref().and_then(|release| Some((release, release.wanted()?)))
@@ -41,7 +41,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let likely = flux_chart::likely_setting(to).filter(|_| check.source.tool() == Some(Tool::Flux));
     let (cause, setting) = match (rewrites.as_deref(), likely) {
         (Some(rewrites @ [_, ..]), Some(_)) => explain(rewrites),
-        (None, Some(setting)) => {
+        (None, Some(LikelySetting { name: setting, .. })) => {
             (format!("it looks like the suffix that Flux adds for {setting}"), Some(format!("do without {setting}")))
         }
         _ => match plain_revision(check, release, record, base) {

@@ -8,7 +8,8 @@ use super::shared::wording::{declarer, field, place_to_edit, subject};
 use super::shared::{delegation, next_apply};
 use super::{Check, Compared, Findings, fix, immutable_change};
 use crate::diff::{self, Difference, Kind, Owners, Ownership};
-use crate::model::{Actor, Finding, Fix, Manager, NextApply, Object, Path, Rule, SourceKind};
+use crate::model::{Actor, Finding, Fix, Manager, NextApply, Object, Path, Rule};
+use crate::sources::profile;
 use crate::sources::{Member, Source, managers};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -70,7 +71,7 @@ fn is_scaled_by_nobody(check: &Check, object: &Compared) -> bool {
     let owners = object.ownership.owners(&Path::of("spec.replicas"));
     // Before 1.22 a scaling left the field with whoever had it, which for a default is the applier.
     let has_stale_owner = object.member.declared.is_some()
-        && check.source.id.kind != SourceKind::File
+        && !check.source.is_proposed()
         && check.source.attempts.is_empty()
         && check.cluster.is_older_than(22)
         && owners.only(|manager| check.source.is_applier(manager));
@@ -162,7 +163,10 @@ fn add_fix(check: &Check, object: &Compared, addition: &Difference, owners: &Own
     } else if member.declared.is_some() {
         finding.next_apply(outcome).fix(fix::restore(check, object, addition, outcome));
         finding.notes.extend(next_apply::surprise(check, member, addition, outcome).map(|text| ("Note", text.into())));
-    } else if source.id.kind == SourceKind::Flux && outcome == NextApply::Reverts && !is_merged {
+    } else if source.profile().apply == profile::ApplyMethod::ServerSideForced
+        && outcome == NextApply::Reverts
+        && !is_merged
+    {
         finding.next_apply(outcome).fix(check.reapply(member));
     } else {
         let edit = check.kubectl(&["edit"], &member.key, &member.api_version, &[]);

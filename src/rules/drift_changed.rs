@@ -7,7 +7,7 @@ use super::shared::{delegation, next_apply};
 use super::{Check, Compared, Findings, fix};
 use crate::diff::quantity::Quantity;
 use crate::diff::{Difference, Kind, Owners};
-use crate::model::{Actor, NextApply, ObjectKey, Rule, SourceKind, Value};
+use crate::model::{Actor, NextApply, ObjectKey, RevisionStatus, Rule, Value};
 use crate::sources::{argocd, managers};
 
 /// The rules that know why a field differs.
@@ -75,7 +75,7 @@ fn describe(
     is_by_hand: bool,
 ) -> (String, String) {
     let (subject, field, declarer) = (subject(key, &difference.path), field(&difference.path), declarer(check.source));
-    if check.source.id.kind == SourceKind::File && !is_by_hand {
+    if check.source.is_proposed() && !is_by_hand {
         let state = if difference.kind == Kind::Removed { "is not set" } else { "differs" };
         return (
             format!("{subject} {state} live"),
@@ -191,7 +191,7 @@ fn later_revision(check: &Check, object: &Compared, difference: &Difference) -> 
             !later.differences.iter().any(|other| other.overlaps(difference) && !is_mere_addition(other, difference))
         })
     })?;
-    let state = if attempt.status == "failed" { "failed after that" } else { "has not finished" };
+    let state = if attempt.status == RevisionStatus::Failed { "failed after that" } else { "has not finished" };
     Some(format!("Revision {} set it, and {state}.", attempt.revision))
 }
 

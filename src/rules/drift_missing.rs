@@ -2,7 +2,7 @@
 
 use super::shared::wording::{capitalised, declarer};
 use super::{Check, Findings};
-use crate::model::{Lookup, NextApply, Path, Rule, Severity, SourceKind};
+use crate::model::{Lookup, NextApply, Path, Rule, Severity};
 use crate::sources::Member;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -12,13 +12,13 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         if findings.is_accounted_for(&[Rule::ApiRemoved], key, &Path::default()) {
             continue;
         }
-        let is_to_come = source.id.kind == SourceKind::File || !source.is_deployed;
+        let is_to_come = source.is_proposed() || !source.is_deployed;
         let summary = format!("{key} {}", if is_to_come { "not created" } else { "missing" });
         let message = format!("{} declares {key}, and it does not exist.", capitalised(&declarer(source)));
         let finding = findings.report(Rule::DriftMissing, summary, message).on(member).next_apply(NextApply::Reverts);
         if let Some(reason) = explanation(check, member) {
             finding.excuse("Harmless", reason);
-        } else if source.id.kind == SourceKind::File {
+        } else if source.is_proposed() {
             finding.fix("Apply the file to create it.".to_string()).severity = Severity::Warning;
         } else if source.is_deployed {
             finding.fix(check.reapply(member));
@@ -40,7 +40,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 fn explanation(check: &Check, member: &Member) -> Option<String> {
     let source = check.source;
     if member.key.is("batch", "Job")
-        && source.id.kind != SourceKind::File
+        && !source.is_proposed()
         && !member.body().at("spec.ttlSecondsAfterFinished").is_null()
     {
         return Some("The Job has a time to live, after which the cluster deletes it.".into());

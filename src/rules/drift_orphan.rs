@@ -4,19 +4,9 @@
 
 use super::shared::wording::declarer;
 use super::{Check, Findings, ownership_conflict};
-use crate::model::{Fix, NextApply, Object, Rule, SourceKind, Value};
+use crate::model::{Fix, NextApply, Object, RevisionStatus, Rule, SourceStatus, Value};
+use crate::sources::profile;
 use crate::sources::{argocd, claims};
-
-/// Each kind of source's ways to say that an object is to outlive it: an annotation or label, and text in its value.
-/// The first of a kind is the one that a fix proposes.
-pub(super) const KEEP: &[(SourceKind, &str, &str)] = &[
-    (SourceKind::Helm, "helm.sh/resource-policy", "keep"),
-    (SourceKind::Argocd, ARGOCD_OPTIONS, "Prune=false"),
-    (SourceKind::Argocd, "argocd.argoproj.io/compare-options", "IgnoreExtraneous"),
-    (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/prune", "disabled"),
-    (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
-    (SourceKind::Flux, "kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
-];
 
 const ARGOCD_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
@@ -40,8 +30,10 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 fn report(check: &Check, object: &Object, findings: &mut Findings) {
     let (source, key) = (check.source, &object.key);
     let last_declared = source.release.as_ref().and_then(|release| release.last_declaring(check.cluster, key));
-    let message = match (source.status.as_deref(), last_declared) {
-        (Some("uninstalled"), _) => format!("{key} is labelled as part of the release, which has been uninstalled."),
+    let message = match (source.status, last_declared) {
+        (Some(SourceStatus::Helm(RevisionStatus::Uninstalled)), _) => {
+            format!("{key} is labelled as part of the release, which has been uninstalled.")
+        }
         (_, Some(revision)) => format!("Revision {revision} declared {key}, and {} does not.", declarer(source)),
         _ => format!("{key} is labelled as part of {}, but {} does not declare it.", source.id.name, declarer(source)),
     };
@@ -63,13 +55,16 @@ fn reason_not_to_delete(check: &Check, object: &Object, last_declared: Option<u3
     if !object.key.is_disposable() || object.key.is("apps", "StatefulSet") {
         return Some("deleting it may destroy data");
     }
-    if source.id.kind == SourceKind::Helm && last_declared.is_none() {
+    if source.release.is_some() && last_declared.is_none() {
         return Some("no revision in the history declares it");
     }
-    if source.id.kind != SourceKind::Helm && source.members.is_empty() {
+    if source.release.is_none() && source.members.is_empty() {
         return Some("the source declares nothing at all, which may be a mistake");
     }
-    if claims::marks(object).iter().any(|marks| marks.kind != source.id.kind && marks.kind != SourceKind::Kubectl) {
+    if claims::marks(object)
+        .iter()
+        .any(|marks| marks.kind != source.id.kind && marks.kind.profile().membership == profile::Membership::Listed)
+    {
         return Some("another tool has labelled it too");
     }
     let needs_approval = object.annotation(ARGOCD_OPTIONS).is_some_and(|options| options.contains("Prune=confirm"));
@@ -95,7 +90,7 @@ fn is_in_use(check: &Check, object: &Object) -> bool {
 }
 
 fn keep_command(check: &Check, object: &Object) -> String {
-    let (_, key, value) = KEEP.iter().find(|(kind, ..)| *kind == check.source.id.kind).unwrap_or(&KEEP[0]);
+    let (key, value) = &check.source.profile().keep.first().copied().unwrap_or_default();
     // Argo CD's annotation is a list, whose other options must stay.
     let options = object.annotation(ARGOCD_OPTIONS).filter(|_| *key == ARGOCD_OPTIONS).unwrap_or_default();
     let options = options.split(',').filter(|option| !option.is_empty() && !option.trim().starts_with("Prune="));
@@ -104,7 +99,7 @@ fn keep_command(check: &Check, object: &Object) -> String {
 }
 
 fn is_kept(check: &Check, object: &Object) -> bool {
-    KEEP.iter().filter(|(kind, ..)| *kind == check.source.id.kind).any(|(_, key, value)| {
+    check.source.profile().keep.iter().any(|(key, value)| {
         let mut marks = object.annotation(key).into_iter().chain(object.label(key));
         marks.any(|mark| mark.to_lowercase().contains(&value.to_lowercase()))
     })

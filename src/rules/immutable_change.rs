@@ -5,7 +5,7 @@ use super::shared::refusals;
 use super::shared::wording::{self, capitalised, declarer, only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
 use crate::diff::{self, Difference, Kind};
-use crate::model::{Fix, NextApply, Path, Rule, SourceKind, Step, Value};
+use crate::model::{Fix, NextApply, Path, Rule, Step, Value};
 use crate::sources::Applied;
 
 /// Group, kind, and its fields that cannot change.
@@ -98,10 +98,7 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
         finding.about(member, difference);
     }
     finding.next_apply(NextApply::Fails).fix(fix(check, object, name)).time = source.applied;
-    if difference.kind == Kind::Added
-        && source.id.kind == SourceKind::File
-        && member.was_applied(&difference.path, None)
-    {
+    if difference.kind == Kind::Added && source.is_proposed() && member.was_applied(&difference.path, None) {
         let label = difference.path.last_field();
         finding.note("Note", format!("Last-applied never recorded {label} in the selector, so kubectl apply keeps it there while taking it off the pods, and then says that the selector does not match the template."));
     }
@@ -178,7 +175,7 @@ fn will_be_sent(check: &Check, object: &Compared, difference: &Difference) -> bo
     if diff::is_chosen_by_server(path) && difference.declared.is_none_or(Value::is_zero) {
         let mut said = source.failure.iter().flat_map(|failure| &failure.said);
         return check.cluster.has_strict_services()
-            && source.id.kind == SourceKind::File
+            && source.is_proposed()
             && difference.declared.is_some()
             && path.ends_with("clusterIP")
             || said.any(|(_, text)| {

@@ -7,6 +7,18 @@ use super::{Check, Findings};
 use crate::model::labels::{Violation, check_key, check_value};
 use crate::model::{Mark, NextApply, Rule};
 
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Key,
+    Value,
+}
+
+impl Part {
+    fn name(self) -> &'static str {
+        if self == Part::Key { "key" } else { "value" }
+    }
+}
+
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     for member in check.manifests() {
         let mut reported = Vec::new();
@@ -24,12 +36,15 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             }
             reported.push((label.key, label.value));
             let (noun, key, reason) = (label.noun(), label.key, &violation.reason);
-            let (text, start) =
-                if part == "key" { (key.to_string(), 0) } else { (format!("{key}: {}", label.value), key.len() + 2) };
-            let message = format!("The {part} of {noun} {key} on {} is invalid: {reason}.", member.key);
+            let (text, start) = if part == Part::Key {
+                (key.to_string(), 0)
+            } else {
+                (format!("{key}: {}", label.value), key.len() + 2)
+            };
+            let message = format!("The {} of {noun} {key} on {} is invalid: {reason}.", part.name(), member.key);
             let fix = format!(
                 "{} in {}.{}",
-                remedy(part, reason),
+                remedy(part, &violation),
                 place_to_edit(check.source, member),
                 only_at_source(check.source)
             );
@@ -45,23 +60,21 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
 }
 
-fn violation(label: &Label) -> Option<(&'static str, Violation)> {
+fn violation(label: &Label) -> Option<(Part, Violation)> {
     if label.is_annotation {
-        return check_key(&label.key.to_ascii_lowercase()).err().map(|violation| ("key", violation));
+        return check_key(&label.key.to_ascii_lowercase()).err().map(|violation| (Part::Key, violation));
     }
-    let of_value = || check_value(label.value.text()).err().map(|violation| ("value", violation));
-    check_key(label.key).err().map(|violation| ("key", violation)).or_else(of_value)
+    let of_value = || check_value(label.value.text()).err().map(|violation| (Part::Value, violation));
+    check_key(label.key).err().map(|violation| (Part::Key, violation)).or_else(of_value)
 }
 
-fn remedy(part: &str, reason: &str) -> &'static str {
-    match (part, reason) {
-        ("key", _) => {
+fn remedy(part: Part, violation: &Violation) -> &'static str {
+    match (part, violation.forbidden) {
+        (Part::Key, _) => {
             "Rename it to a name of letters, digits, \"-\", \"_\" and \".\", after an optional lower-case domain and \"/\","
         }
-        (_, reason) if reason.contains("\"+\"") => r#"Pass it through `replace "+" "_"`"#,
-        (_, reason) if reason.contains("not allowed") => {
-            "Keep to letters, digits, \"-\", \"_\" and \".\", or make it an annotation,"
-        }
-        _ => r#"Pass it through `trunc 63 | trimAll "-_."`"#,
+        (Part::Value, Some('+')) => r#"Pass it through `replace "+" "_"`"#,
+        (Part::Value, Some(_)) => "Keep to letters, digits, \"-\", \"_\" and \".\", or make it an annotation,",
+        (Part::Value, None) => r#"Pass it through `trunc 63 | trimAll "-_."`"#,
     }
 }

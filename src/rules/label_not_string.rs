@@ -6,7 +6,7 @@
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::shared::{labels, refusals};
 use super::{Check, Findings};
-use crate::model::{Finding, Fix, Mark, NextApply, ObjectKey, Path, Rule, SourceKind, Step, Value};
+use crate::model::{Finding, Fix, Mark, NextApply, ObjectKey, Path, Rule, Step, Value};
 use crate::sources::Member;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -30,12 +30,12 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             let fix = Fix::prose(format!("Quote it, as in `{key}: \"{written}\"`, in {place}"));
             finding.fix(fix.or_discreetly(Fix::prose(format!("Quote it in {place}")), true));
             // Helm applies an item of a List all the same, without its labels.
-            let has_been_applied = check.source.id.kind != SourceKind::File && check.source.failure.is_none();
+            let has_been_applied = !check.source.is_proposed() && check.source.failure.is_none();
             finding.next_apply(if has_been_applied { NextApply::Keeps } else { NextApply::Fails });
             let text = format!("{key}: {written}");
             finding.mark = Some(Mark { range: key.len() + 2..text.len(), text, reason: format!("read as {reading}") });
         });
-        if check.source.id.kind == SourceKind::File && member.key.is("argoproj.io", "Application") {
+        if check.source.is_proposed() && member.key.is("argoproj.io", "Application") {
             in_values(&member.key, member.body(), findings, |finding, path| {
                 finding.at(member, path);
             });
@@ -44,7 +44,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     // Argo CD's error does not say which label it means.
     let mut errors = check.source.failure.iter().flat_map(|failure| &failure.said);
     if let Some(application) = check.source.definition()
-        && check.source.id.kind == SourceKind::Argocd
+        && check.source.application().is_some()
         && errors.any(|(_, error)| refusals::is_of_a_label_type(error))
     {
         in_values(&application.key, &application.body, findings, |finding, path| {

@@ -5,8 +5,9 @@
 use super::shared::labels;
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
-use crate::model::{NextApply, Path, Rule, SourceKind, Value};
-use crate::sources::{argocd, claims};
+use crate::model::{NextApply, Path, Rule, Value};
+use crate::sources::argocd;
+use crate::sources::profile;
 
 /// What the applier wrote back in their place.
 const APPLIERS_OWN: &[&str] = &["app.kubernetes.io/managed-by", argocd::TRACKING_LABEL];
@@ -17,9 +18,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             by_manifest(check, object, map, findings);
         }
     }
-    if check.source.id.kind == SourceKind::Argocd {
-        by_values(check, findings);
-    }
+    by_values(check, findings);
 }
 
 fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findings) {
@@ -29,10 +28,10 @@ fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findi
     let mut lost =
         declared.entries().filter(|(key, value)| !APPLIERS_OWN.contains(&key.as_str()) && !value.is_null()).peekable();
     // A null is refused by nothing, so it shows that an apply dropped the map only if that apply has happened.
-    let is_explained = match check.source.id.kind {
-        SourceKind::Helm => !value.is_null() || check.source.is_deployed,
+    let is_explained = match check.source.profile().apply {
+        profile::ApplyMethod::Helm => !value.is_null() || check.source.is_deployed,
         // kubectl and Helm refuse such a file, so the labels are merely new, unless Argo CD applied it.
-        _ => !value.is_null() && claims::marks(object.live).iter().any(|marks| marks.kind == SourceKind::Argocd),
+        _ => !value.is_null() && argocd::tracked_by(object.live).is_some(),
     };
     if lost.peek().is_none()
         || !is_explained
@@ -64,7 +63,7 @@ fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findi
 
 /// The loss comes before last-applied is written, so the only evidence is labels in the values and none on the objects.
 fn by_values(check: &Check, findings: &mut Findings) {
-    let Some(application) = check.source.definition() else { return };
+    let Some(application) = check.source.application() else { return };
     let suspects = labels::not_strings_in_application(&application.body);
     let is_nowhere = |key: &str| check.declared.iter().all(|object| object.live.labels().get(key).is_null());
     let Some(label) =

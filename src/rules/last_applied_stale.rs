@@ -4,8 +4,9 @@
 //! fields that the server does not let anyone clear.
 
 use super::{Check, Findings};
-use crate::model::{Fix, LAST_APPLIED, NextApply, Path, Rule, SourceKind};
+use crate::model::{Fix, LAST_APPLIED, NextApply, Path, Rule};
 use crate::sources::last_applied;
+use crate::sources::profile;
 
 /// The built-in kinds that refuse an update without a resourceVersion, as all custom ones do.
 const NEED_A_VERSION: &[&str] = &[
@@ -22,8 +23,7 @@ const NEED_A_VERSION: &[&str] = &[
 ];
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
-    let kind = check.source.id.kind;
-    if ![SourceKind::Kubectl, SourceKind::File, SourceKind::Argocd].contains(&kind) {
+    if check.source.profile().apply != profile::ApplyMethod::ClientSide {
         return;
     }
     for object in check.declared.iter().filter(|object| object.member.declared.is_some()) {
@@ -37,7 +37,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         let is_export = !applied.body.at("metadata.resourceVersion").is_zero();
         let will_clear = |field: &&str| {
             !applied.body.at(field).is_zero()
-                && if kind == SourceKind::File { member.body().at(field).is_null() } else { is_export }
+                && if check.source.is_proposed() { member.body().at(field).is_null() } else { is_export }
         };
         let candidates =
             ["spec.clusterIP"].into_iter().filter(|_| is_strict_service).chain(["metadata.resourceVersion"]);

@@ -2,8 +2,8 @@
 
 use super::fix::Rollback;
 use super::{Check, Findings};
-use crate::model::{Fix, Rule, SourceKind};
-use crate::sources::{Failure, argocd};
+use crate::model::{Fix, Rule};
+use crate::sources::{Failure, Tool, argocd};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
@@ -56,7 +56,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 /// The summary and the message, for a failure that left no Helm record.
 fn describe_controller(check: &Check, title: &str, failure: &Failure) -> (String, String) {
     let source = check.source;
-    let (tool, is_argocd) = (source.applier(), source.id.kind == SourceKind::Argocd);
+    let (tool, is_argocd) = (source.applier(), source.tool() == Some(Tool::ArgoCd));
     if let Some((origin, _)) = &failure.broken_origin {
         let message = format!("Flux cannot fetch {origin}, so no new change reaches {title}.");
         return ("Flux cannot fetch its source".into(), message);

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 
 use super::fix::Rollback;
 use super::{Check, Findings};
-use crate::model::{Fix, NextApply, Rule};
+use crate::model::{Fix, NextApply, RevisionStatus, Rule};
 use crate::sources::Member;
 
 /// Helm's own time-out is five minutes.
@@ -54,19 +54,18 @@ fn check_helm(check: &Check, findings: &mut Findings) {
     let Some(release) = &source.release else { return };
     let newest = release.newest();
     let (number, status) = (newest.number, newest.status);
-    let since = match status.strip_prefix("pending-") {
+    let Some(operation) = status.operation() else { return };
+    let since = if status.is_pending() {
         // The record's date is from the clock of whoever ran helm, which may be far ahead of the server's.
-        Some(_) => source.applied.into_iter().chain(newest.made()).min(),
-        None if status == "uninstalling" => {
-            release.newest_record.clone().present().and_then(|record| record.deleted.or(newest.written()))
-        }
-        None => None,
+        source.applied.into_iter().chain(newest.made()).min()
+    } else {
+        release.newest_record.clone().present().and_then(|record| record.deleted.or(newest.written()))
     };
     if !since.is_some_and(|since| check.cluster.is_older(since, LONGEST_UPGRADE)) {
         return;
     }
     let fix = match (status, check.rollback(), &source.controller) {
-        ("uninstalling", ..) => {
+        (RevisionStatus::Uninstalling, ..) => {
             Fix::prose("Find the object that cannot be deleted, often for a finalizer, and run helm uninstall again.")
         }
         (_, Rollback::Safe(fix), _) => fix.effect("first make sure that no helm is still running"),
@@ -81,7 +80,7 @@ fn check_helm(check: &Check, findings: &mut Findings) {
             "Make sure that no helm is still running, then roll back to revision {number} itself, which finishes it."
         )),
     };
-    let summary = format!("{} stuck at rev {number}", status.trim_start_matches("pending-"));
+    let summary = format!("{operation} stuck at rev {number}");
     let message =
         format!("Revision {number} has been {status} for over 15 minutes, most likely because helm was killed.");
     findings.report(Rule::ReleaseStuck, summary, message).next_apply(NextApply::Fails).fix(fix).time = since;

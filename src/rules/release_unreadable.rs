@@ -11,7 +11,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
     let Some(release) = &check.source.release else { return };
     for (number, why) in release.unavailable.iter().filter(|(_, why)| why.cause == Cause::Unreadable) {
-        let Some(revision) = release.revisions.iter().find(|revision| revision.number == *number) else { continue };
+        let Some(revision) = release.revisions.numbered(*number) else { continue };
         let holder = revision.holder;
         let message =
             format!("The record of revision {number} of {} cannot be decoded: {}.", check.source.id.name, why.reason);

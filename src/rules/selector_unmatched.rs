@@ -10,7 +10,8 @@ use foldhash::{HashMap, HashSet};
 use super::shared::pod_labels::{PodIndex, Pods, pods_of};
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
-use crate::model::{Cause, Gap, Lookup, ObjectKey, Path, Rule, Selector, SourceKind, Str, Value, WORKLOADS};
+use crate::model::{Cause, Gap, Lookup, ObjectKey, Path, Rule, Selector, Str, Value, WORKLOADS};
+use crate::sources::profile;
 use crate::sources::{Cluster, Member, Source};
 
 /// Labels that every part of a release has, so that sharing one says nothing.
@@ -66,7 +67,7 @@ struct Namespace<'a> {
 
 impl<'a> Namespace<'a> {
     fn new(check: &Check<'a>, name: &'a str, members: Vec<&'a Member<'a>>) -> Self {
-        let is_file = check.source.id.kind == SourceKind::File;
+        let is_file = check.source.is_proposed();
         let (own, declared, has_operator, live, selected) = Default::default();
         let mut namespace = Namespace {
             cluster: check.cluster,
@@ -131,7 +132,7 @@ impl<'a> Namespace<'a> {
     fn candidates(&self) -> &PodIndex<'a> {
         match self.live() {
             // What kubectl applied together is unknown, so any neighbour counts.
-            Lookup::Present(live) if self.source.id.kind == SourceKind::Kubectl => live,
+            Lookup::Present(live) if self.source.profile().membership == profile::Membership::Namespace => live,
             _ => &self.own,
         }
     }

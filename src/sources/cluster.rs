@@ -5,7 +5,9 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::helm::record::{Depth, Record, Storage};
-use crate::model::{Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, SourceId, SourceKind, Unavailable};
+use crate::model::{
+    Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, SourceId, SourceKind, Str, Unavailable,
+};
 
 /// A look-up that is pending gets fetched, and whoever read it is run again when it arrives or changes.
 ///
@@ -40,8 +42,9 @@ pub trait Cluster {
     /// The metadata of the Secrets and ConfigMaps that hold a release's records.
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>>;
 
-    /// Which of the two could not be listed, where a release's record holders are unavailable.
-    fn unlisted_storage(&self, release: &SourceId) -> Storage;
+    /// Where a release's record holders are unavailable: which of the two kinds could not be listed, and in which
+    /// namespace. That is "" where the list of all namespaces failed.
+    fn unlisted_records(&self, release: &SourceId) -> (Storage, Str);
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record>;
 

@@ -2,7 +2,7 @@
 
 use super::witness::{PendingChange, TIME_TO_ACT};
 use super::{Cluster, Controller, Failure, Source, Tool};
-use crate::model::{Object, ObjectKey, SourceId, SourceKind, Value, split_api_version};
+use crate::model::{Object, ObjectKey, SourceId, SourceKind, SourceStatus, Value, split_api_version};
 
 pub const GROUP: &str = "fleet.cattle.io";
 
@@ -36,7 +36,7 @@ pub(super) fn describe<'c>(cluster: &dyn Cluster, deployment: &'c Object, source
 
     // Fleet does a dry run first, so a bundle that does not render leaves no record.
     if let Some(failed) = failed_condition(deployment) {
-        source.status.get_or_insert("failed".into());
+        source.status.get_or_insert(SourceStatus::Failed);
         let time = failed.get("lastUpdateTime").time();
         let failure = source.failure.get_or_insert(Failure { time, ..Failure::default() });
         failure.said.push(("Fleet said", failed.get("message").text().into()));

@@ -15,6 +15,7 @@ pub mod managers;
 pub mod manifest;
 mod member;
 mod members;
+pub mod profile;
 mod source;
 pub mod witness;
 

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::helm::Release;
+use super::profile::Profile;
 use super::witness::Witness;
 use super::{Cluster, Member, Members, managers};
 use crate::model::{
-    Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, SourceId, SourceKind, Str, Unavailable, Value, some_of,
+    Cause, Declared, Gap, Lookup, Manager, Object, ObjectKey, RevisionStatus, SourceId, SourceStatus, Str, Unavailable,
+    Value, some_of,
 };
 
 pub struct Source<'c> {
     pub id: SourceId,
     pub revision: Option<u32>,
-    pub status: Option<Str>,
+    pub status: Option<SourceStatus>,
     pub chart: Option<String>,
     pub applied: Option<Timestamp>,
     pub controller: Option<Controller<'c>>,
@@ -45,7 +47,7 @@ pub struct Source<'c> {
 
 pub struct Attempt<'c> {
     pub revision: u32,
-    pub status: Str,
+    pub status: RevisionStatus,
     pub members: Members<'c>,
 }
 
@@ -128,13 +130,27 @@ impl<'c> Source<'c> {
         self.release.as_ref().and_then(Release::wanted).is_some_and(|record| record.server_side_apply)
     }
 
+    pub fn profile(&self) -> &'static Profile {
+        self.id.kind.profile()
+    }
+
+    /// Whether it has yet to be applied.
+    pub fn is_proposed(&self) -> bool {
+        self.id.kind.is_proposed()
+    }
+
+    /// The Argo CD Application that is this source, where it can be read.
+    pub fn application(&self) -> Option<&'c Object> {
+        if self.tool() == Some(Tool::ArgoCd) { self.definition() } else { None }
+    }
+
     pub fn tool(&self) -> Option<Tool> {
         self.controller.as_ref().map(|controller| controller.tool)
     }
 
     /// The name of the tool that applies the source.
     pub fn applier(&self) -> &'static str {
-        self.tool().map_or(if self.id.kind == SourceKind::Helm { "Helm" } else { "kubectl" }, Tool::name)
+        self.tool().map_or(self.profile().tool, Tool::name)
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -147,16 +163,7 @@ impl<'c> Source<'c> {
 
     /// Whether the manager is the tool that applies this source.
     pub fn is_applier(&self, manager: &Manager) -> bool {
-        match self.id.kind {
-            SourceKind::Helm => {
-                managers::is_helm(&manager.name)
-                    || self.release.as_ref().is_some_and(|release| release.was_written_by(manager))
-            }
-            SourceKind::Argocd => managers::is_argocd(&manager.name),
-            SourceKind::Flux => manager.name == managers::KUSTOMIZE_CONTROLLER,
-            SourceKind::Kubectl => managers::is_kubectl_apply(manager),
-            SourceKind::File => managers::is_any_applier(manager),
-        }
+        (self.profile().is_applier)(manager) || self.release.as_ref().is_some_and(|it| it.was_written_by(manager))
     }
 
     /// Whether the manager stands for someone who went around the source.

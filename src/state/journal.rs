@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
-use super::edits::{self, Edit};
 use crate::diff::Ownership;
+use crate::diff::edits::{self, Edit};
 use crate::model::{Actor, Finding, LAST_APPLIED, Manager, Object, ObjectKey, Rule, SourceId, Str, Value};
 use crate::sources::Source;
 

@@ -6,19 +6,20 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::index::{Extent, Index, Indexes, metadata_list};
+use super::options::Purpose;
 use super::scope::Scope;
-use super::session::Purpose;
 use super::shortfalls::{FailedLookup, Subject};
 use super::store::{List, Role, Store};
 use super::topic::Topic;
 use super::trace::Trace;
 use crate::feed::{Address, Detail, Need, Query, RecordQuery};
 use crate::model::{
-    Cause, Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, SourceId, SourceKind, Str, Unavailable,
-    is_built_in_group, split_api_version,
+    Cause, Discovery, Gap, Lookup, Object, ObjectKey, Resource, RevisionStatus, Schemas, SourceId, SourceKind, Str,
+    Unavailable, is_built_in_group, split_api_version,
 };
+use crate::sources::helm::Revision;
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
-use crate::sources::{Cluster, Via, claims, flux};
+use crate::sources::{Cluster, Via, claims};
 
 /// Kinds that are too many, or too secret, to be listed whole for the sake of a few.
 const FETCHED_BY_NAME: &[&str] = &["Secret", "ConfigMap", "Pod"];
@@ -239,7 +240,8 @@ impl<'s> Reader<'s> {
         let release = claims::recorded(holder).filter(|release| self.scope.indexes_whole(&release.namespace))?;
         let namespace = if self.scope.namespaces.is_empty() { Str::default() } else { release.namespace };
         let query = RecordQuery { storage: Storage::of(holder), namespace };
-        let is_current = holder.label("status") != Some("superseded") && depth <= Depth::Manifest;
+        let is_current =
+            Revision::of(holder).is_some_and(|it| it.status != RevisionStatus::Superseded) && depth <= Depth::Manifest;
         (is_current && self.purpose.wants_current_records() && self.store.current_records.get(&query) != Some(&true))
             .then_some(query)
     }
@@ -362,9 +364,13 @@ impl Cluster for Reader<'_> {
         self.recorded(|| Subject::Records(release.clone()), seen.and_then(|_| Lookup::Absent))
     }
 
-    fn unlisted_storage(&self, release: &SourceId) -> Storage {
+    fn unlisted_records(&self, release: &SourceId) -> (Storage, Str) {
         let [secrets, _] = self.record_lists(release);
-        if matches!(secrets, Lookup::Unavailable(_)) { Storage::Secret } else { Storage::ConfigMap }
+        let storage = if matches!(secrets, Lookup::Unavailable(_)) { Storage::Secret } else { Storage::ConfigMap };
+        let has_failed_everywhere = self.scope.namespaces.is_empty()
+            && storage == Storage::Secret
+            && matches!(self.record_list(storage, "", self.scope.release_label()).1, Lookup::Unavailable(_));
+        (storage, if has_failed_everywhere { Str::default() } else { release.namespace.clone() })
     }
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record> {
@@ -422,11 +428,7 @@ impl Cluster for Reader<'_> {
     }
 
     fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object> {
-        let selector = match source.kind {
-            SourceKind::Helm => claims::HELM_LABEL,
-            SourceKind::Flux => flux::KUSTOMIZATION_NAME,
-            SourceKind::Argocd | SourceKind::Kubectl | SourceKind::File => "",
-        };
+        let selector = source.kind.profile().selector;
         if self.scope.is_everything() {
             self.index(Index { extent: Extent::Everything, selector: "" });
         } else {

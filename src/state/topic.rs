@@ -59,9 +59,4 @@ impl Touched {
     pub fn add(&mut self, topic: &Topic) {
         self.topics.insert(topic.id());
     }
-
-    pub fn add_findings(&mut self, source: &SourceId) {
-        self.add(&Topic::Findings(Some(source)));
-        self.add(&Topic::Findings(None));
-    }
 }

@@ -17,7 +17,7 @@ use super::widgets::{Canvas, Filter, split_top, text};
 use super::{Target, chrome, theme};
 use crate::mask;
 use crate::model::{ObjectKey, SourceId, Str};
-use crate::state::Session;
+use crate::session::Session;
 use crate::view::{Freshness, Overview, Question, Side, Subject};
 
 pub struct App {
@@ -214,11 +214,7 @@ impl App {
             Command::NextTab | Command::Right => self.navigation.turn(1),
             Command::PreviousTab | Command::Left => self.navigation.turn(Tab::ALL.len() - 1),
             Command::Escape if pane.filter().is_some_and(|filter| !filter.is_empty()) => self.filter(""),
-            Command::Help | Command::Status
-                if pane.title() == if command == Command::Help { "help" } else { "status" } =>
-            {
-                self.navigation.back();
-            }
+            _ if pane.closing_command() == Some(command) => self.navigation.back(),
             Command::Escape | Command::Back if !self.navigation.is_at_top() => self.navigation.back(),
             Command::Escape => self.navigation.show(Tab::Releases),
             Command::Back => return Some(Effect::Quit),

@@ -7,7 +7,7 @@ use std::thread;
 
 use super::data::{Data, Settings};
 use super::{Event, Opener, Target};
-use crate::state::{Session, Update};
+use crate::session::{Session, Update};
 use crate::view::{Answer, Freshness, Overview, Question};
 
 /// How far a session's threads stand back for the one that draws.

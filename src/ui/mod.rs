@@ -28,7 +28,7 @@ use widgets::Canvas;
 
 use crate::model::{SourceId, Str};
 use crate::report::markdown;
-use crate::state::{Session, Update};
+use crate::session::{Session, Update};
 
 /// Updates are drawn at most this often. A key is drawn at once.
 const FRAME: Duration = Duration::from_millis(40);

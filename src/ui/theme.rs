@@ -5,7 +5,7 @@
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
 
-use crate::model::Severity;
+use crate::model::{Concern, Severity};
 
 pub const RED: Color = Color::Indexed(167);
 pub const AMBER: Color = Color::Indexed(136);
@@ -48,13 +48,12 @@ pub fn badge(level: Severity) -> Span<'static> {
 }
 
 /// For a status that Helm, Flux or Argo CD gave.
-pub fn status(status: &str) -> Style {
-    match status {
-        "failed" | "Failed" | "Error" => BAD,
-        "uninstalling" | "OutOfSync" => DOUBTFUL,
-        "superseded" | "uninstalled" => QUIET,
-        _ if status.starts_with("pending") => DOUBTFUL,
-        _ => PLAIN,
+pub fn status(concern: Concern) -> Style {
+    match concern {
+        Concern::Failed => BAD,
+        Concern::Unfinished => DOUBTFUL,
+        Concern::Past => QUIET,
+        Concern::None => PLAIN,
     }
 }
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Document, Gap, ObjectName};
+use crate::health::Health;
 use crate::mask::Text;
-use crate::model::{ObjectKey, Path, Severity, SourceId};
+use crate::model::{ObjectKey, Path, RevisionStatus, Severity, SourceId};
+use crate::sources::profile;
 
 /// Where the source is optional, none means the whole scope.
 #[derive(Clone, Debug, PartialEq)]
@@ -117,7 +119,7 @@ pub struct Revision {
     /// The revision before it that still exists.
     pub previous: Option<u32>,
     pub time: Option<Timestamp>,
-    pub status: Text,
+    pub status: RevisionStatus,
     pub chart: Option<Text>,
     pub app_version: Option<Text>,
     /// As in `version only; same templates, values`.
@@ -132,6 +134,12 @@ pub struct Revision {
     pub reach: Option<Text>,
     /// With `reach`: each object that the upgrade touches, and which revision it is at.
     pub objects: Vec<(ObjectName, Text)>,
+}
+
+impl Revision {
+    pub fn description_heading(&self) -> &'static str {
+        if self.source.kind.profile().history == profile::History::Records { "Helm said" } else { "Note" }
+    }
 }
 
 /// Whether a revision's description says no more than its status does.
@@ -153,35 +161,6 @@ pub struct ObjectRow {
     pub reasons: Vec<Text>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Health {
-    /// The kind has no rollout, or nothing has reported one.
-    Unknown,
-    Ready,
-    Progressing,
-    Failing,
-}
-
-impl Health {
-    pub fn name(self) -> &'static str {
-        match self {
-            Health::Unknown => "",
-            Health::Ready => "ready",
-            Health::Progressing => "rolling out",
-            Health::Failing => "failing",
-        }
-    }
-
-    /// As in `failing (1 of 3 ready)`.
-    pub fn with(self, rollout: &str) -> String {
-        match (self.name(), rollout) {
-            (only, "") | ("", only) => only.into(),
-            (name, _) if name == rollout => name.into(),
-            (name, _) => format!("{name} ({rollout})"),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
     /// Newest first.
@@ -198,6 +177,8 @@ pub struct TimelineEntry {
     pub source: SourceId,
     pub object: Option<ObjectName>,
     pub revision: Option<u32>,
+    /// The revision before that one which still exists.
+    pub previous: Option<u32>,
     pub summary: Text,
     /// The tools involved: two for a fight.
     pub managers: Vec<Text>,

@@ -6,9 +6,10 @@ pub mod fix;
 pub mod format;
 mod overview;
 
+pub use crate::health::Health;
 pub use answer::{
-    Answer, Blame, BlameEntry, Field, Health, History, ObjectRow, Question, Revision, Side, Subject, Timeline,
-    TimelineEntry, TimelineKind, is_routine,
+    Answer, Blame, BlameEntry, Field, History, ObjectRow, Question, Revision, Side, Subject, Timeline, TimelineEntry,
+    TimelineKind, is_routine,
 };
 pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use fix::Fix;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::format::count;
 use super::{Field, Fix, Health, Line};
 use crate::mask::{Shown, Text};
-use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId};
+use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId, SourceStatus};
 
 #[derive(Clone, Debug)]
 pub struct Overview {
@@ -71,8 +71,7 @@ pub struct Source {
     pub namespace: Text,
     pub name: Text,
     pub revision: Option<u32>,
-    /// The newest revision's, as in `deployed` or `pending-upgrade`; Argo CD's `Synced`.
-    pub status: Option<Text>,
+    pub status: Option<SourceStatus>,
     /// As in `cart-1.2.0`.
     pub chart: Option<Text>,
     /// As in `Flux HelmRelease flux-system/cart (suspended)`.
@@ -223,6 +222,18 @@ impl Source {
     pub fn health_behind(&self, finding: &Finding) -> Option<String> {
         let unready = self.unready.iter().find(|unready| Some(&unready.object) == finding.object.as_ref())?;
         Some(unready.state())
+    }
+
+    pub fn add_gaps(&mut self, gaps: impl Iterator<Item = Gap>) {
+        for gap in gaps {
+            self.gaps.push(gap);
+            self.coverage = Coverage::Partial;
+        }
+    }
+
+    /// Whether it shows anything but that it is being checked.
+    pub fn has_result(&self) -> bool {
+        self.coverage != Coverage::Loading || !self.findings.is_empty()
     }
 
     /// What is known of the objects, as in `4 of 4 objects match`. It claims no comparison that was not made.

@@ -12,8 +12,9 @@ use crate::cli::pass::Pass;
 use crate::cli::release::Release;
 use crate::feed::live;
 use crate::mask::Text;
+use crate::query;
 use crate::report::Report;
-use crate::state::{self, Purpose};
+use crate::state::Purpose;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -58,7 +59,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         sides.push(pass.session.holdings(Text::name(name), overview).context("the check stopped before it was done")?);
     }
     ensure!(is_found, "no release{} on either side", release.map(|it| format!(" \"{it}\"")).unwrap_or_default());
-    let document = state::compare(&sides[0], &sides[1]);
+    let document = query::compare(&sides[0], &sides[1]);
     // The process ends sooner than they can be freed.
     std::mem::forget(sides);
     let report = Report::Compare(&document);

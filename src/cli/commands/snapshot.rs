@@ -11,6 +11,7 @@ use crate::cli::origin::Origin;
 use crate::cli::pass::Pass;
 use crate::feed::snapshot::{self, Contents, SaveError};
 use crate::mask::Text;
+use crate::model::shell_word;
 use crate::model::{Str, some_of};
 use crate::state::Purpose;
 use crate::view::Overview;

@@ -12,7 +12,9 @@ use super::wire::{self, Answer, Index, Line};
 use super::{FORMAT, MAX_LINE_MIB, MAX_TOTAL_MIB, VERSION};
 use crate::feed::archive::Archive;
 use crate::feed::{Address, Detail, Identity, Query};
-use crate::model::{Cause, Declared, Discovery, Lookup, Object, ObjectKey, Origin, Path, Step, Str, split_api_version};
+use crate::model::{
+    Cause, Declared, Discovery, Lookup, Object, ObjectKey, Origin, Path, RevisionStatus, Step, Str, split_api_version,
+};
 use crate::sources::helm::record::{Chart, ChartFiles, Depth, Manifest, Record, RecordKey};
 
 /// Deflate cannot make a text smaller than this many times.
@@ -188,7 +190,7 @@ impl Values {
             name: saved.name.clone(),
             namespace: saved.namespace.clone(),
             revision: saved.revision,
-            status: saved.status.clone(),
+            status: RevisionStatus::from_name(&saved.status),
             description: saved.description.clone(),
             deployed: saved.deployed,
             deleted: saved.deleted,

@@ -164,7 +164,7 @@ impl<W: Write> Writer<W> {
             name: record.name.clone(),
             namespace: record.namespace.clone(),
             revision: record.revision,
-            status: record.status.clone(),
+            status: record.status.name().into(),
             description: record.description.clone(),
             deployed: record.deployed,
             deleted: record.deleted,

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Block, Entry, Evidence, Fact, Row, Tone, Verdict, heading, listed, literal, prose, several, source_name};
 use crate::mask::Shown;
-use crate::model::{Rule, Severity, SourceKind};
+use crate::model::{Rule, Severity};
 use crate::view::format::{count, long_object, utc_with_age};
 use crate::view::{Coverage, Finding, Freshness, Mutation, Overview, Snippet, Source};
 
@@ -146,7 +146,7 @@ pub fn verdict(overview: &Overview, info: bool) -> Verdict {
         [only] => source_name(&only.id),
         all => count(all.len(), "release"),
     };
-    let is_files = sources.iter().any(|source| source.id.kind == SourceKind::File);
+    let is_files = sources.iter().any(|source| source.id.kind.is_proposed());
 
     let (tone, word, mut detail) = if let Some(worst) = overview.worst() {
         let alarms = [(errors, "error"), (warnings, "warning")];

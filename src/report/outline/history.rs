@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{Block, Row, Tone, heading, prose, several};
-use crate::model::SourceKind;
+use crate::model::Concern;
 use crate::view::format::{age, long_object, utc_short};
 use crate::view::{History, Overview, Revision, is_routine};
 
@@ -24,9 +24,9 @@ pub fn body<'a>(overview: &Overview, history: &'a History) -> Vec<Block<'a>> {
 }
 
 fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
-    let tone = match &*revision.status {
-        "failed" => Tone::Error,
-        status if status.starts_with("pending") || status == "uninstalling" => Tone::Warning,
+    let tone = match revision.status.concern() {
+        Concern::Failed => Tone::Error,
+        Concern::Unfinished => Tone::Warning,
         _ => Tone::Plain,
     };
     let unknown = || "?".to_owned();
@@ -42,7 +42,7 @@ fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
     let changes = revision.changes.iter().filter(|change| **change != revision.summary);
     let mut facts: Vec<_> = several("Changed", changes.map(|change| &**change)).collect();
     if !is_routine(&revision.description) {
-        let speaker = if revision.source.kind == SourceKind::Helm { "Helm said" } else { "Note" };
+        let speaker = revision.description_heading();
         facts.push(prose(speaker, &*revision.description));
     }
     facts.extend(revision.reach.as_deref().map(|reach| prose("Reach", reach)));

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::{Report, source_name};
-use crate::model::{Severity, SourceKind};
+use crate::model::Severity;
 use crate::view::format::{count, utc};
 use crate::view::{Fix, Freshness, Gap, Line, Mark, Overview, Snippet, Source};
 
@@ -159,7 +159,7 @@ fn heading(source: &Source) -> Block<'static> {
         (None, status) => status.as_ref().map(ToString::to_string),
     };
     let [chart, controller] = [&source.chart, &source.controller].map(|text| text.as_ref().map(ToString::to_string));
-    let kind = (source.id.kind != SourceKind::File).then(|| source.id.kind.name().to_owned());
+    let kind = (!source.id.kind.is_proposed()).then(|| source.id.kind.name().to_owned());
     Block::Heading(source_name(&source.id), listed([kind, state, chart, controller]))
 }
 

@@ -11,8 +11,9 @@ pub use rollback::Rollback;
 use super::Check;
 use super::shared::wording::place_to_edit;
 use crate::diff::{Difference, Kind};
-use crate::model::{Fix, Object, ObjectKey, SourceKind, shell_word, split_api_version};
+use crate::model::{Fix, Object, ObjectKey, shell_word, split_api_version};
 use crate::sources::helm::record::Storage;
+use crate::sources::profile::Reapply;
 use crate::sources::{Controller, Member, Tool};
 
 /// The cluster that commands are aimed at.
@@ -80,11 +81,11 @@ impl Check<'_> {
     /// Has the source apply a member again, for where a command cannot carry the value.
     pub(super) fn reapply(&self, member: &Member) -> Fix {
         let source = self.source;
-        match (source.id.kind, &source.controller) {
-            (SourceKind::Kubectl, _) => self.reapply_with_kubectl(member),
-            (SourceKind::File, _) => Fix::prose("Apply the file, or change it to match the cluster."),
+        match (source.profile().reapply, &source.controller) {
+            (Reapply::LastApplied, _) => self.reapply_with_kubectl(member),
+            (Reapply::Files, _) => Fix::prose("Apply the file, or change it to match the cluster."),
             (_, Some(controller)) => self.reapply_with_controller(controller),
-            (_, None) => match self.rollback() {
+            (Reapply::Rollback | Reapply::Controller, None) => match self.rollback() {
                 Rollback::Safe(fix) => fix,
                 Rollback::Harmful(harm) => Fix::prose(format!(
                     "Put {} back by hand, from `helm get manifest` and with Helm's labels. {harm}",

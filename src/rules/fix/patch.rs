@@ -4,7 +4,7 @@ use crate::diff::{Difference, Kind};
 use crate::model::{Fix, NextApply, Path, SourceKind, Step, Str, Value};
 use crate::rules::shared::next_apply;
 use crate::rules::shared::wording::place_to_edit;
-use crate::rules::{Check, Compared, drift_orphan};
+use crate::rules::{Check, Compared};
 
 /// A longer command is no longer read before it is run.
 const MAX_COMMAND: usize = 700;
@@ -35,7 +35,7 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
     }
     let discreet =
         if next_apply == NextApply::Keeps { by_hand(check, object, difference) } else { check.reapply(member) };
-    if source.id.kind == SourceKind::File && next_apply != NextApply::Keeps {
+    if source.is_proposed() && next_apply != NextApply::Keeps {
         return discreet;
     }
 
@@ -49,9 +49,7 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
     };
     match source.tool() {
         Some(tool) => fix.effect(format!("to keep the change, make it in the source that {} applies", tool.name())),
-        None if source.id.kind == SourceKind::Helm => {
-            fix.effect("to keep the change, put it in the chart or its values")
-        }
+        None if source.release.is_some() => fix.effect("to keep the change, put it in the chart or its values"),
         None => fix,
     }
 }
@@ -116,7 +114,8 @@ fn effects(
 /// What undoing the edit would put at stake, where someone made it to protect data.
 fn risk_to_data(object: &Compared, difference: &Difference) -> Option<&'static str> {
     let (path, live) = (&difference.path, &object.live.body);
-    let is_keep_mark = drift_orphan::KEEP.iter().any(|(_, key, _)| *key == path.last_field());
+    let is_keep_mark =
+        SourceKind::ALL.iter().flat_map(|kind| kind.profile().keep).any(|(key, _)| *key == path.last_field());
     let is_policy = path.fields().any(|field| DELETION_POLICIES.contains(&field));
     let now = difference.live.map(Value::to_json).unwrap_or_default();
     if is_keep_mark && !object.member.key.is_disposable() && difference.live.is_some()

@@ -2,7 +2,7 @@
 
 use super::{Diagnosis, Found, in_values};
 use crate::model::placeholder::{self, FLEET_PREFIX, Syntax};
-use crate::model::{Declared, Location, Path, Rule, SourceKind, Step, Trail, Value};
+use crate::model::{Declared, Location, Path, Rule, Step, Trail, Value};
 use crate::rules::{Check, Findings};
 
 pub(super) fn diagnose(check: &Check, found: &Found) -> Diagnosis {
@@ -17,11 +17,8 @@ pub(super) fn diagnose(check: &Check, found: &Found) -> Diagnosis {
 
 /// Finds in `fleet.yaml`, and in a Bundle's file, what Fleet will leave as text.
 pub(super) fn check_settings(check: &Check, findings: &mut Findings) {
-    let bundles = check
-        .source
-        .members
-        .iter()
-        .filter(|it| check.source.id.kind == SourceKind::File && it.key.group == "fleet.cattle.io");
+    let bundles =
+        check.source.members.iter().filter(|it| check.source.is_proposed() && it.key.group == "fleet.cattle.io");
     for settings in check.source.settings.iter().chain(bundles.filter_map(|bundle| bundle.declared.as_deref())) {
         Trail::walk(&settings.body, &mut |trail| {
             let is_helm = trail.field == "helm" && trail.value.as_map().is_some();

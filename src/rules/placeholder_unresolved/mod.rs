@@ -78,9 +78,7 @@ fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings
     finding.at(member, &found.path).note("Cause", cause).fix(fix + &only_at_source(check.source)).time =
         check.source.applied;
     found.mark(finding, value);
-    let live = member
-        .live()
-        .filter(|_| check.source.id.kind != crate::model::SourceKind::File && check.source.failure.is_none());
+    let live = member.live().filter(|_| !check.source.is_proposed() && check.source.failure.is_none());
     if live.and_then(|live| found.path.find(&live.body)).is_some_and(|live| live != value)
         && check.source.attempts.is_empty()
     {

@@ -42,7 +42,7 @@ pub fn will_be_substituted(check: &Check, member: &Member) -> bool {
         .any(|map| metadata.get(map).get("kustomize.toolkit.fluxcd.io/substitute").text() == "disabled");
     let substitutes =
         |member: &Member| member.key.kind == "Kustomization" && !member.body().at("spec.postBuild").is_zero();
-    check.source.id.kind == SourceKind::File && !opts_out && check.source.members.iter().any(substitutes)
+    check.source.is_proposed() && !opts_out && check.source.members.iter().any(substitutes)
 }
 
 pub(super) fn diagnose(check: &Check, member: &Member, found: &Found) -> Diagnosis {

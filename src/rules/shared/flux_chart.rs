@@ -48,16 +48,22 @@ pub fn rewrites(helm_release: &Value, chart_source: Option<&Object>) -> Option<V
     Some(rewrites)
 }
 
+pub struct LikelySetting {
+    pub name: &'static str,
+    pub has_values_files: bool,
+}
+
 /// The setting that a version's build metadata suggests, where it has the shape of Flux's.
-pub fn likely_setting(version: &str) -> Option<&'static str> {
+pub fn likely_setting(version: &str) -> Option<LikelySetting> {
+    let setting = |name, has_values_files| Some(LikelySetting { name, has_values_files });
     let suffix = version.split_once('+')?.1;
     let is_number = |text: &str| !text.is_empty() && text.len() < 8 && text.bytes().all(|byte| byte.is_ascii_digit());
     let is_hash = |text: &str| [12, 40].contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     match suffix.split_once('.') {
-        None if is_number(suffix) => Some("valuesFiles"),
-        None if is_hash(suffix) => Some("reconcileStrategy: Revision or an OCI chartRef"),
+        None if is_number(suffix) => setting("valuesFiles", true),
+        None if is_hash(suffix) => setting("reconcileStrategy: Revision or an OCI chartRef", false),
         Some((hash, number)) if is_hash(hash) && is_number(number) => {
-            Some("reconcileStrategy: Revision with valuesFiles")
+            setting("reconcileStrategy: Revision with valuesFiles", true)
         }
         _ => None,
     }

@@ -1,6 +1,6 @@
 //! How findings name things.
 
-use crate::model::{ObjectKey, Path, SourceKind, Step};
+use crate::model::{ObjectKey, Path, Step};
 use crate::sources::{Member, Source};
 
 /// Lists whose items have a name of their own.
@@ -57,24 +57,17 @@ pub fn field(path: &Path) -> String {
 
 /// Who declares the source's members, as in "`revision 3` declares it".
 pub fn declarer(source: &Source) -> String {
-    match (source.id.kind, source.release.as_ref().and_then(|release| release.declared)) {
-        (_, Some(record)) => format!("revision {}", record.revision),
-        (SourceKind::Helm, None) => "the release".into(),
-        (SourceKind::Argocd, _) => "the Application".into(),
-        (SourceKind::Flux, _) => "the Kustomization".into(),
-        (SourceKind::Kubectl, _) => "the last kubectl apply".into(),
-        (SourceKind::File, _) => "the file".into(),
+    match source.release.as_ref().and_then(|release| release.declared) {
+        Some(record) => format!("revision {}", record.revision),
+        None => source.profile().declarer.into(),
     }
 }
 
 /// Where a member's manifest is edited, as in "quote it in `cart/templates/service.yaml`".
 pub fn place_to_edit(source: &Source, member: &Member) -> String {
-    match (member.declared.as_ref().and_then(|declared| declared.template()), source.id.kind) {
-        (Some(template), _) => format!("{template} (or the values)"),
-        (None, SourceKind::Helm) => "the chart or its values".into(),
-        (None, SourceKind::Argocd | SourceKind::Flux) => "the source repository".into(),
-        (None, SourceKind::Kubectl) => "the file that was applied".into(),
-        (None, SourceKind::File) => "the file".into(),
+    match member.declared.as_ref().and_then(|declared| declared.template()) {
+        Some(template) => format!("{template} (or the values)"),
+        None => source.profile().place_to_edit.into(),
     }
 }
 

@@ -8,7 +8,7 @@ pub use status::{has_compared, is_automated};
 
 use super::kubectl::with_last_applied;
 use super::{Cluster, Controller, Member, Source, Tool, Via, managers};
-use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, Str, Value};
+use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, SourceStatus, Str, Value};
 use crate::yaml;
 
 pub const TRACKING_LABEL: &str = "app.kubernetes.io/instance";
@@ -58,7 +58,11 @@ fn describe(application: &Object, source: &mut Source) {
     let last_sync = status.get("history").items().last().unwrap_or(&Value::Null);
     source.revision = last_sync.get("id").as_int().and_then(|id| id.try_into().ok());
     source.applied = last_sync.get("deployedAt").time();
-    source.status = status.at("sync.status").non_empty().map(Str::from);
+    source.status = status.at("sync.status").non_empty().map(|verdict| match verdict {
+        "Synced" => SourceStatus::Synced,
+        "OutOfSync" => SourceStatus::OutOfSync,
+        _ => SourceStatus::Unknown,
+    });
     source.chart = repositories(application.body.get("spec")).next().map(chart_name);
     source.failure = status::failure(application);
     source.witness = status::witness(application);

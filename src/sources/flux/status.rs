@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::SOURCE_GROUP;
-use crate::model::{Cause, Gap, Lookup, Object, Trail, Value};
+use crate::model::{Cause, Gap, Lookup, Object, SourceStatus, Trail, Value};
 use crate::sources::helm::record::Record;
 use crate::sources::witness::{MISSED_RUNS, PendingChange, TIME_TO_ACT, revision_id, revision_name};
 use crate::sources::{Cluster, Controller, Failure, Source, Tool, Via};
@@ -28,12 +28,12 @@ pub(in crate::sources) fn describe<'c>(
 
     let failure = own_failure(definition);
     let status = match definition.condition("Ready").get("status").text() {
-        _ if is_suspended => "suspended",
-        _ if failure.is_some() => "failed",
-        "True" => "ready",
-        _ => "pending",
+        _ if is_suspended => SourceStatus::Suspended,
+        _ if failure.is_some() => SourceStatus::Failed,
+        "True" => SourceStatus::Ready,
+        _ => SourceStatus::Pending,
     };
-    source.status.get_or_insert(status.into());
+    source.status.get_or_insert(status);
     source.applied = source.applied.or(ready_since(definition));
     if let Some(failure) = failure {
         add_failure(source, failure);

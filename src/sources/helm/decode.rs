@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use super::pool::Pool;
 use super::record::{Chart, ChartFiles, Depth, Manifest, Record, Storage};
-use crate::model::{Declared, Origin, Str, Value};
+use crate::model::{Declared, Origin, RevisionStatus, Str, Value};
 use crate::sources::manifest;
 use crate::yaml;
 
@@ -144,7 +144,7 @@ impl WireRelease<'_> {
             name: self.name,
             namespace: self.namespace,
             revision: self.version,
-            status: self.info.status,
+            status: RevisionStatus::from_name(&self.info.status),
             description: self.info.description,
             deployed: self.info.last_deployed.time(),
             deleted: self.info.deleted.time(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::records_gap;
+use super::unlisted_gap;
 use crate::model::{Gap, Lookup, Manager, Object, SourceId, SourceKind, Unavailable};
 use crate::sources::{Cluster, Member, Source, Via, claims, flux, managers};
 
@@ -12,7 +12,7 @@ pub(super) fn declare_without_access<'c>(cluster: &'c dyn Cluster, why: &Arc<Una
     marked.retain(|object| object.owners().is_empty() && !may_be_a_copy(object, source));
     declare(cluster, &marked, source);
     cluster.mark_reported(why);
-    source.gaps.push(records_gap(cluster.unlisted_storage(&source.id), &source.id.namespace, why));
+    source.gaps.push(unlisted_gap(cluster, &source.id, why));
 }
 
 /// For where there are no records.

@@ -5,6 +5,7 @@ pub mod marks;
 mod pool;
 pub mod record;
 mod release;
+mod revisions;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -14,10 +15,13 @@ use jiff::SignedDuration;
 
 pub use decode::{DecodeError, decode};
 use record::{Depth, Record, Storage};
-pub use release::{Release, Revision};
+pub use release::Release;
+pub use revisions::{Revision, Revisions};
 
 use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Tool, Via, fleet, flux};
-use crate::model::{Cause, Declared, Gap, Lookup, Object, Resource, SourceId, SourceKind, Unavailable};
+use crate::model::{
+    Cause, Declared, Gap, Lookup, Object, Resource, RevisionStatus, SourceId, SourceKind, SourceStatus, Unavailable,
+};
 
 /// How far ahead another machine's clock may be before that is worth a note.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
@@ -74,8 +78,7 @@ pub fn members<'c>(cluster: &'c dyn Cluster, record: &'c Record) -> Vec<Member<'
 /// The manifest that Helm last deployed for a live object that bears its marks.
 pub fn deployed_manifest<'c>(cluster: &'c dyn Cluster, live: &Object) -> Option<&'c Declared> {
     let release = super::claims::marks(live).into_iter().find(|marks| marks.kind == SourceKind::Helm)?;
-    let revisions = Revision::sorted(&cluster.record_holders(&release).present()?);
-    let deployed = revisions.iter().rfind(|revision| revision.status == "deployed")?;
+    let deployed = Revisions::of(&cluster.record_holders(&release).present()?).deployed()?;
     cluster.record(deployed.holder, Depth::Manifest).present()?.manifest_of(&live.key)
 }
 
@@ -83,14 +86,14 @@ pub fn deployed_manifest<'c>(cluster: &'c dyn Cluster, live: &Object) -> Option<
 fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
     let newest = release.newest();
     source.revision = Some(newest.number);
-    source.status = Some(newest.status.into());
+    source.status = Some(SourceStatus::Helm(newest.status));
     source.applied = newest.written();
     let Lookup::Present(record) = release.newest_record else { return };
     source.chart = Some(record.chart.to_string());
     source.applied = record.deployed.or(source.applied);
     source.controller =
         record.controller().map(|(tool, title)| Controller { tool, title, definition: None, is_suspended: false });
-    source.failure = release.wanted().filter(|wanted| wanted.status == "failed").map(|failed| Failure {
+    source.failure = release.wanted().filter(|wanted| wanted.status == RevisionStatus::Failed).map(|failed| Failure {
         revision: Some(failed.revision),
         time: failed.deployed,
         said: vec![("Helm said", failed.description.clone())],
@@ -103,7 +106,7 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
     add_record_gaps(cluster, source, &release.unavailable, cost);
     let Lookup::Present(newest) = release.newest_record else { return };
     if let Some(dated) = newest.deployed
-        && newest.status.starts_with("pending")
+        && newest.status.is_pending()
         && !cluster.is_older(dated, -CLOCK_SKEW)
     {
         source.notes.push(format!(
@@ -112,12 +115,12 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
             newest.revision, source.id, newest.status
         ));
     }
-    if !release.unavailable.is_empty() || newest.status == "uninstalling" {
+    if !release.unavailable.is_empty() || newest.status == RevisionStatus::Uninstalling {
         return;
     }
     if let Some(declared) = release.declared {
         let mut own = members(cluster, declared);
-        source.is_deployed = declared.status == "deployed";
+        source.is_deployed = declared.status == RevisionStatus::Deployed;
         if !source.is_deployed
             && let Some(previous) = release.previous
         {
@@ -128,11 +131,7 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
     for &record in &release.later {
         let mut members = members(cluster, record);
         remember(&mut members, &source.members);
-        source.attempts.push(Attempt {
-            revision: record.revision,
-            status: record.status.clone(),
-            members: members.into(),
-        });
+        source.attempts.push(Attempt { revision: record.revision, status: record.status, members: members.into() });
     }
     for record in release.declared.iter().chain(&release.later) {
         source.gaps.extend(unreadable_documents(&source.id, record));
@@ -193,6 +192,12 @@ fn surplus<'c>(
     surplus
 }
 
+/// For one release's records being out of reach.
+pub fn unlisted_gap(cluster: &dyn Cluster, release: &SourceId, why: &Unavailable) -> Gap {
+    let (storage, namespace) = cluster.unlisted_records(release);
+    records_gap(storage, &namespace, why)
+}
+
 /// For Helm's records being out of reach in a namespace, or in all of them for "".
 pub fn records_gap(storage: Storage, namespace: &str, why: &Unavailable) -> Gap {
     let place = if namespace.is_empty() { "all namespaces".into() } else { format!("namespace \"{namespace}\"") };
@@ -229,6 +234,5 @@ pub fn unreadable_documents(id: &SourceId, record: &Record) -> Vec<Gap> {
 
 /// The record of one revision of a release.
 pub fn record_of<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, number: u32, depth: Depth) -> Lookup<&'c Record> {
-    let revision = release.revisions.iter().find(|revision| revision.number == number);
-    Lookup::from(revision).and_then(|revision| cluster.record(revision.holder, depth))
+    Lookup::from(release.revisions.numbered(number)).and_then(|revision| cluster.record(revision.holder, depth))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Declared, Object, ObjectKey, Resource, Str, Value};
+use crate::model::{Declared, Object, ObjectKey, Resource, RevisionStatus, Str, Value};
 use crate::sources::{Tool, flux};
 
 #[derive(Clone, Debug, Default)]
@@ -16,7 +16,7 @@ pub struct Record {
     /// Where objects that name no namespace go. Under Flux the record itself may be kept elsewhere.
     pub namespace: Str,
     pub revision: u32,
-    pub status: Str,
+    pub status: RevisionStatus,
     pub description: String,
     pub deployed: Option<Timestamp>,
     /// When an uninstall began.

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::record::{Depth, Record, Storage};
-use crate::model::{Cause, Lookup, Manager, Object, ObjectKey, Unavailable};
-use crate::sources::{Cluster, claims, managers};
+use super::revisions::{Revision, Revisions};
+use crate::model::{Cause, Lookup, Manager, Object, ObjectKey, RevisionStatus, Unavailable};
+use crate::sources::{Cluster, managers};
 
 pub struct Release<'c> {
-    /// Oldest first, and never empty. Pruning leaves gaps in the numbers.
-    pub revisions: Vec<Revision<'c>>,
+    /// Never empty.
+    pub revisions: Revisions<'c>,
     pub newest_record: Lookup<&'c Record>,
     /// The revision before the newest, which may come without its manifest.
     pub previous: Option<&'c Record>,
@@ -26,25 +25,17 @@ pub struct Release<'c> {
     pub unreached: Vec<(u32, Arc<Unavailable>)>,
 }
 
-/// What a record's holder says of it, without the record being fetched.
-#[derive(Clone, Copy)]
-pub struct Revision<'c> {
-    pub number: u32,
-    pub status: &'c str,
-    pub holder: &'c Object,
-}
-
 impl<'c> Release<'c> {
     pub(super) fn read(
         cluster: &'c dyn Cluster,
         holders: &[&'c Object],
         helm_release: &Lookup<&Object>,
     ) -> Option<Self> {
-        let revisions = Revision::sorted(holders);
-        let (newest, older) = revisions.split_last()?;
-        let deployed = revisions.iter().rposition(|revision| revision.status == "deployed");
-        let is_uninstalled = newest.status.starts_with("uninstall");
-        let (before, current) = revisions.split_at(deployed.filter(|_| !is_uninstalled).unwrap_or(older.len()));
+        let revisions = Revisions::of(holders);
+        let newest = revisions.newest()?;
+        let is_uninstalled = newest.status.is_uninstall();
+        let first = if is_uninstalled { newest } else { revisions.declared()? };
+        let (before, current) = revisions.split_at(revisions.partition_point(|it| it.number < first.number));
 
         let mut unavailable = Vec::new();
         let mut records: Vec<_> = (current.iter())
@@ -58,8 +49,8 @@ impl<'c> Release<'c> {
             .collect();
         let newest_record = records.last()?.clone();
         let declared = records.remove(0).present().filter(|_| !is_uninstalled);
-        let failures = before.iter().filter(|revision| revision.status == "failed");
-        let previous_depth = if deployed.is_none() { Depth::Manifest } else { Depth::Summary };
+        let failures = before.iter().filter(|revision| revision.status == RevisionStatus::Failed);
+        let previous_depth = if revisions.deployed().is_none() { Depth::Manifest } else { Depth::Summary };
         let mut unreached = Vec::new();
         let mut earlier = |revision: &Revision, depth| {
             let record = cluster.record(revision.holder, depth);
@@ -71,7 +62,7 @@ impl<'c> Release<'c> {
             record.present()
         };
         let mut release = Release {
-            previous: older.last().and_then(|previous| earlier(previous, previous_depth)),
+            previous: revisions.previous(newest.number).and_then(|previous| earlier(&previous, previous_depth)),
             later: records.into_iter().filter_map(Lookup::present).collect(),
             earlier_failures: failures.filter_map(|failed| earlier(failed, Depth::Manifest)).collect(),
             unreached,
@@ -126,36 +117,6 @@ impl<'c> Release<'c> {
     pub fn was_written_by(&self, manager: &Manager) -> bool {
         !managers::is_interactive(&manager.name)
             && self.newest().holder.managers.iter().any(|writer| writer.name == manager.name)
-    }
-}
-
-impl<'c> Revision<'c> {
-    /// After a move to the other storage driver, the old records are no part of the history.
-    pub fn sorted(holders: &[&'c Object]) -> Vec<Self> {
-        let revision = |&holder: &&'c Object| {
-            Some(Revision {
-                number: claims::revision(holder)?,
-                status: holder.label("status").unwrap_or("unknown"),
-                holder,
-            })
-        };
-        let mut revisions: Vec<_> = holders.iter().filter_map(revision).collect();
-        if let Some(last_written) = revisions.iter().copied().max_by_key(Revision::written) {
-            revisions.retain(|revision| revision.holder.key.kind == last_written.holder.key.kind);
-        }
-        revisions.sort_by_key(|revision| revision.number);
-        revisions
-    }
-
-    /// When the revision was made or, after a restore from a backup, later. The labels do not tell: an upgrade copies them.
-    pub fn made(&self) -> Option<Timestamp> {
-        self.holder.created()
-    }
-
-    /// When the record's status last changed, at the earliest: some versions of Helm carry the label over to a new record.
-    pub fn written(&self) -> Option<Timestamp> {
-        let label = self.holder.label("modifiedAt").or(self.holder.label("createdAt"));
-        label.and_then(|seconds| Timestamp::from_second(seconds.parse().ok()?).ok()).or(self.holder.created())
     }
 }
 

@@ -27,6 +27,10 @@ impl Prose for Help {
         "help"
     }
 
+    fn closing_command(&self) -> Option<Command> {
+        Some(Command::Help)
+    }
+
     fn write(&self, _data: &Data, detail: &mut Detail) -> String {
         let here: Vec<_> = self.0.iter().map(|(command, label)| format!("{} {label}", command.key())).collect();
         detail.set_label_width(KEYS_WIDTH);

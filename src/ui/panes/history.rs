@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use super::chain::Link;
 use super::list::{Listing, Words, age, all_clear, cell, modes};
 use super::{DocumentPane, Focus, Outcome, evidence};
-use crate::model::{Rule, SourceId, SourceKind};
+use crate::model::{Concern, Rule, SourceId};
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
@@ -66,7 +66,7 @@ impl Listing for History {
             vec![Span::styled(mark, theme::ACCENT.patch(theme::STRONG)), Span::raw(revision.number.to_string())].into(),
             cell(revision.time.map(format::utc_short), theme::QUIET),
             age(revision.time, data),
-            cell(Some(&revision.status), theme::status(&revision.status)),
+            cell(Some(&revision.status), theme::status(revision.status.concern())),
             cell(revision.chart.as_ref().filter(|_| self.source.is_some()), theme::PLAIN),
             vec![Span::styled(last_good, theme::GOOD), Span::raw(revision.summary.to_string())].into(),
         ]
@@ -76,7 +76,8 @@ impl Listing for History {
         let revision = &revisions(data)[row];
         words.add(&revision.source);
         words.add(revision.number);
-        words.extend([&revision.status, &revision.summary].into_iter().chain(&revision.chart).chain(&revision.changes));
+        words.add(revision.status.name());
+        words.extend([&revision.summary].into_iter().chain(&revision.chart).chain(&revision.changes));
     }
 
     fn detail(&self, row: usize, data: &Data, detail: &mut Detail) -> String {
@@ -88,7 +89,7 @@ impl Listing for History {
             evidence::location(proof, detail);
             evidence::fix(root, detail);
         }
-        let speaker = if revision.source.kind == SourceKind::Helm { "Helm said" } else { "It said" };
+        let speaker = revision.description_heading();
         detail.list(speaker, Some(&*revision.description).filter(|said| !said.is_empty()));
         let changes =
             if revision.changes.is_empty() { std::slice::from_ref(&revision.summary) } else { &revision.changes };
@@ -101,7 +102,7 @@ impl Listing for History {
         let app = revision.app_version.as_ref().map(|version| format!(", app version {version}")).unwrap_or_default();
         detail.list("Chart", revision.chart.as_ref().map(|chart| format!("{chart}{app}")));
         detail.list("When", revision.time.map(|time| data.moment(time)));
-        let outcome = revision.reach.as_ref().unwrap_or(&revision.status);
+        let outcome = revision.reach.as_deref().unwrap_or(revision.status.name());
         match self.source {
             Some(_) => format!("rev {}: {outcome}", revision.number),
             None => format!("{} rev {}: {outcome}", source_name(&revision.source), revision.number),
@@ -179,7 +180,7 @@ fn revisions(data: &Data) -> &[Revision] {
 }
 
 fn has_faltered(revision: &Revision) -> bool {
-    [theme::BAD, theme::DOUBTFUL].contains(&theme::status(&revision.status))
+    matches!(revision.status.concern(), Concern::Failed | Concern::Unfinished)
 }
 
 /// The root cause of the newest revision's failure.

@@ -51,6 +51,11 @@ pub trait Pane {
         ""
     }
 
+    /// The command that opened the pane, where that closes it too.
+    fn closing_command(&self) -> Option<Command> {
+        None
+    }
+
     fn question(&self) -> Option<Question> {
         None
     }

@@ -14,6 +14,10 @@ use crate::view::Question;
 pub trait Prose {
     fn title(&self) -> &'static str;
 
+    fn closing_command(&self) -> Option<Command> {
+        None
+    }
+
     fn question(&self) -> Option<Question> {
         None
     }
@@ -52,6 +56,10 @@ impl<P: Prose> Page<P> {
 impl<P: Prose> Pane for Page<P> {
     fn title(&self) -> &'static str {
         self.prose.title()
+    }
+
+    fn closing_command(&self) -> Option<Command> {
+        self.prose.closing_command()
     }
 
     fn question(&self) -> Option<Question> {

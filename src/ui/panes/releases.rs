@@ -7,7 +7,8 @@ use ratatui::text::{Line, Span};
 use super::chain::Link;
 use super::list::{Listing, Words, age, all_clear, cell, modes, tally};
 use super::{Focus, Outcome, evidence};
-use crate::model::{Severity, SourceId, SourceKind};
+use crate::model::{Severity, SourceId, SourceStatus};
+use crate::sources::profile;
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
@@ -84,16 +85,18 @@ impl Listing for Releases {
             (0, failing) => Span::styled(format!(", {failing} failing"), theme::BAD),
             (_, failing) => Span::styled(format!(" (+{others}), {failing} failing"), theme::BAD),
         };
-        // Objects from kubectl or from files have no status, and `pending-upgrade` is told by its first word.
-        let status =
-            source.status.as_deref().unwrap_or(if source.id.kind == SourceKind::Kubectl { "applied" } else { "-" });
+        let status = match source.status {
+            Some(status) => cell(Some(status.short_name()), theme::status(status.concern())),
+            None if source.id.kind.profile().membership == profile::Membership::Namespace => "applied".into(),
+            None => "-".into(),
+        };
         vec![
             badge.into(),
             source_name(&source.id).into(),
             theme::quiet(source.id.kind.name()).into(),
             cell(source.chart.as_ref(), theme::QUIET),
             cell(source.revision, theme::PLAIN),
-            cell(status.split('-').next(), theme::status(status)),
+            status,
             age(source.changed, data),
             words.into_iter().chain([tail]).collect(),
         ]
@@ -103,7 +106,8 @@ impl Listing for Releases {
         let source = &data.overview.sources[row];
         words.add(&source.id);
         words.add(source.id.kind.name());
-        words.extend([&source.status, &source.chart].into_iter().flatten());
+        words.extend(source.status.map(SourceStatus::name));
+        words.extend(&source.chart);
         words.extend(source.worst().map(Severity::name));
         words.extend(source.alarms().map(|finding| &finding.summary));
     }
@@ -125,7 +129,7 @@ impl Listing for Releases {
         detail.blank();
         let revision = source.revision.map(|number| format!(", revision {number}")).unwrap_or_default();
         let status = source.status.as_ref().map(|status| format!(", {status}")).unwrap_or_default();
-        detail.field("Source", &format!("{}{revision}{status}", kind_name(source.id.kind)));
+        detail.field("Source", &format!("{}{revision}{status}", source.id.kind.profile().title));
         detail.list("Run by", source.controller.as_deref());
         detail.field(
             "Objects",
@@ -259,14 +263,4 @@ fn matching(source: &Source, data: &Data) -> String {
 fn unchecked(source: &Source) -> String {
     let what = source.gaps.first().map(|gap| &gap.what).or(source.unchecked.as_ref());
     what.map_or("only partly checked".to_owned(), |what| format!("unchecked: {what}"))
-}
-
-fn kind_name(kind: SourceKind) -> &'static str {
-    match kind {
-        SourceKind::Helm => "Helm release",
-        SourceKind::Argocd => "Argo CD Application",
-        SourceKind::Flux => "Flux Kustomization",
-        SourceKind::Kubectl => "objects from kubectl apply",
-        SourceKind::File => "files",
-    }
 }

@@ -17,6 +17,10 @@ impl Prose for Status {
         "status"
     }
 
+    fn closing_command(&self) -> Option<Command> {
+        Some(Command::Status)
+    }
+
     fn write(&self, data: &Data, detail: &mut Detail) -> String {
         let overview = Arc::as_ref(&data.overview);
         let (state, style) = match &overview.freshness {

@@ -144,10 +144,10 @@ impl Listing for Timeline {
         let (Command::Enter, Some(entry)) = (command, row.map(|row| &entries(data)[row])) else {
             return Outcome::Passed;
         };
-        match (entry.kind, entry.revision) {
+        match (entry.kind, entry.previous.zip(entry.revision)) {
             _ if data.source(&entry.source).is_none() => Outcome::Done,
-            (TimelineKind::Revision | TimelineKind::FailedRevision, Some(number @ 2..)) => Outcome::push(
-                DocumentPane::diff(Some(entry.source.clone()), Side::Revision(number - 1), Side::Revision(number)),
+            (TimelineKind::Revision | TimelineKind::FailedRevision, Some((previous, number))) => Outcome::push(
+                DocumentPane::diff(Some(entry.source.clone()), Side::Revision(previous), Side::Revision(number)),
             ),
             (TimelineKind::Revision | TimelineKind::FailedRevision | TimelineKind::Sync, _) => {
                 Outcome::Instead(Command::History)

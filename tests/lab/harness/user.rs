@@ -98,7 +98,7 @@ impl<'cluster> User<'cluster> {
         let name = &self.name;
         self.cluster.sh(&format!(
             "{create} {name}:{role} --clusterrole {role} --user {name} --dry-run=client -o json |
-             kubectl apply --server-side --validate=false -f -"
+             kubectl apply --server-side --field-manager lab --validate=false -f -"
         ));
     }
 

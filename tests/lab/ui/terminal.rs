@@ -5,7 +5,8 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use kubedrift::state::{Options, Session};
+use kubedrift::session::Session;
+use kubedrift::state::Options;
 use kubedrift::ui::{self, Launch, Look};
 use regex::Regex;
 use rustix::process::{Pid, Signal};

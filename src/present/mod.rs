@@ -1,0 +1,99 @@
+//! Turns what was found, which may hold secrets, into the masked views and words that renderers are given.
+
+mod findings;
+pub mod lines;
+pub mod overview;
+pub mod phrases;
+pub mod sections;
+pub mod version_labels;
+mod words;
+
+use foldhash::HashSet;
+
+use crate::health::{self, Health};
+use crate::mask::{self, Mask, Text};
+use crate::model::{self, Finding, SourceId};
+use crate::sources::Source;
+use crate::view::{self, Coverage, ObjectName};
+
+pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Source {
+    let alarms = || findings.iter().filter(|finding| finding.severity.is_alarm());
+    let faulty: HashSet<_> = alarms().filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
+    let existing = || source.members.iter().filter(|member| member.live().is_some());
+    let matching = existing().filter(|member| member.declared.is_some() && !faulty.contains(&member.key));
+    let unready = unready(source);
+    let findings = findings::chains(source, findings, &unready, mask);
+    let controller = source
+        .controller
+        .as_ref()
+        .map(|it| if it.is_suspended { format!("{} (suspended)", it.title) } else { it.title.clone() });
+    view::Source {
+        revision: source.revision,
+        status: source.status,
+        chart: source.chart.as_deref().map(Text::name),
+        controller: controller.as_deref().map(Text::name),
+        changed: if alarms().next().is_some() { alarms().filter_map(|alarm| alarm.time).max() } else { source.applied },
+        objects: source.members.len(),
+        matching: matching.count(),
+        without_manifest: existing().filter(|member| member.declared.is_none()).count(),
+        applier: source.applier(),
+        coverage: if source.gaps.is_empty() && source.unchecked.is_none() {
+            Coverage::Whole
+        } else {
+            Coverage::Partial
+        },
+        unchecked: source.unchecked.as_deref().map(mask::text),
+        findings,
+        unready,
+        gaps: source.gaps.iter().map(gap).collect(),
+        notes: source.notes.iter().map(|note| mask::text(note)).collect(),
+        ..name_only(&source.id)
+    }
+}
+
+/// For a source that has been found, and will not be checked.
+pub fn name_only(id: &SourceId) -> view::Source {
+    view::Source {
+        id: id.clone(),
+        namespace: Text::name(&id.namespace),
+        name: Text::name(&id.name),
+        revision: None,
+        status: None,
+        chart: None,
+        controller: None,
+        changed: None,
+        objects: 0,
+        matching: 0,
+        without_manifest: 0,
+        applier: "",
+        coverage: Coverage::Partial,
+        unchecked: None,
+        findings: Vec::new(),
+        unready: Vec::new(),
+        gaps: Vec::new(),
+        notes: Vec::new(),
+    }
+}
+
+pub fn gap(gap: &model::Gap) -> view::Gap {
+    view::Gap {
+        what: mask::text(&gap.what),
+        reason: mask::text(&gap.reason),
+        advice: gap.advice.as_deref().map(mask::text),
+    }
+}
+
+/// Without the reasons, which may quote a secret and mostly lie in pods.
+fn unready(source: &Source) -> Vec<view::Unready> {
+    let unready = source.members.iter().filter_map(|member| {
+        let rollout = health::rollout(member.live()?);
+        matches!(rollout.health, Health::Failing | Health::Progressing).then(|| view::Unready {
+            object: ObjectName::new(&member.key, &member.api_version),
+            health: rollout.health,
+            rollout: Text::name(&rollout.state),
+        })
+    });
+    let mut unready: Vec<_> = unready.collect();
+    unready.sort_by_key(|object| object.health != Health::Failing);
+    unready
+}

@@ -1,0 +1,113 @@
+//! Says in one line what an edit did.
+
+use super::lines;
+use crate::diff::edits::Edit;
+use crate::mask::{HIDDEN, Mask, Text};
+use crate::model::{ObjectKey, Path, Step, Value};
+use crate::rules;
+use crate::view::LineKind;
+
+pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+pub const RESTARTED: &str = "restarted";
+
+/// A longer value is left to the diff.
+const LONGEST_IN_SUMMARY: usize = 32;
+const LONGEST_IN_DETAIL: usize = 160;
+
+/// As in `image 1.2 -> 1.3`, `+env DEBUG` or `password changed`.
+pub fn brief(mask: &Mask, object: &ObjectKey, edit: &Edit) -> String {
+    let (name, object) = (field_name(mask, object, edit), Some(object));
+    let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
+    match (&edit.before, &edit.after, before.zip(after)) {
+        (_, Some(_), _) if edit.path.last_field() == RESTARTED_AT => RESTARTED.into(),
+        (None, ..) => format!("+{name}"),
+        (_, None, _) => format!("-{name}"),
+        (.., Some((before, after))) if before != after => {
+            let (before, after) = if is_image(edit) { tags(&before, &after) } else { (&*before, &*after) };
+            if before.len().max(after.len()) <= LONGEST_IN_SUMMARY {
+                format!("{name} {before} -> {after}")
+            } else {
+                format!("{name} changed")
+            }
+        }
+        _ => format!("{name} changed"),
+    }
+}
+
+/// As in `spec.replicas: 1 -> 3`.
+pub fn full(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
+    format!("{}: {}", mask.text(&edit.path.to_string()), outcome(mask, object, edit))
+}
+
+/// As in `1 -> 3` or `set to true`.
+pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> String {
+    let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
+    match (&edit.before, &edit.after, before, after) {
+        (None, .., Some(after)) => format!("set to {after}"),
+        (None, ..) => "added".into(),
+        (_, None, Some(before), _) => format!("removed, was {before}"),
+        (_, None, ..) => "removed".into(),
+        (.., Some(before), Some(after)) if before != after => format!("{before} -> {after}"),
+        (.., Some(_), Some(_)) => format!("changed {HIDDEN}"),
+        _ => first_changed_line(mask, object, edit).unwrap_or_else(|| "changed".into()),
+    }
+}
+
+/// The first `limit` lines, and one that counts the rest.
+pub fn first_lines(all: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
+    let total = all.len();
+    all.take(limit).chain((total > limit).then(|| format!("and {} more", total - limit))).collect()
+}
+
+pub fn is_image(edit: &Edit) -> bool {
+    matches!(edit.path.0.as_slice(), [.., Step::Item { .. }, Step::Field(field)] if field == "image")
+}
+
+/// What people call the field, as in `replicas`, `env DEBUG`, `image` or `sidecar image`.
+pub fn field_name(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
+    mask.text(&match edit.path.0.as_slice() {
+        [.., Step::Field(list), Step::Item { index, keys }, _] if is_image(edit) => match keys.first() {
+            Some((_, name)) if *index > 0 || list != "containers" => format!("{name} image"),
+            _ => "image".into(),
+        },
+        _ => rules::subject(object, &edit.path),
+    })
+}
+
+/// For values of several lines.
+fn first_changed_line(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Option<String> {
+    let shown =
+        [&edit.before, &edit.after].map(|side| side.as_ref().map(|raw| (raw, mask.shown(object, &edit.path, raw))));
+    let lines = lines::of_long_values(shown.each_ref().map(|side| side.as_ref().map(|(raw, shown)| (*raw, shown))));
+    let of_kind = |kind| lines.iter().filter(move |line| line.kind == kind).map(|line| line.text.trim());
+    let first = |kind| of_kind(kind).next().filter(|line| line.len() <= LONGEST_IN_DETAIL);
+    let said = match (first(LineKind::Removed), first(LineKind::Added)) {
+        (Some(before), Some(after)) => format!("line \"{before}\" -> \"{after}\""),
+        (Some(before), None) => format!("line \"{before}\" removed"),
+        (None, Some(after)) => format!("line \"{after}\" added"),
+        (None, None) => return None,
+    };
+    let more = of_kind(LineKind::Removed).count().max(of_kind(LineKind::Added).count()) - 1;
+    Some(if more == 0 { said } else { format!("{said}, and {more} more") })
+}
+
+fn one_line(mask: &Mask, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Option<String> {
+    // The path names a variable already.
+    if matches!(path.0.last(), Some(Step::Item { .. }))
+        && value.entries().map(|(key, _)| key).eq(["name", "value"].iter())
+    {
+        let own = Path(path.0[..path.0.len() - 1].to_vec()).then(Step::item(0, value)).field("value");
+        return one_line(mask, object, &own, value.get("value"));
+    }
+    let shown = mask.shown(object, path, value);
+    let text = if value.is_scalar() { shown.text.to_string() } else { serde_json::to_string(&shown).ok()? };
+    (text.len() <= LONGEST_IN_DETAIL && !text.contains('\n')).then_some(text)
+}
+
+/// Two images of one repository are told apart by their tags.
+fn tags<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a str) {
+    match (before.rsplit_once(':'), after.rsplit_once(':')) {
+        (Some((repository, old)), Some((other, new))) if repository == other => (old, new),
+        _ => (before, after),
+    }
+}

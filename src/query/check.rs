@@ -1,0 +1,40 @@
+//! The check of one source, which gives its row of the overview.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Context;
+use crate::mask::Mask;
+use crate::model::{Finding, SourceId};
+use crate::state::Purpose;
+use crate::{present, view};
+
+/// The latest check of each source.
+pub type Results = BTreeMap<SourceId, Checked>;
+
+pub struct Checked {
+    pub view: Arc<view::Source>,
+    /// The findings before they were masked, for questions to reuse. None until the check has settled.
+    pub findings: Option<Arc<[Finding]>>,
+}
+
+/// Returns the source's row, and its findings if the rules have run.
+pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Finding]>>) {
+    let options = context.options;
+    if options.purpose == Purpose::Browse {
+        return (present::name_only(id), None);
+    }
+    let source = context.source(id);
+    if options.purpose == Purpose::Snapshot {
+        super::preload(context, &source);
+    }
+    let findings = if context.cluster.is_waiting() { None } else { Some(context.run_rules(&source)) };
+    // The rules make look-ups of their own, and what they find means nothing until those have arrived too.
+    let is_final = !context.cluster.is_waiting() && (options.shows_early_findings || !context.cluster.lacks_index());
+    let shown = match &findings {
+        Some(findings) if is_final && options.purpose == Purpose::Check => &findings[..],
+        _ => &[],
+    };
+    let mask = if shown.is_empty() { Mask::default() } else { context.mask(&source, []) };
+    (present::source(&source, shown, &mask), findings)
+}

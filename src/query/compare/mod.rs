@@ -1,0 +1,111 @@
+//! Two clusters, or one at two times, release by release.
+
+mod fields;
+mod holdings;
+mod release;
+
+use std::collections::BTreeSet;
+
+pub use holdings::Holdings;
+use rayon::prelude::*;
+
+use crate::mask::{Mask, Text};
+use crate::model::SourceId;
+use crate::model::some_of;
+use crate::present::sections::Writer;
+use crate::sources::profile;
+use crate::view::format::{count, tally};
+use crate::view::{Change, Document, Gap, Section};
+
+pub fn compare(left: &Holdings, right: &Holdings) -> Document {
+    let sides = [left, right];
+    let (pairs, lone) = pair_up(sides);
+    let outcomes: Vec<_> = pairs.par_iter().map(|ids| release::compare(sides, *ids)).collect();
+    let differs = |sections: &[Section]| sections.iter().any(|section| section.change != Change::Same);
+    let differing = outcomes.iter().filter(|outcome| differs(&outcome.sections)).count();
+    let unknown: usize = outcomes.iter().map(|outcome| outcome.unknown).sum();
+
+    let mut parts = vec![match differing {
+        0 => format!("no difference in {} that both have", count(pairs.len(), "release")),
+        _ => tally(differing, pairs.len(), "release"),
+    }];
+    let mut sections = Vec::new();
+    for (side, ids) in lone.iter().enumerate().filter(|(_, ids)| !ids.is_empty()) {
+        let found = if sides[1 - side].may_lack_releases { "found " } else { "" };
+        parts.push(format!("{} {found}only in {}", ids.len(), sides[side].name));
+        sections.extend(ids.iter().map(|id| lone_section(sides, side, id)));
+    }
+    parts.extend(
+        (unknown > 0).then(|| format!("{} unknown, since a snapshot holds only stand-ins", count(unknown, "secret"))),
+    );
+    if left.namespaces != right.namespaces {
+        let narrower = sides.into_iter().filter(|side| !side.namespaces.is_empty());
+        parts
+            .extend(narrower.map(|it| {
+                format!("{} covers only {}", it.name, some_of(it.namespaces.iter().map(Text::to_string), 3))
+            }));
+    }
+    // Releases that are the same but for what is unknown come last.
+    let (different, same): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(|outcome| differs(&outcome.sections));
+    sections.extend(different.into_iter().chain(same).flat_map(|outcome| outcome.sections));
+    let mut gaps: Vec<_> = sides.into_iter().flat_map(|side| side.gaps.iter().map(|gap| gap_of(side, gap))).collect();
+    // A known difference settles the question. Without one, the hidden values may hold the only one.
+    if unknown > 0 && !differs(&sections) {
+        gaps.push(Gap {
+            what: Text::name(&count(unknown, "hidden value")),
+            reason: Text::name("a snapshot holds only stand-ins"),
+            advice: Some(Text::name("They may differ. Compare two live clusters, or dumps, to know.")),
+        });
+    }
+    Document {
+        sides: Some((left.name.clone(), right.name.clone())),
+        summary: Text::name(&parts.join("; ")),
+        differs: differs(&sections),
+        sections,
+        gaps,
+    }
+}
+
+/// The releases that both sides have, and those of each side alone. A release may be in another namespace over there.
+fn pair_up(sides: [&Holdings; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 2]) {
+    let [left, right] = sides.map(|side| side.releases.keys().collect::<BTreeSet<_>>());
+    let mut pairs: Vec<_> = left.intersection(&right).map(|id| [*id, *id]).collect();
+    let mut lone = [left.difference(&right), right.difference(&left)].map(|ids| ids.copied().collect::<Vec<_>>());
+    if sides[0].namespaces != sides[1].namespaces {
+        for (ids, other) in lone.iter_mut().zip([sides[1], sides[0]]) {
+            ids.retain(|id| other.namespaces.is_empty() || other.namespaces.iter().any(|it| **it == *id.namespace));
+        }
+    }
+    let namesakes = |ids: &BTreeSet<_>, id: &SourceId| {
+        ids.iter().filter(|other: &&&SourceId| other.name == id.name && other.kind == id.kind).count()
+    };
+    let [lone_left, lone_right] = &mut lone;
+    lone_left.retain(|id| {
+        let twin = lone_right.iter().position(|other| other.name == id.name && other.kind == id.kind);
+        let twin = twin.filter(|_| {
+            id.kind.profile().membership == profile::Membership::Listed
+                && namesakes(&left, id) == 1
+                && namesakes(&right, id) == 1
+        });
+        pairs.extend(twin.map(|twin| [*id, lone_right.remove(twin)]));
+        twin.is_none()
+    });
+    (pairs, lone)
+}
+
+fn lone_section(sides: [&Holdings; 2], side: usize, id: &SourceId) -> Section {
+    let (own, other) = (sides[side], sides[1 - side]);
+    let chart = own.releases[id].facts.iter().find(|(name, _)| *name == "chart");
+    let chart = chart.map(|(_, chart)| format!(", as {chart}")).unwrap_or_default();
+    let (change, note) = if other.may_lack_releases {
+        (Change::Same, format!("in {}{chart}; unknown for {}, which could not be read whole", own.name, other.name))
+    } else {
+        ([Change::Removed, Change::Added][side], format!("only in {}{chart}", own.name))
+    };
+    let section = Writer::new(id, &Mask::default(), None).titled(change);
+    Section { title: Text::name("release"), note: Some(Text::name(&note)), ..section }
+}
+
+fn gap_of(side: &Holdings, gap: &Gap) -> Gap {
+    Gap { what: Text::name(&format!("{} of {}", gap.what, side.name)), ..gap.clone() }
+}

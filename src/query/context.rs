@@ -1,0 +1,116 @@
+//! All that a check or an answer is computed from.
+
+use std::sync::Arc;
+
+use super::check::Results;
+use crate::mask::{Mask, Secrets};
+use crate::model::{Finding, Object, SourceId, Value};
+use crate::rules::{self, Target};
+use crate::sources::files::FileSet;
+use crate::sources::helm::record::Record;
+use crate::sources::{self, Source};
+use crate::state::journal::{Entry, Journal};
+use crate::state::{Options, Reader, Topic};
+use crate::view;
+
+pub struct Context<'s> {
+    pub cluster: Reader<'s>,
+    pub options: &'s Options,
+    pub journal: &'s Journal,
+    pub files: Option<&'s FileSet>,
+    pub results: &'s Results,
+}
+
+impl Context<'_> {
+    pub fn source(&self, id: &SourceId) -> Source<'_> {
+        sources::resolve(&self.cluster, id, self.files)
+    }
+
+    /// What the source's check found. The rules run here only where no check has settled.
+    pub fn findings(&self, source: &Source) -> Arc<[Finding]> {
+        self.cluster.read(&Topic::Findings(Some(&source.id)));
+        let settled = self.results.get(&source.id).and_then(|checked| checked.findings.clone());
+        settled.unwrap_or_else(|| self.run_rules(source))
+    }
+
+    pub(super) fn run_rules(&self, source: &Source) -> Arc<[Finding]> {
+        let mut findings = rules::check(&self.cluster, source, &self.target(), &self.options.ignores);
+        // No topic is read: whatever adds to the journal has changed the object too.
+        self.journal.date(&mut findings);
+        findings.into()
+    }
+
+    fn target(&self) -> Target<'_> {
+        let identity = &self.options.identity;
+        Target { kubeconfig: identity.kubeconfig.as_deref(), context: identity.context.as_deref() }
+    }
+
+    /// The overview's rows: one source's, or all of them.
+    pub fn views<'a>(&'a self, only: Option<&'a SourceId>) -> Vec<&'a view::Source> {
+        self.cluster.read(&Topic::Findings(only));
+        match only {
+            Some(id) => self.results.get(id).map(|checked| &*checked.view).into_iter().collect(),
+            None => self.results.values().map(|checked| &*checked.view).collect(),
+        }
+    }
+
+    /// The changes seen while watching, oldest first.
+    pub fn journal(&self) -> impl Iterator<Item = &Entry> {
+        self.cluster.read(&Topic::Journal);
+        self.journal.entries()
+    }
+
+    /// Hides the source's secrets, and those of any further `records` whose text is to be shown.
+    pub fn mask<'r>(&self, source: &Source<'r>, records: impl IntoIterator<Item = &'r Record>) -> Mask {
+        self.mask_with(source, records, [])
+    }
+
+    /// The same, where `objects` that the source does not declare are shown too.
+    pub fn mask_with<'r>(
+        &self,
+        source: &Source<'r>,
+        records: impl IntoIterator<Item = &'r Record>,
+        objects: impl IntoIterator<Item = &'r Object>,
+    ) -> Mask {
+        self.mask_from(|secrets| {
+            secrets.learn_name(&source.id.name);
+            records.into_iter().for_each(|record| secrets.learn_record(record));
+            match &source.release {
+                Some(release) => release.records().for_each(|record| secrets.learn_record(record)),
+                None => {
+                    for member in source.members.iter().chain(&source.hooks) {
+                        secrets.learn_object(&member.key, member.body());
+                    }
+                }
+            }
+            source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
+            let live = source.all_members().filter_map(sources::Member::live).chain(source.definition());
+            live.chain(objects).for_each(|object| secrets.learn_object(&object.key, &object.body));
+            self.journal.past_secrets(source).iter().for_each(|past| secrets.learn_object(&past.key, &past.body));
+        })
+    }
+
+    /// The same for a release whose source has not been resolved, since that would list its live objects.
+    pub fn mask_of<'r>(&self, records: impl IntoIterator<Item = &'r Record>, live: &[&Object]) -> Mask {
+        self.mask_from(|secrets| {
+            records.into_iter().for_each(|record| secrets.learn_record(record));
+            for object in live {
+                secrets.learn_object(&object.key, &object.body);
+            }
+        })
+    }
+
+    /// For the values of an Argo CD Application, now and at each sync.
+    pub fn mask_of_application(&self, application: &Value) -> Mask {
+        self.mask_from(|secrets| secrets.learn_application(application))
+    }
+
+    fn mask_from(&self, learn: impl FnOnce(&mut Secrets)) -> Mask {
+        if self.options.show_secrets {
+            return Mask::revealing();
+        }
+        let mut secrets = Secrets::default();
+        learn(&mut secrets);
+        secrets.into_mask()
+    }
+}

@@ -1,0 +1,111 @@
+//! One list of all that happened to a source, or to all of them. Each file beside this one adds one kind of entry.
+
+mod applies;
+mod hand_edits;
+mod seen;
+mod warnings;
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jiff::{SignedDuration, Timestamp};
+pub use warnings::events;
+
+use super::{Result, arrived};
+use crate::mask::{Mask, Text};
+use crate::model::{Finding, ObjectKey, SourceId};
+use crate::present;
+use crate::query::context::Context;
+use crate::sources::helm::record::Record;
+use crate::sources::{Member, Source};
+use crate::view::{ObjectName, Timeline, TimelineEntry, TimelineKind};
+
+/// The diff has the rest of an entry's changes.
+const MOST_DETAILS: usize = 12;
+
+pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDuration>) -> Result<Timeline> {
+    let ids = only.map_or_else(|| context.views(None).into_iter().map(|view| &view.id).collect(), |id| vec![id]);
+    let start = since.and_then(|since| context.cluster.now().checked_sub(since).ok()).unwrap_or(Timestamp::MIN);
+    let subject = |id| Subject {
+        context,
+        source: context.source(id),
+        records: Vec::new(),
+        mask: OnceCell::new(),
+        findings: OnceCell::new(),
+    };
+    let mut subjects: Vec<_> = ids.into_iter().map(subject).collect();
+    let revisions = applies::read(context, &mut subjects, start, only.is_some());
+    let mut objects = Objects::default();
+    for subject in &subjects {
+        objects.extend(subject.source.all_members().map(|member| (&member.key, (subject, member))));
+    }
+    let mut timeline = Timeline::default();
+    warnings::add(context, &objects, start, &mut timeline)?;
+    arrived(context)?;
+
+    applies::add(&subjects, revisions, &mut timeline);
+    seen::add(context, &objects, &mut timeline);
+    seen::add_departures(context, only, &mut timeline);
+    hand_edits::add(context, &objects, start, &mut timeline);
+    arrived(context)?;
+    timeline.entries.retain(|entry| entry.time >= start);
+    // What is known only to the second comes after the revision that it follows from.
+    timeline.entries.sort_by(|a, b| order(a).cmp(&order(b)));
+    timeline.notes.sort();
+    timeline.gaps.extend(subjects.iter().flat_map(|subject| &subject.source.gaps).map(present::gap));
+    timeline.gaps.sort_by(|a, b| a.what.cmp(&b.what).then(b.cmp(a)));
+    timeline.gaps.dedup_by(|a, b| a.what == b.what);
+    Ok(timeline)
+}
+
+/// A source on the timeline.
+struct Subject<'c> {
+    context: &'c Context<'c>,
+    source: Source<'c>,
+    /// The older records that entries tell of.
+    records: Vec<&'c Record>,
+    mask: OnceCell<Mask>,
+    findings: OnceCell<Arc<[Finding]>>,
+}
+
+/// Each declared object, with its source.
+type Objects<'a, 'c> = HashMap<&'a ObjectKey, (&'a Subject<'c>, &'a Member<'c>)>;
+
+impl Subject<'_> {
+    /// Most sources of a large cluster never need one.
+    fn mask(&self) -> &Mask {
+        self.mask.get_or_init(|| self.context.mask(&self.source, self.records.iter().copied()))
+    }
+
+    /// Likewise.
+    fn findings(&self) -> &[Finding] {
+        self.findings.get_or_init(|| self.context.findings(&self.source))
+    }
+
+    /// `summary` has been masked.
+    fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: &str) -> TimelineEntry {
+        let object = member.map(|member| ObjectName::new(&member.key, &member.api_version));
+        TimelineEntry { object, ..entry(&self.source.id, time, kind, summary) }
+    }
+}
+
+fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: &str) -> TimelineEntry {
+    TimelineEntry {
+        time,
+        kind,
+        source: source.clone(),
+        object: None,
+        revision: None,
+        previous: None,
+        summary: Text::name(summary),
+        managers: Vec::new(),
+        details: Vec::new(),
+    }
+}
+
+fn order(entry: &TimelineEntry) -> impl Ord {
+    let when = (entry.time.as_second(), entry.revision.is_none(), entry.time, entry.revision);
+    (Reverse(when), &entry.source, &entry.summary)
+}
