@@ -4,7 +4,7 @@
 
 use super::shared::wording::declarer;
 use super::{Check, Findings, ownership_conflict};
-use crate::model::{Fix, NextApply, Object, RevisionStatus, Rule, SourceStatus, Value};
+use crate::model::{Fix, Lookup, NextApply, Object, RevisionStatus, Rule, SourceStatus, Value};
 use crate::sources::profile;
 use crate::sources::{argocd, claims};
 
@@ -60,6 +60,10 @@ fn reason_not_to_delete(check: &Check, object: &Object, last_declared: Option<u3
     }
     if source.release.is_none() && source.members.is_empty() {
         return Some("the source declares nothing at all, which may be a mistake");
+    }
+    // A typo in a namespace or a name makes an orphan of the only copy that runs.
+    if source.members.iter().any(|member| member.key.kind == object.key.kind && matches!(member.live, Lookup::Absent)) {
+        return Some("what may be meant to replace it does not exist");
     }
     if claims::marks(object)
         .iter()

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 use super::Check;
-use crate::model::{Finding, Path, Rule, SourceId, Trail, Value, glob};
+use crate::model::{Finding, ObjectKey, Path, Rule, SourceId, Trail, Value, glob};
 use crate::sources::exemptions;
 
 /// Argo CD compares each Application every three minutes, so one that it compared this lately is being watched.
@@ -41,7 +41,7 @@ pub(super) fn apply(check: &Check, rules: &[IgnoreRule], findings: &mut [Finding
 fn is_vouched_for(check: &Check, finding: &Finding) -> bool {
     let witness = &check.source.witness;
     let Some(compared) = witness.compared else { return false };
-    if finding.rule != Rule::DriftChanged || !finding.key().is_some_and(|key| witness.matching.contains(key)) {
+    if !is_of_a_declared_field(finding) || !finding.key().is_some_and(|key| witness.matching.contains(key)) {
         return false;
     }
     match finding.time {
@@ -49,6 +49,14 @@ fn is_vouched_for(check: &Check, finding: &Finding) -> bool {
         // A removal has no time. Argo CD watches its objects, so its verdict is current for as long as it is running.
         None => !check.cluster.is_older(compared, ARGOCD_IS_RUNNING),
     }
+}
+
+/// Where the manifest is unknown, every edit looks like an addition. But no container is declared without an image.
+fn is_of_a_declared_field(finding: &Finding) -> bool {
+    let is_image = finding.key().is_some_and(ObjectKey::is_built_in)
+        && finding.path.as_ref().is_some_and(|path| path.last_field() == "image")
+        && finding.path.iter().flat_map(Path::fields).any(|field| ["containers", "initContainers"].contains(&field));
+    finding.rule == Rule::DriftChanged || finding.rule == Rule::DriftAdded && is_image
 }
 
 fn by_controller(check: &Check, finding: &Finding) -> Option<String> {

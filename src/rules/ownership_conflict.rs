@@ -16,11 +16,21 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         let Some(rival) = declarer_among(check, object.live, foreign) else { continue };
         let key = &object.member.key;
         let [ours, theirs] = [&source.id, &rival].map(|id| format!("{} {id}", noun(id.kind)));
+        let keep = source.profile().keep.first().map_or_else(String::new, |(mark, value)| {
+            format!(
+                " Annotate it with {mark}={value} first, so that dropping it from {} does not delete it.",
+                source.id.name
+            )
+        });
         findings
-            .report(Rule::OwnershipConflict, format!("{key} is also {}'s", rival.name), format!("Both {ours} and {theirs} declare {key}."))
+            .report(
+                Rule::OwnershipConflict,
+                format!("{key} is also {}'s", rival.name),
+                format!("Both {ours} and {theirs} declare {key}."),
+            )
             .on(object.member)
             .note("Note", "Each apply overwrites the other's, and removing either source deletes the object.")
-            .fix(format!("Declare it in one source only. Annotate it to be kept first, as with helm.sh/resource-policy=keep, so that dropping it from {} does not delete it.", source.id.name));
+            .fix(format!("Declare it in one source only.{keep}"));
     }
 }
 

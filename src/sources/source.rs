@@ -197,7 +197,7 @@ impl<'c> Source<'c> {
                 self.add_gap(cluster, why, format!("the {kind} of {}", self.id), advice);
             }
             Lookup::Absent => {
-                self.notes.push(format!("Some objects come from a {kind} that is not on this cluster, so {cost}."));
+                self.notes.push(format!("The {kind} of some objects is not on this cluster, so {cost}."));
             }
             _ => {}
         }
