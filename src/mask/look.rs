@@ -112,6 +112,10 @@ fn with_symbols(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     if !value.contains(['!', '#', '$', '^', '&', '*', '?', '@']) || !is_mixed_case(value) || value.contains("://") {
         return None;
     }
+    // Kubernetes quotes a regular expression when it refuses a name or a label.
+    if value.contains('[') && ["a-z", "A-Z", "0-9"].iter().any(|range| value.contains(range)) {
+        return None;
+    }
 
     let has_word = value.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part.len() > 4 && is_word(part));
     let is_random = value.len() >= SHORTEST && !has_word && excess_bits(value) >= RANDOM_FROM;
