@@ -25,7 +25,6 @@ const LONGEST_PASSWORD: usize = 256;
 /// A line break, real or escaped, and the indentation after it.
 static INDENTATION: LazyLock<Regex> = LazyLock::new(|| compile(r"(\n|\\n)[ \t]+"));
 
-#[derive(Default)]
 pub(super) struct Known {
     secrets: BTreeSet<String>,
     searcher: Option<AhoCorasick>,

@@ -19,6 +19,7 @@ mod tests;
 mod text;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -29,6 +30,7 @@ use regex::Regex;
 use secrets::Knowledge;
 pub use secrets::Secrets;
 pub use stand_ins::has_stand_in;
+pub(crate) use text::line_of;
 pub use text::{Shown, Text};
 
 use crate::model::{Declared, ObjectKey, Origin, Path, Str, Value, labels};
@@ -36,36 +38,33 @@ use crate::yaml;
 
 pub const HIDDEN: &str = "(hidden)";
 
-/// Hides what looks like a secret in any text: passwords in URLs, private keys, credential-like assignments.
+/// For text that belongs to no source, such as an error or a line of the log. It hides secrets by their look and name.
 pub fn text(raw: &str) -> Text {
-    Mask::default().text(raw)
+    Mask::of(|_| {}).text(raw)
 }
 
-#[derive(Default)]
-pub struct Mask {
+/// It learns its secrets when it is first used. Most masks never are, so no caller needs a weaker one for speed.
+pub struct Mask<'a> {
     mode: Mode,
-    knowledge: Knowledge,
+    teach: Box<dyn Fn(&mut Secrets) + 'a>,
+    knowledge: OnceCell<Knowledge>,
 }
 
-#[derive(Default)]
 enum Mode {
-    #[default]
     Hide,
     Reveal,
     /// Puts a keyed hash in each secret's place, so that equal secrets stay equal.
     StandIn(ring::hmac::Key),
 }
 
-impl Secrets {
-    pub fn into_mask(self) -> Mask {
-        Mask { mode: Mode::Hide, knowledge: self.into_knowledge() }
+impl<'a> Mask<'a> {
+    pub fn of(teach: impl Fn(&mut Secrets) + 'a) -> Self {
+        Mask { mode: Mode::Hide, teach: Box::new(teach), knowledge: OnceCell::new() }
     }
-}
 
-impl Mask {
     /// Hides nothing, and still escapes control characters.
-    pub fn revealing() -> Mask {
-        Mask { mode: Mode::Reveal, ..Mask::default() }
+    pub fn revealing() -> Self {
+        Mask { mode: Mode::Reveal, ..Mask::of(|_| {}) }
     }
 
     pub fn text(&self, raw: &str) -> Text {
@@ -94,10 +93,22 @@ impl Mask {
         passages.into_iter().map(|passage| (Text::escaped(&passage.text), passage.path)).collect()
     }
 
-    /// Whether a line of a file holds a secret, even one too short to be hidden wherever it occurs.
-    pub fn touches(&self, line: &str) -> bool {
+    /// A line of a file, to point into. None where it holds a secret, even one too short to be hidden wherever it occurs.
+    pub fn excerpt(&self, line: &str, range: &Range<usize>) -> Option<(Text, Range<usize>)> {
         let mut words = line.split(|c: char| c.is_whitespace() || "\"',:={}[]".contains(c));
-        self.scrub(line, Sense::Neutral) != line || words.any(|word| self.knowledge.secrets.contains(word))
+        if self.scrub(line, Sense::Neutral) != line || words.any(|word| self.knowledge().secrets.contains(word)) {
+            return None;
+        }
+        let escaped = |end| Some(Text::escaped(line.get(..end)?).on_one_line());
+        Some((escaped(line.len())?, escaped(range.start)?.len()..escaped(range.end)?.len()))
+    }
+
+    fn knowledge(&self) -> &Knowledge {
+        self.knowledge.get_or_init(|| {
+            let mut secrets = Secrets::default();
+            (self.teach)(&mut secrets);
+            secrets.into_knowledge()
+        })
     }
 
     fn value(&self, place: Place, value: &Value) -> Value {
@@ -125,7 +136,7 @@ impl Mask {
     }
 
     fn is_secret(&self, place: Place, whole: &str) -> bool {
-        place.sense.hides(whole) || place.area == Area::Free && self.knowledge.secrets.contains(whole)
+        place.sense.hides(whole) || place.area == Area::Free && self.knowledge().secrets.contains(whole)
     }
 
     /// In a snapshot, a label stays as valid or as invalid as it was.
@@ -138,7 +149,7 @@ impl Mask {
     }
 
     fn key(&self, key: &Str) -> Str {
-        let found = self.knowledge.secrets.find(key).into_iter().chain(self.by_look(key, Sense::Identifier));
+        let found = self.knowledge().secrets.find(key).into_iter().chain(self.by_look(key, Sense::Identifier));
         match self.replace(key, found.collect()) {
             Cow::Borrowed(_) => key.clone(),
             Cow::Owned(masked) => masked.into(),
@@ -183,19 +194,24 @@ impl Mask {
         let mut found = self.find(raw, Sense::Neutral);
         if raw.contains("kind: Secret") {
             let literals = LITERAL.find_iter(raw).map(|literal| literal.start() + 1..literal.end() - 1);
-            found.extend(literals.filter(|literal| self.knowledge.secrets.has_part(&raw[literal.clone()])));
+            found.extend(literals.filter(|literal| self.knowledge().secrets.has_part(&raw[literal.clone()])));
         }
         self.replace(raw, found)
     }
 
     fn find(&self, raw: &str, sense: Sense) -> Vec<Range<usize>> {
-        [self.knowledge.secrets.find(raw), secrets_in_text(raw, sense), self.by_look(raw, sense), stand_ins::find(raw)]
-            .concat()
+        [
+            self.knowledge().secrets.find(raw),
+            secrets_in_text(raw, sense),
+            self.by_look(raw, sense),
+            stand_ins::find(raw),
+        ]
+        .concat()
     }
 
     fn by_look(&self, raw: &str, sense: Sense) -> Vec<Range<usize>> {
         let mut words = look::find(raw, sense);
-        words.retain(|word| !self.knowledge.public.contains(&raw[word.clone()]));
+        words.retain(|word| !self.knowledge().public.contains(&raw[word.clone()]));
         words
     }
 

@@ -32,7 +32,6 @@ pub struct Secrets {
 }
 
 /// What a mask knows beyond the text in front of it.
-#[derive(Default)]
 pub(super) struct Knowledge {
     pub secrets: Known,
     /// Words that look machine-made, but are shown in their own place, and so in a message too.
@@ -45,7 +44,7 @@ impl Secrets {
             self.learn_name(name);
         }
         if key.is("argoproj.io", "Application") {
-            self.learn_application(body);
+            Secrets::values_of_application(body).for_each(|values| self.learn_values(&values));
         }
         // A definition's megabytes of schema and descriptions hold none.
         if !key.is_definition() {
@@ -54,10 +53,12 @@ impl Secrets {
     }
 
     /// The values of an Argo CD Application, now and at each sync.
-    pub fn learn_application(&mut self, application: &Value) {
-        for sync in argocd::syncs(application).into_iter().map(|(_, sync)| sync).chain([application.get("spec")]) {
-            self.learn_values(&argocd::values(sync));
-        }
+    pub fn values_of_application(application: &Value) -> impl Iterator<Item = Value> {
+        argocd::syncs(application)
+            .into_iter()
+            .map(|(_, sync)| sync)
+            .chain([application.get("spec")])
+            .map(argocd::values)
     }
 
     pub fn learn_values(&mut self, values: &Value) {
@@ -84,6 +85,11 @@ impl Secrets {
         if !self.names.contains(name) {
             self.names.insert(name.into());
         }
+    }
+
+    /// What the user gave on the command line is shown however random it looks.
+    pub fn learn_own_word(&mut self, word: &str) {
+        self.identifiers.insert(word.into());
     }
 
     pub(super) fn into_knowledge(mut self) -> Knowledge {

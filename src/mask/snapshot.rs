@@ -30,7 +30,8 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
             _ => {}
         }
     }
-    let mask = Mask { mode: Mode::StandIn(key.clone()), knowledge: secrets.into_knowledge() };
+    let mask =
+        Mask { mode: Mode::StandIn(key.clone()), knowledge: secrets.into_knowledge().into(), ..Mask::of(|_| {}) };
     let mut parts = MaskedParts::default();
     let masked = events.into_iter().map(|event| match event {
         Event::Listed(query, objects) => {
@@ -69,7 +70,7 @@ struct MaskedParts {
     defaults: Memo<Value, Arc<Value>>,
 }
 
-impl Mask {
+impl Mask<'_> {
     fn object(&self, object: &Object) -> Arc<Object> {
         let body = self.value(Place::root(Some(&object.key)), &object.body);
         let mut managers = object.managers.clone();

@@ -5,7 +5,33 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
-use crate::model::{Str, Value, is_printable_ascii};
+use super::names::Sense;
+use super::{Mask, look};
+use crate::model::{ObjectKey, RevisionStatus, SourceId, Str, Value, is_printable_ascii, some_of};
+
+/// Like `format!` with bare `{}`, for one line. It takes only what is `Safe`, so it cannot carry an unmasked string.
+macro_rules! line_of {
+    ($template:literal $(, $part:expr)* $(,)?) => {{
+        // This is never called. It has the compiler count the parts.
+        let _ = || format!(concat!($template) $(, stringify!($part))*);
+        $crate::mask::Text::filled($template, &[$(&$part),*])
+    }};
+}
+pub(crate) use line_of;
+
+/// What holds no secret by its type: masked text, the program's own words, numbers, and the identities of things.
+pub trait Safe: fmt::Display + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! safe {
+    ($($type:ty),*) => { $(impl Safe for $type {} impl sealed::Sealed for $type {})* };
+}
+safe!(Text, &'static str, char, usize, u32, i64, jiff::civil::Time, RevisionStatus, ObjectKey, SourceId);
+impl<T: Safe> Safe for &T {}
+impl<T: Safe> sealed::Sealed for &T {}
 
 /// Text that has been masked, and holds no control character but line feeds and tabs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -55,14 +81,61 @@ impl Text {
         Text(self.0.as_str().replace(from, to).into())
     }
 
-    /// For the name of an object, a source or a tool, which is never masked.
+    /// For one name, such as an object's, a chart's or a tool's. It needs no source's mask, since a secret that is part
+    /// of a name is shown in any case. Anything more than one word is masked as any other text is.
     pub fn name(name: &str) -> Text {
-        let text = Text::escaped(name);
-        if text.contains(['\n', '\t']) {
-            Text(text.0.as_str().replace('\n', "\\n").replace('\t', "\\t").into())
-        } else {
-            text
+        let is_one_word = !name.contains(|c: char| c.is_whitespace() || "=@$".contains(c));
+        if is_one_word && look::find(name, Sense::Identifier).is_empty() {
+            return Text::escaped(name);
         }
+        Text::escaped(&Mask::of(|_| {}).scrub(name, Sense::Identifier)).on_one_line()
+    }
+
+    /// Use `line_of!`.
+    pub fn filled(template: &'static str, parts: &[&dyn Safe]) -> Text {
+        let mut line = String::new();
+        for (position, words) in template.split("{}").enumerate() {
+            line += words;
+            line.extend(parts.get(position).map(ToString::to_string));
+        }
+        Text::escaped(&line).on_one_line()
+    }
+
+    pub fn joined(parts: impl IntoIterator<Item = Text>, separator: &'static str) -> Text {
+        Text(parts.into_iter().map(|part| part.0).collect::<Vec<_>>().join(separator).into())
+    }
+
+    /// The first few, as in `a, b and 3 more`.
+    pub fn some_of(parts: impl IntoIterator<Item = Text>, limit: usize) -> Text {
+        Text(some_of(parts.into_iter().map(|part| part.to_string()), limit).into())
+    }
+
+    /// A piece of it. By its signature, `choose` can return nothing else but the program's own words.
+    pub fn part(&self, choose: impl FnOnce(&str) -> &str) -> Text {
+        Text(choose(self).into())
+    }
+
+    pub fn first_line(&self) -> Text {
+        self.part(|text| text.lines().next().unwrap_or_default())
+    }
+
+    pub fn on_one_line(self) -> Text {
+        if !self.contains(['\n', '\t']) {
+            return self;
+        }
+        Text(self.0.as_str().replace('\n', "\\n").replace('\t', "\\t").into())
+    }
+}
+
+impl From<&'static str> for Text {
+    fn from(own_words: &'static str) -> Text {
+        Text(own_words.into())
+    }
+}
+
+impl Shown {
+    pub fn json(&self) -> Text {
+        Text(self.value.to_json().into())
     }
 }
 

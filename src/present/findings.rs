@@ -82,6 +82,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
     let more_lines = lines.drain(lines.len().min(MOST_LINES)..).filter(view::Line::is_change).count();
     lines.shrink_to_fit();
     let fix = raw.fix.as_ref().map(|fix| self::fix(fix, holds_secret, mask));
+    let is_secret = holds_secret || key.is_some_and(|key| key.kind.eq_ignore_ascii_case("secret"));
     let side = if raw.rule == Rule::DriftAdded { Side::Live } else { Side::Declared };
     view::Finding {
         id,
@@ -99,12 +100,12 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         next_apply: raw.next_apply,
         caused_by: None,
         depth: 0,
-        location: raw.location.as_ref().and_then(|place| location(place, mask)),
-        summary: Text::name(&mask.text(&raw.summary)),
+        location: raw.location.as_ref().and_then(|place| location(place, mask, is_secret)),
+        summary: mask.text(&raw.summary).on_one_line(),
         message: mask.text(&raw.message),
         notes: raw.notes.iter().map(|(heading, note)| (*heading, mask.text(note))).collect(),
         mark: raw.mark.as_ref().filter(|_| !holds_secret).and_then(|mark| {
-            let (text, range) = marked(&mark.text, &mark.range, mask)?;
+            let (text, range) = mask.excerpt(&mark.text, &mark.range)?;
             Some(view::Mark { text, range, reason: mask.text(&mark.reason) })
         }),
         mutation: raw.mutation.as_ref().map(|mutation| view::Mutation {
@@ -129,13 +130,8 @@ fn fix(raw: &model::Fix, holds_secret: bool, mask: &Mask) -> view::Fix {
     }
 }
 
-/// One line with a range in it, once escaped. None where any of it is secret.
-fn marked(text: &str, range: &std::ops::Range<usize>, mask: &Mask) -> Option<(Text, std::ops::Range<usize>)> {
-    let escaped_length = |end| Some(Text::name(text.get(..end)?).len());
-    (!mask.touches(text)).then_some((Text::name(text), escaped_length(range.start)?..escaped_length(range.end)?))
-}
-
-fn location(place: &model::Location, mask: &Mask) -> Option<view::Location> {
+/// With `is_secret`, the line is not quoted. It may be part of a longer value, which the mask would not recognise.
+fn location(place: &model::Location, mask: &Mask, is_secret: bool) -> Option<view::Location> {
     let (file, document, within, template) = match &place.origin {
         Origin::Unknown => return None,
         Origin::Template(file) => {
@@ -150,9 +146,8 @@ fn location(place: &model::Location, mask: &Mask) -> Option<view::Location> {
     let line = file.text[line_start..].lines().next().unwrap_or_default();
     let first_line = file.line_of(line_start);
     let range = (start - line_start).min(line.len())..(end - line_start).min(line.len());
-    // One line of a Secret may be part of a longer value, which the mask would not recognise.
-    let is_safe = !place.path.is_under("data") || !file.text[document.clone()].contains("Secret");
-    let snippet = marked(line, &range, mask).filter(|_| is_safe && line.len() <= 400);
+    let is_own_label = place.path.is_under("metadata.labels") && place.path.0.len() == 3 && !line.contains('{');
+    let snippet = if (!is_secret || is_own_label) && line.len() <= 400 { mask.excerpt(line, &range) } else { None };
     Some(view::Location {
         file: Text::name(&file.name),
         template: template.as_deref().map(Text::name),

@@ -9,7 +9,7 @@ use similar::{Algorithm, DiffOp};
 use super::words;
 use crate::mask::{HIDDEN, Shown, Text};
 use crate::model::Value;
-use crate::view::format::count;
+use crate::present::phrases::count;
 use crate::view::{Field, Line, LineKind};
 
 pub const CONTEXT: usize = 2;
@@ -64,7 +64,7 @@ pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
         let as_context = |row: &Row| row.with_secret_called("(same, hidden)", LineKind::Context);
         if new.len() > head + tail + 1 {
             lines.extend(new[..head].iter().map(as_context));
-            lines.push(line(LineKind::Fold, Text::name(&count(new.len() - head - tail, "equal line"))));
+            lines.push(line(LineKind::Fold, count(new.len() - head - tail, "equal line")));
             lines.extend(new[new.len() - tail..].iter().map(as_context));
         } else {
             lines.extend(new.iter().map(as_context));

@@ -46,7 +46,7 @@ pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Sourc
         findings,
         unready,
         gaps: source.gaps.iter().map(gap).collect(),
-        notes: source.notes.iter().map(|note| mask::text(note)).collect(),
+        notes: source.notes.iter().map(|note| mask.text(note)).collect(),
         ..name_only(&source.id)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::lines::{self, CONTEXT, Row};
 use crate::diff::edits::Edit;
-use crate::mask::{HIDDEN, Mask, Text};
+use crate::mask::{HIDDEN, Mask, Text, line_of};
 use crate::model::{ObjectKey, Path, SourceId, Step, Value};
 use crate::view::{self, Change, Field, FieldChange, Line, LineKind, ObjectName, Section, Side};
 
@@ -16,7 +16,7 @@ const INDENT: usize = 2;
 #[derive(Clone, Copy)]
 pub struct Writer<'a> {
     pub source: &'a SourceId,
-    pub mask: &'a Mask,
+    pub mask: &'a Mask<'a>,
     /// The object and its API version.
     pub object: Option<(&'a ObjectKey, &'a str)>,
     /// Where blame and reveal find each side's lines. None where they cannot.
@@ -26,7 +26,7 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(source: &'a SourceId, mask: &'a Mask, sides: Option<[Side; 2]>) -> Self {
+    pub fn new(source: &'a SourceId, mask: &'a Mask<'a>, sides: Option<[Side; 2]>) -> Self {
         Writer { source, mask, object: None, sides, compares_secrets: true }
     }
 
@@ -36,21 +36,15 @@ impl<'a> Writer<'a> {
 
     /// A section with nothing in it yet.
     pub fn titled(&self, change: Change) -> Section {
-        let title = match self.key() {
-            None => "values".into(),
-            Some(key) if key.namespace.is_empty() || key.namespace == self.source.namespace => key.to_string(),
-            Some(key) => format!("{} {}/{}", key.kind, key.namespace, key.name),
+        let Some((key, api_version)) = self.object else { return titled(self.source, change) };
+        let name = ObjectName::new(key, api_version);
+        let title = match &name.namespace {
+            Some(namespace) if key.namespace != self.source.namespace => {
+                line_of!("{} {}/{}", name.kind, namespace, name.name)
+            }
+            _ => line_of!("{}", key),
         };
-        Section {
-            source: self.source.clone(),
-            object: self.object.map(|(key, api_version)| ObjectName::new(key, api_version)),
-            title: Text::name(&title),
-            change,
-            note: None,
-            actors: Vec::new(),
-            lines: Vec::new(),
-            fields: Vec::new(),
-        }
+        Section { object: Some(name), title, ..titled(self.source, change) }
     }
 
     /// The edited fields under the paths of their parents or, given both versions `whole`, among all the others.
@@ -112,7 +106,7 @@ impl<'a> Writer<'a> {
         let mut lines = Vec::new();
         for group in edits.chunk_by(|a, b| a.0 == b.0) {
             if !group[0].0.is_empty() {
-                lines.push(lines::line(LineKind::Heading, Text::name(&format!("{}:", self.mask.text(&group[0].0)))));
+                lines.push(lines::line(LineKind::Heading, line_of!("{}:", self.mask.text(&group[0].0))));
             }
             for (_, edit) in group {
                 self.write_edit(edit, &mut lines);
@@ -178,6 +172,20 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// A section of values with nothing in it yet.
+pub fn titled(source: &SourceId, change: Change) -> Section {
+    Section {
+        source: source.clone(),
+        object: None,
+        title: "values".into(),
+        change,
+        note: None,
+        actors: Vec::new(),
+        lines: Vec::new(),
+        fields: Vec::new(),
+    }
+}
+
 fn parent(path: &Path) -> Path {
     Path(path.0.split_last().map_or_else(Vec::new, |(_, parent)| parent.to_vec()))
 }
@@ -191,7 +199,7 @@ mod tests {
     fn check(kind: &str, before: &str, after: &str, expected: &[&str]) {
         let [before, after] = [before, after].map(|text| crate::yaml::parse(text).unwrap());
         let (source, key) = (SourceId::new(SourceKind::Helm, "shop", "cart"), ObjectKey::new("", kind, "shop", "cart"));
-        let mask = Mask::default();
+        let mask = Mask::of(|_| {});
         let section = Writer::new(&source, &mask, None).of(&key, "v1").edited(&edits::between(&before, &after), None);
         let sign = |line: &Line| match line.kind {
             LineKind::Removed => '-',
@@ -218,7 +226,7 @@ mod tests {
 
     #[test]
     fn long_text_keeps_its_key_and_folds_its_equal_lines() {
-        let [before, after] = ["f", "g"].map(|last| format!("data: {{conf: \"a\\nb\\nc\\nd\\ne\\n{last}\\n\"}}"));
+        let [before, after] = ["f", "g"].map(|last| line_of!("data: {{conf: \"a\\nb\\nc\\nd\\ne\\n{}\\n\"}}", last));
         let expected = [" data:", "   conf: |", " 3 equal lines", "     d", "     e", "-    f", "+    g"];
         check("ConfigMap", &before, &after, &expected);
     }

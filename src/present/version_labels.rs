@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::sections::Writer;
 use super::{lines, phrases};
 use crate::diff::edits::Edit;
-use crate::mask::Text;
+use crate::mask::line_of;
 use crate::model::{ObjectKey, Step, Value};
+use crate::present::phrases::count;
 use crate::sources::helm::record::Chart;
-use crate::view::format::count;
 use crate::view::{Change, LineKind, Section};
 
 /// Whether the edit does nothing but carry the new chart or app version into a label.
@@ -29,15 +29,15 @@ pub fn is_one(edit: &Edit, before: &Chart, after: &Chart) -> bool {
 pub fn section(writer: Writer, edits: &[(&ObjectKey, &Edit)]) -> Option<Section> {
     let line = |(key, edit): &(&ObjectKey, &Edit)| {
         let outcome = phrases::outcome(writer.mask, Some(key), edit);
-        (format!("{}: {outcome}", writer.mask.text(edit.path.last_field())), writer.of(key, "").field_change(edit))
+        (line_of!("{}: {}", writer.mask.text(edit.path.last_field()), outcome), writer.of(key, "").field_change(edit))
     };
     let distinct: BTreeMap<_, _> = edits.iter().map(line).collect();
     let objects: BTreeSet<_> = edits.iter().map(|(key, _)| key).collect();
     let pods = if edits.iter().any(|(_, edit)| edit.path.is_under("spec.template")) { ", and on pods" } else { "" };
     (!edits.is_empty()).then(|| Section {
-        title: Text::name("Version labels"),
-        note: Some(Text::name(&format!("on {}{pods}", count(objects.len(), "object")))),
-        lines: distinct.keys().map(|text| lines::line(LineKind::Fold, Text::name(text))).collect(),
+        title: "Version labels".into(),
+        note: Some(line_of!("on {}{}", count(objects.len(), "object"), pods)),
+        lines: distinct.keys().map(|text| lines::line(LineKind::Fold, text.clone())).collect(),
         fields: distinct.into_values().collect(),
         ..writer.titled(Change::Changed)
     })

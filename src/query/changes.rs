@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::revisions;
 use crate::diff::edits::{self, Edit};
-use crate::mask::Mask;
-use crate::model::some_of;
+use crate::mask::{Mask, Text, line_of};
 use crate::model::{Declared, ObjectKey, RevisionStatus, Value};
 use crate::present::phrases;
+use crate::present::phrases::count;
 use crate::present::version_labels;
 use crate::sources::argocd;
 use crate::sources::helm::record::Record;
-use crate::view::format::count;
 
 /// The diff has the rest.
 const MOST_LINES: usize = 12;
@@ -29,11 +28,10 @@ pub struct ObjectChange<'r> {
     pub relabelled: Vec<Edit>,
 }
 
-/// All of it is masked.
 #[derive(Default)]
 pub struct Account {
-    pub summary: String,
-    pub lines: Vec<String>,
+    pub summary: Text,
+    pub lines: Vec<Text>,
 }
 
 pub fn of_objects<'r>(before: &'r Record, after: &'r Record) -> Vec<ObjectChange<'r>> {
@@ -64,10 +62,10 @@ pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Acc
         None => Account { summary: "upgrade; nothing earlier to compare it with".into(), lines: Vec::new() },
     };
     match (rollback, before) {
-        (Some(target), Some(_)) => account.summary = format!("rollback to {target}: {}", account.summary),
-        (Some(target), None) => account.summary = format!("rollback to {target}"),
+        (Some(target), Some(_)) => account.summary = line_of!("rollback to {}: {}", target, account.summary),
+        (Some(target), None) => account.summary = line_of!("rollback to {}", target),
         (None, Some(before)) if before.revision + 1 != record.revision && !is_install => {
-            account.summary = format!("since rev {}: {}", before.revision, account.summary);
+            account.summary = line_of!("since rev {}: {}", before.revision, account.summary);
         }
         _ => {}
     }
@@ -77,20 +75,23 @@ pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Acc
 /// Argo CD keeps where each sync came from, and none of its objects.
 pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
     let Some(before) = before else {
-        return Account { summary: format!("first on record, at {}", mask.text(&commits(sync))), lines: Vec::new() };
+        return Account { summary: line_of!("first on record, at {}", mask.text(&commits(sync))), lines: Vec::new() };
     };
     let places = |sync| argocd::repositories(sync).map(argocd::chart_name).collect::<Vec<_>>().join(", ");
-    let moved =
-        |noun, old: String, new: String| (old != new).then(|| mask.text(&format!("{noun} {old} -> {new}")).to_string());
+    let moved = |noun, old: String, new: String| (old != new).then(|| mask.text(&format!("{noun} {old} -> {new}")));
     let source = moved("source", places(before), places(sync));
     // A chart's version is its revision.
     let is_told = source.as_ref().is_some_and(|source| source.ends_with(&commits(sync)));
     let revision = moved("revision", commits(before), commits(sync)).filter(|_| !is_told);
     let values = edits::between_values(&argocd::values(before), &argocd::values(sync));
     let parts: Vec<_> = source.clone().or(revision.clone()).into_iter().chain(value_names(mask, &values)).collect();
-    let value_lines = values.iter().map(|edit| format!("values: {}", phrases::full(mask, None, edit)));
+    let value_lines = values.iter().map(|edit| line_of!("values: {}", phrases::full(mask, None, edit)));
     Account {
-        summary: if parts.is_empty() { "sync of the same revision and values".into() } else { parts.join(", ") },
+        summary: if parts.is_empty() {
+            "sync of the same revision and values".into()
+        } else {
+            Text::joined(parts, ", ")
+        },
         lines: source.into_iter().chain(revision).chain(phrases::first_lines(value_lines, MOST_LINES)).collect(),
     }
 }
@@ -108,7 +109,7 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     parts.extend(chart.clone().filter(|_| !has_manifests));
     parts.extend(value_names(mask, &values));
     parts.extend(
-        (parts.is_empty() && !templates.is_empty()).then(|| format!("{} edited", count(templates.len(), "template"))),
+        (parts.is_empty() && !templates.is_empty()).then(|| line_of!("{} edited", count(templates.len(), "template"))),
     );
     let summary = match (parts.is_empty(), &chart) {
         (true, Some(_)) => "version only; same templates, values".into(),
@@ -116,14 +117,14 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
         (true, None) if has_manifests => "only a controller's labels".into(),
         (true, None) => "same chart and values; objects not compared".into(),
         (false, _) if is_manifest_same && objects.iter().all(|it| it.relabelled.is_empty()) => {
-            format!("{}; same objects", parts.join(", "))
+            line_of!("{}; same objects", Text::joined(parts, ", "))
         }
-        (false, _) => parts.join(", "),
+        (false, _) => Text::joined(parts, ", "),
     };
 
     let mut lines = Vec::from_iter(chart);
     if has_manifests {
-        let value_lines = values.iter().map(|edit| format!("values: {}", phrases::full(mask, None, edit)));
+        let value_lines = values.iter().map(|edit| line_of!("values: {}", phrases::full(mask, None, edit)));
         lines.extend(phrases::first_lines(value_lines, MOST_LINES));
         lines.extend(phrases::first_lines(object_lines(mask, &objects).into_iter(), MOST_LINES));
     } else {
@@ -131,7 +132,7 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
         lines.extend(value_names(mask, &values));
         lines.push("objects not compared here: open the release's own history".into());
     }
-    lines.extend((!templates.is_empty()).then(|| format!("templates: {}", some_of(templates, 4))));
+    lines.extend((!templates.is_empty()).then(|| line_of!("templates: {}", Text::some_of(templates, 4))));
     Account { summary, lines }
 }
 
@@ -147,12 +148,12 @@ impl ObjectChange<'_> {
 }
 
 /// A change that several objects share takes one line.
-fn object_lines(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
+fn object_lines(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
     let mut whole = Vec::new();
     let mut fields = BTreeMap::<_, Vec<_>>::new();
     for object in objects {
         whole.extend(
-            object.presence().map(|sign| format!("{} {}", object.key, if sign == '+' { "added" } else { "removed" })),
+            object.presence().map(|sign| line_of!("{} {}", object.key, if sign == '+' { "added" } else { "removed" })),
         );
         for edit in &object.edits {
             let (name, outcome) =
@@ -161,8 +162,8 @@ fn object_lines(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
         }
     }
     let fields = fields.into_iter().map(|((.., name, outcome), keys)| match keys[..] {
-        [only] => format!("{only}: {name} {outcome}"),
-        _ => format!("{}: {name} {outcome}", some_of(keys.iter().map(ToString::to_string), 2)),
+        [only] => line_of!("{}: {} {}", only, name, outcome),
+        _ => line_of!("{}: {} {}", Text::some_of(keys.iter().map(|key| line_of!("{}", key)), 2), name, outcome),
     });
     whole.into_iter().chain(fields).collect()
 }
@@ -172,7 +173,7 @@ fn is_metadata(edit: &Edit) -> bool {
 }
 
 /// Images first, then objects that came or went, then the other fields while there are few, and labels last.
-fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
+fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
     let edits = objects.iter().flat_map(|object| object.edits.iter().map(|edit| (&object.key, edit)));
     let is_under = |edit: &Edit, prefix| edit.path.last_field().starts_with(prefix);
     let edits = edits.filter(|(_, edit)| !CONTROLLERS_MARKS.iter().any(|prefix| is_under(edit, *prefix)));
@@ -182,36 +183,41 @@ fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<String> {
     let (images, mut others): (Vec<_>, Vec<_>) = telling.into_iter().partition(|(_, edit)| phrases::is_image(edit));
     others.sort_by_key(|(_, edit)| is_metadata(edit));
     let brief = |(key, edit): &(&ObjectKey, &Edit)| phrases::brief(mask, key, edit);
-    let whole = objects.iter().filter_map(|object| Some(format!("{}{}", object.presence()?, object.key)));
+    let whole = objects.iter().filter_map(|object| Some(line_of!("{}{}", object.presence()?, object.key)));
     let changed: BTreeSet<_> = others.iter().map(|(key, _)| *key).collect();
     let fields = match (others.len(), changed.first()) {
-        (..=MOST_LINES, _) => some_of(others.iter().map(brief), 2),
-        (many, Some(only)) if changed.len() == 1 => format!("{many} fields of {only}"),
-        (many, _) => format!("{many} fields in {} objects", changed.len()),
+        (..=MOST_LINES, _) => Text::some_of(others.iter().map(brief), 2),
+        (many, Some(only)) if changed.len() == 1 => line_of!("{} fields of {}", many, only),
+        (many, _) => line_of!("{} fields in {} objects", many, changed.len()),
     };
-    [some_of(images.iter().map(brief), 2), some_of(whole, 2), fields].into_iter().filter(|it| !it.is_empty()).collect()
+    [Text::some_of(images.iter().map(brief), 2), Text::some_of(whole, 2), fields]
+        .into_iter()
+        .filter(|it| !it.is_empty())
+        .collect()
 }
 
-fn value_names(mask: &Mask, values: &[Edit]) -> Option<String> {
-    let names = values.iter().map(|edit| mask.text(&edit.path.to_string()).to_string());
-    (!values.is_empty()).then(|| format!("values: {}", some_of(names, 3)))
+fn value_names(mask: &Mask, values: &[Edit]) -> Option<Text> {
+    let names = values.iter().map(|edit| mask.text(&edit.path.to_string()));
+    (!values.is_empty()).then(|| line_of!("values: {}", Text::some_of(names, 3)))
 }
 
-fn chart_change(before: &Record, after: &Record) -> Option<String> {
+fn chart_change(before: &Record, after: &Record) -> Option<Text> {
     let (old, new) = (&before.chart, &after.chart);
+    let moved =
+        |what: &'static str, old: &str, new: &str| line_of!("{} {} -> {}", what, Text::name(old), Text::name(new));
     if old.name != new.name {
-        Some(format!("chart {old} -> {new}"))
+        Some(moved("chart", &old.to_string(), &new.to_string()))
     } else if old.version != new.version {
-        Some(format!("chart {} -> {}", old.version, new.version))
+        Some(moved("chart", &old.version, &new.version))
     } else {
-        (old.app_version != new.app_version).then(|| format!("app version {} -> {}", old.app_version, new.app_version))
+        (old.app_version != new.app_version).then(|| moved("app version", &old.app_version, &new.app_version))
     }
 }
 
-fn changed_templates(before: &Record, after: &Record) -> Vec<String> {
+fn changed_templates(before: &Record, after: &Record) -> Vec<Text> {
     let (old, new) = (&before.chart.template_digests, &after.chart.template_digests);
     let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
-    names.into_iter().map(|name| name.trim_start_matches("templates/").to_string()).collect()
+    names.into_iter().map(|name| Text::name(name.trim_start_matches("templates/"))).collect()
 }
 
 /// The commits or chart versions that a sync came from.

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Context;
-use crate::mask::Mask;
 use crate::model::{Finding, SourceId};
 use crate::state::Purpose;
 use crate::{present, view};
@@ -35,6 +34,6 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
         Some(findings) if is_final && options.purpose == Purpose::Check => &findings[..],
         _ => &[],
     };
-    let mask = if shown.is_empty() { Mask::default() } else { context.mask(&source, []) };
+    let mask = context.mask(&source, []);
     (present::source(&source, shown, &mask), findings)
 }

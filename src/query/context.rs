@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::check::Results;
 use crate::mask::{Mask, Secrets};
-use crate::model::{Finding, Object, SourceId, Value};
+use crate::model::{Finding, Object, SourceId};
 use crate::rules::{self, Target};
 use crate::sources::files::FileSet;
 use crate::sources::helm::record::Record;
-use crate::sources::{self, Source};
+use crate::sources::{self, Cluster, Source, argocd};
 use crate::state::journal::{Entry, Journal};
 use crate::state::{Options, Reader, Topic};
 use crate::view;
@@ -61,20 +61,21 @@ impl Context<'_> {
     }
 
     /// Hides the source's secrets, and those of any further `records` whose text is to be shown.
-    pub fn mask<'r>(&self, source: &Source<'r>, records: impl IntoIterator<Item = &'r Record>) -> Mask {
+    pub fn mask<'r>(&'r self, source: &'r Source, records: impl IntoIterator<Item = &'r Record>) -> Mask<'r> {
         self.mask_with(source, records, [])
     }
 
     /// The same, where `objects` that the source does not declare are shown too.
     pub fn mask_with<'r>(
-        &self,
-        source: &Source<'r>,
+        &'r self,
+        source: &'r Source,
         records: impl IntoIterator<Item = &'r Record>,
         objects: impl IntoIterator<Item = &'r Object>,
-    ) -> Mask {
-        self.mask_from(|secrets| {
+    ) -> Mask<'r> {
+        let (records, objects) = (Vec::from_iter(records), Vec::from_iter(objects));
+        self.mask_from(move |secrets| {
             secrets.learn_name(&source.id.name);
-            records.into_iter().for_each(|record| secrets.learn_record(record));
+            records.iter().for_each(|record| secrets.learn_record(record));
             match &source.release {
                 Some(release) => release.records().for_each(|record| secrets.learn_record(record)),
                 None => {
@@ -84,33 +85,41 @@ impl Context<'_> {
                 }
             }
             source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
+            source.surplus.iter().for_each(|object| secrets.learn_name(&object.key.name));
             let live = source.all_members().filter_map(sources::Member::live).chain(source.definition());
-            live.chain(objects).for_each(|object| secrets.learn_object(&object.key, &object.body));
+            live.chain(objects.iter().copied()).for_each(|object| secrets.learn_object(&object.key, &object.body));
             self.journal.past_secrets(source).iter().for_each(|past| secrets.learn_object(&past.key, &past.body));
         })
     }
 
     /// The same for a release whose source has not been resolved, since that would list its live objects.
-    pub fn mask_of<'r>(&self, records: impl IntoIterator<Item = &'r Record>, live: &[&Object]) -> Mask {
-        self.mask_from(|secrets| {
-            records.into_iter().for_each(|record| secrets.learn_record(record));
-            for object in live {
-                secrets.learn_object(&object.key, &object.body);
-            }
+    pub fn mask_of<'r>(&'r self, records: impl IntoIterator<Item = &'r Record>, live: Vec<&'r Object>) -> Mask<'r> {
+        let records = Vec::from_iter(records);
+        self.mask_from(move |secrets| {
+            records.iter().for_each(|record| secrets.learn_record(record));
+            live.iter().for_each(|object| secrets.learn_object(&object.key, &object.body));
         })
     }
 
-    /// For the values of an Argo CD Application, now and at each sync.
-    pub fn mask_of_application(&self, application: &Value) -> Mask {
-        self.mask_from(|secrets| secrets.learn_application(application))
+    /// For the values of an Argo CD Application, now and at each sync. Only its Secrets tell which values went into
+    /// them, so nothing may be shown while the cluster is waited for.
+    pub fn mask_of_application<'r>(&'r self, application: &'r Object) -> Mask<'r> {
+        let has_values = Secrets::values_of_application(&application.body).any(|values| !values.is_zero());
+        let keys =
+            argocd::resources(application).map(|resource| resource.key).filter(|key| has_values && key.is_secret());
+        let secrets = keys.filter_map(|key| self.cluster.get("", "Secret", &key.namespace, &key.name).present());
+        self.mask_of([], secrets.chain([application]).collect())
     }
 
-    fn mask_from(&self, learn: impl FnOnce(&mut Secrets)) -> Mask {
+    fn mask_from<'r>(&'r self, teach: impl Fn(&mut Secrets) + 'r) -> Mask<'r> {
         if self.options.show_secrets {
             return Mask::revealing();
         }
-        let mut secrets = Secrets::default();
-        learn(&mut secrets);
-        secrets.into_mask()
+        Mask::of(move |secrets| {
+            // Every fix names these, and it would be of no use with one of them hidden.
+            let Target { kubeconfig, context } = self.target();
+            kubeconfig.into_iter().chain(context).for_each(|name| secrets.learn_own_word(name));
+            teach(secrets);
+        })
     }
 }

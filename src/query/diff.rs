@@ -7,16 +7,16 @@ use super::changes::{self, ObjectChange};
 use super::{NoAnswer, Result, arrived, checked, drift, revisions};
 use crate::diff::edits::{self, Edit};
 use crate::diff::{self, Kind, Ownership};
-use crate::mask::{Mask, Text};
+use crate::mask::{Mask, Text, line_of};
 use crate::model::{Lookup, Object, SourceId, Value};
 use crate::present::lines::{self, CONTEXT};
+use crate::present::phrases::{count, tally};
 use crate::present::sections::Writer;
 use crate::present::{self, version_labels};
 use crate::query::context::Context;
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::profile;
 use crate::sources::{Member, Source, helm};
-use crate::view::format::{count, tally};
 use crate::view::{Change, Document, Section, Side, Subject};
 
 pub fn answer(
@@ -47,12 +47,12 @@ struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    fn records(&self, depth: Depth) -> Result<([&'a Record; 2], Mask)> {
+    fn records(&self, depth: Depth) -> Result<([&'a Record; 2], Mask<'a>)> {
         let [from, to] = self.sides.map(|side| revisions::record(self.context, self.id, side, depth));
         let current = revisions::current(self.context, self.id);
         let records = [from?, to?];
         arrived(self.context)?;
-        Ok((records, self.context.mask_of(records.into_iter().chain(current), &[])))
+        Ok((records, self.context.mask_of(records.into_iter().chain(current), Vec::new())))
     }
 
     fn revisions(&self) -> Result<Document> {
@@ -67,15 +67,15 @@ impl<'a> Request<'a> {
         let relabelled = version_labels::section(writer, &relabelled.collect::<Vec<_>>()).filter(|_| !self.all_fields);
         let summary = match (differing, &relabelled) {
             (0, Some(_)) => "only version labels differ".into(),
-            (0, None) => format!("the same {}", count(objects.len(), "object")),
-            (_, Some(_)) => format!("{} beyond version labels", tally(differing, objects.len(), "object")),
+            (0, None) => line_of!("the same {}", count(objects.len(), "object")),
+            (_, Some(_)) => line_of!("{} beyond version labels", tally(differing, objects.len(), "object")),
             (_, None) => tally(differing, objects.len(), "object"),
         };
         sections.extend(relabelled);
         let gaps = records.into_iter().flat_map(|record| helm::unreadable_documents(self.id, record));
         Ok(Document {
             gaps: gaps.map(|gap| present::gap(&gap)).collect(),
-            ..document(records.map(revisions::name), &summary, sections)
+            ..document(records.map(revisions::name), summary, sections)
         })
     }
 
@@ -89,7 +89,7 @@ impl<'a> Request<'a> {
             _ => writer.edited(&object.edits, None),
         };
         let hook = object.after.or(object.before).and_then(|declared| declared.annotation("helm.sh/hook"));
-        Section { note: hook.map(|events| Text::name(&format!("hook: {events}"))), ..section }
+        Section { note: hook.map(|events| line_of!("hook: {}", writer.mask.text(events))), ..section }
     }
 
     fn values(&self) -> Result<Document> {
@@ -99,13 +99,14 @@ impl<'a> Request<'a> {
             profile::History::Syncs => self.context.mask_of_application(revisions::application(self.context, self.id)?),
             _ => self.records(Depth::Manifest)?.1,
         };
+        arrived(self.context)?;
         let edits = edits::between_values(&from, &to);
         let section =
             Writer::new(self.id, &mask, Some(self.sides)).edited(&edits, self.all_fields.then_some([&from, &to]));
         let summary = match edits.len() {
             0 => "the same values".into(),
             1 => "1 value differs".into(),
-            many => format!("{many} values differ"),
+            many => line_of!("{} values differ", many),
         };
         let aside = if self.id.kind.profile().history == profile::History::Syncs {
             "; Argo CD keeps no manifests of its syncs"
@@ -113,7 +114,7 @@ impl<'a> Request<'a> {
             ""
         };
         let sections = Vec::from_iter((!section.lines.is_empty()).then_some(section));
-        Ok(document([from_name, to_name], &format!("{summary}{aside}"), sections))
+        Ok(document([from_name, to_name], line_of!("{}{}", summary, aside), sections))
     }
 
     fn templates(&self) -> Result<Document> {
@@ -141,16 +142,16 @@ impl<'a> Request<'a> {
             sections.push(Section { title: Text::name(name), lines, ..writer.titled(change) });
         }
         let mut summary = match sections.iter().filter(|section| section.change != Change::Same).count() {
-            0 => format!("the same {}", count(names.len(), "template")),
+            0 => line_of!("the same {}", count(names.len(), "template")),
             differing => tally(differing, names.len(), "template"),
         };
         let defaults = edits::between(&from.defaults, &to.defaults);
         if !defaults.is_empty() {
-            summary += "; other default values";
-            let note = Some(Text::name("the chart's defaults, as Helm stored them"));
-            sections.push(Section { title: Text::name("values.yaml"), note, ..writer.edited(&defaults, None) });
+            summary = line_of!("{}; other default values", summary);
+            let note = Some("the chart's defaults, as Helm stored them".into());
+            sections.push(Section { title: "values.yaml".into(), note, ..writer.edited(&defaults, None) });
         }
-        Ok(document(records.map(revisions::name), &summary, sections))
+        Ok(document(records.map(revisions::name), summary, sections))
     }
 
     fn against_live(&self, stored: Side) -> Result<Document> {
@@ -194,10 +195,7 @@ impl<'a> Request<'a> {
                     });
                 }
                 Lookup::Absent => {
-                    sections.push(Section {
-                        note: Some(Text::name("does not exist")),
-                        ..writer.whole(gone, member.body())
-                    });
+                    sections.push(Section { note: Some("does not exist".into()), ..writer.whole(gone, member.body()) });
                 }
                 _ => {}
             }
@@ -205,15 +203,15 @@ impl<'a> Request<'a> {
         let later =
             source.all_members().filter(|it| it.live().is_some() && members.iter().all(|own| own.key != it.key));
         for member in later.map(|member| (&member.key, member)).collect::<BTreeMap<_, _>>().into_values() {
-            let note = Some(Text::name(&format!("live, but not in rev {}", record.revision)));
+            let note = Some(line_of!("live, but not in rev {}", record.revision));
             sections.push(Section { note, ..writer.of(&member.key, &member.api_version).titled(new) });
         }
         let differing = sections.iter().filter(|section| section.change != Change::Same).count();
-        let summary = format!("{}, server defaults hidden", tally(differing, sections.len(), "object"));
+        let summary = line_of!("{}, server defaults hidden", tally(differing, sections.len(), "object"));
         sections.retain(|section| self.all_fields || section.change != Change::Same);
         gaps.extend(helm::unreadable_documents(self.id, record));
         let names = self.sides.map(|side| if side == Side::Live { "live".into() } else { revisions::name(record) });
-        Ok(Document { gaps: gaps.iter().map(present::gap).collect(), ..document(names, &summary, sections) })
+        Ok(Document { gaps: gaps.iter().map(present::gap).collect(), ..document(names, summary, sections) })
     }
 
     fn live_section(&self, writer: Writer, declared: &Value, edits: Vec<Edit>) -> Section {
@@ -244,10 +242,10 @@ fn departures(source: &Source, member: &Member, live: &Object) -> Vec<Edit> {
     counted.map(|difference| Edit { actor: actor(&difference), ..Edit::from(&difference) }).collect()
 }
 
-fn document([from, to]: [String; 2], summary: &str, sections: Vec<Section>) -> Document {
+fn document([from, to]: [Text; 2], summary: Text, sections: Vec<Section>) -> Document {
     Document {
-        sides: Some((Text::name(&from), Text::name(&to))),
-        summary: Text::name(summary),
+        sides: Some((from, to)),
+        summary,
         differs: sections.iter().any(|section| section.change != Change::Same),
         sections,
         gaps: Vec::new(),

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use super::reach::{self, Candidate, Place};
 use super::{Result, arrived};
 use crate::diff::edits::{self, Edit};
-use crate::mask::Text;
+use crate::mask::{Text, line_of};
 use crate::model::some_of;
 use crate::model::{Finding, Lookup, ObjectKey, RevisionStatus, Rule, Value};
 use crate::present;
+use crate::present::phrases::{count, tally};
 use crate::present::sections::Writer;
 use crate::query::context::Context;
 use crate::rules::subject;
 use crate::sources::{Attempt, Member, Source};
-use crate::view::format::{count, tally};
 use crate::view::{self, Change, Coverage, Document, Section, Side};
 
 /// The rules that compare a declared object with the live one.
@@ -32,13 +32,13 @@ pub fn of_source(context: &Context, source: &Source, all_fields: bool) -> Result
     arrived(context)?;
     let drift = Drift::of(context, source, &findings, all_fields);
     let declared = match source.release.as_ref().and_then(|release| release.declared) {
-        Some(record) => format!("declared (rev {})", record.revision),
+        Some(record) => line_of!("declared (rev {})", record.revision),
         None => "declared".into(),
     };
     let compared = source.members.iter().filter(|member| !matches!(member.live, Lookup::Unavailable(_))).count();
     let summary = match (drift.differing, compared) {
         (0, _) if drift.unfinished > 0 => {
-            format!(
+            line_of!(
                 "no drift, but an unfinished upgrade has changed {} of {}",
                 drift.unfinished,
                 count(compared, "object")
@@ -47,27 +47,27 @@ pub fn of_source(context: &Context, source: &Source, all_fields: bool) -> Result
         (0, 0) if source.members.is_empty() && source.gaps.is_empty() => "it declares no object".into(),
         (0, 0) => "no object could be compared".into(),
         (0, _) if source.members.iter().any(|member| member.declared.is_none()) => {
-            format!("no hand edit in {}; what is declared is unknown", count(compared, "object"))
+            line_of!("no hand edit in {}; what is declared is unknown", count(compared, "object"))
         }
-        (0, _) => format!("no drift in {}, server defaults hidden", count(compared, "object")),
+        (0, _) => line_of!("no drift in {}, server defaults hidden", count(compared, "object")),
         (differing, _) => {
-            format!("{}, server defaults hidden", tally(differing, compared + drift.undeclared, "object"))
+            line_of!("{}, server defaults hidden", tally(differing, compared + drift.undeclared, "object"))
         }
     };
     // A diff with nothing in it must not read as an all-clear.
     let others = findings.iter().filter(|it| it.severity.is_alarm() && !COMPARING.contains(&it.rule)).count();
     let aside = match source.attempts.last() {
         Some(attempt) => {
-            format!("; rev {} {}, and has a diff of its own", attempt.revision, outcome(attempt))
+            line_of!("; rev {} {}, and has a diff of its own", attempt.revision, outcome(attempt))
         }
         None if drift.differing == 0 && others > 0 => {
-            format!("; see its {} for what is wrong", count(others, "finding"))
+            line_of!("; see its {} for what is wrong", count(others, "finding"))
         }
-        None => String::new(),
+        None => Text::default(),
     };
     Ok(Document {
-        sides: Some((Text::name(&declared), Text::name("live"))),
-        summary: Text::name(&(summary + &aside)),
+        sides: Some((declared, "live".into())),
+        summary: line_of!("{}{}", summary, aside),
         differs: drift.differing > 0,
         sections: drift.sections,
         gaps: source.gaps.iter().map(present::gap).collect(),
@@ -89,19 +89,19 @@ pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
     let noun = if views.iter().all(|view| view.id.kind.is_proposed()) { "source" } else { "release" };
     let whole = views.iter().filter(|view| view.coverage == Coverage::Whole).count();
     let summary = match objects {
-        0 if whole < views.len() => format!("no drift in the {whole} of {} checked whole", count(views.len(), noun)),
-        0 => format!("no drift in {}", count(views.len(), noun)),
+        0 if whole < views.len() => line_of!("no drift in the {} of {} checked whole", whole, count(views.len(), noun)),
+        0 => line_of!("no drift in {}", count(views.len(), noun)),
         _ => {
             let explained = Some(document.sections.len().saturating_sub(objects)).filter(|more| *more > 0);
-            let explained = explained.map(|more| format!(", and {more} with a known reason")).unwrap_or_default();
-            format!("{} in {sources} of {}{explained}", count(objects, "object"), count(views.len(), noun))
+            let explained = explained.map(|more| line_of!(", and {} with a known reason", more)).unwrap_or_default();
+            line_of!("{} in {} of {}{}", count(objects, "object"), sources, count(views.len(), noun), explained)
         }
     };
     document.gaps = views.iter().flat_map(|view| view.gaps.clone()).collect();
     document.gaps.sort();
     document.gaps.dedup();
-    let sides = Some((Text::name("declared"), Text::name("live")));
-    Ok(Document { sides, summary: Text::name(&summary), differs: objects > 0, ..document })
+    let sides = Some(("declared".into(), "live".into()));
+    Ok(Document { sides, summary, differs: objects > 0, ..document })
 }
 
 fn outcome(attempt: &Attempt) -> &'static str {
@@ -135,14 +135,14 @@ impl Drift {
         }
         objects.retain(|key, (_, own)| all_fields || !own.is_empty() || unfinished.contains_key(key));
 
-        let mask = if objects.is_empty() { crate::mask::Mask::default() } else { context.mask(source, []) };
+        let mask = context.mask(source, []);
         let writer = Writer::new(&source.id, &mask, Some([Side::Declared, Side::Live]));
         let (mut alarming, mut others, mut undeclared) = (Vec::new(), Vec::new(), 0);
         for (key, (api_version, own)) in objects {
             let member = members.get(key).copied();
             let mut section = section(writer.of(key, api_version), member, &own, all_fields);
             if let Some((_, place)) = unfinished.get(key) {
-                section.note = Some(Text::name(place));
+                section.note = Some(place.clone());
                 section.change = if member.is_some() { Change::Changed } else { Change::Added };
             }
             let is_alarming = own.iter().any(|finding| finding.severity.is_alarm());
@@ -184,7 +184,7 @@ fn section(writer: Writer, member: Option<&Member>, findings: &[&Finding], all_f
     let reasons = reasons.collect::<Vec<_>>().join(" ");
     let note = |otherwise: &str| {
         let note = if reasons.is_empty() { otherwise } else { &reasons };
-        (!note.is_empty()).then(|| Text::name(&writer.mask.text(note)))
+        (!note.is_empty()).then(|| writer.mask.text(note).on_one_line())
     };
     let whole = |rule| findings.iter().find(|finding| finding.rule == rule);
     let declared = member.and_then(|member| member.declared.as_ref()).map(|declared| &declared.body);
@@ -223,7 +223,7 @@ fn edit(finding: &Finding) -> Option<Edit> {
 }
 
 /// The objects that a failed or pending revision has reached, each with a note that says so.
-fn at_unfinished_revisions<'a, 'c>(source: &'a Source<'c>) -> BTreeMap<&'a ObjectKey, (&'a Member<'c>, String)> {
+fn at_unfinished_revisions<'a, 'c>(source: &'a Source<'c>) -> BTreeMap<&'a ObjectKey, (&'a Member<'c>, Text)> {
     let Some(declared) = source.release.as_ref().and_then(|it| it.declared).filter(|_| !source.attempts.is_empty())
     else {
         return BTreeMap::new();
@@ -237,7 +237,7 @@ fn at_unfinished_revisions<'a, 'c>(source: &'a Source<'c>) -> BTreeMap<&'a Objec
         let old = source.members.iter().find(|old| old.key == member.key);
         let own = attempt.members.iter().find(|own| own.key == member.key)?;
         old.is_none_or(|old| old.body() != own.body())
-            .then(|| (&member.key, (member, format!("at rev {}, which {}", attempt.revision, outcome(attempt)))))
+            .then(|| (&member.key, (member, line_of!("at rev {}, which {}", attempt.revision, outcome(attempt)))))
     });
     reached.collect()
 }

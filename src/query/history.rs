@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use super::changes::{self, Account};
 use super::reach::{self, Candidate, Place};
-use super::{NoAnswer, Result, revisions};
-use crate::mask::{Mask, Text};
+use super::{NoAnswer, Result, arrived, revisions};
+use crate::mask::{Mask, Text, line_of};
 use crate::model::{Lookup, Object, RevisionStatus, SourceId, Value};
 use crate::present;
+use crate::present::phrases::count;
 use crate::query::context::Context;
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::profile;
 use crate::sources::{Cluster, Member, argocd, helm};
-use crate::view::format::count;
 use crate::view::{Gap, History, ObjectName, Revision, is_routine};
 
 /// In a list of many sources, the objects of only this many revisions are compared, since each takes two requests.
@@ -23,7 +23,7 @@ pub fn answer(context: &Context, source: Option<&SourceId>) -> Result<History> {
     match source {
         Some(id) if id.kind.profile().history == profile::History::Records => of_release(context, id, &mut history)?,
         Some(id) if id.kind.profile().history == profile::History::Syncs => {
-            history.revisions = syncs(context, id, revisions::application(context, id)?);
+            history.revisions = syncs(context, id, revisions::application(context, id)?)?;
         }
         Some(id) => return Err(revisions::keeps_none(id, "history")),
         None => of_scope(context, &mut history),
@@ -59,13 +59,6 @@ impl<'c> Reading<'c> {
         self.record.clone().present().into_iter().chain(before)
     }
 
-    /// Whether its row can hold any text of a record but names. Learning a release's secrets takes longer than the row.
-    pub fn quotes_values(&self) -> bool {
-        let is_compared =
-            self.before.iter().any(|(_, before)| matches!(before, Lookup::Present(it) if it.manifest.is_some()));
-        is_compared || self.record.clone().present().is_some_and(|record| !is_routine(&record.description))
-    }
-
     pub fn gaps(&self, id: &SourceId) -> Vec<Gap> {
         let gaps = match &self.record {
             Lookup::Present(record) => helm::unreadable_documents(id, record),
@@ -77,12 +70,12 @@ impl<'c> Reading<'c> {
 
     pub fn row(&self, id: &SourceId, mask: &Mask) -> Revision {
         let record = self.record.clone().present();
-        let only = |summary: String| Account { summary, lines: Vec::new() };
+        let only = |summary: Text| Account { summary, lines: Vec::new() };
         let account = match (&self.record, &self.before) {
-            (Lookup::Unavailable(why), _) => only(format!("cannot be read: {}", why.reason)),
+            (Lookup::Unavailable(why), _) => only(line_of!("cannot be read: {}", mask.text(&why.reason))),
             (Lookup::Absent | Lookup::Pending, _) | (_, Some((_, Lookup::Pending))) => only("loading".into()),
             (Lookup::Present(_), Some((number, Lookup::Unavailable(_)))) => {
-                only(format!("unknown, since rev {number} cannot be read"))
+                only(line_of!("unknown, since rev {} cannot be read", number))
             }
             (Lookup::Present(record), before) => {
                 changes::of_revision(mask, before.clone().and_then(|(_, before)| before.present()), record)
@@ -94,16 +87,27 @@ impl<'c> Reading<'c> {
             time: record.and_then(|record| record.deployed).or(self.revision.made()),
             chart: chart.map(|chart| Text::name(&chart.to_string())),
             app_version: chart.filter(|chart| !chart.app_version.is_empty()).map(|it| Text::name(&it.app_version)),
-            description: record.map(|record| mask.text(&record.description)).unwrap_or_default(),
+            description: record.map(|record| description(record, mask)).unwrap_or_default(),
             ..row(id, self.revision.number, self.revision.status, &account)
         }
     }
 }
 
+/// A routine one leaves the mask unused, and learning a release's secrets takes longer than its row.
+fn description(record: &Record, mask: &Mask) -> Text {
+    if is_routine(&record.description) {
+        crate::mask::text(&record.description)
+    } else {
+        mask.text(&record.description)
+    }
+}
+
 /// An Application's syncs, newest first.
-pub fn syncs(context: &Context, id: &SourceId, application: &Value) -> Vec<Revision> {
-    let all = argocd::syncs(application);
+pub fn syncs(context: &Context, id: &SourceId, application: &Object) -> Result<Vec<Revision>> {
     let mask = context.mask_of_application(application);
+    arrived(context)?;
+    let application = &application.body;
+    let all = argocd::syncs(application);
     let is_failing = ["Failed", "Error"].contains(&application.at("status.operationState.phase").text());
     let sync_row = |(position, (number, sync)): (usize, &(u32, &Value))| {
         let (before, is_newest) = (position.checked_sub(1).map(|before| all[before]), position + 1 == all.len());
@@ -114,12 +118,12 @@ pub fn syncs(context: &Context, id: &SourceId, application: &Value) -> Vec<Revis
             previous: before.map(|(number, _)| number),
             time: sync.get("deployedAt").time(),
             chart: argocd::repositories(sync).next().map(|repository| mask.text(&argocd::chart_name(repository))),
-            description: starter.map(|name| Text::name(&format!("Started by {name}"))).unwrap_or_default(),
+            description: starter.map(|name| line_of!("Started by {}", mask.text(name))).unwrap_or_default(),
             last_good: is_newest && is_failing,
             ..row(id, *number, if is_newest { RevisionStatus::Deployed } else { RevisionStatus::Superseded }, &account)
         }
     };
-    all.iter().enumerate().rev().map(sync_row).collect()
+    Ok(all.iter().enumerate().rev().map(sync_row).collect())
 }
 
 fn row(id: &SourceId, number: u32, status: RevisionStatus, account: &Account) -> Revision {
@@ -131,8 +135,8 @@ fn row(id: &SourceId, number: u32, status: RevisionStatus, account: &Account) ->
         status,
         chart: None,
         app_version: None,
-        summary: Text::name(&account.summary),
-        changes: account.lines.iter().map(|line| Text::name(line)).collect(),
+        summary: account.summary.clone(),
+        changes: account.lines.clone(),
         description: Text::default(),
         last_good: false,
         reach: None,
@@ -160,8 +164,7 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
         return Err(NoAnswer::Pending);
     }
 
-    let mask =
-        if readings.iter().any(Reading::quotes_values) { context.mask_of(records(), &live) } else { Mask::default() };
+    let mask = context.mask_of(records(), live);
     for reading in readings.iter().rev() {
         history
             .revisions
@@ -172,12 +175,12 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
     if let Some(newest) =
         history.revisions.first_mut().filter(|it| candidates.last().is_some_and(|last| last.number == it.number))
     {
-        add_reach(newest, &candidates);
+        add_reach(newest, &candidates, &mask);
     }
     Ok(())
 }
 
-fn add_reach(revision: &mut Revision, candidates: &[Candidate]) {
+fn add_reach(revision: &mut Revision, candidates: &[Candidate], mask: &Mask) {
     let own = candidates.last().map_or(&[][..], |newest| newest.members);
     let (mut matching, mut unknown) = (0, 0);
     for (member, place) in reach::places(candidates) {
@@ -186,25 +189,24 @@ fn add_reach(revision: &mut Revision, candidates: &[Candidate]) {
         unknown += usize::from(is_own && matches!(place, Place::Unknown(_)));
         let state = match place {
             Place::Untouched => continue,
-            Place::At(number) if number == revision.number => format!("at rev {number}"),
-            Place::At(number) if is_own => format!("still at rev {number}"),
-            Place::At(number) => format!("still at rev {number}; rev {} would delete it", revision.number),
+            Place::At(number) if number == revision.number => line_of!("at rev {}", number),
+            Place::At(number) if is_own => line_of!("still at rev {}", number),
+            Place::At(number) => line_of!("still at rev {}; rev {} would delete it", number, revision.number),
             Place::Neither => "at none of these revisions".into(),
             Place::Absent if is_own => "does not exist".into(),
             Place::Absent => "deleted".into(),
-            Place::Unknown(reason) => format!("unknown: {reason}"),
+            Place::Unknown(reason) => line_of!("unknown: {}", mask.text(&reason)),
         };
-        revision.objects.push((ObjectName::new(&member.key, &member.api_version), crate::mask::text(&state)));
+        revision.objects.push((ObjectName::new(&member.key, &member.api_version), state));
     }
     let others = match own.len() - matching - unknown {
-        0 => String::new(),
+        0 => Text::default(),
         1 => ", 1 does not".into(),
-        many => format!(", {many} do not"),
+        many => line_of!(", {} do not", many),
     };
-    let unknown = if unknown == 0 { String::new() } else { format!(", {unknown} could not be read") };
+    let unknown = if unknown == 0 { Text::default() } else { line_of!(", {} could not be read", unknown) };
     let verb = if matching == 1 { "matches" } else { "match" };
-    revision.reach =
-        Some(Text::name(&format!("{matching} of {} {verb} it{others}{unknown}", count(own.len(), "object"))));
+    revision.reach = Some(line_of!("{} of {} {} it{}{}", matching, count(own.len(), "object"), verb, others, unknown));
 }
 
 /// Each source's newest revision. A check has read that record and the one before it already.
@@ -213,7 +215,7 @@ fn of_scope(context: &Context, history: &mut History) {
     for view in context.views(None) {
         if view.id.kind.profile().history == profile::History::Syncs {
             let application = revisions::application(context, &view.id).ok();
-            history.revisions.extend(application.and_then(|it| syncs(context, &view.id, it).into_iter().next()));
+            history.revisions.extend(application.and_then(|it| syncs(context, &view.id, it).ok()?.into_iter().next()));
         }
         releases.extend(
             revisions::of_release(context, &view.id).ok().filter(|all| !all.is_empty()).map(|all| (&view.id, all)),
@@ -223,7 +225,7 @@ fn of_scope(context: &Context, history: &mut History) {
     for (rank, (id, all)) in releases.iter().enumerate() {
         let depth = if rank < MOST_COMPARED { Depth::Manifest } else { Depth::Summary };
         let reading = Reading::of(context, all, all.len() - 1, depth);
-        let mask = if reading.quotes_values() { context.mask_of(reading.records(), &[]) } else { Mask::default() };
+        let mask = context.mask_of(reading.records(), Vec::new());
         history.revisions.push(reading.row(id, &mask));
     }
     history.revisions.sort_by_key(|revision| Reverse(revision.time));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::{Result, arrived, checked};
 use crate::health::{self, Rollout};
-use crate::mask::{Mask, Text};
+use crate::mask::Mask;
 use crate::model::{Finding, Lookup, Object, ObjectKey, Selector, SourceId, WORKLOADS};
 use crate::query::context::Context;
 use crate::sources::{Member, Source};
@@ -109,9 +109,9 @@ fn row(
     ObjectRow {
         object: ObjectName::new(key, api_version),
         alarm: own.first().map(|worst| worst.severity).filter(|severity| severity.is_alarm()),
-        drift: Text::name(&mask.text(&drift)),
+        drift: mask.text(&drift).on_one_line(),
         health: rollout.map_or(Health::Unknown, |rollout| rollout.health),
-        rollout: rollout.map(|rollout| Text::name(&rollout.state)).unwrap_or_default(),
+        rollout: rollout.map(|rollout| mask.text(&rollout.state).on_one_line()).unwrap_or_default(),
         reasons: rollout.iter().flat_map(|rollout| &rollout.reasons).map(|reason| mask.text(reason)).collect(),
     }
 }

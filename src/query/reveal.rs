@@ -1,10 +1,10 @@
 //! One value, unmasked, because the user asked for it.
 
 use super::{NoAnswer, Result, arrived, show};
-use crate::mask::{self, HIDDEN, Mask, Text};
-use crate::model::{ObjectKey, SourceId};
+use crate::mask::{self, HIDDEN, Mask, line_of};
+use crate::model::SourceId;
 use crate::present::lines;
-use crate::present::sections::Writer;
+use crate::present::sections;
 use crate::query::context::Context;
 use crate::view::{Change, Document, Field, LineKind, Section, Side};
 
@@ -25,7 +25,8 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Documen
         values.pop();
     }
 
-    let (hiding, revealing) = (Mask::default(), Mask::revealing());
+    let source = context.source(id);
+    let (hiding, revealing) = (context.mask(&source, []), Mask::revealing());
     let mut sections = Vec::new();
     for (value, name) in values {
         if !value.is_scalar() && hiding.shown(key, path, value).text.matches(HIDDEN).count() > 1 {
@@ -36,15 +37,15 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Documen
             return Err(NoAnswer::Refused("a snapshot holds only a stand-in for this secret, never its value".into()));
         }
         let lines = text.each_line().map(|text| lines::line(LineKind::Context, text)).collect();
-        sections.push(Section {
-            title: Text::name(&name),
-            lines,
-            ..Writer::new(id, &revealing, None).titled(Change::Same)
-        });
+        sections.push(Section { title: name, lines, ..sections::titled(id, Change::Same) });
     }
     if sections.is_empty() {
         return Err(NoAnswer::Refused("the field is no longer there".into()));
     }
-    let place = key.map_or_else(|| "values".into(), ObjectKey::to_string);
-    Ok(Document { summary: Text::name(&format!("{place}: {path}")), sections, ..Document::default() })
+    let place = key.map_or_else(|| "values".into(), |key| line_of!("{}", key));
+    Ok(Document {
+        summary: line_of!("{}: {}", place, revealing.text(&path.to_string())),
+        sections,
+        ..Document::default()
+    })
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{NoAnswer, Result};
-use crate::model::{Declared, Gap, Lookup, ObjectKey, SourceId, Value};
+use crate::mask::{Text, line_of};
+use crate::model::{Declared, Gap, Lookup, Object, ObjectKey, SourceId, Value};
 use crate::query::context::Context;
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::helm::{self, Revisions};
@@ -45,9 +46,9 @@ pub fn current<'c>(context: &'c Context, id: &SourceId) -> Option<&'c Record> {
 }
 
 /// As in `rev 2` and `rev 3 (failed)`.
-pub fn name(record: &Record) -> String {
-    let status = if record.status.has_succeeded() { String::new() } else { format!(" ({})", record.status) };
-    format!("rev {}{status}", record.revision)
+pub fn name(record: &Record) -> Text {
+    let status = if record.status.has_succeeded() { Text::default() } else { line_of!(" ({})", record.status) };
+    line_of!("rev {}{}", record.revision, status)
 }
 
 /// A record's objects and hooks.
@@ -73,9 +74,9 @@ pub fn declared_in<'r>(record: &'r Record, key: &ObjectKey) -> Option<&'r Declar
     objects.get(key).or_else(alike).copied()
 }
 
-pub fn application<'c>(context: &'c Context, id: &SourceId) -> Result<&'c Value> {
+pub fn application<'c>(context: &'c Context, id: &SourceId) -> Result<&'c Object> {
     match context.cluster.definition(id) {
-        Lookup::Present(application) => Ok(&application.body),
+        Lookup::Present(application) => Ok(application),
         Lookup::Pending => Err(NoAnswer::Pending),
         Lookup::Absent => Err(NoAnswer::Refused(format!("the Application behind {id} is on another cluster"))),
         Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(Gap {
@@ -87,20 +88,20 @@ pub fn application<'c>(context: &'c Context, id: &SourceId) -> Result<&'c Value>
 }
 
 /// The user's values at one side of a release or an Application, and what to call that side.
-pub fn values(context: &Context, id: &SourceId, side: Side) -> Result<(Value, String)> {
+pub fn values(context: &Context, id: &SourceId, side: Side) -> Result<(Value, Text)> {
     match (id.kind.profile().history, side) {
         (profile::History::Records, _) => {
             let record = record(context, id, side, Depth::Manifest)?;
             Ok((record.values.clone(), name(record)))
         }
         (profile::History::Syncs, Side::Revision(number)) => {
-            let syncs = argocd::syncs(application(context, id)?);
+            let syncs = argocd::syncs(&application(context, id)?.body);
             let sync = syncs.iter().find(|(other, _)| *other == number);
             let (_, sync) = sync.ok_or_else(|| no_such(id, side, syncs.iter().map(|(number, _)| *number)))?;
-            Ok((argocd::values(sync), format!("sync {number}")))
+            Ok((argocd::values(sync), line_of!("sync {}", number)))
         }
         (profile::History::Syncs, _) => {
-            Ok((argocd::values(application(context, id)?.get("spec")), "the Application".into()))
+            Ok((argocd::values(application(context, id)?.body.get("spec")), "the Application".into()))
         }
         _ => Err(keeps_none(id, "values")),
     }

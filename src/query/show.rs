@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use super::{NoAnswer, Result, arrived, checked, revisions};
 use crate::diff::Ownership;
-use crate::mask::{Mask, Text};
+use crate::mask::{Mask, Text, line_of};
 use crate::model::{Declared, Gap, Lookup, Object, ObjectKey, Path, SourceId, Value};
-use crate::present::sections::Writer;
+use crate::present::phrases::count;
+use crate::present::sections::{self, Writer};
 use crate::present::{self, lines};
 use crate::query::context::Context;
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::profile;
 use crate::sources::{Cluster, Member, Source, helm};
-use crate::view::format::count;
 use crate::view::{Change, Document, Field, LineKind, Section, Side, Subject};
 
 pub fn answer(
@@ -49,11 +49,11 @@ pub fn with_type(object: &Object) -> Value {
     object.body.entries().map(|(name, value)| (name.clone(), value.clone())).chain(identity).collect()
 }
 
-fn with_mask<'c>(context: &'c Context, id: &SourceId, side: Side, depth: Depth) -> Result<(&'c Record, Mask)> {
+fn with_mask<'c>(context: &'c Context, id: &SourceId, side: Side, depth: Depth) -> Result<(&'c Record, Mask<'c>)> {
     let (record, current) = (revisions::record(context, id, side, depth), revisions::current(context, id));
     let record = record?;
     arrived(context)?;
-    Ok((record, context.mask_of(current.into_iter().chain([record]), &[])))
+    Ok((record, context.mask_of(current.into_iter().chain([record]), Vec::new())))
 }
 
 fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKey>) -> Result<Document> {
@@ -71,7 +71,7 @@ fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKe
     }
     let sections = objects.iter().map(|(key, declared)| declared_section(writer, key, declared)).collect();
     let gaps = helm::unreadable_documents(id, record);
-    Ok(document(&format!("manifest of {}", revisions::name(record)), sections, &gaps))
+    Ok(document(line_of!("manifest of {}", revisions::name(record)), sections, &gaps))
 }
 
 fn declared(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<Document> {
@@ -82,15 +82,15 @@ fn declared(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Res
     let section = |member: &Member| match &member.declared {
         Some(declared) => declared_section(writer, &member.key, declared),
         None => Section {
-            note: Some(Text::name("the cluster keeps no manifest of it")),
+            note: Some("the cluster keeps no manifest of it".into()),
             ..writer.of(&member.key, &member.api_version).titled(Change::Same)
         },
     };
     let sections: Vec<_> = members.map(section).collect();
     match only {
         Some(only) if sections.is_empty() => Err(NoAnswer::Refused(format!("{} does not declare {only}", source.id))),
-        _ if source.id.kind.is_proposed() => Ok(document("as the files have it", sections, &source.gaps)),
-        _ => Ok(document("as last applied", sections, &source.gaps)),
+        _ if source.id.kind.is_proposed() => Ok(document("as the files have it".into(), sections, &source.gaps)),
+        _ => Ok(document("as last applied".into(), sections, &source.gaps)),
     }
 }
 
@@ -116,15 +116,15 @@ fn live(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<
         };
         Section { note: Some(mask.text(&note)), ..writer.of(key, api_version).titled(Change::Same) }
     };
-    Ok(document("live", objects.iter().map(section).collect(), &[]))
+    Ok(document("live".into(), objects.iter().map(section).collect(), &[]))
 }
 
 /// An object or, without a key, the values, and what to call that side. Null where it lacks the object.
-pub fn body_at(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: Side) -> Result<(Value, String)> {
+pub fn body_at(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: Side) -> Result<(Value, Text)> {
     let Some(key) = key else { return revisions::values(context, id, side) };
     if let Side::Revision(number) = side {
         let record = revisions::record(context, id, side, Depth::Manifest)?;
-        return Ok((revisions::body(record, Some(key)).cloned().unwrap_or_default(), format!("rev {number}")));
+        return Ok((revisions::body(record, Some(key)).cloned().unwrap_or_default(), line_of!("rev {}", number)));
     }
     let source = context.source(id);
     if side == Side::Live {
@@ -162,11 +162,12 @@ fn values(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
         profile::History::Syncs => context.mask_of_application(revisions::application(context, id)?),
         _ => with_mask(context, id, side, Depth::Manifest)?.1,
     };
+    arrived(context)?;
     if values.is_zero() {
-        return Ok(document(&format!("{name} sets no value of its own"), Vec::new(), &[]));
+        return Ok(document(line_of!("{} sets no value of its own", name), Vec::new(), &[]));
     }
     let section = Writer::new(id, &mask, Some([side; 2])).whole(Change::Same, &values);
-    Ok(document(&format!("values of {name}, without the chart's defaults"), vec![section], &[]))
+    Ok(document(line_of!("values of {}, without the chart's defaults", name), vec![section], &[]))
 }
 
 fn templates(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
@@ -177,19 +178,14 @@ fn templates(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
     let section = |(name, text): (&crate::model::Str, &Arc<String>)| Section {
         title: Text::name(name),
         lines: mask.template(text.trim_end()).each_line().map(|text| lines::line(LineKind::Context, text)).collect(),
-        ..Writer::new(id, &mask, None).titled(Change::Same)
+        ..sections::titled(id, Change::Same)
     };
     let sections: Vec<_> = record.files.iter().flat_map(|files| &files.templates).map(section).collect();
     let summary =
-        format!("{} of rev {}; Helm keeps none of subcharts", count(sections.len(), "template"), record.revision);
-    Ok(document(&summary, sections, &[]))
+        line_of!("{} of rev {}; Helm keeps none of subcharts", count(sections.len(), "template"), record.revision);
+    Ok(document(summary, sections, &[]))
 }
 
-fn document(summary: &str, sections: Vec<Section>, gaps: &[Gap]) -> Document {
-    Document {
-        summary: Text::name(summary),
-        sections,
-        gaps: gaps.iter().map(present::gap).collect(),
-        ..Document::default()
-    }
+fn document(summary: Text, sections: Vec<Section>, gaps: &[Gap]) -> Document {
+    Document { summary, sections, gaps: gaps.iter().map(present::gap).collect(), ..Document::default() }
 }

@@ -11,7 +11,7 @@ mod wrap;
 
 use std::collections::BTreeSet;
 
-use crate::mask::Text;
+use crate::mask::line_of;
 use crate::model::{Rule, SourceId};
 use crate::view::{Change, Document, Gap, History, Overview, Section, Timeline};
 
@@ -72,7 +72,7 @@ impl<'a> Report<'a> {
 }
 
 fn source_name(id: &SourceId) -> String {
-    Text::name(&id.to_string()).to_string()
+    line_of!("{}", id).to_string()
 }
 
 fn worth_showing(document: &Document) -> impl Iterator<Item = &Section> {

@@ -64,11 +64,6 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// As in `2 of 5 objects differ`.
-pub fn tally(differing: usize, all: usize, noun: &str) -> String {
-    format!("{differing} of {} {}", count(all, noun), if differing == 1 { "differs" } else { "differ" })
-}
-
 /// As in `deploy/cart`, which kubectl understands too.
 pub fn short_object(object: &ObjectName) -> String {
     let short = SHORT_KINDS.iter().find(|(group, kind, _)| object.key.group == *group && object.key.kind == *kind);

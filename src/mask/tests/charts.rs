@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::mask::{HIDDEN, Mask, Secrets};
+use crate::mask::{HIDDEN, Mask};
 use crate::model::{ObjectKey, Path, Trail, Value};
 use crate::sources::manifest;
 use crate::yaml;
@@ -15,11 +15,13 @@ fn what_is_hidden_in_charts() {
     for chart in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
         let values = yaml::parse(&fs::read_to_string(chart.join("values.yaml")).unwrap()).unwrap();
         let objects = manifest::read(&fs::read_to_string(chart.with_extension("yaml")).unwrap()).objects;
-        let mut secrets = Secrets::default();
-        objects.iter().for_each(|object| secrets.learn_object(&object.key(""), &object.body));
-        // As for a user who copies the whole file, which hides the most.
-        secrets.learn_values(&values);
-        let mask = secrets.into_mask();
+        let mask = Mask::of(|secrets| {
+            for object in &objects {
+                secrets.learn_object(&object.key(""), &object.body);
+            }
+            // As for a user who copies the whole file, which hides the most.
+            secrets.learn_values(&values);
+        });
         println!("== {}", chart.display());
         count(&mask, None, &values, &mut in_values);
         for object in objects.iter().filter(|object| object.kind() != "Secret") {

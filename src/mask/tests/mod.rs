@@ -5,14 +5,12 @@ use super::*;
 use crate::model::LAST_APPLIED;
 
 fn masked_values(values: &str) -> String {
-    Mask::default().shown(None, &Path::default(), &yaml::parse(values).unwrap()).value.to_json()
+    Mask::of(|_| {}).shown(None, &Path::default(), &yaml::parse(values).unwrap()).value.to_json()
 }
 
-fn mask_of_secret(data: &str) -> Mask {
-    let mut secrets = Secrets::default();
+fn mask_of_secret(data: &str) -> Mask<'static> {
     let body = Value::from_iter([("data", Value::from_iter([("x", BASE64_STANDARD.encode(data).as_str().into())]))]);
-    secrets.learn_object(&ObjectKey::new("", "Secret", "shop", "postgres-login"), &body);
-    secrets.into_mask()
+    Mask::of(move |secrets| secrets.learn_object(&ObjectKey::new("", "Secret", "shop", "postgres-login"), &body))
 }
 
 #[test]
@@ -214,12 +212,11 @@ fn literal_that_a_template_makes_a_secret_from_is_hidden() {
 #[test]
 fn secrets_in_binary_data_and_beside_a_key_are_hidden() {
     let (key, path) = (ObjectKey::new("", "ConfigMap", "", ""), Path::of("binaryData.conf"));
-    let shown = |raw| Mask::default().shown(Some(&key), &path, &BASE64_STANDARD.encode(raw).as_str().into()).text;
+    let shown = |raw| Mask::of(|_| {}).shown(Some(&key), &path, &BASE64_STANDARD.encode(raw).as_str().into()).text;
     assert_eq!([&*shown("password = xyz"), &*shown("abc")], [HIDDEN, "YWJj"]);
 
-    let mut secrets = Secrets::default();
-    secrets.learn_values(&yaml::parse("extraEnv: [{key: DB_PASSWORD, value: plum-orchard}]").unwrap());
-    assert_eq!(&*secrets.into_mask().text("plum-orchard"), HIDDEN);
+    let values = yaml::parse("extraEnv: [{key: DB_PASSWORD, value: plum-orchard}]").unwrap();
+    assert_eq!(&*Mask::of(|secrets| secrets.learn_values(&values)).text("plum-orchard"), HIDDEN);
 }
 
 #[test]
@@ -231,11 +228,17 @@ fn secret_that_is_part_of_a_name_does_not_hide_the_name() {
 fn secret_inside_last_applied_is_hidden() {
     let manifest = r#"{"apiVersion":"v1","kind":"Secret","stringData":{"a":"xyz"}}"#;
     let path = Path::of("metadata.annotations").field(LAST_APPLIED);
-    let shown = Mask::default().shown(Some(&ObjectKey::new("", "ConfigMap", "", "")), &path, &manifest.into());
+    let shown = Mask::of(|_| {}).shown(Some(&ObjectKey::new("", "ConfigMap", "", "")), &path, &manifest.into());
     assert_eq!(&*shown.text, r#"{"apiVersion":"v1","data":{"a":"(hidden)"},"kind":"Secret"}"#);
 }
 
 #[test]
 fn control_characters_are_escaped_even_when_revealing() {
     assert_eq!(&*Mask::revealing().text("a\u{1b}[2J\r\u{9b}\u{202e}\n"), "a\\u{1b}[2J\\r\\u{9b}\\u{202e}\n");
+}
+
+#[test]
+fn what_is_passed_off_as_a_name_is_masked_all_the_same() {
+    assert_eq!(&*Text::name("failed: postgres://shop:xyz@db\n"), "failed: postgres://shop:(hidden)@db\\n");
+    assert_eq!(&*Text::name("web-0123456789abcdef0123"), "web-0123456789abcdef0123");
 }

@@ -5,7 +5,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
 
-use crate::mask::{HIDDEN, Secrets, text};
+use crate::mask::{HIDDEN, Mask, text};
 use crate::model::{Declared, Origin, Path, Trail, Value};
 use crate::yaml;
 
@@ -142,14 +142,14 @@ fn masked(places: &str) -> Vec<Vec<Value>> {
         let parts = if release.items().is_empty() { std::slice::from_ref(release) } else { release.items() };
         let parts: Vec<_> = parts.iter().map(|part| Declared::new(part.clone(), Vec::new(), Origin::Unknown)).collect();
         let key = |part: &Declared| (!part.api_version().is_empty()).then(|| part.key("shop"));
-        let mut secrets = Secrets::default();
-        for part in &parts {
-            match key(part) {
-                Some(key) => secrets.learn_object(&key, &part.body),
-                None => secrets.learn_values(&part.body),
+        let mask = Mask::of(|secrets| {
+            for part in &parts {
+                match key(part) {
+                    Some(key) => secrets.learn_object(&key, &part.body),
+                    None => secrets.learn_values(&part.body),
+                }
             }
-        }
-        let mask = secrets.into_mask();
+        });
         parts.iter().map(|part| mask.shown(key(part).as_ref(), &Path::default(), &part.body).value).collect()
     };
     releases.items().iter().map(of_release).collect()

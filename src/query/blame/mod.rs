@@ -8,7 +8,7 @@ use part::{Asked, Part};
 use super::{Result, arrived, revisions, show};
 use crate::diff::edits::are_related;
 use crate::diff::{Kind, Ownership};
-use crate::mask::Text;
+use crate::mask::{Text, line_of};
 use crate::model::{Lookup, Object, ObjectKey, Path, RevisionStatus, SourceId, Step, Value};
 use crate::query::context::Context;
 use crate::sources::helm::record::{Depth, Record};
@@ -71,11 +71,11 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
     let mut entries: Vec<_> = latest.into_iter().chain(runs(&versions, shown)).collect();
     if let Some(declared) = declared.filter(|_| versions.is_empty()) {
         let origin = if id.kind.is_proposed() { "the file" } else { "last applied; nothing earlier is kept" };
-        entries.push(BlameEntry { origin: Text::name(origin), time: source.applied, value: shown_in(&declared.body) });
+        entries.push(BlameEntry { origin: origin.into(), time: source.applied, value: shown_in(&declared.body) });
     }
-    let place = key.map_or_else(|| "values".into(), ObjectKey::to_string);
-    let within = asked.line_number().map(|number| format!(", line {number}")).unwrap_or_default();
-    Ok(Blame { path: Text::name(&format!("{place}: {}{within}", mask.text(&path.to_string()))), entries })
+    let place = key.map_or_else(|| "values".into(), |key| line_of!("{}", key));
+    let within = asked.line_number().map(|number| line_of!(", line {}", number)).unwrap_or_default();
+    Ok(Blame { path: line_of!("{}: {}{}", place, mask.text(&path.to_string()), within), entries })
 }
 
 fn of_syncs(application: &Value, part_in: impl Fn(&Value) -> Option<Part>) -> Vec<Version> {
@@ -111,7 +111,7 @@ fn on_top(
     }
     let actor = by_hand.or_else(|| owners.actor(|_| true)).filter(|_| value.is_some());
     Some(BlameEntry {
-        origin: Text::name(&actor.as_ref().map_or("live".into(), |actor| format!("live, by {}", actor.manager))),
+        origin: actor.as_ref().map_or("live".into(), |actor| line_of!("live, by {}", Text::name(&actor.manager))),
         time: actor.and_then(|actor| actor.time),
         value: shown_in(&live.body),
     })
@@ -130,13 +130,13 @@ fn runs(versions: &[Version], shown: impl Fn(&Part) -> Text) -> Vec<BlameEntry> 
         };
         let doubt = if is_certain || first.value.is_err() { "" } else { " or earlier" };
         let never_deployed = run.iter().all(|version| version.status.is_unfinished());
-        let status = if never_deployed { format!(" ({})", first.status) } else { String::new() };
+        let status = if never_deployed { line_of!(" ({})", first.status) } else { Text::default() };
         entries.push(BlameEntry {
-            origin: Text::name(&format!("{} {}{doubt}{status}", first.noun, first.number)),
+            origin: line_of!("{} {}{}{}", first.noun, first.number, doubt, status),
             time: first.time,
             value: match &first.value {
                 Ok(value) => value.as_ref().map(&shown),
-                Err(reason) => Some(crate::mask::text(&format!("(unknown: {reason})"))),
+                Err(reason) => Some(line_of!("(unknown: {})", crate::mask::text(reason))),
             },
         });
         before = run.last();

@@ -9,12 +9,11 @@ use std::collections::BTreeSet;
 pub use holdings::Holdings;
 use rayon::prelude::*;
 
-use crate::mask::{Mask, Text};
+use crate::mask::{Text, line_of};
 use crate::model::SourceId;
-use crate::model::some_of;
-use crate::present::sections::Writer;
+use crate::present::phrases::{count, tally};
+use crate::present::sections;
 use crate::sources::profile;
-use crate::view::format::{count, tally};
 use crate::view::{Change, Document, Gap, Section};
 
 pub fn compare(left: &Holdings, right: &Holdings) -> Document {
@@ -26,24 +25,22 @@ pub fn compare(left: &Holdings, right: &Holdings) -> Document {
     let unknown: usize = outcomes.iter().map(|outcome| outcome.unknown).sum();
 
     let mut parts = vec![match differing {
-        0 => format!("no difference in {} that both have", count(pairs.len(), "release")),
+        0 => line_of!("no difference in {} that both have", count(pairs.len(), "release")),
         _ => tally(differing, pairs.len(), "release"),
     }];
     let mut sections = Vec::new();
     for (side, ids) in lone.iter().enumerate().filter(|(_, ids)| !ids.is_empty()) {
         let found = if sides[1 - side].may_lack_releases { "found " } else { "" };
-        parts.push(format!("{} {found}only in {}", ids.len(), sides[side].name));
+        parts.push(line_of!("{} {}only in {}", ids.len(), found, sides[side].name));
         sections.extend(ids.iter().map(|id| lone_section(sides, side, id)));
     }
     parts.extend(
-        (unknown > 0).then(|| format!("{} unknown, since a snapshot holds only stand-ins", count(unknown, "secret"))),
+        (unknown > 0).then(|| line_of!("{} unknown, since a snapshot holds only stand-ins", count(unknown, "secret"))),
     );
     if left.namespaces != right.namespaces {
         let narrower = sides.into_iter().filter(|side| !side.namespaces.is_empty());
         parts
-            .extend(narrower.map(|it| {
-                format!("{} covers only {}", it.name, some_of(it.namespaces.iter().map(Text::to_string), 3))
-            }));
+            .extend(narrower.map(|it| line_of!("{} covers only {}", it.name, Text::some_of(it.namespaces.clone(), 3))));
     }
     // Releases that are the same but for what is unknown come last.
     let (different, same): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(|outcome| differs(&outcome.sections));
@@ -52,14 +49,14 @@ pub fn compare(left: &Holdings, right: &Holdings) -> Document {
     // A known difference settles the question. Without one, the hidden values may hold the only one.
     if unknown > 0 && !differs(&sections) {
         gaps.push(Gap {
-            what: Text::name(&count(unknown, "hidden value")),
-            reason: Text::name("a snapshot holds only stand-ins"),
-            advice: Some(Text::name("They may differ. Compare two live clusters, or dumps, to know.")),
+            what: count(unknown, "hidden value"),
+            reason: "a snapshot holds only stand-ins".into(),
+            advice: Some("They may differ. Compare two live clusters, or dumps, to know.".into()),
         });
     }
     Document {
         sides: Some((left.name.clone(), right.name.clone())),
-        summary: Text::name(&parts.join("; ")),
+        summary: Text::joined(parts, "; "),
         differs: differs(&sections),
         sections,
         gaps,
@@ -96,16 +93,16 @@ fn pair_up(sides: [&Holdings; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 2]) 
 fn lone_section(sides: [&Holdings; 2], side: usize, id: &SourceId) -> Section {
     let (own, other) = (sides[side], sides[1 - side]);
     let chart = own.releases[id].facts.iter().find(|(name, _)| *name == "chart");
-    let chart = chart.map(|(_, chart)| format!(", as {chart}")).unwrap_or_default();
+    let chart = chart.map(|(_, chart)| line_of!(", as {}", Text::name(chart))).unwrap_or_default();
     let (change, note) = if other.may_lack_releases {
-        (Change::Same, format!("in {}{chart}; unknown for {}, which could not be read whole", own.name, other.name))
+        (Change::Same, line_of!("in {}{}; unknown for {}, which could not be read whole", own.name, chart, other.name))
     } else {
-        ([Change::Removed, Change::Added][side], format!("only in {}{chart}", own.name))
+        ([Change::Removed, Change::Added][side], line_of!("only in {}{}", own.name, chart))
     };
-    let section = Writer::new(id, &Mask::default(), None).titled(change);
-    Section { title: Text::name("release"), note: Some(Text::name(&note)), ..section }
+    let section = sections::titled(id, change);
+    Section { title: "release".into(), note: Some(note), ..section }
 }
 
 fn gap_of(side: &Holdings, gap: &Gap) -> Gap {
-    Gap { what: Text::name(&format!("{} of {}", gap.what, side.name)), ..gap.clone() }
+    Gap { what: line_of!("{} of {}", gap.what, side.name), ..gap.clone() }
 }

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use super::fields;
 use super::holdings::{Held, Holdings};
 use crate::diff::edits::{self, Edit};
-use crate::mask::{self, Mask, Secrets, Text};
-use crate::model::some_of;
+use crate::mask::{self, Mask, Text, line_of};
 use crate::model::{Lookup, Object, ObjectKey, Path, SourceId, Value};
 use crate::present::sections::Writer;
 use crate::present::version_labels;
@@ -43,15 +42,13 @@ pub fn compare(sides: [&Holdings; 2], ids: [&SourceId; 2]) -> Outcome {
         found.add_object(held, key, has_stand_ins);
     }
 
-    let is_same =
-        found.facts.is_empty() && found.values.is_empty() && found.objects.is_empty() && found.relabelled.is_empty();
     let mask = if sides[0].shows_secrets {
         Mask::revealing()
     } else {
-        let mut secrets = Secrets::default();
-        secrets.learn_name(&ids[0].name);
-        held.iter().filter(|_| !is_same).for_each(|held| held.teach(&mut secrets));
-        secrets.into_mask()
+        Mask::of(|secrets| {
+            secrets.learn_name(&ids[0].name);
+            held.iter().for_each(|held| held.teach(secrets));
+        })
     };
     let writer =
         Writer { compares_secrets: !(has_stand_ins && found.shows_stand_ins()), ..Writer::new(ids[0], &mask, None) };
@@ -107,7 +104,7 @@ impl<'a> Found<'a> {
     fn sections(&self, writer: Writer, sides: [&Holdings; 2]) -> Vec<Section> {
         let mut sections = Vec::new();
         if !self.facts.is_empty() {
-            sections.push(Section { title: Text::name("release"), ..writer.edited(&self.facts, None) });
+            sections.push(Section { title: "release".into(), ..writer.edited(&self.facts, None) });
         }
         sections.extend((!self.values.is_empty()).then(|| writer.edited(&self.values, None)));
         for (object, edits) in &self.objects {
@@ -115,20 +112,20 @@ impl<'a> Found<'a> {
         }
         for (object, side) in &self.lone {
             let section = writer.of(&object.key, &object.api_version).titled([Change::Removed, Change::Added][*side]);
-            sections.push(Section { note: Some(Text::name(&format!("only in {}", sides[*side].name))), ..section });
+            sections.push(Section { note: Some(line_of!("only in {}", sides[*side].name)), ..section });
         }
         let relabelled: Vec<_> = self.relabelled.iter().map(|(key, edit)| (*key, edit)).collect();
         sections.extend(version_labels::section(writer, &relabelled));
         let place = |(key, path): &(Option<&ObjectKey>, Path)| {
-            format!("{} {}", key.map_or("values".into(), ObjectKey::to_string), writer.mask.text(&path.to_string()))
+            line_of!(
+                "{} {}",
+                key.map_or("values".into(), |key| line_of!("{}", key)),
+                writer.mask.text(&path.to_string())
+            )
         };
         if !self.unknown.is_empty() {
-            let note = format!("unknown whether they differ: {}", some_of(self.unknown.iter().map(place), 4));
-            sections.push(Section {
-                title: Text::name("secrets"),
-                note: Some(Text::name(&note)),
-                ..writer.titled(Change::Same)
-            });
+            let note = line_of!("unknown whether they differ: {}", Text::some_of(self.unknown.iter().map(place), 4));
+            sections.push(Section { title: "secrets".into(), note: Some(note), ..writer.titled(Change::Same) });
         }
         sections
     }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 
 use super::Subject;
-use crate::mask::{Mask, Text};
+use crate::mask::{Text, line_of};
 use crate::model::RevisionStatus;
 use crate::query::context::Context;
 use crate::query::history::{self, MOST_COMPARED, Reading};
@@ -42,6 +42,7 @@ pub fn read<'c>(context: &'c Context, subjects: &mut [Subject<'c>], start: Times
         );
     }
     recent.sort_by_key(|&(made, position, subject)| (Reverse((made, position)), subject));
+    let mut records = vec![Vec::new(); subjects.len()];
     let found = |(rank, (_, position, subject)): (usize, (_, usize, usize))| {
         let revisions = &releases[subject];
         let revision = revisions[position];
@@ -51,32 +52,34 @@ pub fn read<'c>(context: &'c Context, subjects: &mut [Subject<'c>], start: Times
             (revision.status != RevisionStatus::Superseded).then_some(Depth::Summary)
         };
         let reading = depth.map(|depth| Reading::of(context, revisions, position, depth));
-        subjects[subject].records.extend(reading.iter().flat_map(Reading::records));
+        records[subject].extend(reading.iter().flat_map(Reading::records));
         Found { subject, revision, reading }
     };
-    recent.into_iter().enumerate().map(found).collect()
+    let found = recent.into_iter().enumerate().map(found).collect();
+    subjects.iter_mut().zip(records).for_each(|(subject, records)| subject.tell_of(records));
+    found
 }
 
 pub fn add(subjects: &[Subject], found: Vec<Found>, timeline: &mut Timeline) {
     if found.iter().any(|found| found.reading.is_none()) {
-        let note = format!(
-            "Only the {MOST_COMPARED} newest revisions were compared whole. Name a release to see all of its own."
+        let note = line_of!(
+            "Only the {} newest revisions were compared whole. Name a release to see all of its own.",
+            MOST_COMPARED
         );
-        timeline.notes.push(Text::name(&note));
+        timeline.notes.push(note);
     }
     for Found { subject, revision, reading } in found {
         let subject = &subjects[subject];
         let Some(reading) = reading else {
-            let summary = format!("rev {}: contents not compared", revision.number);
-            let entry = revision.made().map(|time| subject.entry(time, TimelineKind::Revision, None, &summary));
+            let summary = line_of!("rev {}: contents not compared", revision.number);
+            let entry = revision.made().map(|time| subject.entry(time, TimelineKind::Revision, None, summary));
             let previous = subject.source.release.as_ref().and_then(|it| it.revisions.previous(revision.number));
             let (revision, previous) = (Some(revision.number), previous.map(|previous| previous.number));
             timeline.entries.extend(entry.map(|entry| TimelineEntry { revision, previous, ..entry }));
             continue;
         };
         timeline.gaps.extend(reading.gaps(&subject.source.id));
-        let plain = Mask::default();
-        let row = reading.row(&subject.source.id, if reading.quotes_values() { subject.mask() } else { &plain });
+        let row = reading.row(&subject.source.id, &subject.mask);
         let kind = if revision.status == RevisionStatus::Failed {
             TimelineKind::FailedRevision
         } else {
@@ -93,11 +96,11 @@ fn add_other_tools(subject: &Subject, timeline: &mut Timeline) {
     let source = &subject.source;
     match (source.profile().history, source.definition(), source.applied) {
         (profile::History::Syncs, Some(application), _) => {
-            let syncs = history::syncs(subject.context, &source.id, &application.body);
+            let syncs = history::syncs(subject.context, &source.id, application).unwrap_or_default();
             timeline.entries.extend(syncs.into_iter().filter_map(|sync| entry(subject, TimelineKind::Sync, sync)));
         }
         (profile::History::LastApply, _, Some(time)) => {
-            timeline.entries.push(subject.entry(time, TimelineKind::Sync, None, "last applied"));
+            timeline.entries.push(subject.entry(time, TimelineKind::Sync, None, "last applied".into()));
         }
         _ => {}
     }
@@ -105,15 +108,16 @@ fn add_other_tools(subject: &Subject, timeline: &mut Timeline) {
     let newest = source.release.as_ref().and_then(|release| release.newest_record.clone().present());
     let uninstalled =
         newest.filter(|record| record.status == RevisionStatus::Uninstalled).and_then(|record| record.deleted);
-    timeline.entries.extend(uninstalled.map(|time| subject.entry(time, TimelineKind::Change, None, "uninstalled")));
+    timeline
+        .entries
+        .extend(uninstalled.map(|time| subject.entry(time, TimelineKind::Change, None, "uninstalled".into())));
     // A failure that left no revision.
     if let Some((failure, time)) =
         source.failure.as_ref().filter(|it| it.revision.is_none()).and_then(|it| Some((it, it.time?)))
     {
-        let details: Vec<_> = failure.said.iter().map(|(_, said)| subject.mask().text(said)).collect();
-        let summary =
-            format!("failed: {}", details.first().and_then(|said| said.lines().next()).unwrap_or("no reason is given"));
-        let entry = subject.entry(time, TimelineKind::FailedRevision, None, &summary);
+        let details: Vec<_> = failure.said.iter().map(|(_, said)| subject.mask.text(said)).collect();
+        let summary = line_of!("failed: {}", details.first().map_or("no reason is given".into(), Text::first_line));
+        let entry = subject.entry(time, TimelineKind::FailedRevision, None, summary);
         timeline.entries.push(TimelineEntry { details, ..entry });
     }
 }
@@ -121,11 +125,11 @@ fn add_other_tools(subject: &Subject, timeline: &mut Timeline) {
 fn entry(subject: &Subject, kind: TimelineKind, row: view::Revision) -> Option<TimelineEntry> {
     let noun = if kind == TimelineKind::Sync { "sync" } else { "rev" };
     let status = if row.status.has_succeeded() || row.status == RevisionStatus::Uninstalled {
-        String::new()
+        Text::default()
     } else {
-        format!(" {}", row.status)
+        line_of!(" {}", row.status)
     };
-    let entry = subject.entry(row.time?, kind, None, &format!("{noun} {}{status}: {}", row.number, row.summary));
+    let entry = subject.entry(row.time?, kind, None, line_of!("{} {}{}: {}", noun, row.number, status, row.summary));
     let description = Some(row.description).filter(|said| !view::is_routine(said));
     Some(TimelineEntry {
         revision: Some(row.number),

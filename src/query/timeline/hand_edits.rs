@@ -6,8 +6,7 @@ use jiff::Timestamp;
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::diff::edits::Edit;
 use crate::diff::{self, Kind, Ownership};
-use crate::mask::Text;
-use crate::model::some_of;
+use crate::mask::{Text, line_of};
 use crate::model::{Actor, Declared, Manager, Object, Path, RevisionStatus};
 use crate::present::phrases;
 use crate::query::context::Context;
@@ -44,14 +43,14 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
                 // The server gives no time to a write through the scale subresource.
                 match manager.time {
                     Some(_) => timeline.entries.extend(entry),
-                    None => undated.extend(entry.map(|entry| format!("{key}: {}", entry.summary))),
+                    None => undated.extend(entry.map(|entry| line_of!("{}: {}", key, entry.summary))),
                 }
             }
         }
     }
     undated.sort();
-    let note = format!("The cluster keeps no time for these hand edits: {}.", some_of(undated.clone(), 5));
-    timeline.notes.extend((!undated.is_empty()).then(|| Text::name(&note)));
+    let note = line_of!("The cluster keeps no time for these hand edits: {}.", Text::some_of(undated.clone(), 5));
+    timeline.notes.extend((!undated.is_empty()).then(|| note));
 }
 
 /// What the manager's write departs from. A version that is no longer live may be from before the latest apply.
@@ -97,22 +96,25 @@ fn entry(
         _ => Vec::new(),
     });
     let edits: Vec<_> = own.map(|difference| Edit::from(&difference)).collect();
-    let mask = (is_by_hand || !edits.is_empty()).then(|| subject.mask())?;
+    if !is_by_hand && edits.is_empty() {
+        return None;
+    }
+    let mask = &subject.mask;
     let restart = Path::of("spec.template.metadata.annotations").field(phrases::RESTARTED_AT);
     let what = match &member.declared {
         _ if edits.is_empty() && restart.find(&live.body).is_some() && ownership.owners(&restart).any(is_it) => {
-            format!("{key} {}", phrases::RESTARTED)
+            line_of!("{} {}", key, phrases::RESTARTED)
         }
-        _ if edits.is_empty() => format!("{key} touched"),
-        Some(_) => some_of(edits.iter().map(|edit| phrases::brief(mask, key, edit)), 2),
+        _ if edits.is_empty() => line_of!("{} touched", key),
+        Some(_) => Text::some_of(edits.iter().map(|edit| phrases::brief(mask, key, edit)), 2),
         None => {
-            format!("{} set", some_of(edits.iter().map(|edit| phrases::field_name(mask, key, edit).to_string()), 2))
+            line_of!("{} set", Text::some_of(edits.iter().map(|edit| phrases::field_name(mask, key, edit)), 2))
         }
     };
     let details = edits.iter().map(|edit| phrases::full(mask, Some(key), edit));
     Some(TimelineEntry {
         managers: vec![Text::name(&manager.name)],
-        details: phrases::first_lines(details, MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
-        ..subject.entry(time, TimelineKind::Edit, Some(member), &format!("{what} by {}", manager.name))
+        details: phrases::first_lines(details, MOST_DETAILS),
+        ..subject.entry(time, TimelineKind::Edit, Some(member), line_of!("{} by {}", what, Text::name(&manager.name)))
     })
 }

@@ -28,14 +28,15 @@ const MOST_DETAILS: usize = 12;
 pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDuration>) -> Result<Timeline> {
     let ids = only.map_or_else(|| context.views(None).into_iter().map(|view| &view.id).collect(), |id| vec![id]);
     let start = since.and_then(|since| context.cluster.now().checked_sub(since).ok()).unwrap_or(Timestamp::MIN);
-    let subject = |id| Subject {
+    let sources: Vec<_> = ids.into_iter().map(|id| context.source(id)).collect();
+    let subject = |source| Subject {
         context,
-        source: context.source(id),
+        source,
         records: Vec::new(),
-        mask: OnceCell::new(),
+        mask: context.mask(source, []),
         findings: OnceCell::new(),
     };
-    let mut subjects: Vec<_> = ids.into_iter().map(subject).collect();
+    let mut subjects: Vec<_> = sources.iter().map(subject).collect();
     let revisions = applies::read(context, &mut subjects, start, only.is_some());
     let mut objects = Objects::default();
     for subject in &subjects {
@@ -63,35 +64,35 @@ pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDu
 /// A source on the timeline.
 struct Subject<'c> {
     context: &'c Context<'c>,
-    source: Source<'c>,
+    source: &'c Source<'c>,
     /// The older records that entries tell of.
     records: Vec<&'c Record>,
-    mask: OnceCell<Mask>,
+    mask: Mask<'c>,
     findings: OnceCell<Arc<[Finding]>>,
 }
 
 /// Each declared object, with its source.
 type Objects<'a, 'c> = HashMap<&'a ObjectKey, (&'a Subject<'c>, &'a Member<'c>)>;
 
-impl Subject<'_> {
-    /// Most sources of a large cluster never need one.
-    fn mask(&self) -> &Mask {
-        self.mask.get_or_init(|| self.context.mask(&self.source, self.records.iter().copied()))
+impl<'c> Subject<'c> {
+    /// Adds older records, whose secrets are then hidden too.
+    fn tell_of(&mut self, records: Vec<&'c Record>) {
+        self.mask = self.context.mask(self.source, records.clone());
+        self.records = records;
     }
 
-    /// Likewise.
+    /// Most sources of a large cluster never need them.
     fn findings(&self) -> &[Finding] {
-        self.findings.get_or_init(|| self.context.findings(&self.source))
+        self.findings.get_or_init(|| self.context.findings(self.source))
     }
 
-    /// `summary` has been masked.
-    fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: &str) -> TimelineEntry {
+    fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: Text) -> TimelineEntry {
         let object = member.map(|member| ObjectName::new(&member.key, &member.api_version));
         TimelineEntry { object, ..entry(&self.source.id, time, kind, summary) }
     }
 }
 
-fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: &str) -> TimelineEntry {
+fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: Text) -> TimelineEntry {
     TimelineEntry {
         time,
         kind,
@@ -99,7 +100,7 @@ fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: &str) 
         object: None,
         revision: None,
         previous: None,
-        summary: Text::name(summary),
+        summary: summary,
         managers: Vec::new(),
         details: Vec::new(),
     }

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use super::{MOST_DETAILS, Objects, Subject};
 use crate::diff::edits::Edit;
-use crate::mask::Text;
+use crate::mask::{Text, line_of};
 use crate::model::SourceId;
-use crate::model::some_of;
 use crate::present::phrases;
 use crate::query::context::Context;
 use crate::sources::Member;
@@ -42,7 +42,7 @@ pub fn add_departures(context: &Context, only: Option<&SourceId>, timeline: &mut
         } else {
             "gone"
         };
-        timeline.entries.push(super::entry(id, *time, TimelineKind::Change, summary));
+        timeline.entries.push(super::entry(id, *time, TimelineKind::Change, summary.into()));
     }
 }
 
@@ -86,18 +86,20 @@ fn writer(edit: &Edit) -> &str {
 }
 
 fn fight(subject: &Subject, member: &Member, writes: &Writes) -> Option<TimelineEntry> {
-    let (mask, key, [one, other], (time, latest)) = (subject.mask(), &member.key, rivals(writes)?, writes.last()?);
-    let summary = format!("{one} and {other} keep overwriting {}", phrases::field_name(mask, key, latest));
+    let (mask, key, [one, other], (time, latest)) = (&subject.mask, &member.key, rivals(writes)?, writes.last()?);
+    let [one, other] = [one, other].map(Text::name);
+    let summary = line_of!("{} and {} keep overwriting {}", one, other, phrases::field_name(mask, key, latest));
     let lines = writes.iter().rev().map(|(time, edit)| {
-        let manager = writer(edit);
-        format!("{} {manager}: {}", time.strftime("%H:%M:%SZ"), phrases::outcome(mask, Some(key), edit))
+        let (manager, time) = (Text::name(writer(edit)), time.to_zoned(TimeZone::UTC).time());
+        let time = time.with().subsec_nanosecond(0).build().unwrap_or(time);
+        line_of!("{}Z {}: {}", time, manager, phrases::outcome(mask, Some(key), edit))
     });
-    let head = format!("{}, written {} times:", mask.text(&latest.path.to_string()), writes.len());
+    let head = line_of!("{}, written {} times:", mask.text(&latest.path.to_string()), writes.len());
     let details = std::iter::once(head).chain(phrases::first_lines(lines, MOST_DETAILS));
     Some(TimelineEntry {
-        managers: vec![Text::name(one), Text::name(other)],
-        details: details.map(|line| Text::name(&line)).collect(),
-        ..subject.entry(*time, TimelineKind::Fight, Some(member), &summary)
+        managers: vec![one, other],
+        details: details.collect(),
+        ..subject.entry(*time, TimelineKind::Fight, Some(member), summary)
     })
 }
 
@@ -112,17 +114,17 @@ fn change(
         Happening::Gone if member.live().is_some_and(|live| live.body.at("metadata.uid").text() == entry.uid) => {
             return None;
         }
-        Happening::Gone => format!("{} deleted", member.key),
+        Happening::Gone => line_of!("{} deleted", member.key),
         Happening::Created(actor) => {
             managers.extend(actor.iter().map(|actor| actor.manager.as_str()));
-            format!("{} created", member.key)
+            line_of!("{} created", member.key)
         }
         Happening::Edited(all) => {
             edits.extend(all.iter().filter(|edit| !fights.contains_key(&edit.path.to_string())));
             managers.extend(edits.iter().filter_map(|edit| edit.actor.as_ref()).map(|actor| actor.manager.as_str()));
-            match some_of(edits.iter().map(|edit| phrases::brief(subject.mask(), &member.key, edit)), 2) {
+            match Text::some_of(edits.iter().map(|edit| phrases::brief(&subject.mask, &member.key, edit)), 2) {
                 nothing if nothing.is_empty() => return None,
-                deed if deed == phrases::RESTARTED => format!("{} {deed}", member.key),
+                deed if &*deed == phrases::RESTARTED => line_of!("{} {}", member.key, deed),
                 deeds => deeds,
             }
         }
@@ -137,14 +139,14 @@ fn change(
         return None;
     }
     let by = if managers.is_empty() {
-        String::new()
+        Text::default()
     } else {
-        format!(" by {}", Vec::from_iter(managers.clone()).join(" and "))
+        line_of!(" by {}", Text::joined(managers.iter().map(|name| Text::name(name)), " and "))
     };
-    let details = edits.iter().map(|edit| phrases::full(subject.mask(), Some(&member.key), edit));
+    let details = edits.iter().map(|edit| phrases::full(&subject.mask, Some(&member.key), edit));
     Some(TimelineEntry {
         managers: managers.into_iter().map(Text::name).collect(),
-        details: phrases::first_lines(details, MOST_DETAILS).iter().map(|line| Text::name(line)).collect(),
-        ..subject.entry(entry.time, TimelineKind::Change, Some(member), &format!("{what}{by}"))
+        details: phrases::first_lines(details, MOST_DETAILS),
+        ..subject.entry(entry.time, TimelineKind::Change, Some(member), line_of!("{}{}", what, by))
     })
 }

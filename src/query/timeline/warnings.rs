@@ -6,8 +6,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::Objects;
-use crate::mask::{self, Text};
-use crate::model::some_of;
+use crate::mask::{self, Text, line_of};
 use crate::model::{Lookup, Object, ObjectKey, Value, split_api_version};
 use crate::query::context::Context;
 use crate::query::{Result, arrived};
@@ -23,15 +22,17 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
     for namespace in namespaces {
         match events(context, namespace) {
             Lookup::Present(found) => warnings.extend(found),
-            Lookup::Unavailable(why) => refusals.entry(why.reason.clone()).or_default().push(namespace.to_string()),
+            Lookup::Unavailable(why) => refusals.entry(why.reason.clone()).or_default().push(Text::name(namespace)),
             Lookup::Absent | Lookup::Pending => {}
         }
     }
     arrived(context)?;
     for (reason, namespaces) in refusals {
-        timeline
-            .notes
-            .push(mask::text(&format!("Warning events in {} are left out: {reason}.", some_of(namespaces, 3))));
+        timeline.notes.push(line_of!(
+            "Warning events in {} are left out: {}.",
+            Text::some_of(namespaces, 3),
+            mask::text(&reason)
+        ));
     }
 
     // The pods of one workload fail alike, and an event is made anew for each.
@@ -48,18 +49,16 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
     for ((key, reason, _), mut events) in alike {
         events.sort_by_key(|(time, name, _)| std::cmp::Reverse((*time, *name)));
         let ((subject, member), (time, _, latest)) = (objects[key], events[0]);
-        let message = subject.mask().text(latest.body.get("message").text().trim());
-        let summary = format!("{}: {}", subject.mask().text(reason), message.lines().next().unwrap_or_default());
+        let message = subject.mask.text(latest.body.get("message").text().trim());
+        let summary = line_of!("{}: {}", subject.mask.text(reason), message.first_line());
         let times =
             |event: &Object| event.body.at("series.count").as_int().or(event.body.get("count").as_int()).unwrap_or(1);
         let times: i64 = events.iter().map(|(.., event)| times(event).max(1)).fold(0, i64::saturating_add);
-        let names = some_of(events.iter().map(|(_, name, _)| (*name).to_string()), 3);
-        let kind = latest.body.at("involvedObject.kind").text();
-        let tally = Text::name(&format!(
-            "{} on {kind} {names}",
-            if times == 1 { "Once".into() } else { format!("{times} times") }
-        ));
-        let entry = subject.entry(time, TimelineKind::Warning, Some(member), &summary);
+        let names = Text::some_of(events.iter().map(|(_, name, _)| Text::name(name)), 3);
+        let kind = Text::name(latest.body.at("involvedObject.kind").text());
+        let tally =
+            line_of!("{} on {} {}", if times == 1 { "Once".into() } else { line_of!("{} times", times) }, kind, names);
+        let entry = subject.entry(time, TimelineKind::Warning, Some(member), summary);
         timeline.entries.push(TimelineEntry { details: vec![message, tally], ..entry });
     }
     Ok(())
