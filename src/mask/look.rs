@@ -109,7 +109,9 @@ fn with_symbols(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
         .split_once('=')
         .filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_.".contains(&byte)));
     let value = name.map_or(whole, |(_, value)| value);
-    if !value.contains(['!', '#', '$', '^', '&', '*', '?', '@']) || !is_mixed_case(value) || value.contains("://") {
+    // URLs, regular expressions and scripts have symbols of their own.
+    let is_code = ["://", "a-z", "A-Z", "0-9", "(?", "${", "$("].iter().any(|mark| value.contains(mark));
+    if !value.contains(['!', '#', '$', '^', '&', '*', '?', '@']) || !is_mixed_case(value) || is_code {
         return None;
     }
     // Kubernetes quotes a regular expression when it refuses a name or a label.

@@ -226,7 +226,7 @@ mod tests {
 
     #[test]
     fn long_text_keeps_its_key_and_folds_its_equal_lines() {
-        let [before, after] = ["f", "g"].map(|last| line_of!("data: {{conf: \"a\\nb\\nc\\nd\\ne\\n{}\\n\"}}", last));
+        let [before, after] = ["f", "g"].map(|last| format!("data: {{conf: \"a\\nb\\nc\\nd\\ne\\n{last}\\n\"}}"));
         let expected = [" data:", "   conf: |", " 3 equal lines", "     d", "     e", "-    f", "+    g"];
         check("ConfigMap", &before, &after, &expected);
     }

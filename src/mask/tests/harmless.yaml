@@ -88,6 +88,7 @@
     couldn't find key db-password in Secret shop/db-login
     Failed to pull image "registry.example.com/shop/cart:§40"
     password authentication failed for user "shop"
+    regex used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?'
     Applied revision: main@sha1:§40
 - conf: |
     proxy_pass http://backend;
