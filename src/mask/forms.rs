@@ -13,6 +13,7 @@ const FORMS: &[&str] = &[
     r#"://[^ \t\n/:"']*:([^ \t\n/"']+)@"#,
     r#"://[^ \t\n/:@"']*:([0-9]*[^0-9 \t\n/@"'][^ \t\n@"']*)@"#,
     r"://([-A-Za-z0-9_]{20,})[:@]@?[a-z]",
+    r#"rediss?://([^ \t\n/:"']+)@"#,
     r#":([^ \t\n/:"']+)@(?:tcp|unix)\("#,
     r#"jdbc:oracle:[a-z]+:[^ \t\n/:@"']+/([^ \t\n"']+)@"#,
     r"(?:hooks\.slack\.com/[a-z]+/|/api/webhooks/[0-9]+/|/IncomingWebhook/|api\.telegram\.org/bot)([-A-Za-z0-9_:/]+)",
@@ -26,12 +27,14 @@ const FORMS: &[&str] = &[
     r"((?:\{S?SHA[0-9]*\}|SCRAM-SHA-256\$|pbkdf2_sha[0-9]+\$)[A-Za-z0-9./+=:$]{16,})",
     r"\bBearer ([-A-Za-z0-9._~+/=]*[-0-9._][-A-Za-z0-9._~+/=]{6,})",
     // In commands and files that name no credential.
-    r#"\b(?:curl|wget|http)…(?:-u ?|-U |--(?:proxy-)?user[ =])["']?[^ \n:"']*:([^ \n"']+)"#,
-    r#"(?:--user[ =]|\bstats auth )["']?[^ \n:"']*:([0-9]*[^0-9 \n"'][^ \n"']*)"#,
+    r#"(?m)^ *- -u["']?\n *- ["']?[^ \n:"']*:([0-9]*[^0-9 \n"'][^ \n"']*)"#,
+    r#"\b(?:curl|wget|http)…(?:-[fsSkLv]*u␣?|-U␣|--proxy-user␣)["']?[^ \n:"']*:([^ \n"']+)"#,
+    r#"(?:--user(?:=|␣)|\bstats auth )["']?[^ \n:"']*:([0-9]*[^0-9 \n"'][^ \n"']*)"#,
+    r"\bPASSWORD [EN]'([^'\n]+)'",
     r#"create secret generic…--from-literal[ =]["']?[^ \n=]+=ARGUMENT"#,
     r"\b(?:insecure-password|auth-pass [^ \n]+) ARGUMENT",
     r#"\buser_[-A-Za-z0-9]+="([^"\n]+)";"#,
-    r"\b(?:redis|valkey|keydb)-(?:cli|benchmark)…-a ARGUMENT",
+    r"\b(?:redis|valkey|keydb)-(?:cli|benchmark)…(?:-a|AUTH) ARGUMENT",
     r"\b(?:mysql|mariadb)[-a-z]*…-pARGUMENT",
     r"\b(?:sshpass|mongo[a-z]*|login|cqlsh|rabbitmqadmin)…-p ?ARGUMENT",
     r"\b(?:sqlcmd|mosquitto_[a-z]+|ipmitool)…-P ?ARGUMENT",
@@ -39,15 +42,23 @@ const FORMS: &[&str] = &[
     r"\b(?:add_user|change_password|htpasswd(?: -[a-zA-Z]+)* -[a-zA-Z]*b[a-zA-Z]*(?: [^ \n]*[./][^ \n]*)?) [^ \n]+ ARGUMENT",
     r"\bmc (?:alias set|config host add)(?: [^ \n]+){3} ARGUMENT",
     r#"\becho (?:-n )?["']?(?:[a-z]+:)?([^ \n"']+)["']? *\|[^\n|]*(?:chpasswd|--password-stdin)"#,
-    r"(?i:identified (?:with [a-z_0-9]+ )?by) ARGUMENT",
+    r"(?i-u:identified (?:with [a-z_0-9]+ )?by|set password for [!-~]+ =|vault login) ARGUMENT",
+    r#"\b(?i-u:users?) ?[=:] ?["']?[-A-Za-z0-9_.@]+:([^ \n:,"']{6,})(?:[ \n,"']|$)"#,
+    r"\b(?:admin|root) / ([^ \n]{6,})",
     r"(?m)^[ \t]*user [^ \n]+ on…>([^ \n]+)",
     r"(?m)^[ \t]*[-a-z0-9.*]+:(?:[0-9]{4,5}|\*):[-a-z0-9_*]+:[-a-z0-9_*]+:([^ \n]+)$",
 ];
 
+/// What `␣` stands for. A command is a line, or a list in JSON or YAML, whose arguments may be in a list of their own.
+const BETWEEN_WORDS: &str = r#"(?: +|["']?, ?["']?|["']?\n *(?:args:\n *)?- ["']?)"#;
+
 static PATTERNS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let spelled_out = |form: &&str| {
-        form.replace("ARGUMENT", r#"('[^'\n]*'|"[^"\n]*"|[^- \n;'"][^ \n;'"]*)"#)
-            .replace('…', r"(?: +(?:\\\n|[^ \n|;&]+))*? +")
+        form.replace(" ?ARGUMENT", "␣?ARGUMENT")
+            .replace(" ARGUMENT", "␣ARGUMENT")
+            .replace("ARGUMENT", r#"('[^'\n]*'|"[^"\n]*"|[^- \n;'"][^ \n;'"]*)"#)
+            .replace('…', r"(?:␣(?:\\\n|[^ \n|;&]+))*?␣")
+            .replace('␣', BETWEEN_WORDS)
             .replace(r"\b", r"(?-u:\b)")
     };
     FORMS.iter().map(spelled_out).collect()

@@ -1,5 +1,6 @@
 //! Finds the words that look machine-made, and leaves those that their name or form shows to be public.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -65,10 +66,7 @@ pub(super) fn find(text: &str, sense: Sense) -> Vec<Range<usize>> {
     // A name speaks for one word, and not for all of a file or a URL.
     let sense = if text.trim().contains(char::is_whitespace) || text.contains("://") { Sense::Neutral } else { sense };
     let certificates: Vec<_> = CERTIFICATE.find_iter(text).map(|found| found.range()).collect();
-    words.retain(|word| {
-        let before = certificates.partition_point(|certificate| certificate.start <= word.start);
-        certificates[..before].last().is_none_or(|it| it.end < word.end) && !is_public(text, word, sense)
-    });
+    words.retain(|word| !is_within(&certificates, word) && !is_public(text, word, sense));
     words
 }
 
@@ -136,30 +134,31 @@ fn add_random_parts(text: &str, run: Range<usize>, found: &mut Vec<Range<usize>>
         grouped.filter(|it| it.as_str().split('-').filter(|group| is_word(group)).count() < 2 || it.len() == 36);
     let grouped: Vec<_> = grouped.map(|it| run.start + it.start()..run.start + it.end()).collect();
     let mut parts: Vec<_> = runs(text, run.clone(), |byte| byte.is_ascii_alphanumeric()).collect();
-    parts.retain(|part| !grouped.iter().any(|group| group.contains(&part.start)));
+    parts.retain(|part| !is_within(&grouped, part));
     found.extend(grouped);
 
     let is_plain = |part: &Range<usize>| is_word(&text[part.clone()]);
-    let mut reached = 0;
+    let (mut reached, is_base64) = (0, LazyCell::new(|| is_base64(&text[run.clone()])));
     for stretch in parts.split(is_plain).filter(|stretch| !stretch.is_empty()) {
         let span = stretch[0].start..stretch[stretch.len() - 1].end;
         if !is_random_in_mixed_case(text, stretch) {
             found.extend(stretch.iter().filter(|part| is_random_in_one_case(&text[(*part).clone()])).cloned());
         } else if span.end > reached {
-            let whole = widened(text, span, &run);
+            let whole = if *is_base64 { run.clone() } else { widened(text, span, &run) };
             reached = whole.end;
             found.push(whole.start..if whole.end == run.end { padded(whole.end) } else { whole.end });
         }
     }
 }
 
+/// Base64 has slashes as a path does, but hardly ever a word between two of them.
+fn is_base64(run: &str) -> bool {
+    let words = run.split('/').filter(|part| part.len() > 3 && is_word(part));
+    run.len() >= 32 && !run.contains(['-', '_', '.']) && words.count() <= run.len() / 100
+}
+
 /// A token has parts that read as words by chance. They belong to it, but a path's folders and a host's labels do not.
 fn widened(text: &str, span: Range<usize>, run: &Range<usize>) -> Range<usize> {
-    let whole = &text[run.clone()];
-    let is_base64 = whole.len() >= 32 && !whole.contains(['-', '_', '.']) && span.len() * 2 > whole.len();
-    if is_base64 && whole.split('/').filter(|part| part.len() > 3 && is_word(part)).count() <= whole.len() / 100 {
-        return run.clone();
-    }
     let start = text[run.start..span.start].rfind(['/', '.']).map_or(run.start, |at| run.start + at + 1);
     start..text[span.end..run.end].find(['/', '.']).map_or(run.end, |at| span.end + at)
 }
@@ -210,6 +209,9 @@ fn is_public(text: &str, word: &Range<usize>, sense: Sense) -> bool {
     if let Some(is_private) = is_encoded_private_key(own) {
         return !is_private;
     }
+    if is_digest_by_form(own, before, &text[word.end..]) {
+        return true;
+    }
     // Charts print a value on the line after its name only as `value`.
     let line = before.rsplit('\n').next().unwrap_or_default();
     let near = if line.contains("value") { before } else { line };
@@ -230,12 +232,32 @@ fn is_public(text: &str, word: &Range<usize>, sense: Sense) -> bool {
     }
 }
 
+fn is_digest_by_form(word: &str, before: &str, after: &str) -> bool {
+    static BEFORE_COMMIT: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"(?:/[-A-Za-z0-9_.]+[@#]|github(?:usercontent)?\.com/[-A-Za-z0-9_./]*)$"));
+    match word.len() {
+        40 if !is_mixed_case(word) => BEFORE_COMMIT.is_match(before),
+        // As `sha256sum` prints it, before a file's name.
+        64 if !is_mixed_case(word) => after
+            .strip_prefix("  ")
+            .is_some_and(|file| file.starts_with(['/', '.']) || file.starts_with(char::is_lowercase)),
+        _ => ["sha256-", "sha384-", "sha512-"].iter().any(|prefix| word.starts_with(prefix)),
+    }
+}
+
 /// None unless the word is PEM in base64, which certificates and private keys both come in.
 pub(super) fn is_encoded_private_key(word: &str) -> Option<bool> {
     let encoded =
         word.strip_prefix("LS0tLS1CRUdJTi").map(|_| &word.as_bytes()[..word.trim_end_matches('=').len() / 4 * 4])?;
     let pem = BASE64_STANDARD_NO_PAD.decode(encoded).ok()?;
     Some(memchr::memmem::find(&pem, b"PRIVATE").is_some() || !CERTIFICATE.is_match(&String::from_utf8_lossy(&pem)))
+}
+
+/// `ranges` are in order.
+fn is_within(ranges: &[Range<usize>], inner: &Range<usize>) -> bool {
+    ranges[..ranges.partition_point(|range| range.start <= inner.start)]
+        .last()
+        .is_some_and(|range| inner.end <= range.end)
 }
 
 /// The longest runs of such bytes within a range. They must all be ASCII.

@@ -136,7 +136,9 @@ impl<'a> Mask<'a> {
     }
 
     fn is_secret(&self, place: Place, whole: &str) -> bool {
-        place.sense.hides(whole) || place.area == Area::Free && self.knowledge().secrets.contains(whole)
+        let names_a_secret = place.sense < Sense::Password && self.knowledge().secret_names.contains(whole);
+        place.sense.hides(whole) && !names_a_secret
+            || place.area == Area::Free && self.knowledge().secrets.contains(whole)
     }
 
     /// In a snapshot, a label stays as valid or as invalid as it was.

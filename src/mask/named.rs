@@ -1,28 +1,35 @@
 //! Finds what follows a credential's name or flag in a text: a config file, a script, a URL, an error or prose.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Match, Regex};
 
 use super::compile;
-use super::names::{Sense, is_among, sense_of};
+use super::names::{self, Sense, is_among, sense_of};
 
-/// A name that may be a credential's, and what joins it to its value.
+/// A name that may be a credential's, or a Secret's `data`.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let stems = "pass|pw|secret|token|key|cred|dsn|salt|auth|cookie|sig|pin|psk|data";
+    let words: Vec<_> = names::telling_words().chain(["data"]).collect();
+    compile(&format!("[-A-Za-z0-9_.]*(?i-u:{})[-A-Za-z0-9_.]*", words.join("|")))
+});
+
+/// What joins a name to its value. It is empty where nothing does.
+static JOINT: LazyLock<Regex> = LazyLock::new(|| {
     let joints = [
         // An env entry, in JSON, in YAML, or as Go prints it in an error; a property in XML.
-        r#"\\?["']?,?[ \t\r\n]*\\?"?[vV]alue\\?"?: ?|" value=|</name>[ \t\r\n]*<value>"#,
-        r#"\\?["']?\]?[ \t]*(?:=>|:=|:-|==?|:)[ \t]*|["'], ?|>"#,
+        r#"\\?["']?,?[ \t\r\n]*(?:#[^\n]*[ \t\r\n]*)*\\?"?[vV]alue\\?"?: ?|" value=|</name>[ \t\r\n]*<value>"#,
+        r#"\\?["']?\]?[ \t]*(?:=>|:=|:-|==?|:)[ \t]*|["']?, ?(?:<<)?|"?>|\("#,
         r#"[ \t]+(?:\\\n[ \t]*|is:? +)?|["']?\r?\n[ \t]*- "#,
     ];
-    compile(&format!("([-A-Za-z0-9_.]*(?i-u:{stems})[-A-Za-z0-9_.]*)({})?", joints.join("|")))
+    compile(&format!("(?:{})?", joints.join("|")))
 });
 
 /// The value of an env entry whose name comes next.
-static EARLIER_VALUE: LazyLock<Regex> =
-    LazyLock::new(|| compile(r#"value\\?"?: *\\?["']?([^\n]*?)\\?["']?,?[ \r\n]*\\?"?(?:name|key)\\?"?: *\\?["']?$"#));
+static EARLIER_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r#"value\\?"?: *("(?:[^"\\\n]|\\.)*"|\\"[^"\n]*"|[^"\n{}]*?),?[ \r\n]*\\?"?(?:name|key)\\?"?: *\\?["']?$"#)
+});
 
 /// In a map or a list: the next key, if there is one, up to where its value starts.
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
@@ -46,19 +53,17 @@ const DEEPEST: usize = 16;
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let (mut scan, mut nested_until, mut at) = (Scan { text, found: Vec::new() }, 0, 0);
-    let mut has_secret = None;
-    while let Some(parts) = NAME.captures_at(text, at) {
-        let Some(name) = parts.get(1) else { break };
+    let manifests = OnceCell::new();
+    while let Some(name) = NAME.find_at(text, at) {
         at = name.end();
-        let is_data = name.as_str() == "data" && *has_secret.get_or_insert_with(|| SECRET_KIND.is_match(text));
-        let sense = if is_data && scan.is_in_secret(name.start()) { Sense::Password } else { scan.sense(name) };
+        let is_data = name.as_str() == "data"
+            && manifests.get_or_init(|| secret_manifests(text)).iter().any(|manifest| manifest.contains(&at));
+        let sense = if is_data { Sense::Password } else { scan.sense(name) };
         if sense < Sense::Doubtful {
             continue;
         }
-        let earlier = EARLIER_VALUE.captures(scan.before(name.start())).and_then(|parts| parts.get(1));
-        let offset = name.start() - scan.before(name.start()).len();
-        earlier.into_iter().for_each(|value| scan.judge(offset + value.start()..offset + value.end(), sense));
-        match parts.get(2) {
+        scan.earlier_value(name.start(), sense);
+        match JOINT.find_at(text, at).filter(|joint| !joint.is_empty()) {
             Some(joint) if !joint.as_str().contains("==") && scan.opens_map(joint) => {
                 if name.start() >= nested_until {
                     nested_until = scan.nested(name.range(), joint.end(), sense, 0);
@@ -85,9 +90,19 @@ impl<'t> Scan<'t> {
                 sense_of(&format!("{} key", before.split_whitespace().next_back().unwrap_or_default()))
             }
             // By itself, it mostly names an entry.
+            // A URL's user is followed by its password, which `forms` finds.
+            _ if before.ends_with("://") => Sense::Neutral,
             "key" if before.ends_with(['?', '&']) => Sense::Credential,
             "key" | "Key" | "keys" => Sense::Neutral,
             other => sense_of(other),
+        }
+    }
+
+    fn earlier_value(&mut self, name: usize, sense: Sense) {
+        let before = self.before(name);
+        let is_entry = before.trim_end_matches([' ', '\\', '"', '\'']).ends_with(':') && before.contains("value");
+        if is_entry && let Some(value) = EARLIER_VALUE.captures(before).and_then(|parts| parts.get(1)) {
+            self.scalar(name - before.len() + value.start(), &[',', '}'], sense);
         }
     }
 
@@ -103,15 +118,19 @@ impl<'t> Scan<'t> {
         let is_last = word.len() == rest.len() || is_quoted;
         let is_firm = match sign {
             _ if sign.ends_with("==") => return,
-            _ if sign == ">" || sign.ends_with("<value>") => return self.judge(self.element(start), sense),
-            _ if is_flag && !sign.ends_with(['=', ':']) => !rest.trim_start_matches(['"', '\'']).starts_with('-'),
+            _ if sign == ">" || sign == "\">" || sign.ends_with("<value>") => {
+                return self.judge(self.element(start), sense);
+            }
+            _ if is_flag && !sign.ends_with(['=', ':', '(']) => !rest.trim_start_matches(['"', '\'']).starts_with('-'),
             "" if is_object || is_among(VERDICTS, word) => return,
             "" if name.as_str().eq_ignore_ascii_case("password") && (is_quoted || before.contains("login ")) => true,
             "" if name.as_str() == "Authorization" && is_quoted => true,
             "" => is_last && starts_line || before.to_lowercase().ends_with("header "),
             ":" => starts_line || is_quoted || before.trim_end().ends_with(['{', ',', '"', '\'']) && !is_object,
             ":-" => before.ends_with("${"),
-            "'," | "\"," => is_quoted && before.trim_end_matches(['"', '\'']).ends_with('('),
+            "(" => is_quoted && sense == Sense::Password,
+            // As in `define('PASSWORD', 'x')` and `{password, "x"}`.
+            _ if sign.contains(',') => is_quoted && before.trim_end_matches(['"', '\'']).ends_with(['(', '{']),
             _ => !sign.ends_with('-') && !sign.starts_with("is"),
         };
         if is_firm {
@@ -239,12 +258,6 @@ impl<'t> Scan<'t> {
         start..start + text[..length.unwrap_or(0)].trim_end().len()
     }
 
-    /// Whether the YAML document around this place is a Secret.
-    fn is_in_secret(&self, at: usize) -> bool {
-        let start = self.text[..at].rfind("\n---").unwrap_or(0);
-        SECRET_KIND.is_match(&self.text[start..self.text[at..].find("\n---").map_or(self.text.len(), |end| at + end)])
-    }
-
     fn before(&self, at: usize) -> &'t str {
         &self.text[self.text.ceil_char_boundary(at.saturating_sub(LONGEST_LINE / 8))..at]
     }
@@ -257,6 +270,16 @@ impl<'t> Scan<'t> {
         let rest = &self.text[at..self.text.floor_char_boundary(at + LONGEST_LINE)];
         &rest[..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())]
     }
+}
+
+/// The YAML documents in the text that are Secrets.
+fn secret_manifests(text: &str) -> Vec<Range<usize>> {
+    let mut start = 0;
+    let documents = text.split_inclusive("\n---").map(|document| {
+        start += document.len();
+        start - document.len()..start
+    });
+    documents.filter(|document| SECRET_KIND.is_match(&text[document.clone()])).collect()
 }
 
 fn quote_of(value: &str) -> Option<&'static str> {

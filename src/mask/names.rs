@@ -36,7 +36,7 @@ const LAST_WORDS: &[(Sense, &str)] = &[
         "name names namespace namespaces kind kinds type types group groups version tag image images repository repo \
          registry chart commit commits revision revisions rev ref refs from branch build release context cluster \
          server status phase reason class policy mode strategy options managers selector labels expressions items \
-         tolerations taints pvc pod pods node volume containerd docker tree blob arn",
+         tolerations taints pvc pod pods node volume containerd docker tree blob arn git checkout",
     ),
     (
         Sense::Setting,
@@ -47,10 +47,10 @@ const LAST_WORDS: &[(Sense, &str)] = &[
          issuer audience scope scopes claim realm algorithm alg encryption encoding scheme protocol prefix suffix \
          header field attribute param pattern regex label annotations ttl length size count limit seconds minutes \
          hours days age expiry expiration expires lifetime lifespan validity duration period timeout interval \
-         schedule rotation timezone locale by matchers severity title description mechanism mechanisms hasher action equal",
+         schedule rotation timezone locale by matchers severity title description mechanism mechanisms hasher action equal manager mount model subject rate cache",
     ),
-    (Sense::Doubtful, "key keys auth cookie seed license"),
-    (Sense::Credential, "creds salt pepper dsn sig signature authorization bearer jwt pat psk community"),
+    (Sense::Doubtful, "key keys auth cookie"),
+    (Sense::Credential, "creds salt pepper dsn sig signature authorization bearer jwt pat psk"),
     (Sense::Password, "pass pw pin passcode"),
 ];
 
@@ -63,12 +63,12 @@ const ENDINGS: &[(Sense, &str)] = &[
     (
         Sense::Credential,
         "secret secrets token tokens credential credentials apikey accesskey privatekey secretkey authkey \
-         dockerconfigjson kubeconfig",
+         dockerconfigjson kubeconfig community",
     ),
 ];
 
 /// Words at the end that only say which one of several it is, or how it is written.
-const QUALIFIERS: &str = "v b base value values data string plain raw json old new prod production staging users";
+const QUALIFIERS: &str = "v b base value values data string plain raw json txt old new prod production staging users";
 /// Beside these, a key, a cookie or `auth` is a credential.
 const SECRET_KINDS: &str = "api access secret private signing encryption master license licence app application \
     client shared session auth hmac jwt account admin write ingest gossip unseal erlang release redis rediscli basic";
@@ -157,6 +157,11 @@ pub(super) fn sense_of(name: &str) -> Sense {
 /// Whether the text is no more than a word that names credentials, such as `password`.
 pub(super) fn is_credential_word(text: &str) -> bool {
     BY_ENDING.iter().any(|(word, _)| word.eq_ignore_ascii_case(text))
+}
+
+/// A name that has none of these in it is no credential's.
+pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
+    each_word(LAST_WORDS).chain(each_word(ENDINGS)).filter(|(_, sense)| *sense >= Sense::Doubtful).map(|(word, _)| word)
 }
 
 fn of_word(word: &str) -> Sense {

@@ -1,7 +1,8 @@
 //! Collects a source's secrets, so that they can be hidden in any other text that holds them.
 
+use std::any::Any;
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
@@ -11,7 +12,7 @@ use super::known::Known;
 use super::names::{self, Sense};
 use super::places::{Area, Part, Place};
 use super::{compile, look, manifest_in, secrets_in_text, settings};
-use crate::model::{Declared, Memo, ObjectKey, Str, Value};
+use crate::model::{Memo, ObjectKey, Str, Value};
 use crate::sources::argocd;
 use crate::sources::helm::record::Record;
 
@@ -28,7 +29,8 @@ pub struct Secrets {
     identifiers: HashSet<Str>,
     /// A text is declared, live and in each revision, and needs to be searched only once.
     searched: HashSet<Str>,
-    learnt: Memo<Declared, ()>,
+    secret_names: HashSet<Str>,
+    learnt: Memo<dyn Any, ()>,
 }
 
 /// What a mask knows beyond the text in front of it.
@@ -36,12 +38,17 @@ pub(super) struct Knowledge {
     pub secrets: Known,
     /// Words that look machine-made, but are shown in their own place, and so in a message too.
     pub public: HashSet<Str>,
+    /// A value under `secret` is often just the name of one.
+    pub secret_names: HashSet<Str>,
 }
 
 impl Secrets {
     pub fn learn_object(&mut self, key: &ObjectKey, body: &Value) {
         for name in [&key.name, &key.namespace, &key.kind] {
             self.learn_name(name);
+        }
+        if key.is_secret() {
+            self.secret_names.insert(key.name.clone());
         }
         if key.is("argoproj.io", "Application") {
             Secrets::values_of_application(body).for_each(|values| self.learn_values(&values));
@@ -73,10 +80,13 @@ impl Secrets {
         }
         self.learn_values(&record.values);
         for declared in record.manifest.iter().flat_map(|manifest| manifest.objects.iter().chain(&manifest.hooks)) {
-            if self.learnt.get(declared).is_none() {
-                self.learnt.get_or(declared, || ());
+            if self.is_new(declared.clone()) {
                 self.learn_object(&declared.key(""), &declared.body);
             }
+        }
+        // A team's own chart keeps its values there.
+        if let Some(files) = record.files.as_ref().filter(|files| self.is_new(files.defaults.clone())) {
+            self.learn_values(&files.defaults);
         }
     }
 
@@ -107,7 +117,14 @@ impl Secrets {
         let words = shown
             .chain(&self.identifiers)
             .flat_map(|text| look::machine_made(text).into_iter().map(|word| text[word].into()));
-        Knowledge { secrets, public: words.collect() }
+        Knowledge { secrets, public: words.collect(), secret_names: self.secret_names }
+    }
+
+    /// Revisions share most of their parts.
+    fn is_new(&mut self, part: Arc<dyn Any>) -> bool {
+        let is_new = self.learnt.get(&part).is_none();
+        self.learnt.get_or(&part, || ());
+        is_new
     }
 
     /// A chart may fill in parts of a file on its way into a Secret, so half of its lines are enough. It may also hash
@@ -177,7 +194,16 @@ impl Secrets {
         let sense = if sense == Sense::Setting && !settings::is_plain(text) { Sense::Neutral } else { sense };
         self.found.extend(unless_setting(sense, text).map(String::from));
         if self.contents.insert(text.into()) {
-            self.found.extend(secrets_in_text(text, Sense::Neutral).into_iter().map(|range| text[range].to_owned()));
+            self.learn_words(text, Sense::Neutral);
+        }
+    }
+
+    fn learn_words(&mut self, text: &str, sense: Sense) {
+        for word in secrets_in_text(text, sense).into_iter().map(|range| &text[range]) {
+            // The text may be a Secret's manifest, whose data is in base64.
+            let decoded = decoded(&word.into()).and_then(|bytes| String::from_utf8(bytes).ok());
+            self.found.extend(decoded.iter().filter_map(|text| unless_setting(Sense::Neutral, text)).map(String::from));
+            self.found.insert(word.into());
         }
     }
 
@@ -188,10 +214,13 @@ impl Secrets {
             self.values.extend(unless_setting(place.sense, text).map(|value| (value.into(), place.field.into())));
         }
         if self.searched.insert(text.clone()) {
-            self.found.extend(secrets_in_text(text, place.sense).into_iter().map(|range| text[range].to_owned()));
+            self.learn_words(text, place.sense);
         }
         if place.sense > Sense::Identifier {
             return;
+        }
+        if place.area == Area::BuiltIn && place.field == "secretName" {
+            self.secret_names.insert(text.clone());
         }
         let is_name = match place.area {
             Area::Free => false,

@@ -41,6 +41,12 @@
     GIT_SHA: §40
     APP_VERSION: 1.4.2+§40
     SENTRY_RELEASE: §40
+    LICENSE: Apache-2.0
+    ROUTING_KEY: orders.created
+    S3_KEY: reports/2026/q1.csv
+    JWT_ALG: RS256
+    SCRIPT: https://raw.githubusercontent.com/shop/cart/§40/install.sh
+    SUMS: §64  cart.tar.gz
     CONFIG_HASH: §32
     SOURCE: https://github.com/shop/cart/commit/§40
     WORKER: registry.example.com/shop/worker:main-§40
@@ -132,3 +138,5 @@
     kind: Pod
     metadata: {name: postgres-0}
     spec: {containers: [{name: a, image: "1.dkr.ecr.eu-west-1.amazonaws.com/postgres:16", imagePullPolicy: IfNotPresent}]}
+- - {apiVersion: v1, kind: Secret, metadata: {name: db-login}}
+  - {database: {secret: db-login}}

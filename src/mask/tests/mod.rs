@@ -1,5 +1,6 @@
 mod charts;
 mod planted;
+mod tokens;
 
 use super::*;
 use crate::model::LAST_APPLIED;

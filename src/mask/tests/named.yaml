@@ -78,6 +78,11 @@
 - {conf: "args:\n- --password\n- §\n"}
 - {conf: '<Resource username="shop" password="§"/>'}
 - {conf: '{\"credentials\":{\"shop\":\"§\"}}'}
+- {conf: "- name: SMTP_PASSWORD\n  # the relay's\n  value: §"}
+- {conf: '<property name="password">§</property>'}
+- {conf: '[{rabbit, [{default_pass, <<"§">>}]}].'}
+- {conf: 'source.setPassword("§");'}
+- {conf: "users: admin:§"}
 - {conf: "password: >-\r\n  §\r\nport: 1"}
 
 # Commands
@@ -104,6 +109,8 @@
 - {script: "etcdctl --user root:§ member list"}
 - {script: "export DB_PASSWORD=\"${DB_PASSWORD:-§}\""}
 - {script: ": ${DB_PASSWORD:=§}"}
+- {script: 'run ["redis-cli", "-h", "cache", "-a", "§"]'}
+- {script: "command:\n- mysql\nargs:\n- -p§\n"}
 - {args: [--basic-auth=shop:§]}
 - {command: [redis-cli, -a, §, ping]}
 - {command: [curl], args: [-u, "shop:§", "https://example.com"]}

@@ -5,14 +5,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
 
+use super::tokens::{DIGITS, HEX, KINDS, LOWER, UPPER, drawn, pem, telling_parts, token, uuid};
 use crate::mask::{HIDDEN, Mask, text};
 use crate::model::{Declared, Origin, Path, Trail, Value};
 use crate::yaml;
-
-const LOWER: &str = "abcdefghijklmnopqrstuvwxyz";
-const UPPER: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const DIGITS: &str = "0123456789";
-const HEX: &str = "0123456789abcdef";
 
 #[test]
 fn password_that_a_person_chose_is_hidden_by_its_place_or_name() {
@@ -47,7 +43,7 @@ fn nearly_every_random_word_is_told_from_a_written_one() {
         ("hexadecimal", HEX, 32, 0),
     ] {
         let words = (0..2000).map(|_| drawn(&mut random, alphabet, length));
-        let missed: Vec<_> = words.filter(|word| leak(&text(&format!("x {word} y")), word).is_some()).collect();
+        let missed: Vec<_> = words.filter(|word| leaks(&text(&format!("x {word} y")), word)).collect();
         println!("{name}, {length} long: {} of 2000 missed", missed.len());
         assert!(
             missed.len() <= most_missed,
@@ -84,55 +80,17 @@ fn settings_stay_readable() {
     assert!(hidden.is_empty(), "{}", hidden.join("\n"));
 }
 
-const KINDS: usize = 14;
-
-/// Made here, so that no scanner finds a token in the repository.
-fn token(random: &mut Rng, kind: usize) -> String {
-    let mixed = [LOWER, UPPER, DIGITS].concat();
-    let mut part = |alphabet: &str, length| drawn(random, alphabet, length);
-    match kind {
-        0 => part(&mixed, 20),
-        1 => format!("ghp_{}", part(&mixed, 36)),
-        2 => format!("glpat-{}", part(&format!("{mixed}-_"), 20)),
-        3 => format!("sk_live_{}", part(&mixed, 24)),
-        4 => format!("eyJ{}.eyJ{}.{}", part(&mixed, 17), part(&mixed, 40), part(&format!("{mixed}-_"), 43)),
-        5 => format!("$2y$10${}", part(&format!("{mixed}./"), 53)),
-        6 => part(HEX, 32),
-        7 => part(&[UPPER, "234567"].concat(), 52) + "====",
-        8 => part(&format!("{mixed}+/"), 43) + "=",
-        9 => part(&[LOWER, DIGITS].concat(), 32),
-        10 => format!("xoxb-{}-{}", part(DIGITS, 12), part(&mixed, 24)),
-        11 => BASE64_STANDARD.encode(format!("shop:{}", part(LOWER, 9))),
-        12 => BASE64_STANDARD.encode(pem(random, "PRIVATE KEY")),
-        _ => uuid(random),
-    }
-}
-
-fn drawn(random: &mut Rng, alphabet: &str, length: usize) -> String {
-    (0..length).map(|_| char::from(alphabet.as_bytes()[random.usize(..alphabet.len())])).collect()
-}
-
-fn uuid(random: &mut Rng) -> String {
-    [8, 4, 4, 4, 12].map(|length| drawn(random, HEX, length)).join("-")
-}
-
-fn pem(random: &mut Rng, what: &str) -> String {
-    let lines = [(); 3].map(|()| drawn(random, &[LOWER, UPPER, DIGITS, "+/"].concat(), 64));
-    format!("-----BEGIN {what}-----\n{}\n-----END {what}-----\n", lines.join("\n"))
-}
-
 #[track_caller]
 fn assert_hidden(places: &str, secret: &str) {
     let shown = masked(&places.replace('§', secret).replace('¶', &BASE64_STANDARD.encode(secret)));
     let shown = shown.iter().flatten().map(Value::to_json);
-    let leaks: Vec<_> =
-        shown.filter(|shown| leak(shown, secret).or(leak(shown, &BASE64_STANDARD.encode(secret))).is_some()).collect();
-    assert!(leaks.is_empty(), "{secret} is in:\n{}", leaks.join("\n"));
+    let leaking: Vec<_> =
+        shown.filter(|shown| leaks(shown, secret) || leaks(shown, &BASE64_STANDARD.encode(secret))).collect();
+    assert!(leaking.is_empty(), "{secret} is in:\n{}", leaking.join("\n"));
 }
 
-/// Any nine characters of the secret that are shown.
-fn leak<'s>(shown: &str, secret: &'s str) -> Option<&'s str> {
-    (9..=secret.len()).map(|end| &secret[end - 9..end]).find(|part| shown.contains(part))
+fn leaks(shown: &str, secret: &str) -> bool {
+    telling_parts(secret).any(|part| shown.contains(part))
 }
 
 /// Each item is one release: its values, or a list of its values and objects. No other one helps to mask it.
