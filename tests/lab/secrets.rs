@@ -1,14 +1,22 @@
 //! Secrets are planted wherever they can be, and must come out nowhere. Nor may a control character.
 
+#[path = "../../src/mask/tests/tokens.rs"]
+mod tokens;
+
 use std::io::Read;
 
-use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
+use fastrand::Rng;
+use serde_json::{Value, json};
 
 use crate::harness::{Cluster, Namespace, Trial, key};
 use crate::tests;
 
 pub fn tests() -> Vec<Trial> {
-    tests![planted_secrets_appear_in_no_command_pane_log_or_snapshot]
+    tests![
+        planted_secrets_appear_in_no_command_pane_log_or_snapshot,
+        generated_secrets_appear_in_no_output_wherever_they_are_put
+    ]
 }
 
 /// Each secret starts with this, so one search finds any of them.
@@ -85,6 +93,130 @@ fn planted_secrets_appear_in_no_command_pane_log_or_snapshot() {
     assert_clean("the log", &std::fs::read_to_string(namespace.folder().join("log")).expect("a log"));
     assert_clean("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")));
     assert_panes_are_clean(&namespace);
+}
+
+/// The values go into a ConfigMap as they are, and into another as the text of a file. Some go into Secrets too.
+const GENERATED_SCENE: &str = r#"
+cat >template <<'YAML'
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data:
+  API_TOKEN: ""
+  {{- range $key, $place := .Values.places }}
+  {{- range $field, $value := $place }}
+  {{- if kindIs "string" $value }}
+  {{ $key }}_{{ $field }}: {{ toJson $value }}
+  {{- else }}
+  {{ $key }}_{{ $field }}.yaml: {{ toYaml (dict $field $value) | toJson }}
+  {{- end }}
+  {{- end }}
+  {{- end }}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: chat}
+stringData:
+  chat.yaml: {{ toYaml .Values.chat | toJson }}
+  users: {{ range $user, $password := .Values.logins }}{{ htpasswd $user $password | toJson }}{{ end }}
+YAML
+mkdir -p shop/templates
+echo 'Join {{ .Values.chat.room }}, and use {{ .Values.team }}.' >shop/templates/NOTES.txt
+release shop 1.0.0 -f values-1.json <template
+release shop 1.1.0 -f values-2.json --description "$(cat description)" <template
+helm template shop ./shop -f values-3.json >rendered.yaml
+k apply --server-side --force-conflicts --field-manager kubectl-edit -f rendered.yaml
+applied=$(k get secret chat -o json | gzip | base64 -w0 | tee applied | tr -d =)
+k annotate secret/chat configmap/settings --field-manager rancher "objectset.rio.cattle.io/applied=$applied"
+k create -f - <<<"{apiVersion: v1, kind: Event, metadata: {name: refused}, type: Warning, reason: Refused, lastTimestamp: '$(date -u +%FT%TZ)',
+  message: '$(cat description)', involvedObject: {apiVersion: v1, kind: ConfigMap, namespace: $NS, name: settings}}"
+"#;
+
+/// Each place gets a secret of its own, so that none is hidden only because another place gave it away.
+fn generated_secrets_appear_in_no_output_wherever_they_are_put() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("generated");
+    let mut planter = Planter { random: Rng::with_seed(1), planted: Vec::new() };
+    let write =
+        |name: &str, text: String| std::fs::write(namespace.folder().join(name), text).expect("a writable folder");
+    for revision in 1..=3 {
+        write(&format!("values-{revision}.json"), planter.values().to_string());
+    }
+    write("description", format!("refused {}", planter.machine_made()));
+    namespace.sh(GENERATED_SCENE);
+    planter.planted.push(namespace.sh("cut -c 100-140 applied").trim().into());
+    // The first half of a token may be a prefix that all of its kind share.
+    let spellings = planter.planted.iter().flat_map(|secret| [secret.clone(), BASE64_STANDARD.encode(secret)]);
+    let spellings: Vec<_> = spellings.collect();
+    let parts = spellings.iter().flat_map(|spelling| tokens::telling_parts(&spelling[spelling.len() / 2..]));
+    let searcher = aho_corasick::AhoCorasick::new(parts).expect("few enough parts");
+    let assert_hidden = |what: &str, text: &str| {
+        let around =
+            searcher.find(text).map(|found| &text[text.floor_char_boundary(found.start().saturating_sub(120))..]);
+        assert!(around.is_none(), "{what} holds a secret: {:.160}", around.unwrap_or_default());
+    };
+
+    let scope = ["-n", namespace.name()];
+    let shown = namespace.kubedrift(["diff", "shop", "1", "2", "--values", "--show-secrets"]).args(scope).run();
+    shown.says(&planter.planted[0]);
+    namespace.kubedrift(["snapshot", "saved"]).args(scope).run().exits(0);
+    assert_hidden("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")));
+    let commands = ["check --info", "check -f rendered.yaml", "history shop", "timeline", "diff shop", "diff shop 1"];
+    for command in commands.into_iter().chain(["diff shop 1 2", "diff shop 1 2 --values", "compare saved admin"]) {
+        for format in ["text", "json", "markdown"] {
+            let output = namespace.kubedrift(command.split(' ')).args(scope).args(["-o", format]).run();
+            assert!(matches!(output.status, Some(0 | 1)), "{output}");
+            assert_hidden(&format!("{command} -o {format}"), &output.to_string());
+        }
+    }
+    let mut terminal = namespace.kubedrift(["shop"]).args(scope).terminal(200, 900);
+    for (keys, word) in
+        [("", "kubectl-edit"), ("H", "WHAT CHANGED"), ("v", "logins"), ("d", "chat.yaml"), ("t", "Refused")]
+    {
+        terminal.send(keys).wait_for(word);
+        assert_hidden(word, &terminal.text());
+    }
+}
+
+struct Planter {
+    random: Rng,
+    planted: Vec<String>,
+}
+
+impl Planter {
+    /// The places of the mask's own tests that are values, and some that only a real chart can make.
+    fn values(&mut self) -> Value {
+        let mut places = serde_json::Map::new();
+        for (list, is_named) in [
+            (include_str!("../../src/mask/tests/named.yaml"), true),
+            (include_str!("../../src/mask/tests/innocent.yaml"), false),
+        ] {
+            for place in list.lines().filter(|line| line.starts_with("- {") && !line.starts_with("- {apiVersion")) {
+                let secret = if is_named { self.chosen() } else { self.machine_made() };
+                let place = place[2..].replace('§', &secret).replace('¶', &BASE64_STANDARD.encode(&secret));
+                places.insert(format!("p{}", places.len()), serde_yaml::from_str(&place).expect("a place in YAML"));
+            }
+        }
+        let chat = json!({"room": self.chosen(), "webhook_url": format!("https://push.example.com/{}", self.chosen())});
+        json!({"places": places, "chat": chat, "logins": {"job": self.chosen()}, "team": self.machine_made()})
+    }
+
+    /// A password that does not look machine-made.
+    fn chosen(&mut self) -> String {
+        const WORDS: [&str; 8] = ["walnut", "harbour", "meadow", "lantern", "copper", "thistle", "marble", "falcon"];
+        let words = [(); 3].map(|()| WORDS[self.random.usize(..WORDS.len())]);
+        self.keep(format!("{}-{}", words.join("-"), self.planted.len()))
+    }
+
+    fn machine_made(&mut self) -> String {
+        let token = tokens::token(&mut self.random, self.planted.len() % tokens::KINDS);
+        self.keep(token)
+    }
+
+    fn keep(&mut self, secret: String) -> String {
+        self.planted.push(secret.clone());
+        secret
+    }
 }
 
 fn assert_panes_are_clean(namespace: &Namespace) {

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
+use serde_json::Value;
+
 use super::{SCENE, SCENE_ALARMS, alarms, assert_gap};
 use crate::harness::{Cluster, Kubedrift, Namespace, Output, Pair, Trial};
 use crate::{tests, tests_on_every_pair};
@@ -24,13 +26,40 @@ pub fn tests() -> Vec<Trial> {
     [on_one_pair, tests_on_every_pair![every_command_gives_what_the_cluster_gave]].into_iter().flatten().collect()
 }
 
+/// Holds words that rules read, some as plain settings and some as poor passwords.
+const BYSTANDER: &str = "k apply -f - <<'YAML'
+apiVersion: v1
+kind: Secret
+metadata: {name: bystander}
+stringData: {server: 'https://kubernetes.default.svc', cluster: in-cluster, place: eu-west-1, from: registry.example,
+  password: password, a-password: deployed, b-password: replicas, c-password: Deployment, d-password: OutOfSync,
+  e-password: Synced, f-password: ClusterIP, g-password: RollingUpdate, h-password: kube-system, i-password: template}
+YAML";
+
 /// `live` is what these arguments, with `-o json`, have just given on the cluster.
 pub fn assert_snapshot_gives_the_same(namespace: &Namespace, arguments: &[String], live: &Output) {
-    let flags = |name: &'static str| arguments.windows(2).filter(move |pair| pair[0] == name).flatten();
-    let saved = namespace.kubedrift(["snapshot", "saved"]).args(flags("-n")).args(flags("--context")).run();
-    assert!(namespace.folder().join("saved").exists(), "no snapshot was saved: {saved}");
-    let replayed = replay(namespace, arguments.iter().map(String::as_str).take_while(|word| *word != "--context"));
-    assert!(replayed.status == live.status && replayed.json() == live.json(), "live: {live}\n\nsnapshot: {replayed}");
+    let scope = || arguments.iter().skip_while(|argument| *argument != "-n").take(2);
+    let replayed = || {
+        let saved = namespace.kubedrift(["snapshot", "saved", "--force"]).args(scope()).run();
+        assert!(saved.contains("Saved"), "no snapshot was saved: {saved}");
+        replay(namespace, arguments.iter().map(String::as_str))
+    };
+    let alone = replayed();
+    assert!(alone.status == live.status && alone.json() == live.json(), "live: {live}\n\nsnapshot: {alone}");
+
+    // A namespace that is being deleted takes no new object.
+    if namespace.try_sh(BYSTANDER).status == Some(0) {
+        let beside = replayed();
+        namespace.sh("k delete secret bystander");
+        let is_same = beside.status == live.status && findings(&beside.json()) == findings(&live.json());
+        assert!(is_same, "live: {live}\n\nsnapshot, beside a Secret: {beside}");
+    }
+}
+
+/// What was found and where. A word of a message may be hidden where it is also a password.
+fn findings(report: &Value) -> Vec<[&Value; 6]> {
+    let all = report["findings"].as_array().expect("a list of findings").iter();
+    all.map(|finding| ["id", "rule", "severity", "object", "path", "next_apply"].map(|key| &finding[key])).collect()
 }
 
 /// Runs without a kubeconfig.
