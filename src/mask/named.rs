@@ -130,7 +130,7 @@ impl<'t> Scan<'t> {
             ":-" => before.ends_with("${"),
             "(" => is_quoted && sense == Sense::Password,
             // As in `define('PASSWORD', 'x')` and `{password, "x"}`.
-            _ if sign.contains(',') => is_quoted && before.trim_end_matches(['"', '\'']).ends_with(['(', '{']),
+            _ if sign.ends_with([',', '<']) => is_quoted && before.trim_end_matches(['"', '\'']).ends_with(['(', '{']),
             _ => !sign.ends_with('-') && !sign.starts_with("is"),
         };
         if is_firm {

@@ -74,6 +74,7 @@
 - {conf: "basic_auth_users:\n  admin: §\n"}
 - {conf: "authorization:\n  type: Bearer\n  credentials: §\n"}
 - {conf: "env:\n- value: §\n  name: DB_PASSWORD\n"}
+- {conf: '[{"name":"DB_PASSWORD","value":"§"}]'}
 - {conf: '[{"value":"§","name":"DB_PASSWORD"}]'}
 - {conf: "args:\n- --password\n- §\n"}
 - {conf: '<Resource username="shop" password="§"/>'}
