@@ -104,6 +104,11 @@ impl Note {
                 Evidence::Prose(text) if !text.contains('\n') => Some(prose(text)),
                 Evidence::Fix(fix) if !fix.has_command() => Some(prose(&fix.to_string())),
                 Evidence::Literal(text, _) if !text.contains('\n') => Some(code(text)),
+                Evidence::Diff(diff) => {
+                    self.item(&format!("**{heading}:** {}", prose(&diff.legend())));
+                    self.set_apart(evidence);
+                    continue;
+                }
                 _ => None,
             };
             match (&**heading, inline) {
@@ -121,7 +126,12 @@ impl Note {
     fn set_apart(&mut self, evidence: &Evidence) {
         match evidence {
             Evidence::Prose(text) | Evidence::Literal(text, _) => self.fenced("text", text),
-            Evidence::Diff(lines) => self.diff(lines),
+            Evidence::Diff(diff) => {
+                self.diff(diff.lines);
+                if let Some(rest) = diff.rest() {
+                    self.list_line("  - ", &prose(&rest));
+                }
+            }
             Evidence::Mark(mark) => {
                 let (text, carets) = excerpt::marked(mark, usize::MAX);
                 self.fenced("text", &format!("{text}\n{carets} {}", mark.reason));

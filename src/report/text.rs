@@ -183,7 +183,13 @@ impl Page {
         match evidence {
             Evidence::Prose(prose) => self.wrapped(margin, prose, PLAIN),
             Evidence::Literal(text, tone) => text.lines().for_each(|line| self.line(margin, line, style(*tone))),
-            Evidence::Diff(lines) => self.diff(margin, lines),
+            Evidence::Diff(diff) => {
+                self.wrapped(margin, &diff.legend(), PLAIN);
+                self.diff(margin, diff.lines);
+                if let Some(rest) = diff.rest() {
+                    self.wrapped(margin, &rest, PLAIN);
+                }
+            }
             Evidence::Mark(mark) => {
                 let (text, carets) = excerpt::marked(mark, self.room(margin));
                 self.line(margin, text, PLAIN);

@@ -108,7 +108,7 @@ impl Engine {
         }
     }
 
-    fn take(&mut self, input: Input) {
+    pub(super) fn take(&mut self, input: Input) {
         match input {
             Input::Event(event) => {
                 self.has_news |= matches!(event, Event::Link(_) | Event::Listed(..) | Event::Discovered(_));
@@ -144,7 +144,7 @@ impl Engine {
     }
 
     /// Brings results up to date for one slice of time. Returns whether there is more to do at once.
-    fn step(&mut self) -> bool {
+    pub(super) fn step(&mut self) -> bool {
         let deadline = Instant::now() + SLICE;
         let touched = self.state.take_touched();
         self.jobs_mut().for_each(|job| job.notice(&touched));

@@ -1,6 +1,8 @@
 //! Runs the state on a thread of its own, so that no check ever delays a key press.
 
 mod engine;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, mpsc};
 use std::thread;

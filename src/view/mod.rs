@@ -2,6 +2,7 @@
 
 mod answer;
 mod document;
+pub mod facts;
 pub mod fix;
 pub mod format;
 mod overview;

@@ -76,7 +76,7 @@ impl Archive {
         self.objects.insert((resource.api_version(), key(resource, namespace, name)), object);
     }
 
-    pub(super) fn answer(&self, need: Need, sink: &(dyn Fn(Event) + Sync)) {
+    pub(crate) fn answer(&self, need: Need, sink: &(dyn Fn(Event) + Sync)) {
         sink(match need {
             Need::Discovery => Event::Discovered(self.discovery.clone().unwrap_or_else(|| self.not_recorded())),
             Need::Schemas(api_version) => {

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use super::{Block, Entry, Evidence, Fact, Row, Tone, Verdict, heading, listed, literal, prose, several, source_name};
-use crate::mask::Shown;
-use crate::model::{Rule, Severity};
-use crate::view::format::{count, long_object, utc_with_age};
-use crate::view::{Coverage, Finding, Freshness, Mutation, Overview, Snippet, Source};
+use super::{Block, Entry, Fact, Row, Tone, Verdict, heading, listed, source_name};
+use crate::model::Severity;
+use crate::view::facts::{self, Facts};
+use crate::view::format::count;
+use crate::view::{Coverage, Finding, Freshness, Overview, Source};
 
 /// With the verdict, they fit on the smallest screen.
 const DIGEST_ROWS: usize = 15;
@@ -55,85 +55,11 @@ fn worst_first(overview: &Overview) -> Vec<&Source> {
     sources
 }
 
-/// Leaves out what the message or the causes above have said already.
 fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], health: Option<String>, now: Timestamp) -> Vec<Fact<'a>> {
-    let mut facts = Vec::new();
-    facts.extend(finding.object.as_ref().map(|object| literal("Object", long_object(object))));
-    facts.extend(finding.path.as_deref().map(|path| literal("Path", path)));
-    facts.extend(match &finding.mutation {
-        Some(mutation) => rewrite(mutation, &finding.message),
-        None => values(finding),
-    });
-    facts.extend(place(finding));
-    if let Some(actor) = &finding.actor {
-        let time = actor.time.map(|time| utc_with_age(time, now));
-        facts.push(prose("By", listed([Some(actor.manager.to_string()), time])));
-    } else if causes.iter().all(|cause| cause.time != finding.time) {
-        facts.extend(finding.time.map(|time| prose("When", utc_with_age(time, now))));
-    }
-    facts.extend(finding.notes.iter().map(|(heading, note)| prose(heading, &**note)));
-    facts.extend(finding.outlook().map(|outlook| prose("Next", outlook)));
-    facts.extend(health.map(|health| prose("Health", health)));
-    let fix = finding.fix.as_ref().filter(|_| causes.iter().all(|cause| cause.fix != finding.fix));
-    facts.extend(fix.map(|fix| ("Fix".into(), Evidence::Fix(fix))));
-    facts
-}
-
-fn values(finding: &Finding) -> Vec<Fact<'_>> {
-    let has_both = finding.desired.is_some() && finding.live.is_some();
-    if has_both && !finding.lines.is_empty() {
-        let legend = prose("Diff", format!("`-` {}, `+` live", finding.declarer().to_lowercase()));
-        let more = format!("`kubedrift diff` shows {}", count(finding.more_lines, "more changed line"));
-        let more = (finding.more_lines > 0).then(|| prose("", more));
-        return [legend, ("".into(), Evidence::Diff(&finding.lines))].into_iter().chain(more).collect();
-    }
-    // A snippet or a mark shows the declared value.
-    if finding.live.is_none() && (finding.mark.is_some() || snippet(finding).is_some()) {
-        return Vec::new();
-    }
-    let fact = |heading: String, value: &Option<Shown>, tone| {
-        let literal =
-            Evidence::Literal(value.as_ref()?.text.to_string().into(), if has_both { tone } else { Tone::Plain });
-        Some((heading.into(), literal))
-    };
-    let unset = || (finding.rule == Rule::DriftChanged).then(|| prose("Live", "(not set)"));
-    let live = fact("Live".into(), &finding.live, Tone::Added).or_else(unset);
-    fact(finding.declarer(), &finding.desired, Tone::Removed).into_iter().chain(live).collect()
-}
-
-fn rewrite<'a>(mutation: &'a Mutation, message: &str) -> Vec<Fact<'a>> {
-    let is_said = |text: &str| message.to_lowercase().contains(&text.to_lowercase());
-    let mut facts = Vec::new();
-    if !is_said(&mutation.to) {
-        facts.push(prose("Version", format!("{} became {}", mutation.from, mutation.to)));
-    }
-    if !is_said(&mutation.cause) {
-        facts.push(prose("Cause", &*mutation.cause));
-    }
-    let places = mutation.landed.iter();
-    let place =
-        |(place, can_hold): &(_, bool)| format!("{place} ({})", if *can_hold { "harmless" } else { "not allowed" });
-    facts.extend(several("Landed in", places.map(place)));
-    facts
-}
-
-fn place(finding: &Finding) -> Vec<Fact<'_>> {
-    let mark = finding.mark.as_ref();
-    let mut facts =
-        Vec::from_iter(mark.filter(|_| snippet(finding).is_none()).map(|mark| ("Found".into(), Evidence::Mark(mark))));
-    let Some(location) = &finding.location else { return facts };
-    let Some((line, column)) = location.position else {
-        facts.push(literal("Template", &*location.file));
-        return facts;
-    };
-    facts.push(literal("File", format!("{}:{line}:{column}", location.file)));
-    facts.extend(snippet(finding).map(|snippet| ("".into(), Evidence::Snippet(snippet, mark))));
-    facts.extend(location.template.as_deref().map(|template| literal("Template", template)));
-    facts
-}
-
-fn snippet(finding: &Finding) -> Option<&Snippet> {
-    finding.location.as_ref()?.snippet.as_ref()
+    let Facts { proof, details, outlook } = Facts::of(finding, causes, health, now);
+    let is_given_above = causes.iter().any(|cause| cause.fix == finding.fix);
+    let fix = if is_given_above { None } else { finding.fix.as_ref().map(facts::fix) };
+    proof.into_iter().chain(details).chain(outlook).chain(fix).collect()
 }
 
 pub fn verdict(overview: &Overview, info: bool) -> Verdict {

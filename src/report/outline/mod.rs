@@ -6,14 +6,14 @@ mod history;
 mod manual;
 mod timeline;
 
-use std::borrow::Cow;
-
 use jiff::Timestamp;
 
 use super::{Report, source_name};
 use crate::model::Severity;
+pub use crate::view::facts::{Evidence, Fact, Tone};
+use crate::view::facts::{literal, prose, several};
 use crate::view::format::{count, utc};
-use crate::view::{Fix, Freshness, Gap, Line, Mark, Overview, Snippet, Source};
+use crate::view::{Freshness, Gap, Line, Overview, Source};
 
 pub struct Outline<'a> {
     pub command: &'static str,
@@ -60,34 +60,10 @@ pub struct Row<'a> {
     pub facts: Vec<Fact<'a>>,
 }
 
-/// A heading of at most nine characters, empty to go on under the last one, and what it heads.
-pub type Fact<'a> = (Cow<'static, str>, Evidence<'a>);
-
-pub enum Evidence<'a> {
-    Prose(Cow<'a, str>),
-    /// A name, a path or a value, which is never wrapped.
-    Literal(Cow<'a, str>, Tone),
-    Diff(&'a [Line]),
-    Mark(&'a Mark),
-    Snippet(&'a Snippet, Option<&'a Mark>),
-    Fix(&'a Fix),
-}
-
 pub struct Verdict {
     pub tone: Tone,
     pub word: &'static str,
     pub detail: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tone {
-    Plain,
-    Good,
-    Info,
-    Warning,
-    Error,
-    Removed,
-    Added,
 }
 
 impl<'a> Outline<'a> {
@@ -110,16 +86,6 @@ impl<'a> Outline<'a> {
         let verdict = if report.is_complete() { verdict } else { Some(incomplete(verdict, gaps.len())) };
         let compared = matches!(report, Report::Compare(_)).then(|| format!("compared {}", utc(Timestamp::now())));
         Outline { command, scope: overview.map(scope).or(compared), body, digest, gaps, notes: report.notes(), verdict }
-    }
-}
-
-impl From<Severity> for Tone {
-    fn from(severity: Severity) -> Tone {
-        match severity {
-            Severity::Info => Tone::Info,
-            Severity::Warning => Tone::Warning,
-            Severity::Error => Tone::Error,
-        }
     }
 }
 
@@ -165,20 +131,4 @@ fn heading(source: &Source) -> Block<'static> {
 
 fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-fn prose<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
-    (heading.into(), Evidence::Prose(text.into()))
-}
-
-/// A line each, under one heading.
-fn several<'a>(
-    heading: &'static str,
-    lines: impl Iterator<Item: Into<Cow<'a, str>>>,
-) -> impl Iterator<Item = Fact<'a>> {
-    lines.enumerate().map(move |(position, line)| prose(if position == 0 { heading } else { "" }, line))
-}
-
-fn literal<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
-    (heading.into(), Evidence::Literal(text.into(), Tone::Plain))
 }

@@ -11,7 +11,7 @@ use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
-use crate::view::{Answer, Question, Revision, Side, format};
+use crate::view::{Answer, Question, Revision, Side, facts, format};
 
 pub struct History {
     source: Option<SourceId>,
@@ -85,8 +85,8 @@ impl Listing for History {
         if let Some(root) = cause(revision, data) {
             detail.item(&Span::styled("Cause", theme::BAD.patch(theme::STRONG)), &root.finding().message, theme::PLAIN);
             let proof = root.proof();
-            evidence::values(proof, detail);
-            evidence::location(proof, detail);
+            evidence::draw(&facts::values(proof), detail);
+            evidence::draw(&facts::location(proof), detail);
             evidence::fix(root, detail);
         }
         let speaker = revision.description_heading();

@@ -27,9 +27,9 @@ impl Selection for Labels {
 
     /// A selector that cannot change is looked for here too.
     fn admits(&self, link: Link, data: &Data) -> bool {
-        let Finding { rule, path, .. } = link.finding();
+        let Finding { rule, field, .. } = link.finding();
         let is_stuck_selector = matches!(rule, Rule::ImmutableChange | Rule::LastAppliedStale)
-            && path.as_ref().is_some_and(|path| path.starts_with("spec.selector"));
+            && field.as_ref().is_some_and(|field| field.path().is_under("spec.selector"));
         (rule.concerns_labels() || is_stuck_selector) && is_shown(link, data)
     }
 

@@ -14,7 +14,7 @@ use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
-use crate::view::{Coverage, Freshness, Health, Source, format};
+use crate::view::{Coverage, Freshness, Health, Source, facts, format};
 
 pub struct Releases;
 
@@ -122,7 +122,8 @@ impl Listing for Releases {
             story(root, detail);
         }
         let unready = source.unready.iter();
-        let unready = unready.map(|it| format!("{}: {}; o says why", format::short_object(&it.object), it.state()));
+        let unready =
+            unready.map(|it| format!("{}: {}. Press o for the reason.", format::short_object(&it.object), it.state()));
         detail.list("Health", unready);
         detail.gaps(&source.gaps);
         detail.list("Unchecked", source.unchecked.as_deref());
@@ -235,7 +236,7 @@ fn story(root: Link, detail: &mut Detail) {
             Span::styled(format!("{}└", "  ".repeat(consequence.depth)), theme::severity(consequence.severity));
         detail.bullet(&branch, &consequence.summary, theme::PLAIN);
     }
-    evidence::values(root.proof(), detail);
+    evidence::draw(&facts::values(root.proof()), detail);
     evidence::fix(root, detail);
 }
 
