@@ -166,7 +166,7 @@ fn put(parent: &mut Value, steps: &[Step], edit: &Edit) {
         }
         return;
     }
-    let found = step.find(parent).filter(|_| !rest.is_empty() || edit.before.is_some());
+    let found = if rest.is_empty() && edit.before.is_none() { None } else { step.find(parent) };
     let position = found.and_then(|found| parent.items().iter().position(|item| std::ptr::eq(item, found)));
     let mut items = if let Value::List(items) = std::mem::take(parent) { items.into_vec() } else { Vec::new() };
     match position {

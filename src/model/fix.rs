@@ -14,6 +14,8 @@ pub enum FixStep<T = String> {
     Prose(T),
     /// A shell command, ready to be pasted.
     Command(T),
+    /// A line to write into a file.
+    Code(T),
     /// What the command above does. It is shown as a shell comment.
     Effect(T),
 }
@@ -33,6 +35,10 @@ impl Fix {
 
     pub fn then_command(self, command: impl Into<String>) -> Fix {
         self.then_step(FixStep::Command(command.into()))
+    }
+
+    pub fn then_code(self, line: impl Into<String>) -> Fix {
+        self.then_step(FixStep::Code(line.into()))
     }
 
     pub fn effect(self, text: impl Into<String>) -> Fix {
@@ -73,7 +79,7 @@ impl From<&str> for Fix {
 
 impl<T> FixStep<T> {
     pub fn text(&self) -> &T {
-        let (FixStep::Prose(text) | FixStep::Command(text) | FixStep::Effect(text)) = self;
+        let (FixStep::Prose(text) | FixStep::Command(text) | FixStep::Code(text) | FixStep::Effect(text)) = self;
         text
     }
 
@@ -81,6 +87,7 @@ impl<T> FixStep<T> {
         match self {
             FixStep::Prose(text) => FixStep::Prose(change(text)),
             FixStep::Command(text) => FixStep::Command(change(text)),
+            FixStep::Code(text) => FixStep::Code(change(text)),
             FixStep::Effect(text) => FixStep::Effect(change(text)),
         }
     }

@@ -10,24 +10,24 @@ pub type Str = smol_str::SmolStr;
 const INLINE: usize = 23;
 
 /// Threads that decode seldom want the same one at once.
-const SHELVES: usize = 16;
+const POOLS: usize = 16;
 
-/// Unused text is dropped once this many bytes have been added to a shelf, or a quarter of what it held before.
+/// Unused text is dropped once this many bytes have been added to a pool, or a quarter of what it held before.
 const SWEEP_AFTER: usize = 64 << 10;
 
-static ALL: LazyLock<[Mutex<Shelf>; SHELVES]> = LazyLock::new(Default::default);
+static ALL: LazyLock<[Mutex<StringPool>; POOLS]> = LazyLock::new(Default::default);
 
 /// The same text, in memory that it shares with every equal one that came this way.
 pub fn shared(text: &str) -> Str {
     if text.len() <= INLINE {
         return Str::new(text);
     }
-    ALL[text.len() % SHELVES].lock().unwrap_or_else(PoisonError::into_inner).share(text).into()
+    ALL[text.len() % POOLS].lock().unwrap_or_else(PoisonError::into_inner).share(text).into()
 }
 
 /// Frees the shared text that nothing holds any more, without waiting for new text to make that due.
 pub fn sweep_shared() {
-    ALL.iter().for_each(|shelf| shelf.lock().unwrap_or_else(PoisonError::into_inner).sweep());
+    ALL.iter().for_each(|pool| pool.lock().unwrap_or_else(PoisonError::into_inner).sweep());
 }
 
 /// With line feeds and tabs. Most text is, and this tells many times faster than a look at each character.
@@ -47,13 +47,13 @@ pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
 }
 
 #[derive(Default)]
-struct Shelf {
+struct StringPool {
     texts: HashSet<Arc<str>>,
     bytes_kept: usize,
     bytes_added: usize,
 }
 
-impl Shelf {
+impl StringPool {
     fn share(&mut self, text: &str) -> Arc<str> {
         if let Some(known) = self.texts.get(text) {
             return known.clone();
@@ -83,9 +83,9 @@ mod tests {
         let [one, other] = [text; 2].map(shared);
         assert_eq!(one.as_ptr(), other.as_ptr());
 
-        let mut shelf = Shelf::default();
-        let held = shelf.share(text);
-        (0..1000).for_each(|number| drop(shelf.share(&format!("{number:10000}"))));
-        assert!(shelf.texts.len() < 10 && Arc::ptr_eq(&held, &shelf.share(text)));
+        let mut pool = StringPool::default();
+        let held = pool.share(text);
+        (0..1000).for_each(|number| drop(pool.share(&format!("{number:10000}"))));
+        assert!(pool.texts.len() < 10 && Arc::ptr_eq(&held, &pool.share(text)));
     }
 }

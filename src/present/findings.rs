@@ -55,7 +55,11 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
         let is_about_attempt = raw.severity.is_alarm() && !raw.rule.is_drift() && is_wanted(source, raw);
         view::Finding {
             depth,
-            unfinished_revision: source.attempts.last().map(|attempt| attempt.revision).filter(|_| is_about_attempt),
+            unfinished_revision: if is_about_attempt {
+                source.attempts.last().map(|attempt| attempt.revision)
+            } else {
+                None
+            },
             caused_by: raw.caused_by.and_then(|cause| ids.get(&cause).copied()),
             ..finding(id, path, raw, mask)
         }
@@ -104,10 +108,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         summary: mask.text(&raw.summary).on_one_line(),
         message: mask.text(&raw.message),
         notes: raw.notes.iter().map(|(heading, note)| (*heading, mask.text(note))).collect(),
-        mark: raw.mark.as_ref().filter(|_| !holds_secret).and_then(|mark| {
-            let (text, range) = mask.excerpt(&mark.text, &mark.range)?;
-            Some(view::Mark { text, range, reason: mask.text(&mark.reason) })
-        }),
+        mark: if holds_secret { None } else { raw.mark.as_ref().and_then(|it| mark(it, mask)) },
         mutation: raw.mutation.as_ref().map(|mutation| view::Mutation {
             from: mask.text(&mutation.from),
             to: mask.text(&mutation.to),
@@ -117,6 +118,11 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         fix,
         time: raw.time,
     }
+}
+
+fn mark(raw: &model::Mark, mask: &Mask) -> Option<view::Mark> {
+    let (text, range) = mask.excerpt(&raw.text, &raw.range)?;
+    Some(view::Mark { text, range, reason: mask.text(&raw.reason) })
 }
 
 /// A command with a hidden word in it would write that word, so the fix falls back on its discreet wording.

@@ -110,7 +110,7 @@ impl<'a> Writer<'a> {
             }
             for (_, edit) in group {
                 self.write_edit(edit, &mut lines);
-                if let Some((last, actor)) = lines.last_mut().zip(edit.actor.as_ref()).filter(|_| has_several_actors) {
+                if has_several_actors && let (Some(last), Some(actor)) = (lines.last_mut(), &edit.actor) {
                     last.manager = Some(Text::name(&actor.manager));
                 }
             }
@@ -125,7 +125,9 @@ impl<'a> Writer<'a> {
         let (old, new) = (rows(0, &edit.before), rows(1, &edit.after));
         // The line with the key is never folded away.
         let has_head = old.len() > 1 && new.len() > 1 && old[0].text == new[0].text && new[0].secret.is_none();
-        lines.extend(new.first().filter(|_| has_head).map(|head| head.line(LineKind::Context)));
+        if has_head {
+            lines.extend(new.first().map(|head| head.line(LineKind::Context)));
+        }
         let start = usize::from(has_head);
         lines.extend(lines::diff(&old[start..], &new[start..], Some(CONTEXT)));
     }
@@ -165,7 +167,7 @@ impl<'a> Writer<'a> {
             rows.extend(passage.each_line_indented(indent).zip(0_u32..).map(|(text, number)| {
                 let raw = if is_one_line { raw.as_deref() } else { raw_lines.next() };
                 let field = field.clone().map(|field| Field { line: number.checked_sub(1), ..field });
-                Row { secret: raw.filter(|_| is_secret(&text)).map(Into::into), text, field }
+                Row { secret: if is_secret(&text) { raw.map(Into::into) } else { None }, text, field }
             }));
         }
         rows

@@ -64,7 +64,8 @@ impl<'a> Request<'a> {
         let mut sections: Vec<_> = all.filter(|section| self.all_fields || section.change != Change::Same).collect();
         let differing = sections.iter().filter(|section| section.change != Change::Same).count();
         let relabelled = objects.iter().flat_map(|object| object.relabelled.iter().map(|edit| (&object.key, edit)));
-        let relabelled = version_labels::section(writer, &relabelled.collect::<Vec<_>>()).filter(|_| !self.all_fields);
+        let relabelled =
+            if self.all_fields { None } else { version_labels::section(writer, &relabelled.collect::<Vec<_>>()) };
         let summary = match (differing, &relabelled) {
             (0, Some(_)) => "only version labels differ".into(),
             (0, None) => line_of!("the same {}", count(objects.len(), "object")),

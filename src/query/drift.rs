@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::reach::{self, Candidate, Place};
+use super::reach::{self, Candidate, ObjectState};
 use super::{Result, arrived};
 use crate::diff::edits::{self, Edit};
 use crate::mask::{Text, line_of};
@@ -233,7 +233,7 @@ fn at_unfinished_revisions<'a, 'c>(source: &'a Source<'c>) -> BTreeMap<&'a Objec
     let declared = Candidate { number: declared.revision, members: &source.members };
     let candidates: Vec<_> = std::iter::once(declared).chain(attempts).collect();
     let reached = reach::places(&candidates).into_iter().filter_map(|(member, place)| {
-        let attempt = source.attempts.iter().find(|attempt| place == Place::At(attempt.revision))?;
+        let attempt = source.attempts.iter().find(|attempt| place == ObjectState::At(attempt.revision))?;
         let old = source.members.iter().find(|old| old.key == member.key);
         let own = attempt.members.iter().find(|own| own.key == member.key)?;
         old.is_none_or(|old| old.body() != own.body())

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::changes::{self, Account};
-use super::reach::{self, Candidate, Place};
+use super::reach::{self, Candidate, ObjectState};
 use super::{NoAnswer, Result, arrived, revisions};
 use crate::mask::{Mask, Text, line_of};
 use crate::model::{Lookup, Object, RevisionStatus, SourceId, Value};
@@ -185,17 +185,17 @@ fn add_reach(revision: &mut Revision, candidates: &[Candidate], mask: &Mask) {
     let (mut matching, mut unknown) = (0, 0);
     for (member, place) in reach::places(candidates) {
         let is_own = own.iter().any(|other| other.key == member.key);
-        matching += usize::from(place == Place::Untouched || place == Place::At(revision.number));
-        unknown += usize::from(is_own && matches!(place, Place::Unknown(_)));
+        matching += usize::from(place == ObjectState::Untouched || place == ObjectState::At(revision.number));
+        unknown += usize::from(is_own && matches!(place, ObjectState::Unknown(_)));
         let state = match place {
-            Place::Untouched => continue,
-            Place::At(number) if number == revision.number => line_of!("at rev {}", number),
-            Place::At(number) if is_own => line_of!("still at rev {}", number),
-            Place::At(number) => line_of!("still at rev {}; rev {} would delete it", number, revision.number),
-            Place::Neither => "at none of these revisions".into(),
-            Place::Absent if is_own => "does not exist".into(),
-            Place::Absent => "deleted".into(),
-            Place::Unknown(reason) => line_of!("unknown: {}", mask.text(&reason)),
+            ObjectState::Untouched => continue,
+            ObjectState::At(number) if number == revision.number => line_of!("at rev {}", number),
+            ObjectState::At(number) if is_own => line_of!("still at rev {}", number),
+            ObjectState::At(number) => line_of!("still at rev {}; rev {} would delete it", number, revision.number),
+            ObjectState::Neither => "at none of these revisions".into(),
+            ObjectState::Absent if is_own => "does not exist".into(),
+            ObjectState::Absent => "deleted".into(),
+            ObjectState::Unknown(reason) => line_of!("unknown: {}", mask.text(&reason)),
         };
         revision.objects.push((ObjectName::new(&member.key, &member.api_version), state));
     }

@@ -20,7 +20,7 @@ mod timeline;
 use std::collections::BTreeSet;
 
 pub use check::{Checked, Results, check};
-pub use compare::{Holdings, compare};
+pub use compare::{ComparedSide, compare};
 pub use context::Context;
 
 use crate::model::{Gap, Lookup, SourceId};

@@ -14,7 +14,7 @@ pub struct Candidate<'a, 'c> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Place {
+pub enum ObjectState {
     /// Every revision has it alike, and it exists.
     Untouched,
     /// The newest revision that it agrees with, wherever the revisions differ.
@@ -25,7 +25,7 @@ pub enum Place {
 }
 
 /// `candidates` come oldest first. Each object comes with its member in the newest of them that has one.
-pub fn places<'a, 'c>(candidates: &[Candidate<'a, 'c>]) -> Vec<(&'a Member<'c>, Place)> {
+pub fn places<'a, 'c>(candidates: &[Candidate<'a, 'c>]) -> Vec<(&'a Member<'c>, ObjectState)> {
     let mut objects = BTreeMap::<&ObjectKey, Vec<_>>::new();
     for candidate in candidates.iter().rev() {
         for member in candidate.members {
@@ -36,22 +36,22 @@ pub fn places<'a, 'c>(candidates: &[Candidate<'a, 'c>]) -> Vec<(&'a Member<'c>, 
 }
 
 /// `versions` come newest first.
-fn place(versions: &[(u32, &Member)], revisions: usize) -> Place {
+fn place(versions: &[(u32, &Member)], revisions: usize) -> ObjectState {
     match &versions[0].1.live {
         Lookup::Present(_) => {}
-        Lookup::Absent => return Place::Absent,
-        Lookup::Pending => return Place::Unknown("loading".into()),
-        Lookup::Unavailable(why) => return Place::Unknown(why.reason.clone()),
+        Lookup::Absent => return ObjectState::Absent,
+        Lookup::Pending => return ObjectState::Unknown("loading".into()),
+        Lookup::Unavailable(why) => return ObjectState::Unknown(why.reason.clone()),
     }
     let steps = versions.windows(2).flat_map(|pair| edits::between(pair[1].1.body(), pair[0].1.body()));
     let contested: Vec<_> = steps.map(|edit| edit.path).collect();
     if contested.is_empty() && versions.len() == revisions {
-        return Place::Untouched;
+        return ObjectState::Untouched;
     }
     versions
         .iter()
         .find(|(_, member)| agrees(member, &contested))
-        .map_or(Place::Neither, |(number, _)| Place::At(*number))
+        .map_or(ObjectState::Neither, |(number, _)| ObjectState::At(*number))
 }
 
 /// A hand edit elsewhere in the object says nothing about which revision was applied.

@@ -61,7 +61,9 @@ fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKe
     let writer = Writer::new(id, &mask, Some([side; 2]));
     let mut objects = revisions::objects(record);
     objects.retain(|key, _| only.is_none_or(|only| revisions::is_same_object(key, only)));
-    if let Some(only) = only.filter(|_| objects.is_empty()) {
+    if objects.is_empty()
+        && let Some(only) = only
+    {
         // A finding may be about an object that only the failed revision has.
         let newest = revisions::of_release(context, id)?.last().map(|newest| newest.number);
         return match newest.filter(|newest| side == Side::Declared && *newest != record.revision) {

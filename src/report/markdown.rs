@@ -8,7 +8,6 @@ use annotate_snippets::Renderer;
 use super::outline::{Block, Entry, Evidence, Fact, Outline, Row};
 use super::wrap::words;
 use super::{Report, excerpt};
-use crate::view::fix;
 use crate::view::{Fix, Line, Overview};
 
 /// Every finding in scope. `info` says whether info findings are written out, or only counted.
@@ -102,7 +101,7 @@ impl Note {
                 // A tool's own error is mostly punctuation.
                 Evidence::Prose(text) if heading.ends_with(" said") => Some(code(text)),
                 Evidence::Prose(text) if !text.contains('\n') => Some(prose(text)),
-                Evidence::Fix(fix) if !fix.has_command() => Some(prose(&fix.to_string())),
+                Evidence::Fix(fix) if fix.is_prose() => Some(prose(&fix.to_string())),
                 Evidence::Literal(text, _) if !text.contains('\n') => Some(code(text)),
                 Evidence::Diff(diff) => {
                     self.item(&format!("**{heading}:** {}", prose(&diff.legend())));
@@ -146,10 +145,11 @@ impl Note {
     /// Words stay outside the fence, so that all that is in it can be pasted.
     fn fix(&mut self, fix: &Fix) {
         for run in fix.0.chunk_by(|one, next| one.is_prose() == next.is_prose()) {
-            if run[0].is_prose() {
-                self.paragraph(&prose(&Fix(run.to_vec()).to_string()));
+            let run = Fix(run.to_vec());
+            if run.is_prose() {
+                self.paragraph(&prose(&run.to_string()));
             } else {
-                self.fenced("sh", &fix::script(run));
+                self.fenced(if run.has_command() { "sh" } else { "text" }, &run.for_clipboard());
             }
         }
     }

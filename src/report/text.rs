@@ -218,6 +218,7 @@ impl Page {
                         self.line(margin, format_args!("# {part}"), PLAIN);
                     }
                 }
+                FixStep::Code(line) => self.line(margin + 2, line, style(Tone::Info)),
                 // Indenting would change a quoted word that runs over a line's end.
                 FixStep::Command(command) if command.contains('\n') => {
                     self.text.push('\n');
@@ -242,7 +243,8 @@ impl Page {
             self.indent(margin);
             self.put(excerpt::sign(line), style);
             let mut written = 0;
-            for range in line.emphasis.iter().filter(|_| has_colour) {
+            let emphasis = if has_colour { &line.emphasis[..] } else { &[] };
+            for range in emphasis {
                 if let (Some(before), Some(word)) = (line.text.get(written..range.start), line.text.get(range.clone()))
                 {
                     self.put(before, style);
@@ -259,7 +261,7 @@ impl Page {
         for run in gaps.chunk_by(|one, next| one.advice == next.advice) {
             self.space();
             for (position, gap) in run.iter().enumerate() {
-                let advice = gap.advice.as_deref().filter(|_| position + 1 == run.len());
+                let advice = if position + 1 == run.len() { gap.advice.as_deref() } else { None };
                 self.error(&format!("cannot read {}: {}", gap.what, gap.reason), advice.unwrap_or_default());
             }
         }

@@ -11,8 +11,7 @@ use crate::sources::helm::record::{Depth, Record};
 use crate::sources::helm::{self, Release};
 use crate::sources::{Member, Tool, flux};
 
-const SANITISE: &str = r#"print the version as:
-  {{ .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}"#;
+const SAFE_VERSION: &str = r#"{{ .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}"#;
 
 /// A place that holds the rewritten version.
 struct Landing<'a> {
@@ -30,15 +29,16 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         return;
     };
     let to = &record.chart.version;
-    let Some((base, _)) = to.split_once('+').filter(|_| record.fleet_bundle().is_none() || !to.starts_with("v0.0.0+"))
-    else {
+    let Some((base, _)) = to.split_once('+') else { return };
+    // Fleet gives such a version to a bundle that has no chart.
+    if record.fleet_bundle().is_some() && base == "v0.0.0" {
         return;
-    };
+    }
 
     let helm_release = check.source.definition();
     let chart = helm_release.and_then(|it| flux::chart_source(check.cluster, &it.body, &it.key.namespace).present());
     let rewrites = helm_release.and_then(|it| flux_chart::rewrites(&it.body, chart));
-    let likely = flux_chart::likely_setting(to).filter(|_| check.source.tool() == Some(Tool::Flux));
+    let likely = if check.source.tool() == Some(Tool::Flux) { flux_chart::likely_setting(to) } else { None };
     let (cause, setting) = match (rewrites.as_deref(), likely) {
         (Some(rewrites @ [_, ..]), Some(_)) => explain(rewrites),
         (None, Some(LikelySetting { name: setting, .. })) => {
@@ -73,14 +73,14 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         .and_then(|declared| declared.template())
         .map(|template| (template.into(), String::new()));
     let (template, line) = named.or_else(|| careless_template(check, release, record)).unzip();
-    let in_chart = format!("In {}{}, {SANITISE}", template.as_deref().unwrap_or("the chart"), line.unwrap_or_default());
+    let in_chart = print_safely(&format!("{}{}", template.as_deref().unwrap_or("the chart"), line.unwrap_or_default()));
     finding.location =
         template.map(|template| Location { origin: Origin::Template(template), path: broken.path.clone() });
     // The server takes any text for an image; it is the pull that fails.
     finding.next_apply(if broken.path.ends_with("image") { NextApply::Keeps } else { NextApply::Fails }).fix(
         match setting {
-            Some(setting) => Fix::prose(in_chart).then_prose(format!("Or, in the HelmRelease's source, {setting}.")),
-            None => Fix::prose(in_chart),
+            Some(setting) => in_chart.then_prose(format!("Or, in the HelmRelease's source, {setting}.")),
+            None => in_chart,
         },
     );
 }
@@ -103,8 +103,12 @@ fn foresee(check: &Check, findings: &mut Findings) {
             "That fails only if the chart prints its version into a label, a name or an image tag as it is.",
         );
         let otherwise = format!("Or {}.", setting.unwrap_or_default());
-        finding.fix(Fix::prose(format!("In the chart, {SANITISE}")).then_prose(otherwise));
+        finding.fix(print_safely("the chart").then_prose(otherwise));
     }
+}
+
+fn print_safely(place: &str) -> Fix {
+    Fix::prose(format!("In {place}, print the version as:")).then_code(SAFE_VERSION)
 }
 
 fn explain(rewrites: &[Rewrite]) -> (String, Option<String>) {
@@ -119,10 +123,10 @@ fn careless_template(check: &Check, release: &Release, record: &Record) -> Optio
         .templates
         .iter()
         .flat_map(|(name, text)| text.lines().zip(1..).map(move |(line, number)| (name, line, number)));
-    let mut careless = lines.filter(|(name, line, _)| {
+    let careless = lines.filter(|(name, line, _)| {
         line.contains(".Chart.Version") && !line.contains("replace") && !name.ends_with(".txt")
     });
-    let (name, _, number) = careless.next().filter(|_| careless.next().is_none())?;
+    let [(name, _, number)] = careless.collect::<Vec<_>>()[..] else { return None };
     Some((format!("{}/{name}", record.chart.name).into(), format!(", line {number}")))
 }
 

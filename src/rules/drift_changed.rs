@@ -45,7 +45,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
         findings.report(Rule::DriftChanged, summary, message).about(object.member, difference).by(actor.clone());
     finding.next_apply(outcome);
 
-    if let Some(revision) = left_by_failed_revision(check, object, difference).filter(|_| !is_by_hand) {
+    if !is_by_hand && let Some(revision) = left_by_failed_revision(check, object, difference) {
         finding.note("Cause", format!("Revision {revision} set it and then failed, and Helm did not set it back."));
     } else if let Some(reason) = explanation(check, object, difference, &owners) {
         return finding.excuse("Harmless", reason);
@@ -60,10 +60,11 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
     finding
         .notes
         .extend(next_apply::surprise(check, object.member, difference, outcome).map(|text| ("Note", text.into())));
-    match owners.actor(|manager| source.is_controller(manager)).filter(|_| !is_by_hand) {
-        Some(Actor { manager, .. }) => finding.fix(fix::hand_over(check, object.member, difference, &manager)),
-        None => finding.fix(fix::restore(check, object, difference, outcome)),
-    };
+    if !is_by_hand && let Some(program) = owners.actor(|manager| source.is_controller(manager)) {
+        finding.fix(fix::hand_over(check, object.member, difference, &program.manager));
+    } else {
+        finding.fix(fix::restore(check, object, difference, outcome));
+    }
 }
 
 /// The summary and the message.
@@ -102,7 +103,7 @@ fn owners<'a>(object: &Compared<'a>, difference: &Difference) -> Owners<'a> {
     if difference.kind == Kind::Reordered && !difference.in_atomic_list {
         return Owners::default();
     }
-    let gone = difference.declared.filter(|_| difference.kind == Kind::Removed);
+    let gone = if difference.kind == Kind::Removed { difference.declared } else { None };
     object.ownership.owners_of(&difference.live_path, gone.unwrap_or(&Value::Null))
 }
 
@@ -164,8 +165,8 @@ fn changed_on_its_way_in(
         return Some("It was rewritten on its way in, by the server or an admission webhook.");
     }
     if object.live.managers.is_empty() {
-        let is_excused = check.cluster.is_dump() && is_declared_blank(difference);
-        return is_excused.then_some("It is declared empty, and the dump does not say who filled it in.");
+        let is_excused = object.member.has_unknown_writers && is_declared_blank(difference);
+        return is_excused.then_some("It is declared empty, and nothing says who filled it in.");
     }
     if difference.kind == Kind::Changed && difference.declared.is_some_and(Value::is_zero) && owners.managers.is_empty()
     {

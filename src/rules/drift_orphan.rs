@@ -96,7 +96,7 @@ fn is_in_use(check: &Check, object: &Object) -> bool {
 fn keep_command(check: &Check, object: &Object) -> String {
     let (key, value) = &check.source.profile().keep.first().copied().unwrap_or_default();
     // Argo CD's annotation is a list, whose other options must stay.
-    let options = object.annotation(ARGOCD_OPTIONS).filter(|_| *key == ARGOCD_OPTIONS).unwrap_or_default();
+    let options = if *key == ARGOCD_OPTIONS { object.annotation(key).unwrap_or_default() } else { "" };
     let options = options.split(',').filter(|option| !option.is_empty() && !option.trim().starts_with("Prune="));
     let setting = format!("{key}={}", options.chain([*value]).collect::<Vec<_>>().join(","));
     check.kubectl(&["annotate", "--overwrite"], &object.key, &object.api_version, &[&setting])

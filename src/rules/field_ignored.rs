@@ -59,8 +59,9 @@ fn parent_field<'a>(unknown: &Difference<'a>) -> Option<&'a str> {
     let has_it = |schema: Schema| {
         schema.field_names().chain(schema.items().field_names()).any(|name| name == unknown.path.last_field())
     };
-    let mut parents = unknown.schema.field_names().filter(|name| {
+    let parents = unknown.schema.field_names().filter(|name| {
         *name != "ephemeralContainers" && *name != "initContainers" && has_it(unknown.schema.field(name))
     });
-    parents.next().filter(|_| parents.next().is_none()).map(crate::model::Str::as_str)
+    let [only] = parents.collect::<Vec<_>>()[..] else { return None };
+    Some(only)
 }

@@ -66,7 +66,7 @@ fn by_controller(check: &Check, finding: &Finding) -> Option<String> {
         return None;
     }
     let member = check.source.members.find(finding.key()?)?;
-    let body = member.live().filter(|_| finding.rule == Rule::DriftAdded).map_or(member.body(), |live| &live.body);
+    let body = if finding.rule == Rule::DriftAdded { &member.live()?.body } else { member.body() };
     let manager = finding.actor.as_ref().map(|actor| &*actor.manager);
     let parts = differing_parts(finding);
     let exemption =

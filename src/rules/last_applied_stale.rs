@@ -39,9 +39,12 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             !applied.body.at(field).is_zero()
                 && if check.source.is_proposed() { member.body().at(field).is_null() } else { is_export }
         };
-        let candidates =
-            ["spec.clusterIP"].into_iter().filter(|_| is_strict_service).chain(["metadata.resourceVersion"]);
-        let fields: Vec<_> = candidates.filter(will_clear).collect();
+        let candidates: &[&str] = if is_strict_service {
+            &["spec.clusterIP", "metadata.resourceVersion"]
+        } else {
+            &["metadata.resourceVersion"]
+        };
+        let fields: Vec<_> = candidates.iter().copied().filter(will_clear).collect();
         let Some(first) = fields.first() else { continue };
 
         let message = format!(

@@ -33,7 +33,7 @@ pub(super) fn check(check: &Check, earlier: &[Finding], findings: &mut Findings)
 
     // Argo CD names every object that a change touches, and each of those has a finding by now.
     let is_told_by_objects = controller.tool == Tool::ArgoCd && !witness.differing.is_empty();
-    if let Some(change) = witness.pending.as_ref().filter(|_| !is_told_by_objects) {
+    if !is_told_by_objects && let Some(change) = &witness.pending {
         let message = format!("{} has not applied {}.", controller.title, described(change));
         let finding = findings.report(Rule::OutOfSync, format!("{} is not applied", change.wanted), message);
         finding.fix(fix(check)).time = change.since;

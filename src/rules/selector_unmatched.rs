@@ -99,9 +99,9 @@ impl<'a> Namespace<'a> {
 
     /// The objects of a kind, less those that the files will replace.
     fn list(&self, group: &str, kind: &str) -> Vec<(&'a ObjectKey, &'a Value)> {
-        let replaced: HashSet<_> = self.members.iter().filter(|_| self.is_file).map(|member| &member.key).collect();
+        let is_replaced = |key: &ObjectKey| self.is_file && self.source.members.contains(key);
         let objects = self.cluster.list(group, kind, self.name).present().into_iter().flatten();
-        objects.filter(|object| !replaced.contains(&object.key)).map(|object| (&object.key, &object.body)).collect()
+        objects.filter(|object| !is_replaced(&object.key)).map(|object| (&object.key, &object.body)).collect()
     }
 
     fn live(&self) -> &Lookup<PodIndex<'a>> {
@@ -113,6 +113,7 @@ impl<'a> Namespace<'a> {
             let workloads: Vec<_> = kinds.flat_map(|(group, kind)| self.list(group, kind)).collect();
             let templates = workloads.into_iter().filter_map(|(key, body)| pods_of(key, body));
             let pods = self.cluster.list_metadata("", "Pod", self.name);
+            let pods = pods.and_then(|pods| self.cluster.confirm_whole_list("Pod").map(|()| pods));
             pods.map(|pods| {
                 templates.chain(pods.iter().map(|pod| Pods { owner: &pod.key, labels: pod.labels() })).collect()
             })
@@ -168,7 +169,7 @@ impl<'a> Namespace<'a> {
 fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selector, findings: &mut Findings) {
     let (cluster, source, key) = (namespace.cluster, namespace.source, &member.key);
     match namespace.live() {
-        Lookup::Present(live) if live.selected_by(selector).next().is_none() && !cluster.is_dump() => {}
+        Lookup::Present(live) if live.selected_by(selector).next().is_none() => {}
         Lookup::Unavailable(why)
             if why.cause == Cause::Forbidden && meant_for(namespace, member, selector).is_some() =>
         {

@@ -11,7 +11,7 @@ use crate::feed::{Event, Feed};
 use crate::mask::Text;
 use crate::model::{Gap, SourceId};
 use crate::present::overview::{self, Facts};
-use crate::query::{self, Checked, Context, Holdings, Results};
+use crate::query::{self, Checked, ComparedSide, Context, Results};
 use crate::sources::files::FileSet;
 use crate::state::roster::{self, Roster};
 use crate::state::{Job, Options, Purpose, Scheduler, Scope, State, Topic};
@@ -32,7 +32,7 @@ pub enum Input {
     Forget(Question),
     Refresh,
     Events(Sender<Vec<Event>>),
-    Holdings(Text, Box<view::Overview>, Sender<Holdings>),
+    ComparedSide(Text, Box<view::Overview>, Sender<ComparedSide>),
     Stop,
 }
 
@@ -121,8 +121,8 @@ impl Engine {
             Input::Forget(question) => self.questions.retain(|asked| asked.question != question),
             Input::Refresh => self.state.refresh(),
             Input::Events(reply) => drop(reply.send(self.state.events(self.checks.jobs().chain([&self.roster_job])))),
-            Input::Holdings(name, overview, reply) => {
-                drop(reply.send(Holdings::take(&self.context(), name, &overview)))
+            Input::ComparedSide(name, overview, reply) => {
+                drop(reply.send(ComparedSide::take(&self.context(), name, &overview)))
             }
             Input::Stop => {}
         }

@@ -11,7 +11,7 @@ use engine::{Engine, Input};
 
 use crate::feed::{Event, OpenFeed, Sink};
 use crate::mask::{Text, snapshot};
-use crate::query::Holdings;
+use crate::query::ComparedSide;
 use crate::state::Options;
 use crate::view::{Answer, Overview, Question};
 
@@ -62,10 +62,10 @@ impl Session {
     }
 
     /// A copy of the settled overview's sources, to compare with another session's under this name.
-    pub fn holdings(&self, name: Text, overview: Overview) -> Option<Holdings> {
-        let (reply, holdings) = mpsc::channel();
-        self.send(Input::Holdings(name, Box::new(overview), reply));
-        holdings.recv().ok()
+    pub fn compared_side(&self, name: Text, overview: Overview) -> Option<ComparedSide> {
+        let (reply, compared_side) = mpsc::channel();
+        self.send(Input::ComparedSide(name, Box::new(overview), reply));
+        compared_side.recv().ok()
     }
 
     /// The thread is gone only after a panic, which has been reported.

@@ -60,7 +60,10 @@ pub trait Cluster {
     /// The metadata of the objects found so far that bear the source's marks, looking at least in `namespace`.
     fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object>;
 
-    /// Whether these are kubectl's dumps, in which a list proves nothing by what it lacks.
+    /// Present where a list of the kind proves something by what it lacks, which one in kubectl's dumps does not.
+    fn confirm_whole_list(&self, kind: &str) -> Lookup<()>;
+
+    /// Whether these are kubectl's dumps. Rules do not ask: sources and look-ups tell them what is unknown.
     fn is_dump(&self) -> bool {
         self.discovery().present().is_some_and(|discovery| discovery.partial)
     }

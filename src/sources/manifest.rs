@@ -27,7 +27,8 @@ pub fn read_file(file: &Arc<SourceFile>) -> Manifests {
 fn read_from(text: &str, file: Option<&Arc<SourceFile>>) -> Manifests {
     let mut manifests = Manifests::default();
     for document in yaml::documents(text).starting_at(registry_chatter(text)) {
-        let place = Place { file, text: &text[document.range.clone()], range: document.range, line: document.line };
+        let place =
+            DocumentSpan { file, text: &text[document.range.clone()], range: document.range, line: document.line };
         match document.parsed {
             Ok(parsed) => manifests.add(parsed, &place, Path::default()),
             Err(error) => manifests.unreadable.push((place.describe(error.line), error.problem.to_string())),
@@ -43,7 +44,7 @@ fn registry_chatter(text: &str) -> usize {
 }
 
 impl Manifests {
-    fn add(&mut self, parsed: Parsed, place: &Place, within: Path) {
+    fn add(&mut self, parsed: Parsed, place: &DocumentSpan, within: Path) {
         let body = &parsed.value;
         let has = |field| body.get(field).non_empty().is_some();
         let is_named = !body.at("metadata.name").is_null();
@@ -59,7 +60,7 @@ impl Manifests {
         into.push(Declared::new(parsed.value, parsed.spellings, place.origin(within)));
     }
 
-    fn add_items(&mut self, Parsed { value: mut list, spellings }: Parsed, place: &Place, within: &Path) {
+    fn add_items(&mut self, Parsed { value: mut list, spellings }: Parsed, place: &DocumentSpan, within: &Path) {
         if list.entries().all(|(key, _)| key != "items") && list.entries().any(|(_, value)| !value.items().is_empty()) {
             return self.lacks("items", place, within);
         }
@@ -67,7 +68,8 @@ impl Manifests {
         let mut items: Vec<_> = items.into_iter().map(|value| Parsed { value, spellings: Vec::new() }).collect();
         for (path, spelling) in spellings {
             if let [Step::Field(field), Step::Item { index, .. }, rest @ ..] = &*path.0
-                && let Some(item) = items.get_mut(*index).filter(|_| field == "items")
+                && field == "items"
+                && let Some(item) = items.get_mut(*index)
             {
                 item.spellings.push((Path(rest.to_vec()), spelling));
             }
@@ -86,7 +88,7 @@ impl Manifests {
         }
     }
 
-    fn lacks(&mut self, field: &str, place: &Place, within: &Path) {
+    fn lacks(&mut self, field: &str, place: &DocumentSpan, within: &Path) {
         // Finding an item's line would take a pass over the whole list for each one.
         let item = if within.0.is_empty() { "the manifest".into() } else { within.to_string() };
         self.unreadable.push((place.describe(place.first_line()), format!("{item} has no {field}")));
@@ -102,14 +104,14 @@ fn is_list(body: &Value) -> bool {
 }
 
 /// Where a document is written.
-struct Place<'a> {
+struct DocumentSpan<'a> {
     file: Option<&'a Arc<SourceFile>>,
     text: &'a str,
     range: Range<usize>,
     line: usize,
 }
 
-impl Place<'_> {
+impl DocumentSpan<'_> {
     fn origin(&self, within: Path) -> Origin {
         let template = self.template().map(Str::from);
         match self.file {

@@ -17,6 +17,8 @@ pub struct Member<'c> {
     pub live: Lookup<&'c Object>,
     /// False where the server is known not to serve `api_version`. `live` is then at another version, if any.
     pub is_served: bool,
+    /// Whether the live object came without its managedFields, so that it may have had any writer.
+    pub has_unknown_writers: bool,
     pub applied: Applied<'c>,
     pub schema: Schema<'c>,
 }
@@ -64,10 +66,14 @@ impl<'c> Member<'c> {
             key.namespace = Str::default();
         }
         let live = resource.clone().and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via));
-        let schema = resource.present().filter(|_| is_served).map(|resource| schema(cluster, resource, &live));
+        let schema = match resource {
+            Lookup::Present(resource) if is_served => schema(cluster, resource, &live),
+            _ => Schema::UNKNOWN,
+        };
         Member {
+            has_unknown_writers: matches!(live, Lookup::Present(live) if live.managers.is_empty()) && cluster.is_dump(),
             live,
-            schema: schema.unwrap_or(Schema::UNKNOWN),
+            schema,
             key,
             api_version: api_version.into(),
             declared: None,
@@ -89,6 +95,7 @@ impl<'c> Member<'c> {
             declared: Some(Cow::Borrowed(declared)),
             live: Lookup::Absent,
             is_served: true,
+            has_unknown_writers: false,
             applied: Applied::Unknown,
             schema: Schema::UNKNOWN,
         }
@@ -102,6 +109,7 @@ impl<'c> Member<'c> {
             declared: declared.map(Cow::Borrowed),
             live: Lookup::Present(live),
             is_served: self.is_served,
+            has_unknown_writers: self.has_unknown_writers,
             applied: Applied::Unknown,
             schema: self.schema,
         }
@@ -123,8 +131,10 @@ impl<'c> Member<'c> {
     /// How the live object departs from the declared one. Where that is unknown, all that is live counts as added.
     pub fn differences(&self) -> Vec<Difference<'_>> {
         let declared = self.declared.as_ref().map_or(&Value::Null, |declared| &declared.body);
-        let live = self.live().filter(|_| self.is_served);
-        live.map_or_else(Vec::new, |live| diff::compare(&self.key, self.schema, declared, &live.body))
+        match self.live() {
+            Some(live) if self.is_served => diff::compare(&self.key, self.schema, declared, &live.body),
+            _ => Vec::new(),
+        }
     }
 
     /// Whether the applier has already sent `declared` for this place.

@@ -105,7 +105,7 @@ impl State {
     /// Asks the feed for what a computation found missing. Returns the job that runs it again, and the gaps that it met.
     pub fn follow(&mut self, mut trace: Trace) -> (Job, Vec<Gap>) {
         self.ask(std::mem::take(&mut trace.needs));
-        if self.store.doubt(std::mem::take(&mut trace.doubted_kinds))
+        if self.store.note_missing_kinds(std::mem::take(&mut trace.missing_kinds))
             && let Some(feed) = &mut self.feed
         {
             feed.ask(Need::Discovery);

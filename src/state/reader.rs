@@ -202,6 +202,42 @@ impl<'s> Reader<'s> {
         })
     }
 
+    /// The selector of the list to look for an object in. None where asking for it by name costs less.
+    fn selector_for(&self, resource: &Resource, via: Via) -> Option<&'static str> {
+        // Few cluster-scoped objects belong to a source, and some kinds of them are huge.
+        if !resource.watchable || !resource.namespaced && !self.scope.is_everything() {
+            return None;
+        }
+        let is_fetched_by_name = FETCHED_BY_NAME.contains(&&*resource.kind);
+        match via {
+            Via::HelmLabel if self.scope.name.is_none() || !is_fetched_by_name => Some(claims::HELM_LABEL),
+            Via::Kind if !is_fetched_by_name => Some(""),
+            _ => None,
+        }
+    }
+
+    /// None where the list lacks the object or was refused, so that a request by name has to decide.
+    fn find_listed(
+        &self,
+        resource: &Arc<Resource>,
+        selector: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Option<Lookup<&'s Object>> {
+        let (resource, selector) = (resource.clone(), selector.into());
+        let query = Query { resource, namespace: namespace.into(), selector, detail: Detail::Whole };
+        let (query, list) = self.listing(query, self.scope.is_everything());
+        self.read(&Topic::Entry(&query, namespace, name));
+        match list {
+            Lookup::Present(list) => {
+                list.get(&(namespace.into(), name.into())).map(|object| Lookup::Present(&**object))
+            }
+            Lookup::Absent => None,
+            _ if is_refused(&list) => None,
+            _ => Some(list.and_then(|_| Lookup::Absent)),
+        }
+    }
+
     /// A list may be stale and a selector may hide an object, so only this can tell that one does not exist.
     fn fetch(&self, address: &Address, via: Via) -> Lookup<&'s Object> {
         let key = address.key();
@@ -273,9 +309,9 @@ impl Cluster for Reader<'_> {
     }
 
     fn confirm_not_served(&self, api_version: &str, kind: &str) -> Lookup<()> {
-        let doubt = (api_version.into(), kind.into());
-        let is_confirmed = self.store.doubted_kinds.get(&doubt) == Some(&true);
-        self.trace.borrow_mut().doubted_kinds.extend((!is_confirmed).then_some(doubt));
+        let missing = (api_version.into(), kind.into());
+        let is_confirmed = self.store.missing_kinds.get(&missing) == Some(&true);
+        self.trace.borrow_mut().missing_kinds.extend((!is_confirmed).then_some(missing));
         self.trace.borrow_mut().awaits_kind |= !is_built_in_group(split_api_version(api_version).0);
         self.answer(&Topic::Discovery, Some(if is_confirmed { Lookup::Absent } else { Lookup::Pending }), || {
             Need::Discovery
@@ -291,32 +327,8 @@ impl Cluster for Reader<'_> {
     }
 
     fn object(&self, resource: &Arc<Resource>, namespace: &str, name: &str, via: Via) -> Lookup<&Object> {
-        let is_fetched_by_name = FETCHED_BY_NAME.contains(&&*resource.kind);
-        let selector = match via {
-            Via::HelmLabel if self.scope.name.is_none() || !is_fetched_by_name => Some(claims::HELM_LABEL),
-            Via::Kind if !is_fetched_by_name => Some(""),
-            _ => None,
-        };
-        // Few cluster-scoped objects belong to a source, and some kinds of them are huge.
-        let is_worth_listing = resource.watchable && (resource.namespaced || self.scope.is_everything());
-        let listed = selector.filter(|_| is_worth_listing).and_then(|selector| {
-            let query = Query {
-                resource: resource.clone(),
-                namespace: namespace.into(),
-                selector: selector.into(),
-                detail: Detail::Whole,
-            };
-            let (query, list) = self.listing(query, self.scope.is_everything());
-            self.read(&Topic::Entry(&query, namespace, name));
-            match list {
-                Lookup::Present(list) => {
-                    list.get(&(namespace.into(), name.into())).map(|object| Lookup::Present(&**object))
-                }
-                Lookup::Absent => None,
-                _ if is_refused(&list) => None,
-                _ => Some(list.and_then(|_| Lookup::Absent)),
-            }
-        });
+        let listed =
+            self.selector_for(resource, via).and_then(|selector| self.find_listed(resource, selector, namespace, name));
         let object = listed.unwrap_or_else(|| {
             self.fetch(&Address { resource: resource.clone(), namespace: namespace.into(), name: name.into() }, via)
         });
@@ -344,6 +356,16 @@ impl Cluster for Reader<'_> {
         let listing = |resource| self.listing(metadata_list(resource, namespace, ""), self.scope.is_everything());
         let objects = self.resource(group, kind).and_then(|resource| self.members(listing(resource), namespace));
         self.recorded(|| Subject::Kind(kind.into()), objects)
+    }
+
+    fn confirm_whole_list(&self, kind: &str) -> Lookup<()> {
+        if !self.is_dump() {
+            return Lookup::Present(());
+        }
+        self.recorded(
+            || Subject::Kind(kind.into()),
+            Lookup::unavailable(Cause::NotRecorded, "a dump may hold only some"),
+        )
     }
 
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>> {

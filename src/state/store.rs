@@ -15,7 +15,7 @@ use crate::sources::{argocd, claims};
 pub struct Store {
     pub discovery: Option<Lookup<Arc<Discovery>>>,
     /// Whether discovery has been read again since each API version and kind was found missing from it.
-    pub doubted_kinds: HashMap<(Str, Str), bool>,
+    pub missing_kinds: HashMap<(Str, Str), bool>,
     pub schemas: HashMap<Str, Lookup<Arc<Schemas>>>,
     pub lists: HashMap<Query, Lookup<List>>,
     /// Objects that were fetched by themselves, at each version that was asked for.
@@ -69,21 +69,21 @@ impl Store {
         }
     }
 
-    /// Whether discovery has yet to be asked for again.
-    pub fn doubt(&mut self, kinds: Vec<(Str, Str)>) -> bool {
-        let is_asked = self.doubted_kinds.values().any(|is_confirmed| !is_confirmed);
-        let before = self.doubted_kinds.len();
+    /// Notes kinds that discovery lacks. Returns whether it has yet to be asked for again.
+    pub fn note_missing_kinds(&mut self, kinds: Vec<(Str, Str)>) -> bool {
+        let is_asked = self.missing_kinds.values().any(|is_confirmed| !is_confirmed);
+        let before = self.missing_kinds.len();
         for kind in kinds {
-            self.doubted_kinds.entry(kind).or_default();
+            self.missing_kinds.entry(kind).or_default();
         }
-        !is_asked && self.doubted_kinds.len() > before
+        !is_asked && self.missing_kinds.len() > before
     }
 
     pub fn apply(&mut self, event: Event) {
         match event {
             Event::Discovered(discovery) => {
                 self.discovery = Some(discovery);
-                self.doubted_kinds.values_mut().for_each(|is_confirmed| *is_confirmed = true);
+                self.missing_kinds.values_mut().for_each(|is_confirmed| *is_confirmed = true);
                 self.touched.add(&Topic::Discovery);
             }
             Event::Schemas(api_version, schemas) => {
@@ -218,7 +218,7 @@ impl Store {
             Some(object) => list.insert(place, object.clone()),
             None => list.remove(&place),
         };
-        if let Some(removed) = old.as_ref().filter(|_| object.is_none()) {
+        if let (Some(removed), None) = (&old, object) {
             let fetched = self.objects.remove(&removed.key).into_iter().flatten();
             self.replaced.extend(fetched.map(|(_, fetched)| (fetched.answer.present(), None)));
             self.touched.add(&Topic::Fetched(&removed.key));

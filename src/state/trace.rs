@@ -19,7 +19,7 @@ pub struct Trace {
     pub indexes: Vec<Index>,
     pub needs: Vec<Need>,
     /// The API versions and kinds that discovery has to be read again for.
-    pub doubted_kinds: Vec<(Str, Str)>,
+    pub missing_kinds: Vec<(Str, Str)>,
     /// Whether a custom kind that it needs is not served. Few users can watch for its definition.
     pub awaits_kind: bool,
     /// When the passing of time alone will change the result.

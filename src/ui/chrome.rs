@@ -50,13 +50,16 @@ fn place(level: &Level, overview: &Overview, with_name: bool, with_user: bool) -
             theme::quiet("ns:"),
             Span::raw(if namespaces.is_empty() { "all".to_owned() } else { namespaces.join(",") }),
         ]);
-        if let Some(user) = overview.user.as_ref().filter(|_| with_user && level.pages.is_empty()) {
+        if with_user
+            && level.pages.is_empty()
+            && let Some(user) = &overview.user
+        {
             line.extend([theme::quiet("  user:"), Span::raw(user.to_string())]);
         }
     }
     if let Some(page) = level.pages.last() {
         line.push_span(theme::quiet(" › "));
-        let question = page.question().filter(|_| level.source.is_none());
+        let question = if level.source.is_none() { page.question() } else { None };
         let source = question.as_ref().and_then(Question::source);
         line.extend(source.map(|source| Span::styled(source_name(source) + " ", theme::STRONG)));
         line.push_span(page.title());

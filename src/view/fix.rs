@@ -12,6 +12,10 @@ use crate::model::FixStep;
 pub struct Fix(pub Vec<FixStep<Text>>);
 
 impl Fix {
+    pub fn is_prose(&self) -> bool {
+        self.0.iter().all(FixStep::is_prose)
+    }
+
     pub fn has_command(&self) -> bool {
         self.0.iter().any(|step| matches!(step, FixStep::Command(_)))
     }
@@ -23,10 +27,10 @@ impl Fix {
 }
 
 /// The steps as a shell script.
-pub fn script(steps: &[FixStep<Text>]) -> String {
+fn script(steps: &[FixStep<Text>]) -> String {
     let line = |step: &FixStep<Text>| match step {
         FixStep::Command(command) => command.to_string(),
-        FixStep::Prose(text) | FixStep::Effect(text) => comment(text),
+        FixStep::Prose(text) | FixStep::Code(text) | FixStep::Effect(text) => comment(text),
     };
     steps.iter().map(line).collect::<Vec<_>>().join("\n")
 }
@@ -40,6 +44,7 @@ impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = |step: &FixStep<Text>| match step {
             FixStep::Prose(text) | FixStep::Command(text) => text.to_string(),
+            FixStep::Code(line) => format!("  {line}"),
             FixStep::Effect(text) => comment(text),
         };
         f.write_str(&self.0.iter().map(line).collect::<Vec<_>>().join("\n"))

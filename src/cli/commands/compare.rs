@@ -56,7 +56,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         let overview = pass.settled()?;
         let overview = release.map_or(Ok(overview.clone()), |release| release.among(&overview))?;
         is_found |= !overview.sources.is_empty() || !overview.gaps.is_empty();
-        sides.push(pass.session.holdings(Text::name(name), overview).context("the check stopped before it was done")?);
+        sides.push(pass.session.compared_side(Text::name(name), overview).context("the check stopped before it was done")?);
     }
     ensure!(is_found, "no release{} on either side", release.map(|it| format!(" \"{it}\"")).unwrap_or_default());
     let document = query::compare(&sides[0], &sides[1]);

@@ -166,7 +166,7 @@ impl Archive {
 
     /// The lists of a kind that span this namespace.
     fn lists_over(&self, resource: &Resource, namespace: &str) -> impl Iterator<Item = &(Query, Listing)> {
-        let own = self.lists.get(&key(resource, namespace, "")).filter(|_| !namespace.is_empty());
+        let own = if namespace.is_empty() { None } else { self.lists.get(&key(resource, namespace, "")) };
         own.into_iter().chain(self.lists.get(&key(resource, "", ""))).flatten()
     }
 

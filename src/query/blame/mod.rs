@@ -33,7 +33,10 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
     let is_nameless = field.line.is_none() && matches!(path.0.last(), Some(Step::Item { keys, .. }) if keys.is_empty());
     let path = &Path(path.0[..path.0.len() - usize::from(is_nameless)].to_vec());
     let source = context.source(id);
-    let live = key.filter(|_| !matches!(side, Side::Revision(_))).map(|key| show::live_object(context, &source, key));
+    let live = match side {
+        Side::Revision(_) => None,
+        Side::Declared | Side::Live => key.map(|key| show::live_object(context, &source, key)),
+    };
     let all = source.release.iter().flat_map(|release| release.revisions.iter());
     let records: Vec<_> =
         all.map(|revision| (revision, context.cluster.record(revision.holder, Depth::Manifest))).collect();
@@ -69,7 +72,9 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
     let edited = key.zip(live.filter(|live| !is_line_kept(live)));
     let latest = edited.and_then(|(key, live)| on_top(&source, key, live, path, shown_in));
     let mut entries: Vec<_> = latest.into_iter().chain(runs(&versions, shown)).collect();
-    if let Some(declared) = declared.filter(|_| versions.is_empty()) {
+    if versions.is_empty()
+        && let Some(declared) = declared
+    {
         let origin = if id.kind.is_proposed() { "the file" } else { "last applied; nothing earlier is kept" };
         entries.push(BlameEntry { origin: origin.into(), time: source.applied, value: shown_in(&declared.body) });
     }
@@ -109,7 +114,7 @@ fn on_top(
     if !has_drifted && (is_declared || value.is_none()) {
         return None;
     }
-    let actor = by_hand.or_else(|| owners.actor(|_| true)).filter(|_| value.is_some());
+    let actor = if value.is_some() { by_hand.or_else(|| owners.actor(|_| true)) } else { None };
     Some(BlameEntry {
         origin: actor.as_ref().map_or("live".into(), |actor| line_of!("live, by {}", Text::name(&actor.manager))),
         time: actor.and_then(|actor| actor.time),
@@ -128,11 +133,11 @@ fn runs(versions: &[Version], shown: impl Fn(&Part) -> Text) -> Vec<BlameEntry> 
             Some(before) => before.number + 1 == first.number && before.value.is_ok(),
             None => first.number <= u32::from(first.noun == "rev"),
         };
-        let doubt = if is_certain || first.value.is_err() { "" } else { " or earlier" };
+        let or_earlier = if is_certain || first.value.is_err() { "" } else { " or earlier" };
         let never_deployed = run.iter().all(|version| version.status.is_unfinished());
         let status = if never_deployed { line_of!(" ({})", first.status) } else { Text::default() };
         entries.push(BlameEntry {
-            origin: line_of!("{} {}{}{}", first.noun, first.number, doubt, status),
+            origin: line_of!("{} {}{}{}", first.noun, first.number, or_earlier, status),
             time: first.time,
             value: match &first.value {
                 Ok(value) => value.as_ref().map(&shown),

@@ -63,7 +63,7 @@ fn counterpart(ours: &[&str], line: usize, theirs: &[&str]) -> Option<usize> {
         return opposite;
     }
     let count = |lines: &[&str]| lines.iter().filter(|other| **other == ours[line]).count();
-    let moved = theirs.iter().position(|other| *other == ours[line]).filter(|_| count(theirs) >= count(ours));
+    let moved = if count(theirs) >= count(ours) { theirs.iter().position(|other| *other == ours[line]) } else { None };
     let is_alike = |other: &usize| first_word(theirs[*other]) == first_word(ours[line]);
     moved.or(opposite.filter(is_alike)).or_else(|| new.find(is_alike)).or(opposite)
 }

@@ -1,13 +1,13 @@
 //! Two clusters, or one at two times, release by release.
 
 mod fields;
-mod holdings;
 mod release;
+mod side;
 
 use std::collections::BTreeSet;
 
-pub use holdings::Holdings;
 use rayon::prelude::*;
+pub use side::ComparedSide;
 
 use crate::mask::{Text, line_of};
 use crate::model::SourceId;
@@ -16,7 +16,7 @@ use crate::present::sections;
 use crate::sources::profile;
 use crate::view::{Change, Document, Gap, Section};
 
-pub fn compare(left: &Holdings, right: &Holdings) -> Document {
+pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Document {
     let sides = [left, right];
     let (pairs, lone) = pair_up(sides);
     let outcomes: Vec<_> = pairs.par_iter().map(|ids| release::compare(sides, *ids)).collect();
@@ -64,7 +64,7 @@ pub fn compare(left: &Holdings, right: &Holdings) -> Document {
 }
 
 /// The releases that both sides have, and those of each side alone. A release may be in another namespace over there.
-fn pair_up(sides: [&Holdings; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 2]) {
+fn pair_up(sides: [&ComparedSide; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 2]) {
     let [left, right] = sides.map(|side| side.releases.keys().collect::<BTreeSet<_>>());
     let mut pairs: Vec<_> = left.intersection(&right).map(|id| [*id, *id]).collect();
     let mut lone = [left.difference(&right), right.difference(&left)].map(|ids| ids.copied().collect::<Vec<_>>());
@@ -78,19 +78,18 @@ fn pair_up(sides: [&Holdings; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 2]) 
     };
     let [lone_left, lone_right] = &mut lone;
     lone_left.retain(|id| {
+        let is_unique = namesakes(&left, id) == 1 && namesakes(&right, id) == 1;
+        if !is_unique || id.kind.profile().membership != profile::Membership::Listed {
+            return true;
+        }
         let twin = lone_right.iter().position(|other| other.name == id.name && other.kind == id.kind);
-        let twin = twin.filter(|_| {
-            id.kind.profile().membership == profile::Membership::Listed
-                && namesakes(&left, id) == 1
-                && namesakes(&right, id) == 1
-        });
         pairs.extend(twin.map(|twin| [*id, lone_right.remove(twin)]));
         twin.is_none()
     });
     (pairs, lone)
 }
 
-fn lone_section(sides: [&Holdings; 2], side: usize, id: &SourceId) -> Section {
+fn lone_section(sides: [&ComparedSide; 2], side: usize, id: &SourceId) -> Section {
     let (own, other) = (sides[side], sides[1 - side]);
     let chart = own.releases[id].facts.iter().find(|(name, _)| *name == "chart");
     let chart = chart.map(|(_, chart)| line_of!(", as {}", Text::name(chart))).unwrap_or_default();
@@ -103,6 +102,6 @@ fn lone_section(sides: [&Holdings; 2], side: usize, id: &SourceId) -> Section {
     Section { title: "release".into(), note: Some(note), ..section }
 }
 
-fn gap_of(side: &Holdings, gap: &Gap) -> Gap {
+fn gap_of(side: &ComparedSide, gap: &Gap) -> Gap {
     Gap { what: line_of!("{} of {}", gap.what, side.name), ..gap.clone() }
 }

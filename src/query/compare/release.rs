@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::fields;
-use super::holdings::{Held, Holdings};
+use super::side::{ComparedRelease, ComparedSide};
 use crate::diff::edits::{self, Edit};
 use crate::mask::{self, Mask, Text, line_of};
 use crate::model::{Lookup, Object, ObjectKey, Path, SourceId, Value};
@@ -29,7 +29,7 @@ struct Found<'a> {
     unknown: Vec<(Option<&'a ObjectKey>, Path)>,
 }
 
-pub fn compare(sides: [&Holdings; 2], ids: [&SourceId; 2]) -> Outcome {
+pub fn compare(sides: [&ComparedSide; 2], ids: [&SourceId; 2]) -> Outcome {
     let held @ [left, right] = [0, 1].map(|side| &sides[side].releases[ids[side]]);
     let has_stand_ins = sides.iter().any(|side| side.is_recorded);
     let mut found = Found { facts: facts(held, ids), ..Found::default() };
@@ -56,7 +56,7 @@ pub fn compare(sides: [&Holdings; 2], ids: [&SourceId; 2]) -> Outcome {
 }
 
 impl<'a> Found<'a> {
-    fn add_object(&mut self, held: [&'a Held; 2], key: &ObjectKey, has_stand_ins: bool) {
+    fn add_object(&mut self, held: [&'a ComparedRelease; 2], key: &ObjectKey, has_stand_ins: bool) {
         let is_absent =
             |side: usize| held[side].objects.get(key).map_or(held[side].is_whole, |it| matches!(it, Lookup::Absent));
         match held.map(|held| held.objects.get(key).and_then(|live| live.as_ref().present())) {
@@ -101,7 +101,7 @@ impl<'a> Found<'a> {
         edits.flat_map(|edit| edit.before.iter().chain(&edit.after)).any(|side| mask::has_stand_in(&side.to_json()))
     }
 
-    fn sections(&self, writer: Writer, sides: [&Holdings; 2]) -> Vec<Section> {
+    fn sections(&self, writer: Writer, sides: [&ComparedSide; 2]) -> Vec<Section> {
         let mut sections = Vec::new();
         if !self.facts.is_empty() {
             sections.push(Section { title: "release".into(), ..writer.edited(&self.facts, None) });
@@ -132,7 +132,7 @@ impl<'a> Found<'a> {
 }
 
 /// The facts that both sides know. Revision numbers are left out, since each cluster counts by itself.
-fn facts([left, right]: [&Held; 2], ids: [&SourceId; 2]) -> Vec<Edit> {
+fn facts([left, right]: [&ComparedRelease; 2], ids: [&SourceId; 2]) -> Vec<Edit> {
     let both = left.facts.iter().filter_map(|(name, ours)| {
         let (_, theirs) = right.facts.iter().find(|(other, _)| other == name)?;
         Some((*name, ours.as_str(), theirs.as_str()))
@@ -145,8 +145,9 @@ fn facts([left, right]: [&Held; 2], ids: [&SourceId; 2]) -> Vec<Edit> {
 }
 
 /// As a binding's subject does, where the release is in another namespace over there.
-fn names_own_namespace(held: [&Held; 2], edit: &Edit) -> bool {
-    let is_home = |(held, side): (&&Held, &Option<Value>)| side.as_ref().is_some_and(|it| it.text() == held.home);
+fn names_own_namespace(held: [&ComparedRelease; 2], edit: &Edit) -> bool {
+    let is_home =
+        |(held, side): (&&ComparedRelease, &Option<Value>)| side.as_ref().is_some_and(|it| it.text() == held.home);
     edit.path.last_field() == "namespace" && held.iter().zip([&edit.before, &edit.after]).all(is_home)
 }
 

@@ -11,7 +11,8 @@ pub(super) fn diagnose(check: &Check, found: &Found) -> Diagnosis {
     let labels = cluster_labels(check);
     let label = label_key(found, labels);
     let (cause, fix) = why(found, in_values.as_ref(), &label);
-    let meant = labels.get(&label).non_empty().filter(|_| found.placeholder().contains("Labels")).map(String::from);
+    let meant =
+        if found.placeholder().contains("Labels") { labels.get(&label).non_empty().map(String::from) } else { None };
     Diagnosis { tool: "Fleet placeholder", cause, meant, fix }
 }
 

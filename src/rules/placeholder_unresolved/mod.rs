@@ -48,7 +48,8 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
                 .then(|| BASE64_STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok()))
                 .flatten();
             let text = decoded.as_deref().unwrap_or(text);
-            for found in placeholder::find(text).into_iter().filter(|_| trail.field != LAST_APPLIED) {
+            let placeholders = if trail.field == LAST_APPLIED { Vec::new() } else { placeholder::find(text) };
+            for found in placeholders {
                 let found = Found { syntax: found.syntax, text, range: found.range, path: trail.path() };
                 if places::is_dead_end(check, member, &found)
                     && findings.account_for(Rule::PlaceholderUnresolved, &member.key, &found.path)
@@ -78,10 +79,10 @@ fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings
     finding.at(member, &found.path).note("Cause", cause).fix(fix + &only_at_source(check.source)).time =
         check.source.applied;
     found.mark(finding, value);
-    let live = member.live().filter(|_| !check.source.is_proposed() && check.source.failure.is_none());
-    if live.and_then(|live| found.path.find(&live.body)).is_some_and(|live| live != value)
-        && check.source.attempts.is_empty()
-    {
+    let source = check.source;
+    let is_applied = !source.is_proposed() && source.failure.is_none() && source.attempts.is_empty();
+    let live = member.live().and_then(|live| found.path.find(&live.body));
+    if is_applied && live.is_some_and(|live| live != value) {
         finding.excuse("Harmless", "Something replaced it on its way in, or since.");
     } else if found.syntax == Syntax::Variable && will_be_substituted(check, member) {
         finding.excuse("Harmless", "A Kustomization among the files has postBuild, which substitutes such variables.");

@@ -30,7 +30,7 @@ pub(super) fn explain(check: &Check, workload: &ObjectKey, difference: &Differen
     }
 
     let reason = "No person's tool scaled it, and autoscalers cannot be read.".to_owned();
-    if check.cluster.is_dump() {
+    if check.cluster.confirm_whole_list("HorizontalPodAutoscaler").present().is_none() {
         return Some(reason);
     }
     let Lookup::Unavailable(why) = horizontal else { return None };

@@ -102,11 +102,9 @@ pub fn not_strings_in_application(application: &Value) -> Vec<ValueLabel> {
             helm.get("parameters").items().iter().filter(|parameter| !parameter.get("forceString").is_true())
         {
             let text = parameter.get("value").text();
-            let value = text.parse().map(Value::Bool).ok().or(text
-                .parse()
-                .ok()
-                .filter(|_| !text.starts_with('0'))
-                .map(Value::Int));
+            // Helm keeps a number with a leading zero as text.
+            let number = if text.starts_with('0') { None } else { text.parse().ok().map(Value::Int) };
+            let value = text.parse().map(Value::Bool).ok().or(number);
             let values = parameter
                 .get("name")
                 .text()

@@ -151,10 +151,13 @@ pub fn tracked_by(object: &Object) -> Option<&str> {
         let namespace = if object.key.namespace.is_empty() { "" } else { namespace };
         (ObjectKey::new(group, kind, namespace, name) == object.key).then_some(application)
     });
-    // Ordinary charts set this label too.
-    let is_synced = || object.managers.iter().any(|manager| managers::is_argocd(&manager.name));
-    let by_label =
-        || object.label("argocd.argoproj.io/instance").or(object.label(TRACKING_LABEL)).filter(|_| is_synced());
+    let by_label = || {
+        // Ordinary charts set this label too.
+        if !object.managers.iter().any(|manager| managers::is_argocd(&manager.name)) {
+            return None;
+        }
+        object.label("argocd.argoproj.io/instance").or(object.label(TRACKING_LABEL))
+    };
     // An Application outside Argo CD's own namespace is written `<namespace>_<name>`.
     by_annotation.or_else(by_label).and_then(|application| application.rsplit('_').next())
 }

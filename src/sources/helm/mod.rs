@@ -172,8 +172,10 @@ fn surplus<'c>(
 ) -> Vec<&'c Object> {
     let marks = SourceId::new(SourceKind::Helm, &newest.namespace, &newest.name);
     // With nothing deployed, the revision before is the one that still runs.
-    let running =
-        release.previous.filter(|_| !source.is_deployed).map_or_else(Vec::new, |previous| members(cluster, previous));
+    let running = match release.previous {
+        Some(previous) if !source.is_deployed => members(cluster, previous),
+        _ => Vec::new(),
+    };
     let declared: HashSet<_> = source.all_members().chain(&running).map(|member| member.key.original()).collect();
     // A failed revision's objects may lie in a namespace that is not searched.
     let failed = release.earlier_failures.iter().flat_map(|record| members(cluster, record));

@@ -48,7 +48,8 @@ impl<'c> Release<'c> {
             })
             .collect();
         let newest_record = records.last()?.clone();
-        let declared = records.remove(0).present().filter(|_| !is_uninstalled);
+        let first_record = records.remove(0).present();
+        let declared = if is_uninstalled { None } else { first_record };
         let failures = before.iter().filter(|revision| revision.status == RevisionStatus::Failed);
         let previous_depth = if revisions.deployed().is_none() { Depth::Manifest } else { Depth::Summary };
         let mut unreached = Vec::new();
@@ -93,7 +94,7 @@ impl<'c> Release<'c> {
 
     /// Every record that has been read.
     pub fn records(&self) -> impl Iterator<Item = &'c Record> {
-        let newest = self.newest_record.clone().present().filter(|_| self.declared.is_none());
+        let newest = if self.declared.is_none() { self.newest_record.clone().present() } else { None };
         newest
             .into_iter()
             .chain(self.declared)

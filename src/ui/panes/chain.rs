@@ -11,7 +11,7 @@ use crate::view::{Finding, Fix, Source, format};
 
 /// A finding's position in the overview.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct FindingPosition {
     source: usize,
     finding: usize,
 }
@@ -23,12 +23,13 @@ pub struct Link<'a> {
     index: usize,
 }
 
-impl Place {
+impl FindingPosition {
     /// Every finding of one source, or of all, in the overview's order.
-    pub fn all(only: Option<&SourceId>, data: &Data) -> impl Iterator<Item = Place> {
+    pub fn all(only: Option<&SourceId>, data: &Data) -> impl Iterator<Item = FindingPosition> {
         let sources = &data.overview.sources;
-        data.scope(only)
-            .flat_map(|source| (0..sources[source].findings.len()).map(move |finding| Place { source, finding }))
+        data.scope(only).flat_map(|source| {
+            (0..sources[source].findings.len()).map(move |finding| FindingPosition { source, finding })
+        })
     }
 
     pub fn link(self, data: &Data) -> Link<'_> {
@@ -40,8 +41,8 @@ impl Place {
     }
 
     /// The finding and all that it causes.
-    pub fn with_consequences(self, data: &Data) -> impl Iterator<Item = Place> {
-        (self.finding..self.link(data).below().end).map(move |finding| Place { finding, ..self })
+    pub fn with_consequences(self, data: &Data) -> impl Iterator<Item = FindingPosition> {
+        (self.finding..self.link(data).below().end).map(move |finding| FindingPosition { finding, ..self })
     }
 }
 

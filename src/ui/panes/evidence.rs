@@ -109,6 +109,7 @@ fn steps(heading: &str, fix: &Fix, detail: &mut Detail) {
         match step {
             FixStep::Prose(words) => detail.item(&label, words, theme::PLAIN),
             FixStep::Effect(effect) => detail.item(&label, &format!("# {effect}"), theme::DOUBTFUL),
+            FixStep::Code(line) => detail.code(&label, &format!("  {line}")),
             FixStep::Command(command) => detail.command(&label, command),
         }
     }

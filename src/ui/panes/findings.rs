@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use ratatui::text::{Line, Span};
 
-use super::chain::{Link, Place};
+use super::chain::{FindingPosition, Link};
 use super::evidence::evidence;
 use super::list::{Listing, Words, age, cell, modes, no_findings, tally};
 use super::{Focus, Outcome};
@@ -28,7 +28,7 @@ impl Findings {
     }
 
     pub fn count(source: Option<&SourceId>, data: &Data) -> usize {
-        Place::all(source, data).filter(|place| is_shown(place.link(data), data)).count()
+        FindingPosition::all(source, data).filter(|place| is_shown(place.link(data), data)).count()
     }
 
     fn is_folded(&self, link: Link) -> bool {
@@ -36,14 +36,14 @@ impl Findings {
     }
 
     /// The findings that a row stands for.
-    fn covered<'a>(&self, row: Place, data: &'a Data) -> impl Iterator<Item = Link<'a>> {
+    fn covered<'a>(&self, row: FindingPosition, data: &'a Data) -> impl Iterator<Item = Link<'a>> {
         let count = if self.is_folded(row.link(data)) { usize::MAX } else { 1 };
         row.with_consequences(data).take(count).map(|place| place.link(data)).filter(|link| is_shown(*link, data))
     }
 }
 
 impl Listing for Findings {
-    type Row = Place;
+    type Row = FindingPosition;
     type Key = FindingId;
     const COLUMNS: &[Column] = &[
         Column::new(""),
@@ -55,27 +55,28 @@ impl Listing for Findings {
     ];
     const DETAIL_PERCENT: usize = 55;
 
-    fn rows(&self, data: &Data) -> Vec<Place> {
-        let is_root = |place: &Place| place.finding(data).depth == 0 && is_shown(place.link(data), data);
-        let mut roots: Vec<Place> = Place::all(self.source.as_ref(), data).filter(is_root).collect();
-        let newest = |root: &Place| root.link(data).chain().iter().filter_map(|finding| finding.time).max();
-        let worst = |root: &Place| root.link(data).chain().iter().map(|finding| finding.severity).max();
+    fn rows(&self, data: &Data) -> Vec<FindingPosition> {
+        let is_root = |place: &FindingPosition| place.finding(data).depth == 0 && is_shown(place.link(data), data);
+        let mut roots: Vec<FindingPosition> =
+            FindingPosition::all(self.source.as_ref(), data).filter(is_root).collect();
+        let newest = |root: &FindingPosition| root.link(data).chain().iter().filter_map(|finding| finding.time).max();
+        let worst = |root: &FindingPosition| root.link(data).chain().iter().map(|finding| finding.severity).max();
         if data.settings.newest_first {
             roots.sort_by_cached_key(|root| Reverse(newest(root)));
         } else if self.source.is_none() {
             roots.sort_by_cached_key(|root| Reverse((worst(root), newest(root))));
         }
-        let chain = |root: Place| {
+        let chain = |root: FindingPosition| {
             root.with_consequences(data).take(if self.is_folded(root.link(data)) { 1 } else { usize::MAX })
         };
         roots.into_iter().flat_map(chain).filter(|place| is_shown(place.link(data), data)).collect()
     }
 
-    fn key(&self, row: Place, data: &Data) -> FindingId {
+    fn key(&self, row: FindingPosition, data: &Data) -> FindingId {
         row.finding(data).id
     }
 
-    fn cells(&self, row: Place, data: &Data) -> Vec<Line<'static>> {
+    fn cells(&self, row: FindingPosition, data: &Data) -> Vec<Line<'static>> {
         let (link, finding) = (row.link(data), row.finding(data));
         let branch = finding.depth.checked_sub(1).map(|depth| format!("{}└ ", "  ".repeat(depth))).unwrap_or_default();
         let folded = self.covered(row, data).count().saturating_sub(1);
@@ -91,16 +92,16 @@ impl Listing for Findings {
         ]
     }
 
-    fn describe(&self, row: Place, data: &Data, words: &mut Words) {
+    fn describe(&self, row: FindingPosition, data: &Data, words: &mut Words) {
         self.covered(row, data).for_each(|link| link.describe(words));
     }
 
-    fn detail(&self, row: Place, data: &Data, detail: &mut Detail) -> String {
+    fn detail(&self, row: FindingPosition, data: &Data, detail: &mut Detail) -> String {
         evidence(row.link(data), data, detail);
         row.link(data).title()
     }
 
-    fn summary(&self, rows: &[Place], data: &Data) -> Line<'static> {
+    fn summary(&self, rows: &[FindingPosition], data: &Data) -> Line<'static> {
         severities(rows.iter().flat_map(|&row| self.covered(row, data)))
     }
 
@@ -115,7 +116,7 @@ impl Listing for Findings {
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
         no_findings("There is no alarm", self.source.as_ref(), data, detail);
-        let hidden = Place::all(self.source.as_ref(), data).count();
+        let hidden = FindingPosition::all(self.source.as_ref(), data).count();
         if hidden > 0 {
             detail.blank();
             detail.paragraph(
@@ -125,11 +126,11 @@ impl Listing for Findings {
         }
     }
 
-    fn focus(&self, row: Place, data: &Data) -> Focus {
+    fn focus(&self, row: FindingPosition, data: &Data) -> Focus {
         row.link(data).focus()
     }
 
-    fn offers(&self, row: Option<Place>, data: &Data) -> Vec<Offer> {
+    fn offers(&self, row: Option<FindingPosition>, data: &Data) -> Vec<Offer> {
         let mut offers = Vec::new();
         if let Some(link) = row.map(|row| row.link(data)) {
             offers = link.offers();
@@ -141,7 +142,7 @@ impl Listing for Findings {
         offers
     }
 
-    fn handle(&mut self, command: Command, row: Option<Place>, data: &Data) -> Outcome {
+    fn handle(&mut self, command: Command, row: Option<FindingPosition>, data: &Data) -> Outcome {
         let Some(link) = row.map(|row| row.link(data)) else { return Outcome::Passed };
         if command != Command::Mark {
             return link.handle(command);

@@ -67,7 +67,7 @@ impl Listing for History {
             cell(revision.time.map(format::utc_short), theme::QUIET),
             age(revision.time, data),
             cell(Some(&revision.status), theme::status(revision.status.concern())),
-            cell(revision.chart.as_ref().filter(|_| self.source.is_some()), theme::PLAIN),
+            if self.source.is_some() { cell(revision.chart.as_ref(), theme::PLAIN) } else { Line::default() },
             vec![Span::styled(last_good, theme::GOOD), Span::raw(revision.summary.to_string())].into(),
         ]
     }
@@ -188,5 +188,5 @@ fn cause<'a>(revision: &Revision, data: &'a Data) -> Option<Link<'a>> {
     let source = data.source(&revision.source).filter(|source| source.revision == Some(revision.number))?;
     let failure =
         Link::all(source).find(|link| matches!(link.finding().rule, Rule::ReleaseFailed | Rule::ReleaseStuck))?;
-    Some(failure.root()).filter(|_| has_faltered(revision))
+    has_faltered(revision).then(|| failure.root())
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use ratatui::text::Line;
 
-use super::chain::{Link, Place};
+use super::chain::{FindingPosition, Link};
 use super::evidence::evidence;
 use super::findings::severities;
 use super::list::{Listing, Words, cell, no_findings};
@@ -35,38 +35,39 @@ pub trait Selection {
 pub struct Selected<S>(pub S, pub Option<SourceId>);
 
 impl<S: Selection> Listing for Selected<S> {
-    type Row = Place;
+    type Row = FindingPosition;
     type Key = FindingId;
     const COLUMNS: &[Column] = S::COLUMNS;
     const DETAIL_PERCENT: usize = 60;
 
-    fn rows(&self, data: &Data) -> Vec<Place> {
-        let admitted = Place::all(self.1.as_ref(), data).filter(|place| self.0.admits(place.link(data), data));
-        let mut rows: Vec<Place> = admitted.collect();
+    fn rows(&self, data: &Data) -> Vec<FindingPosition> {
+        let admitted =
+            FindingPosition::all(self.1.as_ref(), data).filter(|place| self.0.admits(place.link(data), data));
+        let mut rows: Vec<FindingPosition> = admitted.collect();
         rows.sort_by_key(|place| Reverse(place.finding(data).severity));
         rows
     }
 
-    fn key(&self, row: Place, data: &Data) -> FindingId {
+    fn key(&self, row: FindingPosition, data: &Data) -> FindingId {
         row.finding(data).id
     }
 
-    fn cells(&self, row: Place, data: &Data) -> Vec<Line<'static>> {
+    fn cells(&self, row: FindingPosition, data: &Data) -> Vec<Line<'static>> {
         let link = row.link(data);
         let source = cell(self.1.is_none().then(|| source_name(&link.source.id)), theme::PLAIN);
         [vec![theme::badge(link.finding().severity).into(), source], self.0.cells(link.finding())].concat()
     }
 
-    fn describe(&self, row: Place, data: &Data, words: &mut Words) {
+    fn describe(&self, row: FindingPosition, data: &Data, words: &mut Words) {
         row.link(data).describe(words);
     }
 
-    fn detail(&self, row: Place, data: &Data, detail: &mut Detail) -> String {
+    fn detail(&self, row: FindingPosition, data: &Data, detail: &mut Detail) -> String {
         evidence(row.link(data), data, detail);
         row.link(data).title()
     }
 
-    fn summary(&self, rows: &[Place], data: &Data) -> Line<'static> {
+    fn summary(&self, rows: &[FindingPosition], data: &Data) -> Line<'static> {
         severities(rows.iter().map(|row| row.link(data)))
     }
 
@@ -78,15 +79,15 @@ impl<S: Selection> Listing for Selected<S> {
         no_findings(self.0.good_news(data.settings), self.1.as_ref(), data, detail);
     }
 
-    fn focus(&self, row: Place, data: &Data) -> Focus {
+    fn focus(&self, row: FindingPosition, data: &Data) -> Focus {
         row.link(data).focus()
     }
 
-    fn offers(&self, row: Option<Place>, data: &Data) -> Vec<Offer> {
+    fn offers(&self, row: Option<FindingPosition>, data: &Data) -> Vec<Offer> {
         [&row.map(|row| row.link(data).offers()).unwrap_or_default(), S::OFFERS].concat()
     }
 
-    fn handle(&mut self, command: Command, row: Option<Place>, data: &Data) -> Outcome {
+    fn handle(&mut self, command: Command, row: Option<FindingPosition>, data: &Data) -> Outcome {
         row.map_or(Outcome::Passed, |row| row.link(data).handle(command))
     }
 }

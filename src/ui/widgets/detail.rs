@@ -104,7 +104,7 @@ impl Detail {
     }
 
     /// Text that is never wrapped at its spaces.
-    fn code(&mut self, label: &Span, text: &str) {
+    pub fn code(&mut self, label: &Span, text: &str) {
         self.block(label, (self.label_width, HANG), text, theme::STRONG, &[]);
     }
 

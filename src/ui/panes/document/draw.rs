@@ -25,10 +25,9 @@ impl Pen<'_> {
             (Content::Remark(line), _) => canvas.line(area, line),
             (Content::Title { has_note }, Some(section)) => self.title(canvas, area, section, *has_note),
             (Content::Whole(piece), Some(section)) => {
-                if let Some(manager) = section.lines[piece.line]
-                    .manager
-                    .as_deref()
-                    .filter(|_| self.shape.gutter > 0 && piece.bytes.start == 0)
+                if self.shape.gutter > 0
+                    && piece.bytes.start == 0
+                    && let Some(manager) = section.lines[piece.line].manager.as_deref()
                 {
                     canvas.line(Rect { width: columns(self.shape.gutter - 2), ..area }, &theme::quiet(manager).into());
                 }
@@ -64,7 +63,9 @@ impl Pen<'_> {
         let title = self.shape.title(section);
         let matches: Vec<_> = self.search.ranges(&title).map(|range| (range, theme::MATCHED)).collect();
         let mut left = text::spans(&title, 0..title.len(), style, &matches);
-        left.extend(section.note.as_ref().filter(|_| has_note).map(|note| theme::quiet(format!("  {note}"))));
+        if has_note && let Some(note) = &section.note {
+            left.push(theme::quiet(format!("  {note}")));
+        }
         let left = Line::from(left);
         let area = Rect { width: area.width.saturating_sub(1), ..area };
         let room = usize::from(area.width).saturating_sub(text::line_width(&left) + 2);
@@ -94,9 +95,10 @@ impl Pen<'_> {
     /// In a diff, the tool that made the change which ends with this piece.
     fn author(&self, section: &Section, piece: &Piece) -> Line<'static> {
         let line = &section.lines[piece.line];
-        let author =
-            line.manager.as_ref().filter(|_| self.document.sides.is_some() && piece.bytes.end == line.text.len());
-        author.map(|name| theme::quiet(format!("{name} "))).into_iter().collect()
+        if self.document.sides.is_none() || piece.bytes.end < line.text.len() {
+            return Line::default();
+        }
+        line.manager.iter().map(|name| theme::quiet(format!("{name} "))).collect()
     }
 
     fn piece(&self, section: &Section, piece: &Piece, is_half: bool) -> Line<'static> {

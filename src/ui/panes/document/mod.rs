@@ -86,7 +86,8 @@ impl DocumentPane {
 
     /// Drops the rows, and remembers the cursor's place in them.
     fn invalidate(&mut self) {
-        if let Some((old, _)) = self.laid_out.take().filter(|_| self.cursor.row > 0)
+        if let Some((old, _)) = self.laid_out.take()
+            && self.cursor.row > 0
             && let Some(anchor) = document(&old).and_then(|old| Anchor::at(old, self.rows.get(self.cursor.row)?))
         {
             self.anchor = Some(anchor);
@@ -99,7 +100,8 @@ impl DocumentPane {
         match (anchor.find(document, &self.rows), &anchor) {
             (Some(row), Anchor::Object(..)) => self.cursor.jump(row),
             (Some(row), Anchor::Line { .. }) => self.cursor.follow(row),
-            (None, _) => self.anchor = Some(anchor).filter(|_| !is_settled),
+            (None, _) if is_settled => {}
+            (None, _) => self.anchor = Some(anchor),
         }
     }
 
@@ -210,7 +212,10 @@ impl Pane for DocumentPane {
             return;
         }
         self.invalidate();
-        let Some(document) = document(data).filter(|_| self.width > 0) else { return };
+        let Some(document) = document(data) else { return };
+        if self.width == 0 {
+            return;
+        }
         let shape = self.shape(document);
         self.rows = rows::lay_out(document, shape);
         self.laid_out = Some((data.clone(), shape));
@@ -357,7 +362,9 @@ impl Pane for DocumentPane {
 
     fn set_filter(&mut self, filter: Filter, data: &Data) {
         self.search = filter;
-        if let Some(document) = document(data).filter(|_| !self.search.is_empty()) {
+        if !self.search.is_empty()
+            && let Some(document) = document(data)
+        {
             self.seek(document, true, 0);
         }
     }

@@ -14,9 +14,9 @@ use crate::sources::{Member, Source, argocd};
 use crate::view::{Gap, Overview};
 
 /// It holds secrets, and shows them to nothing but the comparison.
-pub struct Holdings {
+pub struct ComparedSide {
     pub(super) name: Text,
-    pub(super) releases: BTreeMap<SourceId, Held>,
+    pub(super) releases: BTreeMap<SourceId, ComparedRelease>,
     /// Empty for all of them.
     pub(super) namespaces: Vec<Text>,
     pub(super) gaps: Vec<Gap>,
@@ -26,7 +26,7 @@ pub struct Holdings {
     pub(super) shows_secrets: bool,
 }
 
-pub(super) struct Held {
+pub(super) struct ComparedRelease {
     /// Its chart and status, by name.
     pub facts: Vec<(&'static str, String)>,
     pub chart: Option<Chart>,
@@ -44,17 +44,17 @@ pub(super) struct Held {
     secrets: Vec<(ObjectKey, Value)>,
 }
 
-impl Holdings {
+impl ComparedSide {
     /// Copies the sources of a settled overview.
-    pub fn take(context: &Context, name: Text, overview: &Overview) -> Holdings {
+    pub fn take(context: &Context, name: Text, overview: &Overview) -> ComparedSide {
         let is_a_sources =
             |gap: &Gap| overview.sources.iter().any(|source| source.gaps.contains(gap) && source.revision.is_some());
-        Holdings {
+        ComparedSide {
             name,
             releases: overview
                 .sources
                 .iter()
-                .map(|view| (view.id.clone(), Held::of(&context.source(&view.id))))
+                .map(|view| (view.id.clone(), ComparedRelease::of(&context.source(&view.id))))
                 .collect(),
             namespaces: overview.namespaces.clone(),
             gaps: overview.gaps.clone(),
@@ -65,8 +65,8 @@ impl Holdings {
     }
 }
 
-impl Held {
-    fn of(source: &Source) -> Held {
+impl ComparedRelease {
+    fn of(source: &Source) -> ComparedRelease {
         let record = source.release.as_ref().and_then(|release| release.declared);
         let application = source.application();
         let chart = record.map(|record| record.chart.to_string()).or(source.chart.clone());
@@ -88,7 +88,7 @@ impl Held {
                 .chain(member.live().map(|live| &live.body))
                 .map(|body| (member.key.clone(), body.clone()))
         });
-        Held {
+        ComparedRelease {
             facts: facts
                 .into_iter()
                 .filter_map(|(name, fact)| Some((name, fact.filter(|it| !it.is_empty())?)))
