@@ -16,7 +16,7 @@ use crate::model::Rule;
 use crate::rules::ignore::IgnoreRule;
 use crate::yaml;
 
-/// Room for some ten thousand rules.
+/// This leaves room for some ten thousand rules.
 const MAX_MIB: u64 = 1;
 
 /// A file that the user names must exist. The one in their config folder need not.

@@ -1,4 +1,4 @@
-//! Standard output and standard error, and what each can show.
+//! Writes to standard output and standard error, in the colours, characters and width that each can show.
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
@@ -38,11 +38,11 @@ impl Console {
     }
 
     pub fn error(self, message: &str) {
-        complain(&text::error(&mask::text(message), self.stderr));
+        print_to_stderr(&text::error(&mask::text(message), self.stderr));
     }
 
     pub fn gaps(self, gaps: &[&Gap]) {
-        complain(&text::gaps(gaps, self.stderr));
+        print_to_stderr(&text::gaps(gaps, self.stderr));
     }
 }
 
@@ -55,22 +55,22 @@ pub fn print(output: impl AsRef<[u8]>) -> anyhow::Result<()> {
     }
 }
 
-fn complain(text: &str) {
-    // With standard error gone, the exit status is all that is left to speak with.
+fn print_to_stderr(text: &str) {
+    // If standard error is closed, the exit status still reports the failure.
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
 fn look(stream: &(impl RawStream + IsTerminal + AsFd), global: &Global) -> Look {
     // A VT100 and its kin know neither colour nor UTF-8.
-    let is_antique = IsTerminal::is_terminal(stream) && env::var("TERM").is_ok_and(|term| term.starts_with("vt"));
+    let is_vt100 = IsTerminal::is_terminal(stream) && env::var("TERM").is_ok_and(|term| term.starts_with("vt"));
     let colour = match global.color {
         ColorChoice::Always => true,
         ColorChoice::Never => false,
-        ColorChoice::Auto => !is_antique && AutoStream::choice(stream) != anstream::ColorChoice::Never,
+        ColorChoice::Auto => !is_vt100 && AutoStream::choice(stream) != anstream::ColorChoice::Never,
     };
     let columns = rustix::termios::tcgetwinsize(stream).ok().map(|size| usize::from(size.ws_col));
     let width = columns.filter(|&columns| columns > 0).map(|columns| columns.min(WIDEST));
-    Look { colour, ascii: global.ascii || is_antique || !locale_is_utf8(), width }
+    Look { colour, ascii: global.ascii || is_vt100 || !locale_is_utf8(), width }
 }
 
 fn locale_is_utf8() -> bool {

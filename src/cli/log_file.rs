@@ -1,4 +1,4 @@
-//! `--log-file`. Without it, nothing is logged.
+//! Writes the log that `--log-file` asks for. Without that flag, nothing is logged.
 
 use std::fs::{File, Permissions};
 use std::io::{self, Write};

@@ -1,25 +1,29 @@
 //! The command line: reads the flags, runs one command, and turns its outcome into an exit status.
 
+mod command_line;
 mod commands;
 mod config;
 mod console;
 mod duration;
 mod flags;
 mod log_file;
-mod origin;
-mod pass;
+mod one_shot;
 mod release;
+mod session_factory;
+mod status;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
+
+use self::command_line::{Command, CommandLine};
 use self::console::Console;
-use self::flags::{Command, Flags};
-use crate::report::Report;
+use self::status::Status;
 
 pub fn run() -> ExitCode {
-    let flags = Flags::read();
-    let console = Console::new(&flags.global);
-    let status = dispatch(flags, console).unwrap_or_else(|error| {
+    let command_line = CommandLine::read();
+    let console = Console::new(&command_line.global);
+    let status = dispatch(command_line, console).unwrap_or_else(|error| {
         log::error!("{error:#}");
         console.error(&format!("{error:#}"));
         Status::Incomplete
@@ -28,7 +32,7 @@ pub fn run() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn dispatch(Flags { inspect, global, command }: Flags, console: Console) -> anyhow::Result<Status> {
+fn dispatch(CommandLine { inspect, global, command }: CommandLine, console: Console) -> anyhow::Result<Status> {
     if let Some(path) = &global.log_file {
         log_file::start(path)?;
     }
@@ -41,25 +45,7 @@ fn dispatch(Flags { inspect, global, command }: Flags, console: Console) -> anyh
         Some(Command::Compare(flags)) => commands::compare::run(&flags, &global, console),
         Some(Command::Snapshot(flags)) => commands::snapshot::run(&flags, &global, console),
         Some(Command::Explain(flags)) => commands::explain::run(&flags, console),
-        Some(Command::Completions(flags)) => commands::completions::run(&flags),
-        Some(Command::Man) => commands::man::run(),
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
-    Clean = 0,
-    /// Findings, or differences.
-    Found = 1,
-    Incomplete = 2,
-}
-
-impl Status {
-    fn of(report: Report, found: bool) -> Status {
-        match (report.is_complete(), found) {
-            (false, _) => Status::Incomplete,
-            (true, true) => Status::Found,
-            (true, false) => Status::Clean,
-        }
+        Some(Command::Completions(flags)) => commands::completions::run(&flags, CommandLine::definition()),
+        Some(Command::Man) => commands::man::run(&CommandLine::command()),
     }
 }

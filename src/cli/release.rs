@@ -7,22 +7,21 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 
-use super::flags;
 use crate::model::{SourceId, SourceKind, Str};
 use crate::state::Scope;
 use crate::view::{Overview, Source};
 
-/// `[KIND:][NAMESPACE/]NAME`.
+/// A release as the user names it: `[KIND:][NAMESPACE/]NAME`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Release {
     kind: Option<SourceKind>,
-    /// Empty for a source that is in none.
+    /// It is empty for a source that is in no namespace.
     namespace: Option<Str>,
     name: Str,
 }
 
 impl Release {
-    /// Leaves only what could be this release to be loaded.
+    /// Narrows the scope so that only what could be this release is loaded.
     pub fn narrow(&self, scope: &mut Scope) {
         scope.name = Some(self.name.clone());
         if let Some(namespace) = self.namespace.as_ref().filter(|namespace| !namespace.is_empty()) {
@@ -30,22 +29,22 @@ impl Release {
         }
     }
 
-    /// The overview of a narrowed scope, with this release alone. It is empty only where a gap may hide the release.
+    /// Keeps this release alone in the overview. The result is empty only where a gap may hide the release.
     pub fn select(&self, overview: &Overview) -> anyhow::Result<Overview> {
         let selected = self.among(overview)?;
         if selected.sources.is_empty() && selected.gaps.is_empty() {
-            let (place, advice) = match overview.namespaces.as_slice() {
+            let (searched, advice) = match overview.namespaces.as_slice() {
                 [] => ("any namespace".to_owned(), ""),
                 [only] => (format!("namespace \"{only}\""), " Or name its namespace: NAMESPACE/NAME."),
                 _ => ("those namespaces".to_owned(), " Or name its namespace: NAMESPACE/NAME."),
             };
             let advice = if self.namespace.is_some() { "" } else { advice };
-            bail!("no release \"{self}\" in {place}\nRun `kubedrift` with no release to see them all.{advice}");
+            bail!("no release \"{self}\" in {searched}\nRun `kubedrift` with no release to see them all.{advice}");
         }
         Ok(selected)
     }
 
-    /// The same, but empty where there is no such release.
+    /// Works as `select` does, except that a missing release is no error.
     pub fn among(&self, overview: &Overview) -> anyhow::Result<Overview> {
         let is_alike = |id: &SourceId| id.name == self.name && self.kind.is_none_or(|kind| kind == id.kind);
         let mut candidates: Vec<_> = overview.sources.iter().filter(|source| is_alike(&source.id)).cloned().collect();
@@ -73,12 +72,23 @@ impl Release {
     }
 }
 
-/// A line for each, as short as tells them apart.
+/// The name is checked because one that cannot exist would look like an empty namespace.
+pub fn namespace_name(name: &str) -> Result<Str, &'static str> {
+    let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if (1..=63).contains(&name.len()) && name.chars().all(is_legal) {
+        Ok(name.into())
+    } else {
+        Err("a namespace has 1 to 63 lower-case letters, digits and dashes")
+    }
+}
+
+/// Gives each candidate a line, with its kind only where the kinds differ.
 fn names(candidates: &[Arc<Source>]) -> String {
     let is_mixed = candidates.iter().any(|source| source.id.kind != candidates[0].id.kind);
     let line = |source: &Arc<Source>| {
         let SourceId { kind, namespace, name } = source.id.clone();
-        format!("    {}", Release { kind: is_mixed.then_some(kind), namespace: Some(namespace), name })
+        let kind = if is_mixed { Some(kind) } else { None };
+        format!("    {}", Release { kind, namespace: Some(namespace), name })
     };
     candidates.iter().map(line).collect::<Vec<_>>().join("\n")
 }
@@ -92,11 +102,11 @@ impl FromStr for Release {
             let mut kinds = SourceKind::ALL.into_iter().filter(|kind| !kind.is_proposed());
             let names: Vec<_> = kinds.clone().map(SourceKind::name).collect();
             let kind = kinds.find(|kind| kind.name() == name);
-            kind.ok_or_else(|| format!("the kind before `:` is one of {}", names.join(", ")))
+            kind.ok_or_else(|| format!("the kind before `:` must be one of {}", names.join(", ")))
         };
         let (namespace, name) = match rest.split_once('/') {
             Some(("", name)) => (Some(Str::default()), name),
-            Some((namespace, name)) => (Some(flags::namespace(namespace)?), name),
+            Some((namespace, name)) => (Some(namespace_name(namespace)?), name),
             None => (None, rest),
         };
         // The name goes into a label selector.

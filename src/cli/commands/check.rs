@@ -1,10 +1,10 @@
-//! `kubedrift check`: one pass of every rule.
+//! `kubedrift check`: runs every rule once.
 
-use crate::cli::Status;
 use crate::cli::console::Console;
 use crate::cli::flags::{Desired, Format, Global, Output};
-use crate::cli::origin::Origin;
-use crate::cli::pass::Pass;
+use crate::cli::one_shot::OneShot;
+use crate::cli::session_factory::SessionFactory;
+use crate::cli::status::Status;
 use crate::model::Severity;
 use crate::report::Report;
 use crate::state::Purpose;
@@ -15,7 +15,7 @@ pub struct Flags {
     pub desired: Desired,
     #[command(flatten)]
     output: Output,
-    /// The least severity that makes the exit status 1
+    /// The lowest severity that makes the exit status 1
     #[arg(long, value_name = "SEVERITY", default_value = "warning")]
     fail_on: Threshold,
     /// Also show findings that have a known, harmless reason
@@ -31,7 +31,7 @@ enum Threshold {
 
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     let release = flags.desired.release.as_ref();
-    let (_, overview) = Pass::run(&Origin::new(global, &flags.desired)?, release, Purpose::Check)?;
+    let (_, overview) = OneShot::run(&SessionFactory::new(global, &flags.desired)?, release, Purpose::Check)?;
     let report = Report::Check { overview: &overview, info: flags.info };
 
     let saw_nothing = overview.sources.is_empty() && !overview.gaps.is_empty();
@@ -40,7 +40,10 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     }
     if saw_nothing {
         console.gaps(&report.gaps());
-        return release.map_or(Ok(Status::Incomplete), |release| Err(release.may_be_hidden()));
+        return match release {
+            Some(release) => Err(release.may_be_hidden()),
+            None => Ok(Status::Incomplete),
+        };
     }
     let threshold = match flags.fail_on {
         Threshold::Warning => Severity::Warning,

@@ -2,18 +2,19 @@
 
 use clap_complete::Shell;
 
-use crate::cli::{Status, console, flags};
+use crate::cli::console;
+use crate::cli::status::Status;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The shell
+    /// The shell to print completions for
     shell: Shell,
 }
 
-pub fn run(flags: &Flags) -> anyhow::Result<Status> {
+pub fn run(flags: &Flags, mut definition: clap::Command) -> anyhow::Result<Status> {
     // clap_complete panics where it cannot write, as to a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(flags.shell, &mut flags::Flags::definition(), "kubedrift", &mut script);
+    clap_complete::generate(flags.shell, &mut definition, "kubedrift", &mut script);
     console::print(script)?;
     Ok(Status::Clean)
 }

@@ -3,12 +3,12 @@
 use anyhow::{Context, bail};
 
 use super::history;
-use crate::cli::Status;
 use crate::cli::console::Console;
 use crate::cli::flags::{Desired, Global, Output};
-use crate::cli::origin::Origin;
-use crate::cli::pass::Pass;
+use crate::cli::one_shot::OneShot;
 use crate::cli::release::Release;
+use crate::cli::session_factory::SessionFactory;
+use crate::cli::status::Status;
 use crate::model::SourceId;
 use crate::report::Report;
 use crate::state::Purpose;
@@ -45,25 +45,25 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     };
     // Only the rules can tell drift from what the cluster explains.
     let purpose = if subject == Subject::Objects && flags.old.is_none() { Purpose::Load } else { Purpose::Browse };
-    let origin = Origin::new(global, &Desired::default())?;
-    let (pass, overview, source) = Pass::find(&origin, &flags.release, purpose, console)?;
+    let factory = SessionFactory::new(global, &Desired::default())?;
+    let (one_shot, overview, source) = OneShot::find(&factory, &flags.release, purpose, console)?;
 
     let new = flags.new.unwrap_or(Side::Live);
     let deployed = |side| if side == Side::Live { Side::Declared } else { side };
     let (from, to) = match (subject, flags.old) {
         (Subject::Objects, old) => (old.unwrap_or(Side::Declared), new),
         (_, Some(old)) => (deployed(old), deployed(new)),
-        (_, None) => latest_upgrade(&pass, &source, console)?,
+        (_, None) => latest_upgrade(&one_shot, &source, console)?,
     };
     let question = Question::Diff { source: Some(source), from, to, subject, all_fields: flags.all_fields };
-    let Answer::Document(document) = pass.ask(&question)? else { bail!("there is no such diff") };
+    let Answer::Document(document) = one_shot.ask(&question)? else { bail!("the diff could not be computed") };
     let report = Report::Diff(&overview, &document);
     console.report(report, flags.output.format)?;
     Ok(Status::of(report, document.differs))
 }
 
-fn latest_upgrade(pass: &Pass, source: &SourceId, console: Console) -> anyhow::Result<(Side, Side)> {
-    let history = history::ask(pass, source.clone())?;
+fn latest_upgrade(one_shot: &OneShot, source: &SourceId, console: Console) -> anyhow::Result<(Side, Side)> {
+    let history = history::ask(one_shot, source.clone())?;
     if history.revisions.is_empty() && !history.gaps.is_empty() {
         console.gaps(&Vec::from_iter(&history.gaps));
         bail!("no revision of {source} could be read");

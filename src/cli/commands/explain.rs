@@ -2,9 +2,9 @@
 
 use clap::builder::PossibleValuesParser;
 
-use crate::cli::Status;
 use crate::cli::console::Console;
 use crate::cli::flags::Output;
+use crate::cli::status::Status;
 use crate::model::Rule;
 use crate::report::Report;
 

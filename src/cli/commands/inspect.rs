@@ -5,11 +5,11 @@ use std::mem;
 
 use anyhow::ensure;
 
-use crate::cli::Status;
 use crate::cli::console::Console;
 use crate::cli::flags::{Desired, Global};
-use crate::cli::origin::{Origin, Visit};
-use crate::cli::pass::Pass;
+use crate::cli::one_shot::OneShot;
+use crate::cli::session_factory::{SessionFactory, SessionSettings};
+use crate::cli::status::Status;
 use crate::feed::live::Mode;
 use crate::state::Purpose;
 use crate::ui::{self, Deliver, Launch, Look, Target};
@@ -20,26 +20,26 @@ pub fn run(desired: &Desired, global: &Global, console: Console) -> anyhow::Resu
         "standard output is not a terminal, so the UI cannot start\n\
          For a report, run `kubedrift check`. Over SSH, ask for a terminal with `ssh -t`."
     );
-    let origin = Origin::new(global, desired)?;
-    let mut scope = origin.scope();
+    let factory = SessionFactory::new(global, desired)?;
+    let mut scope = factory.scope();
     let mut source = None;
     if let Some(release) = &desired.release {
-        let (pass, _, found) = Pass::find(&origin, release, Purpose::Browse, console)?;
-        pass.stop();
+        let (one_shot, _, found) = OneShot::find(&factory, release, Purpose::Browse, console)?;
+        one_shot.stop();
         source = Some(found);
         release.narrow(&mut scope);
-        // The others are one key away.
+        // The UI lists the other releases of the namespace too.
         scope.name = None;
     }
-    let mut is_on_plain_terminal = true;
+    let mut is_before_ui_starts = true;
     let open = move |target: &Target, deliver: Deliver| {
         let mut scope = scope.clone();
         if let Some(namespaces) = &target.namespaces {
             scope.namespaces.clone_from(namespaces);
         }
-        let (context, may_prompt) = (target.context.as_deref(), mem::take(&mut is_on_plain_terminal));
-        let visit = Visit { scope, purpose: Purpose::Check, mode: Mode::Watch, context, may_prompt };
-        Ok(origin.start(visit, deliver)?.0)
+        let (context, may_prompt) = (target.context.as_deref(), mem::take(&mut is_before_ui_starts));
+        let settings = SessionSettings { scope, purpose: Purpose::Check, mode: Mode::Watch, context, may_prompt };
+        Ok(factory.start(settings, deliver)?.0)
     };
     let look = Look { colour: console.stdout.colour, ascii: console.stdout.ascii };
     ui::run(Launch { look, source, open: Box::new(open) })?;

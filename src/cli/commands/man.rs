@@ -2,14 +2,12 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_mangen::Man;
 
-use crate::cli::flags::Flags;
-use crate::cli::{Status, console};
+use crate::cli::console;
+use crate::cli::status::Status;
 
-pub fn run() -> anyhow::Result<Status> {
-    let definition = Flags::command();
+pub fn run(definition: &clap::Command) -> anyhow::Result<Status> {
     let man = Man::new(definition.clone());
     let mut page = Vec::new();
     man.render_title(&mut page)?;

@@ -1,4 +1,4 @@
-//! One file a command, each with its own flags.
+//! Each command has a file of its own, which also defines its flags.
 
 pub mod check;
 pub mod compare;

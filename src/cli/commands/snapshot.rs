@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 
-use crate::cli::Status;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Desired, Global};
-use crate::cli::origin::Origin;
-use crate::cli::pass::Pass;
+use crate::cli::one_shot::OneShot;
+use crate::cli::session_factory::SessionFactory;
+use crate::cli::status::Status;
 use crate::feed::snapshot::{self, Contents, SaveError};
 use crate::mask::Text;
 use crate::model::shell_word;
@@ -31,12 +31,12 @@ pub struct Flags {
 
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     snapshot::check_target(&flags.file, flags.force).map_err(with_advice)?;
-    let origin = Origin::new(&Global { show_secrets: false, ..global.clone() }, &Desired::default())?;
-    let (pass, overview) = Pass::run(&origin, None, Purpose::Snapshot)?;
+    let factory = SessionFactory::new(&Global { show_secrets: false, ..global.clone() }, &Desired::default())?;
+    let (one_shot, overview) = OneShot::run(&factory, None, Purpose::Snapshot)?;
     let namespaces: Vec<_> = overview.namespaces.iter().map(|namespace| Str::from(&**namespace)).collect();
-    let events = pass.session.masked_events();
+    let events = one_shot.session.masked_events();
     let contents = describe(&Contents::of(&events), &overview);
-    snapshot::save(&flags.file, &pass.identity, &namespaces, events, flags.force).map_err(with_advice)?;
+    snapshot::save(&flags.file, &one_shot.identity, &namespaces, events, flags.force).map_err(with_advice)?;
 
     console.gaps(&Vec::from_iter(&overview.gaps));
     let file = Text::name(&flags.file.to_string_lossy());

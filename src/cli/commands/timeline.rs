@@ -4,11 +4,12 @@ use anyhow::bail;
 use jiff::SignedDuration;
 
 use crate::cli::console::Console;
+use crate::cli::duration;
 use crate::cli::flags::{Desired, Global, Output};
-use crate::cli::origin::Origin;
-use crate::cli::pass::Pass;
+use crate::cli::one_shot::OneShot;
 use crate::cli::release::Release;
-use crate::cli::{Status, duration};
+use crate::cli::session_factory::SessionFactory;
+use crate::cli::status::Status;
 use crate::report::Report;
 use crate::state::Purpose;
 use crate::view::{Answer, Question};
@@ -17,7 +18,7 @@ use crate::view::{Answer, Question};
 pub struct Flags {
     /// Only this release: NAME, NAMESPACE/NAME or KIND:NAMESPACE/NAME
     release: Option<Release>,
-    /// Only the last while, as in 30m, 2h or 7d [default: all that the cluster remembers]
+    /// Only changes newer than this, as in 30m, 2h or 7d [default: all that the cluster remembers]
     #[arg(long, value_name = "DURATION", value_parser = duration::span)]
     since: Option<SignedDuration>,
     #[command(flatten)]
@@ -25,16 +26,16 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
-    let origin = Origin::new(global, &Desired::default())?;
-    let (pass, overview, source) = if let Some(release) = &flags.release {
-        let (pass, overview, source) = Pass::find(&origin, release, Purpose::Load, console)?;
-        (pass, overview, Some(source))
+    let factory = SessionFactory::new(global, &Desired::default())?;
+    let (one_shot, overview, source) = if let Some(release) = &flags.release {
+        let (one_shot, overview, source) = OneShot::find(&factory, release, Purpose::Load, console)?;
+        (one_shot, overview, Some(source))
     } else {
-        let (pass, overview) = Pass::run(&origin, None, Purpose::Load)?;
-        (pass, overview, None)
+        let (one_shot, overview) = OneShot::run(&factory, None, Purpose::Load)?;
+        (one_shot, overview, None)
     };
     let question = Question::Timeline { source, since: flags.since };
-    let Answer::Timeline(timeline) = pass.ask(&question)? else { bail!("there is no timeline") };
+    let Answer::Timeline(timeline) = one_shot.ask(&question)? else { bail!("the timeline could not be computed") };
     let report = Report::Timeline(&overview, &timeline);
     console.report(report, flags.output.format)?;
     Ok(Status::of(report, false))

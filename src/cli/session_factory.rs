@@ -1,4 +1,4 @@
-//! Where the facts come from, as the flags have it: a cluster, a recording of one, or files alone.
+//! Starts sessions on what the flags name: a cluster, a recording of one, or files alone.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,8 +16,8 @@ use crate::state::{Options, Purpose, Scope};
 
 const DEMO: &[u8] = include_bytes!("../../assets/demo.kdsnap");
 
-/// All that has to be read only once, however many sessions follow.
-pub struct Origin {
+/// The factory reads the config, the files and any recording once, however many sessions it starts.
+pub struct SessionFactory {
     cluster: Cluster,
     options: Options,
 }
@@ -28,19 +28,19 @@ enum Cluster {
     None,
 }
 
-/// What sets one session apart from another of the same origin.
-pub struct Visit<'a> {
+/// These settings can differ between the sessions of one factory.
+pub struct SessionSettings<'a> {
     pub scope: Scope,
     pub purpose: Purpose,
     pub mode: Mode,
-    /// In place of the command line's.
+    /// This context replaces the one on the command line.
     pub context: Option<&'a str>,
     /// Whether a credential plugin may use the terminal.
     pub may_prompt: bool,
 }
 
-impl Origin {
-    pub fn new(global: &Global, desired: &Desired) -> anyhow::Result<Origin> {
+impl SessionFactory {
+    pub fn new(global: &Global, desired: &Desired) -> anyhow::Result<SessionFactory> {
         let ignores = Arc::new(config::ignore_rules(global.config.as_deref())?);
         let cluster = match &global.from {
             Some(path) => recording(path)?,
@@ -54,7 +54,7 @@ impl Origin {
                 interactive: false,
             }),
         };
-        let files = (!desired.files.is_empty()).then(|| Arc::new(feed::files::read(&desired.files)));
+        let files = if desired.files.is_empty() { None } else { Some(Arc::new(feed::files::read(&desired.files))) };
         let namespaces = match &cluster {
             Cluster::Recorded(archive) if global.namespaces.is_empty() && files.is_none() => archive.namespaces(),
             _ => &global.namespaces,
@@ -79,7 +79,7 @@ impl Origin {
             show_secrets,
             ..Options::default()
         };
-        Ok(Origin { cluster, options })
+        Ok(SessionFactory { cluster, options })
     }
 
     pub fn scope(&self) -> Scope {
@@ -88,33 +88,36 @@ impl Origin {
 
     pub fn start(
         &self,
-        visit: Visit,
+        settings: SessionSettings,
         deliver: impl Fn(Update) + Send + 'static,
     ) -> anyhow::Result<(Session, Identity)> {
-        let (feed, mut identity) = self.connect(&visit)?;
-        if let (Some(_), [namespace]) = (&self.options.files, visit.scope.namespaces.as_slice()) {
+        let (feed, mut identity) = self.connect(&settings)?;
+        if let (Some(_), [namespace]) = (&self.options.files, settings.scope.namespaces.as_slice()) {
             identity.default_namespace.clone_from(namespace);
         }
         let options = Options {
             identity: identity.clone(),
-            scope: visit.scope,
-            purpose: visit.purpose,
-            shows_early_findings: visit.mode == Mode::Watch,
+            scope: settings.scope,
+            purpose: settings.purpose,
+            shows_early_findings: settings.mode == Mode::Watch,
             ..self.options.clone()
         };
         Ok((Session::start(feed, options, deliver), identity))
     }
 
-    fn connect(&self, visit: &Visit) -> anyhow::Result<(Option<OpenFeed>, Identity)> {
+    fn connect(&self, settings: &SessionSettings) -> anyhow::Result<(Option<OpenFeed>, Identity)> {
         let is_live = matches!(self.cluster, Cluster::Live(_));
-        ensure!(is_live || visit.context.is_none(), "there is no other context with --demo, --from or --offline");
+        ensure!(
+            is_live || settings.context.is_none(),
+            "the context cannot be changed with --demo, --from or --offline"
+        );
         Ok(match &self.cluster {
             Cluster::Live(options) => {
-                let context = visit.context.map(str::to_owned).or_else(|| options.context.clone());
+                let context = settings.context.map(str::to_owned).or_else(|| options.context.clone());
                 let connection =
-                    live::connect(ConnectOptions { context, interactive: visit.may_prompt, ..options.clone() })?;
+                    live::connect(ConnectOptions { context, interactive: settings.may_prompt, ..options.clone() })?;
                 let identity = connection.identity();
-                (Some(connection.into_feed(visit.mode)), identity)
+                (Some(connection.into_feed(settings.mode)), identity)
             }
             Cluster::Recorded(archive) => (Some(archive.clone().into_feed()), archive.identity().clone()),
             Cluster::None => (None, Identity { default_namespace: "default".into(), ..Identity::default() }),

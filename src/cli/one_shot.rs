@@ -1,4 +1,4 @@
-//! One look at a cluster: runs a session until it has settled, for the commands that print and exit.
+//! Runs a session until it has settled, for the commands that print and exit.
 
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -9,8 +9,8 @@ use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::Console;
-use super::origin::{Origin, Visit};
 use super::release::Release;
+use super::session_factory::{SessionFactory, SessionSettings};
 use crate::feed::Identity;
 use crate::feed::live::Mode;
 use crate::model::SourceId;
@@ -22,34 +22,38 @@ use crate::view::{Answer, Coverage, Overview, Question};
 const PROGRESS_DELAY: Duration = Duration::from_millis(400);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
-pub struct Pass {
-    /// The process ends sooner than a large state can be freed.
+pub struct OneShot {
+    /// It is never dropped, because the process ends sooner than a large state can be freed.
     pub session: ManuallyDrop<Session>,
     pub identity: Identity,
     updates: Receiver<Update>,
 }
 
-impl Pass {
+impl OneShot {
     /// Waits until everything in scope is settled. With a release, the overview holds no other source.
-    pub fn run(origin: &Origin, release: Option<&Release>, purpose: Purpose) -> anyhow::Result<(Pass, Overview)> {
-        let pass = Pass::start(origin, release, purpose)?;
-        let mut overview = pass.settled()?;
+    pub fn run(
+        factory: &SessionFactory,
+        release: Option<&Release>,
+        purpose: Purpose,
+    ) -> anyhow::Result<(OneShot, Overview)> {
+        let one_shot = OneShot::start(factory, release, purpose)?;
+        let mut overview = one_shot.settled()?;
         if let Some(release) = release {
             overview = release.select(&overview)?;
         }
-        Ok((pass, overview))
+        Ok((one_shot, overview))
     }
 
     /// Begins to load, and does not wait.
-    pub fn start(origin: &Origin, release: Option<&Release>, purpose: Purpose) -> anyhow::Result<Pass> {
-        let mut scope = origin.scope();
+    pub fn start(factory: &SessionFactory, release: Option<&Release>, purpose: Purpose) -> anyhow::Result<OneShot> {
+        let mut scope = factory.scope();
         if let Some(release) = release {
             release.narrow(&mut scope);
         }
-        let visit = Visit { scope, purpose, mode: Mode::Once, context: None, may_prompt: true };
+        let settings = SessionSettings { scope, purpose, mode: Mode::Once, context: None, may_prompt: true };
         let (sender, updates) = mpsc::channel();
-        let (session, identity) = origin.start(visit, move |update| drop(sender.send(update)))?;
-        Ok(Pass { session: ManuallyDrop::new(session), identity, updates })
+        let (session, identity) = factory.start(settings, move |update| drop(sender.send(update)))?;
+        Ok(OneShot { session: ManuallyDrop::new(session), identity, updates })
     }
 
     pub fn settled(&self) -> anyhow::Result<Overview> {
@@ -59,19 +63,19 @@ impl Pass {
         })
     }
 
-    /// For a command that can do nothing without its release. Prints the gaps that may hide it.
+    /// Runs for a command that needs its release. If that is not found, this prints the gaps that may hide it.
     pub fn find(
-        origin: &Origin,
+        factory: &SessionFactory,
         release: &Release,
         purpose: Purpose,
         console: Console,
-    ) -> anyhow::Result<(Pass, Overview, SourceId)> {
-        let (pass, overview) = Pass::run(origin, Some(release), purpose)?;
+    ) -> anyhow::Result<(OneShot, Overview, SourceId)> {
+        let (one_shot, overview) = OneShot::run(factory, Some(release), purpose)?;
         let Some(id) = overview.sources.first().map(|source| source.id.clone()) else {
             console.gaps(&Vec::from_iter(&overview.gaps));
             return Err(release.may_be_hidden());
         };
-        Ok((pass, overview, id))
+        Ok((one_shot, overview, id))
     }
 
     /// A question that has no answer is an error.
@@ -87,7 +91,7 @@ impl Pass {
         }
     }
 
-    /// For a process that goes on.
+    /// Frees the session, for a process that keeps running.
     pub fn stop(self) {
         ManuallyDrop::into_inner(self.session);
     }
