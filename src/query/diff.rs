@@ -1,22 +1,21 @@
 //! Any two sides of a source: revisions, their values and templates, or a revision and the live objects.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::changes::{self, ObjectChange};
 use super::{NoAnswer, Result, arrived, checked, drift, revisions};
-use crate::diff::edits::{self, Edit};
-use crate::diff::{self, Kind, Ownership};
+use crate::diff::edits;
 use crate::mask::{Mask, Text, line_of};
-use crate::model::{Lookup, Object, SourceId, Value};
+use crate::model::SourceId;
 use crate::present::lines::{self, CONTEXT};
 use crate::present::phrases::{count, tally};
 use crate::present::sections::Writer;
 use crate::present::{self, version_labels};
 use crate::query::context::Context;
+use crate::sources::helm;
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::profile;
-use crate::sources::{Member, Source, helm};
 use crate::view::{Change, Document, Section, Side, Subject};
 
 pub fn answer(
@@ -31,7 +30,9 @@ pub fn answer(
         (Subject::Values, _) => request.values(),
         (Subject::Templates, _) => request.templates(),
         (_, [Side::Live, Side::Live]) => Err(NoAnswer::Refused("both sides are live; name a revision for one".into())),
-        (_, [Side::Declared, Side::Live]) => drift::of_source(context, &checked(context, id)?, all_fields),
+        (_, [Side::Declared, Side::Live] | [Side::Live, Side::Declared]) => {
+            drift::of_source(context, &checked(context, id)?, sides, all_fields)
+        }
         (_, [stored, Side::Live] | [Side::Live, stored]) => request.against_live(stored),
         // Of an Application's syncs, only the values are kept.
         _ if id.kind.profile().history == profile::History::Syncs => request.values(),
@@ -156,91 +157,11 @@ impl<'a> Request<'a> {
     }
 
     fn against_live(&self, stored: Side) -> Result<Document> {
-        let (context, is_reversed) = (self.context, self.sides[0] == Side::Live);
-        let record = revisions::record(context, self.id, stored, Depth::Manifest);
-        let source = context.source(self.id);
-        let record = record?;
-        let members = helm::members(&context.cluster, record);
-        let findings = context.findings(&source);
-        arrived(context)?;
-        let is_declared =
-            source.release.as_ref().and_then(|it| it.declared).is_some_and(|it| it.revision == record.revision);
-        if is_declared && !is_reversed && source.attempts.is_empty() {
-            return drift::of_source(context, &source, self.all_fields);
-        }
-
-        let mask = context.mask_with(&source, [record], members.iter().filter_map(Member::live));
-        let writer = Writer::new(self.id, &mask, Some(self.sides));
-        let (gone, new) = if is_reversed { (Change::Added, Change::Removed) } else { (Change::Removed, Change::Added) };
-        let (mut sections, mut gaps) = (Vec::new(), source.gaps.clone());
-        for member in &members {
-            let writer = writer.of(&member.key, &member.api_version);
-            match &member.live {
-                Lookup::Present(live) => {
-                    let mut edits = departures(&source, member, live);
-                    // What the cluster explains for the declared revision it explains for any that says the same.
-                    edits.retain(|edit| {
-                        !findings.iter().any(|finding| {
-                            let is_same = finding.path.as_ref() == Some(&edit.path) && finding.desired == edit.before;
-                            let is_own = finding.object.as_ref().is_some_and(|(key, _)| *key == member.key);
-                            is_same && is_own && !finding.severity.is_alarm() && source.attempts.is_empty()
-                        })
-                    });
-                    sections.push(self.live_section(writer, member.body(), edits));
-                }
-                Lookup::Unavailable(why) if !source.declares(&member.key) => {
-                    gaps.push(crate::model::Gap {
-                        what: member.key.to_string(),
-                        reason: why.reason.clone(),
-                        advice: None,
-                    });
-                }
-                Lookup::Absent => {
-                    sections.push(Section { note: Some("does not exist".into()), ..writer.whole(gone, member.body()) });
-                }
-                _ => {}
-            }
-        }
-        let later =
-            source.all_members().filter(|it| it.live().is_some() && members.iter().all(|own| own.key != it.key));
-        for member in later.map(|member| (&member.key, member)).collect::<BTreeMap<_, _>>().into_values() {
-            let note = Some(line_of!("live, but not in rev {}", record.revision));
-            sections.push(Section { note, ..writer.of(&member.key, &member.api_version).titled(new) });
-        }
-        let differing = sections.iter().filter(|section| section.change != Change::Same).count();
-        let summary = line_of!("{}, server defaults hidden", tally(differing, sections.len(), "object"));
-        sections.retain(|section| self.all_fields || section.change != Change::Same);
-        gaps.extend(helm::unreadable_documents(self.id, record));
-        let names = self.sides.map(|side| if side == Side::Live { "live".into() } else { revisions::name(record) });
-        Ok(Document { gaps: gaps.iter().map(present::gap).collect(), ..document(names, summary, sections) })
+        // Both are asked for before either is waited for.
+        let record = revisions::record(self.context, self.id, stored, Depth::Manifest);
+        let source = self.context.source(self.id);
+        drift::of_revision(self.context, &source, record?, self.sides, self.all_fields)
     }
-
-    fn live_section(&self, writer: Writer, declared: &Value, edits: Vec<Edit>) -> Section {
-        let live = self.all_fields.then(|| edits::applied(declared, &edits));
-        if self.sides[0] == Side::Live {
-            let edits: Vec<_> = edits.into_iter().map(Edit::reversed).collect();
-            writer.edited(&edits, live.as_ref().map(|live| [live, declared]))
-        } else {
-            writer.edited(&edits, live.as_ref().map(|live| [declared, live]))
-        }
-    }
-}
-
-/// How the live object departs from one revision. Of what it has in addition, only what a person or a later revision
-/// put there counts.
-fn departures(source: &Source, member: &Member, live: &Object) -> Vec<Edit> {
-    let ownership = Ownership::of(live);
-    let later: Vec<_> = source.all_members().filter(|other| other.key == member.key).collect();
-    let counted = member.differences().into_iter().flat_map(|difference| {
-        if difference.kind != Kind::Added || later.iter().any(|later| difference.path.find(later.body()).is_some()) {
-            vec![difference]
-        } else {
-            diff::credited(&member.key, difference, &ownership, &|manager| source.is_hand_edit(manager))
-        }
-    });
-    let actor =
-        |difference: &diff::Difference| difference.live.and(ownership.owners(&difference.live_path).actor(|_| true));
-    counted.map(|difference| Edit { actor: actor(&difference), ..Edit::from(&difference) }).collect()
 }
 
 fn document([from, to]: [Text; 2], summary: Text, sections: Vec<Section>) -> Document {

@@ -1,12 +1,8 @@
 //! Tests that need no server: YAML goes in, and findings come out of the real engine and rules.
 //!
-//! ```ignore
-//! let mut scene = Scene::new().release("web", WEB).edit("kubectl-set", "Deployment/web", "spec: {replicas: 9}");
-//! scene.finds(&["drift-changed Deployment/web replicas"]);
-//! ```
-//!
 //! A scene stores what it is given, and nothing more. What the server, Helm or Argo CD would do is for the lab to say.
 
+mod diffs;
 mod engine;
 mod feed;
 mod gitops;

@@ -71,7 +71,7 @@ impl Case {
             recordings::assert_snapshot_gives_the_same(&namespace, &self.answer.arguments, &output);
             // The dumps are an administrator's, so they show what a user with few rights could not see.
             if !self.answer.arguments.iter().any(|argument| argument == "--context") {
-                recordings::assert_dumps_raise_no_other_alarm(&namespace, &output);
+                recordings::assert_dumps_agree(&namespace, &output);
             }
         }
         if self.answer.fix_works {

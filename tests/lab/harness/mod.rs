@@ -42,8 +42,13 @@ pub use tools::{Pair, script, tool};
 pub use user::{Request, User};
 
 /// Runs the tests that the command line selects, then stops the clusters that they shared.
-pub fn run(tests: Vec<Trial>) -> ExitCode {
+/// Without a filter, those are the tests of the usual pair of versions and those that name no pair.
+pub fn run(mut tests: Vec<Trial>) -> ExitCode {
     let mut arguments = libtest_mimic::Arguments::from_args();
+    if arguments.filter.is_none() {
+        let other_pairs: Vec<_> = Pair::all()[1..].iter().map(Pair::to_string).collect();
+        tests.retain(|test| !other_pairs.iter().any(|pair| test.name().contains(pair)));
+    }
     // A test spends part of its time waiting for a server, so one more than the cores keeps them busy.
     arguments.test_threads.get_or_insert_with(|| thread::available_parallelism().map_or(1, NonZero::get) + 1);
     let conclusion = libtest_mimic::run(&arguments, tests);

@@ -1,5 +1,7 @@
 //! `--from` on what kubectl printed.
 
+use serde_json::{Value, json};
+
 use super::{SCENE, SCENE_ALARMS, alarms, assert_gap};
 use crate::harness::{Cluster, Kubedrift, Namespace, Output, Pair, Trial};
 use crate::{tests, tests_on_every_pair};
@@ -13,11 +15,13 @@ pub fn tests() -> Vec<Trial> {
     [on_one_pair, tests_on_every_pair![every_form_of_dump_gives_the_findings]].into_iter().flatten().collect()
 }
 
-/// Whatever a dump leaves out, it must raise no alarm that the cluster, which gave `live`, did not.
-pub fn assert_dumps_raise_no_other_alarm(namespace: &Namespace, live: &Output) {
+/// Whatever a dump leaves out, it must raise no alarm that the cluster, which gave `live`, did not. And a dump that
+/// holds a release and its edited object must show the edit.
+pub fn assert_dumps_agree(namespace: &Namespace, live: &Output) {
     namespace.sh("k get all,secrets,configmaps,pdb,roles,rolebindings,sa -o json --show-managed-fields >wide.dump
         k get secrets,configmaps,deployments,services -o yaml >narrow.dump");
     let mut live = live.json();
+    let edits = edits_of_dumped_objects(&live, namespace);
     // These do differ. Only managedFields or a GitOps tool's objects excuse them, and the dumps lack those.
     for finding in live["findings"].as_array_mut().expect("a list of findings") {
         if ["admission webhook", "found the object Synced", "Ignored"]
@@ -31,13 +35,21 @@ pub fn assert_dumps_raise_no_other_alarm(namespace: &Namespace, live: &Output) {
     let real: Vec<_> = alarms(&live).iter().map(|alarm| alarm.replace("field-ignored", "drift-changed")).collect();
     for dump in ["wide.dump", "narrow.dump"] {
         let output = from(namespace, dump).args(["-n", namespace.name()]).run();
-        if !output.contains("holds no Kubernetes object") {
-            assert!(
-                alarms(&output.json()).iter().all(|alarm| real.contains(alarm)),
-                "live: {real:#?}\n\n{dump}: {output}"
-            );
-        }
+        let found = if output.contains("holds no Kubernetes object") { Vec::new() } else { alarms(&output.json()) };
+        assert!(found.iter().all(|alarm| real.contains(alarm)), "live: {real:#?}\n\n{dump}: {output}");
+        let is_complete = dump == "narrow.dump" || edits.iter().all(|edit| found.contains(edit));
+        assert!(is_complete, "live: {edits:#?}\n\n{dump}: {output}");
     }
+}
+
+fn edits_of_dumped_objects(live: &Value, namespace: &Namespace) -> Vec<String> {
+    let findings = live["findings"].as_array().expect("a list of findings").iter().filter(|finding| {
+        let is_here = [&finding["source"], &finding["object"]].iter().all(|it| it["namespace"] == namespace.name());
+        let is_dumped =
+            ["ConfigMap", "Deployment", "Secret", "Service"].iter().any(|it| finding["object"]["kind"] == *it);
+        finding["rule"] == "drift-changed" && finding["source"]["kind"] == "helm" && is_here && is_dumped
+    });
+    alarms(&json!({"findings": findings.collect::<Vec<_>>()}))
 }
 
 fn from(namespace: &Namespace, path: &str) -> Kubedrift {

@@ -4,7 +4,7 @@ mod dumps;
 mod files;
 mod snapshots;
 
-pub use dumps::assert_dumps_raise_no_other_alarm;
+pub use dumps::assert_dumps_agree;
 use serde_json::Value;
 pub use snapshots::assert_snapshot_gives_the_same;
 

@@ -1,20 +1,21 @@
-//! Declared against live. It is made from the findings, so that it never disagrees with them.
+//! A source's manifest, or one of its revisions, against the live objects.
+
+mod object;
 
 use std::collections::BTreeMap;
 
+use self::object::ObjectDrift;
 use super::reach::{self, Candidate, ObjectState};
-use super::{Result, arrived};
-use crate::diff::edits::{self, Edit};
+use super::{Result, arrived, revisions};
 use crate::mask::{Text, line_of};
-use crate::model::some_of;
-use crate::model::{Finding, Lookup, ObjectKey, RevisionStatus, Rule, Value};
+use crate::model::{Finding, Gap, Lookup, ObjectKey, RevisionStatus, Rule};
 use crate::present;
 use crate::present::phrases::{count, tally};
 use crate::present::sections::Writer;
 use crate::query::context::Context;
-use crate::rules::subject;
-use crate::sources::{Attempt, Member, Source};
-use crate::view::{self, Change, Coverage, Document, Section, Side};
+use crate::sources::helm::record::Record;
+use crate::sources::{Attempt, Member, Source, helm};
+use crate::view::{Change, Coverage, Document, Section, Side};
 
 /// The rules that compare a declared object with the live one.
 const COMPARING: &[Rule] = &[
@@ -27,10 +28,11 @@ const COMPARING: &[Rule] = &[
     Rule::ImmutableChange,
 ];
 
-pub fn of_source(context: &Context, source: &Source, all_fields: bool) -> Result<Document> {
+/// What the source declares against live. One of the `sides` is live.
+pub fn of_source(context: &Context, source: &Source, sides: [Side; 2], all_fields: bool) -> Result<Document> {
     let findings = context.findings(source);
     arrived(context)?;
-    let drift = Drift::of(context, source, &findings, all_fields);
+    let drift = Drift::of(context, source, &findings, sides, all_fields);
     let declared = match source.release.as_ref().and_then(|release| release.declared) {
         Some(record) => line_of!("declared (rev {})", record.revision),
         None => "declared".into(),
@@ -66,12 +68,68 @@ pub fn of_source(context: &Context, source: &Source, all_fields: bool) -> Result
         None => Text::default(),
     };
     Ok(Document {
-        sides: Some((declared, "live".into())),
+        sides: Some(side_names(sides, declared)),
         summary: line_of!("{}{}", summary, aside),
         differs: drift.differing > 0,
         sections: drift.sections,
         gaps: source.gaps.iter().map(present::gap).collect(),
     })
+}
+
+/// One revision against live. One of the `sides` is live.
+pub fn of_revision(
+    context: &Context,
+    source: &Source,
+    record: &Record,
+    sides: [Side; 2],
+    all_fields: bool,
+) -> Result<Document> {
+    let declared = source.release.as_ref().and_then(|release| release.declared);
+    if declared.is_some_and(|declared| declared.revision == record.revision) && source.attempts.is_empty() {
+        return of_source(context, source, sides, all_fields);
+    }
+    let members = helm::members(&context.cluster, record);
+    let findings = context.findings(source);
+    arrived(context)?;
+    // While an upgrade is unfinished, findings explain away the very differences that are asked for here.
+    let findings = if source.attempts.is_empty() { &findings[..] } else { &[] };
+
+    let mask = context.mask_with(source, [record], members.iter().filter_map(Member::live));
+    let writer = Writer::new(&source.id, &mask, Some(sides));
+    let (mut sections, mut gaps, mut differing) = (Vec::new(), source.gaps.clone(), 0);
+    for member in &members {
+        if let Lookup::Unavailable(why) = &member.live {
+            if !source.declares(&member.key) {
+                gaps.push(Gap { what: member.key.to_string(), reason: why.reason.clone(), advice: None });
+            }
+            continue;
+        }
+        let own = findings.iter().filter(|it| it.object.as_ref().is_some_and(|(key, _)| *key == member.key));
+        let object = ObjectDrift::of_other_revision(source, member, own.collect());
+        differing += usize::from(object.is_unexplained() || member.live().is_none());
+        sections.push(object.section(writer.of(&member.key, &member.api_version), all_fields));
+    }
+    let later = source.all_members().filter(|it| it.live().is_some() && members.iter().all(|own| own.key != it.key));
+    for member in later.map(|member| (&member.key, member)).collect::<BTreeMap<_, _>>().into_values() {
+        let section =
+            ObjectDrift::of_declared(None, Vec::new()).section(writer.of(&member.key, &member.api_version), all_fields);
+        sections.push(Section { note: Some(line_of!("live, but not in rev {}", record.revision)), ..section });
+        differing += 1;
+    }
+    let summary = line_of!("{}, server defaults hidden", tally(differing, sections.len(), "object"));
+    sections.retain(|section| all_fields || section.change != Change::Same);
+    gaps.extend(helm::unreadable_documents(&source.id, record));
+    Ok(Document {
+        sides: Some(side_names(sides, revisions::name(record))),
+        summary,
+        differs: differing > 0,
+        sections,
+        gaps: gaps.iter().map(present::gap).collect(),
+    })
+}
+
+fn side_names([from, _]: [Side; 2], stored: Text) -> (Text, Text) {
+    if from == Side::Live { ("live".into(), stored) } else { (stored, "live".into()) }
 }
 
 /// Only the sources with an alarm are looked at again, however many there are in all.
@@ -81,7 +139,7 @@ pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
     for view in views.iter().filter(|view| view.alarms().any(|finding| COMPARING.contains(&finding.rule))) {
         let source = context.source(&view.id);
         let findings = context.findings(&source);
-        let drift = Drift::of(context, &source, &findings, all_fields);
+        let drift = Drift::of(context, &source, &findings, [Side::Declared, Side::Live], all_fields);
         (sources, objects) = (sources + usize::from(drift.differing > 0), objects + drift.differing);
         document.sections.extend(drift.sections.into_iter().filter(|section| section.change != Change::Same));
     }
@@ -119,7 +177,7 @@ struct Drift {
 }
 
 impl Drift {
-    fn of(context: &Context, source: &Source, findings: &[Finding], all_fields: bool) -> Drift {
+    fn of(context: &Context, source: &Source, findings: &[Finding], sides: [Side; 2], all_fields: bool) -> Drift {
         let members: BTreeMap<_, _> = source.members.iter().map(|member| (&member.key, member)).collect();
         let mut objects: BTreeMap<_, _> =
             members.iter().map(|(key, it)| (*key, (&it.api_version, Vec::new()))).collect();
@@ -136,16 +194,17 @@ impl Drift {
         objects.retain(|key, (_, own)| all_fields || !own.is_empty() || unfinished.contains_key(key));
 
         let mask = context.mask(source, []);
-        let writer = Writer::new(&source.id, &mask, Some([Side::Declared, Side::Live]));
+        let writer = Writer::new(&source.id, &mask, Some(sides));
         let (mut alarming, mut others, mut undeclared) = (Vec::new(), Vec::new(), 0);
         for (key, (api_version, own)) in objects {
             let member = members.get(key).copied();
-            let mut section = section(writer.of(key, api_version), member, &own, all_fields);
+            let object = ObjectDrift::of_declared(member, own);
+            let mut section = object.section(writer.of(key, api_version), all_fields);
             if let Some((_, place)) = unfinished.get(key) {
                 section.note = Some(place.clone());
                 section.change = if member.is_some() { Change::Changed } else { Change::Added };
             }
-            let is_alarming = own.iter().any(|finding| finding.severity.is_alarm());
+            let is_alarming = object.is_unexplained();
             undeclared += usize::from(is_alarming && member.is_none());
             if is_alarming { &mut alarming } else { &mut others }.push(section);
         }
@@ -170,64 +229,12 @@ fn is_about_declared(finding: &Finding, member: Option<&Member>) -> bool {
     }
 }
 
-fn section(writer: Writer, member: Option<&Member>, findings: &[&Finding], all_fields: bool) -> Section {
-    // The first note of an info finding is its reason.
-    let harmless = findings.iter().filter(|finding| !finding.severity.is_alarm());
-    let mut reasons: Vec<_> = harmless.filter_map(|finding| Some((finding.notes.first()?, &finding.path))).collect();
-    reasons.sort_by_key(|(reason, _)| *reason);
-    let reasons = reasons.chunk_by(|a, b| a.0 == b.0).map(|alike| {
-        let ((heading, reason), _) = alike[0];
-        let fields = alike.iter().filter_map(|(_, path)| Some(subject(writer.object?.0, path.as_ref()?)));
-        let fields = Some(some_of(fields, 3)).filter(|fields| !fields.is_empty());
-        format!("{heading}{}: {reason}", fields.map(|fields| format!(" ({fields})")).unwrap_or_default())
-    });
-    let reasons = reasons.collect::<Vec<_>>().join(" ");
-    let note = |otherwise: &str| {
-        let note = if reasons.is_empty() { otherwise } else { &reasons };
-        (!note.is_empty()).then(|| writer.mask.text(note).on_one_line())
-    };
-    let whole = |rule| findings.iter().find(|finding| finding.rule == rule);
-    let declared = member.and_then(|member| member.declared.as_ref()).map(|declared| &declared.body);
-    if let Some(orphan) = whole(Rule::DriftOrphan) {
-        let actors = orphan.actor.iter().map(view::Actor::from).collect();
-        return Section { note: note("live, but no longer declared"), actors, ..writer.titled(Change::Added) };
-    }
-    match member.map(|member| &member.live) {
-        Some(Lookup::Absent) => {
-            let body = declared.filter(|_| all_fields).unwrap_or(&Value::Null);
-            return Section { note: note("declared, but does not exist"), ..writer.whole(Change::Removed, body) };
-        }
-        Some(Lookup::Unavailable(_)) => return Section { note: note("not compared"), ..writer.titled(Change::Same) },
-        _ => {}
-    }
-    let edits: Vec<_> = findings.iter().filter_map(|finding| edit(finding)).collect();
-    let section = match (declared, member.and_then(Member::live)) {
-        (Some(declared), _) if all_fields => writer.edited(&edits, Some([declared, &edits::applied(declared, &edits)])),
-        (None, Some(live)) if all_fields => {
-            let undone: Vec<_> = edits.iter().cloned().map(Edit::reversed).collect();
-            writer.edited(&edits, Some([&edits::applied(&live.body, &undone), &live.body]))
-        }
-        _ => writer.edited(&edits, None),
-    };
-    let otherwise = match whole(Rule::FieldIgnored) {
-        Some(_) => "the server drops fields that it does not know",
-        None if declared.is_none() && !edits.is_empty() => "the declared values are unknown",
-        None => "",
-    };
-    Section { note: note(otherwise), ..section }
-}
-
-fn edit(finding: &Finding) -> Option<Edit> {
-    let edit = Edit::new(finding.path.clone()?, finding.desired.as_ref(), finding.live.as_ref());
-    Some(Edit { actor: finding.actor.clone(), ..edit })
-}
-
 /// The objects that a failed or pending revision has reached, each with a note that says so.
 fn at_unfinished_revisions<'a, 'c>(source: &'a Source<'c>) -> BTreeMap<&'a ObjectKey, (&'a Member<'c>, Text)> {
-    let Some(declared) = source.release.as_ref().and_then(|it| it.declared).filter(|_| !source.attempts.is_empty())
-    else {
+    let Some(declared) = source.release.as_ref().and_then(|it| it.declared) else { return BTreeMap::new() };
+    if source.attempts.is_empty() {
         return BTreeMap::new();
-    };
+    }
     let attempts =
         source.attempts.iter().map(|attempt| Candidate { number: attempt.revision, members: &attempt.members });
     let declared = Candidate { number: declared.revision, members: &source.members };
