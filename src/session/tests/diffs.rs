@@ -7,7 +7,7 @@ use crate::view::{Answer, Question, Side, Subject};
 /// Whether the sides differ, and each changed field as `path: from -> to`.
 fn diff(scene: &mut Scene, from: Side, to: Side) -> (bool, Vec<String>) {
     let source = Some(SourceId::new(SourceKind::Helm, "shop", "web"));
-    let answer = scene.ask(Question::Diff { source, from, to, subject: Subject::Manifest, all_fields: false });
+    let answer = scene.ask(Question::Diff { source, from, to, subject: Subject::Objects, all_fields: false });
     let Answer::Document(document) = &*answer else { panic!("no document") };
     let fields = document.sections.iter().flat_map(|section| &section.fields).map(|field| {
         let [from, to] = [&field.from, &field.to].map(|side| side.as_ref().map(|it| it.text.to_string()));
