@@ -39,6 +39,12 @@ pub fn field(path: &Path) -> String {
     match &path.0[..] {
         [.., Step::Field(list), step @ Step::Item { .. }] => item(list, step),
         [.., Step::Field(list), step @ Step::Item { .. }, Step::Field(_)] if list == "env" => item(list, step),
+        // Alone, such a word would be read as the object's own.
+        [.., Step::Field(list), step @ Step::Item { .. }, Step::Field(key)]
+            if ["name", "key", "value", "type"].contains(&key.as_str()) =>
+        {
+            format!("{key} of {}", item(list, step))
+        }
         [.., Step::Field(map), Step::Field(key)] => match map.as_str() {
             "labels" if path.0.len() > 3 => format!("pod label {key}"),
             "labels" => format!("label {key}"),
