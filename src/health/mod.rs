@@ -1,12 +1,17 @@
 //! An object's rollout state and the reasons why a pod is not ready, as their status has them.
 
+mod events;
+mod pods;
+mod replicas;
+
+pub use events::last_seen;
+pub use pods::{Trouble, TroubleKind, troubles};
+pub use replicas::{Replicas, controllers_complaint, has_replicas, has_status, is_status_stale, pod_selector};
+
 use crate::model::{Object, Value};
 
-/// A container that waits for one of these reasons is on its way. Any other means that it is stuck.
-const STARTING: &[&str] = &["ContainerCreating", "PodInitializing"];
-
 /// The conditions by which other kinds say that they work, the most telling first.
-const CONDITIONS: &[&str] = &["Ready", "Available", "Established"];
+const CONDITIONS: &[&str] = &["Ready", "Available", "Established", "Healthy", "Programmed", "Accepted"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Health {
@@ -14,6 +19,8 @@ pub enum Health {
     Unknown,
     Ready,
     Progressing,
+    /// It is scaled to 0.
+    Stopped,
     Failing,
 }
 
@@ -23,6 +30,7 @@ impl Health {
             Health::Unknown => "",
             Health::Ready => "ready",
             Health::Progressing => "rolling out",
+            Health::Stopped => "scaled to 0",
             Health::Failing => "failing",
         }
     }
@@ -51,12 +59,10 @@ pub fn rollout(object: &Object) -> Rollout {
         return Rollout::new(Health::Progressing, "being deleted");
     }
     match (&*object.key.group, &*object.key.kind) {
-        ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") | ("batch", "Job")
-            if status.entries().all(|(_, value)| value.is_zero()) =>
-        {
+        _ if (has_replicas(&object.key) || object.key.is("batch", "Job")) && !has_status(object) => {
             Rollout::new(Health::Unknown, "no status yet")
         }
-        ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") => workload(object),
+        _ if has_replicas(&object.key) => workload(object),
         ("batch", "Job") => job(spec, status),
         ("batch", "CronJob") if spec.get("suspend").is_true() => Rollout::new(Health::Unknown, "suspended"),
         ("", "Pod") => pod(object),
@@ -83,41 +89,26 @@ impl Rollout {
 }
 
 fn workload(object: &Object) -> Rollout {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
-    let number = |field| status.get(field).as_int().unwrap_or_default();
-    let [wanted, ready, updated, all] = match &*object.key.kind {
-        "DaemonSet" => {
-            ["desiredNumberScheduled", "numberReady", "updatedNumberScheduled", "desiredNumberScheduled"].map(number)
-        }
-        _ => [
-            spec.get("replicas").as_int().unwrap_or(1),
-            number("readyReplicas"),
-            number("updatedReplicas"),
-            number("replicas"),
-        ],
-    };
-    let strategy = spec.get("updateStrategy");
-    let rolls = object.key.kind != "ReplicaSet" && strategy.get("type").text() != "OnDelete";
-    let to_update =
-        if rolls { wanted - strategy.at("rollingUpdate.partition").as_int().unwrap_or_default() } else { 0 };
-    let is_behind = object.body.at("metadata.generation").as_int().zip(status.get("observedGeneration").as_int());
-
-    let mut state =
-        if wanted == 0 && all == 0 { "scaled to 0".into() } else { format!("{} of {wanted} ready", ready.min(wanted)) };
-    let progress = if is_behind.is_some_and(|(generation, observed)| observed < generation) {
-        Some("change not picked up yet".into())
-    } else if updated < to_update {
-        Some(format!("{updated} updated"))
-    } else {
-        (all > wanted).then(|| format!("{} old still running", all - wanted))
-    };
-    state.extend(
-        progress.iter().chain(&spec.get("paused").is_true().then(|| "paused".into())).flat_map(|part| [", ", part]),
-    );
-    let stuck = Some(condition(status, "ReplicaFailure")).filter(|failure| holds(failure));
-    match stuck.or(Some(condition(status, "Progressing")).filter(|it| it.get("status").text() == "False")) {
-        Some(stuck) => Rollout::new(Health::Failing, state).because(stuck),
-        None if progress.is_none() && ready >= wanted => Rollout::new(Health::Ready, state),
+    let replicas = Replicas::of(object);
+    if replicas.wanted == 0 && replicas.all == 0 {
+        return Rollout::new(Health::Stopped, "scaled to 0");
+    }
+    let mut parts = vec![replicas.to_string()];
+    if is_status_stale(object) {
+        parts.push("change not picked up yet".into());
+    } else if replicas.updated < replicas.to_update {
+        parts.push(format!("{} updated", replicas.updated));
+    } else if replicas.all > replicas.wanted {
+        parts.push(format!("{} old still running", replicas.all - replicas.wanted));
+    }
+    let is_settled = parts.len() == 1 && replicas.ready >= replicas.wanted;
+    if object.body.at("spec.paused").is_true() {
+        parts.push("paused".into());
+    }
+    let state = parts.join(", ");
+    match controllers_complaint(object) {
+        Some(complaint) => Rollout::new(Health::Failing, state).because(complaint),
+        None if is_settled => Rollout::new(Health::Ready, state),
         None => Rollout::new(Health::Progressing, state),
     }
 }
@@ -141,47 +132,29 @@ fn job(spec: &Value, status: &Value) -> Rollout {
 
 fn pod(pod: &Object) -> Rollout {
     let status = pod.body.get("status");
-    let (phase, scheduled) = (status.get("phase").text(), condition(status, "PodScheduled"));
+    let phase = status.get("phase").text();
     if phase == "Succeeded" || holds(condition(status, "Ready")) {
         return Rollout::new(Health::Ready, if phase == "Succeeded" { "complete" } else { "ready" });
     }
-    if scheduled.get("status").text() == "False" {
-        return Rollout::new(Health::Failing, "not scheduled").because(scheduled);
-    }
-    let containers =
-        ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|list| status.get(list).items());
-    let (stuck, waiting): (Vec<_>, Vec<_>) = containers.filter_map(container).partition(|(is_stuck, _)| *is_stuck);
-    let health = if phase == "Failed" || !stuck.is_empty() { Health::Failing } else { Health::Progressing };
-    let reasons = if stuck.is_empty() { waiting } else { stuck }.into_iter().map(|(_, reason)| reason);
-    let state = if phase == "Running" { "not ready".into() } else { phase.to_lowercase() };
-    Rollout { health, state, reasons: explanation(status).into_iter().chain(reasons).collect() }
+    let troubles = troubles(pod);
+    let is_stuck = troubles.iter().any(|trouble| trouble.kind != TroubleKind::Starting);
+    let shown = troubles.iter().filter(|trouble| !is_stuck || trouble.kind != TroubleKind::Starting);
+    let state = match troubles.first().map(|trouble| trouble.kind) {
+        Some(TroubleKind::Unschedulable) => "not scheduled".into(),
+        _ if phase == "Running" => "not ready".into(),
+        _ => phase.to_lowercase(),
+    };
+    let health = if is_stuck { Health::Failing } else { Health::Progressing };
+    Rollout { health, state, reasons: shown.map(ToString::to_string).collect() }
 }
 
-/// Whether the container is stuck, and why it is not ready.
-fn container(status: &Value) -> Option<(bool, String)> {
-    let ending = |ended: &Value| {
-        let code = ended.get("exitCode").as_int().filter(|code| *code != 0)?;
-        Some(format!("{}, exit code {code}", ended.get("reason").non_empty().unwrap_or("Error")))
-    };
-    let (waiting, ended) = (status.at("state.waiting"), status.at("state.terminated"));
-    let (is_stuck, reason) = match waiting.get("reason").text() {
-        _ if status.get("ready").is_true() => return None,
-        // Its message names the pod and the delay, and not the cause.
-        "CrashLoopBackOff" => {
-            let last = ending(status.at("lastState.terminated")).map(|ending| format!(" after {ending}"));
-            (true, format!("CrashLoopBackOff{}", last.unwrap_or_default()))
-        }
-        "" if !ended.is_null() => (true, ending(ended)?),
-        "" => (false, "running, but not ready".into()),
-        reason => (!STARTING.contains(&reason), explanation(waiting)?),
-    };
-    Some((is_stuck, format!("container {}: {reason}", status.get("name").text())))
+/// The condition by which a custom resource says whether it works.
+pub fn readiness(status: &Value) -> Option<&Value> {
+    CONDITIONS.iter().map(|name| condition(status, name)).find(|found| !found.is_null())
 }
 
 fn by_condition(status: &Value) -> Rollout {
-    let found =
-        CONDITIONS.iter().map(|name| (name.to_lowercase(), condition(status, name))).find(|(_, it)| !it.is_null());
-    match found {
+    match readiness(status).map(|found| (found.get("type").text().to_lowercase(), found)) {
         None => Rollout::new(Health::Unknown, ""),
         Some((name, found)) => match found.get("status").text() {
             "True" => Rollout::new(Health::Ready, name),
@@ -195,11 +168,12 @@ fn condition<'a>(status: &'a Value, name: &str) -> &'a Value {
     status.get("conditions").items().iter().find(|it| it.get("type").text() == name).unwrap_or(&Value::Null)
 }
 
-fn holds(condition: &Value) -> bool {
+pub fn holds(condition: &Value) -> bool {
     condition.get("status").text() == "True"
 }
 
-fn explanation(holder: &Value) -> Option<String> {
+/// The reason and the message of a condition, an event or a state.
+pub fn explanation(holder: &Value) -> Option<String> {
     let parts: Vec<_> = ["reason", "message"].into_iter().filter_map(|field| holder.get(field).non_empty()).collect();
     (!parts.is_empty()).then(|| parts.join(": "))
 }

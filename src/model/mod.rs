@@ -28,7 +28,7 @@ pub use glob::glob;
 pub use kinds::{WORKLOADS, is_built_in_group};
 pub use lookup::{Cause, Gap, Lookup, Unavailable};
 pub use memo::Memo;
-pub use object::{LAST_APPLIED, Manager, Object, ObjectKey, split_api_version};
+pub use object::{LAST_APPLIED, Manager, Object, ObjectKey, RESTARTED_AT, split_api_version};
 pub use path::{Path, Step};
 pub use rule::Rule;
 pub use schema::{NodeId, Schema, SchemaNode, Schemas, Shape};

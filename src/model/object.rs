@@ -11,6 +11,9 @@ use super::{Resource, Str, Value};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// The annotation that `kubectl rollout restart` puts in a pod template.
+pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+
 #[derive(Clone, Debug)]
 pub struct Object {
     pub key: ObjectKey,
@@ -76,7 +79,10 @@ impl Object {
         if let Some(metadata) = self.body.get_mut("metadata").and_then(Value::as_map_mut) {
             metadata.retain(|key, _| KEPT.contains(&key));
         }
-        self.managers.iter_mut().for_each(|manager| manager.fields = None);
+        // The fields of a Secret or a ConfigMap name its keys, which spares a request for each that a pod refers to.
+        if !self.key.is_config() || self.label("owner") == Some("helm") {
+            self.managers.iter_mut().for_each(|manager| manager.fields = None);
+        }
         self
     }
 
@@ -134,6 +140,11 @@ impl ObjectKey {
 
     pub fn is_secret(&self) -> bool {
         self.is("", "Secret")
+    }
+
+    /// Whether it is of one of the two kinds that pods read their settings from.
+    pub fn is_config(&self) -> bool {
+        self.is_secret() || self.is("", "ConfigMap")
     }
 }
 

@@ -27,6 +27,10 @@ rules! {
     DriftMissing = "drift-missing",
     DriftOrphan = "drift-orphan",
     OutOfSync = "out-of-sync",
+    WorkloadFailing = "workload-failing",
+    ReferenceMissing = "reference-missing",
+    NotRolledOut = "not-rolled-out",
+    ObjectTerminating = "object-terminating",
     FieldIgnored = "field-ignored",
     ChartVersionMutated = "chart-version-mutated",
     ChartContentChanged = "chart-content-changed",
@@ -57,6 +61,7 @@ impl Rule {
             | Rule::DriftAdded
             | Rule::DriftOrphan
             | Rule::OutOfSync
+            | Rule::NotRolledOut
             | Rule::FieldIgnored
             | Rule::ChartContentChanged => Severity::Warning,
             _ => Severity::Error,

@@ -3,11 +3,10 @@
 use super::lines;
 use crate::diff::edits::Edit;
 use crate::mask::{HIDDEN, Mask, Text, line_of};
-use crate::model::{ObjectKey, Path, Step, Value};
+use crate::model::{ObjectKey, Path, RESTARTED_AT, Step, Value};
 use crate::rules;
 use crate::view::LineKind;
 
-pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 pub const RESTARTED: &str = "restarted";
 
 /// A longer value is left to the diff.

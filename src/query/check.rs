@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Context;
-use crate::model::{Finding, SourceId};
+use crate::model::{Finding, ObjectKey, Rule, SourceId};
 use crate::state::Purpose;
 use crate::{present, view};
 
@@ -23,7 +23,8 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
     if options.purpose == Purpose::Browse {
         return (present::name_only(id), None);
     }
-    let source = context.source(id);
+    let mut source = context.source(id);
+    source.failing_before = failing_before(context, id);
     if options.purpose == Purpose::Snapshot {
         super::preload(context, &source);
     }
@@ -36,4 +37,10 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
     };
     let mask = context.mask(&source, []);
     (present::source(&source, shown, &mask), findings)
+}
+
+fn failing_before(context: &Context, id: &SourceId) -> Vec<ObjectKey> {
+    let findings = context.results.get(id).into_iter().flat_map(|checked| &checked.view.findings);
+    let failing = findings.filter(|finding| finding.rule == Rule::WorkloadFailing);
+    failing.filter_map(|finding| Some(finding.object.as_ref()?.key.clone())).collect()
 }

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use super::{Result, arrived, checked};
 use crate::health::{self, Rollout};
 use crate::mask::Mask;
-use crate::model::{Finding, Lookup, Object, ObjectKey, Selector, SourceId, WORKLOADS};
+use crate::model::{Finding, Lookup, Object, ObjectKey, SourceId, WORKLOADS};
 use crate::query::context::Context;
-use crate::sources::{Member, Source};
+use crate::sources::{Cluster, Member, Source};
 use crate::view::{Health, ObjectName, ObjectRow};
 
 pub fn answer(context: &Context, id: &SourceId) -> Result<Vec<ObjectRow>> {
@@ -39,16 +39,9 @@ pub fn unready_pods<'c>(context: &'c Context, member: &Member) -> Lookup<Vec<&'c
     let Some(live) = member.live().filter(|live| is_workload && health::rollout(live).health != Health::Ready) else {
         return Lookup::Absent;
     };
-    let spec = live.body.at("spec.selector");
-    let selector = Selector::from_spec(spec);
-    if selector.is_empty() {
-        return Lookup::Absent;
-    }
-    let labels: Vec<_> = spec.get("matchLabels").entries().map(|(key, value)| format!("{key}={value}")).collect();
-    context.cluster.pods(&live.key.namespace, &labels.join(",")).map(|mut pods| {
-        pods.retain(|pod| selector.matches(pod.labels()) && pod.body.at("metadata.deletionTimestamp").is_null());
-        pods
-    })
+    let Some(selector) = health::pod_selector(live) else { return Lookup::Absent };
+    let pods = context.cluster.pods(&live.key.namespace, &selector);
+    pods.map(|pods| pods.into_iter().filter(|pod| !pod.is_being_deleted()).collect())
 }
 
 /// Pods that fail alike share a line.

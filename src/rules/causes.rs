@@ -23,6 +23,7 @@ const CAUSES: &[(Rule, &[Rule])] = &[
             Rule::LastAppliedStale,
             Rule::DriftChanged,
             Rule::DriftAdded,
+            Rule::WorkloadFailing,
         ],
     ),
     (Rule::DriftMissing, &[Rule::ReleaseFailed]),
@@ -34,6 +35,7 @@ const CAUSES: &[(Rule, &[Rule])] = &[
 
 /// Only alarms are causes: info is hidden by default, and would hide what is folded under it.
 pub(super) fn link(source: &Source, findings: &mut [Finding]) {
+    keep_own_links(findings);
     for (consequence, rules) in CAUSES {
         let is_candidate =
             |position: &usize| findings[*position].severity.is_alarm() && rules.contains(&findings[*position].rule);
@@ -41,7 +43,10 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
         candidates.sort_by_key(|&position| rules.iter().position(|rule| *rule == findings[position].rule));
         for position in 0..findings.len() {
             if findings[position].rule == *consequence {
-                let explains = |cause: &usize| explains(source, &findings[*cause], &findings[position]);
+                let explains = |cause: &usize| {
+                    explains(source, &findings[*cause], &findings[position])
+                        && !follows_from(findings, *cause, position)
+                };
                 findings[position].caused_by = candidates.iter().copied().find(explains);
             }
         }
@@ -49,13 +54,27 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
     // The cause has the fix. A rollback helps too, unless a controller would undo it.
     for position in 0..findings.len() {
         let finding = &findings[position];
-        let has_own_fix =
-            finding.rule == Rule::LabelsDropped || finding.rule == Rule::ReleaseFailed && source.controller.is_none();
+        let has_own_fix = matches!(finding.rule, Rule::LabelsDropped | Rule::WorkloadFailing)
+            || finding.rule == Rule::ReleaseFailed && source.controller.is_none();
         let cause = finding.caused_by.filter(|_| !has_own_fix);
         if let Some(fix) = cause.map(|cause| findings[cause].fix.clone()) {
             findings[position].fix = fix;
         }
     }
+}
+
+/// The rules about what runs name their own causes, of which an ignore rule may since have made info.
+fn keep_own_links(findings: &mut [Finding]) {
+    for position in 0..findings.len() {
+        if findings[position].caused_by.is_some_and(|cause| !findings[cause].severity.is_alarm()) {
+            findings[position].caused_by = None;
+        }
+    }
+}
+
+/// A link the other way would close a circle, and no finding in it would be shown.
+fn follows_from(findings: &[Finding], consequence: usize, cause: usize) -> bool {
+    std::iter::successors(Some(consequence), |position| findings[*position].caused_by).any(|other| other == cause)
 }
 
 fn explains(source: &Source, cause: &Finding, consequence: &Finding) -> bool {
@@ -67,6 +86,7 @@ fn explains(source: &Source, cause: &Finding, consequence: &Finding) -> bool {
             let pair = consequence.desired.as_ref().zip(cause.mutation.as_ref());
             pair.is_some_and(|(label, mutation)| holds_raw(label.text(), &mutation.from))
         }
+        (Rule::ReleaseFailed, Rule::WorkloadFailing) => is_same_object && cause.object.is_some(),
         (Rule::ReleaseFailed, _) => is_named_in_error(cause, consequence),
         (Rule::DriftMissing, _) => !source.is_deployed || source.release.is_none(),
         (Rule::SelectorUnmatched, Rule::ReleaseFailed) => !source.attempts.is_empty(),

@@ -2,9 +2,10 @@
 //!
 //! Marks can be copied, so the fix deletes an object only where the source is proven to have declared it once.
 
+use super::shared::references;
 use super::shared::wording::declarer;
 use super::{Check, Findings, ownership_conflict};
-use crate::model::{Fix, Lookup, NextApply, Object, RevisionStatus, Rule, SourceStatus, Value};
+use crate::model::{Fix, Lookup, NextApply, Object, RevisionStatus, Rule, SourceStatus};
 use crate::sources::profile;
 use crate::sources::{argocd, claims};
 
@@ -76,21 +77,13 @@ fn reason_not_to_delete(check: &Check, object: &Object, last_declared: Option<u3
         return Some("Argo CD is told to ask before it prunes it");
     }
     if is_in_use(check, object) {
-        return Some("a workload still refers to it");
+        return Some("a workload or an Ingress still refers to it");
     }
     None
 }
 
-/// Whether a live pod template of the source names the ConfigMap or ServiceAccount.
 fn is_in_use(check: &Check, object: &Object) -> bool {
-    let quoted = Value::from(&*object.key.name).to_json();
-    let fields: &[&str] = match &*object.key.kind {
-        "ConfigMap" => &["name"],
-        "ServiceAccount" => &["serviceAccountName"],
-        _ => return false,
-    };
-    let mut pods = check.declared.iter().filter_map(|it| it.live.key.pod_template(&it.live.body));
-    pods.any(|(_, pod)| fields.iter().any(|field| pod.to_json().contains(&format!("\"{field}\":{quoted}"))))
+    check.existing().flat_map(|user| references::of(user.live)).any(|reference| reference.target == object.key)
 }
 
 fn keep_command(check: &Check, object: &Object) -> String {

@@ -54,6 +54,15 @@ impl Findings {
             .is_some_and(|places| places.iter().any(|(by, place)| rules.contains(by) && place.leads_to(path)))
     }
 
+    /// What the earlier rules have found.
+    pub fn so_far(&self) -> &[Finding] {
+        &self.found
+    }
+
+    pub fn first_of(&mut self, rule: Rule) -> Option<&mut Finding> {
+        self.found.iter_mut().find(|finding| finding.rule == rule)
+    }
+
     pub fn into_vec(self) -> Vec<Finding> {
         self.found
     }

@@ -13,14 +13,18 @@ mod label_invalid;
 mod label_not_string;
 mod labels_dropped;
 mod last_applied_stale;
+mod not_rolled_out;
+mod object_terminating;
 mod out_of_sync;
 mod ownership_conflict;
 mod placeholder_unresolved;
+mod reference_missing;
 mod release_failed;
 mod release_stuck;
 mod release_unreadable;
 mod selector_mismatch;
 mod selector_unmatched;
+mod workload_failing;
 
 mod causes;
 mod findings;
@@ -59,6 +63,10 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     field_ignored::check,
     drift_orphan::check,
     chart_content_changed::check,
+    object_terminating::check,
+    reference_missing::check,
+    workload_failing::check,
+    not_rolled_out::check,
 ];
 
 /// Everything that is wrong with the source, or that only looks so.
@@ -104,6 +112,12 @@ impl<'a> Check<'a> {
     /// The live objects that the next apply will change.
     fn wanted(&self) -> &[Compared<'a>] {
         self.attempts.last().unwrap_or(&self.declared)
+    }
+
+    /// Each live object once, whichever revision declares it.
+    fn existing(&self) -> impl Iterator<Item = &Compared<'a>> {
+        let later = self.attempts.last().into_iter().flatten();
+        self.declared.iter().chain(later.filter(|object| !self.source.members.contains(&object.member.key)))
     }
 
     /// Every manifest that has been applied or is about to be, the newest first.

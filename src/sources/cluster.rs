@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::helm::record::{Depth, Record, Storage};
 use crate::model::{
-    Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, SourceId, SourceKind, Str, Unavailable,
+    Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, Selector, SourceId, SourceKind, Str, Unavailable,
 };
 
 /// A look-up that is pending gets fetched, and whoever read it is run again when it arrives or changes.
@@ -38,6 +38,15 @@ pub trait Cluster {
 
     /// The same, with no more than their metadata.
     fn list_metadata(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>>;
+
+    /// One object's metadata, from the list of its kind where that has it. Absent only where the server confirms it.
+    fn metadata(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object>;
+
+    /// The pods that a selector matches.
+    fn pods(&self, namespace: &str, selector: &Selector) -> Lookup<Vec<&Object>>;
+
+    /// The namespace's Events of the type Warning.
+    fn warnings(&self, namespace: &str) -> Lookup<Vec<&Object>>;
 
     /// The metadata of the Secrets and ConfigMaps that hold a release's records.
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>>;

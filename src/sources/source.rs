@@ -43,6 +43,8 @@ pub struct Source<'c> {
     pub gaps: Vec<Gap>,
     /// What limits the check, though no right would lift that limit.
     pub notes: Vec<String>,
+    /// The workloads that the last check of a running session found failing.
+    pub failing_before: Vec<ObjectKey>,
 }
 
 pub struct Attempt<'c> {
@@ -103,6 +105,7 @@ impl<'c> Source<'c> {
             unchecked: None,
             gaps: Vec::new(),
             notes: Vec::new(),
+            failing_before: Vec::new(),
         }
     }
 

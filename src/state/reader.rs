@@ -14,8 +14,8 @@ use super::topic::Topic;
 use super::trace::Trace;
 use crate::feed::{Address, Detail, Need, Query, RecordQuery};
 use crate::model::{
-    Cause, Discovery, Gap, Lookup, Object, ObjectKey, Resource, RevisionStatus, Schemas, SourceId, SourceKind, Str,
-    Unavailable, is_built_in_group, split_api_version,
+    Cause, Discovery, Gap, Lookup, Object, ObjectKey, Resource, RevisionStatus, Schemas, Selector, SourceId,
+    SourceKind, Str, Unavailable, is_built_in_group, split_api_version,
 };
 use crate::sources::helm::Revision;
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
@@ -136,11 +136,6 @@ impl<'s> Reader<'s> {
     /// The namespace's Events. A live feed brings only the warnings.
     pub fn events(&self, namespace: &str) -> Lookup<Vec<&Object>> {
         self.core_objects("Event", namespace, "", self.scope.is_everything())
-    }
-
-    /// At least the pods with these labels. A snapshot takes one list for all of a namespace's workloads.
-    pub fn pods(&self, namespace: &str, labels: &str) -> Lookup<Vec<&Object>> {
-        self.core_objects("Pod", namespace, if self.purpose == Purpose::Snapshot { "" } else { labels }, false)
     }
 
     fn core_objects(&self, kind: &str, namespace: &str, selector: &str, widen: bool) -> Lookup<Vec<&Object>> {
@@ -366,6 +361,36 @@ impl Cluster for Reader<'_> {
             || Subject::Kind(kind.into()),
             Lookup::unavailable(Cause::NotRecorded, "a dump may hold only some"),
         )
+    }
+
+    fn metadata(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object> {
+        let listed = self.resource(group, kind).and_then(|resource| {
+            if !self.scope.indexes_whole(namespace) {
+                return Lookup::Absent;
+            }
+            let (query, list) = self.listing(metadata_list(resource, namespace, ""), self.scope.is_everything());
+            self.read(&Topic::Entry(&query, namespace, name));
+            list.and_then(|list| list.get(&(namespace.into(), name.into())).map(Arc::as_ref).into())
+        });
+        match listed {
+            Lookup::Present(_) | Lookup::Pending => listed,
+            Lookup::Absent | Lookup::Unavailable(_) => self.get(group, kind, namespace, name),
+        }
+    }
+
+    fn pods(&self, namespace: &str, selector: &Selector) -> Lookup<Vec<&Object>> {
+        let labels: Vec<_> = selector.wanted().map(|(key, value)| format!("{key}={value}")).collect();
+        // A snapshot takes one list for all of a namespace's workloads.
+        let labels = if self.purpose == Purpose::Snapshot { String::new() } else { labels.join(",") };
+        let pods = self.core_objects("Pod", namespace, &labels, false);
+        let pods = pods.map(|pods| pods.into_iter().filter(|pod| selector.matches(pod.labels())).collect());
+        self.recorded(|| Subject::Kind("Pod".into()), pods)
+    }
+
+    fn warnings(&self, namespace: &str) -> Lookup<Vec<&Object>> {
+        let is_warning = |event: &&Object| event.body.get("type").text() == "Warning";
+        let warnings = self.events(namespace).map(|events| events.into_iter().filter(is_warning).collect());
+        self.recorded(|| Subject::Kind("Event".into()), warnings)
     }
 
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>> {

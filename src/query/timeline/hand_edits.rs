@@ -7,7 +7,7 @@ use super::{MOST_DETAILS, Objects, Subject};
 use crate::diff::edits::Edit;
 use crate::diff::{self, Kind, Ownership};
 use crate::mask::{Text, line_of};
-use crate::model::{Actor, Declared, Manager, Object, Path, RevisionStatus};
+use crate::model::{Actor, Declared, Manager, Object, Path, RESTARTED_AT, RevisionStatus};
 use crate::present::phrases;
 use crate::query::context::Context;
 use crate::query::revisions;
@@ -100,7 +100,7 @@ fn entry(
         return None;
     }
     let mask = &subject.mask;
-    let restart = Path::of("spec.template.metadata.annotations").field(phrases::RESTARTED_AT);
+    let restart = Path::of("spec.template.metadata.annotations").field(RESTARTED_AT);
     let what = match &member.declared {
         _ if edits.is_empty() && restart.find(&live.body).is_some() && ownership.owners(&restart).any(is_it) => {
             line_of!("{} {}", key, phrases::RESTARTED)

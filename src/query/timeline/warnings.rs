@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::Objects;
+use crate::health::last_seen;
 use crate::mask::{self, Text, line_of};
 use crate::model::{Lookup, Object, ObjectKey, Value, split_api_version};
 use crate::query::context::Context;
@@ -108,11 +109,6 @@ fn makers(key: &ObjectKey) -> Vec<ObjectKey> {
         _ => &[],
     };
     kinds.iter().map(|(group, kind)| ObjectKey::new(group, kind, &key.namespace, name)).collect()
-}
-
-fn last_seen(event: &Object) -> Option<Timestamp> {
-    let fields = ["series.lastObservedTime", "lastTimestamp", "eventTime", "firstTimestamp"];
-    fields.into_iter().find_map(|field| event.body.at(field).time()).or(event.created())
 }
 
 #[cfg(test)]

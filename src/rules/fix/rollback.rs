@@ -5,6 +5,7 @@ use crate::model::{Fix, Manager, Value, some_of};
 use crate::rules::shared::next_apply;
 use crate::rules::shared::wording::field;
 use crate::rules::{Check, Compared};
+use crate::sources::helm::record::Record;
 use crate::sources::managers;
 
 pub enum Rollback {
@@ -17,16 +18,17 @@ pub enum Rollback {
 
 impl Check<'_> {
     pub(in crate::rules) fn rollback(&self) -> Rollback {
+        let declared = self.source.release.as_ref().and_then(|release| release.declared);
+        declared.map_or(Rollback::Useless, |declared| self.rollback_to(declared))
+    }
+
+    pub(in crate::rules) fn rollback_to(&self, declared: &Record) -> Rollback {
         let source = self.source;
-        let Some(declared) = source.release.as_ref().and_then(|release| release.declared) else {
-            return Rollback::Useless;
-        };
         if source.controller.is_some() && !source.is_suspended() {
             return Rollback::Useless;
         }
         let revision = declared.revision.to_string();
-        let later = source.attempts.last().map_or(&[][..], |attempt| &attempt.members);
-        let dropped = later.iter().filter(|member| !source.members.contains(&member.key));
+        let dropped = source.wanted().iter().filter(|member| declared.manifest_of(&member.key).is_none());
         let dropped: Vec<_> = dropped
             .filter(|member| member.live().is_some_and(|it| it.annotation("helm.sh/resource-policy") != Some("keep")))
             .map(|member| &member.key)

@@ -6,5 +6,6 @@ pub mod flux_chart;
 pub mod labels;
 pub mod next_apply;
 pub mod pod_labels;
+pub mod references;
 pub mod refusals;
 pub mod wording;

@@ -17,7 +17,7 @@ const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// An entry of `status.resources`.
 pub struct Resource<'a> {
     pub key: ObjectKey,
-    api_version: Str,
+    pub api_version: Str,
     /// `Synced`, `OutOfSync` or `Unknown`. Empty for an object that Argo CD lists and leaves alone.
     verdict: &'a str,
     requires_pruning: bool,

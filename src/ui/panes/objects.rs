@@ -142,7 +142,7 @@ fn style(health: Health) -> Style {
     match health {
         Health::Unknown => theme::PLAIN,
         Health::Ready => theme::GOOD,
-        Health::Progressing => theme::DOUBTFUL,
+        Health::Progressing | Health::Stopped => theme::DOUBTFUL,
         Health::Failing => theme::BAD,
     }
 }

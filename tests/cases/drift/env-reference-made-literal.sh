@@ -1,6 +1,7 @@
 # A variable that came from a ConfigMap is set by hand. It is one change, and an upgrade fails on it.
 # expect: drift-changed Deployment/web env[REGION] kubectl-set fails
 # fix: works
+k create configmap site --from-literal region=north
 cat >template <<'YAML'
 apiVersion: apps/v1
 kind: Deployment

@@ -3,6 +3,7 @@
 # expect: drift-changed StatefulSet/web env[REGION] keeps 'refuses its new pods'
 # expect: drift-changed StatefulSet/web 8080 reverts 'refuses its new pods'
 # fix: works
+k create configmap site --from-literal region=north
 cat >template <<'YAML'
 apiVersion: apps/v1
 kind: StatefulSet

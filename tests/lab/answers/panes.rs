@@ -5,7 +5,7 @@ use crate::harness::{Cluster, Terminal, Trial, key};
 
 pub fn tests() -> Vec<Trial> {
     crate::tests![
-        objects_say_why_a_pod_is_not_ready_and_check_does_not_mind,
+        objects_say_why_a_pod_is_not_ready,
         blame_has_the_hand_edit_on_top_and_doubts_pruned_history,
         blame_of_a_line_in_a_text_is_that_lines_own,
         secret_is_revealed_only_when_asked_and_never_from_a_snapshot,
@@ -23,25 +23,15 @@ fn has_line(screen: &str, parts: &[&str]) -> bool {
     screen.lines().any(|line| parts.iter().all(|part| line.contains(part)))
 }
 
-fn objects_say_why_a_pod_is_not_ready_and_check_does_not_mind() {
+fn objects_say_why_a_pod_is_not_ready() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("health");
     scene(&namespace, &format!("web {PULL_FAILS}"));
-    run(&namespace, "check web", 0);
+    run(&namespace, "check web", 1).says("workload-failing").says("no such tag");
 
-    let user = cluster.user().with_role_in("cluster-admin", namespace.name());
-    let fetches = || {
-        user.requests()
-            .iter()
-            .filter(|it| it.uri.contains("/pods?") && it.uri.contains("app"))
-            .filter(|it| it.uri.contains("web"))
-            .count()
-    };
-    let mut terminal = user.kubedrift(["-n", namespace.name()]).terminal(160, 45);
-    terminal.wait_for("4 of 4");
-    assert_eq!(fetches(), 0);
+    let mut terminal = kubedrift(&namespace, "").terminal(160, 45);
+    terminal.wait_for("down: ImagePullBackOff");
     terminal.send("o").wait_for("0 of 1 ready").wait_for("ImagePullBackOff: no such tag");
-    assert!(fetches() > 0);
     namespace.sh("set_status deploy/web controller <<<'status: {readyReplicas: 1}'");
     terminal.wait_for("1 of 1 ready").wait_until_gone("ImagePullBackOff");
 }

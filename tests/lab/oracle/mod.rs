@@ -114,7 +114,7 @@ impl<'c> Experiment<'c> {
         let mut trial =
             Experiment::install(cluster, name, &mut rng, "release all <manifest 2>&1 | grep -v Warning: >&2");
         let donors = trial.donors();
-        for (name, found) in trial.findings(|finding| finding["rule"] != "selector-unmatched") {
+        for (name, found) in trial.findings(is_about_drift) {
             trial.fault(&name, &format!("found {}", describe(&found)));
             trial.objects.remove(&name);
         }
@@ -220,9 +220,8 @@ impl<'c> Experiment<'c> {
         self.namespace.try_sh("release all <manifest").stderr
     }
 
-    /// A selector that an edit left without pods is a true alarm, and no drift.
     fn alarms(&self) -> BTreeMap<String, Vec<Value>> {
-        self.findings(|finding| finding["severity"] != "info" && finding["rule"] != "selector-unmatched")
+        self.findings(|finding| finding["severity"] != "info" && is_about_drift(finding))
     }
 
     /// By the object's name.
@@ -299,6 +298,11 @@ fn settings(mut object: Value) -> Value {
     remove(&mut object["metadata"], "generation");
     remove(&mut object["metadata"]["annotations"], "deprecated.daemonset.template.generation");
     object
+}
+
+/// Random objects select no pods and name what does not exist. Those are true alarms, and no drift.
+fn is_about_drift(finding: &Value) -> bool {
+    !["selector-unmatched", "reference-missing"].iter().any(|rule| finding["rule"] == *rule)
 }
 
 fn describe(alarms: &[Value]) -> String {

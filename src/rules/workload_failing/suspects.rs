@@ -1,0 +1,216 @@
+//! Finds what changed just before an outage: something that the pods need went missing, an edit, a revision or a sync.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::outage::Outage;
+use crate::diff::edits::{self, Edit};
+use crate::diff::quantity::Quantity;
+use crate::health::TroubleKind;
+use crate::model::{Finding, Object, ObjectKey, Path, Rule, Value, some_of};
+use crate::rules::Check;
+use crate::rules::shared::references::{self, Usage};
+use crate::rules::shared::wording::{field, subject};
+use crate::sources::helm::Release;
+use crate::sources::helm::record::{Depth, Record};
+
+/// An outage that begins later than this after a change is not put down to it.
+const LONGEST_FUSE: SignedDuration = SignedDuration::from_hours(1);
+
+/// A revision is dated by the clock of whoever ran helm, and an outage by the cluster's.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
+
+/// Each revision that is looked at is a request.
+const MOST_REVISIONS: usize = 5;
+
+/// For a word in a pod's trouble, the fields that are likeliest to be at fault.
+const LIKELY_FIELDS: &[(&str, &[&str])] = &[
+    ("OOMKilled", &["memory"]),
+    ("Image", &["image", "imagePullSecrets"]),
+    ("Unschedulable", &["requests", "limits", "nodeSelector", "affinity", "tolerations"]),
+    ("quota", &["resources", "replicas"]),
+    ("Unhealthy", &["readinessProbe", "livenessProbe", "startupProbe"]),
+];
+
+pub enum Suspect<'a> {
+    /// An earlier finding, by its position.
+    Finding(usize),
+    Revision(Revision<'a>),
+    /// A sync or an apply, of which the manifest before is not kept.
+    Apply,
+    /// The first revision.
+    Install,
+    /// No change agrees with it in time.
+    Nothing,
+}
+
+pub struct Revision<'a> {
+    pub record: &'a Record,
+    pub before: &'a Record,
+    /// What it changed in the workload and its config, the likeliest cause first.
+    pub edits: Vec<(ObjectKey, Edit)>,
+}
+
+pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[Finding]) -> Suspect<'a> {
+    let references = references::of(object).into_iter().filter(|reference| reference.usage != Usage::UnmountedVolume);
+    let mut used: Vec<_> = references.map(|reference| reference.target).collect();
+    used.sort();
+    used.dedup();
+    let alarms = || earlier.iter().enumerate().filter(|(_, finding)| finding.severity.is_alarm());
+    let is_of_used = |finding: &Finding| finding.key().is_some_and(|key| used.contains(key));
+    let is_missing = |finding: &Finding| match finding.rule {
+        Rule::ReferenceMissing => finding.key() == Some(&object.key),
+        Rule::DriftMissing | Rule::ObjectTerminating => is_of_used(finding),
+        Rule::DriftChanged => is_of_used(finding) && finding.live.is_none(),
+        _ => false,
+    };
+    // A container that crashes has been given all that it refers to.
+    let has_started = outage.troubles.first().is_some_and(|it| it.kind == TroubleKind::Crashing);
+    if let Some((position, _)) = alarms().find(|(_, finding)| !has_started && is_missing(finding)) {
+        return Suspect::Finding(position);
+    }
+
+    let agrees = |time: Option<Timestamp>| time.is_some_and(|time| agrees(check, outage, time));
+    let is_edit = |finding: &Finding| {
+        let is_own =
+            finding.key() == Some(&object.key) && finding.path.as_ref().is_some_and(|it| reaches_pods(it, outage));
+        let is_of_config = is_of_used(finding) && finding.path.as_ref().is_some_and(|path| !path.is_under("metadata"));
+        finding.rule.is_drift() && (is_own || is_of_config) && agrees(finding.time)
+    };
+    let edits = alarms().filter(|(_, finding)| is_edit(finding));
+    let edit = edits.max_by_key(|(_, it)| (it.path.as_ref().is_some_and(|path| is_likely(path, outage)), it.time));
+    let revision = check.source.release.as_ref().and_then(|release| revision(check, release, object, &used, outage));
+    match (edit, revision) {
+        (Some((_, edit)), Some(Suspect::Revision(revision))) if is_likelier(&revision, edit, outage) => {
+            Suspect::Revision(revision)
+        }
+        (Some((position, _)), _) => Suspect::Finding(position),
+        (None, Some(revision)) => revision,
+        (None, None) if check.source.release.is_none() && agrees(last_apply(check, object)) => Suspect::Apply,
+        (None, None) => Suspect::Nothing,
+    }
+}
+
+pub fn last_apply(check: &Check, object: &Object) -> Option<Timestamp> {
+    let appliers = object.managers.iter().filter(|manager| check.source.is_applier(manager));
+    appliers.filter_map(|manager| manager.time).max().or(check.source.applied)
+}
+
+fn is_likelier(revision: &Revision, edit: &Finding, outage: &Outage) -> bool {
+    let is_revision_likely = revision.edits.first().is_some_and(|(_, it)| is_likely(&it.path, outage));
+    let is_edit_likely = edit.path.as_ref().is_some_and(|path| is_likely(path, outage));
+    let made = revision.record.deployed.map(Timestamp::as_second);
+    (is_revision_likely, made) > (is_edit_likely, edit.time.map(Timestamp::as_second))
+}
+
+fn agrees(check: &Check, outage: &Outage, changed: Timestamp) -> bool {
+    let Some(since) = outage.since else { return !check.cluster.is_older(changed, LONGEST_FUSE) };
+    let delay = since.duration_since(changed);
+    delay >= -CLOCK_SKEW && (delay <= LONGEST_FUSE || outage.is_unfinished_rollout)
+}
+
+/// The newest revision that changed the workload or its config, if the times agree.
+fn revision<'a>(
+    check: &Check<'a>,
+    release: &Release<'a>,
+    object: &Object,
+    used: &[ObjectKey],
+    outage: &Outage,
+) -> Option<Suspect<'a>> {
+    let mut record = release.wanted()?;
+    for _ in 0..MOST_REVISIONS {
+        let is_timely = agrees(check, outage, record.deployed?);
+        if !is_timely && record.deployed <= outage.since.or(record.deployed) {
+            return None;
+        }
+        let mut earlier = release.revisions.iter().rev().filter(|it| it.number < record.revision);
+        let Some(previous) = earlier.find(|it| it.status.has_succeeded()) else {
+            return (is_timely && record.revision == 1).then_some(Suspect::Install);
+        };
+        let before = check.cluster.record(previous.holder, Depth::Manifest).present()?;
+        let edits = edits_between(before, record, &object.key, used, outage);
+        if is_timely && (!edits.is_empty() || before.manifest_of(&object.key).is_none()) {
+            return Some(Suspect::Revision(Revision { record, before, edits }));
+        }
+        record = before;
+    }
+    None
+}
+
+fn edits_between(
+    before: &Record,
+    after: &Record,
+    workload: &ObjectKey,
+    used: &[ObjectKey],
+    outage: &Outage,
+) -> Vec<(ObjectKey, Edit)> {
+    let mut found = Vec::new();
+    for key in [workload].into_iter().chain(used) {
+        let Some((old, new)) = before.manifest_of(key).zip(after.manifest_of(key)) else { continue };
+        let counts = |edit: &Edit| {
+            if key == workload { reaches_pods(&edit.path, outage) } else { !edit.path.is_under("metadata") }
+        };
+        found.extend(
+            edits::between_values(&old.body, &new.body).into_iter().filter(counts).map(|edit| (key.clone(), edit)),
+        );
+    }
+    found.sort_by_key(|(_, Edit { path, after, .. })| {
+        let is_label = path.fields().any(|field| field == "metadata");
+        (
+            !is_likely(path, outage),
+            is_label,
+            !path.fields().any(|field| field == "limits"),
+            after.is_none(),
+            !path.ends_with("image"),
+        )
+    });
+    found
+}
+
+fn reaches_pods(path: &Path, outage: &Outage) -> bool {
+    // More replicas break nothing, unless there is no room for them.
+    let lacks_room = ["Unschedulable", "quota"].iter().any(|word| outage.reason.contains(word));
+    path.is_under("spec") && (lacks_room || !path.is("spec.replicas"))
+}
+
+fn is_likely(path: &Path, outage: &Outage) -> bool {
+    let mut likely =
+        LIKELY_FIELDS.iter().filter(|(word, _)| outage.reason.contains(word)).flat_map(|(_, fields)| *fields);
+    likely.any(|likely| path.fields().any(|field| field == *likely))
+}
+
+impl Revision<'_> {
+    /// What it did, as in `cut memory from 512Mi to 300Mi`.
+    pub fn deed(&self) -> String {
+        self.edits.first().map_or_else(|| "added it".into(), |(key, edit)| deed(key, edit))
+    }
+
+    /// The same, and what else it did.
+    pub fn all_deeds(&self) -> String {
+        let others = some_of(self.edits.iter().skip(1).map(|(key, edit)| subject(key, &edit.path)), 4);
+        if others.is_empty() {
+            format!("{}.", self.deed())
+        } else {
+            format!("{}. It also changed: {others}.", self.deed())
+        }
+    }
+}
+
+/// Values are quoted only from fields that never hold a secret.
+fn deed(key: &ObjectKey, edit: &Edit) -> String {
+    let path = &edit.path;
+    let name = if key.is_config() { format!("{} of {key}", field(path)) } else { field(path) };
+    let is_amount = key.is_built_in() && (path.fields().any(|field| field == "resources") || path.is("spec.replicas"));
+    let is_quotable = !key.is_config() && (is_amount || path.ends_with("image"));
+    let is_plain = |value: &Value| is_quotable && value.is_scalar();
+    match (&edit.before, &edit.after) {
+        (Some(before), Some(after)) if is_amount && is_plain(after) => {
+            let verb = if Quantity::of(after) < Quantity::of(before) { "cut" } else { "raised" };
+            format!("{verb} {} from {before} to {after}", name.trim_end_matches(" limit"))
+        }
+        (Some(before), Some(after)) if is_plain(after) => format!("changed {name} from {before} to {after}"),
+        (None, Some(after)) if is_plain(after) => format!("set {name} to {after}"),
+        (None, _) => format!("added {name}"),
+        (_, None) => format!("removed {name}"),
+        _ => format!("changed {name}"),
+    }
+}
