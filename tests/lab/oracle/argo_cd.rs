@@ -18,7 +18,7 @@ fn verdicts_agree_after_a_client_side_sync() {
 }
 
 fn verdicts_agree_after_a_server_side_sync() {
-    compare_verdicts("server-side", 1, "ServerSideApply=true", replace);
+    compare_verdicts("server-side", 1, "ServerSideApply=true", replace_without_twins);
 }
 
 fn compare_verdicts(name: &str, stream: u64, option: &str, editor: Editor) {
@@ -67,6 +67,12 @@ fn patch(namespace: &Namespace, edits: &[(&Value, &Edit)]) -> String {
     namespace.sh(&script.join("\n"))
 }
 
+/// One list with a repeated key stops Argo CD from comparing a whole Application that it syncs server-side.
+fn replace_without_twins(namespace: &Namespace, edits: &[(&Value, &Edit)]) -> String {
+    let edits: Vec<_> = edits.iter().copied().filter(|(live, edit)| !edit.makes_twins(live)).collect();
+    replace(namespace, &edits)
+}
+
 fn disagreement(sample: &Sample, verdict: &str, alarms: &[Value]) -> Option<&'static str> {
     let is_addition = sample.edit.as_ref().is_some_and(|edit| {
         edit.rule(&sample.declared) == "drift-added" && !edit.is_mere_spelling(&sample.installed, &sample.live)
@@ -91,6 +97,7 @@ fn disagreement(sample: &Sample, verdict: &str, alarms: &[Value]) -> Option<&'st
 fn verdicts_of_argo_cd(trial: &Experiment) -> BTreeMap<String, String> {
     let script = r#"sleep 1; argo_refresh "$NS" >&2; kubectl get application "$NS" --namespace "$ARGO_NS" -o json"#;
     let application = trial.namespace.try_sh(script).exits(0).json();
+    assert_ne!(application["status"]["sync"]["status"], "Unknown", "{}", application["status"]["conditions"]);
     let resources = application["status"]["resources"].as_array().expect("a list of resources");
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     resources.iter().map(|resource| (text(&resource["name"]), text(&resource["status"]))).collect()

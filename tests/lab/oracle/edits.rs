@@ -64,7 +64,6 @@ impl Edit {
                 Some(value.clone())
             }
             (_, Value::Array(items)) => {
-                let is_like = |a: &Value, b: &Value| ITEM_KEYS.iter().any(|key| !a[key].is_null() && a[key] == b[key]);
                 let is_new = |new: &&Value| !items.iter().any(|item| item == *new || is_like(item, new));
                 place.push(Step::Item(items.len()));
                 Some(rng.choice(donor.as_array()?).filter(is_new)?.clone())
@@ -93,6 +92,14 @@ impl Edit {
             _ => unreachable!("the place was found in this object"),
         }
         object
+    }
+
+    /// Whether the item that it is in then shares a key, such as its name or port, with another.
+    pub fn makes_twins(&self, object: &Value) -> bool {
+        let [list @ .., Step::Item(index), Step::Field(_)] = &self.place[..] else { return false };
+        let edited = self.applied_to(object);
+        let items = find(&edited, list).and_then(Value::as_array).expect("the edited list");
+        items.iter().filter(|item| is_like(item, &items[*index])).count() > 1
     }
 
     pub fn as_json_patch(&self, object: &Value) -> Value {
@@ -232,6 +239,10 @@ pub fn unordered(value: &Value) -> Value {
         Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), unordered(value))).collect(),
         scalar => scalar.clone(),
     }
+}
+
+fn is_like(a: &Value, b: &Value) -> bool {
+    ITEM_KEYS.iter().any(|key| !a[key].is_null() && a[key] == b[key])
 }
 
 /// Without zeros, and without repeated maps in a list.
