@@ -218,13 +218,13 @@ fn is_public(text: &str, word: &Range<usize>, sense: Sense) -> bool {
     let mut names = near.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c));
     let name = names.find(|name| name.len() > 1 && !is_among(FILLERS, name) && !is_machine_made(name));
     let is_checksum = line.rsplit([' ', ',', '{']).take(2).any(|key| key.contains("checksum/"));
-    let named = if is_checksum { Sense::Public } else { name.map_or(Sense::Neutral, sense_of) };
+    let by_name = if is_checksum { Sense::Public } else { name.map_or(Sense::Neutral, sense_of) };
     // In a URL, a folder called `id` or `repo` says little about what follows it, unless that is as long as a commit.
     let is_in_url = line.rsplit(' ').next().is_some_and(|url| url.contains("://")) && own.len() != 40;
-    let named = if is_in_url && line.ends_with('/') && !line.ends_with("://") { Sense::Neutral } else { named };
-    match sense.min(named) {
+    let by_name = if is_in_url && line.ends_with('/') && !line.ends_with("://") { Sense::Neutral } else { by_name };
+    match sense.min(by_name) {
         _ if PUBLIC_IN_ANY_CASE_AFTER.is_match(line) => true,
-        _ if named >= Sense::Doubtful && sense >= Sense::Setting => false,
+        _ if by_name >= Sense::Doubtful && sense >= Sense::Setting => false,
         Sense::Public => true,
         Sense::Identifier if !is_mixed_case(own) => true,
         _ if is_mixed_case(own) => false,

@@ -33,7 +33,7 @@ static EARLIER_VALUE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// In a map or a list: the next key, if there is one, up to where its value starts.
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r#"^(?:[ \t\r\n,\]}]|- |#[^\n]*)*(?:\\?["']?([-A-Za-z0-9_./@]+)\\?(?:["']:|:(?: |(?m:\r?$))) *)?"#)
+    compile(r#"^(?:[ \t\r\n,\]}]|- |#[^\n]*)*(?:\\?["']?([-A-Za-z0-9_./@$]+)\\?(?:["']:|:(?: |(?m:\r?$))) *)?"#)
 });
 
 /// The string that a template's action prints, or falls back on.
@@ -58,19 +58,16 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
         at = name.end();
         let is_data = name.as_str() == "data"
             && manifests.get_or_init(|| secret_manifests(text)).iter().any(|manifest| manifest.contains(&at));
-        let sense = if is_data { Sense::Password } else { scan.sense(name) };
+        let sense = if is_data { Sense::SecretData } else { scan.sense(name) };
         if sense < Sense::Doubtful {
             continue;
         }
         scan.earlier_value(name.start(), sense);
-        match JOINT.find_at(text, at).filter(|joint| !joint.is_empty()) {
-            Some(joint) if !joint.as_str().contains("==") && scan.opens_map(joint) => {
-                if name.start() >= nested_until {
-                    nested_until = scan.nested(name.range(), joint.end(), sense, 0);
-                }
-            }
-            Some(joint) => scan.after(name, joint, sense),
-            None => {}
+        let Some(joint) = JOINT.find_at(text, at).filter(|joint| !joint.is_empty()) else { continue };
+        if joint.as_str().contains("==") || !scan.opens_map(joint) {
+            scan.after(name, joint, sense);
+        } else if name.start() >= nested_until {
+            nested_until = scan.nested(name.range(), joint.end(), sense, 0);
         }
     }
     scan.found
@@ -89,10 +86,10 @@ impl<'t> Scan<'t> {
             "key" | "Key" if is_labelled && before.trim_end().ends_with(char::is_alphabetic) => {
                 sense_of(&format!("{} key", before.split_whitespace().next_back().unwrap_or_default()))
             }
-            // By itself, it mostly names an entry.
             // A URL's user is followed by its password, which `forms` finds.
             _ if before.ends_with("://") => Sense::Neutral,
             "key" if before.ends_with(['?', '&']) => Sense::Credential,
+            // By itself, it mostly names an entry.
             "key" | "Key" | "keys" => Sense::Neutral,
             other => sense_of(other),
         }
@@ -107,59 +104,22 @@ impl<'t> Scan<'t> {
     }
 
     fn after(&mut self, name: Match, joint: Match, sense: Sense) {
-        let (before, sign) =
-            (self.line_before(name.start()), joint.as_str().trim_matches([' ', '\t', '\r', '\n', '\\']));
         let start = joint.end() + SCHEME.find(self.line_after(joint.end())).map_or(0, |scheme| scheme.end());
-        let (rest, is_quoted) = (self.line_after(start).trim_end(), quote_of(&self.text[start..]).is_some());
-        let starts_line = before.trim_end_matches([' ', '\t', '-', '#']).is_empty();
-        let is_flag = name.as_str().starts_with('-') && !before.ends_with(['}', ')']);
-        let is_object = is_among("secret secrets Secret Secrets", name.as_str());
-        let word = rest.split([' ', '\t']).next().unwrap_or_default();
-        let is_last = word.len() == rest.len() || is_quoted;
-        let is_firm = match sign {
-            _ if sign.ends_with("==") => return,
-            _ if sign == ">" || sign == "\">" || sign.ends_with("<value>") => {
-                return self.judge(self.element(start), sense);
-            }
-            _ if is_flag && !sign.ends_with(['=', ':', '(']) => !rest.trim_start_matches(['"', '\'']).starts_with('-'),
-            "" if is_object || is_among(VERDICTS, word) => return,
-            "" if name.as_str().eq_ignore_ascii_case("password") && (is_quoted || before.contains("login ")) => true,
-            "" if name.as_str() == "Authorization" && is_quoted => true,
-            "" => is_last && starts_line || before.to_lowercase().ends_with("header "),
-            ":" => starts_line || is_quoted || before.trim_end().ends_with(['{', ',', '"', '\'']) && !is_object,
-            ":-" => before.ends_with("${"),
-            "(" => is_quoted && sense == Sense::Password,
-            // As in `define('PASSWORD', 'x')` and `{password, "x"}`.
-            _ if sign.ends_with([',', '<']) => is_quoted && before.trim_end_matches(['"', '\'']).ends_with(['(', '{']),
-            _ => !sign.ends_with('-') && !sign.starts_with("is"),
+        let phrase = Phrase {
+            before: self.line_before(name.start()),
+            name: name.as_str(),
+            joint: joint.as_str(),
+            sign: joint.as_str().trim_matches([' ', '\t', '\r', '\n', '\\']),
+            rest: self.line_after(start).trim_end(),
         };
-        if is_firm {
-            let ends: &[char] = match before.chars().next_back() {
-                // `PGPASSWORD=x psql` is a command.
-                _ if starts_line
-                    && !is_flag
-                    && !sign.is_empty()
-                    && (joint.as_str() != "=" || name.as_str().contains(char::is_lowercase)) =>
-                {
-                    &[]
-                }
-                Some('?' | '&') => &[' ', '\t', '"', '\'', '&'],
-                Some(';') => &['"', '\'', ';'],
-                Some(',' | '{') => &[' ', '\t', '"', '\'', ',', '}'],
-                _ if sign.ends_with(':') => &[' ', '\t', '"', '\'', ',', '}'],
-                _ => &[' ', '\t', '"', '\''],
-            };
-            self.scalar(start, ends, sense);
-        } else if sense >= Sense::Credential && !is_object && is_among(": is is: ", sign) {
-            // In prose, the next word is mostly just the next word.
-            let word = word.trim_end_matches(['.', ',', ';', ':', ')']).trim_matches(['"', '\'', '`']);
-            let is_announced = is_last && !sign.is_empty() && !is_among(VERDICTS, word);
-            let is_odd =
-                word.len() > 5 && word.starts_with(char::is_alphanumeric) && !word.chars().all(char::is_alphabetic);
-            if is_announced || is_odd && (!sign.is_empty() || !name.as_str().contains(['-', '.'])) {
-                let start = start + rest.find(word).unwrap_or_default();
-                self.judge(start..start + word.len(), Sense::Credential);
-            }
+        if [">", "\">"].contains(&phrase.sign) || phrase.sign.ends_with("<value>") {
+            self.judge(self.element(start), sense);
+        } else if phrase.assigns(sense) {
+            self.scalar(start, phrase.value_ends(), sense);
+        } else if sense >= Sense::Credential
+            && let Some(word) = phrase.told_in_prose()
+        {
+            self.judge(start + word.start..start + word.end, Sense::Credential);
         }
     }
 
@@ -269,6 +229,88 @@ impl<'t> Scan<'t> {
     fn line_after(&self, at: usize) -> &'t str {
         let rest = &self.text[at..self.text.floor_char_boundary(at + LONGEST_LINE)];
         &rest[..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())]
+    }
+}
+
+/// One line, in its parts around a credential's name.
+struct Phrase<'t> {
+    before: &'t str,
+    name: &'t str,
+    /// What joins the name to the rest, and the same without spaces.
+    joint: &'t str,
+    sign: &'t str,
+    rest: &'t str,
+}
+
+impl Phrase<'_> {
+    /// Whether the rest begins with the name's value. Prose has colons and spaces too.
+    fn assigns(&self, sense: Sense) -> bool {
+        let Phrase { before, name, sign, rest, .. } = *self;
+        let is_quoted = quote_of(rest).is_some();
+        match sign {
+            _ if sign.ends_with("==") => false,
+            _ if self.is_flag() && !sign.ends_with(['=', ':', '(']) => {
+                !rest.trim_start_matches(['"', '\'']).starts_with('-')
+            }
+            "" if self.is_of_object() || is_among(VERDICTS, self.next_word()) => false,
+            "" if name.eq_ignore_ascii_case("password") && before.contains("login ") => true,
+            "" if is_quoted && is_among("password authorization", &name.to_lowercase()) => true,
+            "" if before.to_lowercase().ends_with("header ") => true,
+            "" => self.starts_line() && (is_quoted || self.next_word() == rest),
+            ":" if before.trim_end().ends_with(['{', ',', '"', '\'']) && !self.is_of_object() => true,
+            ":" => self.starts_line() || is_quoted,
+            ":-" => before.ends_with("${"),
+            "(" => is_quoted && sense == Sense::Password,
+            // As in `define('PASSWORD', 'x')` and `{password, "x"}`.
+            _ if sign.ends_with([',', '<']) => is_quoted && before.trim_end_matches(['"', '\'']).ends_with(['(', '{']),
+            _ => !sign.ends_with('-') && !sign.starts_with("is"),
+        }
+    }
+
+    /// What set the name apart ends a value without quotes.
+    fn value_ends(&self) -> &'static [char] {
+        // `PGPASSWORD=x psql` is a command.
+        let is_variable = self.joint == "=" && !self.name.contains(char::is_lowercase);
+        match self.before.chars().next_back() {
+            _ if self.starts_line() && !self.is_flag() && !self.sign.is_empty() && !is_variable => &[],
+            Some('?' | '&') => &[' ', '\t', '"', '\'', '&'],
+            Some(';') => &['"', '\'', ';'],
+            last if matches!(last, Some(',' | '{')) || self.sign.ends_with(':') => &[' ', '\t', '"', '\'', ',', '}'],
+            _ => &[' ', '\t', '"', '\''],
+        }
+    }
+
+    /// In prose, the next word counts only if it ends the sentence after `is` or a colon, or is no plain word.
+    fn told_in_prose(&self) -> Option<Range<usize>> {
+        let word = self.next_word().trim_end_matches(['.', ',', ';', ':', ')']).trim_matches(['"', '\'', '`']);
+        let is_odd =
+            word.len() > 5 && word.starts_with(char::is_alphanumeric) && !word.chars().all(char::is_alphabetic);
+        let is_told = match self.sign {
+            _ if self.is_of_object() || is_among(VERDICTS, word) => false,
+            "" => is_odd && !self.name.contains(['-', '.']),
+            ":" | "is" | "is:" => is_odd || self.next_word() == self.rest || quote_of(self.rest).is_some(),
+            _ => false,
+        };
+        let start = self.rest.find(word)?;
+        is_told.then_some(start..start + word.len())
+    }
+
+    fn next_word(&self) -> &str {
+        self.rest.split([' ', '\t']).next().unwrap_or_default()
+    }
+
+    /// Even as an item, or commented out.
+    fn starts_line(&self) -> bool {
+        self.before.trim_end_matches([' ', '\t', '-', '#']).is_empty()
+    }
+
+    fn is_flag(&self) -> bool {
+        self.name.starts_with('-') && !self.before.ends_with(['}', ')'])
+    }
+
+    /// A Secret's name follows that word far more often than a secret does.
+    fn is_of_object(&self) -> bool {
+        is_among("secret secrets Secret Secrets", self.name)
     }
 }
 

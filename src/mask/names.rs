@@ -22,6 +22,8 @@ pub(super) enum Sense {
     Credential,
     /// Even a number is hidden.
     Password,
+    /// The data of a Secret that is written out in values or in a text. Even an address is hidden.
+    SecretData,
 }
 
 /// The words that settle a name's sense when they end it.
@@ -90,6 +92,7 @@ impl Sense {
             return false;
         }
         match self {
+            Sense::SecretData => true,
             Sense::Password => !settings::is_address(value),
             Sense::Credential => !settings::is_setting(value),
             _ => !settings::is_setting(value) && !settings::is_plain(value) && sense_of(value) < Sense::Doubtful,
@@ -99,6 +102,7 @@ impl Sense {
     /// The sense of a field in a map that has this one, and whose own name is `parent`.
     pub fn of_field(self, parent: &str, field: &str) -> Sense {
         let own = match field {
+            "$patch" => Sense::Setting,
             "key" if self < Sense::Neutral => Sense::Setting,
             "key" if self >= Sense::Credential => Sense::Doubtful,
             "key" | "keys" => sense_of(&format!("{parent} key")),
@@ -107,7 +111,7 @@ impl Sense {
         match (self, own) {
             // Among passwords, a field called `user` or `db` says whose password it is.
             (Sense::Password, Sense::Setting) => Sense::Credential,
-            (Sense::Doubtful | Sense::Credential | Sense::Password, Sense::Neutral) => self,
+            (Sense::SecretData, _) | (Sense::Doubtful | Sense::Credential | Sense::Password, Sense::Neutral) => self,
             _ => own,
         }
     }
@@ -126,7 +130,10 @@ pub(super) fn sense_of(name: &str) -> Sense {
     if matches!(words[..], ["proxy" | "fastcgi" | "uwsgi" | "grpc", "pass"]) && name.starts_with(char::is_lowercase) {
         return Sense::Setting;
     }
-    if words == ["string", "data"] || has("auth") && has("users") {
+    if words == ["string", "data"] {
+        return Sense::SecretData;
+    }
+    if has("auth") && has("users") {
         return Sense::Password;
     }
     while words.len() > 1 && words.pop_if(|last| is_among(QUALIFIERS, last)).is_some() {}

@@ -129,12 +129,13 @@ impl<'a> Place<'a> {
                 (
                     area,
                     if matches!(area, Area::Secret(part) if part != Part::Shown) {
-                        by_name()
+                        sense_of(field)
                     } else {
                         Sense::Identifier
                     },
                 )
             }
+            _ if self.sense == Sense::SecretData && self.area != Area::BuiltIn => (Area::Free, self.sense),
             Area::Labels => (Area::Labels, Sense::Identifier),
             _ if is_label_map && self.field != "data" => (Area::Labels, Sense::Identifier),
             _ if self.field == "annotations" && is_of(STEERING_DOMAINS, field) => (Area::BuiltIn, Sense::Identifier),

@@ -72,6 +72,20 @@ impl Secrets {
         self.learn(Place::root(None), values, true);
     }
 
+    /// Flux merges a Secret's values into those of a release. That Secret may have changed since, so whatever the
+    /// HelmRelease does not spell out itself is taken to be from there.
+    pub fn learn_merged_values(&mut self, definition: &Value, values: &Value) {
+        if !definition.at("spec.valuesFrom").items().iter().any(|from| from.get("kind").text() == "Secret") {
+            return;
+        }
+        let [own, all] = [definition.at("spec.values"), values].map(|values| {
+            let mut alone = Secrets::default();
+            alone.learn_values(values);
+            alone.values.into_iter().map(|(value, _)| value).collect::<BTreeSet<_>>()
+        });
+        self.found.extend(all.difference(&own).filter(|value| !is_keyword(value)).cloned());
+    }
+
     pub fn learn_record(&mut self, record: &Record) {
         for name in
             [&record.name, &record.namespace, &record.status.name().into(), &record.chart.name, &record.chart.version]
@@ -80,12 +94,12 @@ impl Secrets {
         }
         self.learn_values(&record.values);
         for declared in record.manifest.iter().flat_map(|manifest| manifest.objects.iter().chain(&manifest.hooks)) {
-            if self.is_new(declared.clone()) {
+            if self.is_new(declared) {
                 self.learn_object(&declared.key(""), &declared.body);
             }
         }
         // A team's own chart keeps its values there.
-        if let Some(files) = record.files.as_ref().filter(|files| self.is_new(files.defaults.clone())) {
+        if let Some(files) = record.files.as_ref().filter(|files| self.is_new(&files.defaults)) {
             self.learn_values(&files.defaults);
         }
     }
@@ -121,7 +135,8 @@ impl Secrets {
     }
 
     /// Revisions share most of their parts.
-    fn is_new(&mut self, part: Arc<dyn Any>) -> bool {
+    fn is_new(&mut self, part: &Arc<impl Any>) -> bool {
+        let part = part.clone() as Arc<dyn Any>;
         let is_new = self.learnt.get(&part).is_none();
         self.learnt.get_or(&part, || ());
         is_new
@@ -179,11 +194,13 @@ impl Secrets {
                 if decoded.is_none() || place.area != Area::Secret(Part::Encoded) {
                     self.learn_content(place.sense, &value.to_string());
                 }
-                decoded.iter().for_each(|text| self.learn_content(place.sense, text));
+                if let Some(text) = decoded {
+                    self.learn_content(place.sense, &text);
+                }
             }
             Value::Str(text) => self.learn_text(place, text, is_users),
             _ if place.sense >= Sense::Doubtful || is_users => {
-                self.learn_text(place, &value.to_string().into(), is_users)
+                self.learn_text(place, &value.to_string().into(), is_users);
             }
             _ => {}
         }
@@ -202,8 +219,8 @@ impl Secrets {
         for word in secrets_in_text(text, sense).into_iter().map(|range| &text[range]) {
             // The text may be a Secret's manifest, whose data is in base64.
             let decoded = decoded(&word.into()).and_then(|bytes| String::from_utf8(bytes).ok());
-            self.found.extend(decoded.iter().filter_map(|text| unless_setting(Sense::Neutral, text)).map(String::from));
-            self.found.insert(word.into());
+            let spellings = decoded.as_deref().into_iter().chain([word]);
+            self.found.extend(spellings.filter_map(|text| unless_setting(Sense::Neutral, text)).map(String::from));
         }
     }
 

@@ -4,20 +4,27 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ring::hmac;
 use serde_json::value::RawValue;
 
 use super::names::Sense;
 use super::places::{Area, Part, Place};
 use super::{Mask, Mode, Secrets, secrets, stand_ins};
-use crate::feed::Event;
-use crate::model::{Declared, Lookup, Memo, Object, ObjectKey, Path, Value};
+use crate::feed::{Detail, Event};
+use crate::model::{Declared, Lookup, Memo, Object, ObjectKey, Path, SourceId, SourceKind, Value};
+use crate::sources::claims;
 use crate::sources::helm::record::Record;
 
 pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
     let key = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new())
         .expect("the system gives random bytes");
     let mut secrets = Secrets::default();
+    let listed = events.iter().filter_map(|event| match event {
+        Event::Listed(query, Lookup::Present(objects)) if query.detail == Detail::Whole => Some(objects),
+        _ => None,
+    });
+    let definitions: HashMap<_, _> = listed.flatten().filter_map(|it| Some((claims::defined(it)?, it))).collect();
     for event in &events {
         match event {
             Event::Listed(_, Lookup::Present(objects)) => {
@@ -26,7 +33,14 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
                 }
             }
             Event::Got { object: Lookup::Present(object), .. } => secrets.learn_object(&object.key, &object.body),
-            Event::Record { record: Lookup::Present(record), .. } => secrets.learn_record(record),
+            Event::Record { key, record: Lookup::Present(record), .. } => {
+                secrets.learn_record(record);
+                if let Some(definition) =
+                    definitions.get(&SourceId::new(SourceKind::Helm, &key.namespace, &record.name))
+                {
+                    secrets.learn_merged_values(&definition.body, &record.values);
+                }
+            }
             _ => {}
         }
     }

@@ -161,9 +161,8 @@ fn object_lines(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
             fields.entry((!phrases::is_image(edit), is_metadata(edit), name, outcome)).or_default().push(&object.key);
         }
     }
-    let fields = fields.into_iter().map(|((.., name, outcome), keys)| match keys[..] {
-        [only] => line_of!("{}: {} {}", only, name, outcome),
-        _ => line_of!("{}: {} {}", Text::some_of(keys.iter().map(|key| line_of!("{}", key)), 2), name, outcome),
+    let fields = fields.into_iter().map(|((.., name, outcome), keys)| {
+        line_of!("{}: {} {}", Text::some_of(keys.iter().map(|key| line_of!("{}", key)), 2), name, outcome)
     });
     whole.into_iter().chain(fields).collect()
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::check::Results;
+use super::{NoAnswer, Result};
 use crate::mask::{Mask, Secrets};
-use crate::model::{Finding, Object, SourceId};
+use crate::model::{Finding, Lookup, Object, SourceId};
 use crate::rules::{self, Target};
 use crate::sources::files::FileSet;
 use crate::sources::helm::record::Record;
-use crate::sources::{self, Cluster, Source, argocd};
+use crate::sources::{self, Cluster, Source, Tool, argocd, helm};
 use crate::state::journal::{Entry, Journal};
 use crate::state::{Options, Reader, Topic};
 use crate::view;
@@ -75,13 +76,11 @@ impl Context<'_> {
         let (records, objects) = (Vec::from_iter(records), Vec::from_iter(objects));
         self.mask_from(move |secrets| {
             secrets.learn_name(&source.id.name);
-            records.iter().for_each(|record| secrets.learn_record(record));
-            match &source.release {
-                Some(release) => release.records().for_each(|record| secrets.learn_record(record)),
-                None => {
-                    for member in source.members.iter().chain(&source.hooks) {
-                        secrets.learn_object(&member.key, member.body());
-                    }
+            let own = source.release.iter().flat_map(helm::Release::records);
+            learn_records(secrets, records.iter().copied().chain(own), source.definition());
+            if source.release.is_none() {
+                for member in source.members.iter().chain(&source.hooks) {
+                    secrets.learn_object(&member.key, member.body());
                 }
             }
             source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
@@ -93,12 +92,25 @@ impl Context<'_> {
     }
 
     /// The same for a release whose source has not been resolved, since that would list its live objects.
-    pub fn mask_of<'r>(&'r self, records: impl IntoIterator<Item = &'r Record>, live: Vec<&'r Object>) -> Mask<'r> {
+    pub(super) fn mask_of<'r>(
+        &'r self,
+        id: &SourceId,
+        records: impl IntoIterator<Item = &'r Record>,
+        live: Vec<&'r Object>,
+    ) -> Result<Mask<'r>> {
         let records = Vec::from_iter(records);
-        self.mask_from(move |secrets| {
-            records.iter().for_each(|record| secrets.learn_record(record));
-            live.iter().for_each(|object| secrets.learn_object(&object.key, &object.body));
-        })
+        let is_of_flux = records.iter().any(|record| matches!(record.controller(), Some((Tool::Flux, _))));
+        let definition = if is_of_flux { self.cluster.definition(id) } else { Lookup::Absent };
+        if definition.is_pending() {
+            return Err(NoAnswer::Pending);
+        }
+        let definition = definition.present();
+        Ok(self.mask_from(move |secrets| {
+            learn_records(secrets, records.iter().copied(), definition);
+            for object in &live {
+                secrets.learn_object(&object.key, &object.body);
+            }
+        }))
     }
 
     /// For the values of an Argo CD Application, now and at each sync. Only its Secrets tell which values went into
@@ -108,7 +120,12 @@ impl Context<'_> {
         let keys =
             argocd::resources(application).map(|resource| resource.key).filter(|key| has_values && key.is_secret());
         let secrets = keys.filter_map(|key| self.cluster.get("", "Secret", &key.namespace, &key.name).present());
-        self.mask_of([], secrets.chain([application]).collect())
+        let objects: Vec<_> = secrets.chain([application]).collect();
+        self.mask_from(move |secrets| {
+            for object in &objects {
+                secrets.learn_object(&object.key, &object.body);
+            }
+        })
     }
 
     fn mask_from<'r>(&'r self, teach: impl Fn(&mut Secrets) + 'r) -> Mask<'r> {
@@ -121,5 +138,14 @@ impl Context<'_> {
             kubeconfig.into_iter().chain(context).for_each(|name| secrets.learn_own_word(name));
             teach(secrets);
         })
+    }
+}
+
+fn learn_records<'r>(secrets: &mut Secrets, records: impl Iterator<Item = &'r Record>, definition: Option<&Object>) {
+    for record in records {
+        secrets.learn_record(record);
+        if let Some(definition) = definition {
+            secrets.learn_merged_values(&definition.body, &record.values);
+        }
     }
 }

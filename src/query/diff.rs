@@ -53,7 +53,7 @@ impl<'a> Request<'a> {
         let current = revisions::current(self.context, self.id);
         let records = [from?, to?];
         arrived(self.context)?;
-        Ok((records, self.context.mask_of(records.into_iter().chain(current), Vec::new())))
+        Ok((records, self.context.mask_of(self.id, records.into_iter().chain(current), Vec::new())?))
     }
 
     fn revisions(&self) -> Result<Document> {

@@ -164,7 +164,7 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
         return Err(NoAnswer::Pending);
     }
 
-    let mask = context.mask_of(records(), live);
+    let mask = context.mask_of(id, records(), live)?;
     for reading in readings.iter().rev() {
         history
             .revisions
@@ -225,7 +225,7 @@ fn of_scope(context: &Context, history: &mut History) {
     for (rank, (id, all)) in releases.iter().enumerate() {
         let depth = if rank < MOST_COMPARED { Depth::Manifest } else { Depth::Summary };
         let reading = Reading::of(context, all, all.len() - 1, depth);
-        let mask = context.mask_of(reading.records(), Vec::new());
+        let Ok(mask) = context.mask_of(id, reading.records(), Vec::new()) else { continue };
         history.revisions.push(reading.row(id, &mask));
     }
     history.revisions.sort_by_key(|revision| Reverse(revision.time));

@@ -53,7 +53,7 @@ fn with_mask<'c>(context: &'c Context, id: &SourceId, side: Side, depth: Depth) 
     let (record, current) = (revisions::record(context, id, side, depth), revisions::current(context, id));
     let record = record?;
     arrived(context)?;
-    Ok((record, context.mask_of(current.into_iter().chain([record]), Vec::new())))
+    Ok((record, context.mask_of(id, current.into_iter().chain([record]), Vec::new())?))
 }
 
 fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKey>) -> Result<Document> {

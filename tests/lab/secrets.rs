@@ -15,7 +15,8 @@ use crate::tests;
 pub fn tests() -> Vec<Trial> {
     tests![
         planted_secrets_appear_in_no_command_pane_log_or_snapshot,
-        generated_secrets_appear_in_no_output_wherever_they_are_put
+        generated_secrets_appear_in_no_output_wherever_they_are_put,
+        values_that_only_a_gitops_tool_links_to_a_secret_are_hidden
     ]
 }
 
@@ -176,6 +177,31 @@ fn generated_secrets_appear_in_no_output_wherever_they_are_put() {
         terminal.send(keys).wait_for(word);
         assert_hidden(word, &terminal.text());
     }
+}
+
+fn values_that_only_a_gitops_tool_links_to_a_secret_are_hidden() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("linked");
+    namespace.sh(r#"
+        echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: cart}, data: {API_TOKEN: "", a: "{{ .Values.room }}"}}' >template
+        flux_release cart 1.0.0 --set room=planted-first <template
+        flux_release cart 1.0.0 --set room=planted-second,plan=gold-2 <template
+        helm_release cart 'valuesFrom: [{kind: Secret, name: cart-values}], values: {plan: gold-2}'
+
+        argo_sync chat <<<'{apiVersion: v1, kind: Secret, metadata: {name: chat}, stringData: {conf: "room planted-by-argo"}}'
+        application chat <<YAML
+spec: {destination: {name: in-cluster, namespace: $NS}}
+status:
+  resources: [{version: v1, kind: Secret, namespace: $NS, name: chat}]
+  history: [{id: 1, source: {path: chat}}, {id: 2, source: {path: chat, helm: {values: "{room: planted-by-argo, plan: gold-2}"}}}]
+YAML"#);
+    let run = |command: &str| namespace.kubedrift(command.split(' ')).args(["-n", namespace.name()]).run();
+    for command in ["history cart", "diff cart 1 2 --values", "timeline cart", "history chat", "diff chat 1 2"] {
+        let output = run(&format!("{command} -o json")).says("gold-2");
+        assert_clean(command, &output.to_string());
+    }
+    run("snapshot saved").says("Saved");
+    assert_clean("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")));
 }
 
 struct Planter {

@@ -130,6 +130,17 @@ fn any_mixture_of_keys_and_punctuation_keeps_its_lines() {
         "}",
         ",",
         "plum-orchard",
+        "value",
+        "name",
+        "data",
+        "kind: Secret",
+        "{{",
+        "(",
+        "#",
+        "/",
+        "]",
+        "q7Vx2LmZ8r",
+        " is ",
     ];
     let (mut random, mask) = (fastrand::Rng::with_seed(1), mask_of_secret("plum-orchard\né"));
     for _ in 0..20_000 {

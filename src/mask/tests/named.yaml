@@ -145,6 +145,8 @@
 - {extraObjects: [{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {conn: ¶}}], motto: §}
 - {extraDeploy: ["apiVersion: v1\nkind: Secret\nmetadata:\n  name: '{{ .Release.Name }}'\nstringData:\n  conn: §\n  name: §\n"]}
 - {extraDeploy: ["apiVersion: v1\nkind: Secret\ndata:\n  {{- if .Values.a }}\n  conn: {{ \"§\" | b64enc }}\n  {{- end }}\n"]}
+- {extraDeploy: ["kind: Secret\nstringData:\n  name: §"]}
+- {extraDeploy: ["kind: Secret\nstringData:\n  url: https://push.example.com/§"]}
 - {template: "password: {{ .Values.password | default \"§\" | quote }}"}
 - - {apiVersion: v1, kind: Secret, stringData: {conn: §}}
   - {apiVersion: v1, kind: ConfigMap, data: {a: "greeting §", b: ¶}}

@@ -47,7 +47,8 @@ pub fn compare(sides: [&ComparedSide; 2], ids: [&SourceId; 2]) -> Outcome {
     } else {
         Mask::of(|secrets| {
             secrets.learn_name(&ids[0].name);
-            held.iter().for_each(|held| held.teach(secrets));
+            left.teach(secrets);
+            right.teach(secrets);
         })
     };
     let writer =

@@ -42,6 +42,8 @@ pub(super) struct ComparedRelease {
     pub is_whole: bool,
     /// Every Secret, as declared and as live.
     secrets: Vec<(ObjectKey, Value)>,
+    /// Its HelmRelease or the like, which says where its values come from. Null without one.
+    definition: Value,
 }
 
 impl ComparedSide {
@@ -102,11 +104,14 @@ impl ComparedRelease {
             objects: source.all_members().map(object).collect(),
             is_whole: source.gaps.is_empty() && source.unchecked.is_none(),
             secrets: secrets.collect(),
+            definition: source.definition().map(|definition| definition.body.clone()).unwrap_or_default(),
         }
     }
 
     pub fn teach(&self, secrets: &mut Secrets) {
-        secrets.learn_values(self.values.as_ref().unwrap_or(&Value::Null));
+        let values = self.values.as_ref().unwrap_or(&Value::Null);
+        secrets.learn_values(values);
+        secrets.learn_merged_values(&self.definition, values);
         let live = self.objects.values().filter_map(|live| live.as_ref().present()).map(|live| (&live.key, &live.body));
         for (key, body) in live.chain(self.secrets.iter().map(|(key, body)| (key, body))) {
             secrets.learn_object(key, body);

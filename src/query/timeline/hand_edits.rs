@@ -50,7 +50,7 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
     }
     undated.sort();
     let note = line_of!("The cluster keeps no time for these hand edits: {}.", Text::some_of(undated.clone(), 5));
-    timeline.notes.extend((!undated.is_empty()).then(|| note));
+    timeline.notes.extend((!undated.is_empty()).then_some(note));
 }
 
 /// What the manager's write departs from. A version that is no longer live may be from before the latest apply.

@@ -100,7 +100,7 @@ fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: Text) 
         object: None,
         revision: None,
         previous: None,
-        summary: summary,
+        summary,
         managers: Vec::new(),
         details: Vec::new(),
     }
