@@ -38,11 +38,14 @@ YAML";
 
 /// `live` is what these arguments, with `-o json`, have just given on the cluster.
 pub fn assert_snapshot_gives_the_same(namespace: &Namespace, arguments: &[String], live: &Output) {
-    let scope = || arguments.iter().skip_while(|argument| *argument != "-n").take(2);
+    let with_values = |flag: &'static str| arguments.windows(2).filter(move |pair| pair[0] == flag).flatten();
+    let scope = || with_values("-n").chain(with_values("--context"));
+    // A snapshot has no contexts to choose from.
+    let is_of_context = |argument: &&String| with_values("--context").any(|other| std::ptr::eq(other, *argument));
     let replayed = || {
         let saved = namespace.kubedrift(["snapshot", "saved", "--force"]).args(scope()).run();
         assert!(saved.contains("Saved"), "no snapshot was saved: {saved}");
-        replay(namespace, arguments.iter().map(String::as_str))
+        replay(namespace, arguments.iter().filter(|argument| !is_of_context(argument)).map(String::as_str))
     };
     let alone = replayed();
     assert!(alone.status == live.status && alone.json() == live.json(), "live: {live}\n\nsnapshot: {alone}");
