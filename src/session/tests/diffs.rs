@@ -2,7 +2,7 @@
 
 use super::{SETTINGS, Scene};
 use crate::model::{SourceId, SourceKind};
-use crate::rules::IgnoreRule;
+use crate::rules::ignore::IgnoreRule;
 use crate::view::{Answer, Question, Side, Subject};
 
 /// Whether the sides differ, and each changed field as `path: from -> to`.
@@ -37,7 +37,7 @@ fn edit_shows_from_every_revision_and_either_way_round() {
 #[test]
 fn ignored_edit_counts_from_no_revision() {
     let mut scene = upgraded_and_edited();
-    scene.options.ignore = vec![IgnoreRule { path: Some("data.mode".into()), ..IgnoreRule::default() }].into();
+    scene.options.ignores = vec![IgnoreRule { path: Some("data.mode".into()), ..IgnoreRule::default() }].into();
     for stored in [Side::Declared, Side::Revision(1)] {
         assert!(!diff(&mut scene, stored, Side::Live).0 && !diff(&mut scene, Side::Live, stored).0);
     }
