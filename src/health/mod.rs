@@ -1,10 +1,9 @@
 //! An object's rollout state and the reasons why a pod is not ready, as their status has them.
 
-mod events;
+pub mod events;
 mod pods;
 mod replicas;
 
-pub use events::last_seen;
 pub use pods::{Trouble, TroubleKind, troubles};
 pub use replicas::{Replicas, controllers_complaint, has_replicas, has_status, is_status_stale, pod_selector};
 
@@ -59,6 +58,7 @@ pub fn rollout(object: &Object) -> Rollout {
         return Rollout::new(Health::Progressing, "being deleted");
     }
     match (&*object.key.group, &*object.key.kind) {
+        _ if spec.get("replicas") == &Value::Int(0) => Rollout::new(Health::Stopped, "scaled to 0"),
         _ if (has_replicas(&object.key) || object.key.is("batch", "Job")) && !has_status(object) => {
             Rollout::new(Health::Unknown, "no status yet")
         }
@@ -90,8 +90,8 @@ impl Rollout {
 
 fn workload(object: &Object) -> Rollout {
     let replicas = Replicas::of(object);
-    if replicas.wanted == 0 && replicas.all == 0 {
-        return Rollout::new(Health::Stopped, "scaled to 0");
+    if replicas.wanted == 0 {
+        return Rollout::new(Health::Unknown, "selects no node");
     }
     let mut parts = vec![replicas.to_string()];
     if is_status_stale(object) {

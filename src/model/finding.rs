@@ -87,6 +87,16 @@ pub struct Mutation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FindingId([u8; 6]);
 
+impl Finding {
+    pub fn is_scaling(&self) -> bool {
+        self.rule.is_drift() && self.path.as_ref().is_some_and(|path| path.is("spec.replicas"))
+    }
+
+    pub fn is_scaling_to_zero(&self) -> bool {
+        self.is_scaling() && self.live == Some(Value::Int(0))
+    }
+}
+
 impl FindingId {
     /// `path` must be masked already, lest the id confirm a guess. `ordinal` sets apart findings that are otherwise alike.
     pub fn new(source: &SourceId, rule: Rule, object: Option<&ObjectKey>, path: &str, ordinal: usize) -> FindingId {

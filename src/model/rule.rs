@@ -73,6 +73,11 @@ impl Rule {
         matches!(self, Rule::DriftChanged | Rule::DriftAdded | Rule::DriftMissing | Rule::DriftOrphan)
     }
 
+    /// Whether it is about what runs, so that its object may well match its manifest.
+    pub fn concerns_running(self) -> bool {
+        matches!(self, Rule::WorkloadFailing | Rule::ReferenceMissing | Rule::NotRolledOut)
+    }
+
     /// Whether the rule is about labels or selectors.
     pub fn concerns_labels(self) -> bool {
         matches!(

@@ -8,13 +8,13 @@ use super::lines;
 use crate::mask::{Mask, Text};
 use crate::model::{self, Finding, FindingId, FixStep, Origin, Path, Rule};
 use crate::sources::Source;
-use crate::view::{self, Field, ObjectName, Side};
+use crate::view::{self, Field, Impact, ObjectName, Side};
 use crate::yaml;
 
 /// The diff has the rest of a long value.
 const MOST_LINES: usize = 200;
 
-/// Each root cause with its consequences after it, the worst and then the longest chain first. Of equals, one
+/// Each root cause with its consequences after it, what is down, then the worst, then the longest chain first. Of equals, one
 /// whose object is not ready is likelier to be what hurts.
 pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], mask: &Mask) -> Vec<view::Finding> {
     let mut consequences = HashMap::<_, Vec<_>>::default();
@@ -33,7 +33,8 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
     chains.sort_by_cached_key(|chain| {
         let root = findings[chain[0].0].object.as_ref();
         let hurts = root.is_some_and(|(key, _)| unready.iter().any(|it| it.object.key == *key));
-        Reverse((chain.iter().map(|&(position, _)| findings[position].severity).max(), chain.len(), hurts))
+        let impact = chain.iter().map(|&(position, _)| impact(&findings[position])).max();
+        Reverse((impact, chain.iter().map(|&(position, _)| findings[position].severity).max(), chain.len(), hurts))
     });
 
     let (mut ids, mut taken) = (HashMap::default(), HashMap::default());
@@ -52,7 +53,8 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
         let ordinal = taken.entry(id(0)).and_modify(|count| *count += 1).or_insert(0);
         let id = id(*ordinal);
         ids.insert(position, id);
-        let is_about_attempt = raw.severity.is_alarm() && !raw.rule.is_drift() && is_wanted(source, raw);
+        let is_about_attempt =
+            raw.severity.is_alarm() && !raw.rule.is_drift() && !raw.rule.concerns_running() && is_wanted(source, raw);
         view::Finding {
             depth,
             unfinished_revision: if is_about_attempt {
@@ -65,6 +67,15 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
         }
     });
     masked.collect()
+}
+
+fn impact(finding: &Finding) -> Impact {
+    match finding.rule {
+        _ if !finding.severity.is_alarm() => Impact::None,
+        Rule::WorkloadFailing => Impact::Failing,
+        _ if finding.is_scaling_to_zero() => Impact::Stopped,
+        _ => Impact::None,
+    }
 }
 
 /// Whether the newest revision has what the finding objects to. Rules look at the deployed one too.
@@ -92,6 +103,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         id,
         rule: raw.rule,
         severity: raw.severity,
+        impact: impact(raw),
         unfinished_revision: None,
         object: raw.object.as_ref().map(|(key, api_version)| ObjectName::new(key, api_version)),
         path: path_text,

@@ -12,16 +12,18 @@ use foldhash::HashSet;
 
 use crate::health::{self, Health};
 use crate::mask::{self, Mask, Text};
-use crate::model::{self, Finding, SourceId};
+use crate::model::{self, Finding, Rule, SourceId};
 use crate::sources::Source;
 use crate::view::{self, Coverage, ObjectName};
 
 pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Source {
     let alarms = || findings.iter().filter(|finding| finding.severity.is_alarm());
-    let faulty: HashSet<_> = alarms().filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
+    let mismatches = alarms().filter(|finding| !finding.rule.concerns_running());
+    let faulty: HashSet<_> = mismatches.filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
     let existing = || source.members.iter().filter(|member| member.live().is_some());
     let matching = existing().filter(|member| member.declared.is_some() && !faulty.contains(&member.key));
     let unready = unready(source);
+    let health = overall_health(source, findings);
     let findings = findings::chains(source, findings, &unready, mask);
     let controller = source
         .controller
@@ -45,6 +47,7 @@ pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Sourc
         unchecked: source.unchecked.as_deref().map(mask::text),
         findings,
         unready,
+        health,
         gaps: source.gaps.iter().map(gap).collect(),
         notes: source.notes.iter().map(|note| mask.text(note)).collect(),
         ..name_only(&source.id)
@@ -70,6 +73,7 @@ pub fn name_only(id: &SourceId) -> view::Source {
         unchecked: None,
         findings: Vec::new(),
         unready: Vec::new(),
+        health: Health::Unknown,
         gaps: Vec::new(),
         notes: Vec::new(),
     }
@@ -80,6 +84,23 @@ pub fn gap(gap: &model::Gap) -> view::Gap {
         what: mask::text(&gap.what),
         reason: mask::text(&gap.reason),
         advice: gap.advice.as_deref().map(mask::text),
+    }
+}
+
+fn overall_health(source: &Source, findings: &[Finding]) -> Health {
+    let all: Vec<_> = source.members.iter().filter_map(|member| Some(health::rollout(member.live()?).health)).collect();
+    if findings.iter().any(|finding| finding.rule == Rule::WorkloadFailing) {
+        Health::Failing
+    } else if all.contains(&Health::Stopped)
+        && (findings.iter().any(Finding::is_scaling_to_zero) || !all.contains(&Health::Ready))
+    {
+        Health::Stopped
+    } else if all.contains(&Health::Progressing) || all.contains(&Health::Failing) {
+        Health::Progressing
+    } else if all.contains(&Health::Ready) {
+        Health::Ready
+    } else {
+        Health::Unknown
     }
 }
 

@@ -14,6 +14,7 @@ use crate::sources::helm::record::Record;
 
 /// The diff has the rest.
 const MOST_LINES: usize = 12;
+const LONGEST_VALUE_CHANGE: usize = 32;
 
 /// The prefixes of what Flux and Fleet stamp on every object of a release that they take over.
 const CONTROLLERS_MARKS: &[&str] = &["helm.toolkit.fluxcd.io/", "objectset.rio.cattle.io/"];
@@ -107,7 +108,8 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     parts.extend((!before.is_legible() || !after.is_legible()).then(|| "part of a manifest cannot be read".into()));
     let is_manifest_same = has_manifests && parts.is_empty() && objects.iter().all(|it| it.edits.is_empty());
     parts.extend(chart.clone().filter(|_| !has_manifests));
-    parts.extend(value_names(mask, &values));
+    // Without the old manifest there is no telling which of the old values went into a Secret.
+    parts.extend(if has_manifests { value_changes(mask, &values, &parts) } else { value_names(mask, &values) });
     parts.extend(
         (parts.is_empty() && !templates.is_empty()).then(|| line_of!("{} edited", count(templates.len(), "template"))),
     );
@@ -128,7 +130,6 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
         lines.extend(phrases::first_lines(value_lines, MOST_LINES));
         lines.extend(phrases::first_lines(object_lines(mask, &objects).into_iter(), MOST_LINES));
     } else {
-        // Without the old manifest there is no telling which of the old values went into a Secret.
         lines.extend(value_names(mask, &values));
         lines.push("objects not compared here: open the release's own history".into());
     }
@@ -193,6 +194,20 @@ fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
         .into_iter()
         .filter(|it| !it.is_empty())
         .collect()
+}
+
+/// Gives each value's old and new setting, unless it is long or the objects' changes have told it already.
+fn value_changes(mask: &Mask, values: &[Edit], told: &[Text]) -> Option<Text> {
+    let change = |edit: &Edit| {
+        let (name, outcome) = (mask.text(&edit.path.to_string()), phrases::outcome(mask, None, edit));
+        let is_told = |value: &Value| told.iter().any(|part| part.contains(&format!("-> {value}")));
+        if edit.after.as_ref().is_some_and(is_told) || outcome.len() > LONGEST_VALUE_CHANGE {
+            name
+        } else {
+            line_of!("{} {}", name, outcome)
+        }
+    };
+    (!values.is_empty()).then(|| line_of!("values: {}", Text::some_of(values.iter().map(change), 3)))
 }
 
 fn value_names(mask: &Mask, values: &[Edit]) -> Option<Text> {

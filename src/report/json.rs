@@ -1,5 +1,7 @@
 //! Reports for programs. The keys are a public interface, which `docs/json.md` describes: add to them, never change them.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use jiff::Timestamp;
@@ -10,8 +12,8 @@ use crate::mask::Text;
 use crate::model::{Rule, SourceId};
 use crate::rules::manual;
 use crate::view::{
-    Actor, Change, FieldChange, Finding, Gap, Line, LineKind, Location, Mark, Mutation, ObjectName, Revision, Section,
-    Source, TimelineEntry, TimelineKind,
+    Actor, Change, FieldChange, Finding, Gap, Health, Line, LineKind, Location, Mark, Mutation, ObjectName, Revision,
+    Section, Source, TimelineEntry, TimelineKind,
 };
 
 const SCHEMA: u32 = 1;
@@ -81,10 +83,12 @@ impl Serialize for Json<'_, Report<'_>> {
             };
         }
         match report {
-            Report::Check { overview, .. } => {
+            Report::Check { overview, .. } | Report::Incident(overview, _) => {
                 let sources = || overview.sources.iter().map(AsRef::<Source>::as_ref);
-                let findings: Vec<_> =
+                let impacts: BTreeMap<_, _> = sources().map(|source| (&source.id, source.impact())).collect();
+                let mut findings: Vec<_> =
                     sources().flat_map(|source| source.findings.iter().map(move |finding| (source, finding))).collect();
+                findings.sort_by_cached_key(|(source, _)| Reverse(impacts[&source.id]));
                 of_a_cluster! {
                     "sources": each(sources()),
                     "findings": each(&findings),
@@ -129,6 +133,13 @@ wire!(Source, |source| {
     "status": source.status,
     "chart": source.chart,
     "objects": source.objects,
+    "health": match source.health {
+        Health::Unknown => "unknown",
+        Health::Ready => "ready",
+        Health::Progressing => "progressing",
+        Health::Stopped => "scaled-to-zero",
+        Health::Failing => "failing",
+    },
 });
 
 wire!(SourceId, |id| {

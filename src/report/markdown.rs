@@ -65,6 +65,10 @@ impl Note {
                 self.diff(lines);
             }
             Block::Subheading(title) => self.paragraph(&format!("#### {title}")),
+            Block::List(title, items) => {
+                self.block(&Block::Subheading(title));
+                items.iter().for_each(|item| self.item(&prose(item)));
+            }
             Block::Prose(text) => text.split("\n\n").for_each(|paragraph| self.paragraph(&prose(paragraph))),
             Block::Code(text) => self.fenced("text", text),
             Block::Chart(_, caption) => self.paragraph(&prose(caption)),

@@ -22,6 +22,8 @@ pub enum Report<'a> {
         overview: &'a Overview,
         info: bool,
     },
+    /// A check of one release that is down, told with its timeline.
+    Incident(&'a Overview, &'a Timeline),
     History(&'a Overview, &'a History),
     Diff(&'a Overview, &'a Document),
     Timeline(&'a Overview, &'a Timeline),
@@ -35,7 +37,7 @@ impl<'a> Report<'a> {
     /// What could not be looked at, each once.
     pub fn gaps(self) -> Vec<&'a Gap> {
         let (of_overview, of_answer): (&[Gap], &[Gap]) = match self {
-            Report::Check { overview, .. } => (&overview.gaps, &[]),
+            Report::Check { overview, .. } | Report::Incident(overview, _) => (&overview.gaps, &[]),
             Report::History(overview, History { gaps, .. })
             | Report::Diff(overview, Document { gaps, .. })
             | Report::Timeline(overview, Timeline { gaps, .. }) => (&overview.gaps, gaps),
@@ -49,9 +51,10 @@ impl<'a> Report<'a> {
     /// What the user should know, though it is no gap.
     fn notes(self) -> Vec<String> {
         let (of_overview, of_answer): (&[_], &[_]) = match self {
-            Report::Check { overview, .. } | Report::History(overview, _) | Report::Diff(overview, _) => {
-                (&overview.notes, &[])
-            }
+            Report::Check { overview, .. }
+            | Report::Incident(overview, _)
+            | Report::History(overview, _)
+            | Report::Diff(overview, _) => (&overview.notes, &[]),
             Report::Timeline(overview, timeline) => (&overview.notes, &timeline.notes),
             Report::Compare(_) | Report::Rules | Report::Rule(_) => (&[], &[]),
         };
@@ -65,7 +68,7 @@ impl<'a> Report<'a> {
 
     pub fn is_complete(self) -> bool {
         match self {
-            Report::Check { overview, .. } => overview.is_complete(),
+            Report::Check { overview, .. } | Report::Incident(overview, _) => overview.is_complete(),
             _ => self.gaps().is_empty(),
         }
     }

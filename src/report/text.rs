@@ -100,6 +100,10 @@ impl Page {
                 self.diff(0, lines);
             }
             Block::Subheading(title) => self.line(0, title, BOLD),
+            Block::List(title, items) => {
+                self.line(0, title, BOLD);
+                items.iter().for_each(|item| self.wrapped(2, item, PLAIN));
+            }
             Block::Prose(prose) => self.wrapped(0, prose, PLAIN),
             Block::Code(code) => code.lines().for_each(|line| self.line(4, line, PLAIN)),
             Block::Chart(counts, caption) => {

@@ -59,8 +59,8 @@ impl Findings {
         &self.found
     }
 
-    pub fn first_of(&mut self, rule: Rule) -> Option<&mut Finding> {
-        self.found.iter_mut().find(|finding| finding.rule == rule)
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        self.found.iter_mut()
     }
 
     pub fn into_vec(self) -> Vec<Finding> {

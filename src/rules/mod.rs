@@ -27,11 +27,13 @@ mod selector_unmatched;
 mod workload_failing;
 
 mod causes;
+mod dating;
 mod findings;
 mod fix;
 pub mod ignore;
 pub mod manual;
 mod shared;
+mod stoppages;
 
 use findings::Findings;
 pub use fix::Target;
@@ -63,6 +65,8 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     field_ignored::check,
     drift_orphan::check,
     chart_content_changed::check,
+    stoppages::reword,
+    dating::from_events,
     object_terminating::check,
     reference_missing::check,
     workload_failing::check,

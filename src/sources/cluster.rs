@@ -45,8 +45,8 @@ pub trait Cluster {
     /// The pods that a selector matches.
     fn pods(&self, namespace: &str, selector: &Selector) -> Lookup<Vec<&Object>>;
 
-    /// The namespace's Events of the type Warning.
-    fn warnings(&self, namespace: &str) -> Lookup<Vec<&Object>>;
+    /// The namespace's Events, but for the routine ones.
+    fn events(&self, namespace: &str) -> Lookup<Vec<&Object>>;
 
     /// The metadata of the Secrets and ConfigMaps that hold a release's records.
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>>;

@@ -14,6 +14,9 @@ use crate::sources::helm::record::Storage;
 const NOT_INDEXED: &[&str] =
     &["Event", "Node", "CSINode", "VolumeAttachment", "ControllerRevision", "IPAddress", "CiliumEndpoint"];
 
+/// Leaves out the pods of Deployments, StatefulSets, DaemonSets and Jobs, which are as many and as restless.
+const OWN_PODS: &str = "!pod-template-hash,!controller-revision-hash,!job-name";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Index {
     pub extent: Extent,
@@ -118,8 +121,13 @@ impl Index {
 
 /// One kind's part of an index. Helm's records are left out, since they have lists of their own.
 pub fn metadata_list(resource: &Arc<Resource>, namespace: &str, selector: &str) -> Query {
-    let may_hold_records = Storage::for_resource(resource).is_some();
-    let selector = if selector.is_empty() && may_hold_records { "owner!=helm" } else { selector };
+    let is_pod = resource.group.is_empty() && resource.kind == "Pod";
+    let selector = match selector {
+        "" if Storage::for_resource(resource).is_some() => "owner!=helm".into(),
+        "" if is_pod => OWN_PODS.into(),
+        _ if is_pod => format!("{selector},{OWN_PODS}"),
+        _ => selector.into(),
+    };
     Query {
         resource: resource.clone(),
         namespace: namespace.into(),

@@ -133,8 +133,8 @@ impl<'s> Reader<'s> {
         all
     }
 
-    /// The namespace's Events. A live feed brings only the warnings.
-    pub fn events(&self, namespace: &str) -> Lookup<Vec<&Object>> {
+    /// The namespace's Events, for a caller that says by itself when they cannot be read.
+    pub fn all_events(&self, namespace: &str) -> Lookup<Vec<&Object>> {
         self.core_objects("Event", namespace, "", self.scope.is_everything())
     }
 
@@ -348,7 +348,14 @@ impl Cluster for Reader<'_> {
     }
 
     fn list_metadata(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>> {
-        let listing = |resource| self.listing(metadata_list(resource, namespace, ""), self.scope.is_everything());
+        let listing = |resource| {
+            let query = metadata_list(resource, namespace, "");
+            // The index leaves out the pods that controllers make, and this has to have them.
+            match kind {
+                "Pod" => self.listing(Query { selector: Str::default(), ..query }, false),
+                _ => self.listing(query, self.scope.is_everything()),
+            }
+        };
         let objects = self.resource(group, kind).and_then(|resource| self.members(listing(resource), namespace));
         self.recorded(|| Subject::Kind(kind.into()), objects)
     }
@@ -387,10 +394,8 @@ impl Cluster for Reader<'_> {
         self.recorded(|| Subject::Kind("Pod".into()), pods)
     }
 
-    fn warnings(&self, namespace: &str) -> Lookup<Vec<&Object>> {
-        let is_warning = |event: &&Object| event.body.get("type").text() == "Warning";
-        let warnings = self.events(namespace).map(|events| events.into_iter().filter(is_warning).collect());
-        self.recorded(|| Subject::Kind("Event".into()), warnings)
+    fn events(&self, namespace: &str) -> Lookup<Vec<&Object>> {
+        self.recorded(|| Subject::Kind("Event".into()), self.all_events(namespace))
     }
 
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>> {

@@ -18,13 +18,15 @@ use super::{Target, chrome, theme};
 use crate::mask;
 use crate::model::{ObjectKey, SourceId, Str};
 use crate::session::Session;
-use crate::view::{Freshness, Overview, Question, Side, Subject};
+use crate::view::{Answer, Freshness, Impact, Overview, Question, Side, Subject};
 
 pub struct App {
     pub connection: Connection,
     navigation: Navigation,
     settings: Settings,
     footer: Footer,
+    /// The release whose note is saved once its timeline has arrived.
+    saving: Option<SourceId>,
 }
 
 /// What the last row holds.
@@ -40,7 +42,8 @@ enum Footer {
 /// What a key needs done outside the application's own state.
 pub enum Effect {
     Copy(String),
-    Save(Arc<Overview>),
+    /// With the timeline, where it is one release that is down.
+    Save(Arc<Overview>, Option<Arc<Answer>>),
     Repaint,
     Suspend,
     Quit,
@@ -52,7 +55,7 @@ impl App {
         if let Some(source) = source {
             navigation.open(source, Tab::Findings);
         }
-        App { connection, navigation, settings: Settings::default(), footer: Footer::Keys }
+        App { connection, navigation, settings: Settings::default(), footer: Footer::Keys, saving: None }
     }
 
     /// Returns how soon the frame goes out of date by itself.
@@ -118,7 +121,8 @@ impl App {
 
     /// Brings the questions and the pane in sight up to date.
     fn data(&mut self) -> Data {
-        self.connection.keep_asking(self.navigation.questions());
+        let for_note = self.saving.as_ref().map(timeline_of);
+        self.connection.keep_asking(self.navigation.questions().into_iter().chain(for_note).collect());
         let data = self.connection.data(self.navigation.pane().question().as_ref(), self.settings);
         self.navigation.pane_mut().update(&data);
         data
@@ -242,7 +246,7 @@ impl App {
                 self.navigation.push(Box::new(Copied::new(text.clone())));
                 return Some(Effect::Copy(text));
             }
-            Command::Save => return Some(Effect::Save(Arc::clone(&data.overview))),
+            Command::Save => return self.save(&data),
             Command::Refresh => {
                 self.connection.refresh();
                 self.say("Reading again whatever no watch keeps current.");
@@ -253,9 +257,35 @@ impl App {
         None
     }
 
+    /// Saves the incident note of the release in focus if that is down, and else the report of all that is in scope.
+    fn save(&mut self, data: &Data) -> Option<Effect> {
+        let source = self.focus(data).and_then(|focus| data.source(&focus.source));
+        let Some(down) = source.filter(|source| source.impact() != Impact::None) else {
+            return Some(Effect::Save(Arc::clone(&data.overview), None));
+        };
+        self.saving = Some(down.id.clone());
+        self.say("Reading the timeline for the note.");
+        self.finish_saving()
+    }
+
+    pub fn finish_saving(&mut self) -> Option<Effect> {
+        let data = self.connection.data(Some(&timeline_of(self.saving.as_ref()?)), self.settings);
+        // A server that has stopped answering must not hold the note back.
+        if !data.is_settled && !matches!(data.overview.freshness, Freshness::Stale { .. }) {
+            return None;
+        }
+        let (id, mut overview) = (self.saving.take()?, Overview::clone(&data.overview));
+        overview.sources.retain(|source| source.id == id);
+        Some(Effect::Save(Arc::new(overview), data.answer.clone()))
+    }
+
     fn focus(&self, data: &Data) -> Option<Focus> {
         self.navigation.pane().focus(data).or_else(|| self.navigation.level().source.as_ref().map(Focus::on))
     }
+}
+
+fn timeline_of(source: &SourceId) -> Question {
+    Question::Timeline { source: Some(source.clone()), since: None }
 }
 
 /// The keys that open something about what the cursor is on.

@@ -27,8 +27,9 @@ use terminal::{Input, Terminal};
 use widgets::Canvas;
 
 use crate::model::{SourceId, Str};
-use crate::report::markdown;
+use crate::report::{Report, markdown};
 use crate::session::{Session, Update};
+use crate::view::Answer;
 
 /// Updates are drawn at most this often. A key is drawn at once.
 const FRAME: Duration = Duration::from_millis(40);
@@ -111,7 +112,7 @@ fn serve(
                 Event::Input(Input::Ended(signal)) => return Ok(Some(signal)),
                 Event::Update(serial, update) => {
                     app.connection.receive(serial, update);
-                    None
+                    app.finish_saving()
                 }
                 Event::Opened(serial, session) => {
                     app.opened(serial, session);
@@ -127,10 +128,14 @@ fn serve(
             };
             match effect {
                 Some(Effect::Copy(text)) => terminal.copy(&text)?,
-                Some(Effect::Save(overview)) => {
+                Some(Effect::Save(overview, timeline)) => {
                     let sender = sender.clone();
                     thread::spawn(move || {
-                        let saved = save::report(Path::new("."), &markdown::check(&overview, false), Timestamp::now());
+                        let note = match timeline.as_deref() {
+                            Some(Answer::Timeline(timeline)) => markdown::render(Report::Incident(&overview, timeline)),
+                            _ => markdown::check(&overview, false),
+                        };
+                        let saved = save::report(Path::new("."), &note, Timestamp::now());
                         drop(sender.send(Event::Saved(saved)));
                     });
                 }

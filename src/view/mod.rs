@@ -5,6 +5,7 @@ mod document;
 pub mod facts;
 pub mod fix;
 pub mod format;
+mod impact;
 mod overview;
 
 pub use crate::health::Health;
@@ -14,6 +15,7 @@ pub use answer::{
 };
 pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use fix::Fix;
+pub use impact::Impact;
 pub use overview::{
     Actor, Coverage, Finding, Freshness, Gap, Location, Mark, Mutation, ObjectName, Overview, Snippet, Source, Unready,
 };

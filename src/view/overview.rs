@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::format::count;
-use super::{Field, Fix, Health, Line};
+use super::{Field, Fix, Health, Impact, Line};
 use crate::mask::{Shown, Text};
 use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId, SourceStatus};
 
@@ -92,6 +92,8 @@ pub struct Source {
     pub findings: Vec<Finding>,
     /// The objects whose own status says that they are failing or still rolling out, the failing first.
     pub unready: Vec<Unready>,
+    /// That of the worst of its objects. It is failing only where `workload-failing` says so.
+    pub health: Health,
     pub gaps: Vec<Gap>,
     pub notes: Vec<Text>,
 }
@@ -117,6 +119,7 @@ pub struct Finding {
     pub id: FindingId,
     pub rule: Rule,
     pub severity: Severity,
+    pub impact: Impact,
     /// The failed or pending revision that it is about, and that `desired` comes from.
     pub unfinished_revision: Option<u32>,
     pub object: Option<ObjectName>,
@@ -220,6 +223,9 @@ impl Source {
 
     /// The state of the finding's object, where that is not ready.
     pub fn health_behind(&self, finding: &Finding) -> Option<String> {
+        if finding.rule == Rule::WorkloadFailing {
+            return None;
+        }
         let unready = self.unready.iter().find(|unready| Some(&unready.object) == finding.object.as_ref())?;
         Some(unready.state())
     }

@@ -8,6 +8,7 @@ use crate::cli::status::Status;
 use crate::model::Severity;
 use crate::report::Report;
 use crate::state::Purpose;
+use crate::view::{Answer, Question};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -31,8 +32,17 @@ enum Threshold {
 
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     let release = flags.desired.release.as_ref();
-    let (_, overview) = OneShot::run(&SessionFactory::new(global, &flags.desired)?, release, Purpose::Check)?;
-    let report = Report::Check { overview: &overview, info: flags.info };
+    let (pass, overview) = OneShot::run(&SessionFactory::new(global, &flags.desired)?, release, Purpose::Check)?;
+    let timeline = match overview.incident() {
+        Some(source) if flags.output.format == Format::Markdown && !flags.info => {
+            Some(pass.ask(&Question::Timeline { source: Some(source.id.clone()), since: None })?)
+        }
+        _ => None,
+    };
+    let report = match &timeline {
+        Some(Answer::Timeline(timeline)) => Report::Incident(&overview, timeline),
+        _ => Report::Check { overview: &overview, info: flags.info },
+    };
 
     let saw_nothing = overview.sources.is_empty() && !overview.gaps.is_empty();
     if !saw_nothing || flags.output.format != Format::Text {

@@ -5,6 +5,11 @@ use std::time::Duration;
 use crate::feed::Query;
 use crate::model::Resource;
 
+/// Leaves out the Events that every pod, Job and GitOps run makes. Warnings, scalings and stopped containers remain.
+const NOT_ROUTINE: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,\
+    reason!=SuccessfulCreate,reason!=Completed,reason!=SawCompletedJob,reason!=ResourceUpdated,\
+    reason!=ReconciliationSucceeded,reason!=ArtifactUpToDate,reason!=GitOperationSucceeded";
+
 #[derive(Clone, Debug)]
 pub struct Request {
     /// The path and the query.
@@ -34,12 +39,12 @@ impl Request {
         scope.child(&resource.plural)
     }
 
-    /// The objects of a list. Of Events only the warnings are ever read, which are a small part of them.
+    /// The objects of a list. Most Events are routine, and those are never read.
     pub fn selection(query: &Query) -> Request {
         let is_event = query.resource.group.is_empty() && query.resource.kind == "Event";
         Request::collection(&query.resource, &query.namespace)
             .with("labelSelector", &query.selector)
-            .with("fieldSelector", if is_event { "type=Warning" } else { "" })
+            .with("fieldSelector", if is_event { NOT_ROUTINE } else { "" })
     }
 
     /// Names come from manifests, so they are escaped: none can reach a subresource or add a parameter.

@@ -43,7 +43,7 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
                 // The server gives no time to a write through the scale subresource.
                 match manager.time {
                     Some(_) => timeline.entries.extend(entry),
-                    None => undated.extend(entry.map(|entry| line_of!("{}: {}", key, entry.summary))),
+                    None => undated.extend(entry.map(|entry| entry.summary)),
                 }
             }
         }

@@ -2,11 +2,14 @@
 
 mod applies;
 mod hand_edits;
+mod scalings;
 mod seen;
+mod undone;
 mod warnings;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -14,7 +17,7 @@ use jiff::{SignedDuration, Timestamp};
 pub use warnings::events;
 
 use super::{Result, arrived};
-use crate::mask::{Mask, Text};
+use crate::mask::{Mask, Text, line_of};
 use crate::model::{Finding, ObjectKey, SourceId};
 use crate::present;
 use crate::query::context::Context;
@@ -47,6 +50,10 @@ pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDu
     arrived(context)?;
 
     applies::add(&subjects, revisions, &mut timeline);
+    scalings::add(context, &objects, &mut timeline);
+    if let [subject] = &subjects[..] {
+        undone::add(context, subject, &mut timeline);
+    }
     seen::add(context, &objects, &mut timeline);
     seen::add_departures(context, only, &mut timeline);
     hand_edits::add(context, &objects, start, &mut timeline);
@@ -88,8 +95,14 @@ impl<'c> Subject<'c> {
 
     fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: Text) -> TimelineEntry {
         let object = member.map(|member| ObjectName::new(&member.key, &member.api_version));
+        let unnamed = member.map(|member| &member.key).filter(|key| !summary.contains(&key.to_string()));
+        let summary = unnamed.map_or_else(|| summary.clone(), |key| line_of!("{}: {}", key, summary));
         TimelineEntry { object, ..entry(&self.source.id, time, kind, summary) }
     }
+}
+
+fn namespaces<'a>(objects: &Objects<'a, '_>) -> BTreeSet<&'a str> {
+    objects.keys().map(|key| &*key.namespace).filter(|namespace| !namespace.is_empty()).collect()
 }
 
 fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: Text) -> TimelineEntry {

@@ -19,21 +19,27 @@ pub fn body(overview: &Overview, info: bool) -> Vec<Block<'_>> {
     for source in worst_first(overview) {
         let mut shown = source.findings.iter().filter(|finding| info || finding.severity.is_alarm()).peekable();
         blocks.extend(shown.peek().map(|_| heading(source)));
-        // The causes above the current finding. One that is hidden indents nothing.
-        let mut chain: Vec<&Finding> = Vec::new();
-        for finding in shown {
-            let cause = chain.iter().position(|above| Some(above.id) == finding.caused_by);
-            chain.truncate(cause.map_or(0, |position| position + 1));
-            let facts = evidence(finding, &chain, source.health_behind(finding), now);
-            let (severity, rule) = (finding.severity, finding.rule.name());
-            blocks.push(Block::Entry(Entry { depth: chain.len(), severity, rule, message: &finding.message, facts }));
-            chain.push(finding);
-        }
+        blocks.extend(entries(source, shown, now));
     }
     blocks
 }
 
-/// One line for each of the worst sources, where there are several: its first root cause, and how much else is wrong.
+pub fn entries<'a>(source: &Source, shown: impl Iterator<Item = &'a Finding>, now: Timestamp) -> Vec<Block<'a>> {
+    let mut blocks = Vec::new();
+    // The causes above the current finding. One that is hidden indents nothing.
+    let mut chain: Vec<&Finding> = Vec::new();
+    for finding in shown {
+        let cause = chain.iter().position(|above| Some(above.id) == finding.caused_by);
+        chain.truncate(cause.map_or(0, |position| position + 1));
+        let facts = evidence(finding, &chain, source.health_behind(finding), now);
+        let (severity, rule) = (finding.severity, finding.rule.name());
+        blocks.push(Block::Entry(Entry { depth: chain.len(), severity, rule, message: &finding.message, facts }));
+        chain.push(finding);
+    }
+    blocks
+}
+
+/// One line for each of the worst sources, where there are several: what is down or else its first root cause, and how much else is wrong.
 pub fn digest(overview: &Overview) -> Vec<Row<'_>> {
     let row = |source: &Source| {
         let worst = source.worst()?;
@@ -41,7 +47,7 @@ pub fn digest(overview: &Overview) -> Vec<Row<'_>> {
             0 => String::new(),
             more => format!(" (+{more})"),
         };
-        let what = format!("{}{more}", source.alarms().next()?.summary);
+        let what = format!("{}{more}", source.headline()?.summary);
         let cells = vec![worst.name().to_owned(), source_name(&source.id), what];
         Some(Row { tone: worst.into(), cells, facts: Vec::new() })
     };
@@ -51,7 +57,7 @@ pub fn digest(overview: &Overview) -> Vec<Row<'_>> {
 
 fn worst_first(overview: &Overview) -> Vec<&Source> {
     let mut sources: Vec<&Source> = overview.sources.iter().map(AsRef::as_ref).collect();
-    sources.sort_by_cached_key(|source| (Reverse(source.worst()), Reverse(source.changed)));
+    sources.sort_by_cached_key(|source| Reverse((source.impact(), source.worst(), source.changed)));
     sources
 }
 

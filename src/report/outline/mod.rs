@@ -3,6 +3,7 @@
 mod check;
 mod document;
 mod history;
+mod incident;
 mod manual;
 mod timeline;
 
@@ -11,7 +12,7 @@ use jiff::Timestamp;
 use super::{Report, source_name};
 use crate::model::Severity;
 pub use crate::view::facts::{Evidence, Fact, Tone};
-use crate::view::facts::{literal, prose, several};
+use crate::view::facts::{prose, several};
 use crate::view::format::{count, utc};
 use crate::view::{Freshness, Gap, Line, Overview, Source};
 
@@ -37,6 +38,8 @@ pub enum Block<'a> {
     /// An object or a template, a few words about it, and its diff.
     Section(&'a str, String, &'a [Line]),
     Subheading(&'static str),
+    /// A subheading, and a line for each item.
+    List(&'static str, Vec<String>),
     Prose(String),
     Code(String),
     /// Counts for equal spans of time, oldest first, and a caption.
@@ -71,6 +74,9 @@ impl<'a> Outline<'a> {
         let (command, overview, body, verdict) = match report {
             Report::Check { overview, info } => {
                 ("check", Some(overview), check::body(overview, info), Some(check::verdict(overview, info)))
+            }
+            Report::Incident(overview, timeline) => {
+                ("check", Some(overview), incident::body(overview, timeline), Some(check::verdict(overview, false)))
             }
             Report::History(overview, history) => ("history", Some(overview), history::body(overview, history), None),
             Report::Diff(overview, diff) => {

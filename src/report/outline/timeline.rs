@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::{Block, Row, Tone, literal, prose, several, source_name};
-use crate::view::format::{age, count, long_object, short_object, utc_short};
+use super::{Block, Row, Tone, prose, several, source_name};
+use crate::view::format::{age, count, utc_short};
 use crate::view::{Overview, Timeline, TimelineEntry, TimelineKind};
 
 const CHART_COLUMNS: usize = 40;
@@ -34,8 +34,7 @@ fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
     };
     let (when, source) = (utc_short(entry.time), source_name(&entry.source));
     let cells = vec![when, age(entry.time, now), entry.kind.name().to_owned(), source, entry.summary.to_string()];
-    let unnamed = entry.object.as_ref().filter(|object| !entry.summary.contains(&short_object(object)));
-    let mut facts = Vec::from_iter(unnamed.map(|object| literal("Object", long_object(object))));
+    let mut facts = Vec::new();
     let managers: Vec<_> = entry.managers.iter().map(|manager| &**manager).collect();
     if managers.iter().any(|manager| !entry.summary.contains(manager)) {
         facts.push(prose("By", managers.join(" and ")));

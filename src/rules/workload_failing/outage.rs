@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::health::{self, Trouble, TroubleKind};
+use crate::health::{self, Trouble, TroubleKind, events};
 use crate::model::{Lookup, Object, Value};
 use crate::sources::Cluster;
 
@@ -43,12 +43,12 @@ pub enum Extent {
     NotReady,
 }
 
-/// A workload's pods and its namespace's warnings.
+/// A workload's pods and its namespace's events.
 pub struct Evidence<'a> {
     pub cluster: &'a dyn Cluster,
     /// None where they cannot be read.
     pub pods: Option<Vec<&'a Object>>,
-    warnings: Vec<&'a Object>,
+    events: Vec<&'a Object>,
     pub unread: Vec<(&'static str, String)>,
 }
 
@@ -60,8 +60,8 @@ impl<'a> Evidence<'a> {
             Some(selector) => cluster.pods(namespace, &selector),
             None => Lookup::Absent,
         };
-        let (warnings, mut unread) = (cluster.warnings(namespace), Vec::new());
-        for (what, lookup) in [("Its pods", &pods), ("Events", &warnings)] {
+        let (events, mut unread) = (cluster.events(namespace), Vec::new());
+        for (what, lookup) in [("Its pods", &pods), ("Events", &events)] {
             if let Lookup::Unavailable(why) = lookup {
                 unread.push(("Not read", format!("{what} could not be read: {}.", why.reason)));
             }
@@ -69,7 +69,7 @@ impl<'a> Evidence<'a> {
         // Selectors can overlap, as when a chart gives its Job the labels of its Deployment.
         let is_own = |pod: &&Object| pod.controller().is_none_or(|owner| is_made_by(owner, object));
         let pods = pods.present().map(|pods| pods.into_iter().filter(is_own).collect());
-        Evidence { cluster, pods, warnings: warnings.present().unwrap_or_default(), unread }
+        Evidence { cluster, pods, events: events.present().unwrap_or_default(), unread }
     }
 
     /// The most telling trouble of each pod that is not on its way out, in the same order.
@@ -101,7 +101,7 @@ impl<'a> Evidence<'a> {
     /// The warning that the controller was refused a pod, as by a quota, if it still is.
     pub fn refusal(&self, workload: &Object) -> Option<&'a Object> {
         let warning = self.latest_warning(workload, |reason| reason == "FailedCreate")?;
-        let seen = health::last_seen(warning)?;
+        let seen = events::last_seen(warning)?;
         let has_succeeded_since = self.pods.iter().flatten().any(|pod| pod.created() > Some(seen));
         (!has_succeeded_since && !self.cluster.is_older(seen, LONGEST_RETRY)).then_some(warning)
     }
@@ -113,7 +113,7 @@ impl<'a> Evidence<'a> {
                 && (about.get("uid").is_zero() || about.get("uid") == uid)
                 && counts(event.body.get("reason").text())
         };
-        self.warnings.iter().copied().filter(is_about).max_by_key(|event| health::last_seen(event))
+        self.events.iter().copied().filter(is_about).max_by_key(|event| events::last_seen(event))
     }
 }
 

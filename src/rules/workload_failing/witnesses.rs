@@ -60,7 +60,10 @@ pub fn explain_time_out(check: &Check, findings: &mut Findings) {
         findings.so_far().iter().any(|it| it.rule == Rule::WorkloadFailing && it.key() == Some(&object.key))
     };
     unready.sort_by_key(|object| !is_failing(object.live));
-    let (Some(first), Some(finding)) = (unready.first(), findings.first_of(Rule::ReleaseFailed)) else { return };
+    let (Some(first), Some(finding)) = (unready.first(), findings.iter_mut().find(|it| it.rule == Rule::ReleaseFailed))
+    else {
+        return;
+    };
     let awaited = some_of(unready.iter().map(|object| describe(check, object.live)), 3);
     finding.note("Waited for", awaited);
     if finding.object.is_none() {

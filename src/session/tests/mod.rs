@@ -6,7 +6,9 @@ mod diffs;
 mod engine;
 mod feed;
 mod gitops;
+mod references;
 mod rules;
+mod running;
 mod scene;
 
 pub use scene::Scene;

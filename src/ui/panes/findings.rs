@@ -14,6 +14,7 @@ use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
+use crate::view::Impact;
 use crate::view::format;
 
 pub struct Findings {
@@ -64,7 +65,7 @@ impl Listing for Findings {
         if data.settings.newest_first {
             roots.sort_by_cached_key(|root| Reverse(newest(root)));
         } else if self.source.is_none() {
-            roots.sort_by_cached_key(|root| Reverse((worst(root), newest(root))));
+            roots.sort_by_cached_key(|root| Reverse((Impact::of(root.link(data).chain()), worst(root), newest(root))));
         }
         let chain = |root: FindingPosition| {
             root.with_consequences(data).take(if self.is_folded(root.link(data)) { 1 } else { usize::MAX })

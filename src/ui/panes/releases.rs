@@ -14,7 +14,7 @@ use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
-use crate::view::{Coverage, Freshness, Health, Source, facts, format};
+use crate::view::{Coverage, Freshness, Health, Impact, Source, facts, format};
 
 pub struct Releases;
 
@@ -46,7 +46,7 @@ impl Listing for Releases {
     fn rows(&self, data: &Data) -> Vec<usize> {
         let sources = &data.overview.sources;
         let ranked = sources.iter().enumerate().map(|(index, source)| (standing(source), index));
-        let is_faulty = |&(standing, index): &(_, usize)| standing < Standing::Loading || failing(&sources[index]) > 0;
+        let is_faulty = |&(standing, _): &(_, usize)| standing < Standing::Loading;
         let mut rows: Vec<_> = ranked.filter(|row| !data.settings.faults_only || is_faulty(row)).collect();
         if data.settings.newest_first {
             rows.sort_by_key(|&(_, index)| Reverse(sources[index].changed));
@@ -54,7 +54,7 @@ impl Listing for Releases {
             // The newest alarm is the likeliest culprit, whereas a healthy release is looked up by name.
             rows.sort_by_key(|&(standing, index)| {
                 let source = &sources[index];
-                (standing, Reverse(source.changed.filter(|_| standing < Standing::Partial)), failing(source) == 0)
+                (Reverse(source.impact()), standing, Reverse(source.changed.filter(|_| standing < Standing::Partial)))
             });
         }
         rows.into_iter().map(|(_, index)| index).collect()
@@ -66,7 +66,7 @@ impl Listing for Releases {
 
     fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
         let source = &data.overview.sources[row];
-        let worst = Link::worst(source).map(Link::finding);
+        let worst = source.headline();
         let summary = worst.map(|finding| Span::raw(finding.summary.to_string()));
         let (badge, words) = match standing(source) {
             Standing::Error => (theme::badge(Severity::Error), summary),
@@ -77,13 +77,12 @@ impl Listing for Releases {
             Standing::Loading => (theme::quiet(" …"), Some(theme::quiet("checking"))),
             Standing::Ok => (Span::styled("ok ", theme::GOOD), Some(theme::quiet(matching(source, data)))),
         };
-        let others =
-            source.alarms().count().saturating_sub(usize::from(worst.is_some_and(|worst| worst.severity.is_alarm())));
-        let tail = match (others, failing(source)) {
-            (0, 0) => Span::default(),
-            (_, 0) => theme::quiet(format!(" (+{others})")),
-            (0, failing) => Span::styled(format!(", {failing} failing"), theme::BAD),
-            (_, failing) => Span::styled(format!(" (+{others}), {failing} failing"), theme::BAD),
+        let tail = match (source.alarms().count(), source.health) {
+            (0, Health::Progressing | Health::Stopped | Health::Failing) => {
+                Span::styled(format!(", {}", source.health.name()), theme::DOUBTFUL)
+            }
+            (0 | 1, _) => Span::default(),
+            (alarms, _) => theme::quiet(format!(" (+{})", alarms - 1)),
         };
         let status = match source.status {
             Some(status) => cell(Some(status.short_name()), theme::status(status.concern())),
@@ -121,7 +120,9 @@ impl Listing for Releases {
             detail.blank();
             story(root, detail);
         }
-        let unready = source.unready.iter();
+        let is_told =
+            |object| source.alarms().any(|it| it.impact == Impact::Failing && it.object.as_ref() == Some(object));
+        let unready = source.unready.iter().filter(|it| !is_told(&it.object));
         let unready =
             unready.map(|it| format!("{}: {}. Press o for the reason.", format::short_object(&it.object), it.state()));
         detail.list("Health", unready);
@@ -237,6 +238,9 @@ fn story(root: Link, detail: &mut Detail) {
         detail.bullet(&branch, &consequence.summary, theme::PLAIN);
     }
     evidence::draw(&facts::values(root.proof()), detail);
+    for outage in root.chain().iter().filter(|finding| finding.impact == Impact::Failing) {
+        outage.notes.iter().for_each(|(heading, note)| detail.field(heading, note));
+    }
     evidence::fix(root, detail);
 }
 
@@ -248,10 +252,6 @@ fn standing(source: &Source) -> Standing {
         (None, Coverage::Loading) => Standing::Loading,
         (None, Coverage::Whole) => Standing::Ok,
     }
-}
-
-fn failing(source: &Source) -> usize {
-    source.unready.iter().filter(|object| object.health == Health::Failing).count()
 }
 
 fn matching(source: &Source, data: &Data) -> String {
