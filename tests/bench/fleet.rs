@@ -84,6 +84,11 @@ impl Release {
         format!("/apis/apps/v1/namespaces/{}/deployments/{}-0", self.namespace(), self.name())
     }
 
+    /// The API path of one of that Deployment's ten pods.
+    pub fn pod(self, number: u32) -> String {
+        format!("/api/v1/namespaces/{}/pods/{}-0-7d9f8b6c54-{number}", self.namespace(), self.name())
+    }
+
     pub fn is_drifted(self) -> bool {
         self.0 % 50 == 7
     }

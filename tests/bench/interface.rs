@@ -3,6 +3,8 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use crate::api::Api;
 use crate::fleet::{Fleet, Release};
 use crate::harness::key;
@@ -25,7 +27,8 @@ pub fn whole_cluster(fleet: &Fleet) {
     screen.wait_until_checked(fleet.releases, fleet.drifted());
 
     change(fleet, &mut screen);
-    idle(&meter, &screen);
+    idle(&meter, &screen, "", thread::sleep);
+    idle(&meter, &screen, ", while 50 pods a second change", |span| churn_pods(fleet, span));
     memory(fleet, &screen, "UI: peak memory on the first screen");
     panes(&mut screen);
     memory(fleet, &screen, "UI: peak memory after every pane");
@@ -62,12 +65,12 @@ fn change(fleet: &Fleet, screen: &mut Screen) {
     print_times("UI: a change, from its write to the screen", times.collect(), Duration::from_millis(100));
 }
 
-fn idle(meter: &Meter, screen: &Screen) {
+fn idle(meter: &Meter, screen: &Screen, circumstance: &str, wait: impl FnOnce(Duration)) {
     let span = Duration::from_secs(crate::setting("BENCH_IDLE_SECONDS", 30).into());
     thread::sleep(Duration::from_secs(2));
     let counters = || (screen.processor_time(), screen.terminal.bytes().len(), meter.user.requests());
     let (used_before, bytes_before, requests_before) = counters();
-    thread::sleep(span);
+    wait(span);
     let (used, bytes, requests) = counters();
     let percent = used.saturating_sub(used_before).div_duration_f64(span) * 100.0;
     let others = requests[requests_before.len()..].iter().filter(|request| request.verb != "watch");
@@ -78,9 +81,21 @@ fn idle(meter: &Meter, screen: &Screen) {
     let only_probes = paths.iter().all(|path| ["/livez", "/readyz", "/healthz", "/version", "/api"].contains(path));
     let written = bytes - bytes_before;
     let measured = format!("{percent:.2}% of a core, {written} bytes drawn, {count} requests but watches {paths:?}");
-    Row::new(format!("UI: idle for {} s", span.as_secs()), measured)
+    Row::new(format!("UI: idle for {} s{circumstance}", span.as_secs()), measured)
         .target("under 1%, and only a liveness probe", percent < 1.0 && only_probes)
         .print();
+}
+
+/// Changes a pod's status every 20 ms.
+fn churn_pods(fleet: &Fleet, span: Duration) {
+    let (api, start, mut changes) = (Api::connect(&fleet.cluster), Instant::now(), 0);
+    while start.elapsed() < span {
+        let pod = Release(changes % fleet.releases).pod(changes / fleet.releases % 10);
+        let status = json!({"status": {"message": format!("change {changes} at {start:?}")}});
+        api.patch(&format!("{pod}/status"), "kubelet", &status);
+        changes += 1;
+        thread::sleep((Duration::from_millis(20) * changes).saturating_sub(start.elapsed()));
+    }
 }
 
 fn panes(screen: &mut Screen) {

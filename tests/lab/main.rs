@@ -21,6 +21,7 @@ mod proxy;
 mod proxy_tunnel;
 mod recordings;
 mod rights;
+mod running;
 mod secrets;
 mod ui;
 mod yaml_reader;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         kubeconfigs::tests(),
         oracle::tests(),
         rights::tests(),
+        running::tests(),
         secrets::tests(),
         recordings::tests(),
         ui::tests(),

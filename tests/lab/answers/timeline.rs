@@ -28,8 +28,8 @@ fn revisions_hand_edits_and_warnings_are_one_list() {
         ),
     );
     let expected = [
-        "Failed: cannot log in with (hidden)",
-        "image 1.0 -> hotfix by kubectl-set",
+        "Deployment web: Failed: cannot log in with (hidden)",
+        "Deployment web: image 1.0 -> hotfix by kubectl-set",
         "rev 2: replicas 1 -> 2, values: replicas",
         "rev 1: install",
     ];
@@ -60,7 +60,7 @@ fn programs_write_is_an_edit_only_where_it_is_drift() {
            k patch deploy/web --field-manager kube-controller-manager --patch '{"spec": {"replicas": 3}}'"#,
     );
     let timeline = run(&namespace, "timeline web -o json", 0).json();
-    assert_eq!(told(&timeline, "summary"), ["image 1.0 -> v2 by Terraform", "rev 1: install"]);
+    assert_eq!(told(&timeline, "summary"), ["Deployment web: image 1.0 -> v2 by Terraform", "rev 1: install"]);
 }
 
 fn older_records_are_not_fetched_for_a_short_period() {
