@@ -13,6 +13,7 @@ mod rules;
 pub mod session;
 pub mod sources;
 pub mod state;
+pub mod template;
 pub mod ui;
 mod view;
 pub mod yaml;

@@ -120,7 +120,9 @@ impl Mask<'_> {
         record.chart.template_digests.values_mut().for_each(digest);
         digest(&mut record.chart.defaults_digest);
         digest(&mut record.chart.merged_digest);
+        digest(&mut record.secrets_digest);
         if let Some(manifest) = &mut record.manifest {
+            manifest.inspection = manifest.inspection.as_ref().map(|it| it.map_keys(&|key| self.key(&key.into())));
             for declared in manifest.objects.iter_mut().chain(&mut manifest.hooks) {
                 *declared = parts.manifests.get_or(declared, || self.declared(declared).into()).clone();
             }

@@ -30,6 +30,7 @@ pub struct Finding {
     pub mark: Option<Mark>,
     pub mutation: Option<Mutation>,
     pub fix: Option<Fix>,
+    pub keep: Option<Keep>,
     pub time: Option<Timestamp>,
     /// Whether it is info only because the user's config accepts it.
     pub is_ignored: bool,
@@ -63,6 +64,24 @@ pub enum NextApply {
 pub struct Location {
     pub origin: Origin,
     pub path: Path,
+}
+
+/// How to declare a hand edit, so that the next upgrade keeps it.
+#[derive(Clone, Debug, Default)]
+pub struct Keep {
+    /// The Helm values that do it, where the record's templates and values settle that.
+    pub values: Option<Value>,
+    /// What else those values change, each as in `the image of Job migrate`.
+    pub side_effects: Vec<String>,
+    /// Where the chart prints the field.
+    pub line: Option<TemplateLine>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TemplateLine {
+    /// As in `templates/deployment.yaml`.
+    pub template: Str,
+    pub line: usize,
 }
 
 /// A text, with the bytes at fault.

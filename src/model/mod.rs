@@ -22,7 +22,7 @@ mod trail;
 mod value;
 
 pub use discovery::{Discovery, Resource};
-pub use finding::{Actor, Finding, FindingId, Location, Mark, Mutation, NextApply, Severity};
+pub use finding::{Actor, Finding, FindingId, Keep, Location, Mark, Mutation, NextApply, Severity, TemplateLine};
 pub use fix::{Fix, FixStep};
 pub use glob::glob;
 pub use kinds::{WORKLOADS, is_built_in_group};

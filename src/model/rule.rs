@@ -34,6 +34,11 @@ rules! {
     FieldIgnored = "field-ignored",
     ChartVersionMutated = "chart-version-mutated",
     ChartContentChanged = "chart-content-changed",
+    CrdOutdated = "crd-outdated",
+    NumberMangled = "number-mangled",
+    ValueUnused = "value-unused",
+    UpgradeSurprise = "upgrade-surprise",
+    HookLeftBehind = "hook-left-behind",
     ReleaseFailed = "release-failed",
     ReleaseStuck = "release-stuck",
     ReleaseUnreadable = "release-unreadable",
@@ -62,6 +67,9 @@ impl Rule {
             | Rule::DriftOrphan
             | Rule::OutOfSync
             | Rule::NotRolledOut
+            | Rule::CrdOutdated
+            | Rule::ValueUnused
+            | Rule::UpgradeSurprise
             | Rule::FieldIgnored
             | Rule::ChartContentChanged => Severity::Warning,
             _ => Severity::Error,

@@ -33,6 +33,7 @@ impl Findings {
             mark: None,
             mutation: None,
             fix: None,
+            keep: None,
             time: None,
             is_ignored: false,
         })
@@ -61,6 +62,11 @@ impl Findings {
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
         self.found.iter_mut()
+    }
+
+    /// Takes over what was collected apart, at another severity than its rule's.
+    pub fn extend(&mut self, others: Findings, severity: Severity) {
+        self.found.extend(others.found.into_iter().map(|finding| Finding { severity, ..finding }));
     }
 
     pub fn into_vec(self) -> Vec<Finding> {

@@ -3,17 +3,20 @@
 mod api_removed;
 mod chart_content_changed;
 mod chart_version_mutated;
+mod crd_outdated;
 mod drift_added;
 mod drift_changed;
 mod drift_missing;
 mod drift_orphan;
 mod field_ignored;
+mod hook_left_behind;
 mod immutable_change;
 mod label_invalid;
 mod label_not_string;
 mod labels_dropped;
 mod last_applied_stale;
 mod not_rolled_out;
+mod number_mangled;
 mod object_terminating;
 mod out_of_sync;
 mod ownership_conflict;
@@ -24,6 +27,8 @@ mod release_stuck;
 mod release_unreadable;
 mod selector_mismatch;
 mod selector_unmatched;
+mod upgrade_surprise;
+mod value_unused;
 mod workload_failing;
 
 mod causes;
@@ -48,6 +53,9 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     release_unreadable::check,
     chart_version_mutated::check,
     placeholder_unresolved::check,
+    number_mangled::check,
+    hook_left_behind::check,
+    crd_outdated::check,
     label_not_string::check,
     labels_dropped::check,
     label_invalid::check,
@@ -71,6 +79,8 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     reference_missing::check,
     workload_failing::check,
     not_rolled_out::check,
+    value_unused::check,
+    upgrade_surprise::check,
 ];
 
 /// Everything that is wrong with the source, or that only looks so.

@@ -197,6 +197,7 @@ impl Values {
             server_side_apply: saved.server_side_apply,
             chart,
             values: self.get(saved.values)?,
+            secrets_digest: saved.secrets_digest,
             manifest: if depth >= Depth::Manifest { Some(self.manifest(saved.manifest.as_ref()?)?) } else { None },
             files: if depth == Depth::Whole { Some(self.files(saved.files.as_ref()?)?) } else { None },
         })
@@ -210,6 +211,7 @@ impl Values {
             objects: all(&saved.objects)?,
             hooks: all(&saved.hooks)?,
             unreadable: saved.unreadable.clone(),
+            inspection: saved.inspection.and_then(|inspection| self.get(inspection)),
         })
     }
 

@@ -171,6 +171,7 @@ impl<W: Write> Writer<W> {
             server_side_apply: record.server_side_apply,
             chart,
             values: self.value(&record.values)?,
+            secrets_digest: record.secrets_digest,
             manifest: record.manifest.as_ref().map(|manifest| self.manifest(manifest)).transpose()?,
             files: record.files.as_ref().map(|files| self.files(files)).transpose()?,
         })
@@ -183,6 +184,7 @@ impl<W: Write> Writer<W> {
             objects: all(&manifest.objects)?,
             hooks: all(&manifest.hooks)?,
             unreadable: manifest.unreadable.clone(),
+            inspection: manifest.inspection.as_ref().map(|inspection| self.value(inspection)).transpose()?,
         })
     }
 

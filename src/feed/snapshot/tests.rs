@@ -7,6 +7,7 @@ use super::*;
 use crate::feed::archive::Archive;
 use crate::feed::{Detail, Event, Identity, Need, Query};
 use crate::model::{Discovery, Lookup, Object, Resource, Schemas, Shape};
+use crate::sources::helm::inspection::Inspection;
 use crate::sources::helm::record::{ChartFiles, Depth, Manifest, Record, RecordKey, Storage};
 use crate::sources::manifest;
 
@@ -30,7 +31,12 @@ fn events() -> Vec<Event> {
         .collect();
     let record = Record {
         revision: 1,
-        manifest: Some(Manifest { hooks: objects.clone(), objects, unreadable: vec![("here".into(), "why".into())] }),
+        manifest: Some(Manifest {
+            hooks: objects.clone(),
+            objects,
+            unreadable: vec![("here".into(), "why".into())],
+            inspection: Some(Inspection::default()),
+        }),
         files: Some(ChartFiles {
             templates: [("a.yaml".into(), Arc::new("text\n".into()))].into(),
             ..ChartFiles::default()

@@ -107,6 +107,8 @@ pub(super) struct Record {
     pub server_side_apply: bool,
     pub chart: Chart,
     pub values: Index,
+    #[serde(default)]
+    pub secrets_digest: u64,
     pub manifest: Option<Manifest>,
     pub files: Option<ChartFiles>,
 }
@@ -129,6 +131,8 @@ pub(super) struct Manifest {
     pub objects: Vec<Declared>,
     pub hooks: Vec<Declared>,
     pub unreadable: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inspection: Option<Index>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -60,12 +60,18 @@ impl Check<'_> {
         self.target.command("kubectl", &key.namespace, &[verb, &[&object], arguments].concat())
     }
 
+    /// For a command that is about no single object.
+    pub(super) fn kubectl_with(&self, arguments: &[&str]) -> String {
+        self.target.command("kubectl", "", arguments)
+    }
+
     pub(super) fn helm(&self, verb: &str, arguments: &[&str]) -> String {
         let id = &self.source.id;
         let is_in_config_maps =
             self.source.release.as_ref().is_some_and(|release| release.storage() == Storage::ConfigMap);
         let driver = if is_in_config_maps { "HELM_DRIVER=configmap " } else { "" };
-        format!("{driver}{}", self.target.command("helm", &id.namespace, &[&[verb, &id.name], arguments].concat()))
+        let words: Vec<_> = verb.split(' ').chain([id.name.as_str()]).chain(arguments.iter().copied()).collect();
+        format!("{driver}{}", self.target.command("helm", &id.namespace, &words))
     }
 
     /// `flux VERB KIND NAME FLAGS...`

@@ -12,6 +12,7 @@ use foldhash::quality::FixedState;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::inspection::{Definition, Inspection, Subject};
 use super::pool::Pool;
 use super::record::{Chart, ChartFiles, Depth, Manifest, Record, Storage};
 use crate::model::{Declared, Origin, RevisionStatus, Str, Value};
@@ -25,6 +26,7 @@ static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(general_purpose:
 
 static DOCUMENTS: LazyLock<Pool<Declared>> = LazyLock::new(Pool::new);
 static TEMPLATES: LazyLock<Pool<String>> = LazyLock::new(Pool::new);
+static DEFINITIONS: LazyLock<Pool<Definition>> = LazyLock::new(Pool::new);
 static DEFAULTS: LazyLock<Pool<Value>> = LazyLock::new(Pool::new);
 
 /// No variant quotes the record, which holds secrets.
@@ -98,6 +100,8 @@ struct WireChart<'a> {
     #[serde(borrow)]
     templates: Option<Vec<WireFile<'a>>>,
     #[serde(borrow)]
+    files: Option<Vec<WireFile<'a>>>,
+    #[serde(borrow)]
     values: Option<&'a RawValue>,
 }
 
@@ -120,26 +124,34 @@ struct WireHook {
 
 impl WireRelease<'_> {
     fn into_record(self, depth: Depth) -> serde_json::Result<Record> {
-        let manifest = self.manifest.filter(|_| depth >= Depth::Manifest).map(String::deserialize).transpose()?;
-        let WireChart { metadata, templates, values } = self.chart.unwrap_or_default();
+        let text = self.manifest.filter(|_| depth >= Depth::Manifest).map(String::deserialize).transpose()?;
+        let WireChart { metadata, templates, files, values } = self.chart.unwrap_or_default();
         let values = values.map_or("null", RawValue::get);
         let defaults = DEFAULTS.share(values, || serde_json::from_str(values))?;
-        let templates = templates.unwrap_or_default();
-        let templates =
-            || templates.iter().map(|file| (file.name.clone(), file.data.as_ref().map_or("", |data| &data.0)));
+        let (templates, files) = (templates.unwrap_or_default(), files.unwrap_or_default());
+        let file_digest = |file: &WireFile| (file.name.clone(), FixedState::default().hash_one(file.encoded()));
         let chart = Chart {
             name: metadata.get("name").text().into(),
             version: metadata.get("version").text().into(),
             app_version: metadata.get("appVersion").text().into(),
             annotations: metadata.get("annotations").clone(),
-            template_digests: templates().map(|(name, data)| (name, FixedState::default().hash_one(data))).collect(),
+            template_digests: templates.iter().map(file_digest).collect(),
             defaults_digest: digest(&defaults, &Value::Null),
             merged_digest: digest(&defaults, &self.config),
         };
-        let text = |data| {
-            let decode = || BASE64.decode(data).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            TEMPLATES.share(data, decode).unwrap_or_default()
-        };
+        let manifest = (depth >= Depth::Manifest).then(|| {
+            let manifest = read_manifest(&text.unwrap_or_default(), &self.hooks.unwrap_or_default());
+            let subject = Subject {
+                values: &self.config,
+                defaults: &defaults,
+                metadata: &metadata,
+                templates: &|| templates.iter().map(WireFile::decoded).collect(),
+                files: &|| files.iter().filter(|file| !file.is_in_crds()).map(WireFile::decoded).collect(),
+                manifest: &manifest,
+            };
+            let definitions = files.iter().filter(|file| file.is_in_crds()).flat_map(WireFile::definitions).collect();
+            Manifest { inspection: Some(Inspection::of(&subject, definitions)), ..manifest }
+        });
         Ok(Record {
             name: self.name,
             namespace: self.namespace,
@@ -151,15 +163,63 @@ impl WireRelease<'_> {
             server_side_apply: self.apply_method == "ssa",
             chart,
             values: self.config,
-            manifest: (depth >= Depth::Manifest)
-                .then(|| read_manifest(&manifest.unwrap_or_default(), &self.hooks.unwrap_or_default())),
+            secrets_digest: secrets_digest(self.manifest.map_or("", RawValue::get)),
+            manifest,
             files: (depth == Depth::Whole).then(|| ChartFiles {
-                templates: templates().map(|(name, data)| (name, text(data))).collect(),
+                templates: templates.iter().map(WireFile::decoded).collect(),
                 defaults,
                 notes: self.info.notes,
             }),
         })
     }
+}
+
+impl WireFile<'_> {
+    fn encoded(&self) -> &str {
+        self.data.as_ref().map_or("", |data| &data.0)
+    }
+
+    fn decoded(&self) -> (Str, Arc<String>) {
+        let decode = || BASE64.decode(self.encoded()).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        (self.name.clone(), TEMPLATES.share(self.encoded(), decode).unwrap_or_default())
+    }
+
+    fn is_in_crds(&self) -> bool {
+        let extension = self.name.rsplit('.').next().unwrap_or_default();
+        self.name.starts_with("crds/") && ["yaml", "yml", "json"].contains(&extension)
+    }
+
+    fn definitions(&self) -> Vec<Arc<Definition>> {
+        let (name, text) = self.decoded();
+        let mut all = Vec::new();
+        for section in yaml::sections(&text) {
+            let only = || <[Definition; 1]>::try_from(Definition::in_file(&name, section)).map(|[only]| only);
+            match DEFINITIONS.share(&format!("{name}\n{section}"), only) {
+                Ok(definition) => all.push(definition),
+                Err(others) => all.extend(others.into_iter().map(Arc::new)),
+            }
+        }
+        all
+    }
+}
+
+/// Reads the manifest as it stands in the JSON, where a line feed is two characters. Labels, which change with each
+/// chart version, mostly come before the data.
+fn secrets_digest(manifest: &str) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    let (secret, mut start) = (memchr::memmem::Finder::new("Secret"), 0);
+    for end in memchr::memmem::find_iter(manifest.as_bytes(), "\\n---").chain([manifest.len()]) {
+        let document = &manifest[std::mem::replace(&mut start, end)..end];
+        if !secret
+            .find_iter(document.as_bytes())
+            .any(|at| document[..at].trim_end_matches(['\\', '"']).ends_with("kind: "))
+        {
+            continue;
+        }
+        let data = ["\\ndata:", "\\nstringData:"].iter().filter_map(|field| document.find(field)).min();
+        document[data.unwrap_or(0)..].hash(&mut hasher);
+    }
+    hasher.finish()
 }
 
 fn read_manifest(text: &str, hooks: &[WireHook]) -> Manifest {

@@ -1,6 +1,7 @@
 //! Helm releases, with the Flux HelmRelease or the Fleet bundle that may stand behind one.
 
 mod decode;
+pub mod inspection;
 pub mod marks;
 mod pool;
 pub mod record;
@@ -137,6 +138,11 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
         source.gaps.extend(unreadable_documents(&source.id, record));
     }
     if let Some(wanted) = release.wanted() {
+        if wanted.inspection().is_none() {
+            let note = "The snapshot is from kubedrift 0.1.0, which did not record outdated definitions, mangled \
+                numbers, unused values or regenerated secrets.";
+            source.notes.push(note.into());
+        }
         source.hooks = wanted.hooks().map(|hook| Member::transient(hook, &wanted.namespace)).collect();
     }
     // An object that an unreadable document declares would look undeclared.

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::inspection::Inspection;
 use crate::model::{Declared, Object, ObjectKey, Resource, RevisionStatus, Str, Value};
 use crate::sources::{Tool, flux};
+use crate::template::{self, Templates};
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -25,6 +27,8 @@ pub struct Record {
     pub chart: Chart,
     /// The user's values.
     pub values: Value,
+    /// A digest of what its Secrets hold, so that two revisions can be told apart without their manifests.
+    pub secrets_digest: u64,
     /// Present from `Depth::Manifest` on.
     pub manifest: Option<Manifest>,
     /// Present at `Depth::Whole`.
@@ -51,6 +55,8 @@ pub struct Manifest {
     pub hooks: Vec<Arc<Declared>>,
     /// Each document that cannot be read: where it is, and why. The others are in `objects` all the same.
     pub unreadable: Vec<(String, String)>,
+    /// None in a snapshot that kubedrift 0.1.0 took.
+    pub inspection: Option<Inspection>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -102,6 +108,17 @@ impl Record {
             (&key.group, &key.name) == (&live.group, &live.name)
                 && (live.namespace.is_empty() || key.namespace == live.namespace)
         })
+    }
+
+    pub fn inspection(&self) -> Option<&Inspection> {
+        self.manifest.as_ref()?.inspection.as_ref()
+    }
+
+    /// The chart's templates, and the values that they saw. None below `Depth::Whole`.
+    pub fn templates(&self) -> Option<(Templates<'_>, Value)> {
+        let files = self.files.as_ref()?;
+        let templates = Templates::parse(files.templates.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
+        Some((templates, template::merged(&files.defaults, &self.values)))
     }
 
     pub fn is_legible(&self) -> bool {

@@ -1,0 +1,13 @@
+//! Helm's hooks.
+
+use crate::model::{Declared, Object};
+
+/// `event` is as in `pre-upgrade`.
+pub fn runs_at(hook: &Declared, event: &str) -> bool {
+    hook.annotation("helm.sh/hook").is_some_and(|events| events.split(',').any(|own| own.trim() == event))
+}
+
+/// For a Job or a Pod.
+pub fn has_failed(live: &Object) -> bool {
+    live.condition("Failed").get("status").text() == "True" || live.body.at("status.phase").text() == "Failed"
+}
