@@ -9,7 +9,7 @@ use kubedrift::feed::live::{ConnectOptions, Mode, connect};
 use kubedrift::feed::{Detail, Event, Feed, Link, Need, Query};
 use kubedrift::model::{Discovery, Lookup, Resource, Schemas, Str};
 
-const PATIENCE: Duration = Duration::from_mins(1);
+const LONGEST_WAIT: Duration = Duration::from_mins(1);
 
 /// A feed, and what its events add up to.
 pub struct Reader {
@@ -26,7 +26,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(kubeconfig: impl AsRef<Path>, mode: Mode) -> Self {
-        Self::with_timeout(kubeconfig, mode, PATIENCE / 4)
+        Self::with_timeout(kubeconfig, mode, LONGEST_WAIT / 4)
     }
 
     pub fn with_timeout(kubeconfig: impl AsRef<Path>, mode: Mode, timeout: Duration) -> Self {
@@ -82,7 +82,7 @@ impl Reader {
 
     #[track_caller]
     pub fn until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + LONGEST_WAIT;
         while !holds(self) {
             match self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(event) => self.apply(event),

@@ -252,7 +252,7 @@ fn server_certificate_that_is_its_own_authority() {
     fails(check("expired", "expired"), "has expired", "certificate-authority");
     fails(check("for-clients", "for-clients"), "is not for a server", "certificate-authority");
     fails(check("misnamed", "misnamed"), "is not for", "certificate-authority");
-    fails(check("good", "ca.crt"), "unknown authority", "certificate-authority");
+    fails(check("good", "ca.crt"), "is marked CA:TRUE", "certificate-authority");
 }
 
 fn server_certificate_marked_as_an_authority_and_signed_by_another() {
@@ -269,11 +269,20 @@ fn server_certificate_marked_as_an_authority_and_signed_by_another() {
         assert_eq!(bench.kubectl_accepts(&path), presented == "good", "kubectl, on {presented}");
         check().kubeconfig(path).run()
     };
-    works(check("good"));
     fails(check("expired"), "has expired", "certificate-authority");
-    fails(check("misnamed"), "is not for", "certificate-authority");
-    fails(check("forged"), "unknown authority", "certificate-authority");
-    fails(check("for-clients"), "is not for a server", "certificate-authority");
+    for presented in ["good", "misnamed", "forged", "for-clients"] {
+        fails(check(presented), "is marked CA:TRUE", "marked CA:FALSE, or set the cluster's certificate-authority");
+    }
+
+    // The step that the refusal names works, for the good certificate alone.
+    let trusting_itself = |presented: &str| {
+        let proxy = Proxy::presenting(&bench.cluster, &bench.path(presented), &bench.path("key"));
+        bench.check(json!({"server": server(proxy.port()), "certificate-authority": presented}), admin())
+    };
+    works(trusting_itself("good"));
+    fails(trusting_itself("expired"), "has expired", "certificate-authority");
+    fails(trusting_itself("misnamed"), "is not for", "certificate-authority");
+    fails(trusting_itself("for-clients"), "is not for a server", "certificate-authority");
 }
 
 fn uncommon_keys_of_clients_and_servers() {
@@ -284,7 +293,7 @@ fn uncommon_keys_of_clients_and_servers() {
            -subj /CN=me/O=system:masters -keyout $1.key -out $1.crt ${@:2}; }
          sign server $p521 -addext subjectAltName=DNS:p521.example.com; sign p521 $p521 -sha512
          sign small -newkey rsa:1024 -nodes; sign large -newkey rsa:4160 -nodes
-         for name in small p521; do openssl pkey -traditional -in $name.key -out old-$name.key; cp $name.crt old-$name.crt; done");
+         for name in small large p521; do openssl pkey -traditional -in $name.key -out old-$name.key; cp $name.crt old-$name.crt; done");
     let path = |name: &str| keys.path(name).display().to_string();
     let flags = [
         format!("--client-ca-file={}", path("ca.crt")),
@@ -292,12 +301,17 @@ fn uncommon_keys_of_clients_and_servers() {
     ];
     let bench = Bench::on(Cluster::private_for(Pair::usual(), &flags.each_ref().map(String::as_str)).into());
     let trusting = |name| json!({"certificate-authority": path(name), "tls-server-name": "p521.example.com"});
-    for name in ["small", "old-small", "large", "p521", "old-p521"] {
+    for name in ["small", "old-small", "large", "old-large", "p521", "old-p521"] {
         let user =
             json!({"client-certificate": path(&format!("{name}.crt")), "client-key": path(&format!("{name}.key"))});
         let kubeconfig = bench.kubeconfig(trusting("ca.crt"), user);
         assert!(bench.kubectl_accepts(&kubeconfig), "kubectl, on {name}");
-        Kubedrift::new(["check", "-A"]).kubeconfig(kubeconfig).run().exits(0);
+        let output = Kubedrift::new(["check", "-A"]).kubeconfig(kubeconfig).run();
+        if name.ends_with("small") {
+            fails(output, "must be RSA of 2048 to 8192 bits", "Ask for a new client certificate");
+        } else {
+            output.exits(0);
+        }
     }
     fails(bench.check(trusting("other-ca.crt"), admin()), "unknown authority", "certificate-authority");
 }

@@ -222,9 +222,8 @@ fn server_config(certificate: &Path, key: &Path) -> Arc<ServerConfig> {
     )
 }
 
-#[expect(deprecated, reason = "ring lacks only post-quantum key exchange, and is the one provider that is built")]
 fn builder<Side: ConfigSide>(
     start: fn(Arc<CryptoProvider>) -> ConfigBuilder<Side, WantsVersions>,
 ) -> ConfigBuilder<Side, WantsVerifier> {
-    start(Arc::new(rustls::crypto::ring::default_provider())).with_safe_default_protocol_versions().expect("TLS")
+    start(Arc::new(rustls::crypto::aws_lc_rs::default_provider())).with_safe_default_protocol_versions().expect("TLS")
 }

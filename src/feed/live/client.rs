@@ -1,4 +1,4 @@
-//! What every need shares: a bound on the requests in flight, retries, and the time-out.
+//! Adds what every request shares: a bound on the requests in flight, retries, and the time-out.
 
 use std::pin::pin;
 use std::sync::{Mutex, PoisonError};
@@ -9,20 +9,20 @@ use tokio::select;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::sleep;
 
-use super::Mode;
 use super::cache::CachePolicy;
 use super::fault::Fault;
-use super::link::Monitor;
-use super::patience::{Backoff, Patience};
+use super::link::LinkMonitor;
+use super::options::Mode;
 use super::request::Request;
+use super::timing::{Backoff, StallTimer};
 use super::transport::Transport;
 use crate::feed::{Event, Sink};
 use crate::model::Lookup;
 
 pub struct Client {
     pub transport: Transport,
-    pub link: Monitor,
-    pub patience: Patience,
+    pub link: LinkMonitor,
+    pub stall_timer: StallTimer,
     pub cache: CachePolicy,
     pub mode: Mode,
     sink: Sink,
@@ -33,30 +33,37 @@ pub struct Client {
 /// Each kind of request waits in a queue of its own, so that none is held up behind a thousand of another kind.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Queue {
-    /// The metadata of release records, from which the first rows are drawn.
-    Rows,
-    /// Lists of whole objects, which cost the server most.
-    Bulk,
-    /// Lists of metadata, most of which are empty.
-    Index,
-    /// Earlier revisions, one small request each.
+    /// The UI's first rows are drawn from the metadata of release records.
+    RecordMetadata,
+    /// Lists of whole objects cost the server most.
+    WholeLists,
+    /// Most lists of metadata are empty.
+    MetadataLists,
+    /// Each earlier revision takes one small request.
     Background,
-    /// Discovery, schemas, and single objects that somebody is waiting for.
-    Prompt,
-    /// Watches, until their answer starts.
+    /// Somebody is waiting for these: discovery, schemas and single objects.
+    Urgent,
+    /// A watch takes a turn only until its answer starts.
     Watch,
 }
 
 impl Queue {
-    const ALL: [Queue; 6] = [Queue::Rows, Queue::Bulk, Queue::Index, Queue::Background, Queue::Prompt, Queue::Watch];
+    const ALL: [Queue; 6] = [
+        Queue::RecordMetadata,
+        Queue::WholeLists,
+        Queue::MetadataLists,
+        Queue::Background,
+        Queue::Urgent,
+        Queue::Watch,
+    ];
 
-    fn width(self) -> usize {
+    fn concurrency(self) -> usize {
         match self {
-            Queue::Rows => 4,
-            Queue::Bulk => 6,
-            Queue::Index => 12,
+            Queue::RecordMetadata => 4,
+            Queue::WholeLists => 6,
+            Queue::MetadataLists => 12,
             Queue::Background => 48,
-            Queue::Prompt | Queue::Watch => 16,
+            Queue::Urgent | Queue::Watch => 16,
         }
     }
 }
@@ -64,10 +71,10 @@ impl Queue {
 impl Client {
     pub fn new(transport: Transport, sink: Sink, mode: Mode, timeout: Duration) -> Client {
         Client {
-            link: Monitor::new(sink.clone(), timeout),
-            patience: Patience::new(timeout),
+            link: LinkMonitor::new(sink.clone(), timeout),
+            stall_timer: StallTimer::new(timeout),
             cache: CachePolicy::default(),
-            queues: Queue::ALL.map(|queue| Semaphore::new(queue.width())),
+            queues: Queue::ALL.map(|queue| Semaphore::new(queue.concurrency())),
             refreshes: watch::Sender::new(()),
             transport,
             mode,
@@ -91,7 +98,7 @@ impl Client {
     }
 
     pub async fn bytes(&self, request: &Request) -> Result<Vec<u8>, Fault> {
-        self.transport.get(request).await?.bytes(|| self.patience.note_progress()).await
+        self.transport.get(request).await?.bytes(|| self.stall_timer.note_progress()).await
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Fault> {
@@ -105,7 +112,7 @@ impl Client {
     {
         loop {
             let refresh = self.next_refresh();
-            let outcome = self.persist(queue, &attempt, |fault| self.emit(event(fault.to_lookup()))).await;
+            let outcome = self.keep_trying(queue, &attempt, |fault| self.emit(event(fault.to_lookup()))).await;
             let is_refused = outcome.as_ref().is_err_and(Fault::is_forbidden);
             self.emit(event(outcome.map_or_else(|fault| fault.to_lookup(), Lookup::Present)));
             if !is_refused {
@@ -115,21 +122,25 @@ impl Client {
         }
     }
 
-    /// In `Mode::Once`, tries until the retries or the time-out run out. In `Mode::Watch`, tells `meanwhile` at that
+    /// In `Mode::Once`, tries until the retries or the time-out run out. In `Mode::Watch`, calls `on_delay` at that
     /// point and goes on, so that only a lasting fault is ever returned.
-    pub async fn persist<T, F>(
+    pub async fn keep_trying<T, F>(
         &self,
         queue: Queue,
         attempt: impl Fn() -> F,
-        meanwhile: impl FnOnce(&Fault),
+        on_delay: impl FnOnce(&Fault),
     ) -> Result<T, Fault>
     where
         F: Future<Output = Result<T, Fault>>,
     {
-        let mut meanwhile = Some(meanwhile);
-        let mut tell = |fault: &Fault| meanwhile.take().map_or((), |meanwhile| meanwhile(fault));
+        let mut on_delay = Some(on_delay);
+        let mut report_once = |fault: &Fault| {
+            if let Some(on_delay) = on_delay.take() {
+                on_delay(fault);
+            }
+        };
         let mut backoff = Backoff::default();
-        // Running out of time says less than the refusals that used it up.
+        // When time runs out, the last error tells the user more than the time-out does.
         let last_fault = Mutex::new(None);
         let noted = || async {
             let outcome = attempt().await;
@@ -140,17 +151,17 @@ impl Client {
             let mut tries = pin!(self.retry(queue, &noted));
             let outcome = select! {
                 outcome = &mut tries => outcome,
-                silence = self.patience.exhausted() => {
+                silence = self.stall_timer.expired() => {
                     let fault = last_fault.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(silence);
                     if self.mode == Mode::Once {
                         return Err(fault);
                     }
-                    tell(&fault);
+                    report_once(&fault);
                     tries.await
                 }
             };
             match outcome {
-                Err(fault) if self.mode == Mode::Watch && fault.is_passing() => tell(&fault),
+                Err(fault) if self.mode == Mode::Watch && fault.is_recoverable() => report_once(&fault),
                 outcome => return outcome,
             }
             self.pause(backoff.next_pause()).await;
@@ -169,12 +180,12 @@ impl Client {
                     Ok(found) => return Ok(found),
                     Err(fault) => fault,
                 };
-                if fault.is_passing() && fault.code().is_none_or(|code| code == 401) {
+                if fault.is_recoverable() && fault.code().is_none_or(|code| code == 401) {
                     self.link.probe_now();
                 }
                 let Some(pause) = backoff.before_retry(&fault) else {
-                    if fault.is_passing() {
-                        self.patience.note_failure();
+                    if fault.is_recoverable() {
+                        self.stall_timer.note_failure();
                     }
                     return Err(fault);
                 };
@@ -194,7 +205,7 @@ impl Client {
         work.await
     }
 
-    /// During an outage only the probe knocks, and everything else waits for it to succeed.
+    /// During an outage only the probe is sent, and everything else waits for it to succeed.
     pub async fn pause(&self, pause: Duration) {
         select! {
             biased;

@@ -4,41 +4,39 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource, APIResourceList};
+use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscovery, APIResourceDiscovery};
 use serde::Deserialize;
 use tokio::select;
 use tokio::time::{sleep, timeout};
 
-use super::catalog::Catalog;
+use super::api_changes::ApiChanges;
 use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::request::{Request, api_path};
 use crate::feed::Event;
 use crate::model::{Discovery, Lookup, Resource, Str, is_built_in_group, split_api_version};
 
-/// A server that knows neither aggregated form answers in the old one.
-const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
-    application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
-
 /// A user who may not watch APIServices gets no sign that a broken group is back.
 const RECHECK_BROKEN: Duration = Duration::from_mins(1);
 
-pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version: &Str) {
+pub async fn keep_discovered(client: &Client, api_changes: &ApiChanges, server_version: &Str) {
     let mut known: Option<Arc<Discovery>> = None;
     loop {
-        let (refresh, change) = (client.next_refresh(), catalog.next_change());
+        let (refresh, change) = (client.next_refresh(), api_changes.next_change());
         let fail = |fault: &Fault| {
             if known.is_none() {
                 client.emit(Event::Discovered(fault.to_lookup()));
             }
         };
-        match client.persist(Queue::Index, || discover(client, server_version), fail).await {
+        match client.keep_trying(Queue::MetadataLists, || discover(client, server_version), fail).await {
             Ok(found) if known.as_ref().is_some_and(|known| is_same(known, &found)) => {}
             Ok(found) => {
                 let found = Arc::new(found);
                 if let Some(earlier) = known.replace(found.clone()) {
                     let added =
                         found.resources().iter().filter(|new| earlier.exact(&new.api_version(), &new.kind).is_none());
-                    added.for_each(|resource| catalog.suspect(&resource.group));
+                    added.for_each(|resource| api_changes.note_group_changed(&resource.group));
                 }
                 client.emit(Event::Discovered(Lookup::Present(found)));
             }
@@ -47,7 +45,7 @@ pub async fn keep_discovered(client: &Client, catalog: &Catalog, server_version:
         select! {
             () = refresh => {}
             () = change => {}
-            () = catalog.next_search() => {}
+            () = api_changes.next_discovery_request() => {}
             () = sleep(RECHECK_BROKEN), if known.as_ref().is_some_and(|known| !known.broken_groups.is_empty()) => {}
             () = client.link.next_recovery() => {}
         }
@@ -59,9 +57,8 @@ fn is_same(one: &Discovery, other: &Discovery) -> bool {
 }
 
 async fn discover(client: &Client, server_version: &Str) -> Result<Discovery, Fault> {
-    let (core, named) = (Request::at("/api").accepting(AGGREGATED), Request::at("/apis").accepting(AGGREGATED));
-    let roots = try_join(client.json::<Root>(&core), client.json::<Root>(&named));
-    let (core, named) = roots.await.map_err(Fault::never_absent)?;
+    let roots = try_join(Root::fetch(client, "/api"), Root::fetch(client, "/apis"));
+    let (core, named) = roots.await.map_err(Fault::not_found_as_unreadable)?;
     let versions = [core.into_versions(), named.into_versions()];
     if versions.iter().any(Vec::is_empty) {
         return Err(Fault::Unreadable("the answer names no API group".into()));
@@ -77,13 +74,15 @@ async fn discover(client: &Client, server_version: &Str) -> Result<Discovery, Fa
 
     let (mut resources, mut broken_groups) = (Vec::new(), Vec::<(Str, String)>::new());
     for (api_version, outcome) in described.await {
-        let (group, version) = split_api_version(&api_version);
+        let (group, _) = split_api_version(&api_version);
         match outcome {
-            Ok(found) => resources.extend(found.into_iter().filter_map(|found| found.into_resource(group, version))),
+            Ok(found) => resources.extend(found),
             // It was removed between the two requests.
             Err(fault) if fault.is_not_found() && !is_built_in_group(group) => {}
-            // No other server stands behind the core group, and a broken connection is nobody's fault in particular.
-            Err(fault) if group.is_empty() || matches!(fault, Fault::Connection(_)) => return Err(fault.never_absent()),
+            // The core group is never aggregated, and a broken connection says nothing about one group.
+            Err(fault) if group.is_empty() || matches!(fault, Fault::Connection(_)) => {
+                return Err(fault.not_found_as_unreadable());
+            }
             Err(_) if broken_groups.iter().any(|(known, _)| known == group) => {}
             Err(fault) => broken_groups.push((group.into(), fault.to_string())),
         }
@@ -94,16 +93,11 @@ async fn discover(client: &Client, server_version: &Str) -> Result<Discovery, Fa
 }
 
 /// A broken aggregated API answers 503 or not at all, and is given neither retries nor much time.
-async fn describe(client: &Client, api_version: &str) -> Result<Vec<WireResource>, Fault> {
-    #[derive(Deserialize)]
-    struct ResourceList {
-        resources: Option<Vec<WireResource>>,
-    }
-
+async fn describe(client: &Client, api_version: &str) -> Result<Vec<Resource>, Fault> {
     let request = Request::at(format!("/{}", api_path(api_version)));
-    let limit = client.patience.timeout() / 5 + Duration::from_secs((client.transport.round_trip() * 20).as_secs());
+    let limit = client.stall_timer.timeout() / 5 + Duration::from_secs((client.transport.round_trip() * 20).as_secs());
     let attempt = || async {
-        let asked = client.json::<ResourceList>(&request);
+        let asked = client.json::<APIResourceList>(&request);
         // Only the server's own groups have no dot in their names.
         if !api_version.contains('.') {
             return asked.await.map(Ok);
@@ -113,103 +107,112 @@ async fn describe(client: &Client, api_version: &str) -> Result<Vec<WireResource
             outcome => outcome.map(Ok),
         }
     };
-    Ok(client.retry(Queue::Prompt, attempt).await??.resources.unwrap_or_default())
+    Ok(resources_of(api_version, client.retry(Queue::Urgent, attempt).await??.resources))
 }
 
-/// `/api` or `/apis`, in either form. Versions come in order of preference.
+/// This is `/api` or `/apis`. A server that knows no aggregated form answers in the old one, which only names versions.
 #[derive(Deserialize)]
 struct Root {
-    items: Option<Vec<AggregatedGroup>>,
-    groups: Option<Vec<NamedGroup>>,
-    versions: Option<Vec<Str>>,
+    items: Option<Vec<APIGroupDiscovery>>,
+    groups: Option<Vec<APIGroup>>,
+    versions: Option<Vec<String>>,
 }
 
+/// What the root document says of an API version.
 enum Listed {
-    Described(Vec<WireResource>),
+    Described(Vec<Resource>),
     Stale,
     Named,
 }
 
-#[derive(Deserialize)]
-struct AggregatedGroup {
-    #[serde(default)]
-    metadata: GroupMetadata,
-    versions: Option<Vec<AggregatedVersion>>,
-}
-
-#[derive(Default, Deserialize)]
-struct GroupMetadata {
-    #[serde(default)]
-    name: Str,
-}
-
-#[derive(Deserialize)]
-struct AggregatedVersion {
-    version: Str,
-    resources: Option<Vec<WireResource>>,
-    #[serde(default)]
-    freshness: Str,
-}
-
-#[derive(Deserialize)]
-struct NamedGroup {
-    versions: Option<Vec<NamedVersion>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct NamedVersion {
-    group_version: Str,
-}
-
-/// A resource in either form.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct WireResource {
-    #[serde(alias = "resource")]
-    name: Str,
-    kind: Str,
-    response_kind: Option<ResponseKind>,
-    namespaced: bool,
-    scope: Str,
-    verbs: Option<Vec<Str>>,
-}
-
-#[derive(Deserialize)]
-struct ResponseKind {
-    #[serde(default)]
-    kind: Str,
-}
-
 impl Root {
+    async fn fetch(client: &Client, path: &str) -> Result<Root, Fault> {
+        Root::parse(&client.bytes(&Request::at(path).accepting(ACCEPT_AGGREGATED_DISCOVERY_V2)).await?)
+    }
+
+    /// kube's types refuse `"verbs": null`, which the server sends for a resource that has only subresources.
+    fn parse(json: &[u8]) -> Result<Root, Fault> {
+        let mut document = serde_json::from_slice(json).map_err(|error| Fault::json(&error))?;
+        remove_nulls(&mut document);
+        serde_json::from_value(document).map_err(|_| Fault::Unreadable("the answer is not a list of API groups".into()))
+    }
+
+    /// The versions come in the server's order of preference.
     fn into_versions(self) -> Vec<(Str, Listed)> {
-        let named = self.groups.into_iter().flatten().flat_map(|group| group.versions.unwrap_or_default());
-        let named = self.versions.into_iter().flatten().chain(named.map(|version| version.group_version));
-        let mut versions: Vec<_> = named.map(|api_version| (api_version, Listed::Named)).collect();
-        for AggregatedGroup { metadata, versions: served } in self.items.unwrap_or_default() {
-            for AggregatedVersion { version, resources, freshness } in served.unwrap_or_default() {
-                let api_version =
-                    if metadata.name.is_empty() { version } else { format!("{}/{version}", metadata.name).into() };
-                let described = Listed::Described(resources.unwrap_or_default());
-                versions.push((api_version, if freshness == "Stale" { Listed::Stale } else { described }));
+        let mut versions = Vec::new();
+        for core_version in self.versions.unwrap_or_default() {
+            versions.push((core_version.into(), Listed::Named));
+        }
+        for group in self.groups.unwrap_or_default() {
+            versions.extend(group.versions.into_iter().map(|version| (version.group_version.into(), Listed::Named)));
+        }
+        for group in self.items.unwrap_or_default() {
+            let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
+            for served in group.versions {
+                let version = served.version.unwrap_or_default();
+                let api_version = if name.is_empty() { version } else { format!("{name}/{version}") };
+                let listed = if served.freshness.as_deref() == Some("Stale") {
+                    Listed::Stale
+                } else {
+                    Listed::Described(resources_of(&api_version, served.resources.into_iter().map(in_old_form)))
+                };
+                versions.push((api_version.into(), listed));
             }
         }
         versions
     }
 }
 
-impl WireResource {
-    /// None for a subresource.
-    fn into_resource(self, group: &str, version: &str) -> Option<Resource> {
-        let kind = self.response_kind.map_or(self.kind, |response| response.kind);
-        let verbs = self.verbs.unwrap_or_default();
-        (!kind.is_empty() && !self.name.contains('/')).then(|| Resource {
-            group: group.into(),
-            version: version.into(),
-            kind,
-            plural: self.name,
-            namespaced: self.namespaced || self.scope == "Namespaced",
-            watchable: ["list", "watch"].iter().all(|needed| verbs.iter().any(|verb| verb == needed)),
-        })
+fn remove_nulls(value: &mut serde_json::Value) {
+    match value {
+        serde_json::Value::Array(items) => items.iter_mut().for_each(remove_nulls),
+        serde_json::Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(remove_nulls);
+        }
+        _ => {}
+    }
+}
+
+fn in_old_form(resource: APIResourceDiscovery) -> APIResource {
+    APIResource {
+        name: resource.resource.unwrap_or_default(),
+        kind: resource.response_kind.and_then(|response| response.kind).unwrap_or_default(),
+        namespaced: resource.scope.as_deref() == Some("Namespaced"),
+        verbs: resource.verbs,
+        ..APIResource::default()
+    }
+}
+
+/// Subresources are left out.
+fn resources_of(api_version: &str, served: impl IntoIterator<Item = APIResource>) -> Vec<Resource> {
+    let (group, version) = split_api_version(api_version);
+    let kinds = served.into_iter().filter(|resource| !resource.kind.is_empty() && !resource.name.contains('/'));
+    let convert = |resource: APIResource| Resource {
+        group: group.into(),
+        version: version.into(),
+        watchable: ["list", "watch"].iter().all(|needed| resource.verbs.iter().any(|verb| verb == needed)),
+        kind: resource.kind.into(),
+        plural: resource.name.into(),
+        namespaced: resource.namespaced,
+    };
+    kinds.map(convert).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Go writes an empty list as null where a field has no `omitempty`, as with `verbs`.
+    #[test]
+    fn resource_with_null_verbs_hides_no_other() {
+        let json = r#"{"items": [{"metadata": {"name": "a.example.com"}, "versions": [{"version": "v1", "resources": [
+            {"resource": "pods", "responseKind": {"group": "", "version": "", "kind": ""}, "verbs": null},
+            {"resource": "things", "responseKind": {"kind": "Thing"}, "scope": "Namespaced", "verbs": ["list", "watch"]}
+        ]}]}]}"#;
+        let versions = Root::parse(json.as_bytes()).unwrap().into_versions();
+        let [(api_version, Listed::Described(resources))] = &versions[..] else { panic!("it has not one version") };
+        assert_eq!(api_version, "a.example.com/v1");
+        assert!(matches!(&resources[..], [thing] if thing.plural == "things" && thing.namespaced && thing.watchable));
     }
 }

@@ -1,15 +1,14 @@
-//! Why there is no connection, and what to do about it.
+//! Says why there is no connection, and what to do about it.
 
-use super::access::Target;
 use super::fault::Fault;
 
 /// Neither part ever holds a credential, or a line of a kubeconfig.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{problem}\n  {advice}")]
 pub struct ConnectError {
-    /// What failed and why, as a clause.
+    /// This clause says what failed and why.
     pub problem: String,
-    /// The next step, as a sentence.
+    /// This sentence gives the next step.
     pub advice: String,
 }
 
@@ -18,13 +17,16 @@ impl ConnectError {
         ConnectError { problem: problem.into(), advice: advice.into() }
     }
 
-    pub(super) fn of(fault: &Fault, target: &Target) -> Self {
-        let server = target.describe_server();
-        let user = target.identity.user.as_ref().map_or_else(String::new, |user| format!(" as user {user:?}"));
+    pub(super) fn of(fault: &Fault, server: &str, user: Option<&str>) -> Self {
+        let user = user.map_or_else(String::new, |user| format!(" as user {user:?}"));
         let (failed, advice) = match fault {
             Fault::Certificate(_) => (
                 format!("cannot trust {server}"),
-                "Check the cluster's certificate-authority and tls-server-name in the kubeconfig, or get a fresh one.",
+                "Check the cluster's certificate-authority and tls-server-name in the kubeconfig, or get a new kubeconfig.",
+            ),
+            Fault::ServerIsAuthority => (
+                format!("cannot trust {server}"),
+                "Give the server a certificate marked CA:FALSE, or set the cluster's certificate-authority to this very one.",
             ),
             Fault::Login { advice, .. } => (format!("cannot log in to {server}{user}"), advice.as_str()),
             Fault::Status { code: 401, .. } => (
@@ -38,7 +40,7 @@ impl ConnectError {
                 );
             }
             Fault::Status { code: 429 | 500.., .. } => {
-                (format!("cannot use {server}"), "The server is overloaded or unwell. Try again in a moment.")
+                (format!("cannot use {server}"), "The server is overloaded or failing. Try again in a moment.")
             }
             Fault::Status { .. } | Fault::Unreadable(_) => (
                 format!("cannot use {server}"),

@@ -1,4 +1,4 @@
-//! The ways in which a request fails, in words for a person.
+//! Names the ways in which a request can fail, and words each for the user.
 
 use std::error::Error;
 use std::time::Duration;
@@ -6,7 +6,6 @@ use std::{fmt, io, iter};
 
 use http::StatusCode;
 use rustls::CertificateError;
-use serde::Deserialize;
 
 use crate::model::{Cause, Lookup};
 
@@ -15,31 +14,20 @@ const MESSAGE_LIMIT: usize = 240;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// The server said no.
-    Status {
-        code: u16,
-        message: String,
-        retry_after: Option<Duration>,
-    },
+    /// The server answered with an error status.
+    Status { code: u16, message: String, retry_after: Option<Duration> },
     /// There is no connection, or it broke.
     Connection(String),
+    /// The server sent nothing for this long.
     Silent(Duration),
+    /// The server's certificate cannot be trusted.
     Certificate(String),
+    /// The server's certificate is marked `CA:TRUE`, and is not itself a trusted one.
+    ServerIsAuthority,
     /// There are no credentials to send.
-    Login {
-        reason: String,
-        advice: String,
-    },
-    /// Not what an API server would send, as when a proxy answers with its login page.
+    Login { reason: String, advice: String },
+    /// The answer is not what an API server would send, as when a proxy answers with its login page.
     Unreadable(String),
-}
-
-/// The body of a refusal, and of a watch's error event.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Status {
-    pub code: u16,
-    pub message: String,
 }
 
 impl Fault {
@@ -67,7 +55,11 @@ impl Fault {
     /// Names the root cause, since the layers above it only say that a request failed.
     pub fn network(error: &(dyn Error + 'static)) -> Fault {
         let root = iter::successors(Some(error), |&error| cause_of(error)).last().unwrap_or(error);
+        if let Some(fault) = root.downcast_ref::<Fault>() {
+            return fault.clone();
+        }
         match root.downcast_ref() {
+            Some(rustls::Error::InvalidCertificate(why)) if is_authority_as_server(why) => Fault::ServerIsAuthority,
             Some(rustls::Error::InvalidCertificate(why)) => Fault::Certificate(certificate_problem(why)),
             Some(rustls::Error::InvalidMessage(_)) => Fault::Unreadable("it does not speak TLS".into()),
             _ => Fault::Connection(match root.downcast_ref().map(io::Error::kind) {
@@ -75,6 +67,14 @@ impl Fault {
                 Some(kind) if root.to_string().contains("(os error") => kind.to_string(),
                 _ => root.to_string(),
             }),
+        }
+    }
+
+    pub fn of_kube(error: kube::Error) -> Fault {
+        match error {
+            kube::Error::Api(status) => Fault::status(status.code, &status.message, None),
+            kube::Error::SerdeError(error) => Fault::json(&error),
+            other => Fault::network(&other),
         }
     }
 
@@ -90,14 +90,14 @@ impl Fault {
         self.code() == Some(404)
     }
 
-    /// Whether it is a 404 for the path, as from a proxy, and not the server's word that one object does not exist.
+    /// Whether it is a 404 for the path, as from a proxy, and not the server's answer that one object does not exist.
     pub fn is_unknown_path(&self) -> bool {
         matches!(self, Fault::Status { code: 404, message, .. }
             if message.is_empty() || message.starts_with("the server could not find the requested resource"))
     }
 
-    /// For a request to which "not found" is no answer.
-    pub fn never_absent(self) -> Fault {
+    /// Use this where a 404 cannot mean that the thing asked for is absent.
+    pub fn not_found_as_unreadable(self) -> Fault {
         if self.is_not_found() { Fault::Unreadable(self.to_string()) } else { self }
     }
 
@@ -106,13 +106,13 @@ impl Fault {
     }
 
     /// Whether the same request may succeed a moment later. A 410 ends one reading of a list, and the next starts anew.
-    pub fn is_momentary(&self) -> bool {
+    pub fn is_worth_quick_retry(&self) -> bool {
         matches!(self, Fault::Connection(_) | Fault::Status { code: 408 | 410 | 429 | 500.., .. })
     }
 
     /// Whether it may succeed some time, without anybody changing the request or the user's rights.
-    pub fn is_passing(&self) -> bool {
-        self.code().is_none_or(|code| code == 401 || self.is_momentary())
+    pub fn is_recoverable(&self) -> bool {
+        self.code().is_none_or(|code| code == 401 || self.is_worth_quick_retry())
     }
 
     pub fn to_lookup<T>(&self) -> Lookup<T> {
@@ -138,16 +138,27 @@ impl fmt::Display for Fault {
             Fault::Status { code, message, .. } => {
                 write!(f, "the server answered {code}")?;
                 let name = StatusCode::from_u16(*code).ok().and_then(|code| code.canonical_reason());
-                name.map_or(Ok(()), |name| write!(f, " {name}"))?;
+                if let Some(name) = name {
+                    write!(f, " {name}")?;
+                }
                 if message.is_empty() { Ok(()) } else { write!(f, ": {message}") }
             }
             Fault::Silent(waited) => write!(f, "no answer for {waited:?}"),
+            Fault::ServerIsAuthority => {
+                f.write_str("its certificate is marked CA:TRUE, and is not the kubeconfig's certificate-authority")
+            }
             Fault::Connection(reason)
             | Fault::Certificate(reason)
             | Fault::Login { reason, .. }
             | Fault::Unreadable(reason) => f.write_str(reason),
         }
     }
+}
+
+impl Error for Fault {}
+
+pub fn is_authority_as_server(error: &CertificateError) -> bool {
+    matches!(error, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
 }
 
 /// `io::Error::source` skips the error that it wraps.
@@ -172,9 +183,6 @@ fn certificate_problem(error: &CertificateError) -> String {
         NotValidYet | NotValidYetContext { .. } => "its certificate is not valid yet, by this machine's clock".into(),
         InvalidPurpose | InvalidPurposeContext { .. } => "its certificate is not for a server".into(),
         NotValidForNameContext { expected, .. } => format!("its certificate is not for {:?}", expected.to_str()),
-        _ if super::access::tls::is_authority_as_server(error) => {
-            "its certificate is an authority's, and the kubeconfig names none that signed it".into()
-        }
         _ => format!("its certificate is invalid ({error})"),
     }
 }

@@ -10,8 +10,8 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::fault::Fault;
-use super::patience::Backoff;
 use super::request::Request;
+use super::timing::Backoff;
 use super::transport::Transport;
 use crate::feed::{Event, Link, Sink};
 
@@ -19,13 +19,13 @@ use crate::feed::{Event, Link, Sink};
 const QUIET: Duration = Duration::from_secs(5);
 const SHORTEST_PROBE_TIMEOUT: Duration = Duration::from_secs(6);
 
-/// Keeps a crowd of failing requests from becoming a crowd of probes.
+/// This pause keeps many failing requests from causing as many probes.
 const BETWEEN_PROBES: Duration = Duration::from_millis(250);
 
-pub struct Monitor {
+pub struct LinkMonitor {
     sink: Sink,
     probe_timeout: Duration,
-    suspicion: Notify,
+    probe_requested: Notify,
     outage: watch::Sender<Option<Outage>>,
     state: Mutex<State>,
 }
@@ -38,24 +38,24 @@ struct Outage {
 
 #[derive(Default)]
 struct State {
-    /// The lists that are not current, by the number of their `Standing`.
+    /// This holds the lists that are not current, by the number of their `ListFreshness`.
     behind: HashMap<u64, Link>,
-    standings: u64,
+    lists_tracked: u64,
     announced: Option<Link>,
 }
 
-/// One list's part in the verdict, which ends when it is dropped.
-pub struct Standing<'a> {
-    monitor: &'a Monitor,
+/// Tells the monitor whether one list is current. Dropping it withdraws what it said.
+pub struct ListFreshness<'a> {
+    monitor: &'a LinkMonitor,
     number: u64,
 }
 
-impl Monitor {
-    pub fn new(sink: Sink, patience: Duration) -> Monitor {
-        Monitor {
+impl LinkMonitor {
+    pub fn new(sink: Sink, request_timeout: Duration) -> LinkMonitor {
+        LinkMonitor {
             sink,
-            probe_timeout: (patience * 2 / 5).max(SHORTEST_PROBE_TIMEOUT),
-            suspicion: Notify::new(),
+            probe_timeout: (request_timeout * 2 / 5).max(SHORTEST_PROBE_TIMEOUT),
+            probe_requested: Notify::new(),
             outage: watch::Sender::new(None),
             state: Mutex::default(),
         }
@@ -68,7 +68,7 @@ impl Monitor {
         loop {
             let due = transport.last_heard().max(probed) + QUIET;
             select! {
-                () = self.suspicion.notified() => {}
+                () = self.probe_requested.notified() => {}
                 () = sleep_until(due) => if transport.last_heard().elapsed() < QUIET { continue },
             }
             let sent = Instant::now();
@@ -79,7 +79,7 @@ impl Monitor {
                 outcome = self.probe(transport).await;
             }
             if let Err(fault) = outcome {
-                self.outlast(fault, transport).await;
+                self.probe_until_back(fault, transport).await;
             }
             probed = Instant::now();
             sleep(BETWEEN_PROBES).await;
@@ -87,7 +87,7 @@ impl Monitor {
     }
 
     pub fn probe_now(&self) {
-        self.suspicion.notify_one();
+        self.probe_requested.notify_one();
     }
 
     /// Ends when the server is out of reach, which may be at once.
@@ -115,13 +115,13 @@ impl Monitor {
         self.outage.borrow().is_some()
     }
 
-    pub fn standing(&self) -> Standing<'_> {
+    pub fn track_list(&self) -> ListFreshness<'_> {
         let mut state = self.state();
-        state.standings += 1;
-        Standing { monitor: self, number: state.standings }
+        state.lists_tracked += 1;
+        ListFreshness { monitor: self, number: state.lists_tracked }
     }
 
-    async fn outlast(&self, mut fault: Fault, transport: &Transport) {
+    async fn probe_until_back(&self, mut fault: Fault, transport: &Transport) {
         let since = Timestamp::now() - transport.last_heard().elapsed();
         let mut backoff = Backoff::default();
         loop {
@@ -130,7 +130,7 @@ impl Monitor {
             self.set_outage(Some(Outage { since, fault }));
             sleep(BETWEEN_PROBES).await;
             select! {
-                () = self.suspicion.notified() => {}
+                () = self.probe_requested.notified() => {}
                 () = sleep(backoff.next_pause().min(QUIET)) => {}
             }
             match self.probe(transport).await {
@@ -144,9 +144,9 @@ impl Monitor {
 
     async fn probe(&self, transport: &Transport) -> Result<(), Fault> {
         let sent = Instant::now();
-        let asked = async { transport.get(&Request::version()).await?.bytes(|| ()).await };
+        let asked = async { transport.get(&Request::at("/version")).await?.bytes(|| ()).await };
         match timeout(self.probe_timeout, asked).await {
-            Ok(Err(fault)) if fault.is_passing() && fault.code() != Some(429) => Err(fault),
+            Ok(Err(fault)) if fault.is_recoverable() && fault.code() != Some(429) => Err(fault),
             // On a slow link the probe can be stuck behind other answers.
             Err(_) if transport.last_heard() < sent => Err(Fault::Connection("the server does not answer".into())),
             _ => Ok(()),
@@ -158,7 +158,7 @@ impl Monitor {
         self.announce(&mut self.state());
     }
 
-    /// The worst and oldest trouble speaks for all.
+    /// Reports the worst state of any list, and the oldest among equals.
     fn announce(&self, state: &mut State) {
         let rank = |link: &&Link| match link {
             Link::Stale { since, .. } => (0, *since),
@@ -183,9 +183,9 @@ impl Monitor {
     }
 }
 
-impl Standing<'_> {
+impl ListFreshness<'_> {
     /// A list that is stale already stays so since the earlier time.
-    pub fn stale(&self, since: Timestamp, reason: String) {
+    pub fn mark_stale(&self, since: Timestamp, reason: String) {
         let mut state = self.monitor.state();
         let since = match state.behind.get(&self.number) {
             Some(Link::Stale { since, .. } | Link::Unwatched { since, .. }) => *since,
@@ -195,13 +195,13 @@ impl Standing<'_> {
         self.monitor.announce(&mut state);
     }
 
-    pub fn unwatched(&self, since: Timestamp, reason: String) {
+    pub fn mark_unwatched(&self, since: Timestamp, reason: String) {
         let mut state = self.monitor.state();
         state.behind.insert(self.number, Link::Unwatched { since, reason });
         self.monitor.announce(&mut state);
     }
 
-    pub fn current(&self) {
+    pub fn mark_current(&self) {
         let mut state = self.monitor.state();
         if state.behind.remove(&self.number).is_some() {
             self.monitor.announce(&mut state);
@@ -209,8 +209,8 @@ impl Standing<'_> {
     }
 }
 
-impl Drop for Standing<'_> {
+impl Drop for ListFreshness<'_> {
     fn drop(&mut self) {
-        self.current();
+        self.mark_current();
     }
 }

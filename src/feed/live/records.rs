@@ -13,15 +13,15 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::list::Pages;
-use super::request::Request;
-use crate::feed::{Event, RecordQuery};
+use super::request::{Expected, Request};
+use crate::feed::{Detail, Event, Query, RecordQuery};
 use crate::model::{Cause, Lookup, Str};
 use crate::sources::claims;
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
 
 pub struct Records {
     client: Arc<Client>,
-    /// One for each core. Whoever waits here stops reading, which makes the server wait too.
+    /// There is a permit for each core. A task that waits here stops reading, which makes the server wait too.
     decoders: Arc<Semaphore>,
 }
 
@@ -54,17 +54,15 @@ impl Records {
     }
 
     pub async fn answer_one(&self, key: RecordKey, seen: Str, depth: Depth) {
-        let request = Request::collection(&key.storage.resource(), &key.namespace)
-            .child(&key.name)
-            .with("resourceVersion", &seen)
-            .incompressible();
+        let request = Request::object(&key.storage.resource(), &key.namespace, &key.name, &seen)
+            .expecting(Expected::CompressedData);
         let storage = key.storage;
         let fetch = || async {
             let json = self.client.bytes(&request).await?;
             let decoded = self.spawn_decoder(move || Ok(decode(&parse(&json)?, storage, depth))).await;
             decoded.await.unwrap_or_else(|_| Err(Fault::Unreadable("it cannot be decoded".into())))
         };
-        let queue = if depth == Depth::Summary { Queue::Background } else { Queue::Prompt };
+        let queue = if depth == Depth::Summary { Queue::Background } else { Queue::Urgent };
         let event = |found: Lookup<_>| Event::Record {
             key: key.clone(),
             seen: seen.clone(),
@@ -73,12 +71,12 @@ impl Records {
         self.client.answer(queue, fetch, event).await;
     }
 
-    /// It does not outlast a fault: whatever is missing at the end is asked for one by one.
+    /// This gives up after a lasting fault. The records that are missing at the end are then asked for one by one.
     pub async fn answer_current(&self, query: RecordQuery) {
         let (sent, decoding) = (Mutex::default(), Mutex::default());
         let outcome = tokio::select! {
-            outcome = self.client.retry(Queue::Bulk, || self.read_current(&query, &sent, &decoding)) => outcome,
-            silence = self.client.patience.exhausted() => Err(silence),
+            outcome = self.client.retry(Queue::WholeLists, || self.read_current(&query, &sent, &decoding)) => outcome,
+            silence = self.client.stall_timer.expired() => Err(silence),
         };
         if let Err(fault) = outcome {
             log::info!("cannot list the current records: {fault}");
@@ -96,13 +94,15 @@ impl Records {
         decoding: &Mutex<Vec<JoinHandle<()>>>,
     ) -> Result<(), Fault> {
         let RecordQuery { storage, namespace } = query;
-        let (storage, resource) = (*storage, storage.resource());
-
-        let request = Request::collection(&resource, namespace)
-            .with("labelSelector", claims::CURRENT_HELM_RECORDS)
-            .incompressible();
-        let is_cached = self.client.cache.serves(&self.client, &resource, namespace).await?;
-        let mut pages = Pages::open(&self.client, request, is_cached).await?;
+        let storage = *storage;
+        let current = Query {
+            resource: storage.resource().into(),
+            namespace: namespace.clone(),
+            selector: claims::CURRENT_HELM_RECORDS.into(),
+            detail: Detail::Whole,
+        };
+        let is_cached = self.client.cache.should_use_cache(&self.client, &current.resource, namespace).await?;
+        let mut pages = Pages::open(&self.client, &current, Expected::CompressedData, is_cached).await?;
         let mut arrived = Vec::new();
         while pages.advance(|item| arrived.extend(parse(item).map(Stored::into_owned))).await? {
             for stored in arrived.drain(..) {

@@ -1,9 +1,23 @@
-//! What can be asked of the server. A request has no method and no body, so nothing here can write.
+//! Describes what can be asked of the server. kube's builders turn it into a path and a query.
 
 use std::time::Duration;
 
-use crate::feed::Query;
-use crate::model::Resource;
+use http::header::ACCEPT;
+use http::{HeaderValue, Uri};
+use kube::Resource as _;
+use kube::core::params::{GetParams, ListParams, WatchParams};
+use kube::core::{ApiResource, DynamicObject};
+
+use super::fault::Fault;
+use crate::feed::{Detail, Query};
+use crate::model::{Resource, Str};
+
+/// Unlike kube's own, these let a server that cannot trim its objects send them whole.
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+/// The server is asked to end a watch after this long, so one that stays silent for longer is known to be lost.
+const WATCH_SECONDS: u32 = 600;
 
 /// Leaves out the Events that every pod, Job and GitOps run makes. Warnings, scalings and stopped containers remain.
 const NOT_ROUTINE: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,\
@@ -12,72 +26,127 @@ const NOT_ROUTINE: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reas
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// The path and the query.
-    pub target: String,
-    pub accept: &'static str,
-    /// False for what is compressed already.
-    pub is_compressible: bool,
-    /// How long the body may pause, where that is longer than for an ordinary answer.
-    pub quiet_for: Option<Duration>,
+    /// This is the path and the query, or the reason why no request can be built.
+    target: Result<String, Fault>,
+    accept: &'static str,
+    expected: Expected,
+}
+
+/// The kind of body that the answer will have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    Document,
+    /// Helm's records are compressed already, so the server is not asked to compress them again.
+    CompressedData,
+    WatchEvents {
+        longest_silence: Duration,
+    },
+}
+
+/// Where a page of a list starts.
+#[derive(Clone, Copy)]
+pub enum PageStart<'a> {
+    FirstFromEtcd,
+    FirstFromCache,
+    Continue(&'a str),
 }
 
 impl Request {
     pub fn at(path: impl Into<String>) -> Request {
-        Request { target: path.into(), accept: "application/json", is_compressible: true, quiet_for: None }
+        Request { target: Ok(path.into()), accept: "application/json", expected: Expected::Document }
     }
 
-    /// Every user may ask for it, and the server answers from memory.
-    pub fn version() -> Request {
-        Request::at("/version")
+    /// With a resource version, the server may answer from its cache with an object that is no older.
+    pub fn object(resource: &Resource, namespace: &str, name: &str, no_older_than: &str) -> Request {
+        let params = GetParams { resource_version: non_empty(no_older_than) };
+        Request::built(collection(resource, namespace).get(name, &params))
     }
 
-    /// An empty namespace means all of them.
-    pub fn collection(resource: &Resource, namespace: &str) -> Request {
-        let all = Request::at(format!("/{}", api_path(&resource.api_version())));
-        let scope =
-            if resource.namespaced && !namespace.is_empty() { all.child("namespaces").child(namespace) } else { all };
-        scope.child(&resource.plural)
-    }
-
-    /// The objects of a list. Most Events are routine, and those are never read.
-    pub fn selection(query: &Query) -> Request {
-        let is_event = query.resource.group.is_empty() && query.resource.kind == "Event";
-        Request::collection(&query.resource, &query.namespace)
-            .with("labelSelector", &query.selector)
-            .with("fieldSelector", if is_event { NOT_ROUTINE } else { "" })
-    }
-
-    /// Names come from manifests, so they are escaped: none can reach a subresource or add a parameter.
-    pub fn child(mut self, name: &str) -> Request {
-        self.target.push('/');
-        self.target.push_str(&escape(name));
-        self
-    }
-
-    /// An empty value is left out.
-    pub fn with(mut self, parameter: &str, value: &str) -> Request {
-        if !value.is_empty() {
-            let separator = if self.target.contains('?') { '&' } else { '?' };
-            self.target = format!("{}{separator}{parameter}={}", self.target, escape(value));
+    pub fn page(query: &Query, limit: u32, start: PageStart) -> Request {
+        let params = ListParams {
+            label_selector: non_empty(&query.selector),
+            field_selector: field_selector(&query.resource),
+            limit: Some(limit),
+            continue_token: if let PageStart::Continue(token) = start { Some(token.into()) } else { None },
+            ..ListParams::default()
+        };
+        let mut request = Request::built(collection(&query.resource, &query.namespace).list(&params));
+        // kube leaves this version out when there is a limit, and the server would then read etcd.
+        if let (PageStart::FirstFromCache, Ok(target)) = (start, &mut request.target) {
+            target.push_str("&resourceVersion=0");
         }
-        self
+        if query.detail == Detail::Metadata { request.accepting(METADATA_LIST) } else { request }
+    }
+
+    pub fn watch(query: &Query, version: &Str) -> Request {
+        let params = WatchParams {
+            label_selector: non_empty(&query.selector),
+            field_selector: field_selector(&query.resource),
+            timeout: Some(WATCH_SECONDS),
+            ..WatchParams::default()
+        };
+        let longest_silence = Duration::from_secs((WATCH_SECONDS + 30).into());
+        let request = Request::built(collection(&query.resource, &query.namespace).watch(&params, version))
+            .expecting(Expected::WatchEvents { longest_silence });
+        if query.detail == Detail::Metadata { request.accepting(METADATA) } else { request }
     }
 
     pub fn accepting(self, accept: &'static str) -> Request {
         Request { accept, ..self }
     }
 
-    pub fn incompressible(self) -> Request {
-        Request { is_compressible: false, ..self }
+    pub fn expecting(self, expected: Expected) -> Request {
+        Request { expected, ..self }
+    }
+
+    pub fn to_http(&self) -> Result<http::Request<Vec<u8>>, Fault> {
+        let mut request = http::Request::new(Vec::new());
+        *request.uri_mut() = Uri::try_from(self.target.clone()?).map_err(invalid)?;
+        request.headers_mut().insert(ACCEPT, HeaderValue::from_static(self.accept));
+        request.extensions_mut().insert(self.expected);
+        Ok(request)
+    }
+
+    fn built(request: Result<http::Request<Vec<u8>>, kube::core::request::Error>) -> Request {
+        Request { target: request.map(|request| request.uri().to_string()).map_err(invalid), ..Request::at("") }
     }
 }
 
-/// `api/v1` or `apis/apps/v1`.
+/// An empty namespace means all of them.
+fn collection(resource: &Resource, namespace: &str) -> kube::core::Request {
+    let kind = ApiResource {
+        group: resource.group.to_string(),
+        version: resource.version.to_string(),
+        api_version: escape_api_version(&resource.api_version()),
+        kind: resource.kind.to_string(),
+        plural: escape(&resource.plural),
+    };
+    let namespace = if resource.namespaced && !namespace.is_empty() { Some(namespace) } else { None };
+    kube::core::Request::new(DynamicObject::url_path(&kind, namespace))
+}
+
+/// Most Events are routine, and those are never read.
+fn field_selector(resource: &Resource) -> Option<String> {
+    if resource.group.is_empty() && resource.kind == "Event" { Some(NOT_ROUTINE.into()) } else { None }
+}
+
+fn non_empty(text: &str) -> Option<String> {
+    if text.is_empty() { None } else { Some(text.into()) }
+}
+
+fn invalid(error: impl std::fmt::Display) -> Fault {
+    Fault::Unreadable(format!("the request is not valid: {error}"))
+}
+
+/// Returns a path such as `api/v1` or `apis/apps/v1`.
 pub fn api_path(api_version: &str) -> String {
-    match api_version.split_once('/') {
-        Some((group, version)) => format!("apis/{}/{}", escape(group), escape(version)),
-        None => format!("api/{}", escape(api_version)),
-    }
+    let root = if api_version.contains('/') { "apis" } else { "api" };
+    format!("{root}/{}", escape_api_version(api_version))
+}
+
+/// An API version can come from a manifest, and kube does not escape it.
+fn escape_api_version(api_version: &str) -> String {
+    api_version.splitn(2, '/').map(escape).collect::<Vec<_>>().join("/")
 }
 
 /// Whether the server could hold an object of this name. It would take any other for a different path.
@@ -95,8 +164,13 @@ mod tests {
 
     #[test]
     fn names_and_selectors_are_escaped() {
-        let request = Request::collection(&Resource::core("Pod", "pods"), "a b").child("x?watch=1").with("l", "a=b,c");
-        assert_eq!(request.target, "/api/v1/namespaces/a%20b/pods/x%3Fwatch%3D1?l=a%3Db%2Cc");
+        let pods = Resource::core("Pod", "pods");
+        let object = Request::object(&pods, "a b", "x?watch=1", "");
+        assert_eq!(object.target.unwrap(), "/api/v1/namespaces/a%20b/pods/x%3Fwatch=1");
+        let query =
+            Query { resource: pods.into(), namespace: "".into(), selector: "a=b,c&d".into(), detail: Detail::Whole };
+        let page = Request::page(&query, 5, PageStart::FirstFromCache);
+        assert_eq!(page.target.unwrap(), "/api/v1/pods?&labelSelector=a%3Db%2Cc%26d&limit=5&resourceVersion=0");
     }
 
     #[test]

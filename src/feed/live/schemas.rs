@@ -6,7 +6,7 @@ use tokio::select;
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
-use super::catalog::Catalog;
+use super::api_changes::ApiChanges;
 use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::openapi::Document;
@@ -14,33 +14,38 @@ use super::request::{Request, api_path};
 use crate::feed::Event;
 use crate::model::{Discovery, Lookup, Schemas, Str, split_api_version};
 
-/// The first version of Kubernetes to serve OpenAPI v3 by default, and the first that cannot turn it off.
+/// These are the first version of Kubernetes to serve OpenAPI v3 by default, and the first that cannot turn it off.
 const V3_BY_DEFAULT: u32 = 24;
 const V3_ALWAYS: u32 = 27;
 
-pub struct Library {
+pub struct SchemaFetcher {
     minor_version: Option<u32>,
-    /// The v2 document and the catalog's edition that it was fetched in. All who want it wait for one request.
+    /// The v2 document is kept with the generation that it was fetched in, so that all who want it share one request.
     v2: Mutex<Option<(u64, Arc<Document>)>>,
 }
 
-impl Library {
-    pub fn new(server_version: &Str) -> Library {
-        Library { minor_version: Discovery::new(server_version.clone(), []).minor_version(), v2: Mutex::default() }
+impl SchemaFetcher {
+    pub fn new(server_version: &Str) -> SchemaFetcher {
+        SchemaFetcher {
+            minor_version: Discovery::new(server_version.clone(), []).minor_version(),
+            v2: Mutex::default(),
+        }
     }
 
-    pub async fn keep_answered(&self, client: &Client, catalog: &Catalog, api_version: &Str) {
+    pub async fn keep_answered(&self, client: &Client, api_changes: &ApiChanges, api_version: &Str) {
         let emit = |schemas| client.emit(Event::Schemas(api_version.clone(), schemas));
         let mut is_known = false;
         loop {
-            let (refresh, change) = (client.next_refresh(), catalog.next_change_in(split_api_version(api_version).0));
-            let meanwhile = |fault: &Fault| {
+            let (refresh, change) =
+                (client.next_refresh(), api_changes.next_change_in(split_api_version(api_version).0));
+            let on_delay = |fault: &Fault| {
                 if !is_known {
                     emit(fault.to_lookup());
                 }
             };
-            let outcome =
-                client.persist(Queue::Prompt, || self.fetch(client, api_version, catalog.edition()), meanwhile).await;
+            let outcome = client
+                .keep_trying(Queue::Urgent, || self.fetch(client, api_version, api_changes.generation()), on_delay)
+                .await;
             is_known = outcome.as_ref().is_ok_and(Option::is_some);
             emit(outcome.map_or_else(|fault| fault.to_lookup(), |schemas| Lookup::from(schemas.map(Arc::new))));
             select! {
@@ -51,7 +56,7 @@ impl Library {
         }
     }
 
-    async fn fetch(&self, client: &Client, api_version: &Str, edition: u64) -> Result<Option<Schemas>, Fault> {
+    async fn fetch(&self, client: &Client, api_version: &Str, generation: u64) -> Result<Option<Schemas>, Fault> {
         if self.minor_version.is_none_or(|minor| minor >= V3_BY_DEFAULT) {
             match download(client, format!("/openapi/v3/{}", api_path(api_version))).await {
                 Err(fault) if fault.is_not_found() && self.minor_version.is_none_or(|minor| minor < V3_ALWAYS) => {}
@@ -61,8 +66,8 @@ impl Library {
         let document = {
             let mut v2 = self.v2.lock().await;
             match &*v2 {
-                Some((fetched_in, document)) if *fetched_in >= edition => document.clone(),
-                _ => v2.insert((edition, download(client, "/openapi/v2".into()).await?)).1.clone(),
+                Some((fetched_in, document)) if *fetched_in >= generation => document.clone(),
+                _ => v2.insert((generation, download(client, "/openapi/v2".into()).await?)).1.clone(),
             }
         };
         extract(document, api_version).await

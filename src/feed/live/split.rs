@@ -1,17 +1,21 @@
-//! Cuts JSON into its items as the bytes arrive, so that a list is never held whole.
+//! Cuts a JSON list into its items as the bytes arrive, so that a list is never held whole.
 //!
 //! It only counts brackets outside strings. Whether an item is valid is for whoever reads it to say.
 
+use kube::core::ListMeta;
 use memchr::memchr2;
+use serde::Deserialize;
 
 use super::fault::Fault;
 
-/// Far above the 1.5 MiB that etcd stores by default.
-const ITEM_LIMIT: usize = 64 << 20;
+/// This is far above the 1.5 MiB that etcd stores by default.
+pub const ITEM_LIMIT: usize = 64 << 20;
 
+/// This many brackets are open around an item, as in `{"items": [ITEM, ITEM], "metadata": {}}`.
+const ITEM_DEPTH: usize = 2;
+
+#[derive(Default)]
 pub struct Splitter {
-    /// How many brackets are open around an item.
-    item_depth: usize,
     depth: usize,
     in_array: bool,
     in_item: bool,
@@ -21,32 +25,21 @@ pub struct Splitter {
     envelope: Vec<u8>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Text {
+    #[default]
     Outside,
     Inside,
     AfterBackslash,
 }
 
+/// A list without its items.
+#[derive(Deserialize)]
+pub struct Envelope {
+    pub metadata: ListMeta,
+}
+
 impl Splitter {
-    /// For `{"items": [ITEM, ITEM], "metadata": {}}`.
-    pub fn of_list() -> Splitter {
-        Splitter { item_depth: 2, in_array: false, ..Splitter::of_stream() }
-    }
-
-    /// For `ITEM ITEM`, as a watch sends.
-    pub fn of_stream() -> Splitter {
-        Splitter {
-            item_depth: 0,
-            depth: 0,
-            in_array: true,
-            in_item: false,
-            text: Text::Outside,
-            partial: Vec::new(),
-            envelope: Vec::new(),
-        }
-    }
-
     pub fn push(&mut self, chunk: &[u8], mut on_item: impl FnMut(&[u8])) -> Result<(), Fault> {
         let mut at = 0;
         while at < chunk.len() {
@@ -67,17 +60,13 @@ impl Splitter {
                 self.partial.clear();
             }
         }
-        if self.item_depth == 0 && !self.in_item {
-            // A watch lasts for hours, and most are quiet.
-            self.partial = Vec::new();
-        }
         if self.partial.len().max(self.envelope.len()) > ITEM_LIMIT {
             return Err(Fault::Unreadable(format!("an object is over {} MiB", ITEM_LIMIT >> 20)));
         }
         Ok(())
     }
 
-    /// The list without its items, which is valid JSON only if the list came whole.
+    /// Returns the list without its items, which is valid JSON only if the list came whole.
     pub fn envelope(&self) -> &[u8] {
         &self.envelope
     }
@@ -85,7 +74,7 @@ impl Splitter {
     /// Reads up to the next item's opening brace, and returns how far that is.
     fn scan_envelope(&mut self, bytes: &[u8]) -> usize {
         for (at, &byte) in bytes.iter().enumerate() {
-            let between_items = self.in_array && self.depth == self.item_depth;
+            let between_items = self.in_array && self.depth == ITEM_DEPTH;
             match (self.text, byte) {
                 (Text::Outside, b'{') if between_items => {
                     self.in_item = true;
@@ -94,7 +83,7 @@ impl Splitter {
                 (Text::Outside, b',' | b'\n') if between_items => continue,
                 (Text::Outside, b'{' | b'[') => {
                     self.depth += 1;
-                    if self.depth == self.item_depth {
+                    if self.depth == ITEM_DEPTH {
                         self.in_array = byte == b'[';
                     }
                 }
@@ -126,7 +115,7 @@ impl Splitter {
                 (Text::Outside, _) => {}
             }
             at += 1;
-            if self.depth == self.item_depth {
+            if self.depth == ITEM_DEPTH {
                 self.in_item = false;
                 return at;
             }
@@ -140,9 +129,9 @@ mod tests {
     use super::*;
 
     /// Splits the text in chunks of every size, which must all give the same.
-    fn check(new: fn() -> Splitter, text: &str, items: &[&str], envelope: &str) {
+    fn check(text: &str, items: &[&str], envelope: &str) {
         for size in 1..=text.len() {
-            let (mut splitter, mut found) = (new(), Vec::new());
+            let (mut splitter, mut found) = (Splitter::default(), Vec::new());
             for chunk in text.as_bytes().chunks(size) {
                 let pushed = splitter.push(chunk, |item| found.push(String::from_utf8_lossy(item).into_owned()));
                 assert_eq!(pushed, Ok(()));
@@ -156,27 +145,22 @@ mod tests {
     fn brackets_and_escapes_in_strings_are_text() {
         let items = [r#"{"a":"}]\"{","b":[{"c":"\\"}]}"#, r#"{"d":"\\\"é"}"#];
         let text = format!(r#"{{"kind":"[\"{{","items":[{}]}}"#, items.join(","));
-        check(Splitter::of_list, &text, &items, r#"{"kind":"[\"{","items":[]}"#);
+        check(&text, &items, r#"{"kind":"[\"{","items":[]}"#);
     }
 
     #[test]
     fn metadata_after_the_items_is_no_item() {
         let text = r#"{"items":[{}],"metadata":{"shard":{"a":1},"continue":"x"}}"#;
-        check(Splitter::of_list, text, &["{}"], r#"{"items":[],"metadata":{"shard":{"a":1},"continue":"x"}}"#);
+        check(text, &["{}"], r#"{"items":[],"metadata":{"shard":{"a":1},"continue":"x"}}"#);
     }
 
     #[test]
     fn null_items_are_none() {
-        check(Splitter::of_list, r#"{"items":null}"#, &[], r#"{"items":null}"#);
+        check(r#"{"items":null}"#, &[], r#"{"items":null}"#);
     }
 
     #[test]
     fn list_cut_short_leaves_an_unfinished_envelope() {
-        check(Splitter::of_list, r#"{"items":[{"a":1},{"b""#, &[r#"{"a":1}"#], r#"{"items":["#);
-    }
-
-    #[test]
-    fn watch_events_are_split_and_nothing_piles_up() {
-        check(Splitter::of_stream, "{\"a\":{}}\n{\"b\":[]}\n{\"c", &[r#"{"a":{}}"#, r#"{"b":[]}"#], "");
+        check(r#"{"items":[{"a":1},{"b""#, &[r#"{"a":1}"#], r#"{"items":["#);
     }
 }

@@ -9,32 +9,34 @@ use tokio::sync::watch;
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
-use super::catalog::Catalog;
+use super::api_changes::ApiChanges;
 use super::client::{Client, Queue};
 use super::discovery::keep_discovered;
+use super::error::ConnectError;
 use super::fault::Fault;
+use super::list;
+use super::options::Mode;
 use super::records::Records;
 use super::request::{Request, is_possible_name};
-use super::schemas::Library;
+use super::schemas::SchemaFetcher;
 use super::watch::keep_listed;
-use super::{ConnectError, Mode, list};
 use crate::feed::{Address, Event, Feed, Need, Query};
 use crate::model::{Lookup, Object, Str};
 
-/// The longest that other work stands back for the lists that the first rows are drawn from.
+/// Other requests wait at most this long for the lists from which the UI's first rows are drawn.
 const HEAD_START: Duration = Duration::from_secs(1);
 
 pub struct LiveFeed {
     runtime: Runtime,
     shared: Arc<Shared>,
-    /// The tasks that go on after their first answer.
-    lasting: HashMap<Need, AbortHandle>,
+    /// These tasks go on after their first answer.
+    long_running: HashMap<Need, AbortHandle>,
 }
 
 struct Shared {
     client: Arc<Client>,
-    catalog: Catalog,
-    library: Library,
+    api_changes: ApiChanges,
+    schemas: SchemaFetcher,
     records: Records,
     server_version: Str,
     /// Each list of rows holds a receiver until it is answered.
@@ -45,8 +47,8 @@ impl LiveFeed {
     pub fn start(runtime: Runtime, client: Client, server_version: Str) -> LiveFeed {
         let client = Arc::new(client);
         let shared = Arc::new(Shared {
-            catalog: Catalog::new(),
-            library: Library::new(&server_version),
+            api_changes: ApiChanges::new(),
+            schemas: SchemaFetcher::new(&server_version),
             records: Records::new(client.clone()),
             rows: watch::Sender::new(()),
             server_version,
@@ -55,26 +57,27 @@ impl LiveFeed {
         if shared.client.mode == Mode::Watch {
             let shared = shared.clone();
             runtime.handle.spawn(async move {
-                tokio::join!(shared.client.link.run(&shared.client.transport), shared.catalog.run());
+                tokio::join!(shared.client.link.run(&shared.client.transport), shared.api_changes.run());
             });
         }
-        LiveFeed { runtime, shared, lasting: HashMap::default() }
+        LiveFeed { runtime, shared, long_running: HashMap::default() }
     }
 }
 
 impl Feed for LiveFeed {
     fn ask(&mut self, need: Need) {
-        let is_rows = matches!(&need, Need::List(query) if list::queue_of(query) == Queue::Rows);
-        let head_start = (is_rows && self.shared.client.mode == Mode::Watch).then(|| self.shared.rows.subscribe());
-        let lasting = matches!(need, Need::Discovery | Need::Schemas(_) | Need::List(_)).then(|| need.clone());
-        let task = self.runtime.handle.spawn(self.shared.clone().answer(need, head_start));
-        if let Some(earlier) = lasting.and_then(|need| self.lasting.insert(need, task.abort_handle())) {
+        let is_rows = matches!(&need, Need::List(query) if list::queue_of(query) == Queue::RecordMetadata);
+        let has_head_start = is_rows && self.shared.client.mode == Mode::Watch;
+        let head_start = if has_head_start { Some(self.shared.rows.subscribe()) } else { None };
+        let task = self.runtime.handle.spawn(self.shared.clone().answer(need.clone(), head_start));
+        let is_long_running = matches!(need, Need::Discovery | Need::Schemas(_) | Need::List(_));
+        if is_long_running && let Some(earlier) = self.long_running.insert(need, task.abort_handle()) {
             earlier.abort();
         }
     }
 
     fn forget(&mut self, query: &Query) {
-        if let Some(task) = self.lasting.remove(&Need::List(query.clone())) {
+        if let Some(task) = self.long_running.remove(&Need::List(query.clone())) {
             task.abort();
         }
     }
@@ -84,7 +87,7 @@ impl Feed for LiveFeed {
     }
 
     fn look_for_new_kinds(&mut self) {
-        self.shared.catalog.search();
+        self.shared.api_changes.request_discovery();
     }
 }
 
@@ -93,12 +96,12 @@ impl Shared {
         if head_start.is_none() && need != Need::Discovery {
             timeout(HEAD_START, self.rows.closed()).await.unwrap_or_default();
         }
-        let Shared { client, catalog, library, records, server_version, .. } = &*self;
-        // Boxed, or each of a thousand small tasks would be as large as the largest.
+        let Shared { client, api_changes, schemas, records, server_version, .. } = &*self;
+        // The futures are boxed, or each of a thousand small tasks would be as large as the largest.
         match need {
-            Need::Discovery => Box::pin(keep_discovered(client, catalog, server_version)).await,
-            Need::Schemas(api_version) => Box::pin(library.keep_answered(client, catalog, &api_version)).await,
-            Need::List(query) => Box::pin(keep_listed(client, catalog, &query, || drop(head_start))).await,
+            Need::Discovery => Box::pin(keep_discovered(client, api_changes, server_version)).await,
+            Need::Schemas(api_version) => Box::pin(schemas.keep_answered(client, api_changes, &api_version)).await,
+            Need::List(query) => Box::pin(keep_listed(client, api_changes, &query, || drop(head_start))).await,
             Need::Get { address, seen } => Box::pin(get(client, address, seen)).await,
             Need::CurrentRecords(query) => Box::pin(records.answer_current(query)).await,
             Need::Record { key, seen, depth } => Box::pin(records.answer_one(key, seen, depth)).await,
@@ -112,20 +115,20 @@ async fn get(client: &Client, address: Address, seen: Str) {
     if !is_possible_name(name) || (resource.namespaced && !is_possible_name(namespace)) {
         return client.emit(event(Lookup::Absent));
     }
-    let request = Request::collection(resource, namespace).child(name);
+    let request = Request::object(resource, namespace, name, "");
     let fetch = || async {
         let json = match client.bytes(&request).await {
-            // Not tried again, since its kind may be gone for good. Its list or discovery will tell.
-            Err(fault) if fault.is_unknown_path() => return Ok(fault.never_absent().to_lookup()),
+            // It is not tried again, since its kind may be gone for good. Its list or discovery will tell.
+            Err(fault) if fault.is_unknown_path() => return Ok(fault.not_found_as_unreadable().to_lookup()),
             json => json?,
         };
         let object = Object::from_json(&json, resource).map_err(|error| Fault::json(&error))?;
         Ok(Lookup::Present(Arc::new(object)))
     };
-    client.answer(Queue::Prompt, fetch, |found| event(found.and_then(|object| object))).await;
+    client.answer(Queue::Urgent, fetch, |found| event(found.and_then(|object| object))).await;
 }
 
-/// Threads that stop without being waited for, since one may be stuck in a name look-up.
+/// These threads stop without being waited for, since one may be stuck in a name look-up.
 pub struct Runtime {
     handle: Handle,
     threads: Option<runtime::Runtime>,

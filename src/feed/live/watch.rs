@@ -1,52 +1,48 @@
 //! Keeps one list current: lists, watches from the list's version, and lists again when that version is lost.
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use serde::Deserialize;
+use kube::core::WatchEvent;
 use serde_json::value::RawValue;
 use tokio::select;
 use tokio::time::{Instant, timeout};
 
-use super::Mode;
-use super::catalog::Catalog;
+use super::api_changes::ApiChanges;
 use super::client::{Client, Queue};
-use super::fault::{Fault, Status};
-use super::link::Standing;
+use super::fault::Fault;
+use super::link::ListFreshness;
 use super::list::{self, Listing};
-use super::patience::Backoff;
+use super::options::Mode;
 use super::request::Request;
-use super::split::Splitter;
-use super::transport::Answer;
-use crate::feed::{Detail, Event, Query};
-use crate::model::{Lookup, Str, is_built_in_group};
-
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-
-/// The server is asked to end a watch after this long, so one that stays silent for longer is known to be lost.
-const WATCH_SECONDS: u64 = 600;
+use super::timing::Backoff;
+use super::transport::WatchEvents;
+use crate::feed::{Event, Query};
+use crate::model::{Lookup, Object, Str, is_built_in_group};
 
 /// A watch that ends sooner counts as a failure, and the next one waits.
 const STEADY: Duration = Duration::from_secs(2);
 
-/// A longer pause between watches is owned up to.
+/// A longer pause between watches is reported as stale.
 const NOTICEABLE: Duration = Duration::from_secs(1);
 
 /// `on_answer` is called when the list first has an answer, of whatever kind.
-pub async fn keep_listed(client: &Client, catalog: &Catalog, query: &Query, on_answer: impl FnOnce()) {
-    let standing = client.link.standing();
-    let mut watcher = Watcher { client, catalog, query, standing, backoff: Backoff::default() };
+pub async fn keep_listed(client: &Client, api_changes: &ApiChanges, query: &Query, on_answer: impl FnOnce()) {
+    let freshness = client.link.track_list();
+    let mut watcher = Watcher { client, api_changes, query, freshness, backoff: Backoff::default() };
     let mut on_answer = Some(on_answer);
     let mut last = Lookup::Pending;
     loop {
-        let (refresh, rediscovery) = (client.next_refresh(), catalog.next_change_in(&query.resource.group));
+        let (refresh, rediscovery) = (client.next_refresh(), api_changes.next_change_in(&query.resource.group));
         let listed_at = Timestamp::now();
-        let meanwhile = |fault: &Fault| match last {
-            Lookup::Present(()) => watcher.fall_behind(listed_at, fault),
+        let on_delay = |fault: &Fault| match last {
+            Lookup::Present(()) => watcher.report_stale(listed_at, fault),
             _ => client.emit(Event::Listed(query.clone(), fault.to_lookup())),
         };
-        let outcome = client.persist(list::queue_of(query), || watcher.list(), meanwhile).await;
+        let outcome = client.keep_trying(list::queue_of(query), || watcher.list(), on_delay).await;
         if let Some(on_answer) = on_answer.take() {
             on_answer();
         }
@@ -55,17 +51,17 @@ pub async fn keep_listed(client: &Client, catalog: &Catalog, query: &Query, on_a
                 last = Lookup::Present(());
                 client.emit(Event::Listed(query.clone(), Lookup::Present(listing.objects)));
                 match watcher.follow(listing.version, listing.is_cached, listed_at).await {
-                    Next::List => catalog.notice_gap(&query.resource),
+                    Next::List => api_changes.note_missed_events(&query.resource),
                     Next::AwaitRefresh => refresh.await,
                 }
             }
             Err(fault) => {
                 if fault.is_not_found() && !matches!(last, Lookup::Absent) {
-                    catalog.suspect(&query.resource.group);
+                    api_changes.note_group_changed(&query.resource.group);
                 }
                 last = fault.to_lookup();
                 client.emit(Event::Listed(query.clone(), fault.to_lookup()));
-                watcher.standing.current();
+                watcher.freshness.mark_current();
                 select! {
                     () = refresh => {}
                     () = rediscovery, if fault.is_not_found() => {}
@@ -77,22 +73,15 @@ pub async fn keep_listed(client: &Client, catalog: &Catalog, query: &Query, on_a
 
 struct Watcher<'a> {
     client: &'a Client,
-    catalog: &'a Catalog,
+    api_changes: &'a ApiChanges,
     query: &'a Query,
-    standing: Standing<'a>,
+    freshness: ListFreshness<'a>,
     backoff: Backoff,
 }
 
 enum Next {
     List,
     AwaitRefresh,
-}
-
-#[derive(Deserialize)]
-struct WatchEvent<'a> {
-    r#type: &'a str,
-    #[serde(borrow)]
-    object: &'a RawValue,
 }
 
 impl Watcher<'_> {
@@ -103,20 +92,20 @@ impl Watcher<'_> {
             if !fault.is_not_found() || !is_built_in_group(&resource.group) {
                 return fault;
             }
-            self.catalog.search();
-            fault.never_absent()
+            self.api_changes.request_discovery();
+            fault.not_found_as_unreadable()
         })
     }
 
-    /// A proxy may hold an answer back until the first event, so a slow one is owned up to and still waited for.
-    async fn open(&self, request: &Request, current_at: Timestamp) -> Result<Answer, Fault> {
-        let mut opening = pin!(self.client.retry(Queue::Watch, || self.client.transport.get(request)));
-        let limit = self.client.patience.timeout() * 2 / 3;
+    /// A proxy may hold an answer back until the first event, so a slow one is reported as stale and still awaited.
+    async fn open(&self, request: &Request, current_at: Timestamp) -> Result<WatchEvents, Fault> {
+        let mut opening = pin!(self.client.retry(Queue::Watch, || self.client.transport.watch(request)));
+        let limit = self.client.stall_timer.timeout() * 2 / 3;
         if let Ok(outcome) = timeout(limit, &mut opening).await {
             return outcome;
         }
         if self.client.mode == Mode::Watch {
-            self.fall_behind(current_at, &Fault::Silent(limit));
+            self.report_stale(current_at, &Fault::Silent(limit));
         }
         opening.await
     }
@@ -125,17 +114,17 @@ impl Watcher<'_> {
         let resource = &self.query.resource;
         let is_once = self.client.mode == Mode::Once;
         if !is_cached {
-            self.standing.current();
+            self.freshness.mark_current();
             return Next::AwaitRefresh;
         }
         let mut current_at = listed_at;
         loop {
-            let (request, began) = (self.request(&version), Instant::now());
+            let (request, began) = (Request::watch(self.query, &version), Instant::now());
             let ended = match self.open(&request, current_at).await {
-                Ok(answer) => {
-                    self.standing.current();
+                Ok(events) => {
+                    self.freshness.mark_current();
                     let ended = select! {
-                        ended = self.relay(answer, &mut version) => ended,
+                        ended = self.relay(events, &mut version) => ended,
                         fault = self.client.link.outage() => Err(fault),
                     };
                     current_at = Timestamp::now();
@@ -147,11 +136,11 @@ impl Watcher<'_> {
                 Err(fault) => Err(fault),
             };
             let fault = match ended {
-                // One pass has its answer, and the watch was only there to improve on it.
+                // A command has its answer already, and watched only to catch what the cache lacked.
                 _ if is_once => return Next::AwaitRefresh,
                 Ok(()) => Fault::Connection("the watch keeps ending".into()),
                 Err(fault) if matches!(fault.code(), Some(403 | 405)) => {
-                    self.standing.unwatched(current_at, format!("cannot watch {}: {fault}", resource.plural));
+                    self.freshness.mark_unwatched(current_at, format!("cannot watch {}: {fault}", resource.plural));
                     return Next::AwaitRefresh;
                 }
                 Err(fault) => fault,
@@ -159,7 +148,7 @@ impl Watcher<'_> {
             log::debug!("the watch of {} ended: {fault}", resource.plural);
             let (pause, is_outage) = (self.backoff.next_pause(), self.client.link.is_down());
             if is_outage || pause > NOTICEABLE || current_at + NOTICEABLE < Timestamp::now() {
-                self.fall_behind(current_at, &fault);
+                self.report_stale(current_at, &fault);
             }
             self.client.pause(pause).await;
             // After an outage the server may have another history, where a watch from this version would stay silent.
@@ -170,51 +159,31 @@ impl Watcher<'_> {
         }
     }
 
-    fn request(&self, version: &str) -> Request {
-        let request = Request::selection(self.query)
-            .with("watch", "true")
-            .with("resourceVersion", version)
-            .with("allowWatchBookmarks", "true")
-            .with("timeoutSeconds", &WATCH_SECONDS.to_string())
-            .incompressible();
-        let request = Request { quiet_for: Some(Duration::from_secs(WATCH_SECONDS + 30)), ..request };
-        if self.query.detail == Detail::Metadata { request.accepting(METADATA) } else { request }
-    }
-
     /// Passes events on until the watch ends, and keeps `version` at the last one.
-    async fn relay(&self, mut answer: Answer, version: &mut Str) -> Result<(), Fault> {
-        let mut splitter = Splitter::of_stream();
-        while let Some(chunk) = answer.chunk().await? {
-            let mut outcome = Ok(());
-            splitter.push(&chunk, |event| {
-                if outcome.is_ok() {
-                    outcome = self.apply(event, version);
-                }
-            })?;
-            outcome?;
+    async fn relay(&self, mut events: WatchEvents, version: &mut Str) -> Result<(), Fault> {
+        while let Some(event) = events.try_next().await? {
+            *version = match event {
+                WatchEvent::Added(json) | WatchEvent::Modified(json) => self.emit(&json, Event::Changed)?,
+                WatchEvent::Deleted(json) => self.emit(&json, Event::Removed)?,
+                WatchEvent::Bookmark(bookmark) => bookmark.metadata.resource_version.into(),
+                WatchEvent::Error(status) => return Err(Fault::status(status.code, &status.message, None)),
+            };
         }
         Ok(())
     }
 
-    fn apply(&self, event: &[u8], version: &mut Str) -> Result<(), Fault> {
-        let event: WatchEvent = serde_json::from_slice(event).map_err(|error| Fault::json(&error))?;
-        if event.r#type == "ERROR" {
-            let status: Status = serde_json::from_str(event.object.get()).unwrap_or_default();
-            return Err(Fault::status(status.code, &status.message, None));
-        }
-        // Listing again drops what was known of an object that can no longer be read.
-        let object = list::decode(event.object.get().as_bytes(), self.query);
+    /// Returns the object's resource version.
+    fn emit(&self, json: &RawValue, event: fn(Query, Arc<Object>) -> Event) -> Result<Str, Fault> {
+        // The error leads to a new list, which drops what was known of an object that can no longer be read.
+        let object = list::decode(json.get().as_bytes(), self.query);
         let object = object.ok_or_else(|| Fault::Unreadable("an object cannot be read".into()))?;
-        version.clone_from(&object.resource_version);
-        if event.r#type != "BOOKMARK" {
-            self.catalog.notice(&self.query.resource, &object.key.name);
-            let event = if event.r#type == "DELETED" { Event::Removed } else { Event::Changed };
-            self.client.emit(event(self.query.clone(), object));
-        }
-        Ok(())
+        let version = object.resource_version.clone();
+        self.api_changes.note_object_changed(&self.query.resource, &object.key.name);
+        self.client.emit(event(self.query.clone(), object));
+        Ok(version)
     }
 
-    fn fall_behind(&self, since: Timestamp, fault: &Fault) {
-        self.standing.stale(since, format!("cannot follow {}: {fault}", self.query.resource.plural));
+    fn report_stale(&self, since: Timestamp, fault: &Fault) {
+        self.freshness.mark_stale(since, format!("cannot follow {}: {fault}", self.query.resource.plural));
     }
 }

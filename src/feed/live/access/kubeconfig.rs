@@ -13,10 +13,12 @@ use serde_json::json;
 
 use super::route::Proxy;
 use crate::feed::Identity;
-use crate::feed::live::{ConnectError, ConnectOptions};
+use crate::feed::live::error::ConnectError;
+use crate::feed::live::fault::Fault;
+use crate::feed::live::options::ConnectOptions;
 use crate::model::{Str, Value, some_of};
 
-/// The fields that name a file, which is relative to the kubeconfig that names it.
+/// These fields name a file, whose path is relative to the kubeconfig that names it.
 const FILE_FIELDS: [&str; 4] = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
 
 /// How many contexts an error lists.
@@ -26,12 +28,12 @@ pub struct Target {
     pub config: Config,
     pub proxy: Option<Proxy>,
     pub identity: Identity,
-    /// All that a login is made from, credentials included.
-    pub(super) login: String,
+    /// Two targets with the same key can share one login. It contains credentials.
+    pub(super) login_key: String,
     pub(super) user_entry: UserEntry,
 }
 
-/// Where the user is defined.
+/// This says where the user is defined, so that the entry can be read again.
 #[derive(Clone, Default)]
 pub(super) struct UserEntry {
     /// The file that `--kubeconfig` names.
@@ -40,7 +42,7 @@ pub(super) struct UserEntry {
     name: Str,
 }
 
-/// All the files, merged. The first to define a name or a current context wins.
+/// All the files are merged into this. The first to define a name or a current context wins.
 #[derive(Default)]
 struct Kubeconfig {
     paths: Vec<PathBuf>,
@@ -74,29 +76,37 @@ impl Target {
         Ok(target)
     }
 
-    /// As in `https://10.0.0.1:6443 (context "prod")`.
+    /// Gives text such as `https://10.0.0.1:6443 (context "prod")`.
     pub fn describe_server(&self) -> String {
         let mut text = super::route::without_password(&self.config.cluster_url);
-        text.extend(self.proxy.as_ref().map(|proxy| format!(" through the proxy {proxy}")));
-        text.extend(self.identity.context.as_ref().map(|context| format!(" (context {context:?})")));
+        if let Some(proxy) = &self.proxy {
+            text = format!("{text} through the proxy {proxy}");
+        }
+        if let Some(context) = &self.identity.context {
+            text = format!("{text} (context {context:?})");
+        }
         text
+    }
+
+    pub fn connect_error(&self, fault: &Fault) -> ConnectError {
+        ConnectError::of(fault, &self.describe_server(), self.identity.user.as_deref())
     }
 
     fn in_cluster() -> Option<Target> {
         let config = Config::incluster().ok()?;
         let identity = Identity { default_namespace: config.default_namespace.trim().into(), ..Identity::default() };
         let proxy = Proxy::from_environment(&config.cluster_url);
-        Some(Target { config, proxy, identity, login: String::new(), user_entry: UserEntry::default() })
+        Some(Target { config, proxy, identity, login_key: String::new(), user_entry: UserEntry::default() })
     }
 }
 
 impl UserEntry {
-    /// The user as the files have it now.
+    /// Reads the user from the files as they are now.
     pub fn read_again(&self) -> Option<Value> {
         Kubeconfig::load(self.file.as_deref()).ok()?.users.remove(&self.name)
     }
 
-    /// The start of a kubectl command that logs in as this user.
+    /// Returns the start of a kubectl command that logs in as this user.
     pub fn kubectl(&self) -> String {
         let file = self.file.as_ref().map(|file| file.to_string_lossy());
         let mut words = vec!["kubectl", "--context", &self.context];
@@ -135,7 +145,7 @@ impl Kubeconfig {
             ("users", "user", &mut self.users),
         ] {
             for entry in file.get(list).items() {
-                known.entry(entry.get("name").text().into()).or_insert_with(|| settle(entry.get(field), folder));
+                known.entry(entry.get("name").text().into()).or_insert_with(|| normalise(entry.get(field), folder));
             }
         }
     }
@@ -150,13 +160,16 @@ impl Kubeconfig {
         let cluster = self.clusters.get(cluster_name);
         let cluster = cluster.ok_or_else(|| broken(format!("its cluster {cluster_name:?} is not defined")))?;
         let user = user_name.and_then(|user| self.users.get(user));
-        if let Some(name) = user_name.filter(|_| user.is_none() && is_tls(cluster.get("server").text())) {
+        if let Some(name) = user_name
+            && user.is_none()
+            && is_tls(cluster.get("server").text())
+        {
             return Err(broken(format!("its user {name:?} is not defined")));
         }
         let config = kube_config(cluster, user).map_err(broken)?;
         let proxy = match cluster.get("proxy-url").non_empty() {
             Some(url) => {
-                Some(Proxy::at(url).ok_or_else(|| broken("its proxy-url is no http, https or socks5 URL".into()))?)
+                Some(Proxy::at(url).ok_or_else(|| broken("its proxy-url is not an http, https or socks5 URL".into()))?)
             }
             None => Proxy::from_environment(&config.cluster_url),
         };
@@ -167,9 +180,10 @@ impl Kubeconfig {
             ..Identity::default()
         };
         // A provider's tokens serve every cluster, whereas a plugin may be told which one it is for.
-        let login = json!([user, config.auth_info.auth_provider.is_none().then_some(cluster)]).to_string();
+        let login_key = if config.auth_info.auth_provider.is_some() { json!([user]) } else { json!([user, cluster]) };
+        let login_key = login_key.to_string();
         let user_entry = UserEntry { file: None, context: name.into(), name: user_name.unwrap_or_default().into() };
-        Ok(Target { config, proxy, identity, login, user_entry })
+        Ok(Target { config, proxy, identity, login_key, user_entry })
     }
 
     fn no_context(&self) -> ConnectError {
@@ -181,7 +195,7 @@ impl Kubeconfig {
         let problem = if self.is_found { "there is no context in" } else { "there is no kubeconfig at" };
         ConnectError::new(
             format!("{problem} {paths}"),
-            "Name your cluster's kubeconfig with --kubeconfig or KUBECONFIG, or look around with --demo.",
+            "Name your cluster's kubeconfig with --kubeconfig or KUBECONFIG, or try kubedrift with --demo.",
         )
     }
 
@@ -228,17 +242,21 @@ fn parse(bytes: &[u8]) -> Result<Value, String> {
 }
 
 /// Makes an entry mean the same to kube as to kubectl, for which an empty field is an absent one.
-fn settle(entry: &Value, folder: &Path) -> Value {
+fn normalise(entry: &Value, folder: &Path) -> Value {
     let beside = |file: &str| Value::from(&*folder.join(file).to_string_lossy());
-    let settled = |key: &str, value: &Value| match value {
+    let normalised = |key: &str, value: &Value| match value {
         Value::Str(file) if FILE_FIELDS.contains(&key) => beside(file),
         Value::Str(command) if key == "command" && command.contains('/') => beside(command),
         Value::Str(base64) if key.ends_with("-data") => base64.replace(['\r', '\n'], "").as_str().into(),
-        Value::Map(_) if key == "exec" => settle(value, folder),
+        Value::Map(_) if key == "exec" => normalise(value, folder),
         _ => value.clone(),
     };
     let is_set = |value: &Value| !value.is_null() && value.as_str() != Some("");
-    entry.entries().filter(|(_, value)| is_set(value)).map(|(key, value)| (key.clone(), settled(key, value))).collect()
+    entry
+        .entries()
+        .filter(|(_, value)| is_set(value))
+        .map(|(key, value)| (key.clone(), normalised(key, value)))
+        .collect()
 }
 
 fn is_tls(server: &str) -> bool {
@@ -253,7 +271,9 @@ fn kube_config(cluster: &Value, user: Option<&Value>) -> Result<Config, String> 
     }
     // Like kubectl, never send credentials in the clear.
     let mut user = user.map_or_else(|| json!({}), |user| json!(user));
-    if let Some(fields) = user.as_object_mut().filter(|_| !is_tls(server)) {
+    if !is_tls(server)
+        && let Some(fields) = user.as_object_mut()
+    {
         fields.retain(|key, _| key == "as" || key.starts_with("as-"));
     }
     let only = json!({

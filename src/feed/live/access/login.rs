@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use base64::Engine;
@@ -18,11 +17,11 @@ use rustls::sign::CertifiedKey;
 use secrecy::ExposeSecret;
 use tower::{BoxError, Layer, ServiceExt, service_fn};
 
+use super::credentials::{CORRECT_THE_USER, Credentials, basic, bearer};
+use super::kubeconfig::Target;
 use super::oidc::Oidc;
-use super::{Target, plugin, tls};
+use super::{plugin, tls};
 use crate::feed::live::fault::Fault;
-
-const CORRECT_THE_USER: &str = "Correct the user in the kubeconfig, or choose another context with --context.";
 
 /// How long a token that another program keeps fresh is used before it is looked up again.
 const LOOK_AGAIN_AFTER: SignedDuration = SignedDuration::from_mins(1);
@@ -34,23 +33,15 @@ pub struct Login {
     plugin_limit: Duration,
 }
 
-/// The `auth-provider` that came before plugins.
+/// An `auth-provider` is the way of logging in that came before plugins.
 enum Provider {
     Oidc(Oidc),
-    /// As `gcp` is, left to kube.
+    /// kube handles every other provider, such as `gcp`.
     Other(AuthLayer),
 }
 
-pub struct Credentials {
-    pub authorization: Option<HeaderValue>,
-    pub certificate: Option<Arc<CertifiedKey>>,
-    pub expires: Option<Timestamp>,
-    /// Whether the server has taken them at least once.
-    pub is_accepted: AtomicBool,
-}
-
 impl Login {
-    pub fn new(target: &Target, patience: Duration) -> Result<Login, Fault> {
+    pub fn new(target: &Target, request_timeout: Duration) -> Result<Login, Fault> {
         let config = &target.config;
         let user = config.auth_info.clone();
         let provider = match &user.auth_provider {
@@ -60,7 +51,7 @@ impl Login {
             Some(_) => config.auth_layer().map_err(|_| provider_failed(&user))?.map(Provider::Other),
             None => None,
         };
-        Ok(Login { user, provider, plugin_limit: patience * 4 })
+        Ok(Login { user, provider, plugin_limit: request_timeout * 4 })
     }
 
     /// As in kubectl, a plugin runs only for a user who has no other credentials.
@@ -74,7 +65,8 @@ impl Login {
             Some(Provider::Other(provider)) => {
                 (Some(ask_provider(provider).await.ok_or_else(|| provider_failed(&self.user))?), Some(soon))
             }
-            None => (self.authorization()?, self.user.token_file.is_some().then_some(soon)),
+            None if self.user.token_file.is_some() => (self.authorization()?, Some(soon)),
+            None => (self.authorization()?, None),
         };
         let certificate = self.certificate()?;
         if let (None, None, Some(exec)) = (&authorization, &certificate, &self.user.exec) {
@@ -91,7 +83,7 @@ impl Login {
             (Some(Err(fault)), ..) => Err(fault),
             (None, None, Some(name)) => {
                 let password = user.password.as_ref().map_or("", ExposeSecret::expose_secret);
-                header(format!("Basic {}", STANDARD.encode(format!("{name}:{password}")))).map(Some)
+                basic(name, password).map(Some)
             }
             (None, None, None) => Ok(None),
         }
@@ -104,24 +96,17 @@ impl Login {
         let key = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
         let key = data_or_file("client-key", key, user.client_key.as_deref())?;
         let key = key.ok_or_else(|| Fault::login("the client certificate has no key", CORRECT_THE_USER))?;
-        tls::client_certificate(&chain, &key).map(Some).map_err(|why| Fault::login(why, CORRECT_THE_USER))
+        tls::client_certificate(&chain, &key).map(Some)
     }
-}
-
-pub fn bearer(token: &str) -> Result<HeaderValue, Fault> {
-    header(format!("Bearer {}", token.trim()))
-}
-
-fn header(text: String) -> Result<HeaderValue, Fault> {
-    let mut value = HeaderValue::try_from(text)
-        .map_err(|_| Fault::login("the token holds a line break or a control character", CORRECT_THE_USER))?;
-    value.set_sensitive(true);
-    Ok(value)
 }
 
 fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
     let invalid = |_| Fault::login(format!("the {field}-data is not valid base64"), CORRECT_THE_USER);
-    base64.map(|data| STANDARD.decode(data).map_err(invalid)).or_else(|| Some(read(field, path?))).transpose()
+    match (base64, path) {
+        (Some(data), _) => STANDARD.decode(data).map(Some).map_err(invalid),
+        (None, Some(path)) => read(field, path).map(Some),
+        (None, None) => Ok(None),
+    }
 }
 
 /// The error names the field and not the path, which is sometimes the key itself, pasted into the wrong field.

@@ -1,14 +1,14 @@
-//! Who the server is, the way to it, and who the user is: all that a kubeconfig says, read as kubectl reads it.
+//! Reads a kubeconfig as kubectl does: which server to trust, how to reach it, and how to log in.
 
-mod keyring;
+mod credentials;
 mod kubeconfig;
 mod login;
 mod oidc;
 mod plugin;
+mod renewal;
 pub mod route;
-mod signatures;
 pub mod tls;
 
-pub use keyring::Keyring;
+pub use credentials::Credentials;
 pub use kubeconfig::{Target, has_context};
-pub use login::Credentials;
+pub use renewal::RenewingLogin;

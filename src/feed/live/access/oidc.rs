@@ -15,11 +15,11 @@ use crate::model::Value;
 /// A token that is this close to its end counts as expired. kubectl has the same margin, so it will then renew it.
 const MARGIN_SECONDS: i64 = 10;
 
-/// A token for another of these would be another cluster's.
+/// If one of these fields has changed, the saved token is for another cluster.
 const AUDIENCE: [&str; 2] = ["idp-issuer-url", "client-id"];
 
 pub struct Oidc {
-    /// The provider's `config`, as it was at the start.
+    /// This is the provider's `config` as it was at the start.
     config: HashMap<String, String>,
     entry: UserEntry,
 }
@@ -29,7 +29,7 @@ impl Oidc {
         Oidc { config, entry }
     }
 
-    /// A token that is good for now, and when to ask again.
+    /// Returns a token that has not expired, and the time when it will.
     pub fn token(&self) -> Result<(String, Option<Timestamp>), Fault> {
         let user = self.entry.read_again().unwrap_or_default();
         let saved = user.at("auth-provider.config");

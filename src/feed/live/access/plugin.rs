@@ -15,7 +15,7 @@ use serde_json::json;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
-use super::login::{Credentials, bearer};
+use super::credentials::{Credentials, bearer};
 use super::tls;
 use crate::feed::live::fault::Fault;
 
@@ -36,7 +36,7 @@ struct Issued {
     expiration_timestamp: Option<Timestamp>,
 }
 
-/// No error repeats the plugin's arguments, environment or output. `limit` holds unless someone may be at its prompt.
+/// No error repeats the plugin's arguments, environment or output. `limit` does not apply on a terminal.
 pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result<Credentials, Fault> {
     let program = exec.command.as_deref().unwrap_or_default();
     let failed = |how: &str, advice: &str| Fault::login(format!("the credential plugin {program:?} {how}"), advice);
@@ -57,9 +57,9 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result
     }
     log::info!("running the credential plugin {program:?}");
     let output = if may_prompt {
-        attended(exec, program, has_input, limit).await
+        run_in_foreground(exec, program, has_input, limit).await
     } else {
-        unattended(exec, program, limit).await
+        run_detached(exec, program, limit).await
     };
     let output = output.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => not_installed(),
@@ -67,13 +67,13 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result
         _ => failed(&format!("cannot be run: {error}"), "Correct its command in the kubeconfig."),
     })?;
     match output.status.code() {
-        Some(0) => credentials(&output.stdout).ok_or_else(|| failed("printed no usable credentials", log_in)),
+        Some(0) => credentials(&output.stdout)?.ok_or_else(|| failed("printed no usable credentials", log_in)),
         Some(NOT_FOUND) => Err(not_installed()),
         _ => Err(failed(&format!("failed ({})", output.status), log_in)),
     }
 }
 
-async fn attended(exec: &ExecConfig, program: &str, has_input: bool, limit: Duration) -> io::Result<Output> {
+async fn run_in_foreground(exec: &ExecConfig, program: &str, has_input: bool, limit: Duration) -> io::Result<Output> {
     let mut command = Command::new(program);
     let child = prepare(&mut command, exec, has_input).stderr(Stdio::inherit()).spawn()?;
     if io::stdin().is_terminal() || io::stderr().is_terminal() {
@@ -84,7 +84,7 @@ async fn attended(exec: &ExecConfig, program: &str, has_input: bool, limit: Dura
 
 /// Closed streams do not keep a plugin from opening `/dev/tty`; a session of its own does. Where there is no
 /// `setsid`, as on macOS, a background process group at least keeps it from reading the user's keys.
-async fn unattended(exec: &ExecConfig, program: &str, limit: Duration) -> io::Result<Output> {
+async fn run_detached(exec: &ExecConfig, program: &str, limit: Duration) -> io::Result<Output> {
     let child = match prepare(Command::new("setsid").arg(program), exec, false).spawn() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             prepare(Command::new(program).process_group(0), exec, false).spawn()
@@ -121,20 +121,32 @@ async fn finish_within(limit: Duration, child: Child, kill: Kill) -> io::Result<
     output
 }
 
-fn credentials(output: &[u8]) -> Option<Credentials> {
+/// Returns `None` if the output holds neither a token nor a certificate.
+fn credentials(output: &[u8]) -> Result<Option<Credentials>, Fault> {
     // kubectl takes YAML too, of which JSON is a part.
-    let issued = serde_yaml::from_slice::<ExecCredential>(output).ok()?.status;
-    let given = |field: Option<String>| field.filter(|text| !text.is_empty());
-    let authorization = given(issued.token).map(|token| bearer(&token)).transpose().ok()?;
-    let pair = given(issued.client_certificate_data).zip(issued.client_key_data);
-    let certificate = pair.map(|(chain, key)| tls::client_certificate(chain.as_bytes(), key.as_bytes()));
-    let certificate = certificate.transpose().ok()?;
-    (authorization.is_some() || certificate.is_some()).then_some(Credentials {
+    let Ok(ExecCredential { status: issued }) = serde_yaml::from_slice(output) else { return Ok(None) };
+    let authorization = match issued.token {
+        Some(token) if !token.is_empty() => match bearer(&token) {
+            Ok(header) => Some(header),
+            Err(_) => return Ok(None),
+        },
+        _ => None,
+    };
+    let certificate = match (issued.client_certificate_data, issued.client_key_data) {
+        (Some(chain), Some(key)) if !chain.is_empty() => {
+            Some(tls::client_certificate(chain.as_bytes(), key.as_bytes())?)
+        }
+        _ => None,
+    };
+    if authorization.is_none() && certificate.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(Credentials {
         authorization,
         certificate,
         expires: issued.expiration_timestamp,
         is_accepted: false.into(),
-    })
+    }))
 }
 
 type Kill = fn(Pid, Signal) -> rustix::io::Result<()>;

@@ -75,7 +75,7 @@ pub fn dialer(proxy: Option<&Proxy>, tls: &ClientConfig) -> Dialer {
     Dialer::new(socks.map_response(MaybeHttpsStream::Http).map_err(BoxError::from))
 }
 
-/// The scheme, host and port.
+/// Returns only the scheme, host and port.
 pub fn without_password(url: &Uri) -> String {
     let port = url.port().map_or_else(String::new, |port| format!(":{port}"));
     format!("{}://{}{port}", url.scheme_str().unwrap_or("http"), url.host().unwrap_or_default())

@@ -1,28 +1,28 @@
 //! Verifies a server as kubectl does, and never more leniently.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use kube::Config;
 use kube::client::ConfigExt;
-use regex::bytes::Regex;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{Resumption, WebPkiServerVerifier, verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::ring::sign::any_supported_type;
+use rustls::client::{Resumption, WebPkiServerVerifier, verify_server_name};
+use rustls::crypto::aws_lc_rs::default_provider;
+use rustls::crypto::aws_lc_rs::sign::any_supported_type;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{
-    AlgorithmIdentifier, CertificateDer, InvalidSignature, PrivateKeyDer, ServerName, SignatureVerificationAlgorithm,
-    UnixTime,
-};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use x509_cert::certificate::{CertificateInner, Raw};
+use x509_cert::der::Decode;
+use x509_cert::der::oid::db::rfc5280::ID_KP_SERVER_AUTH;
+use x509_cert::ext::pkix::ExtendedKeyUsage;
 
-use super::signatures::{PROVIDER, UncommonKey};
+use super::credentials::CORRECT_THE_USER;
+use crate::feed::live::fault::{Fault, is_authority_as_server};
 
-/// Whom to trust: the kubeconfig's authorities, or else the system's.
+/// The result trusts the kubeconfig's authorities, or else the system's.
 pub fn trust(config: &Config) -> Result<ClientConfig, String> {
-    // kube builds on the process's provider. This fails only where it has been set already.
-    drop(PROVIDER.clone().install_default());
     let mut anonymous = config.clone();
     anonymous.auth_info = kube::config::AuthInfo::default();
     if config.cluster_url.scheme_str() == Some("http") {
@@ -32,7 +32,7 @@ pub fn trust(config: &Config) -> Result<ClientConfig, String> {
     let mut tls = anonymous.rustls_client_config().map_err(|error| error.to_string())?;
     // In a pod kube's own verifier stays, since it follows the authority's file as it is rotated.
     if let (Some(authorities), None) = (&config.root_cert, &config.root_cert_file) {
-        tls.dangerous().set_certificate_verifier(Arc::new(Authorities::new(authorities)?));
+        tls.dangerous().set_certificate_verifier(Arc::new(KubeconfigVerifier::new(authorities)?));
     }
     Ok(tls)
 }
@@ -47,63 +47,42 @@ pub fn with_certificate(trust: &ClientConfig, certificate: Option<&Arc<Certified
     tls
 }
 
-/// The certificate is for the server to judge. rustls's usual way in parses it, and so refuses X.509 version 1.
-pub fn client_certificate(chain: &[u8], key: &[u8]) -> Result<Arc<CertifiedKey>, &'static str> {
-    let chain = CertificateDer::pem_slice_iter(chain).collect::<Result<Vec<_>, _>>().ok();
-    let chain = chain.filter(|chain| !chain.is_empty()).ok_or("the client certificate is not in PEM form")?;
-    let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "the client key is not an unencrypted key in PEM form")?;
-    let key = any_supported_type(&key).ok().or_else(|| Some(Arc::new(UncommonKey::read(&key)?)));
-    let key = key.ok_or("the client key is none of RSA (1024 to 8192 bits), P-256, P-384, P-521 and Ed25519")?;
+/// The certificate is left unparsed for the server to judge, because rustls would refuse X.509 version 1.
+pub fn client_certificate(chain: &[u8], key: &[u8]) -> Result<Arc<CertifiedKey>, Fault> {
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(chain).collect::<Result<_, _>>().unwrap_or_default();
+    if chain.is_empty() {
+        return Err(Fault::login("the client certificate is not in PEM form", CORRECT_THE_USER));
+    }
+    let key = PrivateKeyDer::from_pem_slice(key)
+        .map_err(|_| Fault::login("the client key is not an unencrypted key in PEM form", CORRECT_THE_USER))?;
+    let key = any_supported_type(&key).map_err(|_| {
+        Fault::login(
+            "the client key must be RSA of 2048 to 8192 bits, P-256, P-384, P-521 or Ed25519",
+            "Ask for a new client certificate with such a key, or log in with a token.",
+        )
+    })?;
     Ok(Arc::new(CertifiedKey::new(chain, key)))
 }
 
-pub fn is_authority_as_server(error: &CertificateError) -> bool {
-    matches!(error, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
-}
-
-/// The usual verification, except that a server's certificate may be a trusted one itself, or marked `CA:TRUE`, as Go
-/// allows.
+/// Verifies a server as rustls does, and also accepts one that presents exactly a trusted certificate, as Go does.
 #[derive(Debug)]
-struct Authorities {
-    certificates: Vec<CertificateDer<'static>>,
-    roots: Arc<RootCertStore>,
+struct KubeconfigVerifier {
+    trusted: Vec<CertificateDer<'static>>,
     usual: Arc<WebPkiServerVerifier>,
 }
 
-impl Authorities {
-    fn new(certificates: &[Vec<u8>]) -> Result<Self, &'static str> {
-        let certificates: Vec<_> = certificates.iter().cloned().map(CertificateDer::from).collect();
+impl KubeconfigVerifier {
+    fn new(authorities: &[Vec<u8>]) -> Result<Self, &'static str> {
+        let trusted: Vec<_> = authorities.iter().cloned().map(CertificateDer::from).collect();
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates.iter().cloned());
-        let roots = Arc::new(roots);
-        let usual = WebPkiServerVerifier::builder_with_provider(roots.clone(), PROVIDER.clone().into()).build();
+        roots.add_parsable_certificates(trusted.iter().cloned());
+        let usual = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), Arc::new(default_provider())).build();
         let usual = usual.map_err(|_| "the certificate authority holds no certificate")?;
-        Ok(Authorities { certificates, roots, usual })
-    }
-
-    /// webpki cannot be told to overlook `CA:TRUE`. So it makes all its checks on a copy that says `CA:FALSE`, and the
-    /// signature is held against the bytes that were signed.
-    fn verify_marked_as_authority(
-        &self,
-        signed: &[u8],
-        intermediates: &[CertificateDer<'_>],
-        now: UnixTime,
-    ) -> Result<(), Error> {
-        /// The basicConstraints extension, critical or not, up to its `cA` byte.
-        static CA_TRUE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?s-u)\x06\x03\x55\x1d\x13(\x01\x01.)?\x04.\x30.\x01\x01\xff").expect("the pattern is valid")
-        });
-        let mut copy = signed.to_vec();
-        copy[CA_TRUE.find(signed).ok_or(CertificateError::BadEncoding)?.end() - 1] = 0;
-        let all = PROVIDER.signature_verification_algorithms.all.iter();
-        let all: Vec<_> = all.map(|&algorithm| AsSigned { algorithm, copy: &copy, signed }).collect();
-        let all: Vec<_> = all.iter().map(|algorithm| algorithm as _).collect();
-        let copy = CertificateDer::from(&copy[..]);
-        verify_server_cert_signed_by_trust_anchor(&(&copy).try_into()?, &self.roots, intermediates, now, &all)
+        Ok(KubeconfigVerifier { trusted, usual })
     }
 }
 
-impl ServerCertVerifier for Authorities {
+impl ServerCertVerifier for KubeconfigVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,
@@ -112,16 +91,16 @@ impl ServerCertVerifier for Authorities {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let chain = match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
-            Err(Error::InvalidCertificate(error)) if is_authority_as_server(&error) => {
-                self.verify_marked_as_authority(certificate, intermediates, now)
-            }
-            verdict => verdict.map(drop),
+        let error = match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+            Err(Error::InvalidCertificate(error)) if self.trusted.contains(certificate) => error,
+            verdict => return verdict,
         };
-        // webpki checks the dates and the purpose before it looks for an issuer, which leaves the name.
-        if chain != Err(CertificateError::UnknownIssuer.into()) || !self.certificates.contains(certificate) {
-            chain?;
+        // A trusted certificate needs no issuer, and may be marked `CA:TRUE`. webpki checks the dates before it gives
+        // either of those errors, which leaves the purpose and the name.
+        if error != CertificateError::UnknownIssuer && !is_authority_as_server(&error) {
+            return Err(error.into());
         }
+        verify_purpose(certificate)?;
         verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
         Ok(ServerCertVerified::assertion())
     }
@@ -149,26 +128,12 @@ impl ServerCertVerifier for Authorities {
     }
 }
 
-/// Verifies a part of `copy` as the same part of `signed`, and any other message as it is.
-#[derive(Debug)]
-struct AsSigned<'a> {
-    algorithm: &'static dyn SignatureVerificationAlgorithm,
-    copy: &'a [u8],
-    signed: &'a [u8],
-}
-
-impl SignatureVerificationAlgorithm for AsSigned<'_> {
-    fn verify_signature(&self, key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
-        let start = message.first().and_then(|first| self.copy.element_offset(first));
-        let message = start.map_or(message, |start| &self.signed[start..start + message.len()]);
-        self.algorithm.verify_signature(key, message, signature)
-    }
-
-    fn public_key_alg_id(&self) -> AlgorithmIdentifier {
-        self.algorithm.public_key_alg_id()
-    }
-
-    fn signature_alg_id(&self) -> AlgorithmIdentifier {
-        self.algorithm.signature_alg_id()
+/// A certificate that lists its purposes must list serving among them.
+fn verify_purpose(certificate: &[u8]) -> Result<(), CertificateError> {
+    let certificate = CertificateInner::<Raw>::from_der(certificate).map_err(|_| CertificateError::BadEncoding)?;
+    match certificate.tbs_certificate().get_extension::<ExtendedKeyUsage>() {
+        Ok(Some((_, purposes))) if !purposes.0.contains(&ID_KP_SERVER_AUTH) => Err(CertificateError::InvalidPurpose),
+        Ok(_) => Ok(()),
+        Err(_) => Err(CertificateError::BadEncoding),
     }
 }

@@ -9,22 +9,23 @@ use jiff::Timestamp;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
-use super::Target;
-use super::login::{Credentials, Login};
+use super::credentials::Credentials;
+use super::kubeconfig::Target;
+use super::login::Login;
 use crate::feed::live::fault::Fault;
 
 /// A plugin whose clock differs from ours can issue credentials that seem to have expired already.
 const BETWEEN_LOGINS: Duration = Duration::from_secs(1);
 
-/// The wait after a login that failed, or whose credentials the server never took.
+/// The next login waits this long after one that failed, or whose credentials the server never accepted.
 const AFTER_FAILURE: Duration = Duration::from_secs(10);
 
-/// The logins made so far, by `Target::login`. Connecting again must not prompt again.
-static KEYRINGS: Mutex<BTreeMap<String, Arc<Keyring>>> = Mutex::const_new(BTreeMap::new());
+/// Logins are kept by `Target::login_key`, so that connecting again does not prompt again.
+static LOGINS: Mutex<BTreeMap<String, Arc<RenewingLogin>>> = Mutex::const_new(BTreeMap::new());
 
-pub struct Keyring {
+pub struct RenewingLogin {
     login: Arc<Login>,
-    /// Held during a login, which makes other requests wait for its outcome.
+    /// The lock is held during a login, so that other requests wait for its outcome.
     latest: Arc<Mutex<Latest>>,
 }
 
@@ -34,21 +35,25 @@ struct Latest {
     failure: Option<Fault>,
 }
 
-impl Keyring {
-    pub async fn open(target: &Target, may_prompt: bool, patience: Duration) -> Result<Arc<Keyring>, Fault> {
-        let mut all = KEYRINGS.lock().await;
-        if let Some(known) = all.get(&target.login) {
+impl RenewingLogin {
+    pub async fn open(
+        target: &Target,
+        may_prompt: bool,
+        request_timeout: Duration,
+    ) -> Result<Arc<RenewingLogin>, Fault> {
+        let mut all = LOGINS.lock().await;
+        if let Some(known) = all.get(&target.login_key) {
             return Ok(known.clone());
         }
-        let login = Login::new(target, patience)?;
+        let login = Login::new(target, request_timeout)?;
         let credentials = Arc::new(login.obtain(may_prompt).await?);
         let latest = Latest { credentials, tried: Instant::now(), failure: None };
-        let keyring = Arc::new(Keyring { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) });
-        all.insert(target.login.clone(), keyring.clone());
-        Ok(keyring)
+        let renewing = Arc::new(RenewingLogin { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) });
+        all.insert(target.login_key.clone(), renewing.clone());
+        Ok(renewing)
     }
 
-    /// Those that cannot be renewed are still worth a try: a token's file may be gone while the token is good.
+    /// Credentials that cannot be renewed are still returned: a token's file may be gone while the token is good.
     pub async fn credentials(&self) -> Arc<Credentials> {
         let latest = self.latest.clone().lock_owned().await;
         let current = latest.credentials.clone();
@@ -59,7 +64,7 @@ impl Keyring {
         current
     }
 
-    /// None where there are no better ones to be had for now.
+    /// Returns `None` if no newer credentials can be obtained for now.
     pub async fn replace_rejected(&self, rejected: &Arc<Credentials>) -> Result<Option<Arc<Credentials>>, Fault> {
         let latest = self.latest.clone().lock_owned().await;
         if !Arc::ptr_eq(&latest.credentials, rejected) {
@@ -72,7 +77,7 @@ impl Keyring {
         self.renew(latest).await.map(Some)
     }
 
-    /// In a task of its own, so that a plugin outlives the request that happened to start it.
+    /// The login runs in a task of its own, so that a plugin outlives the request that happened to start it.
     async fn renew(&self, mut latest: OwnedMutexGuard<Latest>) -> Result<Arc<Credentials>, Fault> {
         let login = self.login.clone();
         let renewal = tokio::spawn(async move {

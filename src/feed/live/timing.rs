@@ -1,4 +1,4 @@
-//! How long to wait: between tries, and for a server that gets nowhere.
+//! Decides how long to wait between tries, and for a server that makes no progress.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -7,15 +7,15 @@ use tokio::time::{Instant, sleep_until};
 
 use super::fault::Fault;
 
-/// Long enough to be no limit, and short enough to add to an instant.
+/// This is long enough to be no limit, and short enough to add to an instant.
 pub const FOR_EVER: Duration = Duration::from_hours(24 * 365);
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const QUICK_RETRIES: u32 = 4;
 
-/// One time-out for all requests together, so that a thousand of them do not each wait in turn.
-pub struct Patience {
+/// All requests share this one time-out, so that a thousand of them do not each wait in turn.
+pub struct StallTimer {
     timeout: Duration,
     state: Mutex<State>,
 }
@@ -26,9 +26,9 @@ struct State {
     is_failing: bool,
 }
 
-impl Patience {
-    pub fn new(timeout: Duration) -> Patience {
-        Patience { timeout, state: Mutex::new(State { progressed: Instant::now(), is_failing: false }) }
+impl StallTimer {
+    pub fn new(timeout: Duration) -> StallTimer {
+        StallTimer { timeout, state: Mutex::new(State { progressed: Instant::now(), is_failing: false }) }
     }
 
     pub fn timeout(&self) -> Duration {
@@ -45,7 +45,7 @@ impl Patience {
 
     /// Ends when nothing has progressed for the whole time-out. A request made after others were given up still
     /// gets a tenth of it, since they may have hung for a reason of their own.
-    pub async fn exhausted(&self) -> Fault {
+    pub async fn expired(&self) -> Fault {
         let (asked, grace) = (Instant::now(), self.timeout / 10);
         loop {
             let deadline = match *self.state() {
@@ -65,7 +65,7 @@ impl Patience {
     }
 }
 
-/// Pauses that double.
+/// Each pause is twice as long as the one before.
 #[derive(Default)]
 pub struct Backoff {
     pauses: u32,
@@ -77,13 +77,13 @@ impl Backoff {
         (FIRST_PAUSE * (1 << (self.pauses - 1).min(16))).min(LONGEST_PAUSE)
     }
 
-    /// None once it is not worth trying again at once. A server that says when to come back is always obeyed.
+    /// Returns `None` when a quick retry is not worth it. A server that says when to come back is always obeyed.
     pub fn before_retry(&mut self, fault: &Fault) -> Option<Duration> {
         match fault {
             Fault::Status { code: 429, retry_after, .. } => {
                 Some(self.next_pause().max(retry_after.unwrap_or_default().min(FOR_EVER)))
             }
-            _ if !fault.is_momentary() || self.pauses >= QUICK_RETRIES => None,
+            _ if !fault.is_worth_quick_retry() || self.pauses >= QUICK_RETRIES => None,
             Fault::Status { retry_after: Some(asked), .. } => Some(self.next_pause().max(*asked).min(LONGEST_PAUSE)),
             _ => Some(self.next_pause()),
         }

@@ -15,31 +15,31 @@ use crate::model::{Resource, Str};
 const SOON: Duration = Duration::from_millis(300);
 const LATER: Duration = Duration::from_millis(2500);
 
-pub struct Catalog {
-    suspects: Mutex<BTreeSet<Str>>,
-    suspicion: Notify,
-    search: Notify,
+pub struct ApiChanges {
+    changed_groups: Mutex<BTreeSet<Str>>,
+    group_changed: Notify,
+    discovery_requested: Notify,
     changes: broadcast::Sender<Arc<BTreeSet<Str>>>,
-    edition: AtomicU64,
+    generation: AtomicU64,
 }
 
-impl Catalog {
-    pub fn new() -> Catalog {
-        Catalog {
-            suspects: Mutex::default(),
-            suspicion: Notify::new(),
-            search: Notify::new(),
+impl ApiChanges {
+    pub fn new() -> ApiChanges {
+        ApiChanges {
+            changed_groups: Mutex::default(),
+            group_changed: Notify::new(),
+            discovery_requested: Notify::new(),
             changes: broadcast::Sender::new(8),
-            edition: AtomicU64::new(0),
+            generation: AtomicU64::new(0),
         }
     }
 
     /// Turns a burst of signs into two announcements.
     pub async fn run(&self) {
         loop {
-            self.suspicion.notified().await;
+            self.group_changed.notified().await;
             sleep(SOON).await;
-            let groups = Arc::new(mem::take(&mut *self.suspects()));
+            let groups = Arc::new(mem::take(&mut *self.changed_groups()));
             if !groups.is_empty() {
                 self.announce(groups.clone());
                 sleep(LATER).await;
@@ -48,37 +48,37 @@ impl Catalog {
         }
     }
 
-    pub fn suspect(&self, group: &str) {
-        self.suspects().insert(group.into());
-        self.suspicion.notify_one();
+    pub fn note_group_changed(&self, group: &str) {
+        self.changed_groups().insert(group.into());
+        self.group_changed.notify_one();
     }
 
-    /// Has discovery alone read again, where there is no sign of a change.
-    pub fn search(&self) {
-        self.search.notify_one();
+    /// Asks for discovery to be read again, although there is no sign of a change.
+    pub fn request_discovery(&self) {
+        self.discovery_requested.notify_one();
     }
 
-    pub async fn next_search(&self) {
-        self.search.notified().await;
+    pub async fn next_discovery_request(&self) {
+        self.discovery_requested.notified().await;
     }
 
     /// Takes note of an object that has changed. One that defines kinds is named `something.group`.
-    pub fn notice(&self, resource: &Resource, name: &str) {
+    pub fn note_object_changed(&self, resource: &Resource, name: &str) {
         if defines_kinds(resource) {
-            self.suspect(name.split_once('.').map_or("", |(_, group)| group));
+            self.note_group_changed(name.split_once('.').map_or("", |(_, group)| group));
         }
     }
 
     /// Takes note of a list whose changes were missed for a while.
-    pub fn notice_gap(&self, resource: &Resource) {
+    pub fn note_missed_events(&self, resource: &Resource) {
         if defines_kinds(resource) {
-            self.suspect(&resource.group);
+            self.note_group_changed(&resource.group);
         }
     }
 
     /// Counts the announcements, so that a document fetched before the latest is known to be old.
-    pub fn edition(&self) -> u64 {
-        self.edition.load(Ordering::SeqCst)
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::SeqCst)
     }
 
     /// Ends at the first change to this group after the call, however much later it is awaited.
@@ -93,12 +93,12 @@ impl Catalog {
     }
 
     fn announce(&self, groups: Arc<BTreeSet<Str>>) {
-        self.edition.fetch_add(1, Ordering::SeqCst);
+        self.generation.fetch_add(1, Ordering::SeqCst);
         drop(self.changes.send(groups));
     }
 
-    fn suspects(&self) -> MutexGuard<'_, BTreeSet<Str>> {
-        self.suspects.lock().unwrap_or_else(PoisonError::into_inner)
+    fn changed_groups(&self) -> MutexGuard<'_, BTreeSet<Str>> {
+        self.changed_groups.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
