@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 
-use super::commands::{check, compare, completions, diff, explain, history, snapshot, timeline};
+use super::commands::{check, compare, completions, diff, explain, history, list, snapshot, timeline};
 use super::flags::{Desired, Global};
 
 const EXAMPLES: &str = "\
@@ -40,6 +40,8 @@ pub struct CommandLine {
 pub enum Command {
     /// Check once, and print each finding with its cause and fix
     Check(check::Flags),
+    /// List the releases, with a column of chart versions for each context
+    List(list::Flags),
     /// List a release's revisions, and what each one changed
     History(history::Flags),
     /// Show declared against live, or one revision against another
@@ -67,6 +69,7 @@ impl CommandLine {
         let mut flags = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         if let Some((_, after_command)) = matches.subcommand() {
             flags.global.namespaces.extend(after_command.get_many("namespaces").into_iter().flatten().cloned());
+            flags.global.contexts.extend(after_command.get_many("contexts").into_iter().flatten().cloned());
         }
         if let Err(mistake) = flags.reconcile() {
             definition.error(ErrorKind::ArgumentConflict, mistake).exit();
@@ -76,9 +79,10 @@ impl CommandLine {
 
     pub fn definition() -> clap::Command {
         let mut definition = CommandLine::command();
-        // `-n` is not global, because clap would then let those after the command replace those before it.
-        let namespaces = definition.get_arguments().find(|flag| flag.get_id() == "namespaces").cloned();
-        definition = definition.mut_subcommands(|command| command.args(&namespaces));
+        // These are not global, because clap would then let those after the command replace those before it.
+        let is_repeatable = |flag: &&clap::Arg| flag.get_id() == "namespaces" || flag.get_id() == "contexts";
+        let repeatable: Vec<_> = definition.get_arguments().filter(is_repeatable).cloned().collect();
+        definition = definition.mut_subcommands(|command| command.args(&repeatable));
         let program = env::args_os().next().unwrap_or_default();
         if Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-drift") {
             let examples = EXAMPLES.replace("kubedrift", "kubectl drift");
@@ -95,6 +99,10 @@ impl CommandLine {
         }
         global.namespaces.sort_unstable();
         global.namespaces.dedup();
+        let reads_several = matches!(command, Some(Command::List(_) | Command::Check(_) | Command::Timeline(_)));
+        if global.has_several_contexts() && !reads_several {
+            return Err("only list, check and timeline take several contexts");
+        }
         let desired = match command {
             Some(_) if inspect.release.is_some() => return Err("the release goes after the command"),
             Some(Command::Check(check)) => {
@@ -118,6 +126,9 @@ impl CommandLine {
         }
         if usize::from(global.demo) + usize::from(global.from.is_some()) + usize::from(desired.offline) > 1 {
             return Err("give only one of --from, --demo and --offline");
+        }
+        if global.has_several_contexts() && (global.demo || global.from.is_some() || desired.offline) {
+            return Err("several contexts do not go with --from, --demo or --offline");
         }
         if global.from.iter().any(is_stdin) && desired.files.iter().any(is_stdin) {
             return Err("-f and --from cannot both read standard input");

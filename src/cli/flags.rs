@@ -36,9 +36,9 @@ pub struct Global {
     /// The kubeconfig to use [default: $KUBECONFIG, then ~/.kube/config]
     #[arg(long, value_name = "FILE", global = true, help_heading = CLUSTER)]
     pub kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context to use
-    #[arg(long, value_name = "NAME", global = true, help_heading = CLUSTER)]
-    pub context: Option<String>,
+    /// The kubeconfig's context to use. For list, check and timeline: repeatable, and * matches any text
+    #[arg(long = "context", value_name = "NAME", help_heading = CLUSTER, display_order = 1)]
+    pub contexts: Vec<String>,
     /// Impersonate this user
     #[arg(long = "as", value_name = "USER", global = true, help_heading = CLUSTER)]
     pub impersonate: Option<String>,
@@ -67,6 +67,13 @@ pub struct Global {
     /// Append a log of requests and errors to this file, with secrets masked
     #[arg(long, value_name = "FILE", global = true, help_heading = OUTPUT)]
     pub log_file: Option<PathBuf>,
+}
+
+impl Global {
+    /// A pattern counts even if only one context matches it, so that a report's form does not depend on that.
+    pub fn has_several_contexts(&self) -> bool {
+        self.contexts.iter().any(|name| name.contains('*') || *name != self.contexts[0])
+    }
 }
 
 const CLUSTER: &str = "Cluster";

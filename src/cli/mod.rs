@@ -4,6 +4,7 @@ mod command_line;
 mod commands;
 mod config;
 mod console;
+mod contexts;
 mod duration;
 mod flags;
 mod log_file;
@@ -39,6 +40,7 @@ fn dispatch(CommandLine { inspect, global, command }: CommandLine, console: Cons
     match command {
         None => commands::inspect::run(&inspect, &global, console),
         Some(Command::Check(flags)) => commands::check::run(&flags, &global, console),
+        Some(Command::List(flags)) => commands::list::run(&flags, &global, console),
         Some(Command::History(flags)) => commands::history::run(&flags, &global, console),
         Some(Command::Diff(flags)) => commands::diff::run(&flags, &global, console),
         Some(Command::Timeline(flags)) => commands::timeline::run(&flags, &global, console),

@@ -46,11 +46,21 @@ impl OneShot {
 
     /// Begins to load, and does not wait.
     pub fn start(factory: &SessionFactory, release: Option<&Release>, purpose: Purpose) -> anyhow::Result<OneShot> {
+        OneShot::start_in(factory, None, release, purpose)
+    }
+
+    /// `context` replaces the one on the command line.
+    pub fn start_in(
+        factory: &SessionFactory,
+        context: Option<&str>,
+        release: Option<&Release>,
+        purpose: Purpose,
+    ) -> anyhow::Result<OneShot> {
         let mut scope = factory.scope();
         if let Some(release) = release {
             release.narrow(&mut scope);
         }
-        let settings = SessionSettings { scope, purpose, mode: Mode::Once, context: None, may_prompt: true };
+        let settings = SessionSettings { scope, purpose, mode: Mode::Once, context, may_prompt: true };
         let (sender, updates) = mpsc::channel();
         let (session, identity) = factory.start(settings, move |update| drop(sender.send(update)))?;
         Ok(OneShot { session: ManuallyDrop::new(session), identity, updates })
@@ -81,6 +91,11 @@ impl OneShot {
     /// A question that has no answer is an error.
     pub fn ask(&self, asked: &Question) -> anyhow::Result<Answer> {
         self.session.ask(asked.clone());
+        self.answer(asked)
+    }
+
+    /// Waits for the answer to a question that the session has been asked.
+    pub fn answer(&self, asked: &Question) -> anyhow::Result<Answer> {
         let answer = self.wait(|update| match update {
             Update::Answer { question, answer, settled: true } if question == *asked => Some(answer),
             _ => None,

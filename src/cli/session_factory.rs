@@ -48,7 +48,7 @@ impl SessionFactory {
             None if desired.offline => Cluster::None,
             None => Cluster::Live(ConnectOptions {
                 kubeconfig: global.kubeconfig.clone(),
-                context: global.context.clone(),
+                context: global.contexts.first().cloned(),
                 impersonate: global.impersonate.clone(),
                 request_timeout: global.request_timeout,
                 interactive: false,

@@ -119,7 +119,7 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
     path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-pub(super) fn read_file(path: &Path) -> Result<SourceFile, (String, String)> {
+pub fn read_file(path: &Path) -> Result<SourceFile, (String, String)> {
     read_bytes(path).map(|bytes| decode(name(path), &bytes)).map_err(|error| (name(path), error.to_string()))
 }
 

@@ -55,7 +55,10 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
         ids.insert(position, id);
         let is_about_attempt =
             raw.severity.is_alarm() && !raw.rule.is_drift() && !raw.rule.concerns_running() && is_wanted(source, raw);
+        let shown = finding(id, path, raw, mask);
+        let hides_value = [&shown.desired, &shown.live].into_iter().flatten().any(|value| value.hides_something);
         view::Finding {
+            written: if hides_value { written(source, raw) } else { None },
             depth,
             unfinished_revision: if is_about_attempt {
                 source.attempts.last().map(|attempt| attempt.revision)
@@ -63,7 +66,7 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
                 None
             },
             caused_by: raw.caused_by.and_then(|cause| ids.get(&cause).copied()),
-            ..finding(id, path, raw, mask)
+            ..shown
         }
     });
     masked.collect()
@@ -76,6 +79,18 @@ fn impact(finding: &Finding) -> Impact {
         _ if finding.is_scaling_to_zero() => Impact::Stopped,
         _ => Impact::None,
     }
+}
+
+/// The versions of both sides. A generation is preferred, because a change of status leaves it alone.
+fn written(source: &Source, finding: &Finding) -> Option<Text> {
+    let live = source.members.find(&finding.object.as_ref()?.0)?.live()?;
+    let generation = live.body.at("metadata.generation");
+    let is_in_metadata = finding.path.as_ref().is_some_and(|path| path.is_under("metadata"));
+    let version = match live.created() {
+        Some(created) if !generation.is_null() && !is_in_metadata => format!("{}.{generation}", created.as_second()),
+        _ => live.resource_version.to_string(),
+    };
+    Some(Text::name(&format!("{}:{version}", source.revision.unwrap_or_default())))
 }
 
 /// Whether the newest revision has what the finding objects to. Rules look at the deployed one too.
@@ -112,6 +127,8 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         live,
         lines,
         more_lines,
+        written: None,
+        novelty: None,
         actor: raw.actor.as_ref().map(view::Actor::from),
         next_apply: raw.next_apply,
         caused_by: None,

@@ -33,6 +33,7 @@ pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Sourc
         revision: source.revision,
         status: source.status,
         chart: source.chart.as_deref().map(Text::name),
+        app_version: source.app_version.as_deref().map(Text::name),
         controller: controller.as_deref().map(Text::name),
         changed: if alarms().next().is_some() { alarms().filter_map(|alarm| alarm.time).max() } else { source.applied },
         objects: source.members.len(),
@@ -58,11 +59,13 @@ pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Sourc
 pub fn name_only(id: &SourceId) -> view::Source {
     view::Source {
         id: id.clone(),
+        context: None,
         namespace: Text::name(&id.namespace),
         name: Text::name(&id.name),
         revision: None,
         status: None,
         chart: None,
+        app_version: None,
         controller: None,
         changed: None,
         objects: 0,

@@ -42,6 +42,8 @@ pub fn compose(facts: &Facts) -> Overview {
 
     let identity = &facts.options.identity;
     Overview {
+        joined_from: Vec::new(),
+        gone: Vec::new(),
         context: identity.context.as_deref().map(Text::name),
         user: identity.user.as_deref().map(Text::name),
         namespaces: facts.state.scope.namespaces.iter().map(|namespace| Text::name(namespace)).collect(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Context;
+use crate::mask::Text;
 use crate::model::{Finding, ObjectKey, Rule, SourceId};
 use crate::state::Purpose;
 use crate::{present, view};
@@ -36,7 +37,8 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
         _ => &[],
     };
     let mask = context.mask(&source, []);
-    (present::source(&source, shown, &mask), findings)
+    let context = options.identity.context.as_deref().map(Text::name);
+    (view::Source { context, ..present::source(&source, shown, &mask) }, findings)
 }
 
 fn failing_before(context: &Context, id: &SourceId) -> Vec<ObjectKey> {

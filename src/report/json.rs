@@ -1,7 +1,6 @@
 //! Reports for programs. The keys are a public interface, which `docs/json.md` describes: add to them, never change them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use jiff::Timestamp;
@@ -12,8 +11,8 @@ use crate::mask::Text;
 use crate::model::{Rule, SourceId};
 use crate::rules::manual;
 use crate::view::{
-    Actor, Change, FieldChange, Finding, Gap, Health, Line, LineKind, Location, Mark, Mutation, ObjectName, Revision,
-    Section, Source, TimelineEntry, TimelineKind,
+    Actor, Change, Coverage, FieldChange, Finding, Gap, Gone, Health, Line, LineKind, Location, Mark, Mutation,
+    ObjectName, Revision, Section, Source, TimelineEntry, TimelineKind,
 };
 
 const SCHEMA: u32 = 1;
@@ -85,15 +84,20 @@ impl Serialize for Json<'_, Report<'_>> {
         match report {
             Report::Check { overview, .. } | Report::Incident(overview, _) => {
                 let sources = || overview.sources.iter().map(AsRef::<Source>::as_ref);
-                let impacts: BTreeMap<_, _> = sources().map(|source| (&source.id, source.impact())).collect();
-                let mut findings: Vec<_> =
-                    sources().flat_map(|source| source.findings.iter().map(move |finding| (source, finding))).collect();
-                findings.sort_by_cached_key(|(source, _)| Reverse(impacts[&source.id]));
+                let mut by_impact: Vec<_> = sources().collect();
+                by_impact.sort_by_cached_key(|source| Reverse(source.impact()));
+                let findings =
+                    by_impact.into_iter().flat_map(|source| source.findings.iter().map(move |it| (source, it)));
+                let findings: Vec<_> = findings.collect();
                 of_a_cluster! {
                     "sources": each(sources()),
                     "findings": each(&findings),
+                    "gone": each(&overview.gone),
                 }
             }
+            Report::List(overview) => of_a_cluster! {
+                "sources": each(overview.sources.iter().map(AsRef::<Source>::as_ref)),
+            },
             Report::History(overview, history) => of_a_cluster! {
                 "source": overview.sources.first().map(|source| Json(&source.id)),
                 "revisions": each(&history.revisions),
@@ -132,6 +136,7 @@ wire!(Source, |source| {
     "revision": source.revision,
     "status": source.status,
     "chart": source.chart,
+    "app_version": source.app_version,
     "objects": source.objects,
     "health": match source.health {
         Health::Unknown => "unknown",
@@ -140,6 +145,17 @@ wire!(Source, |source| {
         Health::Stopped => "scaled-to-zero",
         Health::Failing => "failing",
     },
+    "context": source.context,
+    "complete": source.coverage == Coverage::Whole,
+    "severity": source.worst(),
+    "worst_finding": source.headline().map(|finding| &finding.summary),
+});
+
+wire!(Gone, |gone| {
+    "id": gone.id,
+    "context": gone.context,
+    "release": gone.release,
+    "message": gone.message,
 });
 
 wire!(SourceId, |id| {
@@ -156,6 +172,17 @@ wire!(Owner<'_>, |Owner(source)| {
     "namespace": non_empty(&source.namespace),
     "name": source.name,
     "revision": source.revision,
+    "context": source.context,
+});
+
+/// The source of an entry of the timeline.
+struct Origin<'a>(&'a TimelineEntry);
+
+wire!(Origin<'_>, |Origin(entry)| {
+    "kind": entry.source.kind,
+    "namespace": non_empty(&Text::name(&entry.source.namespace)),
+    "name": Text::name(&entry.source.name),
+    "context": entry.context,
 });
 
 wire!((&Source, &Finding), |(source, finding)| {
@@ -178,6 +205,8 @@ wire!((&Source, &Finding), |(source, finding)| {
     "notes": each(&finding.notes),
     "mark": finding.mark.as_ref().map(Json),
     "mutation": finding.mutation.as_ref().map(Json),
+    "written": finding.written,
+    "baseline": finding.novelty,
 });
 
 wire!(ObjectName, |object| {
@@ -288,7 +317,7 @@ wire!(TimelineEntry, |entry| {
         TimelineKind::Change => "change",
         TimelineKind::Fight => "fight",
     },
-    "source": Json(&entry.source),
+    "source": Json(&Origin(entry)),
     "object": entry.object.as_ref().map(Json),
     "revision": entry.revision,
     "summary": entry.summary,

@@ -59,6 +59,7 @@ impl Note {
             Block::Heading(title, about) => self.titled("###", title, about),
             Block::Entry(entry) => self.entry(entry),
             Block::Table(header, rows) => rows.iter().for_each(|row| self.row(header, row)),
+            Block::Grid(header, rows) => self.grid(header, rows),
             Block::Sides(from, to) => self.paragraph(&format!("`-` is {}; `+` is {}.", prose(from), prose(to))),
             Block::Section(title, about, lines) => {
                 self.titled("####", title, about);
@@ -89,6 +90,17 @@ impl Note {
     }
 
     /// No table: a cell cannot hold the evidence, and trackers disagree on how `|` is escaped in one.
+    fn grid(&mut self, header: &[String], rows: &[Row]) {
+        // In a table, a bar ends its cell even inside a code span.
+        let line = |cells: &[String]| {
+            let cells: Vec<_> = cells.iter().map(|cell| prose(cell).replace('|', "\\|")).collect();
+            format!("| {} |", cells.join(" | "))
+        };
+        let mut lines = vec![line(header), "|---".repeat(header.len()) + "|"];
+        lines.extend(rows.iter().map(|row| line(&row.cells)));
+        self.paragraph(&lines.join("\n"));
+    }
+
     fn row(&mut self, header: &[&str], row: &Row) {
         let Some((what, cells)) = row.cells.split_last() else { return };
         let cells = header

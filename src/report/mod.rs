@@ -2,6 +2,7 @@
 //!
 //! `outline` decides what a report for people says, and `text` and `markdown` how that looks. `json` has keys of its own.
 
+pub mod baseline;
 mod excerpt;
 pub mod json;
 pub mod markdown;
@@ -11,9 +12,9 @@ mod wrap;
 
 use std::collections::BTreeSet;
 
-use crate::mask::line_of;
+use crate::mask::{Text, line_of};
 use crate::model::{Rule, SourceId};
-use crate::view::{Change, Document, Gap, History, Overview, Section, Timeline};
+use crate::view::{Change, Document, Gap, History, Overview, Section, Source, Timeline};
 
 #[derive(Clone, Copy)]
 pub enum Report<'a> {
@@ -24,6 +25,7 @@ pub enum Report<'a> {
     },
     /// A check of one release that is down, told with its timeline.
     Incident(&'a Overview, &'a Timeline),
+    List(&'a Overview),
     History(&'a Overview, &'a History),
     Diff(&'a Overview, &'a Document),
     Timeline(&'a Overview, &'a Timeline),
@@ -37,7 +39,9 @@ impl<'a> Report<'a> {
     /// What could not be looked at, each once.
     pub fn gaps(self) -> Vec<&'a Gap> {
         let (of_overview, of_answer): (&[Gap], &[Gap]) = match self {
-            Report::Check { overview, .. } | Report::Incident(overview, _) => (&overview.gaps, &[]),
+            Report::Check { overview, .. } | Report::Incident(overview, _) | Report::List(overview) => {
+                (&overview.gaps, &[])
+            }
             Report::History(overview, History { gaps, .. })
             | Report::Diff(overview, Document { gaps, .. })
             | Report::Timeline(overview, Timeline { gaps, .. }) => (&overview.gaps, gaps),
@@ -53,6 +57,7 @@ impl<'a> Report<'a> {
         let (of_overview, of_answer): (&[_], &[_]) = match self {
             Report::Check { overview, .. }
             | Report::Incident(overview, _)
+            | Report::List(overview)
             | Report::History(overview, _)
             | Report::Diff(overview, _) => (&overview.notes, &[]),
             Report::Timeline(overview, timeline) => (&overview.notes, &timeline.notes),
@@ -76,6 +81,16 @@ impl<'a> Report<'a> {
 
 fn source_name(id: &SourceId) -> String {
     line_of!("{}", id).to_string()
+}
+
+/// Among several contexts, a name begins with its own.
+fn name_in(overview: &Overview, source: &Source) -> String {
+    let context = if overview.joined_from.is_empty() { None } else { source.context.as_ref() };
+    with_context(context, &source_name(&source.id))
+}
+
+fn with_context(context: Option<&Text>, name: &str) -> String {
+    context.map_or(name.to_owned(), |context| format!("{context}: {name}"))
 }
 
 fn worth_showing(document: &Document) -> impl Iterator<Item = &Section> {

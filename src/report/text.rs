@@ -91,6 +91,7 @@ impl Page {
             }
             Block::Entry(entry) => self.entry(entry),
             Block::Table(header, rows) => self.table(header, rows),
+            Block::Grid(header, rows) => self.table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows),
             Block::Sides(from, to) => {
                 self.put(format_args!("- {from}   "), style(Tone::Removed));
                 self.line(0, format_args!("+ {to}"), style(Tone::Added));

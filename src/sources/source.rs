@@ -19,6 +19,7 @@ pub struct Source<'c> {
     pub revision: Option<u32>,
     pub status: Option<SourceStatus>,
     pub chart: Option<String>,
+    pub app_version: Option<Str>,
     pub applied: Option<Timestamp>,
     pub controller: Option<Controller<'c>>,
     /// What is declared: the newest deployed revision or, with none, the newest.
@@ -90,6 +91,7 @@ impl<'c> Source<'c> {
             revision: None,
             status: None,
             chart: None,
+            app_version: None,
             applied: None,
             controller: None,
             members: Members::default(),

@@ -141,6 +141,8 @@ impl Connection {
 impl View {
     fn new(serial: u64, target: Target) -> View {
         let overview = Overview {
+            joined_from: Vec::new(),
+            gone: Vec::new(),
             context: None,
             user: None,
             namespaces: Vec::new(),

@@ -174,6 +174,8 @@ pub struct Timeline {
 pub struct TimelineEntry {
     pub time: Timestamp,
     pub kind: TimelineKind,
+    /// It is given only where the timeline covers several contexts.
+    pub context: Option<Text>,
     pub source: SourceId,
     pub object: Option<ObjectName>,
     pub revision: Option<u32>,

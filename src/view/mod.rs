@@ -7,6 +7,7 @@ pub mod fix;
 pub mod format;
 mod impact;
 mod overview;
+mod several;
 
 pub use crate::health::Health;
 pub use answer::{
@@ -17,5 +18,7 @@ pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use fix::Fix;
 pub use impact::Impact;
 pub use overview::{
-    Actor, Coverage, Finding, Freshness, Gap, Location, Mark, Mutation, ObjectName, Overview, Snippet, Source, Unready,
+    Actor, Coverage, Finding, Freshness, Gap, Gone, Location, Mark, Mutation, Novelty, ObjectName, Overview, Snippet,
+    Source, Unready,
 };
+pub use several::JoinedContext;

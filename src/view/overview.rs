@@ -4,15 +4,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::format::count;
-use super::{Field, Fix, Health, Impact, Line};
+use super::{Field, Fix, Health, Impact, JoinedContext, Line};
 use crate::mask::{Shown, Text};
 use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId, SourceStatus};
 
 #[derive(Clone, Debug)]
 pub struct Overview {
     pub context: Option<Text>,
+    /// The contexts that it covers, where there are several. `context` is then None.
+    pub joined_from: Vec<JoinedContext>,
     pub user: Option<Text>,
     /// Empty for all of them.
     pub namespaces: Vec<Text>,
@@ -25,6 +28,25 @@ pub struct Overview {
     pub notes: Vec<Text>,
     /// In order of id. A source that did not change keeps its `Arc`.
     pub sources: Vec<Arc<Source>>,
+    /// The alarms of a baseline that are no longer found.
+    pub gone: Vec<Gone>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Gone {
+    pub id: Text,
+    pub context: Option<Text>,
+    pub release: Text,
+    pub message: Text,
+}
+
+/// How an alarm compares with a baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Novelty {
+    New,
+    Changed,
+    Known,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,12 +90,14 @@ pub struct Gap {
 pub struct Source {
     /// For asking about the source. Show `namespace` and `name`.
     pub id: SourceId,
+    pub context: Option<Text>,
     pub namespace: Text,
     pub name: Text,
     pub revision: Option<u32>,
     pub status: Option<SourceStatus>,
     /// As in `cart-1.2.0`.
     pub chart: Option<Text>,
+    pub app_version: Option<Text>,
     /// As in `Flux HelmRelease flux-system/cart (suspended)`.
     pub controller: Option<Text>,
     /// When the latest alarm came about, else when the source was last applied.
@@ -128,6 +152,9 @@ pub struct Finding {
     pub field: Option<Field>,
     pub desired: Option<Shown>,
     pub live: Option<Shown>,
+    /// Where a value is hidden, this changes whenever the value may have, and tells nothing of it.
+    pub written: Option<Text>,
+    pub novelty: Option<Novelty>,
     /// Where there are both values and either takes several lines, the lines that differ: show them in place of the values.
     pub lines: Vec<Line>,
     /// How many changed lines come after those.

@@ -32,7 +32,7 @@ pub struct Flags {
 
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     ensure!(
-        global.from.is_none() && global.context.is_none(),
+        global.from.is_none() && global.contexts.is_empty(),
         "compare takes neither --from nor --context\nName each side instead, as in: kubedrift compare yesterday.kdsnap prod"
     );
     let release = flags.release.as_ref();
@@ -68,12 +68,14 @@ fn start(side: &str, release: Option<&Release>, global: &Global) -> anyhow::Resu
     let is_demo = global.demo && side == "demo";
     let exists = Path::new(side).exists();
     // A context wins over a path, because a repository often has a folder named after each context.
-    let is_path = side == "-" || (exists && !live::has_context(global.kubeconfig.as_deref(), side));
+    let is_context =
+        || live::context_names(global.kubeconfig.as_deref()).is_ok_and(|all| all.iter().any(|it| it == side));
+    let is_path = side == "-" || (exists && !is_context());
     let mut global = Global { demo: is_demo, ..global.clone() };
     if is_path && !is_demo {
         global.from = Some(side.into());
     } else {
-        global.context = Some(side.into());
+        global.contexts = vec![side.into()];
     }
     let hint = if is_path || is_demo || exists { "" } else { ", which is no file, as a context" };
     SessionFactory::new(&global, &Desired::default())

@@ -7,6 +7,7 @@ pub mod diff;
 pub mod explain;
 pub mod history;
 pub mod inspect;
+pub mod list;
 pub mod man;
 pub mod snapshot;
 pub mod timeline;

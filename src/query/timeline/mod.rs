@@ -109,6 +109,7 @@ fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: Text) 
     TimelineEntry {
         time,
         kind,
+        context: None,
         source: source.clone(),
         object: None,
         revision: None,

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use super::{Block, Entry, Fact, Row, Tone, Verdict, heading, listed, source_name};
+use super::{Block, Entry, Fact, Row, Tone, Verdict, heading_as, listed, name_in, source_name, with_context};
 use crate::model::Severity;
 use crate::view::facts::{self, Facts};
 use crate::view::format::count;
-use crate::view::{Coverage, Finding, Freshness, Overview, Source};
+use crate::view::{Coverage, Finding, Freshness, Gone, Overview, Source};
 
 /// With the verdict, they fit on the smallest screen.
 const DIGEST_ROWS: usize = 15;
@@ -18,8 +18,15 @@ pub fn body(overview: &Overview, info: bool) -> Vec<Block<'_>> {
     let mut blocks = Vec::new();
     for source in worst_first(overview) {
         let mut shown = source.findings.iter().filter(|finding| info || finding.severity.is_alarm()).peekable();
-        blocks.extend(shown.peek().map(|_| heading(source)));
+        blocks.extend(shown.peek().map(|_| heading_as(name_in(overview, source), source)));
         blocks.extend(entries(source, shown, now));
+    }
+    if !overview.gone.is_empty() {
+        let line = |gone: &Gone| {
+            let context = if overview.joined_from.is_empty() { None } else { gone.context.as_ref() };
+            format!("{}: {}", with_context(context, &gone.release), gone.message)
+        };
+        blocks.push(Block::List("Gone since the baseline", overview.gone.iter().map(line).collect()));
     }
     blocks
 }
@@ -48,7 +55,7 @@ pub fn digest(overview: &Overview) -> Vec<Row<'_>> {
             more => format!(" (+{more})"),
         };
         let what = format!("{}{more}", source.headline()?.summary);
-        let cells = vec![worst.name().to_owned(), source_name(&source.id), what];
+        let cells = vec![worst.name().to_owned(), name_in(overview, source), what];
         Some(Row { tone: worst.into(), cells, facts: Vec::new() })
     };
     let rows: Vec<_> = worst_first(overview).into_iter().filter_map(row).take(DIGEST_ROWS).collect();

@@ -4,12 +4,13 @@ mod check;
 mod document;
 mod history;
 mod incident;
+mod list;
 mod manual;
 mod timeline;
 
 use jiff::Timestamp;
 
-use super::{Report, source_name};
+use super::{Report, name_in, source_name, with_context};
 use crate::model::Severity;
 pub use crate::view::facts::{Evidence, Fact, Tone};
 use crate::view::facts::{prose, several};
@@ -33,6 +34,8 @@ pub enum Block<'a> {
     Heading(String, String),
     Entry(Entry<'a>),
     Table(&'static [&'static str], Vec<Row<'a>>),
+    /// A table whose rows have no facts, and are read down its columns too.
+    Grid(Vec<String>, Vec<Row<'a>>),
     /// What `-` and `+` stand for.
     Sides(&'a str, &'a str),
     /// An object or a template, a few words about it, and its diff.
@@ -78,6 +81,7 @@ impl<'a> Outline<'a> {
             Report::Incident(overview, timeline) => {
                 ("check", Some(overview), incident::body(overview, timeline), Some(check::verdict(overview, false)))
             }
+            Report::List(overview) => ("list", Some(overview), list::body(overview), None),
             Report::History(overview, history) => ("history", Some(overview), history::body(overview, history), None),
             Report::Diff(overview, diff) => {
                 ("diff", Some(overview), document::diff(overview, diff), Some(document::verdict(diff)))
@@ -119,12 +123,19 @@ fn scope(overview: &Overview) -> String {
         [only] => format!("namespace {only}"),
         several => format!("namespaces {}", several.iter().map(|name| &**name).collect::<Vec<_>>().join(", ")),
     };
-    let context = overview.context.as_ref().map(|context| format!("context {context}"));
+    let context = match &overview.joined_from[..] {
+        [] => overview.context.as_ref().map(|context| format!("context {context}")),
+        several => Some(format!("contexts {}", several.iter().map(|it| &*it.name).collect::<Vec<_>>().join(", "))),
+    };
     let user = overview.user.as_ref().map(|user| format!("user {user}"));
     listed([context, Some(namespaces), user, Some(when)])
 }
 
 fn heading(source: &Source) -> Block<'static> {
+    heading_as(source_name(&source.id), source)
+}
+
+fn heading_as(name: String, source: &Source) -> Block<'static> {
     let state = match (source.revision, &source.status) {
         (Some(revision), Some(status)) => Some(format!("rev {revision} {status}")),
         (Some(revision), None) => Some(format!("rev {revision}")),
@@ -132,7 +143,7 @@ fn heading(source: &Source) -> Block<'static> {
     };
     let [chart, controller] = [&source.chart, &source.controller].map(|text| text.as_ref().map(ToString::to_string));
     let kind = (!source.id.kind.is_proposed()).then(|| source.id.kind.name().to_owned());
-    Block::Heading(source_name(&source.id), listed([kind, state, chart, controller]))
+    Block::Heading(name, listed([kind, state, chart, controller]))
 }
 
 fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {

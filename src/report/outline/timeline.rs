@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Block, Row, Tone, prose, several, source_name};
+use super::{Block, Row, Tone, prose, several, source_name, with_context};
 use crate::view::format::{age, count, utc_short};
 use crate::view::{Overview, Timeline, TimelineEntry, TimelineKind};
 
@@ -32,7 +32,7 @@ fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
         TimelineKind::Edit | TimelineKind::Warning => Tone::Warning,
         TimelineKind::FailedRevision | TimelineKind::Fight => Tone::Error,
     };
-    let (when, source) = (utc_short(entry.time), source_name(&entry.source));
+    let (when, source) = (utc_short(entry.time), with_context(entry.context.as_ref(), &source_name(&entry.source)));
     let cells = vec![when, age(entry.time, now), entry.kind.name().to_owned(), source, entry.summary.to_string()];
     let mut facts = Vec::new();
     let managers: Vec<_> = entry.managers.iter().map(|manager| &**manager).collect();

@@ -91,6 +91,7 @@ fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
     source.applied = newest.written();
     let Lookup::Present(record) = release.newest_record else { return };
     source.chart = Some(record.chart.to_string());
+    source.app_version = Some(record.chart.app_version.clone()).filter(|version| !version.is_empty());
     source.applied = record.deployed.or(source.applied);
     source.controller =
         record.controller().map(|(tool, title)| Controller { tool, title, definition: None, is_suspended: false });

@@ -1,5 +1,6 @@
 //! The commands, through the real binary: their flags, reports, errors and exit statuses.
 
+mod audit;
 mod config;
 mod flags;
 mod hostile;
@@ -9,7 +10,7 @@ mod reports;
 use crate::harness::Trial;
 
 pub fn tests() -> Vec<Trial> {
-    [config::tests(), flags::tests(), hostile::tests(), releases::tests(), reports::tests()]
+    [audit::tests(), config::tests(), flags::tests(), hostile::tests(), releases::tests(), reports::tests()]
         .into_iter()
         .flatten()
         .collect()

@@ -53,8 +53,8 @@ struct Kubeconfig {
     users: BTreeMap<Str, Value>,
 }
 
-pub fn has_context(kubeconfig: Option<&Path>, name: &str) -> bool {
-    Kubeconfig::load(kubeconfig).is_ok_and(|kubeconfig| kubeconfig.contexts.contains_key(name))
+pub fn context_names(kubeconfig: Option<&Path>) -> Result<Vec<String>, ConnectError> {
+    Ok(Kubeconfig::load(kubeconfig)?.contexts.keys().map(ToString::to_string).collect())
 }
 
 impl Target {

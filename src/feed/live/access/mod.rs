@@ -10,5 +10,5 @@ pub mod route;
 pub mod tls;
 
 pub use credentials::Credentials;
-pub use kubeconfig::{Target, has_context};
+pub use kubeconfig::{Target, context_names};
 pub use renewal::RenewingLogin;

@@ -2,9 +2,11 @@
 //!
 //! kube's own runner starts a plugin three times to connect, and hands it the terminal at every renewal.
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -12,6 +14,7 @@ use kube::config::{ExecConfig, ExecInteractiveMode};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde::Deserialize;
 use serde_json::json;
+use tokio::sync::{Mutex, OnceCell};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
@@ -57,7 +60,7 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result
     }
     log::info!("running the credential plugin {program:?}");
     let output = if may_prompt {
-        run_in_foreground(exec, program, has_input, limit).await
+        run_once_for_all(exec, program, has_input, limit).await
     } else {
         run_detached(exec, program, limit).await
     };
@@ -71,6 +74,24 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result
         Some(NOT_FOUND) => Err(not_installed()),
         _ => Err(failed(&format!("failed ({})", output.status), log_in)),
     }
+}
+
+/// Contexts that connect at the same time share one run of the same plugin, and plugins take turns at the terminal.
+async fn run_once_for_all(exec: &ExecConfig, program: &str, has_input: bool, limit: Duration) -> io::Result<Output> {
+    static RUNNING: Mutex<BTreeMap<String, Weak<OnceCell<Output>>>> = Mutex::const_new(BTreeMap::new());
+    static TERMINAL: Mutex<()> = Mutex::const_new(());
+    let run = {
+        let mut running = RUNNING.lock().await;
+        let shared = running.entry(json!([exec, exec.cluster]).to_string()).or_default();
+        let run = shared.upgrade().unwrap_or_default();
+        *shared = Arc::downgrade(&run);
+        run
+    };
+    let output = run.get_or_try_init(|| async {
+        let _turn = if has_input { Some(TERMINAL.lock().await) } else { None };
+        run_in_foreground(exec, program, has_input, limit).await
+    });
+    output.await.cloned()
 }
 
 async fn run_in_foreground(exec: &ExecConfig, program: &str, has_input: bool, limit: Duration) -> io::Result<Output> {
