@@ -75,7 +75,7 @@ const QUALIFIERS: &str = "v b base value values data string plain raw json txt o
 const SECRET_KINDS: &str = "api access secret private signing encryption master license licence app application \
     client shared session auth hmac jwt account admin write ingest gossip unseal erlang release redis rediscli basic";
 /// After these, a key is not one.
-const PLAIN_KEYS: &str = "sort partition cache routing primary foreign label topology index group shard object \
+const PLAIN_KEYS: &str = "sort partition cache primary foreign label topology index group shard object \
     message time log idempotency password user username annotation taint lock leader";
 /// After these, `secret` is the name of a Secret.
 const NAMED_SECRETS: &str = "pull tls cert certificate ca external sealed from env auth";
@@ -148,6 +148,8 @@ pub(super) fn sense_of(name: &str) -> Sense {
         sense if sense < Sense::Neutral => sense,
         Sense::Password if words[0] != "existing" => Sense::Password,
         _ if !earlier.is_empty() && is_among(SETTING_BEGINNINGS, words[0]) => Sense::Setting,
+        // PagerDuty's is a secret and RabbitMQ's is not, so only its place or look can tell.
+        Sense::Doubtful if previous == "routing" => Sense::Neutral,
         Sense::Doubtful if is_among(PLAIN_KEYS, previous) => Sense::Setting,
         // As `passwordSecretKey` does, these name an entry of a Secret.
         Sense::Doubtful if *last == "key" && strongest() == Sense::Password => Sense::Doubtful,

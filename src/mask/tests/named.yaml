@@ -164,3 +164,5 @@
   - {logins: {job: §}}
 - - {apiVersion: v1, kind: Secret, stringData: {app.conf: "room = §"}}
   - {apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {source: {helm: {values: "room: §"}}}}
+- - {apiVersion: v1, kind: Secret, stringData: {app.yaml: "routing_key: §"}}
+  - {pagerduty_configs: [{routing_key: §}]}
