@@ -1,5 +1,6 @@
 //! kubedrift shows what in a Kubernetes cluster differs from what was declared, why, and how to fix it.
 
+mod apply;
 pub mod cli;
 mod diff;
 pub mod feed;

@@ -155,7 +155,7 @@ const MEANINGFUL_EMPTY_MAPS: &[(&str, &[&str])] = &[
 ];
 
 /// Whether `live` is what the server would put at `path`, among its `siblings`, were the field left out.
-pub(super) fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Value, siblings: &Value) -> bool {
+pub fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Value, siblings: &Value) -> bool {
     if schema.default_value() == Some(live) {
         return true;
     }
@@ -167,15 +167,44 @@ pub(super) fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Val
         "targetPort" => live == siblings.get("port"),
         "default" if path.is("spec.limits.default") => is_copied(live, siblings, &["max"]),
         "defaultRequest" => is_copied(live, siblings, &["default", "max", "min"]),
-        "policyTypes" => {
-            let types = if siblings.get("egress").is_zero() { &["Ingress"][..] } else { &["Ingress", "Egress"] };
-            live.items().iter().map(Value::text).eq(types.iter().copied())
-        }
+        "policyTypes" => live.items().iter().map(Value::text).eq(policy_types(siblings).iter().copied()),
         field => {
             let mut candidates = DEFAULTS.iter().filter(|(place, _)| place.ends_with(field) && path.ends_with(place));
             candidates.any(|(_, default)| live.to_string() == *default)
         }
     }
+}
+
+/// What the server puts at `path`, among its `siblings`, where the field is left out.
+pub fn default_of(key: &ObjectKey, path: &Path, schema: Schema, siblings: &Value) -> Option<Value> {
+    if !key.is_built_in() {
+        return schema.default_value().cloned();
+    }
+    let field = path.last_field();
+    match field {
+        "imagePullPolicy" => return Some(pull_policy(siblings.get("image").text()).into()),
+        "targetPort" => return Some(siblings.get("port").clone()),
+        "policyTypes" => return Some(policy_types(siblings).iter().copied().map(Value::from).collect()),
+        "type" if path.is("type") => return key.is_secret().then(|| "Opaque".into()),
+        // These are filled in for a Pod, and not for a pod template.
+        "enableServiceLinks" | "preemptionPolicy" if path.0.len() > 2 => return None,
+        // A CronJob's template gets none of a Job's defaults.
+        _ if path.is_under("spec.jobTemplate") && path.0.len() == 4 => return None,
+        "completions" if siblings.get("parallelism").as_int().is_some() => return None,
+        "apiGroup" if siblings.get("kind").text() == "ServiceAccount" => return None,
+        _ => {}
+    }
+    let (_, default) = DEFAULTS.iter().find(|(place, _)| *place != "type" && path.ends_with(place))?;
+    Some(serde_json::from_str(default).unwrap_or_else(|_| (*default).into()))
+}
+
+/// Whether the map here holds defaults that the server gives only to another `type` than the one among `siblings`.
+pub(super) fn is_of_another_type(path: &Path, siblings: &Value) -> bool {
+    path.ends_with("updateStrategy.rollingUpdate") && siblings.get("type").text() == "OnDelete"
+}
+
+fn policy_types(spec: &Value) -> &'static [&'static str] {
+    if spec.get("egress").is_zero() { &["Ingress"] } else { &["Ingress", "Egress"] }
 }
 
 /// The tolerations that admission gives a Pod that has none for their taints. Whoever edits the list comes to own them too.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::walk::Walk;
 use super::{Difference, Kind};
-use crate::model::{Schema, Shape, Step, Str, Value};
+use crate::model::{ObjectKey, Path, Schema, Shape, Step, Str, Value};
 
 /// The built-in lists whose order changes what runs.
 const ORDERED: &[&str] = &["args", "command", "initContainers", "envFrom", "nameservers", "searches"];
@@ -52,8 +52,8 @@ impl<'a> Walk<'_, 'a> {
     /// Either side may be null, for a list that it lacks.
     pub fn lists(&mut self, schema: Schema<'a>, declared: &'a Value, live: &'a Value) {
         let either = if declared.items().is_empty() { live } else { declared };
-        let keys = self.keys(schema, either);
-        let is_set = self.is_set(schema);
+        let keys = item_keys(self.key, &self.path, schema, either);
+        let is_set = self::is_set(&self.path, schema);
         let is_ordered = ORDERED.contains(&self.path.last_field()) || !self.built_in && keys.is_empty() && !is_set;
         let was_in_atomic_list = self.in_atomic_list;
         self.in_atomic_list |= keys.is_empty() && !is_set;
@@ -73,34 +73,13 @@ impl<'a> Walk<'_, 'a> {
 
     /// Whether each item of the list here is written and owned by itself.
     pub fn has_granular_items(&self, schema: Schema, list: &Value) -> bool {
-        self.is_set(schema) || !self.keys(schema, list).is_empty()
-    }
-
-    fn is_set(&self, schema: Schema) -> bool {
-        matches!(schema.shape(), Shape::List { set: true, .. }) || self.path.is("metadata.finalizers")
-    }
-
-    fn keys(&self, schema: Schema, list: &Value) -> Vec<Str> {
-        let all_have = |key: &str| list.items().iter().all(|item| !item.get(key).is_null());
-        let mut keys: Vec<Str> = match schema.shape() {
-            Shape::List { keys, .. } => keys.clone(),
-            _ if self.built_in => {
-                let known = KEYS.iter().find(|(place, keys)| self.path.ends_with(place) && all_have(keys[0]));
-                known.into_iter().flat_map(|(_, keys)| keys.iter().copied().map(Str::from)).collect()
-            }
-            _ => Vec::new(),
-        };
-        // Old servers name only the first of the two keys of a port.
-        if self.built_in && (keys == ["port"] || keys == ["containerPort"]) {
-            keys.push("protocol".into());
-        }
-        keys
+        is_set(&self.path, schema) || !item_keys(self.key, &self.path, schema, list).is_empty()
     }
 
     /// One difference at most, since `--port 80` is one setting in two items.
     fn scalar_lists(&mut self, schema: Schema<'a>, declared: &'a Value, live: &'a Value, is_ordered: bool) {
         let (ours, theirs) = (declared.items(), live.items());
-        let same = |a, b| super::scalars::are_equal(self, schema.items(), a, b);
+        let same = |a, b| super::scalars::are_equal(self.key, &self.path, schema.items(), a, b);
         let within = |some: &'a [Value], all: &'a [Value]| some.iter().all(|a| all.iter().any(|b| same(a, b)));
         let mut rest = theirs.iter();
         let kind = if ours.iter().all(|a| rest.any(|b| same(a, b))) {
@@ -152,7 +131,7 @@ impl<'a> Pairing<'a> {
         let by_key = |items: &[Value]| {
             let mut places = HashMap::<String, Vec<usize>>::default();
             for (index, item) in items.iter().enumerate() {
-                let key = self.identity(item).into_iter().map(|(_, id)| id).collect::<Value>().to_json();
+                let key = identity(&self.keys, self.schema, item).into_iter().map(|(_, id)| id).collect::<Value>().to_json();
                 places.entry(key).or_default().push(index);
             }
             places
@@ -233,18 +212,7 @@ impl<'a> Pairing<'a> {
     }
 
     fn step(&self, index: usize, item: &Value) -> Step {
-        if self.keys.is_empty() { Step::item(index, item) } else { Step::Item { index, keys: self.identity(item) } }
-    }
-
-    /// The item's keys, with defaults filled in as the server does.
-    fn identity(&self, item: &Value) -> Vec<(Str, Value)> {
-        let id = |key: &Str| match (item.get(key), self.schema.field(key).default_value()) {
-            (id, _) if !id.is_zero() => id.clone(),
-            (_, Some(default)) => default.clone(),
-            (_, None) if key == "protocol" => "TCP".into(),
-            (_, None) => Value::Null,
-        };
-        self.keys.iter().map(|key| (key.clone(), id(key))).collect()
+        if self.keys.is_empty() { Step::item(index, item) } else { Step::Item { index, keys: identity(&self.keys, self.schema, item) } }
     }
 }
 
@@ -259,6 +227,40 @@ impl Pair<'_> {
             self.differences.iter().filter(|difference| matches!(difference.kind, Kind::Changed | Kind::Removed));
         lost.filter_map(|difference| difference.declared).map(leaves).sum()
     }
+}
+
+/// Whether the list at `path` holds scalars that are written and owned one by one.
+pub fn is_set(path: &Path, schema: Schema) -> bool {
+    matches!(schema.shape(), Shape::List { set: true, .. }) || path.is("metadata.finalizers")
+}
+
+/// The fields that identify an item of the list at `path`. A list without any is written whole.
+pub fn item_keys(object: &ObjectKey, path: &Path, schema: Schema, list: &Value) -> Vec<Str> {
+    let all_have = |key: &str| list.items().iter().all(|item| !item.get(key).is_null());
+    let mut keys: Vec<Str> = match schema.shape() {
+        Shape::List { keys, .. } => keys.clone(),
+        _ if object.is_built_in() => {
+            let known = KEYS.iter().find(|(place, keys)| path.ends_with(place) && all_have(keys[0]));
+            known.into_iter().flat_map(|(_, keys)| keys.iter().copied().map(Str::from)).collect()
+        }
+        _ => Vec::new(),
+    };
+    // Old servers name only the first of the two keys of a port.
+    if (keys == ["port"] || keys == ["containerPort"]) && object.is_built_in() {
+        keys.push("protocol".into());
+    }
+    keys
+}
+
+/// The item's keys, with defaults filled in as the server does.
+pub fn identity(keys: &[Str], item_schema: Schema, item: &Value) -> Vec<(Str, Value)> {
+    let id = |key: &Str| match (item.get(key), item_schema.field(key).default_value()) {
+        (id, _) if !id.is_zero() => id.clone(),
+        (_, Some(default)) => default.clone(),
+        (_, None) if key == "protocol" => "TCP".into(),
+        (_, None) => Value::Null,
+    };
+    keys.iter().map(|key| (key.clone(), id(key))).collect()
 }
 
 fn leaves(value: &Value) -> usize {

@@ -15,8 +15,11 @@ mod tests;
 mod walk;
 
 pub use additions::credited;
-pub use defaults::is_chosen_by_server;
-pub use ownership::{Owners, Ownership};
+pub use defaults::{default_of, is_chosen_by_server, is_default};
+pub use lists::{identity, is_set, item_keys};
+pub use ownership::{FieldSet, Owners, Ownership};
+pub use scalars::are_equal;
+pub use walk::{SERVER_METADATA, STRING_MAPS, alternatives};
 
 use crate::model::{ObjectKey, Path, Schema, Step, Str, Value};
 

@@ -25,6 +25,30 @@ pub struct Owners<'a> {
     pub is_granular: bool,
 }
 
+/// What one manager owns at some place in an object, and below it.
+#[derive(Clone, Copy)]
+pub struct FieldSet<'a, 'f> {
+    pub manager: &'a Manager,
+    node: &'f Value,
+}
+
+impl FieldSet<'_, '_> {
+    /// The part that `step` leads to, where `live` is.
+    pub fn below(self, step: &Step, live: &Value) -> Option<Self> {
+        child(self.node, step, Some(live)).map(|node| FieldSet { node, ..self })
+    }
+
+    /// Whether it names no part of the value.
+    pub fn is_leaf(self) -> bool {
+        self.node.is_zero()
+    }
+
+    /// Whether the manager owns the place itself, and not only something below it.
+    pub fn owns_place(self) -> bool {
+        self.is_leaf() || !self.node.get(".").is_null()
+    }
+}
+
 impl<'a> Ownership<'a> {
     pub fn of(object: &'a Object) -> Self {
         Ownership { object, field_sets: OnceCell::new() }
@@ -66,6 +90,11 @@ impl<'a> Ownership<'a> {
             depth: live_path.0.len(),
             is_granular,
         }
+    }
+
+    /// Each manager's fields, at the object's root.
+    pub fn roots(&self) -> Vec<FieldSet<'a, '_>> {
+        self.field_sets().iter().map(|(manager, node)| FieldSet { manager, node }).collect()
     }
 
     fn field_sets(&self) -> &[(&'a Manager, Value)] {

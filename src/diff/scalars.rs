@@ -1,8 +1,7 @@
 //! When two differently spelled scalars mean the same.
 
 use super::quantity::Quantity;
-use super::walk::Walk;
-use crate::model::{Schema, Shape, Value};
+use crate::model::{ObjectKey, Path, Schema, Shape, Value};
 
 /// For where there is no schema: maps whose values are quantities, and fields that are one.
 const QUANTITY_MAPS: &[&str] = &[
@@ -26,27 +25,28 @@ const QUANTITY_FIELDS: &[&str] =
 /// Free text, in which `60s` and `1m` are different things.
 const TEXT_MAPS: &[&str] = &["labels", "annotations", "matchLabels", "env", "data", "args"];
 
-pub(super) fn are_equal(walk: &Walk, schema: Schema, declared: &Value, live: &Value) -> bool {
+/// Whether the server stores `declared`, at that place, as `live`.
+pub fn are_equal(key: &ObjectKey, path: &Path, schema: Schema, declared: &Value, live: &Value) -> bool {
     if declared == live {
         return true;
     }
-    let parent = walk.path.fields().nth_back(1).unwrap_or_default();
+    let parent = path.fields().nth_back(1).unwrap_or_default();
     let is_quantity =
-        || QUANTITY_MAPS.contains(&parent) || QUANTITY_FIELDS.iter().any(|field| walk.path.ends_with(field));
+        || QUANTITY_MAPS.contains(&parent) || QUANTITY_FIELDS.iter().any(|field| path.ends_with(field));
     let is_bytes =
-        || walk.key.is_secret() && parent == "data" || parent == "binaryData" || walk.path.ends_with("caBundle");
+        || key.is_secret() && parent == "data" || parent == "binaryData" || path.ends_with("caBundle");
     match schema.shape() {
         Shape::Quantity => are_equal_quantities(declared, live),
         Shape::Bytes => are_equal_bytes(declared, live),
         Shape::Any if is_bytes() => are_equal_bytes(declared, live),
         Shape::Any if is_quantity() => are_equal_quantities(declared, live),
         // Go's controllers write `1h` back as `1h0m0s`.
-        _ if !walk.built_in && !TEXT_MAPS.contains(&parent) && !TEXT_MAPS.contains(&walk.path.last_field()) => {
+        _ if !key.is_built_in() && !TEXT_MAPS.contains(&parent) && !TEXT_MAPS.contains(&path.last_field()) => {
             duration(declared).is_some_and(|declared| Some(declared) == duration(live))
         }
         _ => declared
             .time()
-            .is_some_and(|time| walk.built_in && !TEXT_MAPS.contains(&parent) && Some(time) == live.time()),
+            .is_some_and(|time| key.is_built_in() && !TEXT_MAPS.contains(&parent) && Some(time) == live.time()),
     }
 }
 

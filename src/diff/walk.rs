@@ -4,7 +4,7 @@ use super::{Difference, Kind, defaults, scalars};
 use crate::model::{LAST_APPLIED, ObjectKey, Path, Schema, Shape, Step, Value};
 
 /// Metadata that identifies an object, or that the server keeps. Exported manifests carry it too.
-const SERVER_METADATA: &[&str] = &[
+pub const SERVER_METADATA: &[&str] = &[
     "name",
     "namespace",
     "generateName",
@@ -53,7 +53,7 @@ const REQUEST_FIELDS: &[(&str, &str, &str, &str)] = &[
 ];
 
 /// Fields that are maps of strings wherever they occur. The server keeps an empty string in those.
-const STRING_MAPS: &[&str] = &["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector"];
+pub const STRING_MAPS: &[&str] = &["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector"];
 
 type IsAlternative = fn(&str) -> bool;
 
@@ -111,7 +111,7 @@ impl<'k, 'a> Walk<'k, 'a> {
             }
             (Value::Map(_), Value::Map(_)) => self.maps(schema, declared, live),
             (Value::List(_), Value::List(_)) => self.lists(schema, declared, live),
-            _ if scalars::are_equal(self, schema, declared, live) => {}
+            _ if scalars::are_equal(self.key, &self.path, schema, declared, live) => {}
             _ => self.report(Kind::Changed, schema, Some(declared), Some(live)),
         }
     }
@@ -141,6 +141,9 @@ impl<'k, 'a> Walk<'k, 'a> {
             // The server stores a null in a map of strings as "".
             (Value::Null, _) if live.is_zero() && declared_in.as_map().is_some_and(|map| map.get(name).is_some()) => {}
             (Value::Null, _) if !is_entry && is_default(self) => {}
+            (Value::Null, _) if self.built_in && defaults::is_of_another_type(&self.path, live_in) => {
+                self.report(Kind::Added, schema, None, Some(live));
+            }
             (Value::Null, _) => self.added(schema, live, is_entry),
             (_, Value::Null) if parent.lacks(name) => {
                 if !declared.is_zero() || matches!(declared, Value::Bool(_) | Value::Int(_)) {
@@ -199,15 +202,8 @@ impl<'k, 'a> Walk<'k, 'a> {
     /// Whether the map here holds one of several alternatives, and another than is declared. Neither half of that
     /// change can be undone alone.
     fn is_swapped(&self, schema: Schema, declared: &Value, live: &Value) -> bool {
-        let place = self.path.last_field();
-        let Some((_, is_alternative)) = ALTERNATIVES.iter().find(|(places, _)| places.contains(&place)) else {
-            return false;
-        };
         let has_its_own = |one: &Value, other: &Value| {
-            let is_set = |value: &Value| value.as_map().is_some() || !value.is_zero();
-            one.entries().any(|(name, value)| {
-                is_alternative(name) && !schema.lacks(name) && is_set(value) && other.get(name).is_null()
-            })
+            alternatives(&self.path, schema, one).any(|name| other.get(name).is_null())
         };
         self.built_in && has_its_own(declared, live) && has_its_own(live, declared)
     }
@@ -266,6 +262,15 @@ impl<'k, 'a> Walk<'k, 'a> {
             Some(_) => false,
         }
     }
+}
+
+/// The fields of the built-in map at `path` that are set, among those of which the server allows only one.
+pub fn alternatives<'v>(path: &Path, schema: Schema<'v>, map: &'v Value) -> impl Iterator<Item = &'v str> + use<'v> {
+    let place = path.last_field();
+    let group = ALTERNATIVES.iter().find(|(places, _)| places.contains(&place));
+    let set = map.entries().filter(|(_, value)| value.as_map().is_some() || !value.is_zero());
+    set.map(|(name, _)| name.as_str())
+        .filter(move |name| group.is_some_and(|(_, is_alternative)| is_alternative(name)) && !schema.lacks(name))
 }
 
 fn is_open_map(schema: Schema) -> bool {

@@ -31,7 +31,7 @@ pub use memo::Memo;
 pub use object::{LAST_APPLIED, Manager, Object, ObjectKey, RESTARTED_AT, split_api_version};
 pub use path::{Path, Step};
 pub use rule::Rule;
-pub use schema::{NodeId, Schema, SchemaNode, Schemas, Shape};
+pub use schema::{NodeId, ScalarType, Schema, SchemaNode, Schemas, Shape};
 pub use selector::Selector;
 pub use shell::shell_word;
 pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind};

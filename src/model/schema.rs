@@ -23,6 +23,21 @@ pub struct SchemaNode {
     /// A custom resource's `self == oldSelf` rule.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub immutable: bool,
+    /// None where a scalar may be of several types, as an int-or-string, or where an older snapshot does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scalar: Option<ScalarType>,
+    /// A map that server-side apply replaces and owns as a whole.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub atomic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ScalarType {
+    String,
+    Integer,
+    Number,
+    Boolean,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,6 +95,14 @@ impl<'a> Schema<'a> {
 
     pub fn is_immutable(self) -> bool {
         self.node.is_some_and(|(_, node)| node.immutable)
+    }
+
+    pub fn scalar_type(self) -> Option<ScalarType> {
+        self.node.and_then(|(_, node)| node.scalar)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self.node.is_some_and(|(_, node)| node.atomic)
     }
 
     pub fn field(self, name: &str) -> Schema<'a> {

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::model::{NodeId, SchemaNode, Schemas, Shape, Str, Value, split_api_version};
+use crate::model::{NodeId, ScalarType, SchemaNode, Schemas, Shape, Str, Value, split_api_version};
 
 const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const QUANTITY: &str = "io.k8s.apimachinery.pkg.api.resource.Quantity";
@@ -19,9 +19,18 @@ const QUANTITY: &str = "io.k8s.apimachinery.pkg.api.resource.Quantity";
 const QUANTITY_PATTERN: &str = "[KMGTPE]i";
 
 /// The nodes that every field of a plain shape shares. Their positions are their ids.
-const PLAIN: [Shape; 4] = [Shape::Any, Shape::Scalar, Shape::Quantity, Shape::Bytes];
+const PLAIN: [(Shape, Option<ScalarType>); 8] = [
+    (Shape::Any, None),
+    (Shape::Scalar, Some(ScalarType::String)),
+    (Shape::Scalar, Some(ScalarType::Integer)),
+    (Shape::Scalar, Some(ScalarType::Number)),
+    (Shape::Scalar, Some(ScalarType::Boolean)),
+    (Shape::Scalar, None),
+    (Shape::Quantity, None),
+    (Shape::Bytes, None),
+];
 const ANY: NodeId = 0;
-const SCALAR: NodeId = 1;
+const STRING: NodeId = 1;
 
 /// The definitions stay text until a kind reaches them.
 pub struct Document {
@@ -72,7 +81,7 @@ impl Document {
     /// None where the document has no kind of this version.
     pub fn schemas(&self, api_version: &str) -> Option<Schemas> {
         let (group, version) = split_api_version(api_version);
-        let nodes = PLAIN.map(|shape| SchemaNode { shape, ..SchemaNode::default() }).into();
+        let nodes = PLAIN.map(|(shape, scalar)| SchemaNode { shape, scalar, ..SchemaNode::default() }).into();
         let mut builder = Builder { document: self, nodes, built: HashMap::default(), copies: Vec::new() };
         let mut kinds = BTreeMap::new();
         for (gvk, name) in self.kinds.iter().filter(|(gvk, _)| gvk.group == group && gvk.version == version) {
@@ -82,7 +91,10 @@ impl Document {
             kinds.insert(gvk.kind.clone(), builder.definition(name, place));
         }
         for (copy, original) in builder.copies {
-            builder.nodes[copy as usize].shape = builder.nodes[original as usize].shape.clone();
+            let SchemaNode { shape, scalar, atomic, .. } = builder.nodes[original as usize].clone();
+            let copy = &mut builder.nodes[copy as usize];
+            (copy.shape, copy.scalar) = (shape, scalar);
+            copy.atomic |= atomic;
         }
         (!kinds.is_empty()).then_some(Schemas { nodes: builder.nodes, kinds })
     }
@@ -107,6 +119,8 @@ struct Published<'a> {
     items: Option<Box<Published<'a>>>,
     #[serde(rename = "x-kubernetes-list-type")]
     list_type: &'a str,
+    #[serde(rename = "x-kubernetes-map-type")]
+    map_type: &'a str,
     #[serde(rename = "x-kubernetes-list-map-keys")]
     list_map_keys: Vec<Str>,
     #[serde(rename = "x-kubernetes-patch-merge-key")]
@@ -158,7 +172,7 @@ impl Builder<'_> {
             self.nodes[id as usize].shape = Shape::Quantity;
         } else if let Ok(published) = serde_json::from_str::<Published>(text.get()) {
             let shape = self.shape(&published, place);
-            self.nodes[id as usize] = SchemaNode { shape, default: None, immutable: published.is_immutable() };
+            self.nodes[id as usize] = published.node(shape, None);
         }
         id
     }
@@ -166,19 +180,18 @@ impl Builder<'_> {
     fn node(&mut self, published: &Published, place: Place) -> NodeId {
         // Go's generator gives every field that is not a pointer its zero as a default, which no server applies.
         let default = published.default.clone().filter(|default| place.is_custom || !default.is_zero());
-        let mut node = SchemaNode { shape: Shape::Any, default, immutable: published.is_immutable() };
-        let is_bare = node.default.is_none() && !node.immutable;
+        let is_bare = default.is_none() && !published.is_immutable() && published.map_type != "atomic";
         if let Some(name) = published.referenced_name() {
             let original = self.definition(name, Place::default());
             if is_bare {
                 return original;
             }
-            let copy = self.add(node);
+            let copy = self.add(published.node(Shape::Any, default));
             self.copies.push((copy, original));
             return copy;
         }
-        node.shape = self.shape(published, place);
-        let shared = (0..).zip(&PLAIN).find(|(_, shape)| is_bare && **shape == node.shape);
+        let node = published.node(self.shape(published, place), default);
+        let shared = (0..).zip(&PLAIN).find(|(_, (shape, scalar))| is_bare && *shape == node.shape && *scalar == node.scalar);
         shared.map_or_else(|| self.add(node), |(id, _)| id)
     }
 
@@ -196,7 +209,7 @@ impl Builder<'_> {
                 };
                 let is_merged = published.patch_strategy.split(',').any(|strategy| strategy == "merge");
                 let items = self.node(items, Place { is_resource: false, keeps_unknown, ..place });
-                let set = published.list_type == "set" || (is_merged && keys.is_empty() && items == SCALAR);
+                let set = published.list_type == "set" || (is_merged && keys.is_empty() && items == STRING);
                 Shape::List { items, keys, set }
             }
             ("object", _) => self.object(published, Place { keeps_unknown, ..place }),
@@ -222,7 +235,7 @@ impl Builder<'_> {
         }
         if is_resource {
             let metadata = self.definition(OBJECT_META, Place::default());
-            fields.extend([("apiVersion".into(), SCALAR), ("kind".into(), SCALAR)]);
+            fields.extend([("apiVersion".into(), STRING), ("kind".into(), STRING)]);
             if place.is_custom {
                 fields.insert("metadata".into(), metadata);
             }
@@ -237,6 +250,18 @@ impl Builder<'_> {
 }
 
 impl<'a> Published<'a> {
+    fn node(&self, shape: Shape, default: Option<Value>) -> SchemaNode {
+        let scalar = match self.r#type {
+            _ if shape != Shape::Scalar || self.is_int_or_string || self.format == "int-or-string" => None,
+            "string" => Some(ScalarType::String),
+            "integer" => Some(ScalarType::Integer),
+            "number" => Some(ScalarType::Number),
+            "boolean" => Some(ScalarType::Boolean),
+            _ => None,
+        };
+        SchemaNode { shape, default, immutable: self.is_immutable(), scalar, atomic: self.map_type == "atomic" }
+    }
+
     /// v3 wraps a reference in `allOf` to give it a description or a default.
     fn referenced_name(&self) -> Option<&'a str> {
         self.reference.or_else(|| self.all_of.iter().find_map(|part| part.reference))?.rsplit('/').next()

@@ -1,0 +1,108 @@
+//! Predicts one apply of one object: what the server stores afterwards, or why it refuses.
+//!
+//! The manifest is merged into the live object in the applier's way, the result is stored as the server would store it,
+//! and then it is validated. This module never calls the cluster and never picks a severity.
+
+mod changes;
+mod field;
+pub mod immutable;
+mod patch;
+mod refusal;
+mod server_side;
+mod services;
+mod storing;
+#[cfg(test)]
+mod tests;
+mod types;
+mod validation;
+
+pub use changes::Change;
+use field::Field;
+pub use refusal::{Reason, Refusal};
+
+use crate::model::{Manager, Object, ObjectKey, Path, Schema, Value};
+
+/// One object on its way to the server. In a manifest, a Secret's `stringData` is in base64 already.
+pub struct Apply<'a> {
+    pub key: &'a ObjectKey,
+    pub schema: Schema<'a>,
+    /// What the applier believes it sent last time, or null.
+    pub old: &'a Value,
+    pub new: &'a Value,
+    /// None where the object has to be created.
+    pub live: Option<&'a Object>,
+    pub method: Method<'a>,
+    /// The 34 of Kubernetes 1.34. An unknown server counts as a current one.
+    pub server_minor: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Method<'a> {
+    /// A three-way patch for a built-in kind. A custom resource gets only what changed between the two manifests.
+    HelmPatch,
+    /// A three-way patch, as `kubectl apply` and Argo CD send it.
+    KubectlPatch,
+    /// `is_own` picks the entries of managedFields that the applier has, or takes over, as its own.
+    ServerSide { force: bool, is_own: &'a dyn Fn(&Manager) -> bool },
+}
+
+pub struct Prediction {
+    /// The object as it would be stored were it not refused. Defaults are left out of what is new in it.
+    pub stored: Value,
+    /// From the live object to the stored one. A created object has none.
+    pub changes: Vec<Change>,
+    pub refusals: Vec<Refusal>,
+}
+
+impl Apply<'_> {
+    pub fn predict(&self) -> Prediction {
+        let root = self.root();
+        let live = self.live.map_or(&Value::Null, |live| &live.body);
+        let mut refusals = self.malformed_fields();
+        let mut merged = match (self.live, self.method) {
+            (None, _) => self.new.clone(),
+            (Some(live), Method::ServerSide { force, is_own }) => {
+                let (merged, conflicts) = server_side::merge(&root, self.new, live, is_own);
+                if !force {
+                    refusals.extend(conflicts);
+                }
+                merged
+            }
+            (Some(_), _) => patch::merge(self, live, &mut refusals),
+        };
+        if self.key.is("", "Service") {
+            refusals.extend(services::allocate(self, &mut merged, live));
+        }
+        let stored = storing::store(&root, merged, live);
+        let changes = if self.live.is_some() { changes::between(&root, live, &stored) } else { Vec::new() };
+        if self.live.is_none() || !changes.is_empty() {
+            refusals.extend(validation::new_faults(self, &stored, live));
+            refusals.extend(immutable::refusals(self, live, &changes));
+        }
+        Prediction { stored, changes, refusals }
+    }
+
+    /// What is refused in the new manifest by itself, whatever is live.
+    pub fn malformed_fields(&self) -> Vec<Refusal> {
+        types::check(self)
+    }
+
+    fn root(&self) -> Field<'_> {
+        Field { object: self.key, schema: self.schema, path: Path::default() }
+    }
+
+    fn is_server_side(&self) -> bool {
+        matches!(self.method, Method::ServerSide { .. })
+    }
+
+    fn is_server_older_than(&self, minor: u32) -> bool {
+        self.server_minor.is_some_and(|own| own < minor)
+    }
+}
+
+impl Prediction {
+    /// Whether the value at this place of the live object changes, or anything below it.
+    pub fn changes_at(&self, live_path: &Path) -> bool {
+        self.changes.iter().any(|change| change.path.leads_to(live_path) || live_path.leads_to(&change.path))
+    }
+}
