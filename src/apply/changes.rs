@@ -2,23 +2,17 @@
 //! pod template restarts its pods.
 
 use super::field::{Field, has};
-use crate::model::{Path, Str, Value};
+use crate::diff::edits::Edit;
+use crate::model::{Str, Value};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Change {
-    /// The place in the live object, or in the stored one for what is added.
-    pub path: Path,
-    pub from: Option<Value>,
-    pub to: Option<Value>,
-}
-
-pub(super) fn between(root: &Field, live: &Value, stored: &Value) -> Vec<Change> {
+/// A path is the place in the live object, or in the stored one for what is added.
+pub(super) fn between(root: &Field, live: &Value, stored: &Value) -> Vec<Edit> {
     let mut changes = Vec::new();
     compare(root, live, stored, &mut changes);
     changes
 }
 
-fn compare(field: &Field, from: &Value, to: &Value, changes: &mut Vec<Change>) {
+fn compare(field: &Field, from: &Value, to: &Value, changes: &mut Vec<Edit>) {
     if from == to {
         return;
     }
@@ -44,11 +38,11 @@ fn compare(field: &Field, from: &Value, to: &Value, changes: &mut Vec<Change>) {
         _ => {}
     }
     if changes.len() == before {
-        changes.push(Change::new(field, from, to));
+        changes.push(edit(field, from, to));
     }
 }
 
-fn maps(field: &Field, from: &Value, to: &Value, changes: &mut Vec<Change>) {
+fn maps(field: &Field, from: &Value, to: &Value, changes: &mut Vec<Edit>) {
     for (name, _) in from.entries().chain(to.entries().filter(|(name, _)| !has(from, name))) {
         if from.get(name) != to.get(name) {
             compare(&field.child(name), from.get(name), to.get(name), changes);
@@ -56,7 +50,7 @@ fn maps(field: &Field, from: &Value, to: &Value, changes: &mut Vec<Change>) {
     }
 }
 
-fn keyed_lists(field: &Field, keys: &[Str], from: &Value, to: &Value, changes: &mut Vec<Change>) {
+fn keyed_lists(field: &Field, keys: &[Str], from: &Value, to: &Value, changes: &mut Vec<Edit>) {
     let counterparts = field.counterparts(keys, from.items(), to.items());
     for (index, (item, counterpart)) in from.items().iter().zip(&counterparts).enumerate() {
         let counterpart = counterpart.map_or(&Value::Null, |position| &to.items()[position]);
@@ -64,19 +58,17 @@ fn keyed_lists(field: &Field, keys: &[Str], from: &Value, to: &Value, changes: &
     }
     for (position, item) in to.items().iter().enumerate() {
         if !counterparts.contains(&Some(position)) {
-            changes.push(Change::new(&field.item(keys, position, item), &Value::Null, item));
+            changes.push(edit(&field.item(keys, position, item), &Value::Null, item));
         }
     }
     // A new order is shown as the items' keys alone.
     if !counterparts.iter().flatten().is_sorted() {
         let [from, to] = [from, to].map(|list| list.items().iter().map(|item| item.get(&keys[0]).clone()).collect());
-        changes.push(Change::new(field, &from, &to));
+        changes.push(edit(field, &from, &to));
     }
 }
 
-impl Change {
-    fn new(field: &Field, from: &Value, to: &Value) -> Change {
-        let [from, to] = [from, to].map(|value| (!value.is_null()).then(|| value.clone()));
-        Change { path: field.path.clone(), from, to }
-    }
+fn edit(field: &Field, from: &Value, to: &Value) -> Edit {
+    let [from, to] = [from, to].map(|value| (!value.is_null()).then_some(value));
+    Edit::new(field.path.clone(), from, to)
 }

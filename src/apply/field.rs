@@ -16,8 +16,11 @@ impl<'a> Field<'a> {
 
     /// An item of the list here, whose items are identified by `keys`.
     pub fn item(&self, keys: &[Str], index: usize, item: &Value) -> Field<'a> {
-        let step =
-            if keys.is_empty() { Step::item(index, item) } else { Step::Item { index, keys: self.identity(keys, item) } };
+        let step = if keys.is_empty() {
+            Step::item(index, item)
+        } else {
+            Step::Item { index, keys: self.identity(keys, item) }
+        };
         Field { object: self.object, schema: self.schema.items(), path: self.path.then(step) }
     }
 

@@ -1,6 +1,7 @@
 //! The fields that cannot change once an object exists.
 
-use super::{Apply, Change, Reason, Refusal};
+use super::{Apply, Reason, Refusal};
+use crate::diff::edits::Edit;
 use crate::diff::quantity::Quantity;
 use crate::model::{ObjectKey, Path, Schema, Step, Value};
 
@@ -22,7 +23,15 @@ const IMMUTABLE: &[(&str, &str, &[&str])] = &[
     (
         "",
         "PersistentVolumeClaim",
-        &["spec.storageClassName", "spec.accessModes", "spec.volumeMode", "spec.selector", "spec.volumeName", "spec.dataSource", "spec.dataSourceRef"],
+        &[
+            "spec.storageClassName",
+            "spec.accessModes",
+            "spec.volumeMode",
+            "spec.selector",
+            "spec.volumeName",
+            "spec.dataSource",
+            "spec.dataSourceRef",
+        ],
     ),
     ("", "PersistentVolume", &["spec.volumeMode", "spec.hostPath", "spec.nfs", "spec.csi", "spec.local"]),
     ("rbac.authorization.k8s.io", "RoleBinding", &["roleRef"]),
@@ -73,7 +82,7 @@ fn marked_in_schema(mut schema: Schema, path: &Path) -> Option<Path> {
 }
 
 /// One refusal for each immutable field that the changes touch.
-pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Change]) -> Vec<Refusal> {
+pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Edit]) -> Vec<Refusal> {
     let mut refusals: Vec<Refusal> = Vec::new();
     for change in changes {
         let Some(reason) = reason(apply, live, change) else { continue };
@@ -84,7 +93,7 @@ pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Change]) -> Vec<R
     refusals
 }
 
-fn reason(apply: &Apply, live: &Value, Change { path, from, to }: &Change) -> Option<Reason> {
+fn reason(apply: &Apply, live: &Value, Edit { path, before: from, after: to, .. }: &Edit) -> Option<Reason> {
     let key = apply.key;
     if let Some(field) = field_of(key, apply.schema, live, path) {
         let is_allowed = match field.last_field() {

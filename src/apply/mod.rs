@@ -4,6 +4,7 @@
 //! and then it is validated. This module never calls the cluster and never picks a severity.
 
 mod changes;
+mod defaults;
 mod field;
 pub mod immutable;
 mod patch;
@@ -16,10 +17,12 @@ mod tests;
 mod types;
 mod validation;
 
-pub use changes::Change;
 use field::Field;
 pub use refusal::{Reason, Refusal};
 
+pub use types::{HELM_VALIDATES_UNTIL, STRING};
+
+use crate::diff::edits::Edit;
 use crate::model::{Manager, Object, ObjectKey, Path, Schema, Value};
 
 /// One object on its way to the server. In a manifest, a Secret's `stringData` is in base64 already.
@@ -50,7 +53,7 @@ pub struct Prediction {
     /// The object as it would be stored were it not refused. Defaults are left out of what is new in it.
     pub stored: Value,
     /// From the live object to the stored one. A created object has none.
-    pub changes: Vec<Change>,
+    pub changes: Vec<Edit>,
     pub refusals: Vec<Refusal>,
 }
 
@@ -58,7 +61,7 @@ impl Apply<'_> {
     pub fn predict(&self) -> Prediction {
         let root = self.root();
         let live = self.live.map_or(&Value::Null, |live| &live.body);
-        let mut refusals = self.malformed_fields();
+        let mut refusals = types::check(self);
         let mut merged = match (self.live, self.method) {
             (None, _) => self.new.clone(),
             (Some(live), Method::ServerSide { force, is_own }) => {
@@ -82,11 +85,6 @@ impl Apply<'_> {
         Prediction { stored, changes, refusals }
     }
 
-    /// What is refused in the new manifest by itself, whatever is live.
-    pub fn malformed_fields(&self) -> Vec<Refusal> {
-        types::check(self)
-    }
-
     fn root(&self) -> Field<'_> {
         Field { object: self.key, schema: self.schema, path: Path::default() }
     }
@@ -97,12 +95,5 @@ impl Apply<'_> {
 
     fn is_server_older_than(&self, minor: u32) -> bool {
         self.server_minor.is_some_and(|own| own < minor)
-    }
-}
-
-impl Prediction {
-    /// Whether the value at this place of the live object changes, or anything below it.
-    pub fn changes_at(&self, live_path: &Path) -> bool {
-        self.changes.iter().any(|change| change.path.leads_to(live_path) || live_path.leads_to(&change.path))
     }
 }

@@ -21,6 +21,10 @@ pub enum Reason {
     RepeatedKey(Str, Value),
     /// The map ends up with both of these fields, and may have only one.
     TwoAlternatives(Str, Str),
+    /// The object exists without the release's marks, so Helm will not adopt it.
+    ForeignOwner,
+    /// The object exists, and the revision that a rollback starts from does not declare it.
+    NotInCurrentRevision,
     InvalidLabel,
     /// A workload's pods lack a label that its selector asks for.
     SelectorMismatch,

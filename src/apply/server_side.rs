@@ -7,7 +7,12 @@ use crate::diff::{FieldSet, Ownership};
 use crate::model::{Actor, Manager, Object, Path, Step, Str, Value};
 
 /// The merged object, and the conflicts that stand in its way.
-pub(super) fn merge(root: &Field, new: &Value, live: &Object, is_own: &dyn Fn(&Manager) -> bool) -> (Value, Vec<Refusal>) {
+pub(super) fn merge(
+    root: &Field,
+    new: &Value,
+    live: &Object,
+    is_own: &dyn Fn(&Manager) -> bool,
+) -> (Value, Vec<Refusal>) {
     let ownership = Ownership::of(live);
     let mut merge = Merge { is_own, conflicts: Vec::new() };
     let merged = merge.map(root, new, &live.body, &ownership.roots());
@@ -23,6 +28,7 @@ impl Merge<'_> {
     fn value(&mut self, field: &Field, new: &Value, live: &Value, owners: &[FieldSet]) -> Value {
         match (new, live) {
             _ if new == live => live.clone(),
+            (Value::Null, _) if live.is_zero() => Value::Null,
             // A null stands for an empty map or list, where those are merged part by part.
             (Value::Map(_) | Value::Null, Value::Map(_)) if !is_atomic(field, live, owners) => {
                 self.map(field, new, live, owners)

@@ -59,7 +59,9 @@ pub(super) fn lacks(name: &str, spec: &Value) -> bool {
     let kind = spec.get("type").non_empty().unwrap_or("ClusterIP");
     let is_exposed = kind == "NodePort" || kind == "LoadBalancer";
     match name {
-        "clusterIP" | "clusterIPs" | "ipFamilies" | "ipFamilyPolicy" | "internalTrafficPolicy" => kind == "ExternalName",
+        "clusterIP" | "clusterIPs" | "ipFamilies" | "ipFamilyPolicy" | "internalTrafficPolicy" => {
+            kind == "ExternalName"
+        }
         "externalTrafficPolicy" => !is_exposed && spec.get("externalIPs").is_zero(),
         "nodePort" => !is_exposed,
         "allocateLoadBalancerNodePorts" => kind != "LoadBalancer",

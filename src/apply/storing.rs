@@ -2,9 +2,10 @@
 //!
 //! Wherever the result means the same as the live object it takes the live spelling, so the two compare exactly.
 
+use super::defaults;
 use super::field::{Field, set};
-use crate::diff;
-use crate::model::{LAST_APPLIED, Value};
+use crate::diff::{self, quantity::Quantity};
+use crate::model::{LAST_APPLIED, Shape, Value};
 
 /// Booleans and numbers that are no pointers in Kubernetes' types, so that their zero is not stored.
 const DROPPED_ZEROS: &[&str] = &[
@@ -32,52 +33,53 @@ const DROPPED_ZEROS: &[&str] = &[
     "tty",
 ];
 
-/// Fields whose default is a zero that the server stores.
-const STORED_ZEROS: &[&str] =
-    &["suspend", "manualSelector", "partition", "priority", "podInfoOnMount", "requiresRepublish", "storageCapacity"];
-
-/// Maps that the server creates where a manifest has none, by the end of their path.
-const CREATED_MAPS: &[&str] = &[
-    "metadata",
-    "spec",
-    "containers.resources",
-    "initContainers.resources",
-    "spec.securityContext",
-    "spec.strategy",
-    "spec.updateStrategy",
-    "spec.persistentVolumeClaimRetentionPolicy",
-    "sessionAffinityConfig.clientIP",
-    "behavior.scaleUp",
-    "behavior.scaleDown",
-    "spec.conversion",
-    "spec.podSelector",
-    "webhooks.namespaceSelector",
-    "webhooks.objectSelector",
-];
-
-/// Fields that the server always writes itself, by the end of their path.
-const WRITTEN_BY_SERVER: &[&str] = &[
-    "volumeClaimTemplates.apiVersion",
-    "volumeClaimTemplates.kind",
-    "volumeClaimTemplates.status",
-    "spec.names.listKind",
-    "spec.names.singular",
-];
+/// Annotations that kubectl or Kubernetes writes anew with each apply. They set nothing, so a plan leaves them as they are.
+const BOOKKEEPING: &[&str] =
+    &[LAST_APPLIED, "deprecated.daemonset.template.generation", "deployment.kubernetes.io/revision"];
 
 pub(super) fn store(root: &Field, mut merged: Value, live: &Value) -> Value {
     for name in ["apiVersion", "kind", "status"] {
         set(&mut merged, name, live.get(name).clone());
     }
-    if !live.is_null() && let Some(metadata) = merged.get_mut("metadata") {
+    if !live.is_null()
+        && let Some(metadata) = merged.get_mut("metadata")
+    {
         diff::SERVER_METADATA.iter().for_each(|name| set(metadata, name, live.get("metadata").get(name).clone()));
-        if let Some(annotations) = metadata.get_mut("annotations") {
-            set(annotations, LAST_APPLIED, live.at("metadata.annotations").get(LAST_APPLIED).clone());
-        }
+        let sent = metadata.get("annotations").entries().filter(|(name, _)| !BOOKKEEPING.contains(&name.as_str()));
+        let kept = live.at("metadata.annotations").entries().filter(|(name, _)| BOOKKEEPING.contains(&name.as_str()));
+        let annotations = sent.chain(kept).map(|(name, value)| (name.clone(), value.clone())).collect();
+        set(metadata, "annotations", annotations);
     }
     if root.object.is_secret() {
         fold_string_data(&mut merged);
     }
+    if root.object.is("", "ReplicationController") {
+        copy_pod_labels(&mut merged);
+    }
+    if root.object.is("", "Pod") {
+        restore_default_tolerations(root, &mut merged, live);
+    }
     map(root, &merged, live)
+}
+
+/// A ReplicationController with no selector or no labels gets those of its pods.
+fn copy_pod_labels(controller: &mut Value) {
+    let labels = controller.at("spec.template.metadata.labels").clone();
+    for (map, name) in [("spec", "selector"), ("metadata", "labels")] {
+        if let Some(map) = controller.get_mut(map).filter(|map| map.get(name).is_zero()) {
+            set(map, name, labels.clone());
+        }
+    }
+}
+
+/// Admission gives a Pod its default tolerations again at each update.
+fn restore_default_tolerations(root: &Field, pod: &mut Value, live: &Value) {
+    let Some(spec) = pod.get_mut("spec") else { return };
+    let (own, list) = (spec.get("tolerations").items(), root.path.field("spec").field("tolerations"));
+    let defaults =
+        live.at("spec.tolerations").items().iter().filter(|item| diff::is_default_item(root.object, &list, item, own));
+    let tolerations = own.iter().chain(defaults).cloned().collect();
+    set(spec, "tolerations", tolerations);
 }
 
 fn fold_string_data(secret: &mut Value) {
@@ -100,19 +102,24 @@ fn value(field: &Field, merged: &Value, live: &Value) -> Value {
             });
             stored.collect()
         }
-        _ if diff::are_equal(field.object, &field.path, field.schema, merged, live) && is_respelled(field) => {
+        _ if *field.schema.shape() == Shape::Quantity && changes_its_base(merged, live) => merged.clone(),
+        // A custom resource is stored as it is written.
+        _ if diff::are_equal(field.object, &field.path, field.schema, merged, live) && field.object.is_built_in() => {
             live.clone()
         }
         _ => merged.clone(),
     }
 }
 
-/// A custom resource is stored as it is written.
-fn is_respelled(field: &Field) -> bool {
-    field.object.is_built_in()
+/// The server prints a quantity in the base that it was written in, so `1Gi` and `1073741824` are stored apart.
+fn changes_its_base(merged: &Value, live: &Value) -> bool {
+    let is_binary = |amount: &Value| amount.text().ends_with('i');
+    let is_exponent = |amount: &Value| amount.text().contains('e') && !amount.text().ends_with("e0");
+    let fits_binary = Quantity::of(live).is_some_and(Quantity::is_whole_kibibytes);
+    is_binary(merged) != is_binary(live) && fits_binary || is_exponent(merged) != is_exponent(live)
 }
 
-fn map(field: &Field, merged: &Value, live: &Value) -> Value {
+pub(super) fn map(field: &Field, merged: &Value, live: &Value) -> Value {
     let mut stored = Value::Map(Vec::new().into());
     let is_typed = field.object.is_built_in() || field.path.is_under("metadata");
     let is_open = field.is_open_map();
@@ -136,19 +143,7 @@ fn map(field: &Field, merged: &Value, live: &Value) -> Value {
     if is_typed && field.path.ends_with("spec") {
         mirror_service_account(&mut stored, live);
     }
-    let missing: Vec<_> = live.entries().filter(|(name, _)| stored.get(name).is_null()).collect();
-    // A map's default can depend on the `type` beside it, so scalars come first.
-    let (scalars, others): (Vec<_>, Vec<_>) = missing.into_iter().partition(|(_, was)| was.is_scalar());
-    for (name, was) in scalars.into_iter().chain(others) {
-        let child = field.child(name);
-        let is_filled_in = field.object.is_built_in() && is_created(&child, merged, &stored);
-        let filled = if is_filled_in { map(&child, &Value::Null, was) } else { default(&child, was, &stored) };
-        match stored.as_map_mut() {
-            // Old servers print some unset times as null.
-            Some(stored) if was.is_null() => stored.insert(name, Value::Null),
-            _ => set(&mut stored, name, filled),
-        }
-    }
+    defaults::fill_in(field, merged, &mut stored, live);
     stored
 }
 
@@ -160,42 +155,6 @@ fn is_dropped(field: &Field, value: &Value) -> bool {
         Value::Str(_) => name != "storageClassName" || field.object.is("", "PersistentVolume"),
         Value::Bool(_) | Value::Int(_) => DROPPED_ZEROS.contains(&name),
         _ => true,
-    }
-}
-
-/// Whether the server creates the map here. `sent` and `stored` are the map around it.
-fn is_created(field: &Field, sent: &Value, stored: &Value) -> bool {
-    match field.path.last_field() {
-        "rollingUpdate" if field.object.is("apps", "StatefulSet") => sent.get("type").is_zero(),
-        "rollingUpdate" => stored.get("type").text() == "RollingUpdate",
-        "sessionAffinityConfig" => stored.get("sessionAffinity").text() == "ClientIP",
-        _ => CREATED_MAPS.iter().any(|place| field.path.ends_with(place)),
-    }
-}
-
-/// What takes the place of a field that `was` live, and that the merged object lacks.
-fn default(field: &Field, was: &Value, siblings: &Value) -> Value {
-    let (is_built_in, name) = (field.object.is_built_in(), field.path.last_field());
-    if is_built_in && WRITTEN_BY_SERVER.iter().any(|place| field.path.ends_with(place)) {
-        return was.clone();
-    }
-    if field.object.is("", "Service") && super::services::lacks(name, siblings) {
-        return Value::Null;
-    }
-    let is_derived = ["default", "defaultRequest"].contains(&name);
-    if is_derived && diff::is_default(&field.path, is_built_in, field.schema, was, siblings) {
-        return was.clone();
-    }
-    if let Some(default) = diff::default_of(field.object, &field.path, field.schema, siblings) {
-        return default;
-    }
-    match was {
-        _ if !is_built_in || !was.is_zero() => Value::Null,
-        Value::Str(_) if name != "storageClassName" => was.clone(),
-        Value::List(_) => was.clone(),
-        Value::Int(_) if name == "partition" => was.clone(),
-        _ if STORED_ZEROS.contains(&name) => was.clone(),
-        _ => Value::Null,
     }
 }
 

@@ -19,7 +19,10 @@ fn check(kind: &str, method: Method, texts: [&str; 3], expected: &[&str]) {
     let Prediction { changes, refusals, .. } = apply.predict();
     let show = |value: &Option<Value>| value.as_ref().map_or("none".into(), ToString::to_string);
     let found: Vec<_> = if refusals.is_empty() {
-        changes.iter().map(|change| format!("{}: {} > {}", change.path, show(&change.from), show(&change.to))).collect()
+        changes
+            .iter()
+            .map(|change| format!("{}: {} > {}", change.path, show(&change.before), show(&change.after)))
+            .collect()
     } else {
         let name = |reason: &Reason| format!("{reason:?}").split('(').next().unwrap().to_owned();
         refusals.iter().map(|refusal| format!("{} {}", name(&refusal.reason), refusal.path)).collect()
@@ -100,7 +103,8 @@ fn recreate_meets_the_default_rolling_update_only_server_side() {
     let live = "spec: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 25%}}}";
     let texts = ["spec: {}", "spec: {strategy: {type: Recreate}}", live];
     check("apps/Deployment", SERVER_SIDE, texts, &["TwoAlternatives spec.strategy"]);
-    let expected = [r#"spec.strategy.rollingUpdate: {"maxSurge":"25%"} > none"#, "spec.strategy.type: RollingUpdate > Recreate"];
+    let expected =
+        [r#"spec.strategy.rollingUpdate: {"maxSurge":"25%"} > none"#, "spec.strategy.type: RollingUpdate > Recreate"];
     check("apps/Deployment", Method::HelmPatch, texts, &expected);
 }
 

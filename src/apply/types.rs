@@ -9,7 +9,9 @@ use crate::model::{Path, ScalarType, Schema, Shape, Step, Value};
 
 /// Before this version Helm checks a manifest against the schema itself. Later it leaves that to the server, which only
 /// warns of an unknown field in a patch.
-const HELM_VALIDATES_UNTIL: u32 = 25;
+pub const HELM_VALIDATES_UNTIL: u32 = 25;
+
+pub const STRING: &str = "a string";
 
 pub(super) fn check(apply: &Apply) -> Vec<Refusal> {
     let refuses_unknown = match apply.method {
@@ -81,7 +83,7 @@ fn wanted_instead(schema: Schema, value: &Value) -> Option<&'static str> {
         (Shape::List { .. }, _) => (matches!(value, Value::List(_)), "a list"),
         (Shape::Quantity, _) => (Quantity::of(value).is_some(), "a quantity"),
         (Shape::Bytes, _) => (value.as_str().is_some_and(is_base64), "base64 text"),
-        (Shape::Scalar, Some(ScalarType::String)) => (value.as_str().is_some(), "a string"),
+        (Shape::Scalar, Some(ScalarType::String)) => (value.as_str().is_some(), STRING),
         (Shape::Scalar, Some(ScalarType::Integer)) => (value.as_int().is_some(), "a whole number"),
         (Shape::Scalar, Some(ScalarType::Number)) => (matches!(value, Value::Int(_) | Value::Float(_)), "a number"),
         (Shape::Scalar, Some(ScalarType::Boolean)) => (matches!(value, Value::Bool(_)), "true or false"),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 
-use super::commands::{check, compare, completions, diff, explain, history, list, snapshot, timeline};
+use super::commands::{check, compare, completions, diff, explain, history, list, plan, snapshot, timeline};
 use super::flags::{Desired, Global};
 
 const EXAMPLES: &str = "\
@@ -15,6 +15,7 @@ Examples:
   kubedrift -n shop                    Watch one namespace
   kubedrift check cart                 Say what is wrong with a release, and why
   kubedrift diff cart 2 3 --values     Show what an upgrade changed
+  kubedrift plan cart --rollback       Say what a rollback would do
   kubedrift check -f deploy/           Check manifests before you apply them
 
 Exit status:
@@ -42,6 +43,8 @@ pub enum Command {
     Check(check::Flags),
     /// List the releases, with a column of chart versions for each context
     List(list::Flags),
+    /// Say what an upgrade or a rollback will do, and whether it will succeed
+    Plan(plan::Flags),
     /// List a release's revisions, and what each one changed
     History(history::Flags),
     /// Show declared against live, or one revision against another
@@ -110,7 +113,11 @@ impl CommandLine {
                 check.desired.offline |= inspect.offline;
                 &check.desired
             }
-            Some(_) if !inspect.files.is_empty() => return Err("-f goes with `check`, or with no command"),
+            Some(Command::Plan(plan)) => {
+                plan.files.splice(..0, inspect.files.drain(..));
+                &Desired { files: plan.files.clone(), ..Desired::default() }
+            }
+            Some(_) if !inspect.files.is_empty() => return Err("-f goes with `check` or `plan`, or with no command"),
             _ => &*inspect,
         };
         let has_files = !desired.files.is_empty();

@@ -41,6 +41,7 @@ fn dispatch(CommandLine { inspect, global, command }: CommandLine, console: Cons
         None => commands::inspect::run(&inspect, &global, console),
         Some(Command::Check(flags)) => commands::check::run(&flags, &global, console),
         Some(Command::List(flags)) => commands::list::run(&flags, &global, console),
+        Some(Command::Plan(flags)) => commands::plan::run(&flags, &global, console),
         Some(Command::History(flags)) => commands::history::run(&flags, &global, console),
         Some(Command::Diff(flags)) => commands::diff::run(&flags, &global, console),
         Some(Command::Timeline(flags)) => commands::timeline::run(&flags, &global, console),

@@ -46,8 +46,8 @@ impl Release {
 
     /// Works as `select` does, except that a missing release is no error.
     pub fn among(&self, overview: &Overview) -> anyhow::Result<Overview> {
-        let is_alike = |id: &SourceId| id.name == self.name && self.kind.is_none_or(|kind| kind == id.kind);
-        let mut candidates: Vec<_> = overview.sources.iter().filter(|source| is_alike(&source.id)).cloned().collect();
+        let mut candidates: Vec<_> =
+            overview.sources.iter().filter(|source| self.is_named(&source.id)).cloned().collect();
         // A release that is only installed into the namespace yields to one that is stored there.
         let is_stored_there = |source: &Arc<Source>| Some(&source.id.namespace) == self.namespace.as_ref();
         if candidates.iter().any(is_stored_there) {
@@ -65,6 +65,10 @@ impl Release {
             .iter()
             .filter(|gap| candidates.is_empty() || own_gaps.contains(gap) || !any_gaps.contains(gap));
         Ok(Overview { gaps: gaps.cloned().collect(), sources: candidates, ..overview.clone() })
+    }
+
+    pub fn is_named(&self, id: &SourceId) -> bool {
+        id.name == self.name && self.kind.is_none_or(|kind| kind == id.kind)
     }
 
     pub fn may_be_hidden(&self) -> anyhow::Error {

@@ -208,7 +208,7 @@ fn policy_types(spec: &Value) -> &'static [&'static str] {
 }
 
 /// The tolerations that admission gives a Pod that has none for their taints. Whoever edits the list comes to own them too.
-pub(super) fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[Value]) -> bool {
+pub fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[Value]) -> bool {
     let covers_it =
         |own: &Value| ["key", "effect"].iter().all(|name| own.get(name).is_zero() || own.get(name) == item.get(name));
     key.is("", "Pod")

@@ -131,7 +131,8 @@ impl<'a> Pairing<'a> {
         let by_key = |items: &[Value]| {
             let mut places = HashMap::<String, Vec<usize>>::default();
             for (index, item) in items.iter().enumerate() {
-                let key = identity(&self.keys, self.schema, item).into_iter().map(|(_, id)| id).collect::<Value>().to_json();
+                let key =
+                    identity(&self.keys, self.schema, item).into_iter().map(|(_, id)| id).collect::<Value>().to_json();
                 places.entry(key).or_default().push(index);
             }
             places
@@ -212,7 +213,11 @@ impl<'a> Pairing<'a> {
     }
 
     fn step(&self, index: usize, item: &Value) -> Step {
-        if self.keys.is_empty() { Step::item(index, item) } else { Step::Item { index, keys: identity(&self.keys, self.schema, item) } }
+        if self.keys.is_empty() {
+            Step::item(index, item)
+        } else {
+            Step::Item { index, keys: identity(&self.keys, self.schema, item) }
+        }
     }
 }
 

@@ -19,10 +19,6 @@ pub struct Owners<'a> {
     pub managers: Vec<&'a Manager>,
     /// Whether they own it only as part of an atomic list or map further up.
     pub inherited: bool,
-    /// How many steps of the path lead to what they own.
-    pub depth: usize,
-    /// Whether it is a map or a list whose parts are owned one by one.
-    pub is_granular: bool,
 }
 
 /// What one manager owns at some place in an object, and below it.
@@ -69,7 +65,7 @@ impl<'a> Ownership<'a> {
                 // A set with nothing below it is an atomic value, or a map whose keys have all been taken away.
                 let is_atomic = live.is_some() && !["", "labels", "annotations", "data"].contains(&parent);
                 let managers = nodes.into_iter().map(|(manager, _)| manager).filter(|_| is_atomic);
-                return Owners { managers: managers.collect(), inherited: true, depth, is_granular: false };
+                return Owners { managers: managers.collect(), inherited: true };
             }
             // A set's member is known by its value. What is in its place now is another.
             let is_gone_member =
@@ -84,12 +80,7 @@ impl<'a> Ownership<'a> {
         if is_granular {
             nodes.retain(|(_, node)| !node.is_zero());
         }
-        Owners {
-            managers: nodes.into_iter().map(|(manager, _)| manager).collect(),
-            inherited: false,
-            depth: live_path.0.len(),
-            is_granular,
-        }
+        Owners { managers: nodes.into_iter().map(|(manager, _)| manager).collect(), inherited: false }
     }
 
     /// Each manager's fields, at the object's root.

@@ -36,6 +36,10 @@ impl Quantity {
         Some(Quantity(if text.starts_with('-') { -nanos } else { nanos }))
     }
 
+    pub fn is_whole_kibibytes(self) -> bool {
+        self.0 != 0 && self.0 % (1024 * ONE) == 0
+    }
+
     pub(super) fn nanos(self) -> i128 {
         self.0
     }

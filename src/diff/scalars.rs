@@ -31,10 +31,8 @@ pub fn are_equal(key: &ObjectKey, path: &Path, schema: Schema, declared: &Value,
         return true;
     }
     let parent = path.fields().nth_back(1).unwrap_or_default();
-    let is_quantity =
-        || QUANTITY_MAPS.contains(&parent) || QUANTITY_FIELDS.iter().any(|field| path.ends_with(field));
-    let is_bytes =
-        || key.is_secret() && parent == "data" || parent == "binaryData" || path.ends_with("caBundle");
+    let is_quantity = || QUANTITY_MAPS.contains(&parent) || QUANTITY_FIELDS.iter().any(|field| path.ends_with(field));
+    let is_bytes = || key.is_secret() && parent == "data" || parent == "binaryData" || path.ends_with("caBundle");
     match schema.shape() {
         Shape::Quantity => are_equal_quantities(declared, live),
         Shape::Bytes => are_equal_bytes(declared, live),

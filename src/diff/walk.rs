@@ -202,9 +202,8 @@ impl<'k, 'a> Walk<'k, 'a> {
     /// Whether the map here holds one of several alternatives, and another than is declared. Neither half of that
     /// change can be undone alone.
     fn is_swapped(&self, schema: Schema, declared: &Value, live: &Value) -> bool {
-        let has_its_own = |one: &Value, other: &Value| {
-            alternatives(&self.path, schema, one).any(|name| other.get(name).is_null())
-        };
+        let has_its_own =
+            |one: &Value, other: &Value| alternatives(&self.path, schema, one).any(|name| other.get(name).is_null());
         self.built_in && has_its_own(declared, live) && has_its_own(live, declared)
     }
 

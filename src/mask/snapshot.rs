@@ -143,7 +143,12 @@ impl Mask<'_> {
         let body = self.value(Place::root(Some(&declared.key(""))), &declared.body);
         let is_kept = |path: &Path| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body));
         let spellings = declared.spellings.iter().filter(|(path, _)| is_kept(path)).cloned().collect();
-        let doubled_keys = declared.doubled_keys.iter().map(|key| self.key(key)).collect();
-        Declared { body, spellings, doubled_keys, origin: declared.origin.clone() }
+        let keys = declared.string_data.keys.iter().map(|key| self.key(key)).collect();
+        Declared {
+            body,
+            spellings,
+            string_data: crate::model::StringData { keys, lost: None },
+            origin: declared.origin.clone(),
+        }
     }
 }

@@ -34,7 +34,7 @@ pub use rule::Rule;
 pub use schema::{NodeId, ScalarType, Schema, SchemaNode, Schemas, Shape};
 pub use selector::Selector;
 pub use shell::shell_word;
-pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind};
+pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind, StringData};
 pub use status::{Concern, RevisionStatus, SourceStatus};
 pub use string::{Str, is_printable_ascii, shared, some_of, sweep_shared};
 pub use trail::Trail;

@@ -52,6 +52,10 @@ rules! {
     PlaceholderUnresolved = "placeholder-unresolved",
     ApiRemoved = "api-removed",
     OwnershipConflict = "ownership-conflict",
+    ApplyConflict = "apply-conflict",
+    FieldInvalid = "field-invalid",
+    EditReverted = "edit-reverted",
+    DataDeleted = "data-deleted",
 }
 
 impl Rule {
@@ -66,6 +70,7 @@ impl Rule {
             | Rule::DriftAdded
             | Rule::DriftOrphan
             | Rule::OutOfSync
+            | Rule::EditReverted
             | Rule::NotRolledOut
             | Rule::CrdOutdated
             | Rule::ValueUnused

@@ -1,5 +1,6 @@
 //! Who declares objects, and one declared object.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -64,9 +65,16 @@ pub struct Declared {
     pub body: Value,
     /// Booleans and numbers as they were written, where that is not how they print: `yes`, `1.10`.
     pub spellings: Vec<(Path, Str)>,
-    /// The keys that a Secret has in both `data` and `stringData`.
-    pub doubled_keys: Box<[Str]>,
+    pub string_data: StringData,
     pub origin: Origin,
+}
+
+/// How a Secret was written. An apply treats a key of `stringData` otherwise than one of `data`.
+#[derive(Clone, Debug, Default)]
+pub struct StringData {
+    pub keys: Box<[Str]>,
+    /// What folding lost, by key: the `data` that it overrode, or a value that is no string. Snapshots leave it out.
+    pub lost: Option<Box<[Value; 2]>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -108,13 +116,29 @@ impl SourceFile {
 
 impl Declared {
     pub fn new(mut body: Value, spellings: Vec<(Path, Str)>, origin: Origin) -> Declared {
-        let mut doubled_keys = Box::default();
-        if body.get("kind").text() == "Secret" && body.get("apiVersion").text() == "v1" {
-            let keys = body.get("stringData").entries().map(|(key, _)| key.clone());
-            doubled_keys = keys.filter(|key| !body.get("data").get(key).is_null()).collect();
-            fold_string_data(&mut body);
+        let is_secret = body.get("kind").text() == "Secret" && body.get("apiVersion").text() == "v1";
+        let string_data = if is_secret { fold_string_data(&mut body) } else { StringData::default() };
+        Declared { body, spellings, string_data, origin }
+    }
+
+    /// The manifest with a Secret's keys back in `stringData`, though still in base64.
+    pub fn as_written(&self) -> Cow<'_, Value> {
+        let StringData { keys, lost } = &self.string_data;
+        if keys.is_empty() {
+            return Cow::Borrowed(&self.body);
         }
-        Declared { body, spellings, doubled_keys, origin }
+        let [overridden, not_strings] = lost.as_deref().cloned().unwrap_or_default();
+        let entries = |map: &Value| map.entries().map(|(key, value)| (key.clone(), value.clone())).collect::<Vec<_>>();
+        let (plain, encoded): (Vec<_>, Vec<_>) =
+            entries(self.body.get("data")).into_iter().partition(|(key, _)| keys.contains(key));
+        let mut body = entries(&self.body);
+        body.retain(|(name, _)| name != "data");
+        body.push(("stringData".into(), plain.into_iter().chain(entries(&not_strings)).collect()));
+        let data: Value = encoded.into_iter().chain(entries(&overridden)).collect();
+        if !data.is_zero() {
+            body.push(("data".into(), data));
+        }
+        Cow::Owned(body.into_iter().collect())
     }
 
     pub fn api_version(&self) -> &str {
@@ -144,6 +168,11 @@ impl Declared {
         self.body.get("metadata").get("annotations").get(key).as_str()
     }
 
+    /// Whether Helm took it from a chart's `crds` folder, and rendered nothing.
+    pub fn is_from_crds_folder(&self) -> bool {
+        self.template().is_some_and(|file| file.contains("/crds/") && !file.contains("/templates/"))
+    }
+
     pub fn template(&self) -> Option<&str> {
         match &self.origin {
             Origin::Template(template) | Origin::File { template: Some(template), .. } => Some(template),
@@ -152,8 +181,14 @@ impl Declared {
     }
 }
 
-fn fold_string_data(secret: &mut Value) {
-    let Some(plain) = secret.as_map_mut().and_then(|secret| secret.remove("stringData")) else { return };
+fn fold_string_data(secret: &mut Value) -> StringData {
+    let Some(plain) = secret.as_map_mut().and_then(|secret| secret.remove("stringData")) else {
+        return StringData::default();
+    };
+    let owned = |(key, value): (&Str, &Value)| (key.clone(), value.clone());
+    let overridden = secret.get("data").entries().filter(|(key, _)| !plain.get(key).is_null());
+    let not_strings = plain.entries().filter(|(_, value)| value.as_str().is_none() && !value.is_null());
+    let lost = Some(Box::new([overridden.map(owned).collect(), not_strings.map(owned).collect()]));
     let encoded = plain.entries().map(|(key, value)| {
         let text = if value.is_null() { String::new() } else { value.to_string() };
         (key.clone(), BASE64_STANDARD.encode(text).as_str().into())
@@ -162,4 +197,5 @@ fn fold_string_data(secret: &mut Value) {
     if let Some(secret) = secret.as_map_mut() {
         secret.insert("data", data);
     }
+    StringData { keys: plain.entries().map(|(key, _)| key.clone()).collect(), lost }
 }

@@ -4,6 +4,7 @@ mod findings;
 pub mod lines;
 pub mod overview;
 pub mod phrases;
+pub mod plan;
 pub mod sections;
 pub mod version_labels;
 mod words;

@@ -41,7 +41,7 @@ impl Context<'_> {
         findings.into()
     }
 
-    fn target(&self) -> Target<'_> {
+    pub(super) fn target(&self) -> Target<'_> {
         let identity = &self.options.identity;
         Target { kubeconfig: identity.kubeconfig.as_deref(), context: identity.context.as_deref() }
     }

@@ -11,6 +11,7 @@ mod diff;
 mod drift;
 mod history;
 mod objects;
+mod plan;
 mod reach;
 mod reveal;
 mod revisions;
@@ -22,16 +23,24 @@ use std::collections::BTreeSet;
 pub use check::{Checked, Results, check};
 pub use compare::{ComparedSide, compare};
 pub use context::Context;
+pub use plan::Step;
 
 use crate::model::{Gap, Lookup, SourceId};
 use crate::sources::helm::record::Depth;
 use crate::sources::{Cluster, Source, helm};
-use crate::view::{Answer, Blame, Document, History, Question, Timeline};
+use crate::view::{Answer, Blame, Document, History, Plan, Planned, Question, Side, Timeline};
 use crate::{mask, present};
 
 pub fn answer(context: &Context, question: &Question) -> Answer {
     let answer = match question {
         Question::History(source) => history::answer(context, source.as_ref()).map(Answer::History),
+        Question::Plan { source, planned } => plan::answer(context, source.as_ref(), *planned).map(Answer::Plan),
+        // Files have yet to be applied, so their diff is their plan.
+        Question::Diff { to: Side::Live, .. }
+            if context.files.is_some() && !matches!(context.cluster.discovery(), Lookup::Absent) =>
+        {
+            plan::answer(context, None, Planned::Files).map(Answer::Plan)
+        }
         Question::Diff { source: None, all_fields, .. } => drift::of_scope(context, *all_fields).map(Answer::Document),
         Question::Diff { source: Some(source), from, to, subject, all_fields } => {
             diff::answer(context, source, [*from, *to], *subject, *all_fields).map(Answer::Document)
@@ -88,6 +97,7 @@ impl NoAnswer {
         };
         match (question, gaps.first()) {
             (Question::History(_), _) => Answer::History(History { gaps, ..History::default() }),
+            (Question::Plan { .. }, _) => Answer::Plan(Plan { gaps, ..Plan::default() }),
             (Question::Timeline { .. }, _) => Answer::Timeline(Timeline { gaps, ..Timeline::default() }),
             (Question::Diff { .. } | Question::Show { .. } | Question::Reveal(..), _) => {
                 Answer::Document(Document { summary: mask::text(summary), gaps, ..Document::default() })

@@ -12,7 +12,7 @@ use crate::model::{Rule, SourceId};
 use crate::rules::manual;
 use crate::view::{
     Actor, Change, Coverage, FieldChange, Finding, Gap, Gone, Health, Line, LineKind, Location, Mark, Mutation,
-    ObjectName, Revision, Section, Source, TimelineEntry, TimelineKind,
+    ObjectName, PlannedObject, Revision, Section, Source, TimelineEntry, TimelineKind,
 };
 
 const SCHEMA: u32 = 1;
@@ -109,6 +109,20 @@ impl Serialize for Json<'_, Report<'_>> {
                 "summary": document.summary,
                 "sections": each(worth_showing(document)),
             },
+            Report::Plan(_, plan) => {
+                let (mut objects, mut findings) = (Vec::new(), Vec::new());
+                for part in &plan.sources {
+                    objects.extend(part.objects.iter().map(|object| (&part.source, object)));
+                    findings.extend(part.source.findings.iter().map(|finding| (&part.source, finding)));
+                }
+                let remarks = plan.sources.iter().flat_map(|part| &part.remarks);
+                of_a_cluster! {
+                    "outcome": plan.outcome().name(),
+                    "objects": each(&objects),
+                    "findings": each(&findings),
+                    "remarks": each(remarks),
+                }
+            }
             Report::Timeline(_, timeline) => of_a_cluster! {
                 "entries": each(&timeline.entries),
             },
@@ -207,6 +221,15 @@ wire!((&Source, &Finding), |(source, finding)| {
     "mutation": finding.mutation.as_ref().map(Json),
     "written": finding.written,
     "baseline": finding.novelty,
+});
+
+wire!((&Source, &PlannedObject), |(source, planned)| {
+    "source": Json(&Owner(source)),
+    "object": Json(&planned.object),
+    "action": planned.action.name(),
+    "restarts": planned.restarts,
+    "happens": planned.happens,
+    "fields": each(&planned.fields),
 });
 
 wire!(ObjectName, |object| {

@@ -58,6 +58,7 @@ impl Note {
         match block {
             Block::Heading(title, about) => self.titled("###", title, about),
             Block::Entry(entry) => self.entry(entry),
+            Block::Facts(facts) => self.facts(facts),
             Block::Table(header, rows) => rows.iter().for_each(|row| self.row(header, row)),
             Block::Grid(header, rows) => self.grid(header, rows),
             Block::Sides(from, to) => self.paragraph(&format!("`-` is {}; `+` is {}.", prose(from), prose(to))),

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 use crate::mask::{Text, line_of};
 use crate::model::{Rule, SourceId};
-use crate::view::{Change, Document, Gap, History, Overview, Section, Source, Timeline};
+use crate::view::{Change, Document, Gap, History, Overview, Plan, Section, Source, Timeline};
 
 #[derive(Clone, Copy)]
 pub enum Report<'a> {
@@ -29,6 +29,7 @@ pub enum Report<'a> {
     History(&'a Overview, &'a History),
     Diff(&'a Overview, &'a Document),
     Timeline(&'a Overview, &'a Timeline),
+    Plan(&'a Overview, &'a Plan),
     Compare(&'a Document),
     /// The list of rules.
     Rules,
@@ -44,6 +45,7 @@ impl<'a> Report<'a> {
             }
             Report::History(overview, History { gaps, .. })
             | Report::Diff(overview, Document { gaps, .. })
+            | Report::Plan(overview, Plan { gaps, .. })
             | Report::Timeline(overview, Timeline { gaps, .. }) => (&overview.gaps, gaps),
             Report::Compare(document) => (&[], &document.gaps),
             Report::Rules | Report::Rule(_) => (&[], &[]),
@@ -60,6 +62,7 @@ impl<'a> Report<'a> {
             | Report::List(overview)
             | Report::History(overview, _)
             | Report::Diff(overview, _) => (&overview.notes, &[]),
+            Report::Plan(overview, plan) => (&overview.notes, &plan.notes),
             Report::Timeline(overview, timeline) => (&overview.notes, &timeline.notes),
             Report::Compare(_) | Report::Rules | Report::Rule(_) => (&[], &[]),
         };

@@ -37,6 +37,9 @@ pub fn render(report: Report, look: Look) -> String {
     if let Some(scope) = &outline.scope {
         page.wrapped(0, scope, DIM);
     }
+    if let (true, Some(verdict)) = (outline.leads_with_verdict && !outline.body.is_empty(), &outline.verdict) {
+        page.labelled(0, verdict.word, verdict.tone, &verdict.detail, BOLD);
+    }
     let mut is_under_subheading = false;
     for block in &outline.body {
         if !is_under_subheading {
@@ -90,6 +93,7 @@ impl Page {
                 self.line(0, if self.look.ascii { "-" } else { "─" }.repeat(width), DIM);
             }
             Block::Entry(entry) => self.entry(entry),
+            Block::Facts(facts) => self.facts(0, facts),
             Block::Table(header, rows) => self.table(header, rows),
             Block::Grid(header, rows) => self.table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows),
             Block::Sides(from, to) => {

@@ -13,7 +13,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
     let Some(discovery) = check.cluster.discovery().present() else { return };
     for member in source.members.iter().filter(|member| !member.is_served && member.declared.is_some()) {
-        if source.is_proposed() && source.members.iter().any(|definition| defines(definition, member)) {
+        // Helm resolves every kind before it applies anything, so a definition among its templates comes too late.
+        let comes_first = |definition: &&Member| source.applier_of(definition).helm().is_none();
+        if source.is_proposed() && source.members.iter().filter(comes_first).any(|it| defines(it, member)) {
             continue;
         }
         let (key, api_version) = (&member.key, &member.api_version);

@@ -19,6 +19,8 @@ const CAUSES: &[(Rule, &[Rule])] = &[
             Rule::PlaceholderUnresolved,
             Rule::ChartVersionMutated,
             Rule::FieldIgnored,
+            Rule::FieldInvalid,
+            Rule::ApplyConflict,
             Rule::ApiRemoved,
             Rule::LastAppliedStale,
             Rule::DriftChanged,
@@ -112,7 +114,7 @@ fn is_named_in_error(cause: &Finding, failure: &Finding) -> bool {
         Rule::PlaceholderUnresolved => cause.mark.as_ref().is_some_and(|mark| says(&mark.text[mark.range.clone()])),
         Rule::LabelNotString if failure.notes.iter().any(|(_, said)| refusals::is_of_a_label_type(said)) => true,
         Rule::FieldIgnored => says_field,
-        Rule::DriftChanged | Rule::DriftAdded => {
+        Rule::DriftChanged | Rule::DriftAdded | Rule::ApplyConflict => {
             cause.next_apply == Some(NextApply::Fails) && says_object && says_field
         }
         _ => says_object || says_field,

@@ -19,7 +19,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     for &object in &source.surplus {
         let is_alias = object.key.original() != object.key
             && source.surplus.iter().any(|other| other.key == object.key.original());
-        if is_kept(check, object) || has_own_lifecycle(object) || is_alias {
+        if check.source.profile().keeps(object) || has_own_lifecycle(object) || is_alias {
             continue;
         }
         if ownership_conflict::other_declarer(check, object).is_none() {
@@ -93,13 +93,6 @@ fn keep_command(check: &Check, object: &Object) -> String {
     let options = options.split(',').filter(|option| !option.is_empty() && !option.trim().starts_with("Prune="));
     let setting = format!("{key}={}", options.chain([*value]).collect::<Vec<_>>().join(","));
     check.kubectl(&["annotate", "--overwrite"], &object.key, &object.api_version, &[&setting])
-}
-
-fn is_kept(check: &Check, object: &Object) -> bool {
-    check.source.profile().keep.iter().any(|(key, value)| {
-        let mut marks = object.annotation(key).into_iter().chain(object.label(key));
-        marks.any(|mark| mark.to_lowercase().contains(&value.to_lowercase()))
-    })
 }
 
 fn has_sync_option(check: &Check, option: &str) -> bool {

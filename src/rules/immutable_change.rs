@@ -4,53 +4,18 @@ use super::fix::Rollback;
 use super::shared::refusals;
 use super::shared::wording::{self, capitalised, declarer, only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
+use crate::apply::{Prediction, Reason, Refusal, immutable};
+use crate::diff::edits::are_related;
 use crate::diff::{self, Difference, Kind};
-use crate::model::{Fix, NextApply, Path, Rule, Step, Value};
-use crate::sources::Applied;
-
-/// Group, kind, and its fields that cannot change.
-const IMMUTABLE: &[(&str, &str, &[&str])] = &[
-    ("apps", "Deployment", &["spec.selector"]),
-    ("apps", "DaemonSet", &["spec.selector"]),
-    ("apps", "ReplicaSet", &["spec.selector"]),
-    (
-        "apps",
-        "StatefulSet",
-        &["spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"],
-    ),
-    ("batch", "Job", &["spec.template", "spec.selector", "spec.completions", "spec.completionMode"]),
-    ("", "Service", &["spec.clusterIP"]),
-    ("", "Secret", &["type"]),
-    ("", "Pod", &["spec"]),
-    ("", "ResourceQuota", &["spec.scopes"]),
-    (
-        "",
-        "PersistentVolumeClaim",
-        &["spec.storageClassName", "spec.accessModes", "spec.volumeMode", "spec.selector", "spec.volumeName"],
-    ),
-    ("", "PersistentVolume", &["spec.volumeMode", "spec.hostPath", "spec.nfs", "spec.csi", "spec.local"]),
-    ("rbac.authorization.k8s.io", "RoleBinding", &["roleRef"]),
-    ("rbac.authorization.k8s.io", "ClusterRoleBinding", &["roleRef"]),
-    ("storage.k8s.io", "StorageClass", &["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"]),
-    ("storage.k8s.io", "CSIDriver", &["spec.attachRequired", "spec.volumeLifecycleModes"]),
-    ("scheduling.k8s.io", "PriorityClass", &["value", "preemptionPolicy"]),
-    ("networking.k8s.io", "IngressClass", &["spec.controller"]),
-    ("node.k8s.io", "RuntimeClass", &["handler"]),
-    ("apiextensions.k8s.io", "CustomResourceDefinition", &["spec.scope", "spec.group", "spec.names.plural"]),
-];
-
-/// What may change within a Pod's `spec`.
-const MUTABLE_IN_PODS: &[&str] = &["image", "tolerations", "activeDeadlineSeconds"];
+use crate::model::{Fix, NextApply, Path, Rule};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in check.wanted() {
         for difference in &object.differences {
-            let Some(field) =
-                immutable_field(object, &difference.path).filter(|_| will_be_sent(check, object, difference))
-            else {
-                continue;
-            };
-            if findings.account_for(Rule::ImmutableChange, &object.member.key, &field) {
+            let Some(field) = immutable_field(object, &difference.path) else { continue };
+            if will_be_sent(check, object, &field, difference)
+                && findings.account_for(Rule::ImmutableChange, &object.member.key, &field)
+            {
                 report(check, object, &field, difference, findings);
             }
         }
@@ -145,55 +110,26 @@ pub(super) fn is_for_good(object: &Compared, path: &Path) -> bool {
 
 /// The immutable field that the path lies in.
 fn immutable_field(object: &Compared, path: &Path) -> Option<Path> {
-    let (key, live) = (&object.member.key, &object.live.body);
-    let is_frozen = key.group.is_empty() && live.get("immutable").is_true();
-    let is_exempt = path.is("spec.volumeName") && live.at("spec.volumeName").is_zero()
-        || key.is("", "Pod") && path.fields().any(|field| MUTABLE_IN_PODS.contains(&field))
-        || key.is("batch", "Job")
-            && live.at("spec.suspend").is_true()
-            && path.fields().any(|field| ["affinity", "nodeSelector", "tolerations", "metadata"].contains(&field));
-    let listed =
-        IMMUTABLE.iter().filter(|(group, kind, _)| key.is(group, kind) && !is_exempt).flat_map(|(.., fields)| *fields);
-    let frozen = ["data", "binaryData", "immutable"].iter().filter(|_| is_frozen);
-    // Only a bound claim can be resized.
-    let is_unbound = key.is("", "PersistentVolumeClaim") && live.at("status.phase").text() != "Bound";
-    let frozen = frozen.chain(["spec.resources.requests.storage"].iter().filter(|_| is_unbound));
-    listed.chain(frozen).find(|field| path.is_under(field)).map(|field| Path::of(field)).or_else(|| {
-        let mut schema = object.member.schema;
-        let depth = path.0.iter().position(|step| {
-            schema = if let Step::Field(name) = step { schema.field(name) } else { schema.items() };
-            schema.is_immutable()
-        });
-        depth.map(|depth| Path(path.0[..=depth].to_vec()))
-    })
+    immutable::field_of(&object.member.key, object.member.schema, &object.live.body, path)
 }
 
-/// Whether the next apply asks the server to do away with the difference, rather than the server having made it.
-fn will_be_sent(check: &Check, object: &Compared, difference: &Difference) -> bool {
-    let (source, member, path) = (check.source, object.member, &difference.path);
+/// Whether the next apply asks the server to change the field, rather than the server having made the difference.
+fn will_be_sent(check: &Check, object: &Compared, field: &Path, difference: &Difference) -> bool {
+    let (source, member) = (check.source, object.member);
+    let prediction = source.predict(check.cluster, member);
+    let is_refused =
+        |it: &Prediction| it.refusals.iter().any(|refusal| refusal.reason == Reason::Immutable(field.clone()));
+    let is_changed = |it: &Prediction| it.changes.iter().any(|change| are_related(&change.path, &difference.live_path));
     let is_by_hand = || object.ownership.owners(&difference.live_path).any(|manager| source.is_hand_edit(manager));
-    if diff::is_chosen_by_server(path) && difference.declared.is_none_or(Value::is_zero) {
-        let mut said = source.failure.iter().flat_map(|failure| &failure.said);
-        return check.cluster.has_strict_services()
-            && source.is_proposed()
-            && difference.declared.is_some()
-            && path.ends_with("clusterIP")
-            || said.any(|(_, text)| {
-                text.contains(path.last_field()) && text.contains("immutable") && text.contains(&*member.key.name)
-            });
-    }
-    match (difference.kind, &member.applied) {
-        (Kind::Added, _) if member.declared.is_none() => false,
-        (Kind::Added, Applied::AsDeclared) => {
-            path.is_under("spec.selector") && member.key.group == "apps" && is_by_hand()
-        }
-        (Kind::Added, _) if path.is_under("spec.selector") && member.key.group == "apps" => {
-            !member.body().at("spec.selector").is_null()
-        }
-        (Kind::Added, Applied::Earlier(earlier)) => {
-            path.find(&earlier.body).is_some_and(|it| Some(it) != difference.declared && !it.is_zero())
-        }
-        (Kind::Added, Applied::Unknown) | (Kind::Unknown, _) => false,
-        _ => !member.was_applied(path, difference.declared) || is_by_hand(),
-    }
+    // What an admission webhook has rewritten once it will rewrite again.
+    let is_rewritten = member.was_applied(&difference.path, difference.declared) && !is_by_hand();
+    let is_tried =
+        source.is_proposed() && difference.kind == Kind::Added || diff::is_chosen_by_server(&difference.path);
+    // A label that stays in the selector while it leaves the pods is the same fault, which the server words otherwise.
+    let is_stranded = |it: &Prediction| {
+        let is_of_it = |refusal: &&Refusal| refusal.path.last_field() == difference.path.last_field();
+        difference.kind == Kind::Added
+            && it.refusals.iter().filter(is_of_it).any(|it| it.reason == Reason::SelectorMismatch)
+    };
+    prediction.is_some_and(|it| is_refused(it) && is_changed(it) || is_stranded(it)) && (is_tried || !is_rewritten)
 }

@@ -1,14 +1,18 @@
 //! One file a rule. Each judges, explains and proposes a fix; `manual` has what they find, for users.
 
 mod api_removed;
+mod apply_conflict;
 mod chart_content_changed;
 mod chart_version_mutated;
 mod crd_outdated;
+mod data_deleted;
 mod drift_added;
 mod drift_changed;
 mod drift_missing;
 mod drift_orphan;
+mod edit_reverted;
 mod field_ignored;
+mod field_invalid;
 mod hook_left_behind;
 mod immutable_change;
 mod label_invalid;
@@ -37,6 +41,7 @@ mod findings;
 mod fix;
 pub mod ignore;
 pub mod manual;
+pub mod plan;
 mod shared;
 mod stoppages;
 
@@ -85,15 +90,16 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
 
 /// Everything that is wrong with the source, or that only looks so.
 pub fn check(cluster: &dyn Cluster, source: &Source, target: &Target, ignores: &[ignore::IgnoreRule]) -> Vec<Finding> {
-    let compare = |members| Compared::all(source, members);
-    let attempts = source.attempts.iter().map(|attempt| compare(&attempt.members)).collect();
-    let check = Check { cluster, source, target, declared: compare(&source.members), attempts };
+    let check = Check::new(cluster, source, target);
     let mut findings = Findings::default();
     for rule in RULES {
         rule(&check, &mut findings);
     }
     let mut findings = findings.into_vec();
     ignore::apply(&check, ignores, &mut findings);
+    let mut refused = shared::refused::check(&check, &mut findings);
+    ignore::apply(&check, ignores, &mut refused);
+    findings.append(&mut refused);
     // It reports only what is left unexplained, so it has to know what was ignored.
     let mut unexplained = Findings::default();
     out_of_sync::check(&check, &findings, &mut unexplained);
@@ -123,6 +129,12 @@ struct Compared<'a> {
 }
 
 impl<'a> Check<'a> {
+    fn new(cluster: &'a dyn Cluster, source: &'a Source<'a>, target: &'a Target<'a>) -> Self {
+        let compare = |members| Compared::all(source, members);
+        let attempts = source.attempts.iter().map(|attempt| compare(&attempt.members)).collect();
+        Check { cluster, source, target, declared: compare(&source.members), attempts }
+    }
+
     /// The live objects that the next apply will change.
     fn wanted(&self) -> &[Compared<'a>] {
         self.attempts.last().unwrap_or(&self.declared)

@@ -1,8 +1,11 @@
 //! Finds objects that two sources declare. They overwrite each other, and removing either source deletes the object.
+//!
+//! It also finds objects that exist already, and that Helm will refuse to take into a release.
 
 use super::{Check, Findings};
-use crate::model::{Object, Rule, SourceId, SourceKind};
-use crate::sources::{self, claims, flux};
+use crate::model::{Fix, NextApply, Object, Rule, SourceId, SourceKind};
+use crate::sources::profile::Membership;
+use crate::sources::{self, Member, claims, flux};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
@@ -32,6 +35,41 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             .note("Note", "Each apply overwrites the other's, and removing either source deletes the object.")
             .fix(format!("Declare it in one source only.{keep}"));
     }
+}
+
+/// For an object that the next revision adds, and that exists without the release's marks.
+pub(super) fn report_foreign(check: &Check, member: &Member, findings: &mut Findings) {
+    let applier = check.source.applier_of(member);
+    let (key, Some(helm), Some(live)) = (&member.key, applier.helm(), member.live()) else { return };
+    let holder = claims::marks(live)
+        .into_iter()
+        .find(|marks| marks.kind.profile().membership == Membership::Listed && marks.name != helm.release);
+    let state = holder.as_ref().map_or("exists already".into(), |id| format!("belongs to {} {id}", noun(id.kind)));
+    let message =
+        format!("{key} {state}, so Helm refuses to take it into release {}, and the upgrade fails.", helm.release);
+    let marks = helm.marks().map(|(_, key, value)| format!("{key}={value}"));
+    let fix = if holder.is_some() {
+        Fix::prose("Give it another name in the chart, or have its present owner give it up first.")
+    } else {
+        let kubectl = |verb, marks: &[&str]| check.kubectl(&[verb, "--overwrite"], key, &member.api_version, marks);
+        Fix::command(kubectl("label", &[&marks[0]]))
+            .then_command(kubectl("annotate", &[&marks[1], &marks[2]]))
+            .effect("lets Helm adopt it: the upgrade then overwrites it, and an uninstall deletes it")
+    };
+    let finding = findings.report(Rule::OwnershipConflict, format!("{key} {state}"), message).on(member);
+    finding.note("Note", format!("Helm adopts an object only if it has {}.", marks.join(", ")));
+    finding.next_apply(NextApply::Fails).fix(fix);
+}
+
+/// For an object of a rollback's target that exists, though the newest revision does not declare it.
+pub(super) fn report_unknown_to_helm(check: &Check, member: &Member, findings: &mut Findings) {
+    let key = &member.key;
+    let message =
+        format!("{key} exists, and the newest revision does not declare it, so Helm 3 stops the rollback there.");
+    let place = check.source.profile().place_to_edit;
+    let finding = findings.report(Rule::OwnershipConflict, format!("{key} is not in the newest revision"), message);
+    finding.on(member).next_apply(NextApply::Fails);
+    finding.fix(format!("Upgrade to the earlier version of {place} instead: an upgrade adopts the object."));
 }
 
 /// Another source that has marked the object, and declares it.

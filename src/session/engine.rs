@@ -65,8 +65,8 @@ impl Engine {
         let default_namespace = if default_namespace.is_empty() { "default" } else { default_namespace };
         let files = options.files.as_ref().map(|it| FileSet::read(it, default_namespace));
         let scope = match files {
-            Some(_) => Scope { namespaces: vec![default_namespace.into()], name: None },
-            None => options.scope.clone(),
+            Some(_) if options.scope.name.is_none() => Scope { namespaces: vec![default_namespace.into()], name: None },
+            _ => options.scope.clone(),
         };
         Engine {
             state: State::new(feed, scope, &options),
@@ -182,10 +182,11 @@ impl Engine {
 
     fn find_sources(&mut self) {
         let (mut roster, job, gaps) = self.compute(|context| match context.files {
-            Some(files) => {
+            // A plan of files for a named release has to find that release.
+            Some(files) if context.options.scope.name.is_none() => {
                 Roster { sources: [files.id.clone()].into(), notes: files.notes.clone(), ..Roster::default() }
             }
-            None => roster::find(&context.cluster, &context.options.identity.default_namespace),
+            _ => roster::find(&context.cluster, &context.options.identity.default_namespace),
         });
         if roster.is_confined {
             self.state.scope.namespaces = vec![self.options.identity.default_namespace.clone()];

@@ -1,8 +1,11 @@
 //! One object of a source: as it is declared, and as it is live.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
+use super::applier::Applier;
 use super::{Cluster, Via, managers};
+use crate::apply::Prediction;
 use crate::diff::{self, Difference};
 use crate::model::{
     Cause, Declared, LAST_APPLIED, Lookup, Object, ObjectKey, Origin, Path, Resource, Schema, Shape, Str, Value,
@@ -21,6 +24,10 @@ pub struct Member<'c> {
     pub has_unknown_writers: bool,
     pub applied: Applied<'c>,
     pub schema: Schema<'c>,
+    /// What applies it, where that is not its own source's tool.
+    pub applier: Option<Applier>,
+    /// Filled in by `Source::predict`.
+    pub(super) prediction: OnceCell<Option<Box<Prediction>>>,
 }
 
 /// What the source's applier last sent for the object.
@@ -79,6 +86,8 @@ impl<'c> Member<'c> {
             declared: None,
             is_served,
             applied: Applied::AsDeclared,
+            applier: None,
+            prediction: OnceCell::new(),
         }
     }
 
@@ -97,6 +106,8 @@ impl<'c> Member<'c> {
             is_served: true,
             has_unknown_writers: false,
             applied: Applied::Unknown,
+            applier: None,
+            prediction: OnceCell::new(),
             schema: Schema::UNKNOWN,
         }
     }
@@ -111,6 +122,8 @@ impl<'c> Member<'c> {
             is_served: self.is_served,
             has_unknown_writers: self.has_unknown_writers,
             applied: Applied::Unknown,
+            applier: None,
+            prediction: OnceCell::new(),
             schema: self.schema,
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Each kind of source has a file that turns what the cluster holds into one `Source`, which is all that rules and panes see.
 
+pub mod applier;
 pub mod argocd;
 pub mod claims;
 mod cluster;
@@ -16,6 +17,7 @@ pub mod manifest;
 mod member;
 mod members;
 pub mod profile;
+pub mod proposal;
 mod source;
 pub mod witness;
 
@@ -28,8 +30,16 @@ use crate::model::{SourceId, SourceKind};
 
 /// The source as far as the cluster's facts have arrived. `files` matter to the file source alone.
 pub fn resolve<'c>(cluster: &'c dyn Cluster, id: &SourceId, files: Option<&'c files::FileSet>) -> Source<'c> {
-    let mut source = Source::new(id.clone());
-    match id.kind {
+    fill_in(cluster, Source::new(id.clone()), files)
+}
+
+/// The same without a release's orphans, the search for which takes a request for each kind.
+pub fn resolve_declared<'c>(cluster: &'c dyn Cluster, id: &SourceId) -> Source<'c> {
+    fill_in(cluster, Source { seeks_orphans: false, ..Source::new(id.clone()) }, None)
+}
+
+fn fill_in<'c>(cluster: &'c dyn Cluster, mut source: Source<'c>, files: Option<&'c files::FileSet>) -> Source<'c> {
+    match source.id.kind {
         SourceKind::Helm => helm::resolve(cluster, &mut source),
         SourceKind::Argocd => argocd::resolve(cluster, &mut source),
         SourceKind::Flux => flux::resolve(cluster, &mut source),

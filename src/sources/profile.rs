@@ -1,7 +1,7 @@
 //! One profile for each kind of source. Code outside `sources` asks the profile, and does not test for a kind.
 
 use super::{claims, flux, managers};
-use crate::model::{Manager, SourceKind};
+use crate::model::{Manager, Object, SourceKind};
 
 pub struct Profile {
     /// As in `Argo CD Application`.
@@ -160,6 +160,16 @@ const FILES: Profile = Profile {
     selector: "",
     keep: &[],
 };
+
+impl Profile {
+    /// Whether the object is marked to outlive its source.
+    pub fn keeps(&self, object: &Object) -> bool {
+        self.keep.iter().any(|(key, value)| {
+            let mut marks = object.annotation(key).into_iter().chain(object.label(key));
+            marks.any(|mark| mark.to_lowercase().contains(&value.to_lowercase()))
+        })
+    }
+}
 
 impl SourceKind {
     pub fn profile(self) -> &'static Profile {

@@ -32,6 +32,10 @@ pub struct Source<'c> {
     pub hooks: Vec<Member<'c>>,
     /// Live objects that bear the source's marks, though it does not declare them.
     pub surplus: Vec<&'c Object>,
+    /// False where `surplus` is not wanted.
+    pub seeks_orphans: bool,
+    /// Whether `members` are a revision that a plan proposes.
+    pub is_planned: bool,
     /// Files that configure a tool and are no manifests, such as `fleet.yaml`.
     pub settings: &'c [Declared],
     pub failure: Option<Failure>,
@@ -99,6 +103,8 @@ impl<'c> Source<'c> {
             attempts: Vec::new(),
             hooks: Vec::new(),
             surplus: Vec::new(),
+            seeks_orphans: true,
+            is_planned: false,
             settings: &[],
             failure: None,
             witness: Witness::default(),
@@ -141,7 +147,7 @@ impl<'c> Source<'c> {
 
     /// Whether it has yet to be applied.
     pub fn is_proposed(&self) -> bool {
-        self.id.kind.is_proposed()
+        self.is_planned || self.id.kind.is_proposed()
     }
 
     /// The Argo CD Application that is this source, where it can be read.

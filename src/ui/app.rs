@@ -18,7 +18,7 @@ use super::{Target, chrome, theme};
 use crate::mask;
 use crate::model::{ObjectKey, SourceId, Str};
 use crate::session::Session;
-use crate::view::{Answer, Freshness, Impact, Overview, Question, Side, Subject};
+use crate::view::{Answer, Freshness, Impact, Overview, Planned, Question, Side, Subject};
 
 pub struct App {
     pub connection: Connection,
@@ -307,6 +307,11 @@ fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
             show(source, Side::Live, Subject::Objects, object)
         }
         Command::Yaml => show(source, declared, Subject::Objects, object),
+        Command::Plan => {
+            let planned = revision.map_or(Planned::Declared, |number| Planned::Rollback(Some(number)));
+            let planned = if source.kind.is_proposed() { Planned::Files } else { planned };
+            Outcome::push(DocumentPane::new(Question::Plan { source: Some(source), planned }))
+        }
         Command::Values => show(source, declared, Subject::Values, None),
         Command::Blame => field
             .map_or(Outcome::say("Put the cursor on a field of a diff, a manifest or the values first."), |field| {

@@ -33,6 +33,7 @@ commands! {
         Findings = ["f"] "the release's findings",
         History = ["H"] "its revisions",
         Diff = ["d"] "its diff against live",
+        Plan = ["P"] "the plan of a rollback to here",
         Timeline = ["t"] "its timeline",
         Objects = ["o"] "its objects and their health",
         Yaml = ["y"] "the manifest, or live object",

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Document, Gap, ObjectName};
+use super::{Document, Gap, ObjectName, Plan, Planned};
 use crate::health::Health;
 use crate::mask::Text;
 use crate::model::{ObjectKey, Path, RevisionStatus, Severity, SourceId};
@@ -35,6 +35,11 @@ pub enum Question {
         source: Option<SourceId>,
         since: Option<SignedDuration>,
     },
+    /// Without a source, of the files.
+    Plan {
+        source: Option<SourceId>,
+        planned: Planned,
+    },
     Blame(SourceId, Field),
     /// One value, unmasked.
     Reveal(SourceId, Field),
@@ -44,9 +49,10 @@ impl Question {
     /// None for a question about the whole scope.
     pub fn source(&self) -> Option<&SourceId> {
         match self {
-            Question::History(source) | Question::Diff { source, .. } | Question::Timeline { source, .. } => {
-                source.as_ref()
-            }
+            Question::History(source)
+            | Question::Diff { source, .. }
+            | Question::Timeline { source, .. }
+            | Question::Plan { source, .. } => source.as_ref(),
             Question::Show { source, .. }
             | Question::Objects(source)
             | Question::Blame(source, _)
@@ -101,6 +107,7 @@ pub enum Answer {
     Objects(Vec<ObjectRow>),
     Timeline(Timeline),
     Blame(Blame),
+    Plan(Plan),
     /// The question has no answer, as for a revision that does not exist; the text says why.
     Refused(Text),
 }

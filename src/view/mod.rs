@@ -7,6 +7,7 @@ pub mod fix;
 pub mod format;
 mod impact;
 mod overview;
+mod plan;
 mod several;
 
 pub use crate::health::Health;
@@ -21,4 +22,5 @@ pub use overview::{
     Actor, Coverage, Finding, Freshness, Gap, Gone, Location, Mark, Mutation, Novelty, ObjectName, Overview, Snippet,
     Source, Unready,
 };
+pub use plan::{Action, Outcome, Plan, Planned, PlannedObject, SourcePlan};
 pub use several::JoinedContext;

@@ -24,8 +24,21 @@ pub fn own_charts() {
     let meter = Meter::new(&cluster);
     for name in &names {
         release_beside_peers(&meter, name, name, name, 0);
+        plan_beside_kubectl(&meter, &cluster, name);
     }
     Row::new(format!("`check -A`, those {} charts", names.len()), meter.kubedrift("check -A -o json", 0).finding(0))
         .beside("`helm list -A --max 0`", meter.helm("list -A --max 0"))
+        .print();
+}
+
+/// Both are given the release's own manifests, in a file.
+fn plan_beside_kubectl(meter: &Meter, cluster: &Cluster, name: &str) {
+    let file = cluster.folder().join(format!("{name}.yaml"));
+    fs::write(&file, cluster.sh(&format!("helm get manifest {name} -n {name}"))).expect("a writable cluster folder");
+    let ours = meter.kubedrift(&format!("plan {name} -n {name} -f {} --fail-on error", file.display()), 0);
+    let peer = meter.kubectl_diff_of(name, &format!("cat '{}'", file.display()));
+    Row::new(format!("`plan`, {name}"), &ours)
+        .beside("`kubectl diff`", &peer)
+        .at_least(3.0, "as fast", peer.time_over(&ours))
         .print();
 }

@@ -63,12 +63,16 @@ impl<'cluster> Meter<'cluster> {
     /// kubectl refuses `-n` for an object that names another namespace, and finds differences in some real charts
     /// as they were installed. So the namespace is the context's, and only an error fails.
     pub fn kubectl_diff(&self, namespace: &str, release: &str) -> Cost {
+        self.kubectl_diff_of(namespace, &format!("helm get manifest {release} -n {namespace}"))
+    }
+
+    /// The same for the manifests that a command prints.
+    pub fn kubectl_diff_of(&self, namespace: &str, command: &str) -> Cost {
         let kubeconfig = self.kubeconfig.with_extension("peer");
         fs::copy(&self.kubeconfig, &kubeconfig).expect("a writable cluster folder");
         let kubectl = format!("kubectl --kubeconfig '{}'", kubeconfig.display());
         self.cluster.sh(&format!("{kubectl} config set-context --current --namespace {namespace}"));
-        let pipeline =
-            format!("helm get manifest {release} -n {namespace} | {{ {kubectl} diff -f - || (($? == 1)); }}");
+        let pipeline = format!("{command} | {{ {kubectl} diff -f - || (($? == 1)); }}");
         self.measure("bash", &["-o", "pipefail", "-c", &pipeline], 0)
     }
 

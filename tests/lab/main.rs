@@ -17,6 +17,7 @@ mod gitops;
 mod harness_itself;
 mod kubeconfigs;
 mod oracle;
+mod plans;
 mod proxy;
 mod proxy_tunnel;
 mod recordings;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         harness_itself::tests(),
         kubeconfigs::tests(),
         oracle::tests(),
+        plans::tests(),
         rights::tests(),
         running::tests(),
         secrets::tests(),

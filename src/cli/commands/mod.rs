@@ -9,5 +9,6 @@ pub mod history;
 pub mod inspect;
 pub mod list;
 pub mod man;
+pub mod plan;
 pub mod snapshot;
 pub mod timeline;

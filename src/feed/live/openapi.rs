@@ -191,7 +191,8 @@ impl Builder<'_> {
             return copy;
         }
         let node = published.node(self.shape(published, place), default);
-        let shared = (0..).zip(&PLAIN).find(|(_, (shape, scalar))| is_bare && *shape == node.shape && *scalar == node.scalar);
+        let shared =
+            (0..).zip(&PLAIN).find(|(_, (shape, scalar))| is_bare && *shape == node.shape && *scalar == node.scalar);
         shared.map_or_else(|| self.add(node), |(id, _)| id)
     }
 

@@ -223,8 +223,8 @@ impl Values {
         let spellings =
             saved.spellings.iter().map(|(steps, text)| (Path(steps.iter().map(step).collect()), text.clone()));
         let origin = saved.template.clone().map_or(Origin::Unknown, Origin::Template);
-        let doubled_keys = saved.doubled_keys.clone();
-        Some(Declared { body: self.get(saved.body)?, spellings: spellings.collect(), doubled_keys, origin })
+        let string_data = crate::model::StringData { keys: saved.string_keys.clone(), lost: None };
+        Some(Declared { body: self.get(saved.body)?, spellings: spellings.collect(), string_data, origin })
     }
 
     fn files(&self, saved: &wire::ChartFiles) -> Option<ChartFiles> {

@@ -201,7 +201,7 @@ impl<W: Write> Writer<W> {
             body,
             template,
             spellings: spellings.collect(),
-            doubled_keys: declared.doubled_keys.clone(),
+            string_keys: declared.string_data.keys.clone(),
         })
     }
 

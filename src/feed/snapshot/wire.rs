@@ -143,7 +143,7 @@ pub(super) struct Declared {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spellings: Vec<(Vec<Step>, Str)>,
     #[serde(default, skip_serializing_if = "<[Str]>::is_empty")]
-    pub doubled_keys: Box<[Str]>,
+    pub string_keys: Box<[Str]>,
 }
 
 #[derive(Serialize, Deserialize)]

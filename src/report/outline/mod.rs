@@ -6,6 +6,7 @@ mod history;
 mod incident;
 mod list;
 mod manual;
+mod plan;
 mod timeline;
 
 use jiff::Timestamp;
@@ -27,12 +28,15 @@ pub struct Outline<'a> {
     pub gaps: Vec<&'a Gap>,
     pub notes: Vec<String>,
     pub verdict: Option<Verdict>,
+    /// Whether text gives the verdict first, as well as last.
+    pub leads_with_verdict: bool,
 }
 
 pub enum Block<'a> {
     /// A source or a rule, and a few words about it.
     Heading(String, String),
     Entry(Entry<'a>),
+    Facts(Vec<Fact<'a>>),
     Table(&'static [&'static str], Vec<Row<'a>>),
     /// A table whose rows have no facts, and are read down its columns too.
     Grid(Vec<String>, Vec<Row<'a>>),
@@ -87,15 +91,27 @@ impl<'a> Outline<'a> {
                 ("diff", Some(overview), document::diff(overview, diff), Some(document::verdict(diff)))
             }
             Report::Timeline(overview, list) => ("timeline", Some(overview), timeline::body(overview, list), None),
+            Report::Plan(overview, it) => ("plan", Some(overview), plan::body(overview, it), Some(plan::verdict(it))),
             Report::Compare(diff) => ("compare", None, document::comparison(diff), Some(document::verdict(diff))),
             Report::Rules => ("rules", None, manual::index(), None),
             Report::Rule(rule) => ("explain", None, manual::page(rule), None),
         };
         let digest = if let Report::Check { overview, .. } = report { check::digest(overview) } else { Vec::new() };
         let gaps = report.gaps();
-        let verdict = if report.is_complete() { verdict } else { Some(incomplete(verdict, gaps.len())) };
+        // A plan has a word of its own for a gap, and a failure is certain whatever else is unknown.
+        let is_plan = matches!(report, Report::Plan(..));
+        let verdict = if report.is_complete() || is_plan { verdict } else { Some(incomplete(verdict, gaps.len())) };
         let compared = matches!(report, Report::Compare(_)).then(|| format!("compared {}", utc(Timestamp::now())));
-        Outline { command, scope: overview.map(scope).or(compared), body, digest, gaps, notes: report.notes(), verdict }
+        Outline {
+            command,
+            scope: overview.map(scope).or(compared),
+            body,
+            digest,
+            gaps,
+            notes: report.notes(),
+            verdict,
+            leads_with_verdict: is_plan,
+        }
     }
 }
 

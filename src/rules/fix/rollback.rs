@@ -2,15 +2,14 @@
 
 use crate::diff::{Difference, Kind};
 use crate::model::{Fix, Manager, Value, some_of};
-use crate::rules::shared::next_apply;
 use crate::rules::shared::wording::field;
 use crate::rules::{Check, Compared};
 use crate::sources::helm::record::Record;
-use crate::sources::managers;
+use crate::sources::{Member, helm, managers, proposal};
 
 pub enum Rollback {
     Safe(Fix),
-    /// A sentence that says what it would destroy.
+    /// A sentence that says why it would fail, or what it would destroy.
     Harmful(String),
     /// There is no revision to go back to, or a controller would undo it.
     Useless,
@@ -24,25 +23,29 @@ impl Check<'_> {
 
     pub(in crate::rules) fn rollback_to(&self, declared: &Record) -> Rollback {
         let source = self.source;
-        if source.controller.is_some() && !source.is_suspended() {
+        let Some(newest) = source.release.as_ref().and_then(|release| release.newest_record.clone().present()) else {
+            return Rollback::Useless;
+        };
+        if source.is_planned || source.controller.is_some() && !source.is_suspended() {
             return Rollback::Useless;
         }
         let revision = declared.revision.to_string();
-        let dropped = source.wanted().iter().filter(|member| declared.manifest_of(&member.key).is_none());
-        let dropped: Vec<_> = dropped
-            .filter(|member| member.live().is_some_and(|it| it.annotation("helm.sh/resource-policy") != Some("keep")))
-            .map(|member| &member.key)
-            .collect();
-        if let Some(holder) = dropped.iter().find(|key| key.holds_data()) {
-            return Rollback::Harmful(format!(
-                "A rollback to revision {revision} would delete {holder}, and its data."
-            ));
+        let members = proposal::rolled_back(self.cluster, &source.id, [newest, declared], declared.server_side_apply);
+        let is_refused =
+            |member: &&Member| source.predict(self.cluster, member).is_some_and(|it| !it.refusals.is_empty());
+        if let Some(Member { key, .. }) = members.iter().find(is_refused) {
+            return Rollback::Harmful(format!("A rollback to revision {revision} would fail on {key}."));
+        }
+        let mut dropped = helm::members(self.cluster, newest);
+        dropped.retain(|member| !members.contains(&member.key) && proposal::is_deleted_when_dropped(source, member));
+        if let Some(Member { key, .. }) = dropped.iter().find(|member| member.key.holds_data()) {
+            return Rollback::Harmful(format!("A rollback to revision {revision} would delete {key}, and its data."));
         }
         if let Some(values) = self.controllers_values(&self.declared) {
             return Rollback::Harmful(format!("A rollback to revision {revision} would overwrite {values}."));
         }
         let flags: &[&str] = if declared.server_side_apply { &["--force-conflicts"] } else { &[] };
-        let names: Vec<_> = dropped.iter().map(ToString::to_string).collect();
+        let names: Vec<_> = dropped.iter().map(|member| member.key.to_string()).collect();
         let deletes = if names.is_empty() { String::new() } else { format!(" and deletes {}", names.join(", ")) };
         let command = self.helm("rollback", &[&[&*revision], flags].concat());
         let effect = format!("resets all that revision {revision} declares{deletes}; pods that change restart");
@@ -70,8 +73,8 @@ impl Check<'_> {
     }
 
     fn overwritten_program(&self, object: &Compared, difference: &Difference) -> Option<String> {
-        let is_patched = object.member.key.is_built_in() || self.source.release.is_none();
-        if !is_patched && !self.source.is_helm_server_side() || next_apply::is_left_to_server(difference) {
+        let prediction = self.source.predict(self.cluster, object.member)?;
+        if difference.live_path.find(&prediction.stored) == difference.live {
             return None;
         }
         // A chart's hook may fill in with kubectl what the chart leaves empty.

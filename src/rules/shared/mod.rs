@@ -10,4 +10,5 @@ pub mod pod_labels;
 mod records;
 pub mod references;
 pub mod refusals;
+pub mod refused;
 pub mod wording;

@@ -1,12 +1,15 @@
 //! The files given with `-f`, as one source.
 
+mod batches;
+mod dry_run;
 mod mistakes;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Applied, Cluster, Member, Source, Via, argocd, helm, last_applied, manifest};
+pub use batches::{Batch, Destination};
+
+use super::{Cluster, Source, manifest};
 use crate::model::{Declared, Gap, SourceFile, SourceId, SourceKind, Str, some_of};
 
 const WHAT_A_MANIFEST_IS: &str =
@@ -32,6 +35,7 @@ pub struct FileSet {
     pub notes: Vec<String>,
     default_namespace: Str,
     objects: Vec<Declared>,
+    dry_runs: Vec<dry_run::DryRun>,
     settings: Vec<Declared>,
     gaps: Vec<Gap>,
 }
@@ -54,6 +58,7 @@ impl FileSet {
             notes: Vec::new(),
             default_namespace: default_namespace.into(),
             objects: Vec::new(),
+            dry_runs: Vec::new(),
             settings: Vec::new(),
             gaps: Vec::new(),
         };
@@ -86,6 +91,25 @@ impl FileSet {
     }
 
     fn add(&mut self, file: &Arc<SourceFile>, is_in_folder: bool) -> Outcome {
+        if file.text.contains(dry_run::HIDDEN_SECRET) {
+            self.add_gaps([(file.name.clone(), "Helm left its Secrets out; run it without --hide-secret".into())]);
+        }
+        match dry_run::read(&file.text) {
+            Some(Ok(dry_run)) => {
+                let unreadable = dry_run.record.manifest.iter().flat_map(|manifest| manifest.unreadable.clone());
+                self.add_gaps(unreadable);
+                self.dry_runs.push(dry_run);
+                Outcome::Counted
+            }
+            Some(Err(reason)) => {
+                self.add_gaps([(file.name.clone(), reason)]);
+                Outcome::Counted
+            }
+            None => self.add_manifests(file, is_in_folder),
+        }
+    }
+
+    fn add_manifests(&mut self, file: &Arc<SourceFile>, is_in_folder: bool) -> Outcome {
         let manifest::Manifests { objects, others, mut unreadable } = manifest::read_file(file);
         let is_template = is_in_folder && !unreadable.is_empty() && mistakes::is_template(&file.text);
         let before = self.objects.len() + self.settings.len();
@@ -123,20 +147,21 @@ impl FileSet {
         self.gaps.extend(unreadable.into_iter().map(|(what, reason)| Gap { what, reason, advice: None }));
     }
 
+    /// What could not be read.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// Whether Helm's dry runs are all that there is, so that each document names its release.
+    pub fn is_dry_run(&self) -> bool {
+        self.objects.is_empty()
+    }
+
     pub(super) fn resolve<'c>(&'c self, cluster: &'c dyn Cluster, source: &mut Source<'c>) {
         let mut members = Vec::new();
-        for declared in &self.objects {
-            let metadata = declared.body.get("metadata");
-            if argocd::is_hook(metadata.get("annotations")) || metadata.get("name").is_null() {
-                source.hooks.push(Member::transient(declared, &self.default_namespace));
-                continue;
-            }
-            let mut member = Member::declared(cluster, Cow::Borrowed(declared), &self.default_namespace, Via::Kind);
-            let earlier = member.live().and_then(|live| {
-                helm::deployed_manifest(cluster, live).map(Cow::Borrowed).or_else(|| last_applied(live).map(Cow::Owned))
-            });
-            member.applied = earlier.map_or(Applied::Unknown, Applied::Earlier);
-            members.push(member);
+        for batch in self.batches(cluster, None, false) {
+            members.extend(batch.members);
+            source.hooks.extend(batch.hooks);
         }
         source.members = members.into();
         source.settings = &self.settings;

@@ -44,8 +44,16 @@ pub enum DecodeError {
 
 /// `release` is the holder's `data.release`, as the API returns it.
 pub fn decode(release: &str, storage: Storage, depth: Depth) -> Result<Record, DecodeError> {
-    let json = unpack(release, storage)?;
-    let record = serde_json::from_slice::<WireRelease>(&json).and_then(|wire| wire.into_record(depth));
+    from_json(&unpack(release, storage)?, depth)
+}
+
+/// For the record that a dry run prints.
+pub fn decode_json(json: &[u8]) -> Result<Record, DecodeError> {
+    from_json(json, Depth::Whole)
+}
+
+fn from_json(json: &[u8], depth: Depth) -> Result<Record, DecodeError> {
+    let record = serde_json::from_slice::<WireRelease>(json).and_then(|wire| wire.into_record(depth));
     record.map_err(|error| DecodeError::Json(error.column()))
 }
 

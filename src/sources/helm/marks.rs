@@ -48,6 +48,9 @@ pub(super) fn may_be_a_copy(object: &Object, source: &Source) -> bool {
 }
 
 fn marked<'c>(cluster: &'c dyn Cluster, source: &Source) -> Vec<&'c Object> {
+    if !source.seeks_orphans {
+        return Vec::new();
+    }
     let helm_release = source.definition().filter(|definition| definition.key.kind == "HelmRelease");
     let namespace = helm_release.map_or(&*source.id.namespace, flux::target_namespace);
     cluster.marked(&SourceId::new(SourceKind::Helm, namespace, &source.id.name), namespace)

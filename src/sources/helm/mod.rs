@@ -14,14 +14,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use jiff::SignedDuration;
 
-pub use decode::{DecodeError, decode};
+pub use decode::{DecodeError, decode, decode_json};
 use record::{Depth, Record, Storage};
 pub use release::Release;
 pub use revisions::{Revision, Revisions};
 
 use super::{Applied, Attempt, Cluster, Controller, Failure, Member, Source, Tool, Via, fleet, flux};
 use crate::model::{
-    Cause, Declared, Gap, Lookup, Object, Resource, RevisionStatus, SourceId, SourceKind, SourceStatus, Unavailable,
+    Cause, Gap, Lookup, Object, Resource, RevisionStatus, SourceId, SourceKind, SourceStatus, Unavailable,
 };
 
 /// How far ahead another machine's clock may be before that is worth a note.
@@ -43,7 +43,9 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
             flux::describe(cluster, helm_release, newest.and_then(Lookup::present), source);
         }
         // The search for orphans takes longest, and only Flux would have it look in another namespace.
-        _ if newest.is_some_and(|newest| newest.is_pending()) => drop(cluster.marked(&source.id, &source.id.namespace)),
+        _ if source.seeks_orphans && newest.is_some_and(|newest| newest.is_pending()) => {
+            drop(cluster.marked(&source.id, &source.id.namespace))
+        }
         _ => {}
     }
     match (release, holders) {
@@ -76,11 +78,16 @@ pub fn members<'c>(cluster: &'c dyn Cluster, record: &'c Record) -> Vec<Member<'
     members
 }
 
-/// The manifest that Helm last deployed for a live object that bears its marks.
-pub fn deployed_manifest<'c>(cluster: &'c dyn Cluster, live: &Object) -> Option<&'c Declared> {
-    let release = super::claims::marks(live).into_iter().find(|marks| marks.kind == SourceKind::Helm)?;
-    let deployed = Revisions::of(&cluster.record_holders(&release).present()?).deployed()?;
-    cluster.record(deployed.holder, Depth::Manifest).present()?.manifest_of(&live.key)
+/// The revision that the source's next upgrade starts from, where it is a release and is installed.
+pub fn declared_record<'c>(cluster: &'c dyn Cluster, source: &SourceId) -> Option<&'c Record> {
+    if source.kind != SourceKind::Helm {
+        return None;
+    }
+    let revisions = Revisions::of(&cluster.record_holders(source).present()?);
+    if revisions.newest()?.status.is_uninstall() {
+        return None;
+    }
+    cluster.record(revisions.declared()?.holder, Depth::Manifest).present()
 }
 
 /// What can be said from metadata comes first, so that a row can be drawn before any record has arrived.
@@ -147,7 +154,7 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
         source.hooks = wanted.hooks().map(|hook| Member::transient(hook, &wanted.namespace)).collect();
     }
     // An object that an unreadable document declares would look undeclared.
-    if source.gaps.is_empty() {
+    if source.seeks_orphans && source.gaps.is_empty() {
         source.surplus = surplus(cluster, release, newest, source);
     }
     let cost = "The rules that compare a release with its earlier revisions were not run.";

@@ -144,6 +144,7 @@ impl Listing for History {
         };
         offers.extend([
             (Command::Diff, "diff to live"),
+            (Command::Plan, "plan rollback"),
             (Command::Values, "values"),
             (Command::Yaml, "manifest"),
             (Command::Filter, "filter"),

@@ -1,6 +1,7 @@
 # KEDA may scale a workload to nothing. An autoscaler explains no count beyond its own range.
 # expect: drift-changed Deployment/api replicas 40
 # expect-info: drift-changed Deployment/worker ScaledObject
+# allow: apply-conflict
 # fix: works
 crd keda.sh/v1alpha1 ScaledObject scaledobjects
 { deployment worker; deployment api; } | release shop

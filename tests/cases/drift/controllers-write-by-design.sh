@@ -3,6 +3,7 @@
 # expect: none
 # expect-info: drift-changed Secret/serving cert-controller
 # expect-info: drift-missing Job/migrate
+# allow: apply-conflict
 crd "$NS.example.com/v1" Rotation rotations
 release shop <<YAML
 apiVersion: v1

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub use answer::Answer;
 use answer::{alarms, findings};
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::harness::{self, Cluster, Namespace, Output, Pair, Trial};
@@ -76,6 +77,8 @@ impl Case {
         }
         if self.answer.fix_works {
             self.prove_fixes(&namespace, &output);
+        } else {
+            apply_again(&namespace, &output);
         }
     }
 
@@ -100,7 +103,41 @@ impl Case {
             assert!(fixed.status == Some(0), "this fix failed:\n{command}\n\n{fixed}");
         }
         let after = self.check(namespace);
+        let left = findings(&after).unwrap_or_default();
+        let is_foretold = commands.iter().any(|command| command.contains("may need --force-conflicts"));
+        if is_foretold && has_only_conflicts(&left) {
+            return self.prove_fixes(namespace, &after);
+        }
         let is_clean = after.status == Some(0) && findings(&after).is_some_and(|left| alarms(&left).next().is_none());
         assert!(is_clean, "these fixes left an alarm:\n{}\n\n{after}", commands.join("\n"));
+    }
+}
+
+fn has_only_conflicts(findings: &[Value]) -> bool {
+    alarms(findings).next().is_some() && alarms(findings).all(|alarm| alarm["rule"] == "apply-conflict")
+}
+
+/// `ok` promises that applying a release again succeeds, and `apply-conflict` that it fails. A rollback to the deployed
+/// revision is that apply, and needs neither the chart nor the values. A controller applies in a way of its own, and an
+/// ignore rule waives the promise.
+fn apply_again(namespace: &Namespace, output: &Output) {
+    let Some(found) = findings(output) else { return };
+    if output.status != Some(0) && !has_only_conflicts(&found) || output.stdout.contains("\"Ignored\"") {
+        return;
+    }
+    for source in output.json()["sources"].as_array().into_iter().flatten() {
+        if source["kind"] != "helm" || source["status"] != "deployed" {
+            continue;
+        }
+        let release = format!("{} --namespace {}", source["name"], source["namespace"]);
+        let applied = namespace.try_sh(&format!(
+            "manifest=$(helm get manifest {release}) || {{ export HELM_DRIVER=configmap; manifest=$(helm get manifest {release}); }}
+            [[ $manifest =~ helm.toolkit.fluxcd.io/name|objectset.rio.cattle.io ]] && exit
+            helm rollback {release} {} --no-hooks",
+            source["revision"]
+        ));
+        let is_conflict = alarms(&found).any(|alarm| alarm["source"]["name"] == source["name"]);
+        let is_right = if is_conflict { applied.stderr.contains("conflict") } else { applied.status == Some(0) };
+        assert!(is_right, "applying {release} again gave {applied}\n\nThe check was {output}");
     }
 }

@@ -5,6 +5,7 @@
 mod argo_cd;
 mod edits;
 mod manifests;
+mod plans;
 
 use std::collections::BTreeMap;
 use std::{env, fs};
@@ -25,7 +26,7 @@ const SORTED: [&str; 2] = ["Endpoints", "HorizontalPodAutoscaler"];
 
 pub fn tests() -> Vec<Trial> {
     let of_helm = tests_on_every_pair![each_edit_is_found_and_its_fix_works, next_apply_is_what_an_upgrade_does];
-    of_helm.into_iter().chain(argo_cd::tests()).collect()
+    of_helm.into_iter().chain(argo_cd::tests()).chain(plans::tests()).collect()
 }
 
 fn each_edit_is_found_and_its_fix_works(pair: Pair) {
@@ -225,7 +226,7 @@ impl<'c> Experiment<'c> {
     }
 
     /// By the object's name.
-    fn findings(&self, counts: fn(&Value) -> bool) -> BTreeMap<String, Vec<Value>> {
+    fn findings(&self, counts: impl Fn(&Value) -> bool) -> BTreeMap<String, Vec<Value>> {
         let report = self.namespace.kubedrift(["check", "-n", self.namespace.name(), "-o", "json"]).run().json();
         assert_eq!(report["complete"], true, "{}", report["gaps"]);
         let mut found = BTreeMap::<_, Vec<_>>::new();
@@ -300,9 +301,10 @@ fn settings(mut object: Value) -> Value {
     object
 }
 
-/// Random objects select no pods and name what does not exist. Those are true alarms, and no drift.
+/// Random objects select no pods and name what does not exist. Those are true alarms, and no drift. So is a
+/// conflict over an edit that changed no meaning, which `plans` holds against the server.
 fn is_about_drift(finding: &Value) -> bool {
-    !["selector-unmatched", "reference-missing"].iter().any(|rule| finding["rule"] == *rule)
+    !["selector-unmatched", "apply-conflict", "reference-missing"].iter().any(|rule| finding["rule"] == *rule)
 }
 
 fn describe(alarms: &[Value]) -> String {

@@ -19,7 +19,7 @@ use crate::ui::command::{Command, Offer};
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::{Canvas, Cursor, Detail, Filter, line_look, split_top, text};
-use crate::view::{self, Answer, Change, Document, Field, LineKind, Question, Section, Side, Subject};
+use crate::view::{self, Answer, Change, Document, Field, LineKind, Plan, Question, Section, Side, Subject};
 
 const SIDEWAYS_STEP: usize = 8;
 const WIDEST_GUTTER: usize = 26;
@@ -198,6 +198,7 @@ impl Pane for DocumentPane {
             Question::Diff { subject: Subject::Values, .. } => "diff of values",
             Question::Diff { subject: Subject::Templates, .. } => "diff of templates",
             Question::Show { subject: Subject::Values, .. } => "values",
+            Question::Plan { .. } => "plan",
             Question::Reveal(..) => "revealed",
             _ => "yaml",
         }
@@ -277,6 +278,7 @@ impl Pane for DocumentPane {
                     Command::Enter => return Outcome::Instead(Command::Blame),
                     // These would only open the same again.
                     Command::Diff if self.title() == "diff" => return Outcome::Done,
+                    Command::Plan if matches!(self.question, Question::Plan { .. }) => return Outcome::Done,
                     Command::Yaml if self.title() == "yaml" => return Outcome::Done,
                     _ => return Outcome::Passed,
                 }
@@ -303,6 +305,9 @@ impl Pane for DocumentPane {
                 (Command::SideBySide, "side by side"),
                 (Command::Yaml, "yaml"),
             ],
+            Question::Plan { .. } => {
+                return vec![(Command::Copy, "copy"), (Command::Next, "next"), (Command::Filter, "search")];
+            }
             Question::Show { side: Side::Live, .. } => {
                 vec![(Command::Live, "declared"), (Command::Managers, "managers"), (Command::Blame, "blame")]
             }
@@ -338,8 +343,13 @@ impl Pane for DocumentPane {
         Some(Focus { revision, object, field: line.and_then(|line| line.field.clone()), ..Focus::on(&section.source) })
     }
 
-    /// The section under the cursor.
+    /// A rollback's command, or else the section under the cursor.
     fn text(&self, data: &Data) -> Option<String> {
+        if let Some(Answer::Plan(plan)) = data.answer.as_deref()
+            && let Some(command) = plan.sources.first().and_then(|source| source.command.as_ref())
+        {
+            return Some(command.to_string());
+        }
         let (section, _) = self.under_cursor(data)?;
         let Some((from, to)) = &document(data)?.sides else {
             return Some(section.lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join("\n"));
@@ -371,5 +381,8 @@ impl Pane for DocumentPane {
 }
 
 fn document(data: &Data) -> Option<&Document> {
-    if let Some(Answer::Document(document)) = data.answer.as_deref() { Some(document) } else { None }
+    match data.answer.as_deref()? {
+        Answer::Document(document) | Answer::Plan(Plan { document, .. }) => Some(document),
+        _ => None,
+    }
 }
