@@ -88,6 +88,8 @@ impl<'t> Scan<'t> {
             }
             // A URL's user is followed by its password, which `forms` finds.
             _ if before.ends_with("://") => Sense::Neutral,
+            // The flag takes a file's name, whereas a value of that name is the file's content.
+            "--kubeconfig" => Sense::Neutral,
             "key" if before.ends_with(['?', '&']) => Sense::Credential,
             // By itself, it mostly names an entry.
             "key" | "Key" | "keys" => Sense::Neutral,

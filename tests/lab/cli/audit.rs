@@ -70,7 +70,7 @@ fn contexts_are_read_side_by_side_and_one_that_is_down_is_a_gap() {
     let report = kubedrift(&prod, "check --context * -o json").run().exits(1).json();
     assert_eq!(texts(&report["sources"], "/context"), ["prod-eu", "prod-us", "staging"]);
     assert_eq!(texts(&report["findings"], "/source/context"), ["staging"]);
-    assert!(texts(&report["findings"], "/fix")[0].contains("--context staging"), "{report:#}");
+    assert!(texts(&report["findings"], "/fix")[0].contains("--kubeconfig contexts --context staging"), "{report:#}");
     let timeline = kubedrift(&prod, "timeline web --context prod-eu --context staging -o json").run().exits(0).json();
     let mut contexts = texts(&timeline["entries"], "/source/context");
     contexts.sort_unstable();
@@ -131,8 +131,8 @@ fn baseline_leaves_only_the_news() {
     set("configmap", "size", "2");
     set("secret", "password", "hunter2-again!");
     let report = save("check --baseline last.json -o json", 1);
-    assert_eq!(texts(&report["findings"], "/path"), ["data.mode", "data.size", "data.password"]);
-    assert_eq!(texts(&report["findings"], "/baseline"), ["changed", "new", "changed"]);
+    assert_eq!(texts(&report["findings"], "/path"), ["data.password", "data.mode", "data.size"]);
+    assert_eq!(texts(&report["findings"], "/baseline"), ["changed", "changed", "new"]);
 
     set("configmap", "size", "1");
     kubedrift(&namespace, "check --baseline last.json").run().exits(0).says("Gone since the baseline").says("key size");
