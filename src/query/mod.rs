@@ -17,6 +17,7 @@ mod reveal;
 mod revisions;
 mod show;
 mod timeline;
+mod unmanaged;
 
 use std::collections::BTreeSet;
 
@@ -28,7 +29,7 @@ pub use plan::Step;
 use crate::model::{Gap, Lookup, SourceId};
 use crate::sources::helm::record::Depth;
 use crate::sources::{Cluster, Source, helm};
-use crate::view::{Answer, Blame, Document, History, Plan, Planned, Question, Side, Timeline};
+use crate::view::{Answer, Blame, Document, History, Plan, Planned, Question, Side, Timeline, Unmanaged};
 use crate::{mask, present};
 
 pub fn answer(context: &Context, question: &Question) -> Answer {
@@ -53,6 +54,7 @@ pub fn answer(context: &Context, question: &Question) -> Answer {
         Question::Timeline { source, since } => {
             timeline::answer(context, source.as_ref(), *since).map(Answer::Timeline)
         }
+        Question::Unmanaged => unmanaged::answer(context).map(Answer::Unmanaged),
         Question::Blame(source, field) => blame::answer(context, source, field).map(Answer::Blame),
     };
     answer.unwrap_or_else(|why| why.answer(question))
@@ -97,6 +99,7 @@ impl NoAnswer {
         };
         match (question, gaps.first()) {
             (Question::History(_), _) => Answer::History(History { gaps, ..History::default() }),
+            (Question::Unmanaged, _) => Answer::Unmanaged(Unmanaged { gaps, ..Unmanaged::default() }),
             (Question::Plan { .. }, _) => Answer::Plan(Plan { gaps, ..Plan::default() }),
             (Question::Timeline { .. }, _) => Answer::Timeline(Timeline { gaps, ..Timeline::default() }),
             (Question::Diff { .. } | Question::Show { .. } | Question::Reveal(..), _) => {

@@ -95,6 +95,9 @@ impl Serialize for Json<'_, Report<'_>> {
                     "gone": each(&overview.gone),
                 }
             }
+            Report::Unmanaged(_, unmanaged) => of_a_cluster! {
+                "unmanaged": each(&unmanaged.objects),
+            },
             Report::List(overview) => of_a_cluster! {
                 "sources": each(overview.sources.iter().map(AsRef::<Source>::as_ref)),
             },
@@ -163,6 +166,11 @@ wire!(Source, |source| {
     "complete": source.coverage == Coverage::Whole,
     "severity": source.worst(),
     "worst_finding": source.headline().map(|finding| &finding.summary),
+});
+
+wire!((ObjectName, Actor), |(object, maker)| {
+    "object": Json(object),
+    "actor": Json(maker),
 });
 
 wire!(Gone, |gone| {

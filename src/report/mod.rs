@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 use crate::mask::{Text, line_of};
 use crate::model::{Rule, SourceId};
-use crate::view::{Change, Document, Gap, History, Overview, Plan, Section, Source, Timeline};
+use crate::view::{Change, Document, Gap, History, Overview, Plan, Section, Source, Timeline, Unmanaged};
 
 #[derive(Clone, Copy)]
 pub enum Report<'a> {
@@ -26,6 +26,7 @@ pub enum Report<'a> {
     /// A check of one release that is down, told with its timeline.
     Incident(&'a Overview, &'a Timeline),
     List(&'a Overview),
+    Unmanaged(&'a Overview, &'a Unmanaged),
     History(&'a Overview, &'a History),
     Diff(&'a Overview, &'a Document),
     Timeline(&'a Overview, &'a Timeline),
@@ -45,6 +46,7 @@ impl<'a> Report<'a> {
             }
             Report::History(overview, History { gaps, .. })
             | Report::Diff(overview, Document { gaps, .. })
+            | Report::Unmanaged(overview, Unmanaged { gaps, .. })
             | Report::Plan(overview, Plan { gaps, .. })
             | Report::Timeline(overview, Timeline { gaps, .. }) => (&overview.gaps, gaps),
             Report::Compare(document) => (&[], &document.gaps),
@@ -60,6 +62,7 @@ impl<'a> Report<'a> {
             Report::Check { overview, .. }
             | Report::Incident(overview, _)
             | Report::List(overview)
+            | Report::Unmanaged(overview, _)
             | Report::History(overview, _)
             | Report::Diff(overview, _) => (&overview.notes, &[]),
             Report::Plan(overview, plan) => (&overview.notes, &plan.notes),

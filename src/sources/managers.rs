@@ -88,6 +88,12 @@ pub fn is_persons_tool(name: &str) -> bool {
     is_interactive(name) || is_script(name)
 }
 
+/// Some of kubectl's commands can only change an object that exists.
+pub fn can_create_by_hand(name: &str) -> bool {
+    const EDITING: [&str; 8] = ["annotate", "edit", "label", "patch", "replace", "rollout", "set", "taint"];
+    is_persons_tool(name) && !name.strip_prefix("kubectl-").is_some_and(|command| EDITING.contains(&command))
+}
+
 pub fn is_interactive(name: &str) -> bool {
     is_among(INTERACTIVE_TOOLS, name) || name.starts_with("kubectl-") && name != "kubectl-last-applied"
 }

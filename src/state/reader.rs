@@ -71,6 +71,23 @@ impl<'s> Reader<'s> {
         }
     }
 
+    /// The metadata of every object in scope, kind by kind.
+    pub fn indexed_objects(&self) -> Vec<(&'s str, Lookup<Vec<&'s Object>>)> {
+        let extents = match &self.scope.namespaces[..] {
+            [] => vec![Extent::Everything],
+            some => some.iter().cloned().map(Extent::Namespace).collect(),
+        };
+        for extent in extents {
+            self.index(Index { extent, selector: "" });
+        }
+        let is_in_scope =
+            |query: &&Query| self.scope.namespaces.is_empty() || self.scope.namespaces.contains(&query.namespace);
+        let objects = |query: &'s Query| {
+            (&*query.resource.kind, self.members((query.clone(), self.query(query)), &query.namespace))
+        };
+        self.indexes.lists().iter().filter(is_in_scope).map(objects).collect()
+    }
+
     /// The list, asked for and waited on where it has not arrived. Only its arrival is depended on, not its members.
     pub fn query(&self, query: &Query) -> Lookup<&'s List> {
         let known = self.store.lists.get(query).map(Lookup::as_ref);

@@ -11,7 +11,7 @@ use super::command::Command;
 use super::connection::Connection;
 use super::data::{Data, Settings};
 use super::navigation::{Navigation, Tab};
-use super::panes::{Blame, Copied, DocumentPane, Explanation, Focus, Help, Notice, Outcome, Page, Status};
+use super::panes::{Blame, Copied, DocumentPane, Explanation, Focus, Help, Notice, Outcome, Page, Status, Unmanaged};
 use super::prompt::{Prompt, Purpose, Typed};
 use super::widgets::{Canvas, Filter, split_top, text};
 use super::{Target, chrome, theme};
@@ -232,6 +232,7 @@ impl App {
             Command::History => self.navigation.show(Tab::History),
             Command::Diff => self.navigation.show(Tab::Diff),
             Command::Timeline => self.navigation.show(Tab::Timeline),
+            Command::Unmanaged => self.navigation.push(Box::new(Page::new(Unmanaged))),
             Command::Status => self.navigation.push(Box::new(Page::new(Status(data.clone())))),
             Command::Help => self.navigation.push(Box::new(Page::new(Help(pane.offers(data))))),
             Command::Reveal => match self.focus(data) {

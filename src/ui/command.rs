@@ -41,6 +41,7 @@ commands! {
         Blame = ["b"] "which revision set this value",
         Explain = ["E"] "the finding and its rule in full",
         Mark = ["space"] "mark a revision; fold a chain",
+        Unmanaged = ["U"] "objects that no release declares",
         Status = ["!"] "connection, gaps and notes",
         Help = ["?"] "this help",
     }

@@ -52,6 +52,7 @@ impl Data {
         match self.answer.as_deref() {
             Some(Answer::History(history)) => &history.gaps,
             Some(Answer::Document(document)) => &document.gaps,
+            Some(Answer::Unmanaged(unmanaged)) => &unmanaged.gaps,
             Some(Answer::Plan(plan)) => &plan.gaps,
             Some(Answer::Timeline(timeline)) => &timeline.gaps,
             _ => &[],

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Document, Gap, ObjectName, Plan, Planned};
+use super::{Actor, Document, Gap, ObjectName, Plan, Planned};
 use crate::health::Health;
 use crate::mask::Text;
 use crate::model::{ObjectKey, Path, RevisionStatus, Severity, SourceId};
@@ -40,6 +40,7 @@ pub enum Question {
         source: Option<SourceId>,
         planned: Planned,
     },
+    Unmanaged,
     Blame(SourceId, Field),
     /// One value, unmasked.
     Reveal(SourceId, Field),
@@ -57,6 +58,7 @@ impl Question {
             | Question::Objects(source)
             | Question::Blame(source, _)
             | Question::Reveal(source, _) => Some(source),
+            Question::Unmanaged => None,
         }
     }
 }
@@ -106,10 +108,19 @@ pub enum Answer {
     Document(Document),
     Objects(Vec<ObjectRow>),
     Timeline(Timeline),
+    Unmanaged(Unmanaged),
     Blame(Blame),
     Plan(Plan),
     /// The question has no answer, as for a revision that does not exist; the text says why.
     Refused(Text),
+}
+
+/// What people made and no source declares.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Unmanaged {
+    /// Each object, with the tool that made it and when.
+    pub objects: Vec<(ObjectName, Actor)>,
+    pub gaps: Vec<Gap>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -13,7 +13,7 @@ mod several;
 pub use crate::health::Health;
 pub use answer::{
     Answer, Blame, BlameEntry, Field, History, ObjectRow, Question, Revision, Side, Subject, Timeline, TimelineEntry,
-    TimelineKind, is_routine,
+    TimelineKind, Unmanaged, is_routine,
 };
 pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use fix::Fix;

@@ -1,5 +1,7 @@
 //! `kubedrift list`: which release runs where, at which version and in which state.
 
+use anyhow::{bail, ensure};
+
 use crate::cli::console::Console;
 use crate::cli::contexts::Contexts;
 use crate::cli::flags::{Desired, Global, Output};
@@ -9,17 +11,31 @@ use crate::cli::session_factory::SessionFactory;
 use crate::cli::status::Status;
 use crate::report::Report;
 use crate::state::Purpose;
+use crate::view::{Answer, Question};
 
 #[derive(clap::Args)]
 pub struct Flags {
     /// Only this release: NAME, NAMESPACE/NAME or KIND:NAMESPACE/NAME
     release: Option<Release>,
+    /// List the objects that a person's tool made and no release declares
+    #[arg(long, conflicts_with = "release")]
+    unmanaged: bool,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     let factory = SessionFactory::new(global, &Desired::default())?;
+    if flags.unmanaged {
+        ensure!(!global.has_several_contexts(), "--unmanaged reads one context at a time");
+        let (one_shot, overview) = OneShot::run(&factory, None, Purpose::Load)?;
+        let Answer::Unmanaged(unmanaged) = one_shot.ask(&Question::Unmanaged)? else {
+            bail!("the list could not be computed")
+        };
+        let report = Report::Unmanaged(&overview, &unmanaged);
+        console.report(report, flags.output.format)?;
+        return Ok(Status::of(report, false));
+    }
     let release = flags.release.as_ref();
     let overview = if global.has_several_contexts() {
         Contexts::read(&factory, global, release, Purpose::Check)?.overview(release)?

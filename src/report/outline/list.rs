@@ -1,11 +1,13 @@
 //! A row for each release. With several contexts, each has a column of chart versions.
+//! Or a row for each object that no release declares.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{Block, Row, Tone, source_name};
 use crate::mask::Text;
-use crate::view::{Coverage, JoinedContext, Overview, Source};
+use crate::view::format::age;
+use crate::view::{Actor, Coverage, JoinedContext, ObjectName, Overview, Source, Unmanaged};
 
 const ODD_ONE_OUT: &str = " *";
 
@@ -26,6 +28,24 @@ pub fn body(overview: &Overview) -> Vec<Block<'_>> {
     let legend = "A star marks a chart that most of the others do not have. A dash means not installed, and a question \
                   mark unknown.";
     vec![Block::Grid(header, rows), Block::Prose(legend.to_owned())]
+}
+
+pub fn unmanaged(overview: &Overview, unmanaged: &Unmanaged) -> Vec<Block<'static>> {
+    if unmanaged.objects.is_empty() {
+        return vec![Block::Prose("No unmanaged object was found.".to_owned())];
+    }
+    let row = |(object, maker): &(ObjectName, Actor)| {
+        let cells = vec![
+            or_dash(object.namespace.as_ref()),
+            object.kind.to_string(),
+            object.name.to_string(),
+            or_dash(maker.time.map(|time| age(time, overview.now()))),
+            maker.manager.to_string(),
+        ];
+        Row { tone: Tone::Plain, cells, facts: Vec::new() }
+    };
+    let header = ["NAMESPACE", "KIND", "NAME", "AGE", "MADE BY"];
+    vec![Block::Grid(header.map(String::from).into(), unmanaged.objects.iter().map(row).collect())]
 }
 
 fn row(source: &Source) -> Row<'static> {

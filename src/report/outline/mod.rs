@@ -85,6 +85,7 @@ impl<'a> Outline<'a> {
             Report::Incident(overview, timeline) => {
                 ("check", Some(overview), incident::body(overview, timeline), Some(check::verdict(overview, false)))
             }
+            Report::Unmanaged(overview, found) => ("list", Some(overview), list::unmanaged(overview, found), None),
             Report::List(overview) => ("list", Some(overview), list::body(overview), None),
             Report::History(overview, history) => ("history", Some(overview), history::body(overview, history), None),
             Report::Diff(overview, diff) => {

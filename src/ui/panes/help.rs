@@ -15,7 +15,7 @@ const COLUMN_WIDTH: usize = 54;
 
 const MARKS: &[(&str, &str)] = &[
     ("ERR WRN inf", "an error, a warning, harmless"),
-    ("?", "not all checked; an unknown age"),
+    ("?", "not all of it could be checked"),
     ("(+2)", "two more findings"),
 ];
 
@@ -41,7 +41,7 @@ impl Prose for Help {
         let mut groups: Vec<(&str, Vec<_>)> =
             Command::GROUPS.iter().map(|&(name, commands)| (name, commands.iter().map(describe).collect())).collect();
         groups.push(("Typed", TYPED_COMMANDS.iter().map(|&(usage, text)| (usage.to_owned(), text)).collect()));
-        groups.push(("Marks", MARKS.iter().map(|&(mark, text)| (mark.to_owned(), text)).collect()));
+        groups.insert(0, ("Marks", MARKS.iter().map(|&(mark, text)| (mark.to_owned(), text)).collect()));
 
         let has_two_columns = detail.width() >= 2 * COLUMN_WIDTH;
         let width = columns(if has_two_columns { COLUMN_WIDTH } else { detail.width() });

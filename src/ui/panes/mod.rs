@@ -17,6 +17,7 @@ mod releases;
 mod selection;
 mod status;
 mod timeline;
+mod unmanaged;
 mod versions;
 
 pub use blame::Blame;
@@ -35,6 +36,7 @@ pub use releases::Releases;
 pub use selection::Selected;
 pub use status::Status;
 pub use timeline::Timeline;
+pub use unmanaged::Unmanaged;
 pub use versions::Versions;
 
 use super::command::{Command, Offer};

@@ -8,6 +8,7 @@ pub fn tests() -> Vec<Trial> {
     crate::tests![
         contexts_are_read_side_by_side_and_one_that_is_down_is_a_gap,
         baseline_leaves_only_the_news,
+        what_people_made_is_listed_and_is_no_alarm,
         plugin_that_contexts_share_runs_once,
         second_context_is_refused_where_only_one_can_be_read,
     ]
@@ -102,6 +103,27 @@ fn plugin_that_contexts_share_runs_once() {
     std::fs::write(path, kubeconfig.to_string()).expect("a writable folder");
     kubedrift(&namespace, "list --context *").run().exits(0);
     assert_eq!(namespace.sh("cat runs").trim(), "run");
+}
+
+fn what_people_made_is_listed_and_is_no_alarm() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("unmanaged");
+    namespace.sh(&format!(
+        r#"VERSION=1.0.0; {WEB}
+        k create deployment debug --image busybox; k expose deployment debug --port 80 --type LoadBalancer
+        k create clusterrolebinding "$NS" --clusterrole cluster-admin --user "$NS"
+        k create configmap operated --field-manager operator; k label configmap operated seen=yes
+        k create configmap applied --dry-run=client -o yaml | k apply -f -
+        k delete configmap web; k create configmap web --from-literal mode=live --from-literal size=1"#
+    ));
+    add_contexts(&namespace, &namespace, "prod");
+    let report = kubedrift(&namespace, "list --unmanaged -o json").run().exits(0).json();
+    assert_eq!(texts(&report["unmanaged"], "/object/kind"), ["Deployment", "Service"]);
+    assert_eq!(texts(&report["unmanaged"], "/actor/manager"), ["kubectl-create", "kubectl-expose"]);
+    let everywhere = cluster.kubedrift(["list", "--unmanaged", "-o", "json"]).run().json();
+    let rows = ["/object/kind", "/object/name"].map(|pointer| texts(&everywhere["unmanaged"], pointer));
+    assert!(rows[0].iter().zip(&rows[1]).any(|row| row == (&"ClusterRoleBinding", &namespace.name())));
+    kubedrift(&namespace, "list --unmanaged --as nobody").run().exits(2).says("Unmanaged objects were not looked for");
 }
 
 fn baseline_leaves_only_the_news() {
