@@ -73,6 +73,8 @@ pub struct Keep {
     pub values: Option<Value>,
     /// What else those values change, each as in `the image of Job migrate`.
     pub side_effects: Vec<String>,
+    /// Whether that is more than whoever keeps the edit can want, such as the image of another workload.
+    pub goes_too_far: bool,
     /// Where the chart prints the field.
     pub line: Option<TemplateLine>,
 }

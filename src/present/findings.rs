@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::lines;
-use crate::mask::{Mask, Text};
+use crate::mask::{Mask, Text, line_of};
 use crate::model::{self, Finding, FindingId, FixStep, Origin, Path, Rule};
 use crate::sources::Source;
+use crate::template::Key;
 use crate::view::{self, Field, Impact, ObjectName, Side};
 use crate::yaml;
 
@@ -133,7 +134,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         next_apply: raw.next_apply,
         caused_by: None,
         depth: 0,
-        location: raw.location.as_ref().and_then(|place| location(place, mask, is_secret)),
+        location: raw.location.as_ref().and_then(|place| location(place, raw.keep.as_ref(), mask, is_secret)),
         summary: mask.text(&raw.summary).on_one_line(),
         message: mask.text(&raw.message),
         notes: raw.notes.iter().map(|(heading, note)| (*heading, mask.text(note))).collect(),
@@ -145,8 +146,31 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
             landed: mutation.landed.iter().map(|(place, can_hold)| (mask.text(place), *can_hold)).collect(),
         }),
         fix,
+        keep: raw.keep.as_ref().map(|it| keep(it, is_secret, mask)).unwrap_or_default(),
         time: raw.time,
     }
+}
+
+/// Values with a hidden word in them would declare that word, so they are left out whole.
+fn keep(raw: &model::Keep, is_secret: bool, mask: &Mask) -> view::Keep {
+    let line = raw.line.as_ref().map(|it| (Text::name(&it.template), it.line));
+    let mut keep = view::Keep { line, ..view::Keep::default() };
+    let Some(values) = &raw.values else { return keep };
+    let shown = mask.shown(None, &Path::default(), values);
+    if is_secret || shown.hides_something {
+        return keep;
+    }
+    let others = Text::some_of(raw.side_effects.iter().map(|effect| mask.text(effect)), 3);
+    if raw.goes_too_far {
+        let keys = Text::some_of(Key::leaves(values).iter().map(|(key, _)| mask.text(&key.to_string())), 3);
+        keep.caveat =
+            Some(line_of!("Setting {} in the values would keep the edit, but also changes {}.", keys, others));
+        return keep;
+    }
+    if !others.is_empty() {
+        keep.caveat = Some(line_of!("That also changes {}.", others));
+    }
+    view::Keep { values: Some(shown), ..keep }
 }
 
 fn mark(raw: &model::Mark, mask: &Mask) -> Option<view::Mark> {
@@ -166,11 +190,20 @@ fn fix(raw: &model::Fix, holds_secret: bool, mask: &Mask) -> view::Fix {
 }
 
 /// With `is_secret`, the line is not quoted. It may be part of a longer value, which the mask would not recognise.
-fn location(place: &model::Location, mask: &Mask, is_secret: bool) -> Option<view::Location> {
+fn location(
+    place: &model::Location,
+    keep: Option<&model::Keep>,
+    mask: &Mask,
+    is_secret: bool,
+) -> Option<view::Location> {
     let (file, document, within, template) = match &place.origin {
         Origin::Unknown => return None,
         Origin::Template(file) => {
-            return Some(view::Location { file: Text::name(file), template: None, position: None, snippet: None });
+            let (file, position) = match (keep.and_then(|keep| keep.line.as_ref()), file.split_once('/')) {
+                (Some(at), Some((chart, _))) => (Text::name(&format!("{chart}/{}", at.template)), Some((at.line, 1))),
+                _ => (Text::name(file), None),
+            };
+            return Some(view::Location { file, template: None, position, snippet: None });
         }
         Origin::File { file, document, within, template } => (file, document, within, template),
     };

@@ -27,7 +27,7 @@ pub fn answer(
 ) -> Result<Document> {
     let request = Request { context, id, sides, all_fields };
     match (subject, sides) {
-        (Subject::Values, _) => request.values(),
+        (Subject::Values | Subject::Defaults, _) => request.values(),
         (Subject::Templates, _) => request.templates(),
         (_, [Side::Live, Side::Live]) => Err(NoAnswer::Refused("both sides are live; name a revision for one".into())),
         (_, [Side::Declared, Side::Live] | [Side::Live, Side::Declared]) => {

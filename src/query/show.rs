@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{NoAnswer, Result, arrived, checked, revisions};
-use crate::diff::Ownership;
+use crate::diff::{Ownership, edits};
 use crate::mask::{Mask, Text, line_of};
 use crate::model::{Declared, Gap, Lookup, Object, ObjectKey, Path, SourceId, Value};
 use crate::present::phrases::count;
@@ -14,6 +14,7 @@ use crate::query::context::Context;
 use crate::sources::helm::record::{Depth, Record};
 use crate::sources::profile;
 use crate::sources::{Cluster, Member, Source, helm};
+use crate::template;
 use crate::view::{Change, Document, Field, LineKind, Section, Side, Subject};
 
 pub fn answer(
@@ -25,6 +26,7 @@ pub fn answer(
 ) -> Result<Document> {
     match (subject, side) {
         (Subject::Values, _) => values(context, id, side),
+        (Subject::Defaults, _) => defaults(context, id, side),
         (Subject::Templates, _) => templates(context, id, side),
         (Subject::Objects, Side::Live) => live(context, &checked(context, id)?, only),
         (Subject::Objects, Side::Declared) if id.kind.profile().history != profile::History::Records => {
@@ -170,6 +172,20 @@ fn values(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
     }
     let section = Writer::new(id, &mask, Some([side; 2])).whole(Change::Same, &values);
     Ok(document(line_of!("values of {}, without the chart's defaults", name), vec![section], &[]))
+}
+
+fn defaults(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
+    if id.kind.profile().history != profile::History::Records {
+        return Err(revisions::keeps_none(id, "defaults"));
+    }
+    let (record, mask) = with_mask(context, id, side, Depth::Whole)?;
+    let defaults = record.files.as_ref().map_or(&Value::Null, |files| &files.defaults);
+    let merged = template::merged(defaults, &record.values);
+    let edits = edits::between_values(defaults, &merged);
+    let section = Writer::new(id, &mask, None).edited(&edits, Some([defaults, &merged]));
+    let summary = line_of!("rev {} overrides {}", record.revision, count(edits.len(), "value"));
+    let sides = Some(("the chart's defaults".into(), "with the user's values".into()));
+    Ok(Document { sides, ..document(summary, vec![section], &[]) })
 }
 
 fn templates(context: &Context, id: &SourceId, side: Side) -> Result<Document> {

@@ -222,6 +222,7 @@ wire!((&Source, &Finding), |(source, finding)| {
     "location": finding.location.as_ref().map(Json),
     "message": finding.message,
     "fix": finding.fix,
+    "keep": finding.keep.values,
     "summary": finding.summary,
     "time": finding.time.map(seconds),
     "notes": each(&finding.notes),

@@ -7,13 +7,15 @@ use crate::sources::Source;
 
 /// Each consequence, and the rules that can cause it, the likeliest first.
 const CAUSES: &[(Rule, &[Rule])] = &[
-    (Rule::LabelInvalid, &[Rule::ChartVersionMutated, Rule::PlaceholderUnresolved]),
+    (Rule::LabelInvalid, &[Rule::ChartVersionMutated, Rule::PlaceholderUnresolved, Rule::NumberMangled]),
     (Rule::LabelsDropped, &[Rule::LabelNotString]),
     (
         Rule::ReleaseFailed,
         &[
             Rule::LabelInvalid,
             Rule::LabelNotString,
+            Rule::NumberMangled,
+            Rule::HookLeftBehind,
             Rule::SelectorMismatch,
             Rule::ImmutableChange,
             Rule::PlaceholderUnresolved,
@@ -29,6 +31,7 @@ const CAUSES: &[(Rule, &[Rule])] = &[
         ],
     ),
     (Rule::DriftMissing, &[Rule::ReleaseFailed]),
+    (Rule::FieldIgnored, &[Rule::CrdOutdated]),
     (
         Rule::SelectorUnmatched,
         &[Rule::DriftChanged, Rule::DriftAdded, Rule::ReleaseFailed, Rule::PlaceholderUnresolved],
@@ -53,14 +56,15 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
             }
         }
     }
-    // The cause has the fix. A rollback helps too, unless a controller would undo it.
+    // The cause has the fix.
     for position in 0..findings.len() {
         let finding = &findings[position];
-        let has_own_fix = matches!(finding.rule, Rule::LabelsDropped | Rule::WorkloadFailing)
-            || finding.rule == Rule::ReleaseFailed && source.controller.is_none();
-        let cause = finding.caused_by.filter(|_| !has_own_fix);
-        if let Some(fix) = cause.map(|cause| findings[cause].fix.clone()) {
-            findings[position].fix = fix;
+        let has_own_fix = matches!(finding.rule, Rule::LabelsDropped | Rule::WorkloadFailing);
+        if let Some(cause) = finding.caused_by
+            && !has_own_fix
+            && findings[cause].fix.is_some()
+        {
+            findings[position].fix = findings[cause].fix.clone();
         }
     }
 }
@@ -90,6 +94,9 @@ fn explains(source: &Source, cause: &Finding, consequence: &Finding) -> bool {
         }
         (Rule::ReleaseFailed, Rule::WorkloadFailing) => is_same_object && cause.object.is_some(),
         (Rule::ReleaseFailed, _) => is_named_in_error(cause, consequence),
+        (Rule::FieldIgnored, _) => cause.key().zip(consequence.key()).is_some_and(|(definition, object)| {
+            definition.name.split_once('.').is_some_and(|(_, group)| group == object.group)
+        }),
         (Rule::DriftMissing, _) => !source.is_deployed || source.release.is_none(),
         (Rule::SelectorUnmatched, Rule::ReleaseFailed) => !source.attempts.is_empty(),
         (Rule::SelectorUnmatched, Rule::DriftChanged) => {
@@ -114,6 +121,8 @@ fn is_named_in_error(cause: &Finding, failure: &Finding) -> bool {
         Rule::PlaceholderUnresolved => cause.mark.as_ref().is_some_and(|mark| says(&mark.text[mark.range.clone()])),
         Rule::LabelNotString if failure.notes.iter().any(|(_, said)| refusals::is_of_a_label_type(said)) => true,
         Rule::FieldIgnored => says_field,
+        Rule::NumberMangled => cause.desired.as_ref().is_some_and(|printed| says(printed.text())),
+        Rule::HookLeftBehind => says("already exists") && cause.key().is_some_and(|key| says(&key.name)),
         Rule::DriftChanged | Rule::DriftAdded | Rule::ApplyConflict => {
             cause.next_apply == Some(NextApply::Fails) && says_object && says_field
         }

@@ -32,7 +32,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
                 key.holds_data().then(|| ("Note", "Creating it again does not bring back what it held.".into())),
             );
         } else {
-            finding.fix("Put right what made the revision fail, and upgrade again.".to_string());
+            finding.fix("The next upgrade that succeeds creates it.".to_string());
         }
     }
 }

@@ -1,24 +1,26 @@
 //! Finds a desired state that changes a field which cannot change, so that the apply fails.
 
-use super::fix::Rollback;
+use super::fix::recreate;
 use super::shared::refusals;
-use super::shared::wording::{self, capitalised, declarer, only_at_source, place_to_edit};
+use super::shared::wording::{self, capitalised, declarer};
 use super::{Check, Compared, Findings};
 use crate::apply::{Prediction, Reason, Refusal, immutable};
 use crate::diff::edits::are_related;
 use crate::diff::{self, Difference, Kind};
-use crate::model::{Fix, NextApply, Path, Rule};
+use crate::model::{NextApply, Path, Rule};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in check.wanted() {
+        let mut changes = Vec::new();
         for difference in &object.differences {
             let Some(field) = immutable_field(object, &difference.path) else { continue };
             if will_be_sent(check, object, &field, difference)
                 && findings.account_for(Rule::ImmutableChange, &object.member.key, &field)
             {
-                report(check, object, &field, difference, findings);
+                changes.push((field, difference));
             }
         }
+        report(check, object, &changes, findings);
     }
     report_from_error(check, findings);
 }
@@ -28,12 +30,14 @@ fn report_from_error(check: &Check, findings: &mut Findings) {
     let source = check.source;
     let Some(failure) = source.failure.as_ref().filter(|failure| failure.revision.is_none()) else { return };
     let refusals = failure.said.iter().flat_map(|(_, error)| refusals::in_error(error));
+    let mut reported = Vec::new();
     for refusal in refusals.filter(refusals::Refusal::is_of_a_change) {
         let Some(object) = check.declared.iter().find(|object| refusal.is_about(&object.member.key)) else { continue };
         let (key, field) = (&object.member.key, Path::of(refusal.field.split('[').next().unwrap_or_default()));
-        if !findings.account_for(Rule::ImmutableChange, key, &field) {
+        if !findings.account_for(Rule::ImmutableChange, key, &field) || reported.contains(&key) {
             continue;
         }
+        reported.push(key);
         // The server does not say which part of a StatefulSet's spec it means.
         let name = if field.is("spec") { "fixed part of the spec" } else { field.last_field() };
         let message = format!("The source changes the {name} of {key}, and that cannot change once the object exists.");
@@ -41,19 +45,25 @@ fn report_from_error(check: &Check, findings: &mut Findings) {
             findings.report(Rule::ImmutableChange, format!("immutable {} changed", field.last_field()), message);
         let live = if field.is("spec") { None } else { field.find(&object.live.body) };
         finding.at(object.member, &field).values(None, live).next_apply(NextApply::Fails);
-        finding.fix(fix(check, object, name)).time = failure.time;
+        finding.fix(recreate(check, object, name, false)).time = failure.time;
     }
 }
 
-fn report(check: &Check, object: &Compared, field: &Path, difference: &Difference, findings: &mut Findings) {
+/// One finding for all of the object's fields, since it can have only one fix.
+fn report(check: &Check, object: &Compared, changes: &[(Path, &Difference)], findings: &mut Findings) {
+    let Some((field, difference)) = changes.first() else { return };
+    let names = changes.iter().map(|(field, _)| field.last_field()).collect::<Vec<_>>().join(" and ");
     let (source, member) = (check.source, object.member);
     let (key, name) = (&member.key, field.last_field());
     let who =
         source.attempts.last().map_or_else(|| declarer(source), |attempt| format!("revision {}", attempt.revision));
-    let part =
-        if difference.path == *field { String::new() } else { format!(" ({})", wording::field(&difference.path)) };
+    let part = if difference.path == *field || changes.len() > 1 {
+        String::new()
+    } else {
+        format!(" ({})", wording::field(&difference.path))
+    };
     let message = format!(
-        "{} changes the {name} of {key}{part}, and that cannot change once the object exists.",
+        "{} changes the {names} of {key}{part}, and that cannot change once the object exists.",
         capitalised(&who)
     );
     let finding = findings.report(Rule::ImmutableChange, format!("immutable {name} changed"), message);
@@ -62,45 +72,11 @@ fn report(check: &Check, object: &Compared, field: &Path, difference: &Differenc
     } else {
         finding.about(member, difference);
     }
-    finding.next_apply(NextApply::Fails).fix(fix(check, object, name)).time = source.applied;
+    finding.next_apply(NextApply::Fails).fix(recreate(check, object, &names, true)).time = source.applied;
     if difference.kind == Kind::Added && source.is_proposed() && member.was_applied(&difference.path, None) {
         let label = difference.path.last_field();
         finding.note("Note", format!("Last-applied never recorded {label} in the selector, so kubectl apply keeps it there while taking it off the pods, and then says that the selector does not match the template."));
     }
-}
-
-fn fix(check: &Check, object: &Compared, field: &str) -> Fix {
-    let (source, member, live) = (check.source, object.member, &object.live.body);
-    let key = &member.key;
-    let keep =
-        format!("Keep the {field} as it is live, in {}.{}", place_to_edit(source, member), only_at_source(source));
-    // A StatefulSet adopts its pods again, so they can outlive it.
-    let keeps_pods = key.kind == "StatefulSet" && field != "selector";
-    let deletes_claims =
-        !keeps_pods && live.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete";
-    if !key.is_disposable() || deletes_claims {
-        return Fix::prose(format!("{keep} Changing it takes a new {} and a copy of the data.", key.kind));
-    }
-    let (what, effect) = match key.pod_template(live) {
-        Some(_) if keeps_pods => ("", "; with --cascade=orphan its pods stay"),
-        Some(_) => (" and its pods", ""),
-        None => ("", "; it is gone in between"),
-    };
-    let recreate = format!("Or delete the {}{what} before the next apply{effect}", key.kind);
-    // In the middle of a failed upgrade, the command at hand should be the one that does no harm.
-    if !source.attempts.is_empty()
-        && let Rollback::Safe(rollback) = check.rollback()
-    {
-        let for_now = Fix::prose("For now, go back to what worked:").then(rollback);
-        return for_now.then_prose(keep).then_prose(format!("{recreate}."));
-    }
-    // Nothing proves that the apply which would bring the object back will succeed.
-    if source.controller.is_some() {
-        return Fix::prose(keep).then_prose(format!("{recreate}."));
-    }
-    let flags: &[&str] = if keeps_pods { &["--cascade=orphan"] } else { &[] };
-    let delete = check.kubectl(&["delete"], key, &member.api_version, flags);
-    Fix::prose(keep).then_prose(format!("{recreate}:")).then_command(delete)
 }
 
 /// Whether something added there cannot be removed.

@@ -37,9 +37,11 @@ mod workload_failing;
 
 mod causes;
 mod dating;
+mod failures;
 mod findings;
 mod fix;
 pub mod ignore;
+mod keep;
 pub mod manual;
 pub mod plan;
 mod shared;
@@ -107,6 +109,7 @@ pub fn check(cluster: &dyn Cluster, source: &Source, target: &Target, ignores: &
     ignore::apply(&check, ignores, &mut unexplained);
     findings.append(&mut unexplained);
     causes::link(source, &mut findings);
+    keep::add(&check, &mut findings);
     findings
 }
 

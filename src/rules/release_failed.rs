@@ -1,5 +1,6 @@
 //! Finds a newest revision that failed, and a HelmRelease, Kustomization or Argo CD sync that is failing.
 
+use super::failures::{self, Diagnosis};
 use super::fix::Rollback;
 use super::{Check, Findings};
 use crate::model::{Fix, Rule};
@@ -40,17 +41,42 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         finding.fix(Fix::prose(advice).then_command(describe));
         return;
     }
-    let rollback = if declared.is_some() { check.rollback() } else { Rollback::Useless };
-    finding.fix(match (rollback, source.tool()) {
-        (Rollback::Safe(fix), _) => fix.effect("then put the cause right before upgrading again"),
-        (Rollback::Harmful(harm), _) => format!("Put the cause right, and upgrade again. {harm}").into(),
-        (Rollback::Useless, Some(tool)) => format!(
-            "Put the cause right in the source that {} applies: it would undo a rollback or an edit made by hand.",
-            tool.name()
-        )
-        .into(),
-        (Rollback::Useless, None) => "Put the cause right, and upgrade again.".into(),
-    });
+    match failure.said.iter().find_map(|(_, error)| failures::diagnose(check, error)) {
+        Some(Diagnosis { summary, cause, fix }) => {
+            // The cause comes first, since a tool's own words bury it.
+            (finding.summary, finding.message) = (summary, format!("{cause} {}", finding.message));
+            finding.fix(fix.then_prose(check.apply_again()));
+        }
+        None => drop(finding.fix(general_fix(check, failure.revision.zip(declared.map(|good| good.revision))))),
+    }
+}
+
+/// For an error that is not in the table. `revisions` are the failed one and the last good one.
+fn general_fix(check: &Check, revisions: Option<(u32, u32)>) -> Fix {
+    let source = check.source;
+    let fix = match (revisions, source.definition()) {
+        (Some((failed, good)), _) => Fix::prose(format!(
+            "`kubedrift diff {} {good} {failed}` shows what revision {failed} changed. Correct or take back the change \
+            that the error is about. {}",
+            source.id,
+            check.apply_again()
+        )),
+        (None, Some(definition)) => {
+            let tool = source.applier();
+            let advice =
+                format!("Correct what the error names in the source that {tool} applies. Its events may say more:");
+            return Fix::prose(advice).then_command(check.describe(definition));
+        }
+        (None, None) => {
+            let place = source.profile().place_to_edit;
+            return Fix::prose(format!("Correct what the error names in {place}. {}", check.apply_again()));
+        }
+    };
+    match check.rollback() {
+        Rollback::Safe(rollback) => fix.then_prose("If the release does not work until then, go back:").then(rollback),
+        Rollback::Harmful(harm) => fix.then_prose(harm),
+        Rollback::Useless => fix,
+    }
 }
 
 /// The summary and the message, for a failure that left no Helm record.

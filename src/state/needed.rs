@@ -48,9 +48,11 @@ impl Needs<'_> {
                 && (source.kind != SourceKind::Argocd || self.named.contains(&source.name))
         });
         let is_record = claims::recorded(object).is_some_and(|it| self.is_read(&Topic::Claim(Role::Record, &it)));
+        // All Services are searched for the holder of a node port, which is then fetched by its name.
+        let namespaces = if key.is("", "Service") { &[&*key.namespace][..] } else { &[&*key.namespace, ""] };
         let is_consulted = claims::defined(object).is_none()
-            && [&*key.namespace, ""].iter().any(|namespace| self.is_read(&Topic::Members(query, namespace)));
-        is_marked || is_record || is_consulted
+            && namespaces.iter().any(|namespace| self.is_read(&Topic::Members(query, namespace)));
+        is_marked || is_record || is_consulted || self.is_read(&Topic::Fetched(key))
     }
 
     /// Whether the object is in the scope, was asked for by name, or defines a source that was.

@@ -33,8 +33,8 @@ impl Reads {
             reader.include(file, vec![Thing::Root]);
         }
         // A helper may be included by a computed name, by a subchart, or by a value.
-        for name in templates.defined.keys() {
-            if !reader.visited.iter().any(|(visited, _)| visited == name) {
+        for (name, (file, _)) in &templates.defined {
+            if !file.is_empty() && !reader.visited.iter().any(|(visited, _)| visited == name) {
                 reader.include(name, vec![Thing::Root]);
             }
         }

@@ -18,7 +18,7 @@ use super::{Target, chrome, theme};
 use crate::mask;
 use crate::model::{ObjectKey, SourceId, Str};
 use crate::session::Session;
-use crate::view::{Answer, Freshness, Impact, Overview, Planned, Question, Side, Subject};
+use crate::view::{Answer, Finding, Freshness, Impact, Overview, Planned, Question, Side, Subject};
 
 pub struct App {
     pub connection: Connection,
@@ -314,6 +314,12 @@ fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
             Outcome::push(DocumentPane::new(Question::Plan { source: Some(source), planned }))
         }
         Command::Values => show(source, declared, Subject::Values, None),
+        Command::Templates => {
+            let owner = data.overview.sources.iter().find(|it| it.id == source);
+            let finding = owner.and_then(|owner| owner.findings.iter().find(|it| Some(it.id) == finding));
+            let question = Question::Show { source, side: declared, subject: Subject::Templates, object: None };
+            Outcome::push(DocumentPane::new(question).at_line(finding.and_then(Finding::template_line)))
+        }
         Command::Blame => field
             .map_or(Outcome::say("Put the cursor on a field of a diff, a manifest or the values first."), |field| {
                 Outcome::push(Page::new(Blame(source, field)))

@@ -66,7 +66,7 @@ commands! {
         AllFields = ["a"] "all fields, or only the changes",
         SideBySide = ["s"] "side by side, or unified",
         Wrap = ["w"] "wrap long lines, or cut them",
-        Templates = ["T"] "two revisions' templates",
+        Templates = ["T"] "the templates, or their diff",
         Live = ["L"] "live, or as declared",
         Managers = ["m"] "each live field's manager",
     }

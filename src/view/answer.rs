@@ -75,6 +75,8 @@ pub enum Side {
 pub enum Subject {
     Objects,
     Values,
+    /// The chart's defaults, beside what the user's values make of them. It concerns one revision.
+    Defaults,
     Templates,
 }
 

@@ -138,6 +138,9 @@ fn landings(mutation: &Mutation) -> impl Iterator<Item = Fact<'_>> {
 pub fn location(finding: &Finding) -> Vec<Fact<'_>> {
     let Some(location) = &finding.location else { return Vec::new() };
     let Some((line, column)) = location.position else { return vec![literal("Template", &*location.file)] };
+    if finding.keep.line.is_some() {
+        return vec![literal("Template", format!("{}:{line}", location.file))];
+    }
     let mut facts = vec![literal("File", format!("{}:{line}:{column}", location.file))];
     facts.extend(snippet(finding).map(|snippet| ("".into(), Evidence::Snippet(snippet, finding.mark.as_ref()))));
     facts.extend(location.template.as_deref().map(|template| literal("Template", template)));
@@ -150,6 +153,14 @@ fn snippet(finding: &Finding) -> Option<&Snippet> {
 
 pub fn fix(fix: &Fix) -> Fact<'_> {
     ("Fix".into(), Evidence::Fix(fix))
+}
+
+/// The values that would keep a hand edit.
+pub fn keep(finding: &Finding) -> Vec<Fact<'_>> {
+    let caveat = |heading| finding.keep.caveat.as_deref().map(|caveat| prose(heading, caveat));
+    let Some(values) = &finding.keep.values else { return Vec::from_iter(caveat("Keep")) };
+    let advice = prose("Keep", "To keep the edit, add this to the values and upgrade:");
+    [advice, literal("", &*values.text)].into_iter().chain(caveat("")).collect()
 }
 
 pub fn prose<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {

@@ -42,6 +42,10 @@ fn comment(text: &str) -> String {
 
 impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Scripts take a fix that begins with a command for one that can be run whole.
+        if let Some(FixStep::Command(_)) = self.0.first() {
+            return f.write_str(&script(&self.0));
+        }
         let line = |step: &FixStep<Text>| match step {
             FixStep::Prose(text) | FixStep::Command(text) => text.to_string(),
             FixStep::Code(line) => format!("  {line}"),

@@ -19,8 +19,8 @@ pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use fix::Fix;
 pub use impact::Impact;
 pub use overview::{
-    Actor, Coverage, Finding, Freshness, Gap, Gone, Location, Mark, Mutation, Novelty, ObjectName, Overview, Snippet,
-    Source, Unready,
+    Actor, Coverage, Finding, Freshness, Gap, Gone, Keep, Location, Mark, Mutation, Novelty, ObjectName, Overview,
+    Snippet, Source, Unready,
 };
 pub use plan::{Action, Outcome, Plan, Planned, PlannedObject, SourcePlan};
 pub use several::JoinedContext;

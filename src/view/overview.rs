@@ -173,7 +173,19 @@ pub struct Finding {
     pub mark: Option<Mark>,
     pub mutation: Option<Mutation>,
     pub fix: Option<Fix>,
+    pub keep: Keep,
     pub time: Option<Timestamp>,
+}
+
+/// How to declare a hand edit of a Helm release. It is empty for any other finding.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Keep {
+    /// None where the record does not settle them, or they would show a secret.
+    pub values: Option<Shown>,
+    /// A sentence on what else they change, or on why a key that would do is not offered.
+    pub caveat: Option<Text>,
+    /// The template that prints the field, and its line.
+    pub line: Option<(Text, usize)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -300,6 +312,13 @@ impl Unready {
 }
 
 impl Finding {
+    /// The chart's template that it is about, as the record names it, and the line to start at.
+    pub fn template_line(&self) -> Option<(Text, usize)> {
+        let file = &self.location.as_ref()?.file;
+        let in_chart = file.part(|file| file.split_once('/').map_or(file, |(_, template)| template));
+        Some(self.keep.line.clone().unwrap_or((in_chart, 1)))
+    }
+
     /// A heading for `desired`.
     pub fn declarer(&self) -> String {
         self.unfinished_revision.map_or("Declared".into(), |number| format!("Rev {number}"))

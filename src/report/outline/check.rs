@@ -72,7 +72,7 @@ fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], health: Option<String
     let Facts { proof, details, outlook } = Facts::of(finding, causes, health, now);
     let is_given_above = causes.iter().any(|cause| cause.fix == finding.fix);
     let fix = if is_given_above { None } else { finding.fix.as_ref().map(facts::fix) };
-    proof.into_iter().chain(details).chain(outlook).chain(fix).collect()
+    proof.into_iter().chain(details).chain(outlook).chain(fix).chain(facts::keep(finding)).collect()
 }
 
 pub fn verdict(overview: &Overview, info: bool) -> Verdict {

@@ -3,9 +3,11 @@
 //! A command names its context and namespace, says when it restarts or deletes something, and never deletes data.
 
 mod patch;
+mod recreate;
 mod rollback;
 
 pub use patch::restore;
+pub use recreate::recreate;
 pub use rollback::Rollback;
 
 use super::Check;
@@ -82,6 +84,15 @@ impl Check<'_> {
 
     pub(super) fn describe(&self, object: &Object) -> String {
         self.kubectl(&["describe"], &object.key, &object.api_version, &[])
+    }
+
+    /// The last step of a fix for a failed apply.
+    pub(super) fn apply_again(&self) -> String {
+        match self.source.tool() {
+            Some(tool) => format!("Then have {} try again. An edit to a manifest belongs in its source.", tool.name()),
+            None if self.source.release.is_some() => "Then upgrade again.".into(),
+            None => "Then apply again.".into(),
+        }
     }
 
     /// Has the source apply a member again, for where a command cannot carry the value.

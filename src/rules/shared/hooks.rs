@@ -8,6 +8,10 @@ pub fn runs_at(hook: &Declared, event: &str) -> bool {
 }
 
 /// For a Job or a Pod.
+pub fn has_succeeded(live: &Object) -> bool {
+    live.condition("Complete").get("status").text() == "True" || live.body.at("status.phase").text() == "Succeeded"
+}
+
 pub fn has_failed(live: &Object) -> bool {
     live.condition("Failed").get("status").text() == "True" || live.body.at("status.phase").text() == "Failed"
 }

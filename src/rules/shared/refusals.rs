@@ -9,8 +9,8 @@ use crate::model::ObjectKey;
 /// One field of one object that the server refused.
 #[derive(Debug, PartialEq)]
 pub struct Refusal<'a> {
-    kind: &'a str,
-    name: &'a str,
+    pub kind: &'a str,
+    pub name: &'a str,
     /// As the server spells it: `spec.selector`.
     pub field: &'a str,
     /// All that follows the field's name.

@@ -64,6 +64,8 @@ fn explains(check: &Check, finding: &Finding, member: &Member, refusal: &Refusal
             finding.path.as_ref().is_some_and(|path| path.last_field() == refusal.path.last_field())
         }
         Reason::WrongType(_) | Reason::RepeatedKey(..) if is_drift && is_unapplied(check) => false,
+        // One finding stands for all of an object's immutable fields.
+        Reason::Immutable(_) if finding.rule == Rule::ImmutableChange => true,
         Reason::Immutable(ref field) => finding.path.as_ref().is_some_and(|path| are_related(path, field)),
         _ => is_at(finding, member, refusal),
     }

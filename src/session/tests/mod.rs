@@ -10,6 +10,7 @@ mod references;
 mod rules;
 mod running;
 mod scene;
+mod upgrades;
 
 pub use scene::Scene;
 

@@ -141,6 +141,7 @@ impl<'a> Link<'a> {
         let copy = (Command::Copy, if self.fix().is_some() { "copy fix" } else { "copy" });
         let mut offers = [&opening[..], &[copy, (Command::Yaml, "yaml")]].concat();
         offers.extend(self.proof().field.as_ref().map(|_| (Command::Blame, "blame")));
+        offers.extend(self.finding().keep.line.as_ref().map(|_| (Command::Templates, "template")));
         offers.push((Command::Objects, "objects"));
         offers
     }

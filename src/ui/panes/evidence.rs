@@ -54,6 +54,7 @@ fn summaries<'a>(findings: &[&'a Finding]) -> Vec<&'a str> {
 
 pub fn fix(link: Link, detail: &mut Detail) {
     draw(link.fix().map(facts::fix).as_slice(), detail);
+    draw(&facts::keep(link.finding()), detail);
 }
 
 pub fn draw(facts: &[Fact], detail: &mut Detail) {

@@ -10,6 +10,8 @@ use crate::harness::{Output, Pair};
 pub struct Answer {
     pub arguments: Vec<String>,
     pub fix_works: bool,
+    /// The shell command that follows the fixes, such as the upgrade that had failed.
+    pub then: Option<String>,
     expected: Vec<Pattern>,
     expected_info: Vec<Pattern>,
     allowed: Vec<Pattern>,
@@ -54,6 +56,7 @@ impl Answer {
                 ("run", _) => answer.arguments = words()?,
                 ("fix", "works") => answer.fix_works = true,
                 ("fix", _) => return Err(unreadable()),
+                ("then", _) => answer.then = Some(rest.into()),
                 ("needs", _) => {
                     let needs: Option<Vec<_>> = rest.split_whitespace().map(Need::read).collect();
                     answer.needs.extend(needs.ok_or_else(unreadable)?);

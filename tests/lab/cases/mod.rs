@@ -75,7 +75,7 @@ impl Case {
                 recordings::assert_dumps_agree(&namespace, &output);
             }
         }
-        if self.answer.fix_works {
+        if self.answer.fix_works || self.answer.then.is_some() {
             self.prove_fixes(&namespace, &output);
         } else {
             apply_again(&namespace, &output);
@@ -90,16 +90,23 @@ impl Case {
     fn prove_fixes(&self, namespace: &Namespace, before: &Output) {
         let found = findings(before).unwrap_or_default();
         let mut commands = Vec::new();
-        for fix in alarms(&found).filter_map(|alarm| alarm["fix"].as_str()) {
-            if ["kubectl ", "helm ", "HELM_DRIVER="].iter().any(|start| fix.starts_with(start))
-                && !commands.contains(&fix)
-            {
-                commands.push(fix);
+        if self.answer.fix_works {
+            let fixes = alarms(&found).filter_map(|alarm| alarm["fix"].as_str());
+            // A fix that offers a choice begins with prose, and its commands need the step that follows.
+            let fixes = fixes.filter(|fix| self.answer.then.is_some() || is_command(fix));
+            for command in fixes.flat_map(str::lines).filter(|line| is_command(line)) {
+                if !commands.iter().any(|earlier| earlier == command) {
+                    commands.push(command.to_owned());
+                }
             }
+            assert!(!commands.is_empty(), "no alarm has a command for its fix: {before}");
         }
-        assert!(!commands.is_empty(), "no alarm has a command for its fix: {before}");
+        if let Some(then) = &self.answer.then {
+            commands.push(format!("KEEP='{}'\n{then}", save_kept_values(namespace, &found)));
+        }
         for command in &commands {
-            let fixed = namespace.try_sh(command);
+            // The lab has no garbage collector to wait for. The case's next step stands in for it.
+            let fixed = namespace.try_sh(&command.replace("--cascade=orphan", "--cascade=orphan --wait=false"));
             assert!(fixed.status == Some(0), "this fix failed:\n{command}\n\n{fixed}");
         }
         let after = self.check(namespace);
@@ -140,4 +147,19 @@ fn apply_again(namespace: &Namespace, output: &Output) {
         let is_right = if is_conflict { applied.stderr.contains("conflict") } else { applied.status == Some(0) };
         assert!(is_right, "applying {release} again gave {applied}\n\nThe check was {output}");
     }
+}
+
+fn is_command(text: &str) -> bool {
+    ["kubectl ", "helm ", "HELM_DRIVER="].iter().any(|start| text.starts_with(start))
+}
+
+/// Writes each alarm's `keep` to a file, and returns Helm's flags for those.
+fn save_kept_values(namespace: &Namespace, found: &[Value]) -> String {
+    let kept = alarms(found).map(|alarm| &alarm["keep"]).filter(|values| !values.is_null());
+    let flags = kept.enumerate().map(|(number, values)| {
+        let name = format!("keep-{number}.json");
+        fs::write(namespace.folder().join(&name), values.to_string()).expect("a writable folder");
+        format!("-f {name}")
+    });
+    flags.collect::<Vec<_>>().join(" ")
 }

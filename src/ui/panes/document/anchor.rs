@@ -8,6 +8,8 @@ use crate::view::{Document, Field, Section};
 pub enum Anchor {
     /// The field or else the object's first change, where blame and reveal can act at once.
     Object(ObjectKey, Option<Field>),
+    /// A template, and its line from 1.
+    Template(Text, usize),
     /// With no line, the section's title.
     Line { source: SourceId, title: Text, line: Option<(usize, Text)> },
 }
@@ -41,6 +43,7 @@ impl Anchor {
                 let line = nearest.unwrap_or((*old).min(lines.len().saturating_sub(1)));
                 own.position(|row| row.pieces().any(|piece| piece.line == line))
             }
+            Anchor::Template(_, line) => own.position(|row| row.pieces().any(|piece| piece.line + 1 == *line)),
             Anchor::Line { line: None, .. } => None,
         };
         Some(title + offset.unwrap_or(0))
@@ -49,6 +52,7 @@ impl Anchor {
     fn is_in(&self, section: &Section) -> bool {
         match self {
             Anchor::Object(key, _) => section.object.as_ref().is_some_and(|object| object.key == *key),
+            Anchor::Template(template, _) => section.title == *template,
             Anchor::Line { source, title, .. } => section.source == *source && section.title == *title,
         }
     }

@@ -14,6 +14,7 @@ use rows::{Content, MARGIN, Row, Shape};
 
 use super::{Focus, Outcome, Pane};
 
+use crate::mask::Text;
 use crate::model::{ObjectKey, SourceId};
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::Data;
@@ -67,6 +68,11 @@ impl DocumentPane {
         DocumentPane { anchor: object.map(|object| Anchor::Object(object, field)), ..self }
     }
 
+    /// Starts at this line, from 1, of this template.
+    pub fn at_line(self, place: Option<(Text, usize)>) -> DocumentPane {
+        DocumentPane { anchor: place.map(|(template, line)| Anchor::Template(template, line)), ..self }
+    }
+
     fn shape(&self, document: &Document) -> Shape {
         let lines = document.sections.iter().flat_map(|section| &section.lines);
         let managers = lines.filter_map(|line| line.manager.as_deref()).map(|name| text::width(name) + 2);
@@ -98,7 +104,7 @@ impl DocumentPane {
     fn restore(&mut self, document: &Document, is_settled: bool) {
         let Some(anchor) = self.anchor.take() else { return };
         match (anchor.find(document, &self.rows), &anchor) {
-            (Some(row), Anchor::Object(..)) => self.cursor.jump(row),
+            (Some(row), Anchor::Object(..) | Anchor::Template(..)) => self.cursor.jump(row),
             (Some(row), Anchor::Line { .. }) => self.cursor.follow(row),
             (None, _) if is_settled => {}
             (None, _) => self.anchor = Some(anchor),
@@ -152,6 +158,12 @@ impl DocumentPane {
             (Question::Diff { subject, to: Side::Revision(_), .. }, Command::Templates) => {
                 toggle(subject, Subject::Templates);
             }
+            (Question::Show { subject: subject @ Subject::Values, .. }, Command::AllFields) => {
+                *subject = Subject::Defaults
+            }
+            (Question::Show { subject: subject @ Subject::Defaults, .. }, Command::AllFields) => {
+                *subject = Subject::Values
+            }
             (Question::Show { side: side @ Side::Live, .. }, Command::Live) => *side = Side::Declared,
             (Question::Show { side, subject: Subject::Objects, .. }, Command::Live | Command::Managers)
                 if *side != Side::Live =>
@@ -161,7 +173,7 @@ impl DocumentPane {
             (
                 Question::Show { subject, side: Side::Declared | Side::Revision(_), object: None, .. },
                 Command::Values,
-            ) => toggle(subject, Subject::Values),
+            ) if *subject != Subject::Templates => toggle(subject, Subject::Values),
             _ => return false,
         }
         true
@@ -199,6 +211,8 @@ impl Pane for DocumentPane {
             Question::Diff { subject: Subject::Templates, .. } => "diff of templates",
             Question::Show { subject: Subject::Values, .. } => "values",
             Question::Plan { .. } => "plan",
+            Question::Show { subject: Subject::Defaults, .. } => "defaults and values",
+            Question::Show { subject: Subject::Templates, .. } => "templates",
             Question::Reveal(..) => "revealed",
             _ => "yaml",
         }
@@ -280,6 +294,11 @@ impl Pane for DocumentPane {
                     Command::Diff if self.title() == "diff" => return Outcome::Done,
                     Command::Plan if matches!(self.question, Question::Plan { .. }) => return Outcome::Done,
                     Command::Yaml if self.title() == "yaml" => return Outcome::Done,
+                    Command::Templates
+                        if matches!(self.question, Question::Show { subject: Subject::Templates, .. }) =>
+                    {
+                        return Outcome::Done;
+                    }
                     _ => return Outcome::Passed,
                 }
                 self.invalidate();
@@ -314,7 +333,17 @@ impl Pane for DocumentPane {
             Question::Show { subject: Subject::Objects, .. } => {
                 vec![(Command::Live, "live"), (Command::Next, "next"), (Command::Blame, "blame")]
             }
-            Question::Show { .. } => vec![(Command::Blame, "blame")],
+            Question::Show { subject: Subject::Values, .. } => {
+                vec![(Command::AllFields, "defaults"), (Command::Blame, "blame")]
+            }
+            Question::Show { subject: Subject::Defaults, .. } => {
+                vec![
+                    (Command::Next, "next"),
+                    (Command::AllFields, "values only"),
+                    (Command::SideBySide, "side by side"),
+                ]
+            }
+            Question::Show { .. } => vec![(Command::Next, "next"), (Command::Values, "values")],
             _ => return vec![(Command::Copy, "copy")],
         };
         if self.under_cursor(data).and_then(|(_, line)| line).is_some_and(|line| line.kind == LineKind::Hidden) {
