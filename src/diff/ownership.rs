@@ -64,8 +64,9 @@ impl<'a> Ownership<'a> {
             if nodes.iter().all(|(_, node)| node.is_zero()) {
                 // A set with nothing below it is an atomic value, or a map whose keys have all been taken away.
                 let is_atomic = live.is_some() && !["", "labels", "annotations", "data"].contains(&parent);
-                let managers = nodes.into_iter().map(|(manager, _)| manager).filter(|_| is_atomic);
-                return Owners { managers: managers.collect(), inherited: true };
+                let managers =
+                    if is_atomic { nodes.into_iter().map(|(manager, _)| manager).collect() } else { Vec::new() };
+                return Owners { managers, inherited: true };
             }
             // A set's member is known by its value. What is in its place now is another.
             let is_gone_member =

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
 
-use super::{compile, look, settings};
+use super::words::compile;
+use super::{look, settings};
 
 /// In each, the first group is the secret. `ARGUMENT` stands for one word of a command, and `…` for others before it.
 const FORMS: &[&str] = &[

@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use foldhash::HashSet;
 use regex::Regex;
 
-use super::compile;
+use super::words::compile;
 use crate::model::{Str, Value};
 
 /// A shorter secret is hidden only where it is a whole value.

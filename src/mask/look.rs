@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use regex::Regex;
 
-use super::compile;
-use super::names::{Sense, is_among, sense_of};
+use super::names::{Sense, sense_of};
 use super::randomness::excess_bits;
+use super::words::{compile, is_among};
 
 /// Fewer letters and digits cannot be told from an abbreviation.
 pub(super) const SHORTEST: usize = 10;

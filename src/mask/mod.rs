@@ -4,6 +4,7 @@
 //! `forms`), or by its name (`names`, and `named` within a text).
 
 mod forms;
+mod in_text;
 mod known;
 mod look;
 mod named;
@@ -17,6 +18,7 @@ mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod text;
+mod words;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -24,19 +26,20 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use in_text::secrets_in_text;
 use names::Sense;
-use places::{Area, Part, Place};
+use places::{Area, FieldContext, Part, manifest_in};
 use regex::Regex;
 use secrets::Knowledge;
 pub use secrets::Secrets;
 pub use stand_ins::has_stand_in;
 pub(crate) use text::line_of;
 pub use text::{Shown, Text};
+pub use words::HIDDEN;
+use words::compile;
 
-use crate::model::{Declared, ObjectKey, Origin, Path, Str, Value, labels};
+use crate::model::{ObjectKey, Path, Str, Value, labels};
 use crate::yaml;
-
-pub const HIDDEN: &str = "(hidden)";
 
 /// For text that belongs to no source, such as an error or a line of the log. It hides secrets by their look and name.
 pub fn text(raw: &str) -> Text {
@@ -54,7 +57,7 @@ enum Mode {
     Hide,
     Reveal,
     /// Puts a keyed hash in each secret's place, so that equal secrets stay equal.
-    StandIn(ring::hmac::Key),
+    StandIn(aws_lc_rs::hmac::Key),
 }
 
 impl<'a> Mask<'a> {
@@ -78,7 +81,7 @@ impl<'a> Mask<'a> {
 
     /// The value that `path` leads to in an object or, without one, in a release's values.
     pub fn shown(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Shown {
-        let (raw, value) = (value, self.value(Place::of(object, path), value));
+        let (raw, value) = (value, self.value(FieldContext::of(object, path), value));
         let text = match &value {
             Value::Str(text) if !text.is_empty() => Text::escaped(text.trim_end_matches('\n')),
             other => Text::escaped(yaml::write(other).trim_end_matches('\n')),
@@ -89,7 +92,7 @@ impl<'a> Mask<'a> {
 
     /// The same as YAML, in passages of whole lines, each with the path of its field.
     pub fn passages(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Vec<(Text, Path)> {
-        let passages = yaml::passages(&self.value(Place::of(object, path), value), path);
+        let passages = yaml::passages(&self.value(FieldContext::of(object, path), value), path);
         passages.into_iter().map(|passage| (Text::escaped(&passage.text), passage.path)).collect()
     }
 
@@ -111,7 +114,7 @@ impl<'a> Mask<'a> {
         })
     }
 
-    fn value(&self, place: Place, value: &Value) -> Value {
+    fn value(&self, place: FieldContext, value: &Value) -> Value {
         match value {
             Value::Map(_) => {
                 place.entries(value).map(|(key, own, value)| (self.key(key), self.value(own, value))).collect()
@@ -120,7 +123,9 @@ impl<'a> Mask<'a> {
             _ if place.area == Area::Secret(Part::Encoded) => self.secret_data(value),
             Value::Null | Value::Bool(_) => value.clone(),
             Value::Str(json) if place.is_last_applied() => match manifest_in(json) {
-                Some((key, manifest)) => Value::Str(self.value(Place::root(Some(&key)), &manifest).to_json().into()),
+                Some((key, manifest)) => {
+                    Value::Str(self.value(FieldContext::root(Some(&key)), &manifest).to_json().into())
+                }
                 None => self.whole(value),
             },
             _ if place.is_in_secret() => self.whole(value),
@@ -135,7 +140,7 @@ impl<'a> Mask<'a> {
         }
     }
 
-    fn is_secret(&self, place: Place, whole: &str) -> bool {
+    fn is_secret(&self, place: FieldContext, whole: &str) -> bool {
         let names_a_secret = place.sense < Sense::Password && self.knowledge().secret_names.contains(whole);
         place.sense.hides(whole) && !names_a_secret
             || place.area == Area::Free && self.knowledge().secrets.contains(whole)
@@ -240,26 +245,4 @@ impl<'a> Mask<'a> {
         }
         (masked + &raw[done..]).into()
     }
-}
-
-/// What the text itself shows to be secret, by a name or a form. The same words are secret anywhere else.
-fn secrets_in_text(text: &str, sense: Sense) -> Vec<Range<usize>> {
-    // The shortest is `pw=x`.
-    if text.len() < 4 {
-        return Vec::new();
-    }
-    // An identifier such as `db-secret:/Secret:shop/db` assigns nothing.
-    let is_one_name = sense <= Sense::Identifier && !text.contains([' ', '\n', '=']);
-    if is_one_name { forms::find(text) } else { [forms::find(text), named::find(text)].concat() }
-}
-
-/// What a last-applied annotation holds. Controllers copy it to objects of other kinds, so its own kind counts.
-fn manifest_in(json: &str) -> Option<(ObjectKey, Value)> {
-    let declared = Declared::new(serde_json::from_str(json).ok()?, Vec::new(), Origin::Unknown);
-    let key = declared.key("");
-    (!key.kind.is_empty()).then_some((key, declared.body))
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the masking patterns are valid")
 }

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::{Match, Regex};
 
-use super::compile;
-use super::names::{self, Sense, is_among, sense_of};
+use super::names::{self, Sense, sense_of};
+use super::words::{compile, is_among};
 
 /// A name that may be a credential's, or a Secret's `data`.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::settings;
+use super::words::is_among;
 
 /// From the most public to the most secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,19 +86,6 @@ static BY_LAST_WORD: LazyLock<HashMap<&str, Sense>> = LazyLock::new(|| each_word
 static BY_ENDING: LazyLock<Vec<(&str, Sense)>> = LazyLock::new(|| each_word(ENDINGS).collect());
 
 impl Sense {
-    /// Whether a value under such a name is a secret, whatever it looks like.
-    pub fn hides(self, value: &str) -> bool {
-        if self < Sense::Doubtful || settings::is_reference(value) {
-            return false;
-        }
-        match self {
-            Sense::SecretData => true,
-            Sense::Password => !settings::is_address(value),
-            Sense::Credential => !settings::is_setting(value),
-            _ => !settings::is_setting(value) && !settings::is_plain(value) && sense_of(value) < Sense::Doubtful,
-        }
-    }
-
     /// The sense of a field in a map that has this one, and whose own name is `parent`.
     pub fn of_field(self, parent: &str, field: &str) -> Sense {
         let own = match field {
@@ -176,11 +163,6 @@ pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
 fn of_word(word: &str) -> Sense {
     let by_ending = || BY_ENDING.iter().find(|(ending, _)| word.ends_with(ending)).map(|(_, sense)| *sense);
     BY_LAST_WORD.get(word).copied().or_else(by_ending).unwrap_or(Sense::Neutral)
-}
-
-/// Whether the word is in a list that spaces separate.
-pub(super) fn is_among(list: &str, word: &str) -> bool {
-    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == word.as_bytes())
 }
 
 fn each_word(table: &'static [(Sense, &str)]) -> impl Iterator<Item = (&'static str, Sense)> {

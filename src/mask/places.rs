@@ -1,7 +1,9 @@
 //! Where a value is: in a Secret, among labels, in a field that rules read, or under a name that people chose.
 
-use super::names::{Sense, is_among, sense_of};
-use super::secrets_in_text;
+use super::in_text::secrets_in_text;
+use super::names::{Sense, sense_of};
+use super::words::is_among;
+use crate::model::{Declared, Origin};
 use crate::model::{LAST_APPLIED, ObjectKey, Path, Step, Value};
 
 /// The fields of built-in kinds in which people choose the keys, or write what they like.
@@ -20,7 +22,7 @@ const STEERING_DOMAINS: &[&str] = &["helm.sh", "argocd.argoproj.io", "fluxcd.io"
 const DESCRIBING_DOMAINS: &[&str] = &["kubernetes.io", "cert-manager.io", "openshift.io"];
 
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct FieldContext<'a> {
     pub area: Area,
     pub sense: Sense,
     pub field: &'a str,
@@ -53,18 +55,19 @@ pub(super) enum Part {
     Hidden,
 }
 
-impl<'a> Place<'a> {
+impl<'a> FieldContext<'a> {
     /// The place that `path` leads to in an object or, without one, in a release's values.
-    pub fn of(object: Option<&ObjectKey>, path: &'a Path) -> Place<'a> {
-        path.0.iter().fold(Place::root(object), |place, step| match step {
+    pub fn of(object: Option<&ObjectKey>, path: &'a Path) -> FieldContext<'a> {
+        path.0.iter().fold(FieldContext::root(object), |place, step| match step {
             Step::Field(field) => place.field(field),
-            Step::Item { keys, .. } => {
-                Place { item_name: keys.iter().find(|(key, _)| key == "name").map(|(_, name)| name.text()), ..place }
-            }
+            Step::Item { keys, .. } => FieldContext {
+                item_name: keys.iter().find(|(key, _)| key == "name").map(|(_, name)| name.text()),
+                ..place
+            },
         })
     }
 
-    pub fn root(object: Option<&ObjectKey>) -> Place<'a> {
+    pub fn root(object: Option<&ObjectKey>) -> FieldContext<'a> {
         let area = match object {
             None => Area::Free,
             // With its kind or version misspelt, it is still meant as a Secret.
@@ -72,11 +75,14 @@ impl<'a> Place<'a> {
             Some(key) if key.is_built_in() => Area::BuiltIn,
             Some(_) => Area::Custom,
         };
-        Place { area, sense: Sense::Neutral, field: "", item_name: None }
+        FieldContext { area, sense: Sense::Neutral, field: "", item_name: None }
     }
 
     /// The fields of the map that is here.
-    pub fn entries(mut self, map: &'a Value) -> impl Iterator<Item = (&'a crate::model::Str, Place<'a>, &'a Value)> {
+    pub fn entries(
+        mut self,
+        map: &'a Value,
+    ) -> impl Iterator<Item = (&'a crate::model::Str, FieldContext<'a>, &'a Value)> {
         let is_manifest = || ["metadata", "data", "stringData"].iter().any(|field| !map.get(field).is_null());
         if !matches!(self.area, Area::Secret(_)) && map.get("kind").text() == "Secret" && is_manifest() {
             self.area = Area::Secret(Part::Unrendered);
@@ -84,17 +90,18 @@ impl<'a> Place<'a> {
         self.item_name = map.get("name").non_empty().or(map.get("key").non_empty()).or(self.item_name);
         map.entries().map(move |(field, value)| {
             // A container's arguments go on from its command.
-            let program = map.get("command").items().first().filter(|_| field == "args").map(Value::text);
-            (field, Place { item_name: program, ..self.field(field) }, value)
+            let program = if field == "args" { map.get("command").items().first().map(Value::text) } else { None };
+            (field, FieldContext { item_name: program, ..self.field(field) }, value)
         })
     }
 
     /// The items of the list that is here. In a command, an item may be secret by the ones before it.
-    pub fn items(self, items: &'a [Value]) -> impl Iterator<Item = (Place<'a>, &'a Value)> {
+    pub fn items(self, items: &'a [Value]) -> impl Iterator<Item = (FieldContext<'a>, &'a Value)> {
         let is_command = items.iter().all(Value::is_scalar) && items.iter().any(|item| item.text().starts_with('-'));
         let mut line = self.item_name.unwrap_or_default().to_owned();
         let mut spans = Vec::new();
-        for item in items.iter().filter(|_| is_command || self.field == "command") {
+        let words = if is_command || self.field == "command" { items } else { &[] };
+        for item in words {
             line.push(' ');
             let start = line.len();
             line += &item.to_string();
@@ -105,7 +112,10 @@ impl<'a> Place<'a> {
             let has_secret = |span: &std::ops::Range<usize>| secrets.iter().any(|secret| span.contains(&secret.start));
             let is_secret =
                 spans.get(index).is_some_and(has_secret) && secrets_in_text(item.text(), Sense::Neutral).is_empty();
-            (Place { sense: if is_secret { Sense::Password } else { self.sense }, item_name: None, ..self }, item)
+            (
+                FieldContext { sense: if is_secret { Sense::Password } else { self.sense }, item_name: None, ..self },
+                item,
+            )
         })
     }
 
@@ -118,8 +128,8 @@ impl<'a> Place<'a> {
         matches!(self.area, Area::Secret(part) if part != Part::Shown)
     }
 
-    fn field(self, field: &'a str) -> Place<'a> {
-        let name = self.item_name.filter(|_| field == "value").unwrap_or(field);
+    fn field(self, field: &'a str) -> FieldContext<'a> {
+        let name = if field == "value" { self.item_name.unwrap_or(field) } else { field };
         let by_name = || self.sense.of_field(self.field, name);
         let is_label_map =
             field == "selector" || field == "labels" || field.ends_with("Labels") || field.ends_with("Selector");
@@ -149,7 +159,7 @@ impl<'a> Place<'a> {
             Area::Custom if !is_among(VALUES_FIELDS, field) => (Area::Custom, by_name()),
             Area::Custom | Area::Free => (Area::Free, by_name()),
         };
-        Place { area, sense, field, item_name: None }
+        FieldContext { area, sense, field, item_name: None }
     }
 }
 
@@ -173,4 +183,11 @@ fn in_secret(parent: Part, field: &str) -> Area {
 
 fn is_of(domains: &[&str], annotation: &str) -> bool {
     annotation.split_once('/').is_some_and(|(own, _)| domains.iter().any(|domain| own.ends_with(domain)))
+}
+
+/// What a last-applied annotation holds. Controllers copy it to objects of other kinds, so its own kind counts.
+pub(super) fn manifest_in(json: &str) -> Option<(ObjectKey, Value)> {
+    let declared = Declared::new(serde_json::from_str(json).ok()?, Vec::new(), Origin::Unknown);
+    let key = declared.key("");
+    (!key.kind.is_empty()).then_some((key, declared.body))
 }

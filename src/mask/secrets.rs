@@ -8,10 +8,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
 use regex::Regex;
 
+use super::in_text::secrets_in_text;
 use super::known::Known;
 use super::names::{self, Sense};
-use super::places::{Area, Part, Place};
-use super::{compile, look, manifest_in, secrets_in_text, settings};
+use super::places::manifest_in;
+use super::places::{Area, FieldContext, Part};
+use super::words::compile;
+use super::{look, settings};
 use crate::model::{Memo, ObjectKey, Str, Value};
 use crate::sources::argocd;
 use crate::sources::helm::record::Record;
@@ -55,7 +58,7 @@ impl Secrets {
         }
         // A definition's megabytes of schema and descriptions hold none.
         if !key.is_definition() {
-            self.learn(Place::root(Some(key)), body, false);
+            self.learn(FieldContext::root(Some(key)), body, false);
         }
     }
 
@@ -69,7 +72,7 @@ impl Secrets {
     }
 
     pub fn learn_values(&mut self, values: &Value) {
-        self.learn(Place::root(None), values, true);
+        self.learn(FieldContext::root(None), values, true);
     }
 
     /// Flux merges a Secret's values into those of a release. That Secret may have changed since, so whatever the
@@ -163,7 +166,7 @@ impl Secrets {
         self.values.iter().filter(went_in).map(|(value, _)| value.clone()).collect()
     }
 
-    fn learn(&mut self, place: Place, value: &Value, is_users: bool) {
+    fn learn(&mut self, place: FieldContext, value: &Value, is_users: bool) {
         match value {
             Value::Map(_) => {
                 for (field, own, value) in place.entries(value) {
@@ -224,7 +227,7 @@ impl Secrets {
         }
     }
 
-    fn learn_text(&mut self, place: Place, text: &Str, is_users: bool) {
+    fn learn_text(&mut self, place: FieldContext, text: &Str, is_users: bool) {
         if place.sense.hides(text) {
             self.found.insert(text.to_string());
         } else if is_users {
@@ -271,7 +274,9 @@ fn unless_setting(sense: Sense, value: &str) -> Option<&str> {
     if sense.hides(word) {
         return Some(value);
     }
-    if let Some((_, rest)) = word.split_once("://").filter(|_| settings::is_address(word)) {
+    if let Some((_, rest)) = word.split_once("://")
+        && settings::is_address(word)
+    {
         let path = rest.split_once('/')?.1;
         let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         let is_route = is_keyword(last) || settings::is_setting(last) || last.contains(".git");

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::names::is_among;
-use super::{HIDDEN, compile, look};
+use super::look;
+use super::names::{Sense, sense_of};
+use super::words::{HIDDEN, compile, is_among};
 use crate::model::placeholder::{self, Syntax};
 
 const SWITCHES: &str = "true false yes no on off null nil none enabled disabled auto always never required optional";
@@ -95,4 +96,19 @@ pub(super) fn holds_no_secret(syntax: Syntax, placeholder: &str) -> bool {
 
 fn whole(forms: &[&str]) -> Regex {
     compile(&format!("^(?:{})$", forms.join("|")))
+}
+
+impl Sense {
+    /// Whether a value under such a name is a secret, whatever it looks like.
+    pub fn hides(self, value: &str) -> bool {
+        if self < Sense::Doubtful || is_reference(value) {
+            return false;
+        }
+        match self {
+            Sense::SecretData => true,
+            Sense::Password => !is_address(value),
+            Sense::Credential => !is_setting(value),
+            _ => !is_setting(value) && !is_plain(value) && sense_of(value) < Sense::Doubtful,
+        }
+    }
 }

@@ -4,12 +4,12 @@
 
 use std::sync::Arc;
 
+use aws_lc_rs::hmac;
 use foldhash::HashMap;
-use ring::hmac;
 use serde_json::value::RawValue;
 
 use super::names::Sense;
-use super::places::{Area, Part, Place};
+use super::places::{Area, FieldContext, Part};
 use super::{Mask, Mode, Secrets, secrets, stand_ins};
 use crate::feed::{Detail, Event};
 use crate::model::{Declared, Lookup, Memo, Object, ObjectKey, Path, SourceId, SourceKind, Value};
@@ -17,7 +17,7 @@ use crate::sources::claims;
 use crate::sources::helm::record::Record;
 
 pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
-    let key = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new())
+    let key = hmac::Key::generate(hmac::HMAC_SHA256, &aws_lc_rs::rand::SystemRandom::new())
         .expect("the system gives random bytes");
     let mut secrets = Secrets::default();
     let listed = events.iter().filter_map(|event| match event {
@@ -63,7 +63,7 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
 /// Whether two values, of which one holds stand-ins, agree in all but those. Each snapshot has a key of its own, so
 /// its stand-ins say nothing about a secret elsewhere.
 pub fn may_be_equal(object: Option<&ObjectKey>, path: &Path, ours: &Value, theirs: &Value) -> bool {
-    let is_encoded = Place::of(object, path).area == Area::Secret(Part::Encoded);
+    let is_encoded = FieldContext::of(object, path).area == Area::Secret(Part::Encoded);
     let [ours, theirs] = [ours, theirs].map(|value| match secrets::decoded(value) {
         Some(bytes) if is_encoded => String::from_utf8_lossy(&bytes).into_owned(),
         _ => value.to_string(),
@@ -86,7 +86,7 @@ struct MaskedParts {
 
 impl Mask<'_> {
     fn object(&self, object: &Object) -> Arc<Object> {
-        let body = self.value(Place::root(Some(&object.key)), &object.body);
+        let body = self.value(FieldContext::root(Some(&object.key)), &object.body);
         let mut managers = object.managers.clone();
         // The keys of list items are values too.
         for fields in managers.iter_mut().filter_map(|manager| manager.fields.as_mut()) {
@@ -106,7 +106,7 @@ impl Mask<'_> {
     }
 
     fn record(&self, record: &Record, key: &hmac::Key, parts: &mut MaskedParts) -> Arc<Record> {
-        let values = |values: &mut Value| *values = self.value(Place::root(None), values);
+        let values = |values: &mut Value| *values = self.value(FieldContext::root(None), values);
         let text = |text: &mut String| *text = self.scrub(text, Sense::Neutral).into_owned();
         // A plain digest would confirm a guess at what it was made from.
         let digest = |digest: &mut u64| {
@@ -128,7 +128,7 @@ impl Mask<'_> {
             }
         }
         if let Some(files) = &mut record.files {
-            let defaults = || self.value(Place::root(None), &files.defaults).into();
+            let defaults = || self.value(FieldContext::root(None), &files.defaults).into();
             files.defaults = parts.defaults.get_or(&files.defaults, defaults).clone();
             text(&mut files.notes);
             for template in files.templates.values_mut() {
@@ -140,7 +140,7 @@ impl Mask<'_> {
     }
 
     fn declared(&self, declared: &Declared) -> Declared {
-        let body = self.value(Place::root(Some(&declared.key(""))), &declared.body);
+        let body = self.value(FieldContext::root(Some(&declared.key(""))), &declared.body);
         let is_kept = |path: &Path| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body));
         let spellings = declared.spellings.iter().filter(|(path, _)| is_kept(path)).cloned().collect();
         let keys = declared.string_data.keys.iter().map(|key| self.key(key)).collect();

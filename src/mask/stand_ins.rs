@@ -4,10 +4,11 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use aws_lc_rs::hmac;
 use regex::Regex;
-use ring::hmac;
 
-use super::{compile, settings};
+use super::settings;
+use super::words::compile;
 use crate::model::placeholder;
 
 const PREFIX: &str = "masked";

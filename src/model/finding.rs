@@ -128,7 +128,7 @@ impl FindingId {
             rule.name(),
             object.unwrap_or_default()
         );
-        let digest = ring::digest::digest(&ring::digest::SHA256, identity.as_bytes());
+        let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, identity.as_bytes());
         FindingId(std::array::from_fn(|index| digest.as_ref()[index]))
     }
 }

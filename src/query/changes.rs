@@ -83,7 +83,7 @@ pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
     let source = moved("source", places(before), places(sync));
     // A chart's version is its revision.
     let is_told = source.as_ref().is_some_and(|source| source.ends_with(&commits(sync)));
-    let revision = moved("revision", commits(before), commits(sync)).filter(|_| !is_told);
+    let revision = if is_told { None } else { moved("revision", commits(before), commits(sync)) };
     let values = edits::between_values(&argocd::values(before), &argocd::values(sync));
     let parts: Vec<_> = source.clone().or(revision.clone()).into_iter().chain(value_names(mask, &values)).collect();
     let value_lines = values.iter().map(|edit| line_of!("values: {}", phrases::full(mask, None, edit)));
@@ -107,7 +107,9 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     let mut parts = object_phrases(mask, &objects);
     parts.extend((!before.is_legible() || !after.is_legible()).then(|| "part of a manifest cannot be read".into()));
     let is_manifest_same = has_manifests && parts.is_empty() && objects.iter().all(|it| it.edits.is_empty());
-    parts.extend(chart.clone().filter(|_| !has_manifests));
+    if !has_manifests {
+        parts.extend(chart.clone());
+    }
     // Without the old manifest there is no telling which of the old values went into a Secret.
     parts.extend(if has_manifests { value_changes(mask, &values, &parts) } else { value_names(mask, &values) });
     parts.extend(

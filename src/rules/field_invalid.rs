@@ -72,7 +72,7 @@ pub(super) fn report(check: &Check, member: &Member, Refusal { path, reason }: &
     };
     let finding = findings.report(rule, summary, message).at(member, &written_at(member, path));
     if !matches!(reason, Reason::RepeatedKey(..)) {
-        finding.values(declared, live.filter(|_| !matches!(reason, Reason::WrongType(_))));
+        finding.values(declared, if matches!(reason, Reason::WrongType(_)) { None } else { live });
     }
     finding.next_apply(NextApply::Fails).fix(fix + &only_at_source(check.source)).time = check.source.applied;
 }

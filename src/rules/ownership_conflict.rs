@@ -5,7 +5,8 @@
 use super::{Check, Findings};
 use crate::model::{Fix, NextApply, Object, Rule, SourceId, SourceKind};
 use crate::sources::profile::Membership;
-use crate::sources::{self, Member, claims, flux};
+use crate::sources::selectors;
+use crate::sources::{self, Member, claims};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
@@ -103,7 +104,7 @@ fn sources_of(check: &Check, object: &Object, marks: SourceId) -> Vec<SourceId> 
         }
         SourceKind::Helm => {
             let beside = object
-                .label(flux::RELEASE_NAMESPACE)
+                .label(selectors::FLUX_RELEASE_NAMESPACE)
                 .map(|namespace| SourceId::new(marks.kind, namespace, &marks.name));
             [marks].into_iter().chain(beside).collect()
         }

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::helm::revisions::number_of;
+use super::selectors;
 use super::{argocd, fleet, flux, last_applied, managers};
 use crate::model::{Object, SourceId, SourceKind, Str};
-
-pub const HELM_RECORDS: &str = "owner=helm";
-pub const CURRENT_HELM_RECORDS: &str = "owner=helm,status!=superseded";
-pub const HELM_LABEL: &str = "app.kubernetes.io/managed-by=Helm";
 
 /// The group and kind of the objects that define each kind of source.
 pub const DEFINITIONS: [(SourceKind, &str, &str); 4] = [
@@ -22,14 +20,8 @@ const KUBECTL: &str = "kubectl";
 
 /// The release that a Secret or ConfigMap holds a record of.
 pub fn recorded(holder: &Object) -> Option<SourceId> {
-    let is_record = holder.label("owner") == Some("helm") && revision(holder).is_some();
+    let is_record = holder.label("owner") == Some("helm") && number_of(holder).is_some();
     is_record.then(|| Some(SourceId::new(SourceKind::Helm, &holder.key.namespace, holder.label("name")?)))?
-}
-
-/// Helm finds a record without its `version` label too. The holder's name ends in the same number.
-pub fn revision(holder: &Object) -> Option<u32> {
-    let in_name = || holder.key.name.strip_prefix("sh.helm.release.v1.")?.rsplit_once(".v")?.1.parse().ok();
-    holder.label("version").and_then(|label| label.parse().ok()).or_else(in_name)
 }
 
 pub fn defined(object: &Object) -> Option<SourceId> {
@@ -62,7 +54,8 @@ pub fn marks(object: &Object) -> Vec<SourceId> {
     let wrote = |test: fn(&str) -> bool| object.managers.iter().any(|manager| test(&manager.name));
     let helm = object.annotation("meta.helm.sh/release-namespace").zip(object.annotation("meta.helm.sh/release-name"));
     let is_from_flux = object.managers.is_empty() || wrote(|name| name == managers::KUSTOMIZE_CONTROLLER);
-    let kustomization = object.label(flux::KUSTOMIZATION_NAMESPACE).zip(object.label(flux::KUSTOMIZATION_NAME));
+    let kustomization =
+        object.label(selectors::KUSTOMIZATION_NAMESPACE).zip(object.label(selectors::KUSTOMIZATION_NAME));
     let marks = [
         (SourceKind::Helm, helm),
         (SourceKind::Flux, if is_from_flux { kustomization } else { None }),

@@ -187,3 +187,14 @@ pub fn last_applied(object: &Object) -> Option<Declared> {
     (key.is(&object.key.group, &object.key.kind) && key.name == object.key.name && is_same_namespace)
         .then_some(declared)
 }
+
+/// Gives a member the manifest that its live object carries. None where the object has been deleted meanwhile.
+pub(super) fn with_last_applied<'c>(cluster: &'c dyn Cluster, member: Member<'c>, via: Via) -> Option<Member<'c>> {
+    let Some(live) = member.live() else {
+        return (!matches!(member.live, Lookup::Absent)).then_some(member);
+    };
+    let declared =
+        last_applied(live).map(|declared| Member::declared(cluster, Cow::Owned(declared), &live.key.namespace, via));
+    // A manifest of a version that is no longer served has another shape than the live object, so it is as good as unknown.
+    Some(declared.filter(|declared| declared.is_served).unwrap_or(member))
+}

@@ -16,15 +16,19 @@ pub mod managers;
 pub mod manifest;
 mod member;
 mod members;
+pub mod prediction;
 pub mod profile;
 pub mod proposal;
+pub mod selectors;
 mod source;
+mod tool;
 pub mod witness;
 
 pub use cluster::{Cluster, Via};
 pub use member::{Applied, Member, last_applied};
 pub use members::Members;
-pub use source::{Attempt, Controller, Failure, Source, Tool};
+pub use source::{Attempt, Controller, Failure, Source};
+pub use tool::Tool;
 
 use crate::model::{SourceId, SourceKind};
 

@@ -1,6 +1,7 @@
 //! One profile for each kind of source. Code outside `sources` asks the profile, and does not test for a kind.
 
-use super::{claims, flux, managers};
+use super::managers;
+use super::selectors;
 use crate::model::{Manager, Object, SourceKind};
 
 pub struct Profile {
@@ -86,7 +87,7 @@ const HELM: Profile = Profile {
     reapply: Reapply::Rollback,
     history: History::Records,
     membership: Membership::Listed,
-    selector: claims::HELM_LABEL,
+    selector: selectors::HELM_LABEL,
     keep: &[("helm.sh/resource-policy", "keep")],
 };
 
@@ -121,7 +122,7 @@ const FLUX: Profile = Profile {
     reapply: Reapply::Controller,
     history: History::LastApply,
     membership: Membership::Listed,
-    selector: flux::KUSTOMIZATION_NAME,
+    selector: selectors::KUSTOMIZATION_NAME,
     keep: &[
         ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
         ("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),

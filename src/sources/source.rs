@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::Tool;
 use super::helm::Release;
 use super::profile::Profile;
 use super::witness::Witness;
@@ -66,13 +67,6 @@ pub struct Controller<'c> {
     /// None where only its marks can be seen.
     pub definition: Option<&'c Object>,
     pub is_suspended: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    Flux,
-    Fleet,
-    ArgoCd,
 }
 
 /// The latest apply failed.
@@ -243,15 +237,5 @@ impl<'c> Source<'c> {
             })
             .collect();
         self.gaps.extend(gaps);
-    }
-}
-
-impl Tool {
-    pub fn name(self) -> &'static str {
-        match self {
-            Tool::Flux => "Flux",
-            Tool::Fleet => "Fleet",
-            Tool::ArgoCd => "Argo CD",
-        }
     }
 }

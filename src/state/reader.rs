@@ -19,6 +19,7 @@ use crate::model::{
 };
 use crate::sources::helm::Revision;
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
+use crate::sources::selectors;
 use crate::sources::{Cluster, Via, claims};
 
 /// Kinds that are too many, or too secret, to be listed whole for the sake of a few.
@@ -97,7 +98,7 @@ impl<'s> Reader<'s> {
     /// The list of record holders that covers the namespace, or all of them for "".
     pub fn record_list(&self, storage: Storage, namespace: &str, release: &str) -> (Query, Lookup<&'s List>) {
         let by_name = if release.is_empty() { String::new() } else { format!(",name={release}") };
-        let selector = format!("{}{by_name}", claims::HELM_RECORDS).into();
+        let selector = format!("{}{by_name}", selectors::HELM_RECORDS).into();
         let query = Query {
             resource: Arc::new(storage.resource()),
             namespace: namespace.into(),
@@ -222,7 +223,7 @@ impl<'s> Reader<'s> {
         }
         let is_fetched_by_name = FETCHED_BY_NAME.contains(&&*resource.kind);
         match via {
-            Via::HelmLabel if self.scope.name.is_none() || !is_fetched_by_name => Some(claims::HELM_LABEL),
+            Via::HelmLabel if self.scope.name.is_none() || !is_fetched_by_name => Some(selectors::HELM_LABEL),
             Via::Kind if !is_fetched_by_name => Some(""),
             _ => None,
         }
@@ -255,7 +256,7 @@ impl<'s> Reader<'s> {
         let key = address.key();
         // The index of what Helm has labelled is there anyway, where none of everything is.
         let is_indexed = via == Via::HelmLabel && !self.scope.indexes_whole(&address.namespace);
-        let listed = match is_indexed.then(|| self.listed_version(address, claims::HELM_LABEL)) {
+        let listed = match is_indexed.then(|| self.listed_version(address, selectors::HELM_LABEL)) {
             None | Some(Some("")) => self.listed_version(address, ""),
             Some(listed) => listed,
         };

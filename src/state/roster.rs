@@ -11,7 +11,8 @@ use super::topic::Topic;
 use crate::feed::{Need, RecordQuery};
 use crate::model::{Cause, Gap, Lookup, Object, SourceId, SourceKind, Str};
 use crate::sources::helm::record::Storage;
-use crate::sources::{Cluster, claims, flux, helm};
+use crate::sources::selectors;
+use crate::sources::{Cluster, claims, helm};
 
 #[derive(Default)]
 pub struct Roster {
@@ -165,7 +166,7 @@ fn release_without_records(reader: &Reader, marks: &SourceId, objects: &[&Object
         holders
     };
     // Flux keeps the records beside the HelmRelease, unless it is told otherwise.
-    let flux_namespace = objects.iter().find_map(|object| object.label(flux::RELEASE_NAMESPACE));
+    let flux_namespace = objects.iter().find_map(|object| object.label(selectors::FLUX_RELEASE_NAMESPACE));
     if let Some(namespace) = flux_namespace.filter(|namespace| *namespace != marks.namespace) {
         let beside = SourceId::new(SourceKind::Helm, namespace, &marks.name);
         let is_known = matches!(reader.definition(&beside), Lookup::Present(_));

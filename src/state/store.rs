@@ -9,6 +9,7 @@ use super::topic::{Topic, TopicId, Touched};
 use crate::feed::{Address, Detail, Event, Need, Query, RecordQuery};
 use crate::model::{Discovery, Lookup, Object, ObjectKey, Schemas, SourceId, SourceKind, Str};
 use crate::sources::helm::record::{Depth, Record, RecordKey};
+use crate::sources::selectors;
 use crate::sources::{argocd, claims};
 
 #[derive(Default)]
@@ -313,7 +314,7 @@ fn defines_sources(query: &Query) -> bool {
 
 fn claims_of(query: &Query, object: &Object) -> Vec<(Role, SourceId)> {
     let (role, sources) = match query.detail {
-        Detail::Metadata if query.selector.starts_with(claims::HELM_RECORDS) => {
+        Detail::Metadata if query.selector.starts_with(selectors::HELM_RECORDS) => {
             (Role::Record, Vec::from_iter(claims::recorded(object)))
         }
         Detail::Metadata => (Role::Marked, claims::marks(object)),

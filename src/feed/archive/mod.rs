@@ -11,8 +11,8 @@ use rayon::prelude::*;
 
 use super::{Address, Detail, Event, Feed, Identity, Need, OpenFeed, Query, RecordQuery};
 use crate::model::{Cause, Discovery, Lookup, Object, ObjectKey, Resource, Schemas, Selector, Str};
-use crate::sources::claims;
 use crate::sources::helm::record::{Depth, Record, RecordKey};
+use crate::sources::selectors;
 
 #[derive(Default)]
 pub struct Archive {
@@ -153,7 +153,7 @@ impl Archive {
         let query = Query {
             resource: storage.resource().into(),
             namespace: namespace.clone(),
-            selector: claims::CURRENT_HELM_RECORDS.into(),
+            selector: selectors::CURRENT_HELM_RECORDS.into(),
             detail: Detail::Metadata,
         };
         let need = |object: &Arc<Object>| Need::Record {

@@ -9,8 +9,8 @@ use super::split::{Envelope, Splitter};
 use super::transport::Answer;
 use crate::feed::{Detail, Query};
 use crate::model::{Object, Str};
-use crate::sources::claims;
 use crate::sources::helm::record::Storage;
+use crate::sources::selectors;
 
 const PAGE_SIZE: u32 = 500;
 
@@ -40,7 +40,7 @@ pub fn decode(json: &[u8], query: &Query) -> Option<Arc<Object>> {
 
 pub fn queue_of(query: &Query) -> Queue {
     let is_of_records = Storage::for_resource(&query.resource).is_some()
-        && query.selector.split(',').any(|term| term == claims::HELM_RECORDS);
+        && query.selector.split(',').any(|term| term == selectors::HELM_RECORDS);
     match query.detail {
         Detail::Metadata if is_of_records => Queue::RecordMetadata,
         Detail::Metadata => Queue::MetadataLists,

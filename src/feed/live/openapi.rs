@@ -87,7 +87,7 @@ impl Document {
         for (gvk, name) in self.kinds.iter().filter(|(gvk, _)| gvk.group == group && gvk.version == version) {
             // A custom resource's definition is named after its group, backwards; a Go type's after its package.
             let custom_name = group.rsplit('.').chain([version, &gvk.kind]).collect::<Vec<_>>().join(".");
-            let place = Place { is_custom: *name == custom_name, is_resource: true, keeps_unknown: false };
+            let place = Surroundings { is_custom: *name == custom_name, is_resource: true, keeps_unknown: false };
             kinds.insert(gvk.kind.clone(), builder.definition(name, place));
         }
         for (copy, original) in builder.copies {
@@ -144,7 +144,7 @@ struct Validation {
 
 /// What a schema's surroundings say about it.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Surroundings {
     is_custom: bool,
     is_resource: bool,
     /// A list that preserves unknown fields does so in its items.
@@ -160,7 +160,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn definition(&mut self, name: &str, place: Place) -> NodeId {
+    fn definition(&mut self, name: &str, place: Surroundings) -> NodeId {
         if let Some(id) = self.built.get(name) {
             return *id;
         }
@@ -177,12 +177,12 @@ impl Builder<'_> {
         id
     }
 
-    fn node(&mut self, published: &Published, place: Place) -> NodeId {
+    fn node(&mut self, published: &Published, place: Surroundings) -> NodeId {
         // Go's generator gives every field that is not a pointer its zero as a default, which no server applies.
         let default = published.default.clone().filter(|default| place.is_custom || !default.is_zero());
         let is_bare = default.is_none() && !published.is_immutable() && published.map_type != "atomic";
         if let Some(name) = published.referenced_name() {
-            let original = self.definition(name, Place::default());
+            let original = self.definition(name, Surroundings::default());
             if is_bare {
                 return original;
             }
@@ -196,7 +196,7 @@ impl Builder<'_> {
         shared.map_or_else(|| self.add(node), |(id, _)| id)
     }
 
-    fn shape(&mut self, published: &Published, place: Place) -> Shape {
+    fn shape(&mut self, published: &Published, place: Surroundings) -> Shape {
         let keeps_unknown = place.keeps_unknown || published.preserves_unknown_fields;
         match (published.r#type, &published.items) {
             _ if published.pattern.contains(QUANTITY_PATTERN) => Shape::Quantity,
@@ -209,20 +209,20 @@ impl Builder<'_> {
                     keys => keys.to_vec(),
                 };
                 let is_merged = published.patch_strategy.split(',').any(|strategy| strategy == "merge");
-                let items = self.node(items, Place { is_resource: false, keeps_unknown, ..place });
+                let items = self.node(items, Surroundings { is_resource: false, keeps_unknown, ..place });
                 let set = published.list_type == "set" || (is_merged && keys.is_empty() && items == STRING);
                 Shape::List { items, keys, set }
             }
-            ("object", _) => self.object(published, Place { keeps_unknown, ..place }),
+            ("object", _) => self.object(published, Surroundings { keeps_unknown, ..place }),
             _ if place.is_resource || !published.properties.is_empty() => {
-                self.object(published, Place { keeps_unknown, ..place })
+                self.object(published, Surroundings { keeps_unknown, ..place })
             }
             _ => Shape::Any,
         }
     }
 
-    fn object(&mut self, published: &Published, place: Place) -> Shape {
-        let inner = Place { is_custom: place.is_custom, ..Place::default() };
+    fn object(&mut self, published: &Published, place: Surroundings) -> Shape {
+        let inner = Surroundings { is_custom: place.is_custom, ..Surroundings::default() };
         let mut fields: BTreeMap<_, _> =
             published.properties.iter().map(|(name, field)| (name.clone(), self.node(field, inner))).collect();
         let mut others = published
@@ -235,7 +235,7 @@ impl Builder<'_> {
             others = others.or(Some(ANY));
         }
         if is_resource {
-            let metadata = self.definition(OBJECT_META, Place::default());
+            let metadata = self.definition(OBJECT_META, Surroundings::default());
             fields.extend([("apiVersion".into(), STRING), ("kind".into(), STRING)]);
             if place.is_custom {
                 fields.insert("metadata".into(), metadata);

@@ -16,8 +16,8 @@ use super::list::Pages;
 use super::request::{Expected, Request};
 use crate::feed::{Detail, Event, Query, RecordQuery};
 use crate::model::{Cause, Lookup, Str};
-use crate::sources::claims;
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
+use crate::sources::selectors;
 
 pub struct Records {
     client: Arc<Client>,
@@ -98,7 +98,7 @@ impl Records {
         let current = Query {
             resource: storage.resource().into(),
             namespace: namespace.clone(),
-            selector: claims::CURRENT_HELM_RECORDS.into(),
+            selector: selectors::CURRENT_HELM_RECORDS.into(),
             detail: Detail::Whole,
         };
         let is_cached = self.client.cache.should_use_cache(&self.client, &current.resource, namespace).await?;

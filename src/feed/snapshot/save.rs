@@ -6,11 +6,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
 use jiff::Timestamp;
-use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 

@@ -108,7 +108,9 @@ fn gaps(cluster: &dyn Cluster, proposal: &Proposal) -> Vec<Gap> {
     if matches!(cluster.discovery(), Lookup::Absent) {
         add("the live objects".into(), "there is no cluster to ask", "A plan needs a cluster, or a snapshot of one.");
     }
-    if let Some(why) = current.unchecked.as_ref().filter(|_| proposal.operation != Operation::Install) {
+    if proposal.operation != Operation::Install
+        && let Some(why) = &current.unchecked
+    {
         add(format!("the objects of {}", current.id), &format!("it {why}"), "What the apply does to them is unknown.");
     }
     for member in next.members.iter().filter(|member| member.is_served) {

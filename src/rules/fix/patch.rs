@@ -239,7 +239,8 @@ fn patch(object: &Compared, difference: &Difference) -> (&'static str, String) {
     while let Some(step) = steps.next() {
         let is_last = steps.as_slice().is_empty();
         let child = if let Step::Item { index, .. } = step { here.items().get(*index) } else { step.find(here) };
-        let Some(child) = child.filter(|_| !is_last || difference.kind != Kind::Removed) else {
+        let is_gone = is_last && difference.kind == Kind::Removed;
+        let (Some(child), false) = (child, is_gone) else {
             reached.0.push(match step {
                 Step::Item { index, .. } => Step::Item { index: here.items().len().min(*index), keys: Vec::new() },
                 field @ Step::Field(_) => field.clone(),

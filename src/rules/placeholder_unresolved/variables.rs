@@ -3,7 +3,8 @@
 use super::{Diagnosis, Found, in_values};
 use crate::model::{Object, Path, SourceId, SourceKind};
 use crate::rules::Check;
-use crate::sources::{Member, Tool, flux};
+use crate::sources::selectors;
+use crate::sources::{Member, Tool};
 
 /// Every container has these.
 const ALWAYS_SET: &[&str] = &["HOME", "HOSTNAME", "PATH", "PWD", "USER"];
@@ -76,7 +77,7 @@ fn kustomization<'a>(check: &Check<'a>) -> Option<&'a Object> {
         return Some(definition);
     }
     let (namespace, name) =
-        (definition.label(flux::KUSTOMIZATION_NAMESPACE)?, definition.label(flux::KUSTOMIZATION_NAME)?);
+        (definition.label(selectors::KUSTOMIZATION_NAMESPACE)?, definition.label(selectors::KUSTOMIZATION_NAME)?);
     check.cluster.definition(&SourceId::new(SourceKind::Flux, namespace, name)).present()
 }
 

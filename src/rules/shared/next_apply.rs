@@ -5,7 +5,8 @@ use crate::diff::edits::are_related;
 use crate::diff::{self, Difference, Kind, Owners};
 use crate::model::{NextApply, Path, Value};
 use crate::rules::Check;
-use crate::sources::applier::{self, Applier};
+use crate::sources::applier::Applier;
+use crate::sources::prediction;
 use crate::sources::{Member, Source};
 
 /// Whether the source's apply fails over a field that another tool owns. A controller forces its way.
@@ -17,7 +18,7 @@ pub(in crate::rules) fn outcome(check: &Check, member: &Member, difference: &Dif
     let (Some(prediction), Some(live)) = (check.source.predict(check.cluster, member), member.live()) else {
         // Without the manifest, all that is certain is that Flux drops what kubectl added.
         let is_flux = matches!(*check.source.applier_of(member), Applier::Flux);
-        return if is_flux && owners.only(applier::is_taken_over_by_flux) {
+        return if is_flux && owners.only(prediction::is_taken_over_by_flux) {
             NextApply::Reverts
         } else {
             NextApply::Keeps

@@ -43,9 +43,9 @@ pub enum Usage {
 pub fn of(object: &Object) -> Vec<Reference<'_>> {
     let mut reader = Reader { namespace: &object.key.namespace, found: Vec::new() };
     if object.key.is("networking.k8s.io", "Ingress") {
-        reader.ingress(&Place { path: Path::of("spec"), value: object.body.get("spec") });
+        reader.ingress(&ValueAt { path: Path::of("spec"), value: object.body.get("spec") });
     } else if let Some((path, template)) = object.key.pod_template(&object.body) {
-        reader.pod(&Place { path: path.join("spec"), value: template.get("spec") });
+        reader.pod(&ValueAt { path: path.join("spec"), value: template.get("spec") });
     }
     reader.found
 }
@@ -55,13 +55,13 @@ struct Reader<'a> {
     found: Vec<Reference<'a>>,
 }
 
-struct Place<'a> {
+struct ValueAt<'a> {
     path: Path,
     value: &'a Value,
 }
 
 impl<'a> Reader<'a> {
-    fn pod(&mut self, pod: &Place<'a>) {
+    fn pod(&mut self, pod: &ValueAt<'a>) {
         self.add("ServiceAccount", pod, "serviceAccountName", Usage::Pod);
         for secret in pod.items("imagePullSecrets") {
             self.add("Secret", &secret, "name", Usage::PullSecret);
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn variables(&mut self, container: &Place<'a>) {
+    fn variables(&mut self, container: &ValueAt<'a>) {
         let first = self.found.len();
         for source in container.items("envFrom") {
             self.add("ConfigMap", &source, "configMapRef.name", Usage::Pod);
@@ -90,8 +90,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn volume(&mut self, volume: &Place<'a>, containers: &[Place<'a>]) {
-        let mounts_of = |container: &Place<'a>| {
+    fn volume(&mut self, volume: &ValueAt<'a>, containers: &[ValueAt<'a>]) {
+        let mounts_of = |container: &ValueAt<'a>| {
             let mounts = container.value.get("volumeMounts").items().iter();
             mounts.filter(|mount| mount.get("name") == volume.value.get("name"))
         };
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn ingress(&mut self, spec: &Place<'a>) {
+    fn ingress(&mut self, spec: &ValueAt<'a>) {
         self.backend(spec, "defaultBackend");
         self.backend(spec, "backend");
         for rule in spec.items("rules") {
@@ -131,7 +131,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn backend(&mut self, holder: &Place<'a>, field: &str) {
+    fn backend(&mut self, holder: &ValueAt<'a>, field: &str) {
         let backend = holder.value.get(field);
         let mut ports =
             ["service.port.name", "service.port.number", "servicePort"].into_iter().map(|it| backend.at(it));
@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `name` is the dotted way to the name. Its `optional`, `key` and `items` stand beside it.
-    fn add(&mut self, kind: &str, place: &Place<'a>, name: &str, usage: Usage) -> Option<&mut Reference<'a>> {
+    fn add(&mut self, kind: &str, place: &ValueAt<'a>, name: &str, usage: Usage) -> Option<&mut Reference<'a>> {
         let target = ObjectKey::new("", kind, self.namespace, place.value.at(name).non_empty()?);
         let holder = name.rsplit_once('.').map_or(place.value, |(holder, _)| place.value.at(holder));
         let keys = holder.get("items").items().iter().chain([holder]).map(|item| item.get("key"));
@@ -163,10 +163,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl<'a> Place<'a> {
-    fn items(&self, list: &str) -> impl Iterator<Item = Place<'a>> {
+impl<'a> ValueAt<'a> {
+    fn items(&self, list: &str) -> impl Iterator<Item = ValueAt<'a>> {
         let items = self.value.at(list).items().iter().enumerate();
-        items.map(move |(index, value)| Place {
+        items.map(move |(index, value)| ValueAt {
             path: self.path.clone().join(list).then(Step::item(index, value)),
             value,
         })

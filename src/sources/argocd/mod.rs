@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 pub use status::{has_compared, is_automated};
 
-use super::kubectl::with_last_applied;
+use super::member::with_last_applied;
 use super::{Cluster, Controller, Member, Source, Tool, Via, managers};
 use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, SourceStatus, Str, Value};
 use crate::yaml;

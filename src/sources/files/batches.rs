@@ -80,7 +80,8 @@ impl FileSet {
         let live = Member::declared(cluster, Cow::Borrowed(declared), &self.default_namespace, Via::Kind).live()?;
         let marks = claims::marks(live).into_iter().find(|marks| marks.kind != SourceKind::Kubectl)?;
         // A chart can render an object that another release holds. Its own label says whose chart it is.
-        let instance = instance(declared).filter(|_| marks.kind == SourceKind::Helm && chart(declared).is_some());
+        let instance =
+            if marks.kind == SourceKind::Helm && chart(declared).is_some() { instance(declared) } else { None };
         if instance
             .is_some_and(|instance| instance != marks.name && live.label(argocd::TRACKING_LABEL) != Some(instance))
         {
@@ -116,7 +117,7 @@ fn where_kept(cluster: &dyn Cluster, marks: SourceId, live: &crate::model::Objec
                 .and_then(claims::defined)
                 .unwrap_or(marks)
         }
-        SourceKind::Helm => match live.label(crate::sources::flux::RELEASE_NAMESPACE) {
+        SourceKind::Helm => match live.label(crate::sources::selectors::FLUX_RELEASE_NAMESPACE) {
             Some(namespace) if matches!(cluster.record_holders(&marks), Lookup::Absent) => {
                 SourceId::new(marks.kind, namespace, &marks.name)
             }

@@ -12,10 +12,6 @@ pub(super) use status::describe;
 use super::{Cluster, Controller, Member, Source, Tool, Via};
 use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, Str};
 
-pub const RELEASE_NAME: &str = "helm.toolkit.fluxcd.io/name";
-pub const RELEASE_NAMESPACE: &str = "helm.toolkit.fluxcd.io/namespace";
-pub const KUSTOMIZATION_NAME: &str = "kustomize.toolkit.fluxcd.io/name";
-pub const KUSTOMIZATION_NAMESPACE: &str = "kustomize.toolkit.fluxcd.io/namespace";
 pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 
 /// A Kustomization keeps no manifests, so only missing objects and hand edits can be found.
@@ -84,7 +80,7 @@ pub fn release_of(helm_release: &Object) -> SourceId {
 
 fn shortened(mut name: String) -> String {
     if name.len() > 53 && name.is_ascii() {
-        let digest = ring::digest::digest(&ring::digest::SHA256, name.as_bytes());
+        let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, name.as_bytes());
         name.replace_range(40.., "-");
         for byte in &digest.as_ref()[..6] {
             let _ = write!(name, "{byte:02x}");

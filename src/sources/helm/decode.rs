@@ -132,7 +132,7 @@ struct WireHook {
 
 impl WireRelease<'_> {
     fn into_record(self, depth: Depth) -> serde_json::Result<Record> {
-        let text = self.manifest.filter(|_| depth >= Depth::Manifest).map(String::deserialize).transpose()?;
+        let text = if depth >= Depth::Manifest { self.manifest.map(String::deserialize).transpose()? } else { None };
         let WireChart { metadata, templates, files, values } = self.chart.unwrap_or_default();
         let values = values.map_or("null", RawValue::get);
         let defaults = DEFAULTS.share(values, || serde_json::from_str(values))?;
@@ -155,7 +155,8 @@ impl WireRelease<'_> {
                 metadata: &metadata,
                 templates: &|| templates.iter().map(WireFile::decoded).collect(),
                 files: &|| files.iter().filter(|file| !file.is_in_crds()).map(WireFile::decoded).collect(),
-                manifest: &manifest,
+                objects: &manifest.objects,
+                hooks: &manifest.hooks,
             };
             let definitions = files.iter().filter(|file| file.is_in_crds()).flat_map(WireFile::definitions).collect();
             Manifest { inspection: Some(Inspection::of(&subject, definitions)), ..manifest }

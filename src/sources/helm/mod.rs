@@ -6,7 +6,7 @@ pub mod marks;
 mod pool;
 pub mod record;
 mod release;
-mod revisions;
+pub mod revisions;
 
 use std::borrow::Cow;
 use std::sync::Arc;

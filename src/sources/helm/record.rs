@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::inspection::Inspection;
 use crate::model::{Declared, Object, ObjectKey, Resource, RevisionStatus, Str, Value};
-use crate::sources::{Tool, flux};
+use crate::sources::Tool;
+use crate::sources::selectors;
 use crate::template::{self, Templates};
 
 #[derive(Clone, Debug, Default)]
@@ -137,8 +138,10 @@ impl Record {
             return Some((Tool::Fleet, format!("Fleet bundle {bundle}")));
         }
         let labels = self.objects().next()?.body.at("metadata.labels");
-        let (namespace, name) =
-            (labels.get(flux::RELEASE_NAMESPACE).as_str()?, labels.get(flux::RELEASE_NAME).as_str()?);
+        let (namespace, name) = (
+            labels.get(selectors::FLUX_RELEASE_NAMESPACE).as_str()?,
+            labels.get(selectors::FLUX_RELEASE_NAME).as_str()?,
+        );
         Some((Tool::Flux, format!("Flux HelmRelease {namespace}/{name}")))
     }
 

@@ -5,7 +5,6 @@ use std::ops::Deref;
 use jiff::Timestamp;
 
 use crate::model::{Object, RevisionStatus};
-use crate::sources::claims;
 
 /// Oldest first. Pruning leaves gaps in the numbers.
 #[derive(Clone, Default)]
@@ -70,7 +69,7 @@ impl<'c> Deref for Revisions<'c> {
 impl<'c> Revision<'c> {
     pub fn of(holder: &'c Object) -> Option<Self> {
         let status = RevisionStatus::from_name(holder.label("status").unwrap_or_default());
-        Some(Revision { number: claims::revision(holder)?, status, holder })
+        Some(Revision { number: number_of(holder)?, status, holder })
     }
 
     /// When the revision was made or, after a restore from a backup, later. The labels do not tell: an upgrade copies them.
@@ -83,4 +82,10 @@ impl<'c> Revision<'c> {
         let label = self.holder.label("modifiedAt").or(self.holder.label("createdAt"));
         label.and_then(|seconds| Timestamp::from_second(seconds.parse().ok()?).ok()).or(self.holder.created())
     }
+}
+
+/// Helm finds a record without its `version` label too. The holder's name ends in the same number.
+pub fn number_of(holder: &Object) -> Option<u32> {
+    let in_name = || holder.key.name.strip_prefix("sh.helm.release.v1.")?.rsplit_once(".v")?.1.parse().ok();
+    holder.label("version").and_then(|label| label.parse().ok()).or_else(in_name)
 }

@@ -60,10 +60,12 @@ impl Listing for Objects {
 
     fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
         let row = &objects(data)[row];
+        let other_namespace =
+            if row.object.key.namespace == self.0.namespace { None } else { row.object.namespace.as_ref() };
         vec![
             row.alarm.map_or(Span::raw("   "), theme::badge).into(),
             format::short_object(&row.object).into(),
-            cell(row.object.namespace.as_ref().filter(|_| row.object.key.namespace != self.0.namespace), theme::QUIET),
+            cell(other_namespace, theme::QUIET),
             Span::styled(row.health.name(), style(row.health)).into(),
             cell(Some(&row.rollout), theme::PLAIN),
             cell(Some(&row.drift), if row.alarm.is_some() { theme::PLAIN } else { theme::QUIET }),

@@ -20,7 +20,7 @@ pub struct Releases;
 
 /// The worst comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
+enum RowState {
     Error,
     Warning,
     Partial,
@@ -45,16 +45,17 @@ impl Listing for Releases {
 
     fn rows(&self, data: &Data) -> Vec<usize> {
         let sources = &data.overview.sources;
-        let ranked = sources.iter().enumerate().map(|(index, source)| (standing(source), index));
-        let is_faulty = |&(standing, _): &(_, usize)| standing < Standing::Loading;
+        let ranked = sources.iter().enumerate().map(|(index, source)| (row_state(source), index));
+        let is_faulty = |&(row_state, _): &(_, usize)| row_state < RowState::Loading;
         let mut rows: Vec<_> = ranked.filter(|row| !data.settings.faults_only || is_faulty(row)).collect();
         if data.settings.newest_first {
             rows.sort_by_key(|&(_, index)| Reverse(sources[index].changed));
         } else {
             // The newest alarm is the likeliest culprit, whereas a healthy release is looked up by name.
-            rows.sort_by_key(|&(standing, index)| {
+            rows.sort_by_key(|&(row_state, index)| {
                 let source = &sources[index];
-                (Reverse(source.impact()), standing, Reverse(source.changed.filter(|_| standing < Standing::Partial)))
+                let alarm_time = if row_state < RowState::Partial { source.changed } else { None };
+                (Reverse(source.impact()), row_state, Reverse(alarm_time))
             });
         }
         rows.into_iter().map(|(_, index)| index).collect()
@@ -68,14 +69,14 @@ impl Listing for Releases {
         let source = &data.overview.sources[row];
         let worst = source.headline();
         let summary = worst.map(|finding| Span::raw(finding.summary.to_string()));
-        let (badge, words) = match standing(source) {
-            Standing::Error => (theme::badge(Severity::Error), summary),
-            Standing::Warning => (theme::badge(Severity::Warning), summary),
-            Standing::Partial => {
+        let (badge, words) = match row_state(source) {
+            RowState::Error => (theme::badge(Severity::Error), summary),
+            RowState::Warning => (theme::badge(Severity::Warning), summary),
+            RowState::Partial => {
                 (Span::styled(" ?", theme::DOUBTFUL), Some(Span::styled(unchecked(source), theme::DOUBTFUL)))
             }
-            Standing::Loading => (theme::quiet(" …"), Some(theme::quiet("checking"))),
-            Standing::Ok => (Span::styled("ok ", theme::GOOD), Some(theme::quiet(matching(source, data)))),
+            RowState::Loading => (theme::quiet(" …"), Some(theme::quiet("checking"))),
+            RowState::Ok => (Span::styled("ok ", theme::GOOD), Some(theme::quiet(matching(source, data)))),
         };
         let tail = match (source.alarms().count(), source.health) {
             (0, Health::Progressing | Health::Stopped | Health::Failing) => {
@@ -153,7 +154,7 @@ impl Listing for Releases {
     fn summary(&self, rows: &[usize], data: &Data) -> Line<'static> {
         let mut counts = [0; 5];
         for &row in rows {
-            counts[standing(&data.overview.sources[row]) as usize] += 1;
+            counts[row_state(&data.overview.sources[row]) as usize] += 1;
         }
         let [error, warning, partial, loading, ok] = counts;
         tally([
@@ -244,13 +245,13 @@ fn story(root: Link, detail: &mut Detail) {
     evidence::fix(root, detail);
 }
 
-fn standing(source: &Source) -> Standing {
+fn row_state(source: &Source) -> RowState {
     match (source.worst(), source.coverage) {
-        (Some(Severity::Error), _) => Standing::Error,
-        (Some(_), _) => Standing::Warning,
-        (None, Coverage::Partial) => Standing::Partial,
-        (None, Coverage::Loading) => Standing::Loading,
-        (None, Coverage::Whole) => Standing::Ok,
+        (Some(Severity::Error), _) => RowState::Error,
+        (Some(_), _) => RowState::Warning,
+        (None, Coverage::Partial) => RowState::Partial,
+        (None, Coverage::Loading) => RowState::Loading,
+        (None, Coverage::Whole) => RowState::Ok,
     }
 }
 

@@ -158,7 +158,10 @@ impl Listing for Timeline {
     }
 
     fn draw_above(&self, canvas: &mut Canvas, area: Rect, rows: &[usize], at: usize, data: &Data) -> Rect {
-        let Some(&oldest) = rows.last().filter(|_| area.height >= 12 && area.width >= 40) else { return area };
+        let Some(&oldest) = rows.last() else { return area };
+        if area.height < 12 || area.width < 40 {
+            return area;
+        }
         let entries = entries(data);
         let age = |row: usize| data.now.duration_since(entries[row].time);
         let (chart, rest) = split_top(area, if area.height >= 30 { 4 } else { 3 });

@@ -53,7 +53,9 @@ fn each_edit_is_found_and_its_fix_works(pair: Pair) {
         let Some(Sample { edit: Some(edit), .. }) = trial.objects.get(name) else { continue };
         let conflict = refusal_of(name, &refusals).filter(|it| it.contains("conflict") && !edit.is_beside(it));
         let is_foretold = |alarm: &Value| alarm["fix"].to_string().contains("--force-conflicts");
-        if let Some(conflict) = conflict.filter(|_| !alarms.iter().any(is_foretold)) {
+        if let Some(conflict) = conflict
+            && !alarms.iter().any(is_foretold)
+        {
             trial.fault(name, &format!("its fix does not foretell {conflict:.400}"));
         }
     }

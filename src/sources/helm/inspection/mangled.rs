@@ -45,7 +45,7 @@ pub(super) fn find(subject: &Subject) -> Vec<Mangled> {
         return Vec::new();
     }
     let mut found = Vec::new();
-    for (object, declared) in subject.manifest.objects.iter().chain(&subject.manifest.hooks).enumerate() {
+    for (object, declared) in subject.objects.iter().chain(subject.hooks).enumerate() {
         let key = declared.key("");
         Trail::walk(&declared.body, &mut |trail| {
             let Some(mut text) = trail.value.as_str() else { return !key.is_definition() };

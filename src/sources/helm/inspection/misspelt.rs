@@ -65,7 +65,7 @@ fn is_for_a_subchart(subject: &Subject, name: &str) -> bool {
     ["global", "tags"].contains(&name)
         || dependencies.any(|it| it.get("name").text() == name || it.get("alias").text() == name)
         || !subject.defaults.get(name).get("global").is_null()
-        || subject.manifest.objects.iter().any(|it| it.template().is_some_and(|template| template.contains(&folder)))
+        || subject.objects.iter().any(|it| it.template().is_some_and(|template| template.contains(&folder)))
 }
 
 fn fields_in(text: &str) -> impl Iterator<Item = &str> {

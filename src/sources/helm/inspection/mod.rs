@@ -13,7 +13,7 @@ pub use mangled::Mangled;
 pub use misspelt::Misspelt;
 use serde::{Deserialize, Serialize};
 
-use super::record::Manifest;
+use crate::model::Declared;
 use crate::model::{Str, Value};
 use crate::template::Key;
 
@@ -36,7 +36,8 @@ pub struct Subject<'a> {
     pub templates: Files<'a>,
     /// The chart's other files.
     pub files: Files<'a>,
-    pub manifest: &'a Manifest,
+    pub objects: &'a [Arc<Declared>],
+    pub hooks: &'a [Arc<Declared>],
 }
 
 impl Inspection {
