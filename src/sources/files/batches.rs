@@ -6,6 +6,7 @@ use super::FileSet;
 use super::dry_run::DryRun;
 use crate::model::{Declared, Lookup, Origin, SourceId, SourceKind, Str};
 use crate::sources::applier::Applier;
+use crate::sources::selectors;
 use crate::sources::helm::record::Record;
 use crate::sources::{Applied, Cluster, Member, Via, argocd, claims, helm};
 
@@ -117,7 +118,7 @@ fn where_kept(cluster: &dyn Cluster, marks: SourceId, live: &crate::model::Objec
                 .and_then(claims::defined)
                 .unwrap_or(marks)
         }
-        SourceKind::Helm => match live.label(crate::sources::selectors::FLUX_RELEASE_NAMESPACE) {
+        SourceKind::Helm => match live.label(selectors::FLUX_RELEASE_NAMESPACE) {
             Some(namespace) if matches!(cluster.record_holders(&marks), Lookup::Absent) => {
                 SourceId::new(marks.kind, namespace, &marks.name)
             }
