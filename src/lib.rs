@@ -17,4 +17,5 @@ pub mod state;
 pub mod template;
 pub mod ui;
 mod view;
+mod wrap;
 pub mod yaml;

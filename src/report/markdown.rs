@@ -6,9 +6,9 @@
 use annotate_snippets::Renderer;
 
 use super::outline::{Block, Entry, Evidence, Fact, Outline, Row};
-use super::wrap::words;
 use super::{Report, excerpt};
 use crate::view::{Fix, Line, Overview};
+use crate::wrap::words;
 
 /// Every finding in scope. `info` says whether info findings are written out, or only counted.
 pub fn check(overview: &Overview, info: bool) -> String {

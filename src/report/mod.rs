@@ -8,7 +8,6 @@ pub mod json;
 pub mod markdown;
 mod outline;
 pub mod text;
-mod wrap;
 
 use std::collections::BTreeSet;
 

@@ -7,10 +7,10 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use super::outline::{Block, Entry, Evidence, Fact, Outline, Row, Tone};
-use super::wrap::wrap;
 use super::{Report, excerpt};
 use crate::model::FixStep;
 use crate::view::{Fix, Gap, Line, LineKind};
+use crate::wrap::wrap;
 
 /// What the stream can show.
 #[derive(Clone, Copy, Debug)]
