@@ -16,10 +16,10 @@ use crate::sources::{claims, helm, manifest};
 
 const ELIDED: &str = "its data was taken out of the dump";
 
-/// Objects by API version and kind.
+/// The objects are grouped by API version and kind.
 type Kinds = BTreeMap<(Str, Str), BTreeMap<ObjectKey, Arc<Object>>>;
 
-/// What one file of a dump holds.
+/// A part is what one file of a dump holds.
 pub(super) struct Part {
     objects: Vec<Object>,
     unreadable: Vec<(String, String)>,
@@ -73,13 +73,13 @@ pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<
     Ok(archive)
 }
 
-/// A superseded record would pass for what is declared now. Returns the gap, which also names the releases that only
-/// their objects speak of.
+/// A superseded record would pass for what is declared now. The gap that is returned also covers the releases
+/// that have objects in the dump but no record.
 fn leave_out_releases_without_current_record(kinds: &mut Kinds) -> Option<(String, String)> {
     let objects = || kinds.values().flat_map(BTreeMap::values);
     let current = objects().filter(|object| object.label("status") != Some("superseded"));
     let current: BTreeSet<_> = current.filter_map(|object| claims::recorded(object)).collect();
-    // Marks name the namespace installed into, which need not be the one that holds the records.
+    // Helm's annotations name the namespace installed into, which need not be the one that holds the records.
     let known: BTreeSet<_> = current.iter().map(|release| &release.name).collect();
     let marked = objects().flat_map(|object| claims::marks(object));
     let marked = marked.filter(|source| source.kind == SourceKind::Helm && !known.contains(&source.name));
@@ -116,7 +116,7 @@ fn add_kind(archive: &mut Archive, resource: &Arc<Resource>, objects: Vec<Arc<Ob
     }
 }
 
-/// None for what has no name, such as a `Status` or a `Kustomization` file.
+/// Returns `None` for what has no name, such as a `Status` or a `Kustomization` file.
 fn live_object(mut body: Value) -> Option<Object> {
     body.at("metadata.name").non_empty()?;
     let fields = body.as_map_mut()?;
@@ -156,26 +156,31 @@ fn resource(api_version: &str, kind: Str, namespaced: bool) -> Resource {
 /// A must-gather keeps only the length of a Secret's values.
 fn is_elided(object: &Object) -> bool {
     let is_length = |value: &Value| {
-        let bytes =
-            Some(value.text()).filter(|text| text.len() < 40).and_then(|text| BASE64_STANDARD.decode(text).ok());
-        bytes.is_some_and(|bytes| {
-            bytes.strip_suffix(b" bytes long").is_some_and(|length| length.iter().all(u8::is_ascii_digit))
-        })
+        if value.text().len() >= 40 {
+            return false;
+        }
+        let bytes = BASE64_STANDARD.decode(value.text()).unwrap_or_default();
+        bytes.strip_suffix(b" bytes long").is_some_and(|length| length.iter().all(u8::is_ascii_digit))
     };
     object.key.is_secret() && object.body.get("data").entries().any(|(_, value)| is_length(value))
 }
 
 fn record(object: &Arc<Object>) -> Option<(RecordKey, StoredRecord)> {
-    object.label("owner").filter(|owner| *owner == "helm")?;
+    if object.label("owner") != Some("helm") {
+        return None;
+    }
     let storage = Storage::ALL.into_iter().find(|storage| object.key.is("", &storage.resource().kind))?;
     let key = RecordKey::of(object);
     let object = object.clone();
-    let decode = move |depth| match object.body.at("data.release").non_empty().filter(|_| !is_elided(&object)) {
-        Some(data) => helm::decode(data, storage, depth).map_or_else(
-            |error| Lookup::unavailable(Cause::Unreadable, error.to_string()),
-            |record| Lookup::Present(Arc::new(record)),
-        ),
-        None => Lookup::unavailable(Cause::NotRecorded, ELIDED),
+    let decode = move |depth| {
+        let data = object.body.at("data.release").text();
+        if data.is_empty() || is_elided(&object) {
+            return Lookup::unavailable(Cause::NotRecorded, ELIDED);
+        }
+        match helm::decode(data, storage, depth) {
+            Ok(record) => Lookup::Present(Arc::new(record)),
+            Err(error) => Lookup::unavailable(Cause::Unreadable, error.to_string()),
+        }
     };
     Some((key, Box::new(decode)))
 }

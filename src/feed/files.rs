@@ -11,20 +11,20 @@ use walkdir::{DirEntry, WalkDir};
 use crate::model::SourceFile;
 use crate::sources::files::Argument;
 
-/// Above a dump of everything in a large cluster.
+/// This is above the size of a dump of everything in a large cluster.
 const MAX_FILE_MIB: u64 = 1024;
 const STDIN: &str = "-";
 const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 /// These follow a manifest's extension, as in `web.yaml.j2`.
 const TEMPLATE_EXTENSIONS: [&str; 7] = ["j2", "jinja", "jinja2", "gotmpl", "tmpl", "tpl", "tftpl"];
 
-/// What the paths on the command line lead to.
+/// There is one entry for each path on the command line.
 pub type Files = Vec<Argument>;
 
-/// What a path stands for, in name order.
+/// A listing holds the files that a path stands for, in name order.
 #[derive(Default)]
 pub(super) struct Listing {
-    /// Each file, or a path that cannot be read with the reason.
+    /// Each entry is a file, or a path that cannot be read with the reason.
     pub files: Vec<Result<PathBuf, (String, String)>>,
     templates: Vec<String>,
 }
@@ -110,7 +110,7 @@ fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// They are not YAML until Helm has rendered them.
+/// A chart's templates are not YAML until Helm has rendered them.
 fn holds_chart_templates(folder: &Path) -> bool {
     folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file()
 }

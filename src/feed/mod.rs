@@ -1,4 +1,4 @@
-//! Where the state gets its facts: it says what it needs, and a feed answers with events.
+//! The state gets its facts here: it says what it needs, and a feed answers with events.
 //!
 //! A live cluster, a snapshot and a dump all answer the same needs, so nothing downstream can tell them apart.
 
@@ -19,12 +19,12 @@ use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
 
 /// Every need is answered, if only with `Lookup::Unavailable`, and never with `Lookup::Pending`. No call blocks.
 ///
-/// A feed that watches keeps its answers current, and tries again by itself what failed for a passing reason.
+/// A feed that watches keeps its answers current, and tries again by itself what failed for a temporary reason.
 /// Dropping a feed stops all its work.
 pub trait Feed: Send {
     fn ask(&mut self, need: Need);
 
-    /// Nobody reads this list any more.
+    /// Tells the feed that nobody reads this list any more.
     fn forget(&mut self, _query: &Query) {}
 
     /// Answers again whatever no watch keeps current: lists that may not be watched or were refused, and discovery.
@@ -65,10 +65,10 @@ pub enum Need {
 #[derive(Clone, Debug)]
 pub enum Event {
     Discovered(Lookup<Arc<Discovery>>),
-    /// Absent where the server publishes none.
+    /// The schemas are absent if the server publishes none.
     Schemas(Str, Lookup<Arc<Schemas>>),
-    /// The whole list, which replaces any earlier one. Absent where the kind is not served.
-    /// A list that was present is not withdrawn for a passing fault: `Link` says that it is stale.
+    /// The whole list, which replaces any earlier one. It is absent if the kind is not served.
+    /// A list that was present is not withdrawn for a temporary fault: `Link` says that it is stale.
     Listed(Query, Lookup<Vec<Arc<Object>>>),
     Changed(Query, Arc<Object>),
     /// The object was deleted, or no longer matches the query.
@@ -92,16 +92,16 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
     pub resource: Arc<Resource>,
-    /// Empty for all namespaces, and for a cluster-scoped kind.
+    /// It is empty for all namespaces, and for a cluster-scoped kind.
     pub namespace: Str,
-    /// A label selector in its query form; empty for every object.
+    /// This is a label selector in its query form. An empty one selects every object.
     pub selector: Str,
     pub detail: Detail,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Detail {
-    /// What `Object::into_metadata` keeps.
+    /// Only what `Object::into_metadata` keeps is fetched.
     Metadata,
     Whole,
 }
@@ -116,7 +116,7 @@ pub struct Address {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RecordQuery {
     pub storage: Storage,
-    /// Empty for all namespaces.
+    /// It is empty for all namespaces.
     pub namespace: Str,
 }
 
@@ -136,10 +136,10 @@ pub enum Link {
     },
 }
 
-/// Whose view of which cluster a feed gives.
+/// An identity says which cluster a feed shows, and as which user.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
-    /// None in a pod, and for a dump.
+    /// There is no context in a pod, or for a dump.
     pub context: Option<Str>,
     /// The `--kubeconfig` that was given. A fix repeats it, since the context's name may mean another cluster without it.
     pub kubeconfig: Option<String>,

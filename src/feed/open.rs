@@ -1,4 +1,4 @@
-//! Opens what `--from` names, which its content shows to be a snapshot or a dump.
+//! Opens what `--from` names, and tells a snapshot from a dump by its content.
 
 use std::io;
 use std::path::Path;
@@ -34,7 +34,7 @@ pub enum OpenError {
     #[error(
         "{name} is not a snapshot, and holds no Kubernetes object{}\n  \
          Give a file from `kubedrift snapshot`, or the output of `kubectl get -o yaml` or `-o json`.",
-        .unreadable.as_ref().map(|(place, reason)| format!("\n  {place}: {reason}")).unwrap_or_default()
+        .unreadable.as_ref().map(|(file, reason)| format!("\n  {file}: {reason}")).unwrap_or_default()
     )]
     NoObjects { name: String, unreadable: Option<(String, String)> },
 }

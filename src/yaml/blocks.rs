@@ -11,7 +11,7 @@ use crate::model::is_printable_ascii;
 
 const MIN_CUT: usize = 256;
 
-/// The lines between a block's first and last, which leaves its indentation and its ending to the parser.
+/// A cut holds the lines between a block's first and last, which leaves its indentation and its ending to the parser.
 pub(super) struct Cut<'a> {
     /// Where the `|` is in the shortened text.
     header: usize,
@@ -21,7 +21,7 @@ pub(super) struct Cut<'a> {
     indent: usize,
 }
 
-/// None where there is nothing worth cutting.
+/// Returns `None` if there is nothing worth cutting.
 pub(super) fn shorten(text: &str) -> Option<(String, VecDeque<Cut<'_>>)> {
     let (mut shortened, mut cuts, mut copied) = (String::new(), VecDeque::new(), 0);
     let mut searched = 0;
@@ -38,7 +38,10 @@ pub(super) fn shorten(text: &str) -> Option<(String, VecDeque<Cut<'_>>)> {
             copied = middle.end;
         }
     }
-    (!cuts.is_empty()).then(|| (shortened + &text[copied..], cuts))
+    if cuts.is_empty() {
+        return None;
+    }
+    Some((shortened + &text[copied..], cuts))
 }
 
 impl Cut<'_> {
@@ -59,7 +62,10 @@ impl Cut<'_> {
 fn middle_of_block(text: &str, header: usize) -> Option<(Range<usize>, usize)> {
     let (before, after) = text.split_at(header);
     let body = after.strip_prefix("|\n").or_else(|| after.strip_prefix("|-\n"))?;
-    let first = lines(body).next().filter(|_| before.ends_with(": ") || before.ends_with("- "))?;
+    if !before.ends_with(": ") && !before.ends_with("- ") {
+        return None;
+    }
+    let first = lines(body).next()?;
     let margin = &first[..first.find(|c| c != ' ')?];
     if margin.is_empty() || first[margin.len()..].starts_with(['\n', '\t']) {
         return None;
@@ -75,7 +81,7 @@ fn middle_of_block(text: &str, header: usize) -> Option<(Range<usize>, usize)> {
     Some((start..last, margin.len()))
 }
 
-/// The lines that end in a line feed, with it.
+/// Returns the lines that end in a line feed, including it.
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
     memchr::memchr_iter(b'\n', text.as_bytes()).map(move |end| &text[std::mem::replace(&mut start, end + 1)..=end])

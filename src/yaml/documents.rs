@@ -7,17 +7,17 @@ use memchr::memmem;
 use super::{Error, MAX_DEPTH, Parsed, Problem, count_lines, tree};
 use crate::model::Value;
 
-/// The documents between `---` lines. JSON objects that follow one another are a document each.
+/// Returns the documents between `---` lines. JSON objects that follow one another are a document each.
 pub fn documents(text: &str) -> Documents<'_> {
     Documents { text, position: 0, line: 1, section_end: 0, in_json: false }
 }
 
-/// The text cut before each `---` line. Each part reads by itself as it does within the whole.
+/// Cuts the text before each `---` line. Each part reads by itself as it does within the whole.
 pub fn sections(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let section;
         (section, text) = text.split_at(section_length(text));
-        (!section.is_empty()).then_some(section)
+        if section.is_empty() { None } else { Some(section) }
     })
 }
 
@@ -27,7 +27,7 @@ fn section_length(text: &str) -> usize {
 
 #[derive(Debug)]
 pub struct Document {
-    /// Its bytes, without the `---` line.
+    /// The range covers its bytes, without the `---` line.
     pub range: Range<usize>,
     /// The line on which `range` starts, counted from 1. An error's line counts from the start of the whole text too.
     pub line: usize,
@@ -101,19 +101,23 @@ impl Documents<'_> {
     }
 }
 
-/// The length of the first document in a text without `---` lines, and what it holds.
+/// Returns the length of the first document in a text without `---` lines, and what it holds.
 fn first_document(section: &str, in_json: bool) -> (usize, Result<Parsed, Error>) {
     if let Some((value, length)) = leading_json(section) {
         return (length, Ok(Parsed { value, spellings: Vec::new() }));
     }
     // In a run of JSON objects, anything else ends where the next one starts a line.
-    let next_object =
-        in_json.then(|| memmem::find_iter(section.as_bytes(), b"\n{").find(|&at| starts_like_json(&section[at..])));
-    let length = next_object.flatten().map_or(section.len(), |newline| newline + 1);
+    let mut length = section.len();
+    if in_json
+        && let Some(newline) =
+            memmem::find_iter(section.as_bytes(), b"\n{").find(|&at| starts_like_json(&section[at..]))
+    {
+        length = newline + 1;
+    }
     (length, tree::read(&section[..length]))
 }
 
-/// The JSON object that starts the text, and where it ends. YAML would refuse its surrogate pairs.
+/// Returns the JSON object that starts the text, and where it ends. YAML would refuse its surrogate pairs.
 pub(super) fn leading_json(text: &str) -> Option<(Value, usize)> {
     if !starts_like_json(text) {
         return None;

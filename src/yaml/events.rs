@@ -1,4 +1,4 @@
-//! The parser's events for one document, with the depth limited and the parser kept from the input that it panics on.
+//! Yields the parser's events for one document. It limits the depth, and refuses the input that the parser panics on.
 
 use std::io::{BufReader, Chain, Read};
 use std::ops::Range;
@@ -55,7 +55,7 @@ impl<'a> Events<'a> {
         if self.depth > MAX_DEPTH { Err(self.error(Problem::TooDeep)) } else { Ok(event.data) }
     }
 
-    /// The first event of the open collection's next key or item. None at its end.
+    /// Returns the first event of the open collection's next key or item, or `None` at its end.
     pub fn child(&mut self) -> Result<Option<EventData>, Error> {
         Ok(Some(self.next()?).filter(|event| !matches!(event, EventData::MappingEnd | EventData::SequenceEnd)))
     }
@@ -80,7 +80,7 @@ impl<'a> Events<'a> {
     }
 
     fn syntax_error(&self, error: &libyaml_safer::Error) -> Error {
-        // What was never closed is noticed far from where it has to be put right.
+        // The parser notices an unclosed key or quote far from the line that has to be corrected.
         let is_unclosed =
             matches!(error.context(), Some("while scanning a simple key" | "while scanning a quoted scalar"));
         let mark = if is_unclosed { error.context_mark() } else { error.problem_mark() };

@@ -9,7 +9,7 @@ use super::events::Events;
 use super::scalar::Scalar;
 use crate::model::{Path, Step};
 
-/// The bytes of the value at this path in one document, or else of its nearest ancestor's key. Items go by index.
+/// Returns the bytes of the value at this path in one document, or else of its nearest ancestor's key. Items go by index.
 pub fn locate(document: &str, path: &Path) -> Option<Range<usize>> {
     let (events, root) = Events::open(document).ok()?;
     Search { events, document, end: 0 }.node(&root?, Some(&path.0)).ok()?
@@ -37,7 +37,11 @@ impl Search<'_> {
         if !last.is_empty() {
             self.end = self.document[..last.end].trim_ascii_end().len();
         }
-        Ok(if steps.is_some_and(<[Step]>::is_empty) { (start < self.end).then_some(start..self.end) } else { below })
+        Ok(match steps {
+            Some([]) if start < self.end => Some(start..self.end),
+            Some([]) => None,
+            _ => below,
+        })
     }
 
     fn map(&mut self, steps: Option<&[Step]>) -> Found {
@@ -45,7 +49,10 @@ impl Search<'_> {
         while let Some(key) = self.events.child()? {
             let key_span = self.events.span();
             self.node(&key, None)?;
-            let rest = steps.and_then(<[Step]>::split_first).filter(|(step, _)| names(key, step)).map(|(_, rest)| rest);
+            let rest = match steps {
+                Some([step, rest @ ..]) if is_key_of(key, step) => Some(rest),
+                _ => None,
+            };
             let value = self.events.next()?;
             let below = self.node(&value, rest)?;
             if rest.is_some() {
@@ -75,7 +82,7 @@ impl Search<'_> {
     }
 }
 
-fn names(key: EventData, step: &Step) -> bool {
+fn is_key_of(key: EventData, step: &Step) -> bool {
     let EventData::Scalar { value, tag, style, .. } = key else { return false };
     let key = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).ok().and_then(Scalar::into_key);
     key.is_some_and(|key| step.field() == Some(&key))

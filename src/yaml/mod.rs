@@ -37,11 +37,11 @@ pub struct Parsed {
     pub spellings: Vec<(Path, Str)>,
 }
 
-/// It never quotes the text, which may be secret.
+/// An error never quotes the text, which may be secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {problem}")]
 pub struct Error {
-    /// Counted from 1.
+    /// Lines are counted from 1.
     pub line: usize,
     pub problem: Problem,
 }

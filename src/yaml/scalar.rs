@@ -1,4 +1,4 @@
-//! What a scalar means to sigs.k8s.io/yaml, which kubectl, Helm and the API server read YAML with.
+//! Works out what a scalar means to sigs.k8s.io/yaml, which kubectl, Helm and the API server read YAML with.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -13,7 +13,7 @@ pub(super) enum Meaning {
     Bool(bool),
     Int(i64),
     /// A whole number that only fits unsigned.
-    Huge(u64),
+    Unsigned(u64),
     Float(f64),
 }
 
@@ -35,7 +35,7 @@ impl Scalar {
             }
             ("null", meaning @ Meaning::Null)
             | ("bool", meaning @ Meaning::Bool(_))
-            | ("int", meaning @ (Meaning::Int(_) | Meaning::Huge(_)))
+            | ("int", meaning @ (Meaning::Int(_) | Meaning::Unsigned(_)))
             | ("float", meaning @ Meaning::Float(_)) => meaning,
             ("float", Meaning::Int(number)) => Meaning::Float(number as f64),
             ("null" | "bool" | "int" | "float", _) => return Err(Problem::WrongTag),
@@ -51,27 +51,27 @@ impl Scalar {
             Meaning::Bool(flag) => Some(flag.to_string().into()),
             Meaning::Int(number) => Some(number.to_string().into()),
             Meaning::Float(number) => Some(float_key(number).into()),
-            Meaning::Null | Meaning::Huge(_) => None,
+            Meaning::Null | Meaning::Unsigned(_) => None,
         }
     }
 
-    /// The value, and its spelling if that is not how it prints.
+    /// Returns the value, and its spelling if that is not how it prints.
     pub fn into_value(self) -> (Value, Option<Str>) {
         let value = match self.meaning {
             Meaning::Text => return (Value::Str(shared(&self.text)), None),
             Meaning::Null => return (Value::Null, None),
             Meaning::Bool(flag) => Value::Bool(flag),
             Meaning::Int(number) => Value::Int(number),
-            Meaning::Huge(number) => Value::Float(number as f64),
+            Meaning::Unsigned(number) => Value::Float(number as f64),
             // A float passes through JSON as its shortest digits, which are then read as an integer if they can be.
             Meaning::Float(number) => number.to_string().parse().map_or(Value::Float(number), Value::Int),
         };
-        let spelling = (value.to_json() != self.text).then(|| self.text.into());
+        let spelling = if value.to_json() == self.text { None } else { Some(self.text.into()) };
         (value, spelling)
     }
 }
 
-/// What text without quotes or a tag stands for.
+/// Works out what text without quotes or a tag stands for.
 pub(super) fn resolve(text: &str) -> Meaning {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Meaning::Null,
@@ -96,7 +96,7 @@ fn number(text: &str) -> Option<Meaning> {
     integer(&text).or_else(|| text.parse().ok().filter(|number: &f64| number.is_finite()).map(Meaning::Float))
 }
 
-/// Go's integer syntax, where a leading zero means octal.
+/// Reads Go's integer syntax, where a leading zero means octal.
 fn integer(text: &str) -> Option<Meaning> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
@@ -111,10 +111,14 @@ fn integer(text: &str) -> Option<Meaning> {
     }
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
     let signed = if text.starts_with('-') { -i128::from(magnitude) } else { magnitude.into() };
-    i64::try_from(signed).map(Meaning::Int).ok().or((unsigned == text).then_some(Meaning::Huge(magnitude)))
+    match i64::try_from(signed) {
+        Ok(number) => Some(Meaning::Int(number)),
+        Err(_) if unsigned == text => Some(Meaning::Unsigned(magnitude)),
+        Err(_) => None,
+    }
 }
 
-/// Go's `%g` at single precision.
+/// Formats as Go's `%g` does at single precision.
 #[expect(clippy::cast_possible_truncation, reason = "Kubernetes loses the same precision")]
 fn float_key(number: f64) -> String {
     let number = number as f32;

@@ -22,13 +22,16 @@ pub(super) fn read(text: &str) -> Result<Parsed, Error> {
     build(text, &mut VecDeque::new(), budget)
 }
 
-/// Takes from `cuts` those that it puts back.
+/// Each cut that is put back into its block is removed from `cuts`.
 pub(super) fn build(text: &str, cuts: &mut VecDeque<Cut>, budget: usize) -> Result<Parsed, Error> {
     let (events, Some(root)) = Events::open(text)? else { return Ok(Parsed::default()) };
-    let mut builder = Builder { events, cuts, anchors: HashMap::new(), spellings: Vec::new(), budget, unfit: None };
+    let mut builder =
+        Builder { events, cuts, anchors: HashMap::new(), spellings: Vec::new(), budget, invalid_in_json: None };
     let value = builder.node(root)?;
     builder.events.next()?;
-    if let Some((offset, problem)) = builder.unfit.filter(|_| !is_finite(&value)) {
+    if let Some((offset, problem)) = builder.invalid_in_json
+        && !is_finite(&value)
+    {
         return Err(builder.events.error_at(offset, problem));
     }
     let spellings = builder.spellings.into_iter().filter_map(|spelling| spelling.confirm(&value)).collect();
@@ -42,9 +45,9 @@ struct Builder<'a, 'cut> {
     spellings: Vec<Spelling>,
     /// How many more bytes anchors and aliases may copy.
     budget: usize,
-    /// The latest value or key that JSON cannot hold. It stays in the tree as a number that is not finite, since it is
+    /// This is the latest value or key that JSON cannot hold. It stays in the tree as a number that is not finite, since it is
     /// an error only if no later key replaces it.
-    unfit: Option<(usize, Problem)>,
+    invalid_in_json: Option<(usize, Problem)>,
 }
 
 struct Anchored {
@@ -56,7 +59,7 @@ struct Anchored {
 
 #[derive(Clone)]
 struct Spelling {
-    /// Innermost first: each collection adds its step once it has read the child.
+    /// The innermost step comes first, because each collection adds its step once it has read the child.
     steps: Vec<Step>,
     text: Str,
     value: Value,
@@ -75,7 +78,7 @@ impl Builder<'_, '_> {
                 let read = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).map(Scalar::into_value);
                 let (value, spelling) = read.map_err(|problem| self.events.error(problem))?;
                 if !is_finite(&value) {
-                    self.unfit = Some((self.events.span().start, Problem::NotFinite));
+                    self.invalid_in_json = Some((self.events.span().start, Problem::NotFinite));
                 }
                 self.spellings.extend(spelling.map(|text| Spelling { steps: Vec::new(), text, value: value.clone() }));
                 (value, anchor)
@@ -123,7 +126,7 @@ impl Builder<'_, '_> {
         Ok(Value::Map(entries.into()))
     }
 
-    /// None for a scalar that cannot be a key.
+    /// Returns `None` for a scalar that cannot be a key.
     fn key(&mut self, event: EventData) -> Result<Option<Str>, Error> {
         let start = self.events.span().start;
         let key = if let EventData::Scalar { anchor: None, tag, value, style, .. } = event {
@@ -136,10 +139,10 @@ impl Builder<'_, '_> {
             if !key.is_scalar() {
                 return Err(self.events.error_at(start, Problem::CollectionAsKey));
             }
-            (!key.is_null()).then(|| key.to_string().into())
+            if key.is_null() { None } else { Some(key.to_string().into()) }
         };
         if key.is_none() {
-            self.unfit = Some((start, Problem::UnusableKey));
+            self.invalid_in_json = Some((start, Problem::UnusableKey));
         }
         Ok(key)
     }
@@ -181,11 +184,11 @@ impl Builder<'_, '_> {
 }
 
 impl Spelling {
-    /// None if a duplicate key or a merge put another value in its place.
+    /// Returns `None` if a duplicate key or a merge put another value in its place.
     fn confirm(mut self, root: &Value) -> Option<(Path, Str)> {
         self.steps.reverse();
         let path = Path(self.steps);
-        (path.find(root) == Some(&self.value)).then_some((path, self.text))
+        if path.find(root) == Some(&self.value) { Some((path, self.text)) } else { None }
     }
 }
 
@@ -203,7 +206,7 @@ fn is_finite(value: &Value) -> bool {
     }
 }
 
-/// Roughly the bytes that a copy takes.
+/// Estimates the bytes that a copy takes.
 fn size(value: &Value) -> usize {
     let entries = value.entries().map(|(key, child)| size_of::<Str>() + key.len() + size(child));
     size_of::<Value>() + value.text().len() + entries.chain(value.items().iter().map(size)).sum::<usize>()

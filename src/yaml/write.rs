@@ -24,7 +24,7 @@ pub struct Passage {
     pub path: Path,
 }
 
-/// The text of `write`, for a value that `base` leads to.
+/// Returns the text of `write`, for a value that `base` leads to.
 pub fn passages(value: &Value, base: &Path) -> Vec<Passage> {
     let mut passages = Vec::<Passage>::new();
     each_line(value, base.clone(), |line, path| match passages.last_mut().filter(|last| last.path == *path) {

@@ -1,4 +1,4 @@
-//! A cluster held in memory, from a snapshot or a dump, which answers needs as the live one would.
+//! Holds a cluster from a snapshot or a dump in memory, and answers needs as the live one would.
 //!
 //! It says that something is absent only where what it holds proves that. All else that it lacks is not recorded.
 
@@ -22,7 +22,7 @@ pub struct Archive {
     pub(super) discovery: Option<Lookup<Arc<Discovery>>>,
     pub(super) schemas: HashMap<Str, Lookup<Arc<Schemas>>>,
     pub(super) records: BTreeMap<RecordKey, StoredRecord>,
-    /// By kind and namespace, with the name left empty.
+    /// The lists are keyed by kind and namespace, with the name left empty.
     lists: HashMap<ObjectKey, Vec<(Query, Listing)>>,
     /// Whole objects, and the answers to single requests, by API version and identity.
     objects: HashMap<(Str, ObjectKey), Lookup<Arc<Object>>>,
@@ -38,12 +38,12 @@ impl Archive {
         &self.identity
     }
 
-    /// The namespaces that a snapshot was taken with. Empty for all of them.
+    /// The namespaces that a snapshot was taken with. The list is empty for all of them.
     pub fn namespaces(&self) -> &[Str] {
         &self.namespaces
     }
 
-    /// Each part of a dump that cannot be read: where it is, and why.
+    /// Returns each part of a dump that cannot be read, with the reason.
     pub fn gaps(&self) -> &[(String, String)] {
         &self.gaps
     }
@@ -164,7 +164,7 @@ impl Archive {
         self.list(&query).present().iter().flatten().map(need).collect()
     }
 
-    /// The lists of a kind that span this namespace.
+    /// Returns the lists of a kind that span this namespace.
     fn lists_over(&self, resource: &Resource, namespace: &str) -> impl Iterator<Item = &(Query, Listing)> {
         let own = if namespace.is_empty() { None } else { self.lists.get(&key(resource, namespace, "")) };
         own.into_iter().chain(self.lists.get(&key(resource, "", ""))).flatten()
