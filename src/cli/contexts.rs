@@ -15,8 +15,10 @@ use crate::model::glob;
 use crate::state::Purpose;
 use crate::view::{Answer, Overview, Question, Timeline};
 
-/// Each context's settled session, or why it has none.
-pub struct Contexts(Vec<(Text, Result<(OneShot, Overview), Text>)>);
+pub struct Contexts(Vec<(Text, Reading)>);
+
+/// A context's settled session, or why it has none.
+type Reading = Result<(OneShot, Overview), Text>;
 
 impl Contexts {
     pub fn read(

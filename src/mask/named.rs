@@ -88,11 +88,9 @@ impl<'t> Scan<'t> {
             }
             // A URL's user is followed by its password, which `forms` finds.
             _ if before.ends_with("://") => Sense::Neutral,
-            // The flag takes a file's name, whereas a value of that name is the file's content.
-            "--kubeconfig" => Sense::Neutral,
             "key" if before.ends_with(['?', '&']) => Sense::Credential,
-            // By itself, it mostly names an entry.
-            "key" | "Key" | "keys" => Sense::Neutral,
+            // By itself, it mostly names an entry. The flag takes a file's name, and not its content.
+            "key" | "Key" | "keys" | "--kubeconfig" => Sense::Neutral,
             other => sense_of(other),
         }
     }

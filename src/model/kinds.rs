@@ -54,9 +54,11 @@ const CLUSTER_SCOPED: &[&str] = &[
     "ValidatingWebhookConfiguration",
 ];
 
+type GroupAndKind = (&'static str, &'static str);
+
 /// Kinds that are a second view of another kind's objects: the alias's group and kind, then the original's.
 /// An empty kind stands for every kind of the group.
-const ALIASES: &[((&str, &str), (&str, &str))] = &[
+const ALIASES: &[(GroupAndKind, GroupAndKind)] = &[
     (("project.openshift.io", "Project"), ("", "Namespace")),
     (("authorization.openshift.io", "Role"), ("rbac.authorization.k8s.io", "Role")),
     (("authorization.openshift.io", "RoleBinding"), ("rbac.authorization.k8s.io", "RoleBinding")),

@@ -75,7 +75,7 @@ impl Engine {
             files,
             roster: Roster::default(),
             roster_job: Job::default(),
-            checks: Scheduler::new(),
+            checks: Scheduler::default(),
             results: Results::new(),
             questions: Vec::new(),
             has_settled: false,

@@ -9,11 +9,13 @@ pub struct Scheduler<Key> {
     jobs: BTreeMap<Key, Job>,
 }
 
-impl<Key: Ord + Clone> Scheduler<Key> {
-    pub fn new() -> Self {
+impl<Key> Default for Scheduler<Key> {
+    fn default() -> Self {
         Scheduler { jobs: BTreeMap::new() }
     }
+}
 
+impl<Key: Ord + Clone> Scheduler<Key> {
     /// A result that is new is due at once.
     pub fn add(&mut self, key: &Key) {
         if !self.jobs.contains_key(key) {

@@ -1,4 +1,3 @@
-mod charts;
 mod planted;
 mod tokens;
 

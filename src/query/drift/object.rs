@@ -64,7 +64,7 @@ impl<'a, 'c> ObjectDrift<'a, 'c> {
                     ""
                 };
                 let whole = all_fields.then(|| self.both_sides(declared, &live.body));
-                (self.edited(writer, whole, is_reversed), note)
+                (self.edited(writer, whole.as_ref(), is_reversed), note)
             }
             Some(_) => (writer.titled(Change::Same), "not compared"),
         };
@@ -81,11 +81,11 @@ impl<'a, 'c> ObjectDrift<'a, 'c> {
         }
     }
 
-    fn edited(&self, writer: Writer, whole: Option<[Value; 2]>, is_reversed: bool) -> Section {
+    fn edited(&self, writer: Writer, whole: Option<&[Value; 2]>, is_reversed: bool) -> Section {
         if is_reversed {
-            writer.edited(&self.reversed_edits(), whole.as_ref().map(|[stored, live]| [live, stored]))
+            writer.edited(&self.reversed_edits(), whole.map(|[stored, live]| [live, stored]))
         } else {
-            writer.edited(&self.edits, whole.as_ref().map(|[stored, live]| [stored, live]))
+            writer.edited(&self.edits, whole.map(|[stored, live]| [stored, live]))
         }
     }
 

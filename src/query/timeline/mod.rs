@@ -96,7 +96,10 @@ impl<'c> Subject<'c> {
     fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: Text) -> TimelineEntry {
         let object = member.map(|member| ObjectName::new(&member.key, &member.api_version));
         let unnamed = member.map(|member| &member.key).filter(|key| !summary.contains(&key.to_string()));
-        let summary = unnamed.map_or_else(|| summary.clone(), |key| line_of!("{}: {}", key, summary));
+        let summary = match unnamed {
+            Some(key) => line_of!("{}: {}", key, summary),
+            None => summary,
+        };
         TimelineEntry { object, ..entry(&self.source.id, time, kind, summary) }
     }
 }

@@ -6,8 +6,8 @@ use super::FileSet;
 use super::dry_run::DryRun;
 use crate::model::{Declared, Lookup, Origin, SourceId, SourceKind, Str};
 use crate::sources::applier::Applier;
-use crate::sources::selectors;
 use crate::sources::helm::record::Record;
+use crate::sources::selectors;
 use crate::sources::{Applied, Cluster, Member, Via, argocd, claims, helm};
 
 /// The documents of one source.

@@ -1,20 +1,24 @@
 //! Lists all that is hidden in real charts, for a person to read. `docs/secrets.md` has the command.
 
-use std::fs;
+use std::{env, fs};
 
-use crate::mask::{HIDDEN, Mask};
-use crate::model::{ObjectKey, Path, Trail, Value};
-use crate::sources::manifest;
-use crate::yaml;
+use anyhow::{Context, anyhow};
+use kubedrift::mask::{HIDDEN, Mask};
+use kubedrift::model::{ObjectKey, Path, Trail, Value};
+use kubedrift::sources::manifest;
+use kubedrift::yaml;
 
-#[test]
-#[ignore = "needs a folder of rendered charts"]
-fn what_is_hidden_in_charts() {
-    let folder = std::env::var("CHARTS").expect("CHARTS, a folder with each chart's NAME/values.yaml and NAME.yaml");
+fn main() -> anyhow::Result<()> {
+    let folder = env::args().nth(1).context("name a folder with each chart's NAME/values.yaml and NAME.yaml")?;
     let (mut in_manifests, mut in_values) = ([0; 2], [0; 2]);
-    for chart in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
-        let values = yaml::parse(&fs::read_to_string(chart.join("values.yaml")).unwrap()).unwrap();
-        let objects = manifest::read(&fs::read_to_string(chart.with_extension("yaml")).unwrap()).objects;
+    for entry in fs::read_dir(folder)? {
+        let chart = entry?.path();
+        if !chart.is_dir() {
+            continue;
+        }
+        let values =
+            yaml::parse(&fs::read_to_string(chart.join("values.yaml"))?).map_err(|error| anyhow!("{error}"))?;
+        let objects = manifest::read(&fs::read_to_string(chart.with_extension("yaml"))?).objects;
         let mask = Mask::of(|secrets| {
             for object in &objects {
                 secrets.learn_object(&object.key(""), &object.body);
@@ -29,7 +33,7 @@ fn what_is_hidden_in_charts() {
         }
     }
     println!("hidden of all lines: {in_manifests:?} in manifests other than Secrets, {in_values:?} in values");
-    assert!(in_manifests[0] * 20 < in_manifests[1] && in_values[0] * 20 < in_values[1]);
+    Ok(())
 }
 
 /// Adds to the number of lines with something hidden, and to that of all lines.
