@@ -21,6 +21,8 @@ pub fn tests() -> Vec<Trial> {
         search_finds_a_line_of_yaml,
         evidence_of_a_failed_upgrade_is_from_the_failed_revision,
         yaml_opens_at_the_field_that_drifted,
+        template_opens_at_the_line_that_prints_the_edited_field,
+        defaults_open_beside_the_values,
         keys_that_destroy_in_k9s_do_nothing,
         release_on_the_command_line_is_opened,
         report_is_saved_without_overwriting,
@@ -117,6 +119,26 @@ fn search_finds_a_line_of_yaml() {
     assert!(selected(&first).contains("memory") && selected(&second).contains("memory"));
     assert_ne!(selected(&first), selected(&second));
     assert_eq!(selected(&press(&mut terminal, &["N"])), selected(&first));
+}
+
+fn template_opens_at_the_line_that_prints_the_edited_field() {
+    let mut terminal = demo(160, 45);
+    select(&mut terminal, "shop/cart");
+    press(&mut terminal, &["f"]);
+    select(&mut terminal, "image changed");
+    let screen = press(&mut terminal, &["T"]);
+    assert!(selected(&screen).contains("image:") && selected(&screen).contains(".Values"), "{screen}");
+}
+
+fn defaults_open_beside_the_values() {
+    let mut terminal = demo(160, 45);
+    select(&mut terminal, "shop/cart");
+    let screen = press(&mut terminal, &["v", "a"]);
+    assert!(
+        screen.lines().any(|row| row.contains("the chart's defaults") && row.contains("user's values")),
+        "{screen}"
+    );
+    assert!(press(&mut terminal, &["a"]).contains("without the chart's defaults"));
 }
 
 fn keys_that_destroy_in_k9s_do_nothing() {

@@ -122,7 +122,9 @@ fn is_read_by_a_text(subject: &Subject, key: &Key) -> bool {
 }
 
 fn is_near_miss(given: &str, read: &str) -> bool {
-    if given == read || given.len().abs_diff(read.len()) > "Count".len() {
+    // Nearly every pair ends here, before anything is allocated.
+    let [ours, theirs] = [given, read].map(|name| letters_of(name.strip_suffix("Count").unwrap_or(name)));
+    if given == read || given.len().abs_diff(read.len()) > "Count".len() || (ours ^ theirs).count_ones() > 3 {
         return false;
     }
     let [given, read] = [given, read].map(|name| name.to_lowercase().replace(['_', '-'], ""));
@@ -139,6 +141,11 @@ fn is_near_miss(given: &str, read: &str) -> bool {
     let is_other_word = given.len() == 4 && read.len() == 4 && sorted(&given) != sorted(&read);
     stem(&given) == stem(&read) && !stem(&given).is_empty()
         || digits(&given) == digits(&read) && !is_other_word && distance(&given, &read) <= allowed
+}
+
+/// One bit for each letter that occurs.
+fn letters_of(name: &str) -> u32 {
+    name.bytes().filter(u8::is_ascii_alphabetic).fold(0, |set, letter| set | 1 << (letter.to_ascii_lowercase() - b'a'))
 }
 
 fn sorted(name: &str) -> Vec<u8> {
