@@ -62,9 +62,9 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
         let has_own_fix = matches!(finding.rule, Rule::LabelsDropped | Rule::WorkloadFailing);
         if let Some(cause) = finding.caused_by
             && !has_own_fix
-            && findings[cause].fix.is_some()
+            && let Some(fix) = findings[cause].fix.clone()
         {
-            findings[position].fix = findings[cause].fix.clone();
+            findings[position].fix = Some(fix);
         }
     }
 }

@@ -94,7 +94,7 @@ const ERRORS: &[(&str, Meaning)] = &[
         },
     ),
     (
-        r#"sh\.helm\.release\.v1\S+ is invalid: \S+ Too long|create: failed to create: Request entity too large"#,
+        r"sh\.helm\.release\.v1\S+ is invalid: \S+ Too long|create: failed to create: Request entity too large",
         Words {
             summary: "the release is too large to record",
             cause: "Helm's record holds the whole chart and its manifest, and is over the limit of 1 MiB.",

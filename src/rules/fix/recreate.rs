@@ -36,10 +36,11 @@ pub fn recreate(check: &Check, object: &Compared, fields: &str, is_known: bool) 
     let flags: &[&str] = if way.keeps_pods { &["--cascade=orphan"] } else { &[] };
     // Nothing proves that a controller's apply, which would bring the object back, will succeed.
     if source.controller.is_some() {
-        let how = flags.iter().map(|flag| format!(" with {flag}")).collect::<String>();
-        let first = way.first.iter().map(|(_, effect)| format!(" Before that, edit the claim: {effect}."));
+        let how = if way.keeps_pods { " with --cascade=orphan" } else { "" };
+        let first =
+            way.first.into_iter().map(|(_, effect)| format!("Before that, raise the claim's request, which {effect}."));
         let advice = format!("Or delete the {kind}{how} before the next apply: {}.", way.effects.join("; "));
-        return keep.then_prose(advice + &first.collect::<String>());
+        return first.fold(keep.then_prose(advice), Fix::then_prose);
     }
     let mut fix = keep.then_prose(format!("Or recreate the {kind}:"));
     for (command, effect) in way.first {

@@ -115,7 +115,7 @@ fn images(edit: &Edit, live: &Value) -> Vec<Value> {
         let repository = beside(&["repository", "name", "image"]);
         match (beside(&["registry"]), old.name.split_once('/'), new.name.split_once('/')) {
             (registry @ Some(_), Some(old), Some(new)) => {
-                changed.extend([(registry, old.0, new.0), (repository, old.1, new.1)])
+                changed.extend([(registry, old.0, new.0), (repository, old.1, new.1)]);
             }
             _ => changed.push((repository, old.name, new.name)),
         }

@@ -50,7 +50,7 @@ impl<'a> Chart<'a> {
         let file = self.templates.file_of(member.declared.as_ref()?)?;
         let mut renderer = Renderer::new(self.templates, self.record, self.values);
         let output = renderer.render(file)?;
-        let rendered = body_of(&output, &member.key).unwrap_or_default();
+        let body = body_of(&output, &member.key).unwrap_or_default();
         Some(Edit {
             chart: self,
             file,
@@ -58,7 +58,7 @@ impl<'a> Chart<'a> {
             member,
             live: &member.live()?.body,
             path,
-            rendered,
+            rendered: body,
             read: renderer.read,
         })
     }

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::{SETTINGS, Scene};
-use crate::model::{Rule, Value};
+use crate::model::{Map, Rule, Value};
 use crate::view::{Answer, Finding, Question, Side, Subject};
 use crate::yaml;
 
@@ -24,7 +24,7 @@ impl Revision<'_> {
     fn record(self, status: &str) -> String {
         let file = |name: &str, text: &str| json!([{"name": name, "data": BASE64_STANDARD.encode(text)}]);
         let value = |text: &str| {
-            Some(yaml::parse(text).unwrap()).filter(|it| !it.is_null()).unwrap_or(Value::Map(Default::default()))
+            Some(yaml::parse(text).unwrap()).filter(|it| !it.is_null()).unwrap_or(Value::Map(Map::default()))
         };
         let chart = json!({"metadata": {"version": self.version}, "values": value(self.defaults),
             "templates": file("templates/a.yaml", self.template), "files": file("crds/a.yaml", self.crds)});
