@@ -141,7 +141,13 @@ impl<'a> Trouble<'a> {
     pub fn since(&self) -> Option<Timestamp> {
         let unmet = ["PodScheduled", "Ready"].into_iter().map(|name| self.pod.condition(name)).filter(|it| !holds(it));
         let mut times = unmet.filter_map(|condition| condition.get("lastTransitionTime").time());
-        times.next().or(self.pod.body.at("status.startTime").time()).or(self.pod.created())
+        let started = self.pod.body.at("status.startTime").time().or(self.pod.created());
+        let Some(unready) = times.next() else { return started };
+        // A container that is ready between its crashes moves that time. Its restarts, six minutes apart at most, do not.
+        let has_always_crashed = |started: &Timestamp| {
+            self.restarts() >= RESTARTS_OF_A_LOOP && unready.duration_since(*started).as_mins() / 6 <= self.restarts()
+        };
+        started.filter(has_always_crashed).or(Some(unready))
     }
 }
 

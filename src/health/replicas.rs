@@ -81,6 +81,11 @@ pub fn controllers_complaint(workload: &Object) -> Option<&Value> {
 }
 
 pub fn pod_selector(workload: &Object) -> Option<Selector> {
+    let name = workload.body.at("spec.template.metadata.labels.job-name");
+    // The label of its own selector differs between versions, and this one does not.
+    if workload.key.is("batch", "Job") && name.text() == workload.key.name {
+        return Some(Selector::from_labels(&[("job-name", name.clone())].into_iter().collect()));
+    }
     let spec = workload.body.at("spec.selector");
     let is_plain = workload.key.is("", "ReplicationController");
     let selector = if is_plain { Selector::from_labels(spec) } else { Selector::from_spec(spec) };

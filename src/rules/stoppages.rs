@@ -2,7 +2,10 @@
 
 use super::{Check, Findings};
 
-pub(super) fn reword(_: &Check, findings: &mut Findings) {
+pub(super) fn reword(check: &Check, findings: &mut Findings) {
+    if check.source.is_proposed() {
+        return;
+    }
     for finding in findings.iter_mut().filter(|finding| finding.is_scaling_to_zero()) {
         let Some(key) = finding.key().cloned() else { continue };
         let from = finding.desired.as_ref().map(|declared| format!(" from {declared}")).unwrap_or_default();

@@ -47,8 +47,8 @@ fn real_controllers_raise_an_alarm_for_outages_alone() {
 
 fn rollouts_are_quiet(cluster: &Cluster, namespace: &Namespace) {
     let rest = "workload Deployment idle web:1 'replicas: 0,'; workload Job once web:1 '' 'restartPolicy: Never,'";
-    for image in ["web:1", "web:2"] {
-        sh(namespace, &format!("{{ every_kind {image}; {rest}; }} | release web"));
+    for version in ["1.0.0", "2.0.0"] {
+        sh(namespace, &format!("{{ every_kind web:{version}; {rest}; }} | release web {version}"));
         eventually("the rollout ends", || {
             let report = check(namespace);
             assert_eq!(report["findings"], Value::Array(Vec::new()), "{report:#}");
@@ -64,7 +64,7 @@ fn rollouts_are_quiet(cluster: &Cluster, namespace: &Namespace) {
 }
 
 fn dead_rollouts_are_named(_: &Cluster, namespace: &Namespace) {
-    sh(namespace, "every_kind web:1 | release web 1.0.0 --wait; every_kind web:absent | release web");
+    sh(namespace, "every_kind web:1 | release web 1.0.0 --wait; every_kind web:absent | release web 2.0.0");
     let expected = "ImagePullBackOff since rev 2 changed image from web:1 to web:absent";
     eventually("each kind fails", || summaries(namespace).iter().filter(|it| it.contains(expected)).count() == 3);
 
@@ -80,12 +80,12 @@ fn dead_rollouts_are_named(_: &Cluster, namespace: &Namespace) {
 
 fn memory_cut_is_told_as_an_incident(_: &Cluster, namespace: &Namespace) {
     let web = "workload Deployment web web:hungry 'strategy: {type: Recreate},'";
-    sh(namespace, &format!("{web} | release web 1.0.0 --wait; MEMORY=300Mi {web} | release web"));
+    sh(namespace, &format!("{web} | release web 1.0.0 --wait; MEMORY=300Mi {web} | release web 2.0.0"));
     let mut terminal = namespace.kubedrift(["-n", namespace.name()]).in_folder(namespace.folder()).terminal(140, 40);
     terminal.wait_for("down: OOMKilled since rev 2 cut memory from 512Mi to 300Mi");
     terminal.send("\x13").wait_for("Saved the report");
     // Within this time the container is ready twice, between its crashes.
-    let flaps = terminal.comes_to(Duration::from_secs(10), |screen| !screen.contains("OOMKilled since rev 2"));
+    let flaps = terminal.comes_to(Duration::from_secs(10), |screen| !screen.contains("down: OOMKilled since rev 2"));
     assert!(!flaps, "{}", terminal.text());
 
     let files = fs::read_dir(namespace.folder()).expect("a folder").map(|entry| entry.expect("an entry").path());

@@ -45,7 +45,8 @@ pub fn of(object: &Object) -> Vec<Reference<'_>> {
     if object.key.is("networking.k8s.io", "Ingress") {
         reader.ingress(&ValueAt { path: Path::of("spec"), value: object.body.get("spec") });
     } else if let Some((path, template)) = object.key.pod_template(&object.body) {
-        reader.pod(&ValueAt { path: path.join("spec"), value: template.get("spec") });
+        let claims = object.body.at("spec.volumeClaimTemplates").items();
+        reader.pod(&ValueAt { path: path.join("spec"), value: template.get("spec") }, claims);
     }
     reader.found
 }
@@ -61,7 +62,8 @@ struct ValueAt<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn pod(&mut self, pod: &ValueAt<'a>) {
+    /// A StatefulSet's claim templates take the place of the volumes that have their names.
+    fn pod(&mut self, pod: &ValueAt<'a>, claims: &[Value]) {
         self.add("ServiceAccount", pod, "serviceAccountName", Usage::Pod);
         for secret in pod.items("imagePullSecrets") {
             self.add("Secret", &secret, "name", Usage::PullSecret);
@@ -71,7 +73,9 @@ impl<'a> Reader<'a> {
             self.variables(container);
         }
         for volume in pod.items("volumes") {
-            self.volume(&volume, &containers);
+            if claims.iter().all(|claim| claim.at("metadata.name") != volume.value.get("name")) {
+                self.volume(&volume, &containers);
+            }
         }
     }
 

@@ -29,13 +29,19 @@ pub fn of_job<'a>(cluster: &'a dyn Cluster, job: &'a Object) -> Option<Outage<'a
 
 pub fn of_cron_job<'a>(cluster: &'a dyn Cluster, cron_job: &'a Object) -> Option<Outage<'a>> {
     let status = cron_job.body.get("status");
-    let (scheduled, succeeded) = (status.get("lastScheduleTime").time()?, status.get("lastSuccessfulTime").time());
-    if cron_job.body.at("spec.suspend").is_true() || succeeded >= Some(scheduled) {
+    let (scheduled, succeeded) = (status.get("lastScheduleTime").time(), status.get("lastSuccessfulTime").time());
+    if cron_job.body.at("spec.suspend").is_true() || scheduled.is_some() && succeeded >= scheduled {
         return None;
     }
     let is_run = |job: &&Object| {
         job.owners().iter().any(|it| it.get("kind").text() == "CronJob" && it.get("name").text() == cron_job.key.name)
     };
+    // One that was never scheduled may have been run by hand, which the index shows at no cost.
+    if scheduled.is_none()
+        && !cluster.list_metadata("batch", "Job", &cron_job.key.namespace).present()?.iter().any(is_run)
+    {
+        return None;
+    }
     let mut runs: Vec<_> =
         cluster.list("batch", "Job", &cron_job.key.namespace).present()?.into_iter().filter(is_run).collect();
     runs.sort_by_key(|job| (job.body.at("status.startTime").time().or(job.created()), &job.key.name));

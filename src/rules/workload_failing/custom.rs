@@ -12,7 +12,19 @@ const FAILED: &[&str] = &["Stalled", "Failed", "Degraded"];
 const AT_WORK: &[&str] = &["Reconciling", "Progressing", "Issuing"];
 
 /// A reason with one of these in it names a fault. Any other may be a step on the way, such as `Creating`.
-const FAULTS: &[&str] = &["fail", "error", "invalid", "denied", "expired", "notfound", "backoff", "exceeded"];
+const FAULTS: &[&str] = &[
+    "fail",
+    "error",
+    "invalid",
+    "denied",
+    "expired",
+    "notfound",
+    "backoff",
+    "exceeded",
+    "aborted",
+    "unavailable",
+    "unhealthy",
+];
 
 pub fn outage<'a>(cluster: &'a dyn Cluster, object: &'a Object) -> Option<Outage<'a>> {
     let spec = object.body.get("spec");
@@ -24,8 +36,10 @@ pub fn outage<'a>(cluster: &'a dyn Cluster, object: &'a Object) -> Option<Outage
     }
     let readiness = health::readiness(object.body.get("status"));
     let given_up = FAILED.iter().map(|name| object.condition(name)).find(|condition| health::holds(condition));
+    let progress = object.condition("Progressing");
     let condition = match (given_up, readiness) {
         (Some(given_up), _) if !readiness.is_some_and(health::holds) => given_up,
+        _ if progress.get("status").text() == "False" && names_fault(progress) => progress,
         (_, Some(unready)) if unready.get("status").text() == "False" && is_settled(cluster, object, unready) => {
             unready
         }
@@ -45,9 +59,12 @@ pub fn outage<'a>(cluster: &'a dyn Cluster, object: &'a Object) -> Option<Outage
 
 /// Whether it is more than the time that anything takes to come up.
 fn is_settled(cluster: &dyn Cluster, object: &Object, unready: &Value) -> bool {
-    let reason = unready.get("reason").text().to_lowercase();
     let is_at_work = AT_WORK.iter().any(|name| health::holds(object.condition(name)));
     let since = unready.get("lastTransitionTime").time().or(object.created());
-    !is_at_work && FAULTS.iter().any(|word| reason.contains(word))
-        || since.is_some_and(|since| cluster.is_older(since, DEADLINE))
+    !is_at_work && names_fault(unready) || since.is_some_and(|since| cluster.is_older(since, DEADLINE))
+}
+
+fn names_fault(condition: &Value) -> bool {
+    let reason = condition.get("reason").text().to_lowercase();
+    FAULTS.iter().any(|word| reason.contains(word))
 }

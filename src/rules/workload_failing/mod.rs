@@ -121,8 +121,13 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
                 fix.into(),
             )
         }
+        Suspect::Config(key, writer) => tell(
+            format!(" since {key} was written"),
+            format!("It began just after {writer} wrote {key}, which its pods read."),
+            Fix::prose(format!("Check what {key} now holds.")),
+        ),
         Suspect::Nothing => {
-            let cause = "Nothing changed in it or in its declared config in the hour before it began.";
+            let cause = "Nothing changed in it or in its config in the hour before it began.";
             tell("; nothing changed".into(), cause.into(), Fix::default())
         }
     }

@@ -60,8 +60,17 @@ impl<'a> Case<'a> {
         let pods = self.evidence.pods.iter().flatten().filter(|pod| !pod.is_being_deleted());
         let crashes = pods.filter_map(|pod| Trouble::past_crash(pod));
         let recent = crashes.filter(|(_, back)| !self.evidence.cluster.is_older(*back, TIME_TO_RECOVER));
-        let troubles: Vec<_> = recent.map(|(trouble, _)| trouble).collect();
-        (!troubles.is_empty()).then(|| self.describe().shown_by(troubles))
+        // The workload's status lags behind its pods, so it may still count one that has crashed again.
+        let mut troubles = self.current_troubles();
+        troubles.retain(|trouble| trouble.kind == TroubleKind::Crashing);
+        let is_new = |pod: &Object| troubles.iter().all(|trouble| trouble.pod.key != pod.key);
+        let back: Vec<_> = recent.map(|(trouble, _)| trouble).filter(|trouble| is_new(trouble.pod)).collect();
+        troubles.extend(back);
+        let is_all = i64::try_from(troubles.len()).is_ok_and(|crashing| crashing >= self.replicas.wanted);
+        let outage = self.describe();
+        let outage =
+            if is_all { Outage { extent: Extent::Down, state: "restarting".into(), ..outage } } else { outage };
+        (is_all || troubles.len() > 1 || self.is_rolling() && !troubles.is_empty()).then(|| outage.shown_by(troubles))
     }
 
     fn describe(&self) -> Outage<'a> {
@@ -110,7 +119,8 @@ impl<'a> Case<'a> {
             TroubleKind::Crashing => trouble.restarts() > 0 || !trouble.container.at("state.waiting").is_null(),
             TroubleKind::CannotStart | TroubleKind::Ended => true,
             TroubleKind::Unschedulable => {
-                let is_being_helped = trouble.detail.contains("unbound immediate PersistentVolumeClaims")
+                let is_new = self.applied.is_some_and(|time| !self.evidence.cluster.is_older(time, TIME_TO_SCHEDULE));
+                let is_being_helped = is_new && trouble.detail.contains("unbound immediate PersistentVolumeClaims")
                     || !trouble.pod.body.at("status.nominatedNodeName").is_zero();
                 self.replicas.ready == 0 && !is_being_helped || lasts(TIME_TO_SCHEDULE)
             }

@@ -6,7 +6,7 @@ use super::outage::Outage;
 use crate::diff::edits::{self, Edit};
 use crate::diff::quantity::Quantity;
 use crate::health::TroubleKind;
-use crate::model::{Finding, Object, ObjectKey, Path, Rule, Value, some_of};
+use crate::model::{Finding, Object, ObjectKey, Path, Rule, Str, Value, some_of};
 use crate::rules::Check;
 use crate::rules::shared::references::{self, Usage};
 use crate::rules::shared::wording::{field, subject};
@@ -37,6 +37,8 @@ pub enum Suspect<'a> {
     Revision(Revision<'a>),
     /// A sync or an apply, of which the manifest before is not kept.
     Apply,
+    /// A Secret or ConfigMap that the source does not declare, and the tool that wrote it.
+    Config(ObjectKey, Str),
     /// The first revision.
     Install,
     /// No change agrees with it in time.
@@ -86,11 +88,19 @@ pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[
         (Some((position, _)), _) => Suspect::Finding(position),
         (None, Some(revision)) => revision,
         (None, None) if check.source.release.is_none() && agrees(last_apply(check, object)) => Suspect::Apply,
-        (None, None) => Suspect::Nothing,
+        (None, None) => {
+            let written = |key: &ObjectKey| {
+                let config = check.cluster.metadata("", &key.kind, &key.namespace, &key.name).present()?;
+                let writer = config.managers.iter().find(|manager| agrees(manager.time))?;
+                Some(Suspect::Config(key.clone(), writer.name.clone()))
+            };
+            let mut undeclared = used.iter().filter(|key| key.is_config() && !check.source.declares(key));
+            undeclared.find_map(written).unwrap_or(Suspect::Nothing)
+        }
     }
 }
 
-pub fn last_apply(check: &Check, object: &Object) -> Option<Timestamp> {
+fn last_apply(check: &Check, object: &Object) -> Option<Timestamp> {
     let appliers = object.managers.iter().filter(|manager| check.source.is_applier(manager));
     appliers.filter_map(|manager| manager.time).max().or(check.source.applied)
 }
@@ -116,24 +126,32 @@ fn revision<'a>(
     used: &[ObjectKey],
     outage: &Outage,
 ) -> Option<Suspect<'a>> {
-    let mut record = release.wanted()?;
+    let (mut record, mut suspect) = (release.wanted()?, None);
     for _ in 0..MOST_REVISIONS {
-        let is_timely = agrees(check, outage, record.deployed?);
-        if !is_timely && record.deployed <= outage.since.or(record.deployed) {
-            return None;
+        let made = release.revisions.numbered(record.revision).and_then(|revision| revision.made());
+        let Some(time) = record.deployed.into_iter().chain(made).min() else { break };
+        let is_timely = agrees(check, outage, time);
+        let came_later = outage.since.is_some_and(|since| since.as_second() < time.as_second());
+        if !is_timely && !came_later {
+            break;
         }
         let mut earlier = release.revisions.iter().rev().filter(|it| it.number < record.revision);
-        let Some(previous) = earlier.find(|it| it.status.has_succeeded()) else {
-            return (is_timely && record.revision == 1).then_some(Suspect::Install);
+        let previous = earlier.find(|it| it.status.has_succeeded());
+        let Some(before) = previous.and_then(|it| check.cluster.record(it.holder, Depth::Manifest).present()) else {
+            let unexplained = if record.revision == 1 { Suspect::Install } else { Suspect::Apply };
+            return suspect.or(is_timely.then_some(unexplained));
         };
-        let before = check.cluster.record(previous.holder, Depth::Manifest).present()?;
         let edits = edits_between(before, record, &object.key, used, outage);
         if is_timely && (!edits.is_empty() || before.manifest_of(&object.key).is_none()) {
-            return Some(Suspect::Revision(Revision { record, before, edits }));
+            suspect = Some(Suspect::Revision(Revision { record, before, edits }));
+            // One that came just after the outage began may have been an attempt to end it.
+            if !came_later {
+                break;
+            }
         }
         record = before;
     }
-    None
+    suspect
 }
 
 fn edits_between(

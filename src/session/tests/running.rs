@@ -189,11 +189,14 @@ fn finding_stays_while_a_crashing_container_is_ready_for_a_moment() {
         let since = format!("state: {{running: {{startedAt: '{}'}}}}", ago(minutes));
         pod_with(&format!("ready: true, restartCount: 5, {since}, lastState: {{terminated: {{exitCode: 1}}}}"))
     };
-    let mut scene = web(0).live("kubelet", &pod_with(CRASH));
+    let both = |pod: String| format!("{pod}\n---\n{}", pod.replace("web-1", "web-2"));
+    let mut scene = web(0).live("kubelet", &both(pod_with(CRASH)));
     scene.finds(&["workload-failing"]);
-    let mut scene = with_ready(scene.live("kubelet", &back(0)), 2);
+    let mut scene = with_ready(scene.live("kubelet", &both(back(0))), 2);
     scene.finds(&["workload-failing"]);
-    scene.live("kubelet", &back(5)).finds(&[]);
+    let mut scene = scene.live("kubelet", &both(pod_with(CRASH)));
+    scene.finds(&["workload-failing"]);
+    scene.live("kubelet", &both(back(5))).finds(&[]);
 }
 
 #[test]
