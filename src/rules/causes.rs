@@ -69,10 +69,12 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
     }
 }
 
-/// The rules about what runs name their own causes, of which an ignore rule may since have made info.
+/// The rules about what runs name their own causes, of which an ignore rule may since have made info. A surprise is info
+/// by itself, and still a cause where an outage follows it.
 fn keep_own_links(findings: &mut [Finding]) {
     for position in 0..findings.len() {
-        if findings[position].caused_by.is_some_and(|cause| !findings[cause].severity.is_alarm()) {
+        let is_cause = |it: &Finding| it.severity.is_alarm() || it.rule == Rule::UpgradeSurprise && !it.is_ignored;
+        if findings[position].caused_by.is_some_and(|cause| !is_cause(&findings[cause])) {
             findings[position].caused_by = None;
         }
     }

@@ -80,6 +80,7 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     field_ignored::check,
     drift_orphan::check,
     chart_content_changed::check,
+    upgrade_surprise::check,
     stoppages::reword,
     dating::from_events,
     object_terminating::check,
@@ -87,7 +88,6 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     workload_failing::check,
     not_rolled_out::check,
     value_unused::check,
-    upgrade_surprise::check,
 ];
 
 /// Everything that is wrong with the source, or that only looks so.

@@ -155,7 +155,7 @@ fn blame_upgrade(check: &Check, target: &ObjectKey, advice: &str, finding: &mut 
     let Some(release) = &check.source.release else { return };
     let Some(current) = release.declared else { return };
     let Some(previous) = release.revisions.previous(current.revision) else { return };
-    let Some(previous) = check.cluster.record(previous.holder, Depth::Manifest).present() else { return };
+    let Some(previous) = check.record(previous.number, Depth::Manifest) else { return };
     if previous.manifest_of(target).is_none() || !previous.status.has_succeeded() {
         return;
     }

@@ -154,7 +154,7 @@ fn revision_that_changed<'a>(
     let mut change = None;
     while after.deployed > Some(oldest_pod) {
         let Some(previous) = release.revisions.previous(after.revision) else { break };
-        let before = check.cluster.record(previous.holder, Depth::Manifest).present()?;
+        let before = check.record(previous.number, Depth::Manifest)?;
         if template(before) != template(after) {
             break;
         }

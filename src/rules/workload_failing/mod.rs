@@ -104,8 +104,16 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
                 Rollback::Harmful(harm) => Fix::prose(format!("{correct} {harm}")),
                 Rollback::Useless => Fix::prose(correct),
             };
+            let clause = format!(" since rev {number} {}", revision.deed());
             let cause = format!("Revision {number} {}", revision.all_deeds());
-            tell(format!(" since rev {number} {}", revision.deed()), cause, fix)
+            let (clause, cause) = match revision.surprise.map(|position| &earlier[position]) {
+                None => (clause, cause),
+                Some(it) if revision.edits.is_empty() => {
+                    (format!(" since rev {number}: {}", it.summary), it.message.clone())
+                }
+                Some(it) => (clause, format!("{cause} {}", it.message)),
+            };
+            Story { finding: revision.surprise, ..tell(clause, cause, fix) }
         }
         Suspect::Install => tell(
             " since its install".into(),

@@ -50,6 +50,8 @@ pub struct Revision<'a> {
     pub before: &'a Record,
     /// What it changed in the workload and its config, the likeliest cause first.
     pub edits: Vec<(ObjectKey, Edit)>,
+    /// The position of its `upgrade-surprise`.
+    pub surprise: Option<usize>,
 }
 
 pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[Finding]) -> Suspect<'a> {
@@ -80,7 +82,8 @@ pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[
     };
     let edits = alarms().filter(|(_, finding)| is_edit(finding));
     let edit = edits.max_by_key(|(_, it)| (it.path.as_ref().is_some_and(|path| is_likely(path, outage)), it.time));
-    let revision = check.source.release.as_ref().and_then(|release| revision(check, release, object, &used, outage));
+    let revision =
+        check.source.release.as_ref().and_then(|release| revision(check, release, object, &used, outage, earlier));
     match (edit, revision) {
         (Some((_, edit)), Some(Suspect::Revision(revision))) if is_likelier(&revision, edit, outage) => {
             Suspect::Revision(revision)
@@ -125,6 +128,7 @@ fn revision<'a>(
     object: &Object,
     used: &[ObjectKey],
     outage: &Outage,
+    found: &[Finding],
 ) -> Option<Suspect<'a>> {
     let (mut record, mut suspect) = (release.wanted()?, None);
     for _ in 0..MOST_REVISIONS {
@@ -137,13 +141,14 @@ fn revision<'a>(
         }
         let mut earlier = release.revisions.iter().rev().filter(|it| it.number < record.revision);
         let previous = earlier.find(|it| it.status.has_succeeded());
-        let Some(before) = previous.and_then(|it| check.cluster.record(it.holder, Depth::Manifest).present()) else {
+        let Some(before) = previous.and_then(|it| check.record(it.number, Depth::Manifest)) else {
             let unexplained = if record.revision == 1 { Suspect::Install } else { Suspect::Apply };
             return suspect.or(is_timely.then_some(unexplained));
         };
         let edits = edits_between(before, record, &object.key, used, outage);
-        if is_timely && (!edits.is_empty() || before.manifest_of(&object.key).is_none()) {
-            suspect = Some(Suspect::Revision(Revision { record, before, edits }));
+        let surprise = found.iter().position(|it| it.rule == Rule::UpgradeSurprise && it.time == record.deployed);
+        if is_timely && (!edits.is_empty() || surprise.is_some() || before.manifest_of(&object.key).is_none()) {
+            suspect = Some(Suspect::Revision(Revision { record, before, edits, surprise }));
             // One that came just after the outage began may have been an attempt to end it.
             if !came_later {
                 break;

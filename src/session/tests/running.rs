@@ -3,8 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Scene, WEB};
-use crate::model::Cause;
-use crate::view::Impact;
+use crate::model::{Cause, SourceId, SourceKind};
+use crate::view::{Answer, Impact, Question};
 
 const CRASH: &str = "restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}},
     lastState: {terminated: {reason: Error, exitCode: 1, message: no database}}";
@@ -225,4 +225,45 @@ fn template_that_is_held_back_is_not_rolled_out() {
     held("Deployment", "paused: true").finds(&["not-rolled-out paused resume"]);
     held("StatefulSet", "updateStrategy: {type: OnDelete}").finds(&["not-rolled-out OnDelete"]);
     held("StatefulSet", "updateStrategy: {rollingUpdate: {partition: 2}}").finds(&[]);
+}
+
+#[test]
+fn surprise_of_the_upgrade_is_the_cause_of_the_outage_that_follows() {
+    let scene = Scene::new()
+        .revision("web", 1, WEB, "{info: {status: superseded}, chart: {metadata: {version: 2.0.0}}}")
+        .revision("web", 2, WEB, "")
+        .installed("web", WEB);
+    let mut scene = with_ready(scene, 0).live("kubelet", &pod_with(CRASH));
+    scene.finds(&["workload-failing back 2.0.0 rollback"]);
+    let findings = &scene.overview().sources[0].findings;
+    assert_eq!((findings[0].rule.name(), findings[1].caused_by), ("upgrade-surprise", Some(findings[0].id)));
+}
+
+#[test]
+fn degraded_application_is_failing_though_no_object_says_so() {
+    let application = |health: &str| {
+        let manifest = format!(
+            "{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: web}},
+            spec: {{destination: {{name: in-cluster, namespace: shop}}}},
+            status: {{sync: {{status: Synced}}, health: {{status: {health}}}}}}}"
+        );
+        Scene::new().live("argocd-server", &manifest)
+    };
+    application("Degraded").finds(&["workload-failing Degraded"]);
+    application("Progressing").finds(&[]);
+}
+
+#[test]
+fn edit_that_an_upgrade_undid_is_on_the_timeline() {
+    let set = format!(
+        "{{apiVersion: apps/v1, kind: ReplicaSet, metadata: {{name: web-7d9f, creationTimestamp: '{}',
+        ownerReferences: [{{kind: Deployment, name: web, controller: true}}]}},
+        spec: {{template: {{spec: {{containers: [{{name: app, image: 'web:hotfix'}}]}}}}}}}}",
+        ago(100)
+    );
+    let source = SourceId::new(SourceKind::Helm, "shop", "web");
+    let answer = upgraded(2).live(CONTROLLER, &set).ask(Question::Timeline { source: Some(source), since: None });
+    let Answer::Timeline(timeline) = &*answer else { panic!("no timeline") };
+    let summaries: Vec<_> = timeline.entries.iter().map(|entry| &*entry.summary).collect();
+    assert!(summaries.contains(&"Deployment web: image 1.0 -> hotfix by hand, undone by rev 2"), "{summaries:?}");
 }

@@ -101,6 +101,13 @@ impl<'a> Link<'a> {
 
     /// Its own fix, or else the first in its chain.
     pub fn fix(self) -> Option<&'a Fix> {
+        // Where info has caused an alarm, the alarm's fix is the urgent one.
+        let mut outages = self.consequences().iter().filter(|finding| finding.rule == Rule::WorkloadFailing);
+        if !self.finding().severity.is_alarm()
+            && let Some(outage) = outages.next()
+        {
+            return outage.fix.as_ref();
+        }
         self.finding().fix.as_ref().or_else(|| self.root().chain().iter().find_map(|finding| finding.fix.as_ref()))
     }
 
