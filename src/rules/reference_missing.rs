@@ -183,7 +183,7 @@ fn explanation(check: &Check, user: &Object, reference: &Reference) -> Option<St
             let maker = maker(check, &reference.target)?;
             let started = source.applied.or(user.created())?;
             return (!check.cluster.is_older(started, TIME_TO_MAKE))
-                .then(|| format!("{} has yet to make it.", maker.key));
+                .then(|| format!("It may still be on its way, since {} asks for it to be made.", maker.key));
         }
     };
     Some(reason.into())
@@ -199,18 +199,25 @@ fn fails_to_pull(check: &Check, workload: &Object) -> bool {
 
 /// The object of the source that has a controller or a Job make the target, as a Certificate does its Secret.
 fn maker<'a>(check: &Check<'a>, target: &ObjectKey) -> Option<&'a Member<'a>> {
-    check.manifests().find(|member| {
+    let name = &*target.name;
+    let makes = |member: &&Member| {
         let (key, body) = (&member.key, member.body());
-        if key.is_built_in() || key.pod_template(body).is_some() {
-            let containers = body.at("spec.template.spec.containers").items().iter();
-            let mut arguments = containers.flat_map(|container| [container.get("command"), container.get("args")]);
-            key.is("batch", "Job") && arguments.any(|it| it.to_json().contains(&*target.name))
-                || key.is("", "Service") && mentions(body.at("metadata.annotations"), &target.name)
-        } else {
+        match &*key.kind {
+            "Job" => {
+                let containers = body.at("spec.template.spec.containers").items().iter();
+                containers.flat_map(|it| [it.get("command"), it.get("args")]).any(|it| it.to_json().contains(name))
+            }
+            // A hook's Job is given the right to write it.
+            "Role" => {
+                !body.at("metadata.annotations").get("helm.sh/hook").is_null() && mentions(body.get("rules"), name)
+            }
+            "Service" => mentions(body.at("metadata.annotations"), name),
+            _ if key.is_built_in() || key.pod_template(body).is_some() => false,
             // Operators name what they make after the resource that asked for it.
-            target.name.contains(&*key.name) || mentions(body.get("spec"), &target.name)
+            _ => name.contains(&*key.name) || mentions(body.get("spec"), name),
         }
-    })
+    };
+    check.manifests().filter(makes).min_by_key(|member| member.key.kind != "Job")
 }
 
 fn mentions(value: &Value, name: &str) -> bool {

@@ -40,6 +40,11 @@ fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &m
     let member = source.wanted().find(target);
     let config = match member {
         Some(member) => member.live()?,
+        // It is often absent, and proving that would take a request.
+        None if reference.is_optional => {
+            let listed = check.cluster.list_metadata("", &target.kind, &target.namespace).present()?;
+            listed.into_iter().find(|config| config.key == *target)?
+        }
         None => check.cluster.metadata("", &target.kind, &target.namespace, &target.name).present()?,
     };
     let writes = config.managers.iter().filter_map(|manager| manager.time);

@@ -100,7 +100,7 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
             let fix = match check.rollback_to(revision.before) {
                 // The revision before a rollback is the one that somebody fled from.
                 _ if revision.record.is_rollback() => Fix::prose(correct),
-                Rollback::Safe(fix) => fix,
+                Rollback::Safe(fix) => fix.effect(revision.undoing(&source.id)),
                 Rollback::Harmful(harm) => Fix::prose(format!("{correct} {harm}")),
                 Rollback::Useless => Fix::prose(correct),
             };

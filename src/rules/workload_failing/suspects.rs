@@ -6,7 +6,7 @@ use super::outage::Outage;
 use crate::diff::edits::{self, Edit};
 use crate::diff::quantity::Quantity;
 use crate::health::TroubleKind;
-use crate::model::{Finding, Object, ObjectKey, Path, Rule, Str, Value, some_of};
+use crate::model::{Finding, Object, ObjectKey, Path, Rule, SourceId, Str, Value, some_of};
 use crate::rules::Check;
 use crate::rules::shared::references::{self, Usage};
 use crate::rules::shared::wording::{field, subject};
@@ -207,7 +207,17 @@ impl Revision<'_> {
         self.edits.first().map_or_else(|| "added it".into(), |(key, edit)| deed(key, edit))
     }
 
-    /// The same, and what else it did.
+    /// What a rollback past it does to the workload.
+    pub fn undoing(&self, release: &SourceId) -> String {
+        let fields = some_of(self.edits.iter().map(|(key, edit)| subject(key, &edit.path)), 4);
+        let what = if fields.is_empty() { String::new() } else { format!(" ({fields})") };
+        format!(
+            "undoes revision {}{what}; `kubedrift plan {release} --rollback {}` shows all of it",
+            self.record.revision, self.before.revision
+        )
+    }
+
+    /// The same as its deed, and what else it did.
     pub fn all_deeds(&self) -> String {
         let others = some_of(self.edits.iter().skip(1).map(|(key, edit)| subject(key, &edit.path)), 4);
         if others.is_empty() {
