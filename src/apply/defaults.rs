@@ -127,7 +127,8 @@ fn default(field: &Field, was: &Value, siblings: &Value) -> Value {
         return was.clone();
     }
     if let Some(default) = diff::default_of(field.object, &field.path, field.schema, siblings) {
-        return default;
+        // The table of defaults does not tell the quantity "0" from the number.
+        return if is_built_in && default.to_string() == was.to_string() { was.clone() } else { default };
     }
     match was {
         _ if !is_built_in || !was.is_zero() => Value::Null,

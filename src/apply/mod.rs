@@ -76,6 +76,10 @@ impl Apply<'_> {
         if self.key.is("", "Service") {
             refusals.extend(services::allocate(self, &mut merged, live));
         }
+        // Kubernetes 1.18 has this field of a Secret and a ConfigMap in its schema, and drops it.
+        if self.key.group.is_empty() && self.is_server_older_than(19) {
+            field::set(&mut merged, "immutable", Value::Null);
+        }
         let stored = storing::store(&root, merged, live);
         let changes = if self.live.is_some() { changes::between(&root, live, &stored) } else { Vec::new() };
         if self.live.is_none() || !changes.is_empty() {

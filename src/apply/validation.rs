@@ -33,6 +33,13 @@ pub(super) fn new_faults(apply: &Apply, stored: &Value, live: &Value) -> Vec<Ref
 fn faults(apply: &Apply, object: &Value) -> Vec<Refusal> {
     let (root, mut found) = (apply.root(), Faults(Vec::new()));
     found.labels(&root.child("metadata").child("labels"), object.at("metadata.labels"));
+    if apply.key.is_definition() {
+        let is_defined = |name: &Value| object.at("spec.versions").items().iter().any(|it| it.get("name") == name);
+        if !object.at("status.storedVersions").items().iter().all(is_defined) {
+            let reason = Reason::Invalid("objects may still be stored in a version that the definition drops");
+            found.add(&root.child("spec").child("versions"), reason);
+        }
+    }
     if !apply.key.is_built_in() || apply.key.is_definition() {
         return found.0;
     }

@@ -78,6 +78,7 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     drift_added::check,
     selector_unmatched::check,
     field_ignored::check,
+    shared::surroundings::check,
     drift_orphan::check,
     chart_content_changed::check,
     upgrade_surprise::check,

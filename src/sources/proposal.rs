@@ -8,7 +8,7 @@ use super::helm::record::{Depth, Record};
 use super::helm::{self, Release};
 use super::profile::{History, Membership};
 use super::{Applied, Cluster, Member, Members, Source, Via, last_applied};
-use crate::model::{Gap, Lookup, SourceId, Value};
+use crate::model::{Gap, Lookup, Schema, SourceId, Value};
 
 pub struct Proposal<'c> {
     /// The source as it is.
@@ -92,6 +92,7 @@ impl<'c> Proposal<'c> {
         if base.is_some() {
             members.retain(|member| !member.declared.as_ref().is_some_and(|declared| declared.is_from_crds_folder()));
         }
+        forget_outdated_schemas(&mut members);
         (proposal.next.members, proposal.next.hooks) = (members.into(), batch.hooks);
         proposal.next.gaps.extend_from_slice(gaps);
         proposal.finish(cluster)
@@ -123,6 +124,18 @@ impl<'c> Proposal<'c> {
     /// The dropped objects that exist, and that the apply deletes.
     pub fn deleted(&self) -> impl Iterator<Item = &Member<'c>> {
         self.dropped.iter().filter(|member| is_deleted_when_dropped(&self.current, member))
+    }
+}
+
+/// Where a definition changes along with its objects, the schema that the server has now no longer describes them.
+fn forget_outdated_schemas(members: &mut [Member]) {
+    let changes = |member: &&Member| {
+        member.key.is_definition() && member.differences().iter().any(|it| it.path.is_under("spec.versions"))
+    };
+    let kind = |spec: &Value| (spec.get("group").text().to_owned(), spec.at("names.kind").text().to_owned());
+    let changed: Vec<_> = members.iter().filter(changes).map(|member| kind(member.body().get("spec"))).collect();
+    for member in members.iter_mut().filter(|member| changed.iter().any(|(group, kind)| member.key.is(group, kind))) {
+        member.schema = Schema::UNKNOWN;
     }
 }
 

@@ -271,6 +271,10 @@ impl<'s> Reader<'s> {
 
     /// The object's version in the watched metadata of its kind: "" where it is not there, none where that is unknown.
     fn listed_version(&self, Address { resource, namespace, name }: &Address, selector: &str) -> Option<&'s str> {
+        // The list only tells when to fetch the object again, and a session that browses ends before that.
+        if self.purpose == Purpose::Browse {
+            return None;
+        }
         let preferred =
             self.resource(&resource.group, &resource.kind).present().filter(|resource| resource.watchable)?;
         let query = metadata_list(preferred, if self.scope.is_everything() { "" } else { namespace }, selector);

@@ -50,8 +50,11 @@ pub enum Effect {
 }
 
 impl App {
-    pub fn new(connection: Connection, source: Option<SourceId>) -> App {
+    pub fn new(connection: Connection, source: Option<SourceId>, shows_plan: bool) -> App {
         let mut navigation = Navigation::new();
+        if shows_plan {
+            navigation.show(Tab::Diff);
+        }
         if let Some(source) = source {
             navigation.open(source, Tab::Findings);
         }

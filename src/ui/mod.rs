@@ -38,6 +38,8 @@ pub struct Launch {
     pub look: Look,
     /// The source to open at the start.
     pub source: Option<SourceId>,
+    /// Whether to start on the plan of the files.
+    pub shows_plan: bool,
     pub open: Opener,
 }
 
@@ -73,7 +75,7 @@ enum Event {
 /// Runs until the user quits. A signal, or the terminal's hanging up, ends the process once the terminal is restored.
 pub fn run(launch: Launch) -> anyhow::Result<()> {
     let (sender, events) = mpsc::channel();
-    let mut app = App::new(Connection::open(launch.open, sender.clone())?, launch.source);
+    let mut app = App::new(Connection::open(launch.open, sender.clone())?, launch.source, launch.shows_plan);
     let inputs = sender.clone();
     terminal::listen(move |input| drop(inputs.send(Event::Input(input)))).context("cannot read the keyboard")?;
     let terminal = Terminal::take(launch.look).context("cannot take over the terminal")?;

@@ -42,6 +42,7 @@ pub fn run(desired: &Desired, global: &Global, console: Console) -> anyhow::Resu
         Ok(factory.start(settings, deliver)?.0)
     };
     let look = Look { colour: console.stdout.colour, ascii: console.stdout.ascii };
-    ui::run(Launch { look, source, open: Box::new(open) })?;
+    let shows_plan = !desired.files.is_empty() && !desired.offline;
+    ui::run(Launch { look, source, shows_plan, open: Box::new(open) })?;
     Ok(Status::Clean)
 }

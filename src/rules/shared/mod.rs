@@ -11,4 +11,5 @@ mod records;
 pub mod references;
 pub mod refusals;
 pub mod refused;
+pub mod surroundings;
 pub mod wording;

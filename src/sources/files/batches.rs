@@ -45,7 +45,8 @@ impl FileSet {
                 None => groups.push((destination, vec![declared])),
             }
         }
-        let of_manifests = groups.into_iter().map(|(destination, documents)| batch(cluster, destination, &documents));
+        let of_manifests =
+            groups.into_iter().map(|(destination, documents)| batch(cluster, destination, &documents, named.is_some()));
         of_manifests.chain(self.dry_runs.iter().map(|dry_run| of_dry_run(cluster, dry_run))).collect()
     }
 
@@ -141,17 +142,24 @@ fn owner_in_another_namespace(cluster: &dyn Cluster, declared: &Declared) -> Opt
     Some(Destination { source: release.clone(), namespace: release.namespace.clone() })
 }
 
-fn batch<'c>(cluster: &'c dyn Cluster, destination: &Destination, documents: &[&'c Declared]) -> Batch<'c> {
+fn batch<'c>(
+    cluster: &'c dyn Cluster,
+    destination: &Destination,
+    documents: &[&'c Declared],
+    is_named: bool,
+) -> Batch<'c> {
     let Destination { source, namespace } = destination;
     let base = helm::declared_record(cluster, source);
     let applier = Applier::of(source, base);
+    // The lists that are fetched anyway serve: those of the release, or those that found the documents' owners.
+    let via = if is_named && applier.helm().is_some() { Via::HelmLabel } else { Via::Kind };
     let mut batch = Batch { source: source.clone(), members: Vec::new(), hooks: Vec::new(), dry_run: None };
     for &declared in documents {
         if is_transient(declared) {
             batch.hooks.push(Member::transient(declared, namespace));
             continue;
         }
-        let member = Member::declared(cluster, Cow::Borrowed(declared), namespace, Via::Kind).following(base);
+        let member = Member::declared(cluster, Cow::Borrowed(declared), namespace, via).following(base);
         // Helm never upgrades what is in a chart's `crds` folder, so people apply that with kubectl.
         let applier = if declared.is_from_crds_folder() { Applier::Kubectl } else { applier.clone() };
         batch.members.push(Member { applier: Some(applier), ..member });

@@ -5,7 +5,7 @@ use std::fs;
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::{Experiment, dice, is_old, manifests, replace, setting};
+use super::{Experiment, SORTED, dice, is_old, manifests, replace, setting};
 use crate::harness::{Cluster, Output, Pair, Trial};
 use crate::plans::{dry_run, effects};
 use crate::tests_on_every_pair;
@@ -56,6 +56,8 @@ fn check(pair: Pair, install: &str, render: &str, apply: &str) {
     let Output { stdout, stderr: errors, .. } = namespace.try_sh(apply);
 
     let mut faults = effects::faults(&plan, &before, &read());
+    // The model keeps the declared order, so it pairs up the items of these kinds otherwise than an old server does.
+    faults.retain(|(name, _)| !is_old(pair) || !SORTED.iter().any(|kind| name.starts_with(kind)));
     for object in plan["objects"].as_array().expect("objects") {
         let name = object["object"]["name"].as_str().expect("a name");
         let refusal = refusal_of(name, &errors);

@@ -9,6 +9,7 @@ use crate::tests;
 pub fn tests() -> Vec<Trial> {
     tests![
         every_form_of_the_next_revision_gives_one_plan,
+        ui_shows_the_plan_of_files_with_what_is_new_as_added,
         bad_input_is_an_error_or_a_gap_and_deletes_nothing,
         rollback_is_planned_from_a_snapshot_and_hides_secrets,
     ]
@@ -87,4 +88,13 @@ fn rollback_is_planned_from_a_snapshot_and_hides_secrets() {
             run(format).never_says("tangerine").never_says("marzipan").never_says("saffron");
         }
     }
+}
+
+fn ui_shows_the_plan_of_files_with_what_is_new_as_added() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("shown");
+    namespace.sh("web_chart | release web; web_chart | sed 's/mode: live/mode: fast/' >next.yaml");
+    let terminal = &mut namespace.kubedrift(["-f", "next.yaml", "-n", namespace.name()]).terminal(80, 24);
+    terminal.wait_for("succeeds: 1 to update");
+    terminal.wait_for("+   mode: fast");
 }

@@ -35,6 +35,8 @@ const SCREENS: &[(&str, &str, &[&str])] = &[
     ("live-yaml", "shop/cart", &[key::ENTER, "y"]),
     ("copied", "shop/cart", &["c"]),
     ("values", "shop/cart", &["v"]),
+    ("plan", "shop/cart", &["H", "j", "P"]),
+    ("plan-copied", "shop/cart", &["H", "j", "P", "c"]),
     ("revision-diff", "shop/cart", &["H", key::ENTER]),
 ];
 
