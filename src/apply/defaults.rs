@@ -123,7 +123,10 @@ fn default(field: &Field, was: &Value, siblings: &Value) -> Value {
         return Value::Null;
     }
     let is_derived = ["default", "defaultRequest"].contains(&name);
-    if is_derived && diff::is_default(&field.path, is_built_in, field.schema, was, siblings) {
+    if is_derived
+        && field.object.is("", "LimitRange")
+        && diff::is_default(&field.path, is_built_in, field.schema, was, siblings)
+    {
         return was.clone();
     }
     if let Some(default) = diff::default_of(field.object, &field.path, field.schema, siblings) {
@@ -131,7 +134,7 @@ fn default(field: &Field, was: &Value, siblings: &Value) -> Value {
         return if is_built_in && default.to_string() == was.to_string() { was.clone() } else { default };
     }
     match was {
-        _ if !is_built_in || !was.is_zero() => Value::Null,
+        _ if !is_built_in || field.object.is_definition() || !was.is_zero() => Value::Null,
         Value::Str(_) if name != "storageClassName" => was.clone(),
         Value::List(_) => was.clone(),
         Value::Int(_) if name == "partition" => was.clone(),

@@ -10,12 +10,20 @@ use crate::model::{Step, Str, Value};
 /// Lists that have keys for server-side apply, and that a patch replaces all the same.
 const REPLACED_LISTS: &[&str] = &["resources.claims"];
 
+/// An older server takes a deletion from a map that it does not have, such as `stringData`, for an empty value.
+const NULLS_DISCARDED_SINCE: u32 = 24;
+
 pub(super) fn merge(apply: &Apply, live: &Value, refusals: &mut Vec<Refusal>) -> Value {
     // Neither client has the Go type of an APIService.
     let is_strategic = apply.key.is_built_in() && apply.key.group != "apiregistration.k8s.io";
     let is_two_way = !is_strategic && matches!(apply.method, Method::HelmPatch);
+    let keeps_nulls = is_strategic && apply.is_server_older_than(NULLS_DISCARDED_SINCE);
     let seen = if is_two_way { apply.old } else { live };
-    Patch { is_strategic, refusals }.value(&apply.root(), Versions { old: apply.old, new: apply.new, seen }, live)
+    Patch { is_strategic, keeps_nulls, refusals }.value(
+        &apply.root(),
+        Versions { old: apply.old, new: apply.new, seen },
+        live,
+    )
 }
 
 /// The three values that a client computes its patch from.
@@ -29,6 +37,7 @@ struct Versions<'v> {
 
 struct Patch<'r> {
     is_strategic: bool,
+    keeps_nulls: bool,
     refusals: &'r mut Vec<Refusal>,
 }
 
@@ -38,6 +47,10 @@ impl Patch<'_> {
         let Versions { old, new, seen } = versions;
         match (new, seen) {
             _ if new == seen && new == old => target.clone(),
+            (Value::Map(_), Value::Null) if self.keeps_nulls && field.is_open_map() => {
+                let deleted = old.entries().map(|(name, _)| (name.clone(), Value::Null));
+                deleted.chain(new.entries().map(|(name, value)| (name.clone(), value.clone()))).collect()
+            }
             (Value::Map(_), Value::Map(_)) if !self.is_replaced_map(field) => self.map(field, versions, target),
             // A JSON merge patch merges a map that is new to the client into whatever is there.
             (Value::Map(_), _) if !self.is_strategic && target.as_map().is_some() => self.map(field, versions, target),

@@ -20,6 +20,7 @@ const DROPPED_ZEROS: &[&str] = &[
     "insecureSkipTLSVerify",
     "minReadySeconds",
     "nodePort",
+    "nullable",
     "paused",
     "periodSeconds",
     "preserveUnknownFields",
@@ -129,6 +130,10 @@ pub(super) fn map(field: &Field, merged: &Value, live: &Value) -> Value {
             _ if field.schema.lacks(name) => Value::Null,
             Value::Null if is_open && is_typed => "".into(),
             Value::Null => Value::Null,
+            // A definition keeps these as free JSON, with every zero in them.
+            _ if field.object.is_definition() && !is_open && ["default", "example"].contains(&name.as_str()) => {
+                sent.clone()
+            }
             _ => {
                 let child = field.child(name);
                 let kept = value(&child, sent, live.get(name));

@@ -1,4 +1,4 @@
-# Dropped fields fall back to their defaults, and a key that leaves stringData stays in the Secret.
+# Dropped fields fall back to their defaults, and a key that leaves stringData stays, or on an old server is blanked.
 next() { cat <<YAML
 $(deployment web "$1")
 ---

@@ -34,15 +34,17 @@ fn upgrade(pair: Pair, name: &str, folder: &Path) {
     // No pod runs in the lab, so a hook would never end.
     let [old, new] =
         ["old", "new"].map(|version| format!("{name} '{}/{version}' {values} --no-hooks", folder.display()));
+    // kubectl refuses `-n` for an object that names another namespace, so the namespace is the context's.
     namespace.sh(&format!(
-        r#"helm install {old} -n $NS; {} >next.json
+        r#"cp "$KUBECONFIG" own; kubectl --kubeconfig own config set-context --current --namespace $NS
+        helm install {old} -n $NS; {} >next.json
         {{ helm get manifest {name} -n $NS; python3 -c 'import json; print(json.load(open("next.json"))["manifest"])'; }} >both.yaml
-        k get -f both.yaml --ignore-not-found -o json >before.json"#,
+        kubectl --kubeconfig own get -f both.yaml --ignore-not-found -o json >before.json"#,
         dry_run(pair, &new)
     ));
     let plan = namespace.kubedrift(["plan", "-f", "next.json", "-o", "json", "--show-secrets"]).run().json();
     let applied = namespace.try_sh(&format!("helm upgrade {new} -n $NS"));
-    namespace.sh("k get -f both.yaml --ignore-not-found -o json >after.json");
+    namespace.sh("kubectl --kubeconfig own get -f both.yaml --ignore-not-found -o json >after.json");
 
     let outcome = if applied.status == Some(0) { "succeeds" } else { "fails" };
     let findings = plan["findings"].as_array().expect("findings").iter();

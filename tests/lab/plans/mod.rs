@@ -46,9 +46,8 @@ fn directive<'s>(script: &'s str, name: &str) -> Option<&'s str> {
 fn play(pair: Pair, script: &str) {
     let cluster = Cluster::shared_for(pair);
     let namespace = cluster.namespace("plan");
-    let kinds =
-        if script.contains("kind: Sprocket") { format!("{KINDS},sprockets.plans.example.com") } else { KINDS.into() };
-    let read = format!("k get {kinds} -l app.kubernetes.io/managed-by=Helm -o json");
+    let all = format!("{KINDS} -l app.kubernetes.io/managed-by=Helm");
+    let read = format!("k get {} -o json", directive(script, "read").unwrap_or(&all));
     let (arguments, real) = match directive(script, "rollback") {
         Some(revision) => (["--rollback", revision], format!("helm rollback web {revision} -n $NS")),
         None => (["-f", "next.json"], "helm upgrade web ./web -n $NS".into()),

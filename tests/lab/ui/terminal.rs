@@ -77,7 +77,8 @@ fn panic_on_another_thread_restores_the_terminal() {
             assert!(target.context.is_none(), "a planted fault");
             Ok(Session::start(None, Options::default(), deliver))
         };
-        let launch = Launch { look: Look { colour: true, ascii: false }, source: None, open: Box::new(open) };
+        let launch =
+            Launch { look: Look { colour: true, ascii: false }, source: None, shows_plan: false, open: Box::new(open) };
         return ui::run(launch).expect("a terminal");
     }
     let mut command = Command::new(env::current_exe().expect("the test program"));
