@@ -135,7 +135,9 @@ fn counterparts(field: &Field, keys: &[Str], new: &[Value], live: &[Value]) -> V
 }
 
 fn with_keys(mut pruned: Value, keys: &[Str], item: &Value) -> Value {
-    keys.iter().for_each(|key| set(&mut pruned, key, item.get(key).clone()));
+    for key in keys {
+        set(&mut pruned, key, item.get(key).clone());
+    }
     pruned
 }
 

@@ -45,7 +45,9 @@ pub(super) fn store(root: &Field, mut merged: Value, live: &Value) -> Value {
     if !live.is_null()
         && let Some(metadata) = merged.get_mut("metadata")
     {
-        diff::SERVER_METADATA.iter().for_each(|name| set(metadata, name, live.get("metadata").get(name).clone()));
+        for name in diff::SERVER_METADATA {
+            set(metadata, name, live.get("metadata").get(name).clone());
+        }
         let sent = metadata.get("annotations").entries().filter(|(name, _)| !BOOKKEEPING.contains(&name.as_str()));
         let kept = live.at("metadata.annotations").entries().filter(|(name, _)| BOOKKEEPING.contains(&name.as_str()));
         let annotations = sent.chain(kept).map(|(name, value)| (name.clone(), value.clone())).collect();

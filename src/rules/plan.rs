@@ -35,7 +35,9 @@ pub fn judge(cluster: &dyn Cluster, proposal: &Proposal, target: &Target, ignore
 
     let mut findings = Findings::default();
     obstacles(&current, proposal, &mut findings);
-    RULES.iter().for_each(|rule| rule(&next, &mut findings));
+    for rule in RULES {
+        rule(&next, &mut findings);
+    }
     read_records(&next, proposal, &mut findings);
     surroundings::check(&next, &mut findings);
     data_deleted::check(&next, proposal, &mut findings);

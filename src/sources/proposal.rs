@@ -129,11 +129,11 @@ impl<'c> Proposal<'c> {
 
 /// Where a definition changes along with its objects, the schema that the server has now no longer describes them.
 fn forget_outdated_schemas(members: &mut [Member]) {
-    let changes = |member: &&Member| {
+    let is_redefined = |member: &&Member| {
         member.key.is_definition() && member.differences().iter().any(|it| it.path.is_under("spec.versions"))
     };
     let kind = |spec: &Value| (spec.get("group").text().to_owned(), spec.at("names.kind").text().to_owned());
-    let changed: Vec<_> = members.iter().filter(changes).map(|member| kind(member.body().get("spec"))).collect();
+    let changed: Vec<_> = members.iter().filter(is_redefined).map(|member| kind(member.body().get("spec"))).collect();
     for member in members.iter_mut().filter(|member| changed.iter().any(|(group, kind)| member.key.is(group, kind))) {
         member.schema = Schema::UNKNOWN;
     }

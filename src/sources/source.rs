@@ -15,6 +15,7 @@ use crate::model::{
     Value, some_of,
 };
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Source<'c> {
     pub id: SourceId,
     pub revision: Option<u32>,
