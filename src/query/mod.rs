@@ -40,6 +40,8 @@ pub fn answer(context: &Context, question: &Question) -> Answer {
         Question::Diff { to: Side::Live, .. }
             if context.files.is_some() && !matches!(context.cluster.discovery(), Lookup::Absent) =>
         {
+            // A question about the whole scope settles with the overview, so it has to be asked again then.
+            context.views(None);
             plan::answer(context, None, Planned::Files).map(Answer::Plan)
         }
         Question::Diff { source: None, all_fields, .. } => drift::of_scope(context, *all_fields).map(Answer::Document),

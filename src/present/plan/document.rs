@@ -30,7 +30,7 @@ fn head(plan: &SourcePlan) -> Section {
     }
     texts.extend(plan.command.as_ref().map(ToString::to_string));
     Section {
-        title: Text::name(&plan.source.id.to_string()),
+        title: Text::name("Plan"),
         note: Some(plan.operation.clone()),
         lines: texts.iter().map(|text| lines::line(LineKind::Heading, Text::name(text.trim_end()))).collect(),
         ..Writer::new(&plan.source.id, &Mask::of(|_| {}), None).titled(Change::Same)
