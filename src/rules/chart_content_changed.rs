@@ -41,10 +41,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let look = format!("kubedrift diff {} {} {} --templates", source.id, previous.revision, newest.revision);
     finding.fix(format!("Give each change to the chart a new version, and pin that. `{look}` shows what changed."));
     if newest.values != previous.values {
-        finding.excuse("Harmless", "The user's values changed too, as while someone works on a chart.");
+        finding.downgrade_to_info("Harmless", "The user's values changed too, as while someone works on a chart.");
     } else if newest.fleet_bundle().is_some() {
-        finding.excuse("Harmless", "Fleet builds the chart from Git, without a new version for each commit.");
+        finding
+            .downgrade_to_info("Harmless", "Fleet builds the chart from Git, without a new version for each commit.");
     } else if newest.is_rollback() {
-        finding.excuse("Harmless", "It is a rollback, which brings back an earlier chart.");
+        finding.downgrade_to_info("Harmless", "It is a rollback, which brings back an earlier chart.");
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let landed = landings.iter().map(|it| (format!("{}, {}", it.member.key, field(&it.path)), it.can_hold));
     finding.mutation = Some(Mutation { from: base.into(), to: to.to_string(), cause, landed: landed.collect() });
     let Some(broken) = broken else {
-        return finding.excuse("Harmless", "No label, name or image tag holds the \"+\".");
+        return finding.downgrade_to_info("Harmless", "No label, name or image tag holds the \"+\".");
     };
 
     let named = broken
@@ -98,7 +98,7 @@ fn foresee(check: &Check, findings: &mut Findings) {
             .report(Rule::ChartVersionMutated, "chart version will get a + suffix", message)
             .at(member, &rewrites[0].path);
         finding.mutation = Some(Mutation { from: from.into(), to: format!("{from}+..."), cause, landed: Vec::new() });
-        finding.excuse(
+        finding.downgrade_to_info(
             "Note",
             "That fails only if the chart prints its version into a label, a name or an image tag as it is.",
         );

@@ -93,7 +93,7 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     let (summary, message) = describe(check, member, addition, actor.as_ref());
     let finding = findings.report(Rule::DriftAdded, summary, message).about(member, addition).by(actor.clone());
     if let Some(reason) = delegation::explain(check, object, addition, &owners) {
-        return finding.excuse("Harmless", reason);
+        return finding.downgrade_to_info("Harmless", reason);
     }
     match actor {
         Some(actor) if is_by_program => drop(finding.fix(fix::hand_over(check, member, addition, &actor.manager))),

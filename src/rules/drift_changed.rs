@@ -48,7 +48,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
     if !is_by_hand && let Some(revision) = left_by_failed_revision(check, object, difference) {
         finding.note("Cause", format!("Revision {revision} set it and then failed, and Helm did not set it back."));
     } else if let Some(reason) = explanation(check, object, difference, &owners) {
-        return finding.excuse("Harmless", reason);
+        return finding.downgrade_to_info("Harmless", reason);
     }
     if has_grown(object, difference) {
         finding.next_apply(NextApply::Fails).fix(format!(
@@ -77,10 +77,14 @@ fn describe(
 ) -> (String, String) {
     let (subject, field, declarer) = (subject(key, &difference.path), field(&difference.path), declarer(check.source));
     if check.source.is_proposed() && !is_by_hand {
-        let state = if difference.kind == Kind::Removed { "is not set" } else { "differs" };
+        let (brief, state) = if difference.kind == Kind::Removed {
+            ("is not set", "is missing, though it is what")
+        } else {
+            ("differs", "differs from what")
+        };
         return (
-            format!("{subject} {state} live"),
-            format!("The file declares the {field} of {key}, which {state} in the cluster."),
+            format!("{subject} {brief} live"),
+            format!("In the cluster, the {field} of {key} {state} the file declares."),
         );
     }
     let (verb, deed) = match difference.kind {
@@ -94,7 +98,7 @@ fn describe(
             (format!("{subject} {verb} by {manager}"), format!("{manager} {deed}."))
         }
         Some(Actor { manager, .. }) => (format!("{subject} {verb}"), format!("{manager} {deed}.")),
-        None => (format!("{subject} {verb}"), format!("Something {deed}; the cluster does not record what.")),
+        None => (format!("{subject} {verb}"), format!("Someone {deed}. Kubernetes did not record who.")),
     }
 }
 
@@ -124,7 +128,7 @@ fn explanation(check: &Check, object: &Compared, difference: &Difference, owners
     }
     let writer = owners.actor(|manager| !source.is_applier(manager)).map(|actor| actor.manager);
     if !source.is_deployed && (difference.kind != Kind::Changed || writer.is_none()) {
-        return Some("No revision was ever applied whole.".into());
+        return Some("No revision was ever applied completely.".into());
     }
     if difference.kind == Kind::Changed && difference.path.ends_with("caBundle") {
         return Some("A controller injects the CA bundle.".into());
@@ -162,15 +166,15 @@ fn changed_on_its_way_in(
     // What is gone below a map that the applier once wrote may have been removed by anyone.
     let may_be_removed_by_hand = difference.kind == Kind::Removed && owners.inherited && !difference.in_atomic_list;
     if is_appliers && !may_be_removed_by_hand && object.member.was_applied(path, difference.declared) {
-        return Some("It was rewritten on its way in, by the server or an admission webhook.");
+        return Some("The server or an admission webhook rewrote it when it was applied.");
     }
     if object.live.managers.is_empty() {
-        let is_excused = object.member.has_unknown_writers && is_declared_blank(difference);
-        return is_excused.then_some("It is declared empty, and nothing says who filled it in.");
+        let is_explained = object.member.has_unknown_writers && is_declared_blank(difference);
+        return is_explained.then_some("It is declared empty, and nothing says who filled it in.");
     }
     if difference.kind == Kind::Changed && difference.declared.is_some_and(Value::is_zero) && owners.managers.is_empty()
     {
-        return Some("It is declared empty, and was filled in on its way in.");
+        return Some("It is declared empty, and was filled in when it was applied.");
     }
     if path.last_field() == argocd::TRACKING_LABEL && owners.only(|manager| managers::is_argocd(&manager.name)) {
         return Some("Argo CD overwrites this label to track the object.");

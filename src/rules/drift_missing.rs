@@ -17,7 +17,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         let message = format!("{} declares {key}, and it does not exist.", capitalised(&declarer(source)));
         let finding = findings.report(Rule::DriftMissing, summary, message).on(member).next_apply(NextApply::Reverts);
         if let Some(reason) = explanation(check, member) {
-            finding.excuse("Harmless", reason);
+            finding.downgrade_to_info("Harmless", reason);
         } else if source.is_proposed() {
             finding.fix("Apply the file to create it.".to_string()).severity = Severity::Warning;
         } else if source.is_deployed {
@@ -43,7 +43,7 @@ fn explanation(check: &Check, member: &Member) -> Option<String> {
         && !source.is_proposed()
         && !member.body().at("spec.ttlSecondsAfterFinished").is_null()
     {
-        return Some("The Job has a time to live, after which the cluster deletes it.".into());
+        return Some("The Job has ttlSecondsAfterFinished, so the cluster deletes it once it has finished.".into());
     }
     if source.witness.running.is_some() && source.failure.is_none() {
         return Some("A sync is under way.".into());

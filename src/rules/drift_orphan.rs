@@ -64,7 +64,7 @@ fn reason_not_to_delete(check: &Check, object: &Object, last_declared: Option<u3
     }
     // A typo in a namespace or a name makes an orphan of the only copy that runs.
     if source.members.iter().any(|member| member.key.kind == object.key.kind && matches!(member.live, Lookup::Absent)) {
-        return Some("what may be meant to replace it does not exist");
+        return Some("a declared object that may be meant to replace it does not exist");
     }
     if claims::marks(object)
         .iter()

@@ -118,8 +118,8 @@ impl Finding {
         self
     }
 
-    /// Makes it info, with nothing to fix.
-    pub(super) fn excuse(&mut self, heading: &'static str, reason: impl Into<String>) {
+    /// An info finding has a reason, and nothing to fix.
+    pub(super) fn downgrade_to_info(&mut self, heading: &'static str, reason: impl Into<String>) {
         (self.severity, self.fix) = (Severity::Info, None);
         self.notes.insert(0, (heading, reason.into()));
     }

@@ -55,7 +55,8 @@ pub(super) fn report(check: &Check, record: &Record, findings: &mut Findings) {
         finding.on(&member).next_apply(NextApply::Fails).fix(fix(check, &member, live)).time = live.created();
         let lifetime = live.body.at("spec.ttlSecondsAfterFinished").as_int();
         if lifetime.is_some_and(|seconds| seconds <= SHORT_LIFE.as_secs()) {
-            finding.excuse("Harmless", "The Job has a short time to live, after which the cluster deletes it.");
+            finding
+                .downgrade_to_info("Harmless", "The Job has a short time to live, after which the cluster deletes it.");
         }
     }
 }

@@ -28,11 +28,11 @@ pub(super) fn apply(check: &Check, rules: &[IgnoreRule], findings: &mut [Finding
         let by_user = rules.iter().find(|rule| rule.matches(&check.source.id, finding)).map(|rule| rule.reason.clone());
         finding.is_ignored = by_user.is_some();
         if let Some(reason) = by_user.or_else(|| by_controller(check, finding)) {
-            finding.excuse("Ignored", reason);
+            finding.downgrade_to_info("Ignored", reason);
         } else if is_vouched_for(check, finding) {
             let reason =
                 "Argo CD has found the object Synced since then, so Git has this value now, or Argo CD ignores it.";
-            finding.excuse("Harmless", reason);
+            finding.downgrade_to_info("Harmless", reason);
         }
     }
 }

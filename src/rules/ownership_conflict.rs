@@ -15,7 +15,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
     for object in &check.declared {
         let (own, foreign) = marks(check, object.live);
-        // Where the object bears both sources' marks, each sees the other, and one of them reports it.
+        // Where the object is labelled for both sources, each sees the other, and one of them reports it.
         let foreign = foreign.into_iter().filter(|marks| own.is_empty() || marks.kind > source.id.kind);
         let Some(rival) = declarer_among(check, object.live, foreign) else { continue };
         let key = &object.member.key;

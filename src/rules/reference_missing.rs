@@ -131,7 +131,7 @@ fn report(check: &Check, user: &Compared, reference: &Reference, absence: &Absen
         finding.note("Note", format!("{target} has {}.", some_of(parts(holder).iter().map(ToString::to_string), 8)));
     }
     if let Some(reason) = explanation(check, user.live, reference) {
-        return finding.excuse("Harmless", reason);
+        return finding.downgrade_to_info("Harmless", reason);
     }
     let advice = format!(
         "Create {name}, or correct the reference in {}.{}",

@@ -45,7 +45,7 @@ fn check_sync(check: &Check, findings: &mut Findings) {
                 .on(member)
                 .fix(Fix::prose("See why it is not healthy:").then_command(describe).then_prose(terminate))
         }
-        None => finding.fix(format!("Put right what it waits for. {terminate}")),
+        None => finding.fix(format!("Repair the object that the sync waits for. {terminate}")),
     };
 }
 

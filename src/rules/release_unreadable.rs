@@ -17,7 +17,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             format!("The record of revision {number} of {} cannot be decoded: {}.", check.source.id.name, why.reason);
         let finding =
             findings.report(Rule::ReleaseUnreadable, format!("record of rev {number} is unreadable"), message);
-        finding.fix(format!("Restore {} from a backup. Failing that, save a copy and delete it; Helm then goes on from the revision before.", holder.key));
+        finding.fix(format!("Restore {} from a backup. Failing that, save a copy and delete it; Helm then continues from the revision before.", holder.key));
         finding.next_apply = (*number == release.newest().number).then_some(NextApply::Fails);
         (finding.object, finding.time) = (Some((holder.key.clone(), holder.api_version.clone())), revision.written());
     }
@@ -29,12 +29,12 @@ fn report_lost_records(check: &Check, findings: &mut Findings) {
     let objects: Vec<_> = workloads.chain(&source.members).collect();
     let Some(first) = objects.first() else { return };
     let names = some_of(objects.iter().map(|member| member.key.to_string()), 3);
-    let message = format!("Helm has no record of release {}, though its objects run on: {names}.", source.id.name);
+    let message = format!("Helm has no record of release {}, though its objects still exist: {names}.", source.id.name);
     let fix = match source.tool() {
         Some(tool) => format!("Restore the records from a backup, or have {} install the release again.", tool.name()),
         None => {
             "Restore the records from a backup. Failing that, run `helm upgrade --install` with the same chart and \
-            values, which adopts the objects; secrets that the chart generates may be made anew."
+            values, which adopts the objects; secrets that the chart generates may get new values."
                 .into()
         }
     };

@@ -189,11 +189,12 @@ fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selec
     finding.at(member, &path).values(desired, live).time = source.applied;
 
     if let Some(absent) = namespace.declared_targets(selector).find(|it| matches!(it.live, Lookup::Absent)) {
-        return finding.excuse("Note", format!("It would select the pods of {}, which does not exist.", absent.key));
+        return finding
+            .downgrade_to_info("Note", format!("It would select the pods of {}, which does not exist.", absent.key));
     }
     let Some(Pods { owner, labels }) = meant_for(namespace, member, selector) else {
         let reason = "No workload here looks meant for it; an operator or another source may make its pods.";
-        return finding.excuse("Harmless", reason);
+        return finding.downgrade_to_info("Harmless", reason);
     };
     let difference = |key: &Str| match labels.get(key) {
         Value::Null => format!("no label {key}"),

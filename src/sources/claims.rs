@@ -1,4 +1,4 @@
-//! Which source an object speaks of: as one of its records, as its definition, or by bearing its marks.
+//! Which source an object speaks of: as one of its records, as its definition, or by carrying its labels.
 
 use std::collections::BTreeSet;
 
@@ -44,7 +44,7 @@ pub fn namespaces_of(definition: &Object) -> BTreeSet<Str> {
     named.chain(inventory).chain(source).chain([definition.key.namespace.clone()]).collect()
 }
 
-/// The sources whose marks the object bears. Helm's name the namespace installed into, and Argo CD's none but the
+/// The sources that the object's labels and annotations name. Helm's give the namespace installed into, and Argo CD's none but the
 /// object's own, so neither need be where the source is kept.
 pub fn marks(object: &Object) -> Vec<SourceId> {
     // Controllers copy labels and annotations to the objects that they make.

@@ -110,7 +110,7 @@ impl App {
             Ok(false) => {}
             Err(error) => {
                 let notice = Notice {
-                    heading: "Cannot switch, so the view is as it was".to_owned(),
+                    heading: "Cannot switch, so the view has not changed".to_owned(),
                     text: mask::text(&format!("{error:#}")).to_string(),
                 };
                 self.navigation.push(Box::new(Page::new(notice)));
@@ -253,7 +253,7 @@ impl App {
             Command::Save => return self.save(&data),
             Command::Refresh => {
                 self.connection.refresh();
-                self.say("Reading again whatever no watch keeps current.");
+                self.say("Refreshing what is not being watched.");
             }
             Command::Repaint => return Some(Effect::Repaint),
             _ => {}

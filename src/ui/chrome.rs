@@ -27,7 +27,7 @@ pub fn header(canvas: &mut Canvas, area: Rect, level: &Level, data: &Data) {
         reason if text::width(&reason) <= room => reason,
         _ if !has_more_to_say(&data.overview) => String::new(),
         reason => {
-            const POINTER: &str = "! says why";
+            const POINTER: &str = "press ! for why";
             let kept = &reason[..text::fit(&reason, room.saturating_sub(POINTER.len() + 2))];
             if kept.len() < 12 { POINTER.to_owned() } else { format!("{kept}… {POINTER}") }
         }
@@ -82,9 +82,10 @@ fn banner(data: &Data) -> (Line<'static>, String) {
         Freshness::Stale { since, reason } => {
             (alert(&format!("STALE {}", data.age(*since)), theme::BAD), format!(" {reason}"))
         }
-        Freshness::Unwatched { since, .. } => {
-            (alert(&format!("NOT LIVE {}", data.age(*since)), theme::DOUBTFUL), " r refreshes, ! says why".to_owned())
-        }
+        Freshness::Unwatched { since, .. } => (
+            alert(&format!("NOT LIVE {}", data.age(*since)), theme::DOUBTFUL),
+            " press r to refresh, ! for why".to_owned(),
+        ),
         Freshness::Recorded { at } => (word("SNAPSHOT", theme::ACCENT), format::utc(*at)),
         Freshness::Offline => (word("OFFLINE", theme::ACCENT), "files only".to_owned()),
     };

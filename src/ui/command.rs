@@ -89,7 +89,7 @@ commands! {
         Quit = ["ctrl-c"] "quit",
     }
     "When in doubt" {
-        Refresh = ["r", "ctrl-r"] "read again what is not watched",
+        Refresh = ["r", "ctrl-r"] "refresh what is not watched",
         Repaint = ["ctrl-l"] "draw the screen again",
     }
 }

@@ -94,7 +94,10 @@ fn lone_section(sides: [&ComparedSide; 2], side: usize, id: &SourceId) -> Sectio
     let chart = own.releases[id].facts.iter().find(|(name, _)| *name == "chart");
     let chart = chart.map(|(_, chart)| line_of!(", as {}", Text::name(chart))).unwrap_or_default();
     let (change, note) = if other.may_lack_releases {
-        (Change::Same, line_of!("in {}{}; unknown for {}, which could not be read whole", own.name, chart, other.name))
+        (
+            Change::Same,
+            line_of!("in {}{}; unknown for {}, which could not be read completely", own.name, chart, other.name),
+        )
     } else {
         ([Change::Removed, Change::Added][side], line_of!("only in {}{}", own.name, chart))
     };

@@ -147,7 +147,9 @@ pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
     let noun = if views.iter().all(|view| view.id.kind.is_proposed()) { "source" } else { "release" };
     let whole = views.iter().filter(|view| view.coverage == Coverage::Whole).count();
     let summary = match objects {
-        0 if whole < views.len() => line_of!("no drift in the {} of {} checked whole", whole, count(views.len(), noun)),
+        0 if whole < views.len() => {
+            line_of!("no drift in the {} of {} that were fully checked", whole, count(views.len(), noun))
+        }
         0 => line_of!("no drift in {}", count(views.len(), noun)),
         _ => {
             let explained = Some(document.sections.len().saturating_sub(objects)).filter(|more| *more > 0);

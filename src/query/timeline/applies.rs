@@ -63,7 +63,7 @@ pub fn read<'c>(context: &'c Context, subjects: &mut [Subject<'c>], start: Times
 pub fn add(subjects: &[Subject], found: Vec<Found>, timeline: &mut Timeline) {
     if found.iter().any(|found| found.reading.is_none()) {
         let note = line_of!(
-            "Only the {} newest revisions were compared whole. Name a release to see all of its own.",
+            "Only the {} newest revisions were compared in full. Name a release to see all of its own.",
             MOST_COMPARED
         );
         timeline.notes.push(note);

@@ -16,7 +16,7 @@ use crate::sources::profile;
 use crate::state::journal::{Entry, Happening};
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
-/// A field that has changed hands this often between the same two is fought over. Once is an edit that was put right.
+/// A field that has changed hands this often between the same two is fought over. Once is an edit that was undone.
 const TURNS_OF_A_FIGHT: usize = 2;
 
 /// Each write to one field, oldest first.

@@ -32,7 +32,7 @@ pub fn verdict(document: &Document) -> Verdict {
     } else if document.sections.iter().any(|section| section.change != Change::Same) {
         (Tone::Info, "explained")
     } else if document.sections.iter().any(|section| section.note.is_some()) {
-        (Tone::Info, "same, as far as can be told")
+        (Tone::Info, "no difference in what could be read")
     } else {
         (Tone::Good, "same")
     };

@@ -86,10 +86,15 @@ fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &m
         finding.fix("Delete the old pods one at a time: their controller does not replace them by itself.");
     }
     if edit.is_some() {
-        finding.excuse("Harmless", "The change is drift of its own, and the pods still run with what is declared.");
+        finding.downgrade_to_info(
+            "Harmless",
+            "The change is drift of its own, and the pods still run with what is declared.",
+        );
     } else if is_applied && source.release.is_none() && VERSION_LABELS.iter().any(|it| config.label(it).is_some()) {
-        finding
-            .excuse("Unproven", "That write may have changed only a version label, and no earlier manifest is kept.");
+        finding.downgrade_to_info(
+            "Unproven",
+            "That write may have changed only a version label, and no earlier manifest is kept.",
+        );
     }
     Some(())
 }

@@ -88,6 +88,6 @@ fn report_template(check: &Check, workload: &Compared, hold: Hold, findings: &mu
     finding.caused_by = edit;
     if hold == Hold::Partition && check.source.applied.is_some_and(|time| !check.cluster.is_older(time, LONGEST_STAGE))
     {
-        finding.excuse("Harmless", "It was applied within the hour, so this is taken for a staged rollout.");
+        finding.downgrade_to_info("Harmless", "It was applied within the hour, so this is taken for a staged rollout.");
     }
 }

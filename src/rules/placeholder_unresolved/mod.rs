@@ -83,9 +83,15 @@ fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings
     let is_applied = !source.is_proposed() && source.failure.is_none() && source.attempts.is_empty();
     let live = member.live().and_then(|live| found.path.find(&live.body));
     if is_applied && live.is_some_and(|live| live != value) {
-        finding.excuse("Harmless", "Something replaced it on its way in, or since.");
+        finding.downgrade_to_info(
+            "Harmless",
+            "The live object has another value there, so it was replaced when it was applied, or later.",
+        );
     } else if found.syntax == Syntax::Variable && will_be_substituted(check, member) {
-        finding.excuse("Harmless", "A Kustomization among the files has postBuild, which substitutes such variables.");
+        finding.downgrade_to_info(
+            "Harmless",
+            "A Kustomization among the files has postBuild, which substitutes such variables.",
+        );
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) fn explain(check: &Check, workload: &ObjectKey, difference: &Differen
         return Some(format!("{} scales it.", scaler.key));
     }
 
-    let reason = "No person's tool scaled it, and autoscalers cannot be read.".to_owned();
+    let reason = "Nobody is recorded as having scaled it by hand, and the autoscalers cannot be read.".to_owned();
     if check.cluster.confirm_whole_list("HorizontalPodAutoscaler").present().is_none() {
         return Some(reason);
     }
@@ -41,7 +41,9 @@ pub(super) fn explain(check: &Check, workload: &ObjectKey, difference: &Differen
         return None;
     }
     if why.cause == Cause::Forbidden {
-        let advice = format!("Nobody is recorded as having scaled {workload}, so only they can tell if that is drift.");
+        let advice = format!(
+            "Nobody is recorded as having scaled {workload}, so only the autoscalers can tell whether that is drift."
+        );
         let what = format!("HorizontalPodAutoscalers in namespace \"{}\"", workload.namespace);
         check.cluster.report_gap(&why, Gap { what, reason: why.reason.clone(), advice: Some(advice) });
     }

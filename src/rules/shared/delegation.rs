@@ -1,6 +1,6 @@
 //! Evidence in the cluster that a field has been handed over to another tool, so that its write is no drift.
 //!
-//! A manager's name alone excuses nothing: any script can choose its own.
+//! A manager's name alone explains nothing: any script can choose its own.
 
 use jiff::SignedDuration;
 

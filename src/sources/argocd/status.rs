@@ -137,7 +137,7 @@ fn has_failed_for_good(status: &Value) -> bool {
         return true;
     }
     let is_about_another_commit = revisions(operation.get("syncResult")) != revisions(status.get("sync"));
-    // A failed hook leaves the Application Synced. An object that was refused has been put right since.
+    // A failed hook leaves the Application Synced. An object that was refused has been corrected since.
     let only_objects_failed = refused_objects(operation).next().is_some()
         && refused_objects(operation).all(|result| result.get("hookType").is_zero());
     !(phase == "Error" || is_about_another_commit || only_objects_failed)

@@ -116,7 +116,10 @@ impl FileSet {
         let mut mistake = |reason: String| unreadable.push((file.name.clone(), reason));
         for declared in objects.into_iter().filter(|declared| !mistakes::is_for_a_tool(declared)) {
             if mistakes::hides_another_manifest(&declared) {
-                mistake(format!("no `---` line parts {} from another manifest, which is lost", declared.key("")));
+                mistake(format!(
+                    "a `---` line is missing between {} and another manifest, which is therefore lost",
+                    declared.key("")
+                ));
             }
             if is_named(&declared) {
                 self.objects.push(declared);

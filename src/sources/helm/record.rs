@@ -132,7 +132,7 @@ impl Record {
         hooks.filter(|hook| !hook.annotation("helm.sh/hook").is_some_and(|events| events.starts_with("test")))
     }
 
-    /// The controller whose marks the record bears, and a title for it.
+    /// The controller that the record's labels name, and a title for it.
     pub fn controller(&self) -> Option<(Tool, String)> {
         if let Some(bundle) = self.fleet_bundle() {
             return Some((Tool::Fleet, format!("Fleet bundle {bundle}")));

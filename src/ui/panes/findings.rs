@@ -121,7 +121,7 @@ impl Listing for Findings {
         if hidden > 0 {
             detail.blank();
             detail.paragraph(
-                &format!("i shows {} with a harmless reason.", format::count(hidden, "finding")),
+                &format!("Press i to show {} with a harmless reason.", format::count(hidden, "finding")),
                 theme::QUIET,
             );
         }

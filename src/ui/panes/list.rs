@@ -137,7 +137,7 @@ impl<L: Listing> List<L> {
             right.push_span(theme::quiet("Loading…  "));
         }
         if !data.answer_gaps().is_empty() {
-            right.push_span(Span::styled("PARTIAL (! says why)  ", theme::DOUBTFUL));
+            right.push_span(Span::styled("PARTIAL (press ! for why)  ", theme::DOUBTFUL));
         }
         if !self.filter.is_empty() {
             right.push_span(Span::styled(format!("/{}  ", self.filter.typed()), theme::ACCENT.patch(theme::STRONG)));

@@ -35,17 +35,23 @@ impl Prose for Status {
                 ),
                 theme::DOUBTFUL,
             ),
-            Freshness::Stale { since, reason } => {
-                (format!("Stale: {reason}\nThis is the cluster as of {}. Retrying.", data.moment(*since)), theme::BAD)
-            }
+            Freshness::Stale { since, reason } => (
+                format!("Stale: {reason}\nThis is the cluster as of {}. kubedrift keeps trying.", data.moment(*since)),
+                theme::BAD,
+            ),
             Freshness::Unwatched { since, reason } => (
-                format!("Not live: {reason}\nThis is the cluster as of {}. r reads it again.", data.moment(*since)),
+                format!(
+                    "Not live: {reason}\nThis is the cluster as of {}. Press r to read it again.",
+                    data.moment(*since)
+                ),
                 theme::DOUBTFUL,
             ),
             Freshness::Recorded { at } => {
                 (format!("Recorded at {}. Ages count from then.", format::utc(*at)), theme::PLAIN)
             }
-            Freshness::Offline => ("Files alone. Nothing was compared with a cluster.".to_owned(), theme::PLAIN),
+            Freshness::Offline => {
+                ("Only files were checked. Nothing was compared with a cluster.".to_owned(), theme::PLAIN)
+            }
         };
         detail.styled_field("View", &state, style);
         detail.list("Context", overview.context.as_deref());
