@@ -30,12 +30,12 @@ impl Reads {
     pub fn of(templates: &Templates) -> Reads {
         let mut reader = Reader { templates, reads: Reads::default(), visited: BTreeSet::new(), depth: 0 };
         for file in templates.files() {
-            reader.include(file, vec![Thing::Root]);
+            reader.include(file, &vec![Thing::Root]);
         }
         // A helper may be included by a computed name, by a subchart, or by a value.
         for (name, (file, _)) in &templates.defined {
             if !file.is_empty() && !reader.visited.iter().any(|(visited, _)| visited == name) {
-                reader.include(name, vec![Thing::Root]);
+                reader.include(name, &vec![Thing::Root]);
             }
         }
         reader.reads
@@ -73,16 +73,16 @@ struct Reader<'a> {
 type Variables<'a> = BTreeMap<&'a str, Things>;
 
 impl<'a> Reader<'a> {
-    fn include(&mut self, name: &str, dot: Things) {
+    fn include(&mut self, name: &str, dot: &Things) {
         let is_too_much = self.depth == MAX_DEPTH || self.visited.len() > MAX_INCLUDES;
         let Some((_, nodes)) = self.templates.named(name).filter(|(file, _)| !file.is_empty()) else {
-            return self.use_whole(&dot);
+            return self.use_whole(dot);
         };
         if is_too_much {
             self.reads.whole.insert(Key::default());
         } else if self.visited.insert((name.into(), dot.clone())) {
             self.depth += 1;
-            self.nodes(nodes, &dot, &mut [("$", dot.clone())].into());
+            self.nodes(nodes, dot, &mut [("$", dot.clone())].into());
             self.depth -= 1;
         }
     }
@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
             let first = terms.remove(0);
             terms.extend(piped);
             piped = Some(if let Base::Function(name) = command[0].base {
-                self.call(name, terms)
+                self.call(name, &terms)
             } else {
                 for argument in &terms {
                     self.use_whole(argument);
@@ -174,14 +174,14 @@ impl<'a> Reader<'a> {
         found
     }
 
-    fn call(&mut self, function: &str, arguments: Vec<Things>) -> Things {
+    fn call(&mut self, function: &str, arguments: &[Things]) -> Things {
         let literal = |things: &Things| if let [Thing::Text(text)] = &things[..] { Some(text.clone()) } else { None };
         let literals = |all: &[Things]| all.iter().map(literal).collect::<Option<Vec<_>>>();
-        match (function, &arguments[..]) {
+        match (function, arguments) {
             _ if TESTS.contains(&function) => return Vec::new(),
             _ if CHOICES.contains(&function) => return arguments.concat(),
             ("include", [name, dot]) if let Some(name) = literal(name) => {
-                self.include(&name, dot.clone());
+                self.include(&name, dot);
                 return Vec::new();
             }
             // What the text reads is looked for in the values that hold it.
@@ -203,7 +203,7 @@ impl<'a> Reader<'a> {
             }
             _ => {}
         }
-        for argument in &arguments {
+        for argument in arguments {
             self.use_whole(argument);
         }
         Vec::new()

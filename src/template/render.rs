@@ -73,14 +73,14 @@ impl<'a> Renderer<'a> {
     /// None where the template fails, as it does on a value that it refuses.
     pub fn render(&mut self, file: &str) -> Option<Output> {
         let (file, nodes) = self.templates.named(file)?;
-        self.run(file, nodes, self.root.clone()).ok().map(Output::without_unknown_lines)
+        self.run(file, nodes, &self.root.clone()).ok().map(Output::without_unknown_lines)
     }
 
-    fn run(&mut self, file: &str, nodes: &[Node], dot: Datum) -> Result<Output, Stop> {
+    fn run(&mut self, file: &str, nodes: &[Node], dot: &Datum) -> Result<Output, Stop> {
         let mut scope =
             Scope { file: file.into(), variables: vec![("$".into(), dot.clone())], output: Output::default() };
         let outer = std::mem::take(&mut self.included);
-        let outcome = self.nodes(nodes, &dot, &mut scope);
+        let outcome = self.nodes(nodes, dot, &mut scope);
         self.included = outer;
         outcome.map(|()| scope.output)
     }
@@ -224,14 +224,14 @@ impl<'a> Renderer<'a> {
             ("fail", _) => return Err(Stop::Failed),
             ("include", [name, dot]) => {
                 let Some((file, nodes)) = self.templates.named(&name.text()) else { return Ok(Datum::unknown()) };
-                let output = self.run(file, nodes, dot.clone())?;
+                let output = self.run(file, nodes, dot)?;
                 if !file.is_empty() {
                     self.included.add(&output);
                 }
                 output.text.into()
             }
             ("tpl", [text, dot]) => match parse::parse(&text.text()) {
-                Some(parsed) => self.run("", &parsed.body, dot.clone())?.text.into(),
+                Some(parsed) => self.run("", &parsed.body, dot)?.text.into(),
                 None => Datum::unknown(),
             },
             ("index" | "get", [whole, names @ ..]) if !names.iter().any(Datum::is_unknown) => {

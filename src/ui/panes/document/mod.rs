@@ -159,10 +159,10 @@ impl DocumentPane {
                 toggle(subject, Subject::Templates);
             }
             (Question::Show { subject: subject @ Subject::Values, .. }, Command::AllFields) => {
-                *subject = Subject::Defaults
+                *subject = Subject::Defaults;
             }
             (Question::Show { subject: subject @ Subject::Defaults, .. }, Command::AllFields) => {
-                *subject = Subject::Values
+                *subject = Subject::Values;
             }
             (Question::Show { side: side @ Side::Live, .. }, Command::Live) => *side = Side::Declared,
             (Question::Show { side, subject: Subject::Objects, .. }, Command::Live | Command::Managers)
