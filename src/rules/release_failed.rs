@@ -9,7 +9,7 @@ use crate::sources::{Failure, Tool, argocd};
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
     let Some(failure) = &source.failure else { return };
-    let declared = source.release.as_ref().and_then(|release| release.declared).filter(|_| source.is_deployed);
+    let declared = if source.is_deployed { source.release.as_ref().and_then(|release| release.declared) } else { None };
     let title = source.controller.as_ref().map_or("The release", |controller| &controller.title);
     let (summary, message) = match (failure.revision, declared) {
         (Some(failed), Some(good)) if good.revision > failed => (

@@ -65,7 +65,7 @@ fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &m
     let oldest = starts.iter().copied().min().filter(|oldest| *oldest < changed)?;
     let is_applied = member.is_some() && source.is_applier(writer);
     let mut who = writer.name.to_string();
-    if let Some(release) = source.release.as_ref().filter(|_| is_applied) {
+    if is_applied && let Some(release) = &source.release {
         let record = revision_that_changed(check, release, &live.key, reference, oldest)?;
         (changed, who) = (record.deployed?, format!("Revision {}", record.revision));
     }
