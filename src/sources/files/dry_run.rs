@@ -38,7 +38,11 @@ pub(super) fn read(text: &str) -> Option<Result<DryRun, String>> {
         }
         return Some(dry_run);
     }
-    let has_key = |key: &str| text.contains(&format!("\n{key}:")) || text.contains(&format!("\n  \"{key}\":"));
+    let has_key = |key: &str| {
+        text.starts_with(&format!("{key}:"))
+            || text.contains(&format!("\n{key}:"))
+            || text.contains(&format!("\n  \"{key}\":"))
+    };
     if !has_key("info") || !has_key("version") || !has_key("manifest") {
         return None;
     }

@@ -111,9 +111,16 @@ impl Case {
         }
         let after = self.check(namespace);
         let left = findings(&after).unwrap_or_default();
-        let is_foretold = commands.iter().any(|command| command.contains("may need --force-conflicts"));
-        if is_foretold && has_only_conflicts(&left) {
-            return self.prove_fixes(namespace, &after);
+        if has_only_conflicts(&left) {
+            // A controller's conflict has no command for a fix, so it stays. Helm itself then has to confirm it.
+            let is_old =
+                |alarm: &Value| alarm["fix"].as_str().is_some_and(|fix| !is_command(fix)) && found.contains(alarm);
+            if alarms(&left).all(is_old) {
+                return apply_again(namespace, &after);
+            }
+            if before.stdout.contains("may need --force-conflicts") {
+                return self.prove_fixes(namespace, &after);
+            }
         }
         let is_clean = after.status == Some(0) && findings(&after).is_some_and(|left| alarms(&left).next().is_none());
         assert!(is_clean, "these fixes left an alarm:\n{}\n\n{after}", commands.join("\n"));

@@ -8,10 +8,13 @@ use serde_json::Value;
 use super::{Experiment, SORTED, dice, is_old, manifests, replace, setting};
 use crate::harness::{Cluster, Output, Pair, Trial};
 use crate::plans::{dry_run, effects};
-use crate::tests_on_every_pair;
+use crate::{tests, tests_on_every_pair};
 
 pub fn tests() -> Vec<Trial> {
-    tests_on_every_pair![plan_is_what_helm_does, plan_is_what_kubectl_does, plan_is_what_kubectl_does_server_side]
+    let mut tests = tests_on_every_pair![plan_is_what_helm_does, plan_is_what_kubectl_does];
+    // Server-side apply was not finished in the old server, so one current pair stands for it.
+    tests.extend(tests![plan_is_what_kubectl_does_server_side]);
+    tests
 }
 
 fn plan_is_what_helm_does(pair: Pair) {
@@ -24,12 +27,9 @@ fn plan_is_what_kubectl_does(pair: Pair) {
     check(pair, apply, "cp manifest next", apply);
 }
 
-fn plan_is_what_kubectl_does_server_side(pair: Pair) {
-    // Server-side apply was not finished in the old server, and the model does not follow it there.
-    if !is_old(pair) {
-        let apply = "k apply --server-side -f manifest";
-        check(pair, apply, "cp manifest next", apply);
-    }
+fn plan_is_what_kubectl_does_server_side() {
+    let apply = "k apply --server-side -f manifest";
+    check(Pair::usual(), apply, "cp manifest next", apply);
 }
 
 /// `render` turns the file `manifest` into the file `next`, which is planned.
