@@ -92,10 +92,7 @@ pub trait Cluster {
         self.get_via(group, kind, namespace, name, Via::Name)
     }
 
-    fn get_via(&self, group: &str, kind: &str, namespace: &str, name: &str, via: Via) -> Lookup<&Object> {
-        let resource = self.discovery().and_then(|discovery| discovery.preferred(group, kind).into());
-        resource.and_then(|resource| self.object(resource, namespace, name, via))
-    }
+    fn get_via(&self, group: &str, kind: &str, namespace: &str, name: &str, via: Via) -> Lookup<&Object>;
 }
 
 /// The cheapest way to an object, given what else is wanted with it.

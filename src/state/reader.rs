@@ -392,6 +392,11 @@ impl Cluster for Reader<'_> {
         )
     }
 
+    fn get_via(&self, group: &str, kind: &str, namespace: &str, name: &str, via: Via) -> Lookup<&Object> {
+        let resource = self.recorded(|| Subject::Kind(kind.into()), self.resource(group, kind));
+        resource.and_then(|resource| self.object(resource, namespace, name, via))
+    }
+
     fn metadata(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object> {
         let listed = self.resource(group, kind).and_then(|resource| {
             if !self.scope.indexes_whole(namespace) {

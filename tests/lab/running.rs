@@ -40,7 +40,7 @@ fn real_controllers_raise_an_alarm_for_outages_alone() {
     thread::scope(|scope| {
         for scene in scenes {
             let cluster = &cluster;
-            scope.spawn(move || scene(&cluster, &cluster.namespace("running")));
+            scope.spawn(move || scene(cluster, &cluster.namespace("running")));
         }
     });
 }
@@ -91,8 +91,8 @@ fn memory_cut_is_told_as_an_incident(_: &Cluster, namespace: &Namespace) {
     let files = fs::read_dir(namespace.folder()).expect("a folder").map(|entry| entry.expect("an entry").path());
     let note = files.into_iter().find(|path| path.extension().is_some_and(|it| it == "md")).expect("a note");
     let note = fs::read_to_string(note).expect("a readable note");
-    let places =
-        ["What is down", "Timeline", "rev 2", "Cause and fix", "rollback web 1", "logs"].map(|it| note.find(it));
+    let places = ["What is down", "Timeline", "rev 2: memory limit", "Cause and fix", "rollback web 1", "logs"]
+        .map(|it| note.find(it));
     assert!(places[0].is_some() && places.is_sorted(), "{note}");
 }
 
