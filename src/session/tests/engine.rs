@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{SETTINGS, Scene, WEB};
+use crate::feed::Need;
 use crate::model::{Cause, SourceId, SourceKind};
+use crate::sources::helm::record::Depth;
 use crate::view::{Answer, Coverage, Question};
 
 #[test]
@@ -16,12 +18,21 @@ fn finding_comes_and_goes_with_the_edit() {
 }
 
 #[test]
-fn change_to_one_release_leaves_the_others_row_alone_and_asks_for_nothing() {
+fn change_to_one_release_leaves_the_others_row_alone_and_asks_only_for_its_chart() {
     let mut scene = Scene::new().release("one", SETTINGS).release("two", WEB);
     let (before, needs) = (scene.overview(), scene.needs.len());
     scene = scene.edit("kubectl-edit", "ConfigMap/settings", "data: {mode: debug}");
     let after = scene.overview();
     assert!(before.sources[0] != after.sources[0] && Arc::ptr_eq(&before.sources[1], &after.sources[1]));
+    let asked = &scene.needs[needs..];
+    assert!(
+        matches!(asked, [Need::Record { key, depth: Depth::Whole, .. }] if key.name.ends_with(".one.v1")),
+        "{asked:?}"
+    );
+
+    let needs = scene.needs.len();
+    scene = scene.edit("kubectl-edit", "ConfigMap/settings", "data: {mode: test}");
+    scene.overview();
     assert_eq!(scene.needs[needs..], []);
 }
 
