@@ -9,7 +9,9 @@ use kubedrift::sources::manifest;
 use kubedrift::yaml;
 
 fn main() -> anyhow::Result<()> {
-    let folder = env::args().nth(1).context("name a folder with each chart's NAME/values.yaml and NAME.yaml")?;
+    let folder = env::args()
+        .nth(1)
+        .context("name a folder with each chart's NAME/values.yaml and NAME.yaml")?;
     let (mut in_manifests, mut in_values) = ([0; 2], [0; 2]);
     for entry in fs::read_dir(folder)? {
         let chart = entry?.path();

@@ -16,7 +16,9 @@ pub enum LongWords {
 
 /// Wraps each line of a report's prose to `room` cells, as far as its words allow.
 pub fn wrap(text: &str, room: usize) -> Vec<&str> {
-    text.lines().flat_map(|line| rows(line, room, 0, LongWords::KeepWhole).map(|row| line[row].trim_end())).collect()
+    text.lines()
+        .flat_map(|line| rows(line, room, 0, LongWords::KeepWhole).map(|row| line[row].trim_end()))
+        .collect()
 }
 
 /// Returns the bytes of each row of one line, and at least one row. Rows after the first are `hang` cells shorter.
@@ -131,12 +133,21 @@ mod tests {
 
     #[test]
     fn lines_break_between_words_by_their_width() {
-        assert_eq!(wrap("one two  three\n\n日本語 日本語", 8), ["one two", "three", "", "日本語", "日本語"]);
+        assert_eq!(
+            wrap("one two  three\n\n日本語 日本語", 8),
+            ["one two", "three", "", "日本語", "日本語"]
+        );
     }
 
     #[test]
     fn code_spans_and_long_words_stay_whole() {
-        assert_eq!(wrap("run `helm rollback web 3`, unbreakable", 8), ["run", "`helm rollback web 3`,", "unbreakable"]);
-        assert_eq!(wrap("a lone ` tick ends nothing", 8), ["a lone `", "tick", "ends", "nothing"]);
+        assert_eq!(
+            wrap("run `helm rollback web 3`, unbreakable", 8),
+            ["run", "`helm rollback web 3`,", "unbreakable"]
+        );
+        assert_eq!(
+            wrap("a lone ` tick ends nothing", 8),
+            ["a lone `", "tick", "ends", "nothing"]
+        );
     }
 }

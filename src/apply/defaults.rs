@@ -6,8 +6,15 @@ use crate::diff;
 use crate::model::Value;
 
 /// Fields whose default is a zero that the server stores.
-const STORED_ZEROS: &[&str] =
-    &["suspend", "manualSelector", "partition", "priority", "podInfoOnMount", "requiresRepublish", "storageCapacity"];
+const STORED_ZEROS: &[&str] = &[
+    "suspend",
+    "manualSelector",
+    "partition",
+    "priority",
+    "podInfoOnMount",
+    "requiresRepublish",
+    "storageCapacity",
+];
 
 /// Maps that the server creates where a manifest has none, by the end of their path.
 const CREATED_MAPS: &[&str] = &[
@@ -42,10 +49,30 @@ const DEFAULTS_OF_A_TYPE: &[(&str, &str, &str, &str)] = &[
     ("Service", "spec", "externalTrafficPolicy", r#""Cluster""#),
     ("Service", "spec", "internalTrafficPolicy", r#""Cluster""#),
     ("Service", "spec", "allocateLoadBalancerNodePorts", "true"),
-    ("Service", "spec", "sessionAffinityConfig", r#"{"clientIP": {"timeoutSeconds": 10800}}"#),
-    ("Deployment", "spec.strategy", "rollingUpdate", r#"{"maxSurge": "25%", "maxUnavailable": "25%"}"#),
-    ("DaemonSet", "spec.updateStrategy", "rollingUpdate", r#"{"maxSurge": 0, "maxUnavailable": 1}"#),
-    ("StatefulSet", "spec.updateStrategy", "rollingUpdate", r#"{"partition": 0}"#),
+    (
+        "Service",
+        "spec",
+        "sessionAffinityConfig",
+        r#"{"clientIP": {"timeoutSeconds": 10800}}"#,
+    ),
+    (
+        "Deployment",
+        "spec.strategy",
+        "rollingUpdate",
+        r#"{"maxSurge": "25%", "maxUnavailable": "25%"}"#,
+    ),
+    (
+        "DaemonSet",
+        "spec.updateStrategy",
+        "rollingUpdate",
+        r#"{"maxSurge": 0, "maxUnavailable": 1}"#,
+    ),
+    (
+        "StatefulSet",
+        "spec.updateStrategy",
+        "rollingUpdate",
+        r#"{"partition": 0}"#,
+    ),
 ];
 
 /// Adds to the stored map what the server puts in place of each field that is live and was not `merged`.
@@ -56,7 +83,11 @@ pub(super) fn fill_in(field: &Field, merged: &Value, stored: &mut Value, live: &
     for (name, was) in scalars.into_iter().chain(others) {
         let child = field.child(name);
         let is_filled_in = field.object.is_built_in() && is_created(&child, merged, stored);
-        let filled = if is_filled_in { storing::map(&child, &Value::Null, was) } else { default(&child, was, stored) };
+        let filled = if is_filled_in {
+            storing::map(&child, &Value::Null, was)
+        } else {
+            default(&child, was, stored)
+        };
         match stored.as_map_mut() {
             // Old servers print some unset times as null.
             Some(stored) if was.is_null() => stored.insert(name, Value::Null),
@@ -74,11 +105,15 @@ fn fill_in_for_a_new_type(field: &Field, merged: &Value, stored: &mut Value, liv
         let default = diff::default_of(field.object, &field.path.field("apiGroup"), field.schema, stored);
         set(stored, "apiGroup", default.unwrap_or_default());
     }
-    if ["type", "sessionAffinity"].iter().all(|name| stored.get(name) == live.get(name)) {
+    if ["type", "sessionAffinity"]
+        .iter()
+        .all(|name| stored.get(name) == live.get(name))
+    {
         return;
     }
-    let defaults =
-        DEFAULTS_OF_A_TYPE.iter().filter(|(kind, place, ..)| field.object.kind == *kind && field.path.is(place));
+    let defaults = DEFAULTS_OF_A_TYPE
+        .iter()
+        .filter(|(kind, place, ..)| field.object.kind == *kind && field.path.is(place));
     for (_, _, name, json) in defaults {
         let child = field.child(name);
         let is_due = if field.object.is("", "Service") {
@@ -94,7 +129,10 @@ fn fill_in_for_a_new_type(field: &Field, merged: &Value, stored: &mut Value, liv
             Value::Null => default,
             own @ Value::Map(_) => {
                 let known = default.entries().filter(|(name, _)| !child.schema.lacks(name));
-                known.chain(own.entries()).map(|(name, value)| (name.clone(), value.clone())).collect()
+                known
+                    .chain(own.entries())
+                    .map(|(name, value)| (name.clone(), value.clone()))
+                    .collect()
             }
             own => own.clone(),
         };
@@ -131,7 +169,11 @@ fn default(field: &Field, was: &Value, siblings: &Value) -> Value {
     }
     if let Some(default) = diff::default_of(field.object, &field.path, field.schema, siblings) {
         // The table of defaults does not tell the quantity "0" from the number.
-        return if is_built_in && default.to_string() == was.to_string() { was.clone() } else { default };
+        return if is_built_in && default.to_string() == was.to_string() {
+            was.clone()
+        } else {
+            default
+        };
     }
     match was {
         _ if !is_built_in || field.object.is_definition() || !was.is_zero() => Value::Null,

@@ -11,7 +11,11 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn child(&self, name: &str) -> Field<'a> {
-        Field { object: self.object, schema: self.schema.field(name), path: self.path.field(name) }
+        Field {
+            object: self.object,
+            schema: self.schema.field(name),
+            path: self.path.field(name),
+        }
     }
 
     /// An item of the list here, whose items are identified by `keys`.
@@ -19,9 +23,16 @@ impl<'a> Field<'a> {
         let step = if keys.is_empty() {
             Step::item(index, item)
         } else {
-            Step::Item { index, keys: self.identity(keys, item) }
+            Step::Item {
+                index,
+                keys: self.identity(keys, item),
+            }
         };
-        Field { object: self.object, schema: self.schema.items(), path: self.path.then(step) }
+        Field {
+            object: self.object,
+            schema: self.schema.items(),
+            path: self.path.then(step),
+        }
     }
 
     /// The fields that identify an item of the list here. Without any, the list is written whole.
@@ -53,7 +64,12 @@ impl<'a> Field<'a> {
     pub fn is_open_map(&self) -> bool {
         match self.schema.shape() {
             Shape::Object { fields, others } => fields.is_empty() && others.is_some(),
-            _ => self.path.0.last().and_then(Step::field).is_some_and(|name| diff::STRING_MAPS.contains(&name)),
+            _ => self
+                .path
+                .0
+                .last()
+                .and_then(Step::field)
+                .is_some_and(|name| diff::STRING_MAPS.contains(&name)),
         }
     }
 }

@@ -13,9 +13,23 @@ const IMMUTABLE: &[(&str, &str, &[&str])] = &[
     (
         "apps",
         "StatefulSet",
-        &["spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"],
+        &[
+            "spec.selector",
+            "spec.serviceName",
+            "spec.podManagementPolicy",
+            "spec.volumeClaimTemplates",
+        ],
     ),
-    ("batch", "Job", &["spec.template", "spec.selector", "spec.completions", "spec.completionMode"]),
+    (
+        "batch",
+        "Job",
+        &[
+            "spec.template",
+            "spec.selector",
+            "spec.completions",
+            "spec.completionMode",
+        ],
+    ),
     ("", "Service", &["spec.clusterIP"]),
     ("", "Secret", &["type"]),
     ("", "Pod", &["spec"]),
@@ -33,15 +47,31 @@ const IMMUTABLE: &[(&str, &str, &[&str])] = &[
             "spec.dataSourceRef",
         ],
     ),
-    ("", "PersistentVolume", &["spec.volumeMode", "spec.hostPath", "spec.nfs", "spec.csi", "spec.local"]),
+    (
+        "",
+        "PersistentVolume",
+        &["spec.volumeMode", "spec.hostPath", "spec.nfs", "spec.csi", "spec.local"],
+    ),
     ("rbac.authorization.k8s.io", "RoleBinding", &["roleRef"]),
     ("rbac.authorization.k8s.io", "ClusterRoleBinding", &["roleRef"]),
-    ("storage.k8s.io", "StorageClass", &["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"]),
-    ("storage.k8s.io", "CSIDriver", &["spec.attachRequired", "spec.volumeLifecycleModes"]),
+    (
+        "storage.k8s.io",
+        "StorageClass",
+        &["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"],
+    ),
+    (
+        "storage.k8s.io",
+        "CSIDriver",
+        &["spec.attachRequired", "spec.volumeLifecycleModes"],
+    ),
     ("scheduling.k8s.io", "PriorityClass", &["value", "preemptionPolicy"]),
     ("networking.k8s.io", "IngressClass", &["spec.controller"]),
     ("node.k8s.io", "RuntimeClass", &["handler"]),
-    ("apiextensions.k8s.io", "CustomResourceDefinition", &["spec.scope", "spec.group", "spec.names.plural"]),
+    (
+        "apiextensions.k8s.io",
+        "CustomResourceDefinition",
+        &["spec.scope", "spec.group", "spec.names.plural"],
+    ),
 ];
 
 /// What may change within a Pod's `spec`.
@@ -58,10 +88,17 @@ pub fn field_of(key: &ObjectKey, schema: Schema, live: &Value, path: &Path) -> O
         || key.is("", "Pod") && path.fields().any(|field| MUTABLE_IN_PODS.contains(&field))
         || key.is("batch", "Job")
             && live.at("spec.suspend").is_true()
-            && path.fields().any(|field| ["affinity", "nodeSelector", "tolerations", "metadata"].contains(&field));
+            && path
+                .fields()
+                .any(|field| ["affinity", "nodeSelector", "tolerations", "metadata"].contains(&field));
     let mut fields = Vec::new();
     if !is_exempt {
-        fields.extend(IMMUTABLE.iter().filter(|(group, kind, _)| key.is(group, kind)).flat_map(|(.., fields)| *fields));
+        fields.extend(
+            IMMUTABLE
+                .iter()
+                .filter(|(group, kind, _)| key.is(group, kind))
+                .flat_map(|(.., fields)| *fields),
+        );
     }
     if key.group.is_empty() && live.get("immutable").is_true() {
         fields.extend(["data", "binaryData", "immutable"]);
@@ -70,12 +107,20 @@ pub fn field_of(key: &ObjectKey, schema: Schema, live: &Value, path: &Path) -> O
     if key.is("", "PersistentVolumeClaim") && live.at("status.phase").text() != "Bound" {
         fields.push(CLAIM_SIZE);
     }
-    fields.into_iter().find(|field| path.is_under(field)).map(Path::of).or_else(|| marked_in_schema(schema, path))
+    fields
+        .into_iter()
+        .find(|field| path.is_under(field))
+        .map(Path::of)
+        .or_else(|| marked_in_schema(schema, path))
 }
 
 fn marked_in_schema(mut schema: Schema, path: &Path) -> Option<Path> {
     let depth = path.0.iter().position(|step| {
-        schema = if let Step::Field(name) = step { schema.field(name) } else { schema.items() };
+        schema = if let Step::Field(name) = step {
+            schema.field(name)
+        } else {
+            schema.items()
+        };
         schema.is_immutable()
     })?;
     Some(Path(path.0[..=depth].to_vec()))
@@ -85,7 +130,9 @@ fn marked_in_schema(mut schema: Schema, path: &Path) -> Option<Path> {
 pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Edit]) -> Vec<Refusal> {
     let mut refusals: Vec<Refusal> = Vec::new();
     for change in changes {
-        let Some(reason) = reason(apply, live, change) else { continue };
+        let Some(reason) = reason(apply, live, change) else {
+            continue;
+        };
         if !refusals.iter().any(|refusal| refusal.reason == reason) {
             refusals.push(Refusal::new(change.path.clone(), reason));
         }
@@ -93,7 +140,16 @@ pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Edit]) -> Vec<Ref
     refusals
 }
 
-fn reason(apply: &Apply, live: &Value, Edit { path, before: from, after: to, .. }: &Edit) -> Option<Reason> {
+fn reason(
+    apply: &Apply,
+    live: &Value,
+    Edit {
+        path,
+        before: from,
+        after: to,
+        ..
+    }: &Edit,
+) -> Option<Reason> {
     let key = apply.key;
     if let Some(field) = field_of(key, apply.schema, live, path) {
         let is_allowed = match field.last_field() {

@@ -46,7 +46,10 @@ pub enum Method<'a> {
     /// A three-way patch, as `kubectl apply` and Argo CD send it.
     KubectlPatch,
     /// `is_own` picks the entries of managedFields that the applier has, or takes over, as its own.
-    ServerSide { force: bool, is_own: &'a dyn Fn(&Manager) -> bool },
+    ServerSide {
+        force: bool,
+        is_own: &'a dyn Fn(&Manager) -> bool,
+    },
 }
 
 pub struct Prediction {
@@ -81,16 +84,28 @@ impl Apply<'_> {
             field::set(&mut merged, "immutable", Value::Null);
         }
         let stored = storing::store(&root, merged, live);
-        let changes = if self.live.is_some() { changes::between(&root, live, &stored) } else { Vec::new() };
+        let changes = if self.live.is_some() {
+            changes::between(&root, live, &stored)
+        } else {
+            Vec::new()
+        };
         if self.live.is_none() || !changes.is_empty() {
             refusals.extend(validation::new_faults(self, &stored, live));
             refusals.extend(immutable::refusals(self, live, &changes));
         }
-        Prediction { stored, changes, refusals }
+        Prediction {
+            stored,
+            changes,
+            refusals,
+        }
     }
 
     fn root(&self) -> Field<'_> {
-        Field { object: self.key, schema: self.schema, path: Path::default() }
+        Field {
+            object: self.key,
+            schema: self.schema,
+            path: Path::default(),
+        }
     }
 
     fn is_server_side(&self) -> bool {

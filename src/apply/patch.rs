@@ -19,9 +19,18 @@ pub(super) fn merge(apply: &Apply, live: &Value, refusals: &mut Vec<Refusal>) ->
     let is_two_way = !is_strategic && matches!(apply.method, Method::HelmPatch);
     let keeps_nulls = is_strategic && apply.is_server_older_than(NULLS_DISCARDED_SINCE);
     let seen = if is_two_way { apply.old } else { live };
-    Patch { is_strategic, keeps_nulls, refusals }.value(
+    Patch {
+        is_strategic,
+        keeps_nulls,
+        refusals,
+    }
+    .value(
         &apply.root(),
-        Versions { old: apply.old, new: apply.new, seen },
+        Versions {
+            old: apply.old,
+            new: apply.new,
+            seen,
+        },
         live,
     )
 }
@@ -49,13 +58,18 @@ impl Patch<'_> {
             _ if new == seen && new == old => target.clone(),
             (Value::Map(_), Value::Null) if self.keeps_nulls && field.is_open_map() => {
                 let deleted = old.entries().map(|(name, _)| (name.clone(), Value::Null));
-                deleted.chain(new.entries().map(|(name, value)| (name.clone(), value.clone()))).collect()
+                deleted
+                    .chain(new.entries().map(|(name, value)| (name.clone(), value.clone())))
+                    .collect()
             }
             (Value::Map(_), Value::Map(_)) if !self.is_replaced_map(field) => self.map(field, versions, target),
             // A JSON merge patch merges a map that is new to the client into whatever is there.
             (Value::Map(_), _) if !self.is_strategic && target.as_map().is_some() => self.map(field, versions, target),
             (Value::List(_), Value::List(_)) if self.is_strategic && field.path.is("metadata.finalizers") => {
-                let kept = target.items().iter().filter(|it| !old.items().contains(it) && !new.items().contains(it));
+                let kept = target
+                    .items()
+                    .iter()
+                    .filter(|it| !old.items().contains(it) && !new.items().contains(it));
                 new.items().iter().chain(kept).cloned().collect()
             }
             (Value::List(_), Value::List(_)) => match self.merge_key(field, versions) {
@@ -69,7 +83,11 @@ impl Patch<'_> {
     }
 
     fn map(&mut self, field: &Field, Versions { old, new, seen }: Versions, target: &Value) -> Value {
-        let mut merged = if target.as_map().is_some() { target.clone() } else { Value::Map(Vec::new().into()) };
+        let mut merged = if target.as_map().is_some() {
+            target.clone()
+        } else {
+            Value::Map(Vec::new().into())
+        };
         for (name, _) in old.entries().filter(|(name, _)| !has(new, name)) {
             set(&mut merged, name, Value::Null);
         }
@@ -82,8 +100,16 @@ impl Patch<'_> {
                 }
                 continue;
             }
-            let versions = Versions { old: old.get(name), new: value, seen: seen.get(name) };
-            set(&mut merged, name, self.value(&field.child(name), versions, target.get(name)));
+            let versions = Versions {
+                old: old.get(name),
+                new: value,
+                seen: seen.get(name),
+            };
+            set(
+                &mut merged,
+                name,
+                self.value(&field.child(name), versions, target.get(name)),
+            );
         }
         if self.retains_only_declared_keys(field)
             && new.entries().any(|(_, value)| !value.is_null())
@@ -99,7 +125,12 @@ impl Patch<'_> {
         let keys = std::slice::from_ref(key);
         let count = |list: &Value, id: &Value| list.items().iter().filter(|item| item.get(key) == id).count();
         let is_deleted = |item: &Value| count(old, item.get(key)) > count(new, item.get(key));
-        let mut merged: Vec<_> = target.items().iter().filter(|item| !is_deleted(item)).cloned().collect();
+        let mut merged: Vec<_> = target
+            .items()
+            .iter()
+            .filter(|item| !is_deleted(item))
+            .cloned()
+            .collect();
         let [in_old, in_seen] = [old, seen].map(|others| field.counterparts(keys, new.items(), others.items()));
         let all_keys = field.item_keys(new);
         let mut patched = Vec::new();
@@ -124,7 +155,10 @@ impl Patch<'_> {
             return merged.into_iter().collect();
         }
         if let Some(repeated) = repeated_out_of_order(patched, &order) {
-            self.refusals.push(Refusal::new(field.path.clone(), Reason::RepeatedKey(key.clone(), repeated.clone())));
+            self.refusals.push(Refusal::new(
+                field.path.clone(),
+                Reason::RepeatedKey(key.clone(), repeated.clone()),
+            ));
         }
         in_declared_order(merged, key, &order, target.items())
     }
@@ -133,7 +167,14 @@ impl Patch<'_> {
         if !self.is_strategic || REPLACED_LISTS.iter().any(|place| field.path.ends_with(place)) {
             return None;
         }
-        field.item_keys(if versions.new.is_zero() { versions.seen } else { versions.new }).into_iter().next()
+        field
+            .item_keys(if versions.new.is_zero() {
+                versions.seen
+            } else {
+                versions.new
+            })
+            .into_iter()
+            .next()
     }
 
     fn is_replaced_map(&self, field: &Field) -> bool {
@@ -154,7 +195,9 @@ fn repeated_out_of_order<'v>(mut patched: Vec<&'v Value>, order: &[&'v Value]) -
     if patched.iter().all(|id| rest.any(|other| other == id)) {
         return None;
     }
-    patched.into_iter().find(|id| order.iter().filter(|other| *other == id).count() > 1)
+    patched
+        .into_iter()
+        .find(|id| order.iter().filter(|other| *other == id).count() > 1)
 }
 
 /// An undeclared item stays ahead of a declared one only where it was ahead of it before.

@@ -14,7 +14,10 @@ pub(super) fn merge(
     is_own: &dyn Fn(&Manager) -> bool,
 ) -> (Value, Vec<Refusal>) {
     let ownership = Ownership::of(live);
-    let mut merge = Merge { is_own, conflicts: Vec::new() };
+    let mut merge = Merge {
+        is_own,
+        conflicts: Vec::new(),
+    };
     let merged = merge.map(root, new, &live.body, &ownership.roots());
     (merged, merge.conflicts)
 }
@@ -54,13 +57,19 @@ impl Merge<'_> {
         }
         for (name, value) in new.entries().filter(|(name, value)| *value != live.get(name)) {
             let owners = below(owners, &Step::Field(name.clone()), live.get(name));
-            set(&mut merged, name, self.value(&field.child(name), value, live.get(name), &owners));
+            set(
+                &mut merged,
+                name,
+                self.value(&field.child(name), value, live.get(name), &owners),
+            );
         }
         if field.is_open_map()
             && let Some(merged) = merged.as_map_mut()
         {
             // The server stores a null in such a map as an empty value.
-            new.entries().filter(|(_, value)| value.is_null()).for_each(|(name, _)| merged.insert(name, Value::Null));
+            new.entries()
+                .filter(|(_, value)| value.is_null())
+                .for_each(|(name, _)| merged.insert(name, Value::Null));
         }
         merged
     }
@@ -92,7 +101,11 @@ impl Merge<'_> {
             };
             let item = &live[position];
             let place = field.item(&keys, position, item);
-            let owners = place.path.0.last().map_or_else(Vec::new, |step| below(owners, step, item));
+            let owners = place
+                .path
+                .0
+                .last()
+                .map_or_else(Vec::new, |step| below(owners, step, item));
             // Owning a field of an item does not keep the item.
             let mut holders = owners.iter().filter(|owner| owner.owns_place()).peekable();
             let is_dropped = holders.peek().is_some() && holders.all(|owner| (self.is_own)(owner.manager));
@@ -107,9 +120,14 @@ impl Merge<'_> {
     }
 
     fn contest(&mut self, path: &Path, owners: &[FieldSet]) {
-        let rivals = owners.iter().filter(|owner| owner.owns_place() && !(self.is_own)(owner.manager));
+        let rivals = owners
+            .iter()
+            .filter(|owner| owner.owns_place() && !(self.is_own)(owner.manager));
         if let Some(rival) = rivals.map(|owner| owner.manager).max_by_key(|manager| manager.time) {
-            let actor = Actor { manager: rival.name.clone(), time: rival.time };
+            let actor = Actor {
+                manager: rival.name.clone(),
+                time: rival.time,
+            };
             self.conflicts.push(Refusal::new(path.clone(), Reason::Conflict(actor)));
         }
     }
@@ -129,7 +147,10 @@ fn is_atomic(field: &Field, live: &Value, owners: &[FieldSet]) -> bool {
 
 fn counterparts(field: &Field, keys: &[Str], new: &[Value], live: &[Value]) -> Vec<Option<usize>> {
     if keys.is_empty() {
-        return new.iter().map(|member| live.iter().position(|other| other == member)).collect();
+        return new
+            .iter()
+            .map(|member| live.iter().position(|other| other == member))
+            .collect();
     }
     field.counterparts(keys, new, live)
 }

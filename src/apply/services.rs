@@ -21,7 +21,9 @@ const BY_TYPE: &[&str] = &[
 ];
 
 pub(super) fn allocate(apply: &Apply, merged: &mut Value, live: &Value) -> Vec<Refusal> {
-    let Some(spec) = merged.get_mut("spec") else { return Vec::new() };
+    let Some(spec) = merged.get_mut("spec") else {
+        return Vec::new();
+    };
     let (was, is_forgiving) = (live.get("spec"), !apply.is_server_older_than(FORGIVING_SINCE));
     for name in BY_TYPE {
         let is_stale = lacks(name, spec) && spec.get(name) == was.get(name);
@@ -33,22 +35,35 @@ pub(super) fn allocate(apply: &Apply, merged: &mut Value, live: &Value) -> Vec<R
         }
     }
     let has_node_ports = !lacks("nodePort", spec);
-    let Some(Value::List(ports)) = spec.get_mut("ports") else { return Vec::new() };
+    let Some(Value::List(ports)) = spec.get_mut("ports") else {
+        return Vec::new();
+    };
     let mut refusals = Vec::new();
     for (index, port) in ports.iter_mut().enumerate() {
-        let earlier = was.get("ports").items().iter().find(|other| other.get("name").text() == port.get("name").text());
+        let earlier = was
+            .get("ports")
+            .items()
+            .iter()
+            .find(|other| other.get("name").text() == port.get("name").text());
         let allocated = earlier.map_or(&Value::Null, |earlier| earlier.get("nodePort"));
         let is_unset = port.get("nodePort").is_zero();
         if has_node_ports && is_unset && is_forgiving {
             set(port, "nodePort", allocated.clone());
         } else if !has_node_ports && !is_unset {
-            let is_known = was.get("ports").items().iter().any(|other| other.get("nodePort") == port.get("nodePort"));
+            let is_known = was
+                .get("ports")
+                .items()
+                .iter()
+                .any(|other| other.get("nodePort") == port.get("nodePort"));
             if is_forgiving && is_known {
                 set(port, "nodePort", Value::Null);
                 continue;
             }
             let path = Path::of("spec.ports").then(Step::item(index, port)).field("nodePort");
-            refusals.push(Refusal::new(path, Reason::Invalid("a Service of this type cannot have a node port")));
+            refusals.push(Refusal::new(
+                path,
+                Reason::Invalid("a Service of this type cannot have a node port"),
+            ));
         }
     }
     refusals

@@ -35,8 +35,11 @@ const DROPPED_ZEROS: &[&str] = &[
 ];
 
 /// Annotations that kubectl or Kubernetes writes anew with each apply. They set nothing, so a plan leaves them as they are.
-const BOOKKEEPING: &[&str] =
-    &[LAST_APPLIED, "deprecated.daemonset.template.generation", "deployment.kubernetes.io/revision"];
+const BOOKKEEPING: &[&str] = &[
+    LAST_APPLIED,
+    "deprecated.daemonset.template.generation",
+    "deployment.kubernetes.io/revision",
+];
 
 pub(super) fn store(root: &Field, mut merged: Value, live: &Value) -> Value {
     for name in ["apiVersion", "kind", "status"] {
@@ -48,9 +51,18 @@ pub(super) fn store(root: &Field, mut merged: Value, live: &Value) -> Value {
         for name in diff::SERVER_METADATA {
             set(metadata, name, live.get("metadata").get(name).clone());
         }
-        let sent = metadata.get("annotations").entries().filter(|(name, _)| !BOOKKEEPING.contains(&name.as_str()));
-        let kept = live.at("metadata.annotations").entries().filter(|(name, _)| BOOKKEEPING.contains(&name.as_str()));
-        let annotations = sent.chain(kept).map(|(name, value)| (name.clone(), value.clone())).collect();
+        let sent = metadata
+            .get("annotations")
+            .entries()
+            .filter(|(name, _)| !BOOKKEEPING.contains(&name.as_str()));
+        let kept = live
+            .at("metadata.annotations")
+            .entries()
+            .filter(|(name, _)| BOOKKEEPING.contains(&name.as_str()));
+        let annotations = sent
+            .chain(kept)
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect();
         set(metadata, "annotations", annotations);
     }
     if root.object.is_secret() {
@@ -78,9 +90,15 @@ fn copy_pod_labels(controller: &mut Value) {
 /// Admission gives a Pod its default tolerations again at each update.
 fn restore_default_tolerations(root: &Field, pod: &mut Value, live: &Value) {
     let Some(spec) = pod.get_mut("spec") else { return };
-    let (own, list) = (spec.get("tolerations").items(), root.path.field("spec").field("tolerations"));
-    let defaults =
-        live.at("spec.tolerations").items().iter().filter(|item| diff::is_default_item(root.object, &list, item, own));
+    let (own, list) = (
+        spec.get("tolerations").items(),
+        root.path.field("spec").field("tolerations"),
+    );
+    let defaults = live
+        .at("spec.tolerations")
+        .items()
+        .iter()
+        .filter(|item| diff::is_default_item(root.object, &list, item, own));
     let tolerations = own.iter().chain(defaults).cloned().collect();
     set(spec, "tolerations", tolerations);
 }
@@ -99,10 +117,14 @@ fn value(field: &Field, merged: &Value, live: &Value) -> Value {
         Value::List(items) => {
             let keys = field.item_keys(merged);
             let counterparts = field.counterparts(&keys, items, live.items());
-            let stored = items.iter().zip(counterparts).enumerate().map(|(index, (item, counterpart))| {
-                let live = counterpart.map_or(&Value::Null, |position| &live.items()[position]);
-                value(&field.item(&keys, index, item), item, live)
-            });
+            let stored = items
+                .iter()
+                .zip(counterparts)
+                .enumerate()
+                .map(|(index, (item, counterpart))| {
+                    let live = counterpart.map_or(&Value::Null, |position| &live.items()[position]);
+                    value(&field.item(&keys, index, item), item, live)
+                });
             stored.collect()
         }
         _ if *field.schema.shape() == Shape::Quantity && changes_its_base(merged, live) => merged.clone(),
@@ -139,7 +161,11 @@ pub(super) fn map(field: &Field, merged: &Value, live: &Value) -> Value {
             _ => {
                 let child = field.child(name);
                 let kept = value(&child, sent, live.get(name));
-                if is_typed && !is_open && is_dropped(&child, &kept) { Value::Null } else { kept }
+                if is_typed && !is_open && is_dropped(&child, &kept) {
+                    Value::Null
+                } else {
+                    kept
+                }
             }
         };
         set(&mut stored, name, kept);
@@ -170,7 +196,10 @@ fn mirror_service_account(pod: &mut Value, live: &Value) {
     if pod.get("containers").is_null() || live.is_null() {
         return;
     }
-    let account = pod.get("serviceAccountName").non_empty().or(pod.get("serviceAccount").non_empty());
+    let account = pod
+        .get("serviceAccountName")
+        .non_empty()
+        .or(pod.get("serviceAccount").non_empty());
     let account = account.map_or(Value::Null, Value::from);
     set(pod, "serviceAccountName", account.clone());
     set(pod, "serviceAccount", account);

@@ -19,7 +19,12 @@ pub(super) fn check(apply: &Apply) -> Vec<Refusal> {
         Method::KubectlPatch => false,
         Method::ServerSide { .. } => true,
     };
-    let mut check = TypeCheck { apply, refuses_unknown, path: Path::default(), refusals: Vec::new() };
+    let mut check = TypeCheck {
+        apply,
+        refuses_unknown,
+        path: Path::default(),
+        refusals: Vec::new(),
+    };
     check.value(apply.schema, apply.new);
     check.refusals
 }
@@ -60,7 +65,11 @@ impl TypeCheck<'_> {
     }
 
     fn repeated_keys(&mut self, schema: Schema, list: &Value) {
-        let field = Field { object: self.apply.key, schema, path: self.path.clone() };
+        let field = Field {
+            object: self.apply.key,
+            schema,
+            path: self.path.clone(),
+        };
         let keys = field.item_keys(list);
         let Some(key) = keys.first() else { return };
         let identities: Vec<_> = list.items().iter().map(|item| field.identity(&keys, item)).collect();
@@ -95,5 +104,8 @@ fn wanted_instead(schema: Schema, value: &Value) -> Option<&'static str> {
 /// Go's decoder skips line breaks, and takes any bits at the end.
 fn is_base64(text: &str) -> bool {
     let bytes: Vec<_> = text.bytes().filter(|byte| !matches!(byte, b'\n' | b'\r')).collect();
-    matches!(BASE64_STANDARD.decode(bytes), Ok(_) | Err(base64::DecodeError::InvalidLastSymbol { .. }))
+    matches!(
+        BASE64_STANDARD.decode(bytes),
+        Ok(_) | Err(base64::DecodeError::InvalidLastSymbol { .. })
+    )
 }

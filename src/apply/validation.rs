@@ -34,7 +34,13 @@ fn faults(apply: &Apply, object: &Value) -> Vec<Refusal> {
     let (root, mut found) = (apply.root(), Faults(Vec::new()));
     found.labels(&root.child("metadata").child("labels"), object.at("metadata.labels"));
     if apply.key.is_definition() {
-        let is_defined = |name: &Value| object.at("spec.versions").items().iter().any(|it| it.get("name") == name);
+        let is_defined = |name: &Value| {
+            object
+                .at("spec.versions")
+                .items()
+                .iter()
+                .any(|it| it.get("name") == name)
+        };
         if !object.at("status.storedVersions").items().iter().all(is_defined) {
             let reason = Reason::Invalid("objects may still be stored in a version that the definition drops");
             found.add(&root.child("spec").child("versions"), reason);
@@ -58,7 +64,10 @@ fn faults(apply: &Apply, object: &Value) -> Vec<Refusal> {
     }
     let ports = spec.get("ports").items();
     if apply.key.is("", "Service") && ports.len() > 1 && ports.iter().any(|port| port.get("name").is_zero()) {
-        found.add(&field.child("ports"), Reason::Invalid("each port needs a name where a Service has several"));
+        found.add(
+            &field.child("ports"),
+            Reason::Invalid("each port needs a name where a Service has several"),
+        );
     }
     if apply.key.is("policy", "PodDisruptionBudget") {
         found.at_most_one(&field, spec, ["minAvailable", "maxUnavailable"]);
@@ -120,7 +129,12 @@ impl Faults {
     }
 
     fn pod(&mut self, field: &Field, pod: &Value) {
-        let has_volume = |name: &Value| pod.get("volumes").items().iter().any(|volume| volume.get("name") == name);
+        let has_volume = |name: &Value| {
+            pod.get("volumes")
+                .items()
+                .iter()
+                .any(|volume| volume.get("name") == name)
+        };
         for list in ["containers", "initContainers"] {
             for (index, container) in pod.get(list).items().iter().enumerate() {
                 let place = field.child(list).item(&[], index, container);
@@ -146,14 +160,19 @@ impl Faults {
         for (resource, request) in resources.get("requests").entries() {
             let limit = Quantity::of(resources.get("limits").get(resource));
             if limit.is_some() && Quantity::of(request) > limit {
-                self.add(&field.child("requests").child(resource), Reason::Invalid("the request is above the limit"));
+                self.add(
+                    &field.child("requests").child(resource),
+                    Reason::Invalid("the request is above the limit"),
+                );
             }
         }
     }
 
     fn unique(&mut self, field: &Field, items: &[Value]) {
         let list = field.path.0.last().and_then(Step::field);
-        let Some((_, key)) = UNIQUE.iter().find(|(name, _)| Some(*name) == list) else { return };
+        let Some((_, key)) = UNIQUE.iter().find(|(name, _)| Some(*name) == list) else {
+            return;
+        };
         for (index, item) in items.iter().enumerate() {
             let id = item.get(key);
             if !id.is_zero() && items[..index].iter().any(|other| other.get(key) == id) {

@@ -71,8 +71,14 @@ impl CommandLine {
         let matches = definition.get_matches_mut();
         let mut flags = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         if let Some((_, after_command)) = matches.subcommand() {
-            flags.global.namespaces.extend(after_command.get_many("namespaces").into_iter().flatten().cloned());
-            flags.global.contexts.extend(after_command.get_many("contexts").into_iter().flatten().cloned());
+            flags
+                .global
+                .namespaces
+                .extend(after_command.get_many("namespaces").into_iter().flatten().cloned());
+            flags
+                .global
+                .contexts
+                .extend(after_command.get_many("contexts").into_iter().flatten().cloned());
         }
         if let Err(mistake) = flags.reconcile() {
             definition.error(ErrorKind::ArgumentConflict, mistake).exit();
@@ -87,7 +93,10 @@ impl CommandLine {
         let repeatable: Vec<_> = definition.get_arguments().filter(is_repeatable).cloned().collect();
         definition = definition.mut_subcommands(|command| command.args(&repeatable));
         let program = env::args_os().next().unwrap_or_default();
-        if Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-drift") {
+        if Path::new(&program)
+            .file_stem()
+            .is_some_and(|name| name == "kubectl-drift")
+        {
             let examples = EXAMPLES.replace("kubedrift", "kubectl drift");
             definition = definition.bin_name("kubectl drift").after_help(examples);
         }
@@ -96,13 +105,20 @@ impl CommandLine {
 
     /// Merges and checks the flags that may stand on either side of the command, which clap cannot do.
     fn reconcile(&mut self) -> Result<(), &'static str> {
-        let CommandLine { inspect, command, global } = self;
+        let CommandLine {
+            inspect,
+            command,
+            global,
+        } = self;
         if global.all_namespaces {
             global.namespaces.clear();
         }
         global.namespaces.sort_unstable();
         global.namespaces.dedup();
-        let reads_several = matches!(command, Some(Command::List(_) | Command::Check(_) | Command::Timeline(_)));
+        let reads_several = matches!(
+            command,
+            Some(Command::List(_) | Command::Check(_) | Command::Timeline(_))
+        );
         if global.has_several_contexts() && !reads_several {
             return Err("only list, check and timeline take several contexts");
         }
@@ -115,7 +131,10 @@ impl CommandLine {
             }
             Some(Command::Plan(plan)) => {
                 plan.files.splice(..0, inspect.files.drain(..));
-                &Desired { files: plan.files.clone(), ..Desired::default() }
+                &Desired {
+                    files: plan.files.clone(),
+                    ..Desired::default()
+                }
             }
             Some(_) if !inspect.files.is_empty() => return Err("-f goes with `check` or `plan`, or with no command"),
             _ => &*inspect,

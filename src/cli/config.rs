@@ -21,7 +21,9 @@ const MAX_MIB: u64 = 1;
 
 /// A file that the user names must exist. The one in their config folder need not.
 pub fn ignore_rules(named: Option<&Path>) -> anyhow::Result<Vec<IgnoreRule>> {
-    let Some(path) = named.map(PathBuf::from).or_else(usual_path) else { return Ok(Vec::new()) };
+    let Some(path) = named.map(PathBuf::from).or_else(usual_path) else {
+        return Ok(Vec::new());
+    };
     let mut bytes = Vec::new();
     match File::open(&path).and_then(|file| file.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)) {
         Err(error) if named.is_none() && is_absent(&error) => return Ok(Vec::new()),
@@ -33,7 +35,10 @@ pub fn ignore_rules(named: Option<&Path>) -> anyhow::Result<Vec<IgnoreRule>> {
 }
 
 fn parse(bytes: &[u8]) -> anyhow::Result<Vec<IgnoreRule>> {
-    ensure!(bytes.len() as u64 <= MAX_MIB << 20, "it is larger than the limit of {MAX_MIB} MiB");
+    ensure!(
+        bytes.len() as u64 <= MAX_MIB << 20,
+        "it is larger than the limit of {MAX_MIB} MiB"
+    );
     let text = encoding_rs::UTF_8.decode(bytes).0;
     // serde_yaml limits neither nesting nor what aliases copy, so it is given only what our own reader has accepted.
     let in_any_document = yaml::documents(&text).filter_map(|document| document.parsed.err());
@@ -45,12 +50,23 @@ fn parse(bytes: &[u8]) -> anyhow::Result<Vec<IgnoreRule>> {
         bail!("line {line} cannot be read: {problem}");
     }
     let config: Option<Config> = serde_yaml::from_str(&text)?;
-    Ok(config.and_then(|config| config.ignore).into_iter().flatten().map(|entry| entry.0).collect())
+    Ok(config
+        .and_then(|config| config.ignore)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.0)
+        .collect())
 }
 
 fn usual_path() -> Option<PathBuf> {
-    let chosen = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    Some(chosen.or_else(|| Some(env::home_dir()?.join(".config")))?.join("kubedrift/config.yaml"))
+    let chosen = env::var_os("XDG_CONFIG_HOME")
+        .map(PathBuf::from)
+        .filter(|folder| folder.is_absolute());
+    Some(
+        chosen
+            .or_else(|| Some(env::home_dir()?.join(".config")))?
+            .join("kubedrift/config.yaml"),
+    )
 }
 
 /// A service account's home may be `/dev/null`.
@@ -103,15 +119,36 @@ impl<'de> Visitor<'de> for EntryVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
-        let Keys { rule, namespace, release, kind, name, path, manager, reason } =
-            Keys::deserialize(MapAccessDeserializer::new(map))?;
-        if rule.is_none() && [&namespace, &release, &kind, &name, &path, &manager].iter().all(|key| key.is_none()) {
+        let Keys {
+            rule,
+            namespace,
+            release,
+            kind,
+            name,
+            path,
+            manager,
+            reason,
+        } = Keys::deserialize(MapAccessDeserializer::new(map))?;
+        if rule.is_none()
+            && [&namespace, &release, &kind, &name, &path, &manager]
+                .iter()
+                .all(|key| key.is_none())
+        {
             return Err(A::Error::custom(
                 "give at least one of `rule`, `namespace`, `release`, `kind`, `name`, `path` and `manager` in the entry",
             ));
         }
         let reason = reason.ok_or_else(|| A::Error::custom("give a `reason` in the entry"))?;
-        Ok(Entry(IgnoreRule { rule, namespace, release, kind, name, path, manager, reason }))
+        Ok(Entry(IgnoreRule {
+            rule,
+            namespace,
+            release,
+            kind,
+            name,
+            path,
+            manager,
+            reason,
+        }))
     }
 }
 

@@ -26,7 +26,10 @@ pub struct Console {
 
 impl Console {
     pub fn new(global: &Global) -> Console {
-        Console { stdout: look(&io::stdout(), global), stderr: look(&io::stderr(), global) }
+        Console {
+            stdout: look(&io::stdout(), global),
+            stderr: look(&io::stderr(), global),
+        }
     }
 
     pub fn report(self, report: Report, format: Format) -> anyhow::Result<()> {
@@ -68,13 +71,23 @@ fn look(stream: &(impl RawStream + IsTerminal + AsFd), global: &Global) -> Look 
         ColorChoice::Never => false,
         ColorChoice::Auto => !is_vt100 && AutoStream::choice(stream) != anstream::ColorChoice::Never,
     };
-    let columns = rustix::termios::tcgetwinsize(stream).ok().map(|size| usize::from(size.ws_col));
-    let width = columns.filter(|&columns| columns > 0).map(|columns| columns.min(WIDEST));
-    Look { colour, ascii: global.ascii || is_vt100 || !locale_is_utf8(), width }
+    let columns = rustix::termios::tcgetwinsize(stream)
+        .ok()
+        .map(|size| usize::from(size.ws_col));
+    let width = columns
+        .filter(|&columns| columns > 0)
+        .map(|columns| columns.min(WIDEST));
+    Look {
+        colour,
+        ascii: global.ascii || is_vt100 || !locale_is_utf8(),
+        width,
+    }
 }
 
 fn locale_is_utf8() -> bool {
-    let mut settings = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(|name| env::var(name).ok());
+    let mut settings = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .filter_map(|name| env::var(name).ok());
     let locale = settings.find(|locale| !locale.is_empty()).unwrap_or_default();
     locale.to_lowercase().replace('-', "").contains("utf8")
 }

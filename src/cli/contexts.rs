@@ -32,14 +32,21 @@ impl Contexts {
         let started: Vec<_> = thread::scope(|scope| {
             let start = |name| scope.spawn(move || OneShot::start_in(factory, Some(name), release, purpose));
             let threads: Vec<_> = names.iter().map(String::as_str).map(start).collect();
-            threads.into_iter().map(|thread| thread.join().expect("connecting does not panic")).collect()
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("connecting does not panic"))
+                .collect()
         });
         let mut contexts = Vec::new();
         for (name, started) in names.iter().zip(started) {
             let read = match started {
                 Ok(one_shot) => {
                     let all = one_shot.settled()?;
-                    let overview = if let Some(release) = release { release.among(&all)? } else { all };
+                    let overview = if let Some(release) = release {
+                        release.among(&all)?
+                    } else {
+                        all
+                    };
                     Ok((one_shot, overview))
                 }
                 Err(error) => Err(mask::text(&format!("{error:#}")).on_one_line()),
@@ -51,7 +58,10 @@ impl Contexts {
 
     pub fn overview(&self, release: Option<&Release>) -> anyhow::Result<Overview> {
         let parts = self.0.iter().map(|(name, read)| {
-            (name.clone(), read.as_ref().map(|(_, overview)| overview.clone()).map_err(Text::clone))
+            (
+                name.clone(),
+                read.as_ref().map(|(_, overview)| overview.clone()).map_err(Text::clone),
+            )
         });
         let overview = Overview::joined(parts.collect());
         if let Some(release) = release {

@@ -6,8 +6,13 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 /// Reads a duration such as `90s`, `1h30m`, `1.5h` or `7d`.
 pub fn span(text: &str) -> Result<SignedDuration, &'static str> {
-    let duration = text.parse().and_then(|span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    duration.ok().filter(|duration| !duration.is_negative()).ok_or("expected a duration such as 30s, 10m, 1h30m or 2d")
+    let duration = text
+        .parse()
+        .and_then(|span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    duration
+        .ok()
+        .filter(|duration| !duration.is_negative())
+        .ok_or("expected a duration such as 30s, 10m, 1h30m or 2d")
 }
 
 /// A bare number counts seconds here.

@@ -72,7 +72,9 @@ pub struct Global {
 impl Global {
     /// A pattern counts even if only one context matches it, so that a report's form does not depend on that.
     pub fn has_several_contexts(&self) -> bool {
-        self.contexts.iter().any(|name| name.contains('*') || *name != self.contexts[0])
+        self.contexts
+            .iter()
+            .any(|name| name.contains('*') || *name != self.contexts[0])
     }
 }
 

@@ -33,7 +33,14 @@ pub fn run() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn dispatch(CommandLine { inspect, global, command }: CommandLine, console: Console) -> anyhow::Result<Status> {
+fn dispatch(
+    CommandLine {
+        inspect,
+        global,
+        command,
+    }: CommandLine,
+    console: Console,
+) -> anyhow::Result<Status> {
     if let Some(path) = &global.log_file {
         log_file::start(path)?;
     }

@@ -60,10 +60,20 @@ impl OneShot {
         if let Some(release) = release {
             release.narrow(&mut scope);
         }
-        let settings = SessionSettings { scope, purpose, mode: Mode::Once, context, may_prompt: true };
+        let settings = SessionSettings {
+            scope,
+            purpose,
+            mode: Mode::Once,
+            context,
+            may_prompt: true,
+        };
         let (sender, updates) = mpsc::channel();
         let (session, identity) = factory.start(settings, move |update| drop(sender.send(update)))?;
-        Ok(OneShot { session: ManuallyDrop::new(session), identity, updates })
+        Ok(OneShot {
+            session: ManuallyDrop::new(session),
+            identity,
+            updates,
+        })
     }
 
     pub fn settled(&self) -> anyhow::Result<Overview> {
@@ -97,7 +107,11 @@ impl OneShot {
     /// Waits for the answer to a question that the session has been asked.
     pub fn answer(&self, asked: &Question) -> anyhow::Result<Answer> {
         let answer = self.wait(|update| match update {
-            Update::Answer { question, answer, settled: true } if question == *asked => Some(answer),
+            Update::Answer {
+                question,
+                answer,
+                settled: true,
+            } if question == *asked => Some(answer),
             _ => None,
         })?;
         match Arc::unwrap_or_clone(answer) {
@@ -138,7 +152,11 @@ struct Progress {
 
 impl Progress {
     fn new() -> Progress {
-        Progress { due: Instant::now() + PROGRESS_DELAY, line: None, latest: None }
+        Progress {
+            due: Instant::now() + PROGRESS_DELAY,
+            line: None,
+            latest: None,
+        }
     }
 
     fn note(&mut self, update: &Update) {
@@ -153,7 +171,10 @@ impl Progress {
         }
         self.due = Instant::now() + PROGRESS_INTERVAL;
         let sources = self.latest.as_ref().map_or(&[][..], |overview| &overview.sources);
-        let done = sources.iter().filter(|source| source.coverage != Coverage::Loading).count();
+        let done = sources
+            .iter()
+            .filter(|source| source.coverage != Coverage::Loading)
+            .count();
         let message = match sources.len() {
             total if done < total => format!("checked {done} of {total} releases"),
             _ => "reading the cluster".to_owned(),

@@ -35,7 +35,10 @@ impl Release {
         if selected.sources.is_empty() && selected.gaps.is_empty() {
             let (searched, advice) = match overview.namespaces.as_slice() {
                 [] => ("any namespace".to_owned(), ""),
-                [only] => (format!("namespace \"{only}\""), " Or name its namespace: NAMESPACE/NAME."),
+                [only] => (
+                    format!("namespace \"{only}\""),
+                    " Or name its namespace: NAMESPACE/NAME.",
+                ),
                 _ => ("those namespaces".to_owned(), " Or name its namespace: NAMESPACE/NAME."),
             };
             let advice = if self.namespace.is_some() { "" } else { advice };
@@ -46,25 +49,42 @@ impl Release {
 
     /// Works as `select` does, except that a missing release is no error.
     pub fn among(&self, overview: &Overview) -> anyhow::Result<Overview> {
-        let mut candidates: Vec<_> =
-            overview.sources.iter().filter(|source| self.is_named(&source.id)).cloned().collect();
+        let mut candidates: Vec<_> = overview
+            .sources
+            .iter()
+            .filter(|source| self.is_named(&source.id))
+            .cloned()
+            .collect();
         // A release that is only installed into the namespace yields to one that is stored there.
         let is_stored_there = |source: &Arc<Source>| Some(&source.id.namespace) == self.namespace.as_ref();
         if candidates.iter().any(is_stored_there) {
             candidates.retain(is_stored_there);
         }
         if candidates.len() > 1 {
-            bail!("\"{self}\" could mean {} releases\nName one of them:\n{}", candidates.len(), names(&candidates));
+            bail!(
+                "\"{self}\" could mean {} releases\nName one of them:\n{}",
+                candidates.len(),
+                names(&candidates)
+            );
         }
 
         let own = |source: &&Arc<Source>| candidates.iter().any(|candidate| candidate.id == source.id);
-        let own_gaps: BTreeSet<_> = overview.sources.iter().filter(own).flat_map(|source| &source.gaps).collect();
+        let own_gaps: BTreeSet<_> = overview
+            .sources
+            .iter()
+            .filter(own)
+            .flat_map(|source| &source.gaps)
+            .collect();
         let any_gaps: BTreeSet<_> = overview.sources.iter().flat_map(|source| &source.gaps).collect();
         let gaps = overview
             .gaps
             .iter()
             .filter(|gap| candidates.is_empty() || own_gaps.contains(gap) || !any_gaps.contains(gap));
-        Ok(Overview { gaps: gaps.cloned().collect(), sources: candidates, ..overview.clone() })
+        Ok(Overview {
+            gaps: gaps.cloned().collect(),
+            sources: candidates,
+            ..overview.clone()
+        })
     }
 
     pub fn is_named(&self, id: &SourceId) -> bool {
@@ -92,7 +112,14 @@ fn names(candidates: &[Arc<Source>]) -> String {
     let line = |source: &Arc<Source>| {
         let SourceId { kind, namespace, name } = source.id.clone();
         let kind = if is_mixed { Some(kind) } else { None };
-        format!("    {}", Release { kind, namespace: Some(namespace), name })
+        format!(
+            "    {}",
+            Release {
+                kind,
+                namespace: Some(namespace),
+                name
+            }
+        )
     };
     candidates.iter().map(line).collect::<Vec<_>>().join("\n")
 }
@@ -101,7 +128,9 @@ impl FromStr for Release {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Release, String> {
-        let (kind, rest) = text.split_once(':').map_or((None, text), |(kind, rest)| (Some(kind), rest));
+        let (kind, rest) = text
+            .split_once(':')
+            .map_or((None, text), |(kind, rest)| (Some(kind), rest));
         let known = |name| {
             let mut kinds = SourceKind::ALL.into_iter().filter(|kind| !kind.is_proposed());
             let names: Vec<_> = kinds.clone().map(SourceKind::name).collect();
@@ -117,7 +146,11 @@ impl FromStr for Release {
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
             return Err("expected a release's NAME, NAMESPACE/NAME or KIND:NAMESPACE/NAME; files go after -f".into());
         }
-        Ok(Release { kind: kind.map(known).transpose()?, namespace, name: name.into() })
+        Ok(Release {
+            kind: kind.map(known).transpose()?,
+            namespace,
+            name: name.into(),
+        })
     }
 }
 

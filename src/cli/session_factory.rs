@@ -54,12 +54,19 @@ impl SessionFactory {
                 interactive: false,
             }),
         };
-        let files = if desired.files.is_empty() { None } else { Some(Arc::new(feed::files::read(&desired.files))) };
+        let files = if desired.files.is_empty() {
+            None
+        } else {
+            Some(Arc::new(feed::files::read(&desired.files)))
+        };
         let namespaces = match &cluster {
             Cluster::Recorded(archive) if global.namespaces.is_empty() && files.is_none() => archive.namespaces(),
             _ => &global.namespaces,
         };
-        let scope = Scope { namespaces: namespaces.to_vec(), name: None };
+        let scope = Scope {
+            namespaces: namespaces.to_vec(),
+            name: None,
+        };
         let insists_on_all_namespaces = global.all_namespaces && files.is_none() && matches!(cluster, Cluster::Live(_));
         let mut unreadable = Vec::new();
         if let Cluster::Recorded(archive) = &cluster {
@@ -114,13 +121,22 @@ impl SessionFactory {
         Ok(match &self.cluster {
             Cluster::Live(options) => {
                 let context = settings.context.map(str::to_owned).or_else(|| options.context.clone());
-                let connection =
-                    live::connect(ConnectOptions { context, interactive: settings.may_prompt, ..options.clone() })?;
+                let connection = live::connect(ConnectOptions {
+                    context,
+                    interactive: settings.may_prompt,
+                    ..options.clone()
+                })?;
                 let identity = connection.identity();
                 (Some(connection.into_feed(settings.mode)), identity)
             }
             Cluster::Recorded(archive) => (Some(archive.clone().into_feed()), archive.identity().clone()),
-            Cluster::None => (None, Identity { default_namespace: "default".into(), ..Identity::default() }),
+            Cluster::None => (
+                None,
+                Identity {
+                    default_namespace: "default".into(),
+                    ..Identity::default()
+                },
+            ),
         })
     }
 }
@@ -130,5 +146,7 @@ fn recording(path: &Path) -> anyhow::Result<Cluster> {
 }
 
 fn demo() -> anyhow::Result<Cluster> {
-    Ok(Cluster::Recorded(Arc::new(feed::snapshot::read(DEMO).context("cannot open the demo")?)))
+    Ok(Cluster::Recorded(Arc::new(
+        feed::snapshot::read(DEMO).context("cannot open the demo")?,
+    )))
 }

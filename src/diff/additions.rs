@@ -18,8 +18,12 @@ pub fn credited<'a>(
     if owners.only(counts) {
         return vec![added];
     }
-    let mut walk =
-        Walk { path: added.path, live_path: added.live_path, in_atomic_list: added.in_atomic_list, ..Walk::new(key) };
+    let mut walk = Walk {
+        path: added.path,
+        live_path: added.live_path,
+        in_atomic_list: added.in_atomic_list,
+        ..Walk::new(key)
+    };
     if let Some(live @ Value::Map(_)) = added.live {
         walk.maps(added.schema, &Value::Null, live);
     }

@@ -61,7 +61,10 @@ const DEFAULTS: &[(&str, &str)] = &[
     ),
     ("scaleUp.stabilizationWindowSeconds", "0"),
     ("scaleDown.stabilizationWindowSeconds", "300"),
-    ("scaleDown.policies", r#"[{"periodSeconds":15,"type":"Percent","value":100}]"#),
+    (
+        "scaleDown.policies",
+        r#"[{"periodSeconds":15,"type":"Percent","value":100}]"#,
+    ),
     // Networking
     ("spec.type", "ClusterIP"),
     ("sessionAffinity", "None"),
@@ -91,8 +94,14 @@ const DEFAULTS: &[(&str, &str)] = &[
 ];
 
 /// Fields that the server or its own controllers choose, where a manifest leaves them empty.
-const CHOSEN_BY_SERVER: &[&str] =
-    &["clusterIP", "clusterIPs", "ipFamilies", "nodePort", "healthCheckNodePort", "volumeName"];
+const CHOSEN_BY_SERVER: &[&str] = &[
+    "clusterIP",
+    "clusterIPs",
+    "ipFamilies",
+    "nodePort",
+    "healthCheckNodePort",
+    "volumeName",
+];
 
 /// Fields in which `false`, `0`, `""` or `{}` says something other than leaving them out does.
 const MEANINGFUL_ZEROS: &[&str] = &[
@@ -137,7 +146,10 @@ const MEANINGFUL_ZEROS: &[&str] = &[
 
 /// The same for custom resources, by their group. Here an empty map switches something on, or selects everything.
 const MEANINGFUL_EMPTY_MAPS: &[(&str, &[&str])] = &[
-    ("argoproj.io", &["automated", "orphanedResources", "canary", "blueGreen"]),
+    (
+        "argoproj.io",
+        &["automated", "orphanedResources", "canary", "blueGreen"],
+    ),
     ("cert-manager.io", &["selfSigned"]),
     (
         "monitoring.coreos.com",
@@ -167,9 +179,15 @@ pub fn is_default(path: &Path, built_in: bool, schema: Schema, live: &Value, sib
         "targetPort" => live == siblings.get("port"),
         "default" if path.is("spec.limits.default") => is_copied(live, siblings, &["max"]),
         "defaultRequest" => is_copied(live, siblings, &["default", "max", "min"]),
-        "policyTypes" => live.items().iter().map(Value::text).eq(policy_types(siblings).iter().copied()),
+        "policyTypes" => live
+            .items()
+            .iter()
+            .map(Value::text)
+            .eq(policy_types(siblings).iter().copied()),
         field => {
-            let mut candidates = DEFAULTS.iter().filter(|(place, _)| place.ends_with(field) && path.ends_with(place));
+            let mut candidates = DEFAULTS
+                .iter()
+                .filter(|(place, _)| place.ends_with(field) && path.ends_with(place));
             candidates.any(|(_, default)| live.to_string() == *default)
         }
     }
@@ -194,7 +212,9 @@ pub fn default_of(key: &ObjectKey, path: &Path, schema: Schema, siblings: &Value
         "apiGroup" if siblings.get("kind").text() == "ServiceAccount" => return None,
         _ => {}
     }
-    let (_, default) = DEFAULTS.iter().find(|(place, _)| *place != "type" && path.ends_with(place))?;
+    let (_, default) = DEFAULTS
+        .iter()
+        .find(|(place, _)| *place != "type" && path.ends_with(place))?;
     Some(serde_json::from_str(default).unwrap_or_else(|_| (*default).into()))
 }
 
@@ -204,13 +224,20 @@ pub(super) fn is_of_another_type(path: &Path, siblings: &Value) -> bool {
 }
 
 fn policy_types(spec: &Value) -> &'static [&'static str] {
-    if spec.get("egress").is_zero() { &["Ingress"] } else { &["Ingress", "Egress"] }
+    if spec.get("egress").is_zero() {
+        &["Ingress"]
+    } else {
+        &["Ingress", "Egress"]
+    }
 }
 
 /// The tolerations that admission gives a Pod that has none for their taints. Whoever edits the list comes to own them too.
 pub fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[Value]) -> bool {
-    let covers_it =
-        |own: &Value| ["key", "effect"].iter().all(|name| own.get(name).is_zero() || own.get(name) == item.get(name));
+    let covers_it = |own: &Value| {
+        ["key", "effect"]
+            .iter()
+            .all(|name| own.get(name).is_zero() || own.get(name) == item.get(name))
+    };
     key.is("", "Pod")
         && list.is("spec.tolerations")
         && ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"].contains(&item.get("key").text())
@@ -221,7 +248,10 @@ pub fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[V
 /// A LimitRange fills each default amount from the first of its other maps that has one.
 fn is_copied(live: &Value, siblings: &Value, origins: &[&str]) -> bool {
     live.entries().all(|(resource, amount)| {
-        origins.iter().find_map(|origin| Quantity::of(siblings.get(origin).get(resource))) == Quantity::of(amount)
+        origins
+            .iter()
+            .find_map(|origin| Quantity::of(siblings.get(origin).get(resource)))
+            == Quantity::of(amount)
     })
 }
 

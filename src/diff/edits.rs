@@ -58,19 +58,28 @@ pub fn applied(base: &Value, edits: &[Edit]) -> Value {
 /// Whether one of the two is at or below the other, however each names its list items.
 pub fn are_related(ours: &Path, theirs: &Path) -> bool {
     ours.0.iter().zip(&theirs.0).all(|steps| match steps {
-        (Step::Item { index, keys }, Step::Item { index: their_index, keys: their_keys }) => {
-            match (keys.first(), their_keys.first()) {
-                (Some(key), Some(their_key)) if key.0 == their_key.0 => key.1 == their_key.1,
-                _ => index == their_index,
-            }
-        }
+        (
+            Step::Item { index, keys },
+            Step::Item {
+                index: their_index,
+                keys: their_keys,
+            },
+        ) => match (keys.first(), their_keys.first()) {
+            (Some(key), Some(their_key)) if key.0 == their_key.0 => key.1 == their_key.1,
+            _ => index == their_index,
+        },
         (ours, theirs) => ours == theirs,
     })
 }
 
 impl Edit {
     pub fn new(path: Path, before: Option<&Value>, after: Option<&Value>) -> Edit {
-        Edit { path, before: before.cloned(), after: after.cloned(), actor: None }
+        Edit {
+            path,
+            before: before.cloned(),
+            after: after.cloned(),
+            actor: None,
+        }
     }
 
     /// None for an addition or a removal.
@@ -79,7 +88,11 @@ impl Edit {
     }
 
     pub fn reversed(self) -> Edit {
-        Edit { before: self.after, after: self.before, ..self }
+        Edit {
+            before: self.after,
+            after: self.before,
+            ..self
+        }
     }
 }
 
@@ -120,11 +133,22 @@ fn values(path: Path, before: Option<&Value>, after: Option<&Value>, edits: &mut
 fn items(path: &Path, before: &[Value], after: &[Value], edits: &mut Vec<Edit>) -> bool {
     let step = |list: &[Value], index| path.then(Step::item(index, &list[index]));
     let pairs: Vec<_> = if are_named(before) && are_named(after) {
-        let places: HashMap<_, _> = after.iter().enumerate().map(|(index, item)| (name(item), index)).collect();
-        before.iter().enumerate().filter_map(|(old, item)| Some((old, *places.get(name(item))?))).collect()
+        let places: HashMap<_, _> = after
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (name(item), index))
+            .collect();
+        before
+            .iter()
+            .enumerate()
+            .filter_map(|(old, item)| Some((old, *places.get(name(item))?)))
+            .collect()
     } else if before.len() == after.len() && !before.iter().chain(after).any(Value::is_scalar) {
         // An item's name says whether its value is a secret, so no item takes the place of one with another name.
-        (0..before.len()).filter(|&index| name(&before[index]) == name(&after[index])).map(|it| (it, it)).collect()
+        (0..before.len())
+            .filter(|&index| name(&before[index]) == name(&after[index]))
+            .map(|it| (it, it))
+            .collect()
     } else {
         return false;
     };
@@ -148,11 +172,15 @@ fn name(item: &Value) -> &str {
 
 fn are_named(items: &[Value]) -> bool {
     let mut seen = HashSet::default();
-    items.iter().all(|item| !name(item).is_empty() && seen.insert(name(item)))
+    items
+        .iter()
+        .all(|item| !name(item).is_empty() && seen.insert(name(item)))
 }
 
 fn put(parent: &mut Value, steps: &[Step], edit: &Edit) {
-    let Some((step, rest)) = steps.split_first() else { return *parent = edit.after.clone().unwrap_or_default() };
+    let Some((step, rest)) = steps.split_first() else {
+        return *parent = edit.after.clone().unwrap_or_default();
+    };
     let is_removal = rest.is_empty() && edit.after.is_none();
     if let Step::Field(name) = step {
         if parent.as_map().is_none() {
@@ -166,15 +194,27 @@ fn put(parent: &mut Value, steps: &[Step], edit: &Edit) {
         }
         return;
     }
-    let found = if rest.is_empty() && edit.before.is_none() { None } else { step.find(parent) };
+    let found = if rest.is_empty() && edit.before.is_none() {
+        None
+    } else {
+        step.find(parent)
+    };
     let position = found.and_then(|found| parent.items().iter().position(|item| std::ptr::eq(item, found)));
-    let mut items = if let Value::List(items) = std::mem::take(parent) { items.into_vec() } else { Vec::new() };
+    let mut items = if let Value::List(items) = std::mem::take(parent) {
+        items.into_vec()
+    } else {
+        Vec::new()
+    };
     match position {
         Some(position) if is_removal => drop(items.remove(position)),
         Some(position) => put(&mut items[position], rest, edit),
         None if edit.after.is_none() => {}
         None => {
-            let keys = if let Step::Item { keys, .. } = step { keys.clone() } else { Vec::new() };
+            let keys = if let Step::Item { keys, .. } = step {
+                keys.clone()
+            } else {
+                Vec::new()
+            };
             let mut item = keys.into_iter().collect();
             put(&mut item, rest, edit);
             items.push(item);
@@ -191,27 +231,43 @@ mod tests {
     fn check(before: &str, after: &str, expected: &[&str]) {
         let [before, after] = [before, after].map(|text| parse(text).unwrap());
         let edits = between(&before, &after);
-        assert_eq!(edits.iter().map(|edit| edit.path.to_string()).collect::<Vec<_>>(), expected);
+        assert_eq!(
+            edits.iter().map(|edit| edit.path.to_string()).collect::<Vec<_>>(),
+            expected
+        );
         assert_eq!(applied(&before, &edits), after);
     }
 
     #[test]
     fn named_items_pair_up_wherever_they_are() {
         let before = "env: [{name: A}, {name: B, value: x}, {name: C}]";
-        check(before, "env: [{name: B, value: z}, {name: D}]", &["env[A]", "env[C]", "env[D]", "env[B].value"]);
+        check(
+            before,
+            "env: [{name: B, value: z}, {name: D}]",
+            &["env[A]", "env[C]", "env[D]", "env[B].value"],
+        );
     }
 
     #[test]
     fn scalar_and_reordered_lists_change_whole() {
         check("args: [--port, '80']", "args: [--port, '81']", &["args"]);
-        check("init: [{name: a}, {name: b}]", "init: [{name: b}, {name: a}]", &["init"]);
+        check(
+            "init: [{name: a}, {name: b}]",
+            "init: [{name: b}, {name: a}]",
+            &["init"],
+        );
     }
 
     #[test]
     fn values_are_told_field_by_field_and_items_whole() {
-        let edits =
-            between_values(&parse("{}").unwrap(), &parse("{db: {port: 1}, env: [{name: A, value: x}]}").unwrap());
-        assert_eq!(edits.iter().map(|edit| edit.path.to_string()).collect::<Vec<_>>(), ["db.port", "env[A]"]);
+        let edits = between_values(
+            &parse("{}").unwrap(),
+            &parse("{db: {port: 1}, env: [{name: A, value: x}]}").unwrap(),
+        );
+        assert_eq!(
+            edits.iter().map(|edit| edit.path.to_string()).collect::<Vec<_>>(),
+            ["db.port", "env[A]"]
+        );
     }
 
     #[test]

@@ -7,7 +7,14 @@ use super::{Difference, Kind};
 use crate::model::{ObjectKey, Path, Schema, Shape, Step, Str, Value};
 
 /// The built-in lists whose order changes what runs.
-const ORDERED: &[&str] = &["args", "command", "initContainers", "envFrom", "nameservers", "searches"];
+const ORDERED: &[&str] = &[
+    "args",
+    "command",
+    "initContainers",
+    "envFrom",
+    "nameservers",
+    "searches",
+];
 
 /// The keys of built-in lists, for where there is no schema. The first that every item has is the one.
 const KEYS: &[(&str, &[&str])] = &[
@@ -87,7 +94,11 @@ impl<'a> Walk<'_, 'a> {
         } else if !within(ours, theirs) {
             Some(Kind::Changed)
         } else if is_ordered {
-            Some(if theirs.len() == ours.len() { Kind::Reordered } else { Kind::Changed })
+            Some(if theirs.len() == ours.len() {
+                Kind::Reordered
+            } else {
+                Kind::Changed
+            })
         } else {
             (!within(theirs, ours)).then_some(Kind::Added)
         };
@@ -100,7 +111,15 @@ impl<'a> Walk<'_, 'a> {
 impl<'a> Pairing<'a> {
     fn new(schema: Schema<'a>, keys: Vec<Str>, declared: &'a [Value], live: &'a [Value]) -> Self {
         let (unpaired_declared, unpaired_live) = ((0..declared.len()).collect(), (0..live.len()).collect());
-        Pairing { schema, keys, declared, live, unpaired_declared, unpaired_live, pairs: Vec::new() }
+        Pairing {
+            schema,
+            keys,
+            declared,
+            live,
+            unpaired_declared,
+            unpaired_live,
+            pairs: Vec::new(),
+        }
     }
 
     /// Leaves `pairs` in declared order.
@@ -119,9 +138,16 @@ impl<'a> Pairing<'a> {
 
     fn pair_identical(&mut self) {
         self.unpaired_declared.retain(|&declared| {
-            let twin = self.unpaired_live.iter().position(|&live| self.live[live] == self.declared[declared]);
+            let twin = self
+                .unpaired_live
+                .iter()
+                .position(|&live| self.live[live] == self.declared[declared]);
             let live = twin.map(|twin| self.unpaired_live.remove(twin));
-            self.pairs.extend(live.map(|live| Pair { declared, live, differences: Vec::new() }));
+            self.pairs.extend(live.map(|live| Pair {
+                declared,
+                live,
+                differences: Vec::new(),
+            }));
             live.is_none()
         });
     }
@@ -131,8 +157,11 @@ impl<'a> Pairing<'a> {
         let by_key = |items: &[Value]| {
             let mut places = HashMap::<String, Vec<usize>>::default();
             for (index, item) in items.iter().enumerate() {
-                let key =
-                    identity(&self.keys, self.schema, item).into_iter().map(|(_, id)| id).collect::<Value>().to_json();
+                let key = identity(&self.keys, self.schema, item)
+                    .into_iter()
+                    .map(|(_, id)| id)
+                    .collect::<Value>()
+                    .to_json();
                 places.entry(key).or_default().push(index);
             }
             places
@@ -151,7 +180,8 @@ impl<'a> Pairing<'a> {
                 _ => self.unpaired_declared.extend(ours.last()),
             }
         }
-        self.unpaired_live.extend(live.values().filter_map(|places| places.last()));
+        self.unpaired_live
+            .extend(live.values().filter_map(|places| places.last()));
         self.unpaired_declared.sort_unstable();
         self.unpaired_live.sort_unstable();
     }
@@ -159,8 +189,11 @@ impl<'a> Pairing<'a> {
     /// Pairs what is left, the closest first. Items with nothing in common pair up only where one took the other's place.
     fn pair_similar(&mut self, walk: &mut Walk<'_, 'a>) {
         let (ours, theirs) = (self.unpaired_declared.clone(), self.unpaired_live.clone());
-        let mut trials: Vec<_> =
-            ours.iter().zip(&theirs).map(|(&declared, &live)| self.trial(walk, declared, live)).collect();
+        let mut trials: Vec<_> = ours
+            .iter()
+            .zip(&theirs)
+            .map(|(&declared, &live)| self.trial(walk, declared, live))
+            .collect();
         let all_match = ours.len() == theirs.len() && trials.iter().all(|pair| pair.differences.is_empty());
         if !all_match && ours.len() * theirs.len() <= MAX_TRIALS {
             for (rank, &declared) in ours.iter().enumerate() {
@@ -168,7 +201,13 @@ impl<'a> Pairing<'a> {
                 trials.extend(others.map(|(_, &live)| self.trial(walk, declared, live)));
             }
         }
-        trials.sort_by_key(|pair| (pair.changes(), pair.differences.len(), pair.declared.abs_diff(pair.live)));
+        trials.sort_by_key(|pair| {
+            (
+                pair.changes(),
+                pair.differences.len(),
+                pair.declared.abs_diff(pair.live),
+            )
+        });
         for pair in trials {
             let item = &self.declared[pair.declared];
             let took_its_place = pair.declared == pair.live && ours.len() == theirs.len() && !item.is_scalar();
@@ -183,53 +222,85 @@ impl<'a> Pairing<'a> {
 
     fn trial(&self, walk: &mut Walk<'_, 'a>, declared: usize, live: usize) -> Pair<'a> {
         let (ours, theirs, before) = (&self.declared[declared], &self.live[live], walk.found.len());
-        walk.descend(self.step(declared, ours), self.step(live, theirs), |walk| walk.values(self.schema, ours, theirs));
-        Pair { declared, live, differences: walk.found.split_off(before) }
+        walk.descend(self.step(declared, ours), self.step(live, theirs), |walk| {
+            walk.values(self.schema, ours, theirs)
+        });
+        Pair {
+            declared,
+            live,
+            differences: walk.found.split_off(before),
+        }
     }
 
     /// A variable can use, as `$(NAME)`, only those that come before it. `$$` is a plain dollar.
     fn moves_a_reference(&self) -> bool {
         let text = |pair: &Pair, field| self.declared[pair.declared].get(field).text();
-        self.pairs.iter().filter(|pair| text(pair, "value").contains("$(")).any(|one| {
-            let value = text(one, "value").replace("$$", "");
-            let mut passed =
-                self.pairs.iter().filter(|other| (other.declared < one.declared) != (other.live < one.live));
-            passed.any(|other| value.contains(&format!("$({})", text(other, "name"))))
-        })
+        self.pairs
+            .iter()
+            .filter(|pair| text(pair, "value").contains("$("))
+            .any(|one| {
+                let value = text(one, "value").replace("$$", "");
+                let mut passed = self
+                    .pairs
+                    .iter()
+                    .filter(|other| (other.declared < one.declared) != (other.live < one.live));
+                passed.any(|other| value.contains(&format!("$({})", text(other, "name"))))
+            })
     }
 
     fn report(self, walk: &mut Walk<'_, 'a>) {
-        let removed = self.unpaired_declared.iter().map(|&index| (Kind::Removed, index, &self.declared[index]));
-        let added = self.unpaired_live.iter().map(|&index| (Kind::Added, index, &self.live[index]));
+        let removed = self
+            .unpaired_declared
+            .iter()
+            .map(|&index| (Kind::Removed, index, &self.declared[index]));
+        let added = self
+            .unpaired_live
+            .iter()
+            .map(|&index| (Kind::Added, index, &self.live[index]));
         for (kind, index, item) in removed.chain(added) {
-            let (declared, live) = if kind == Kind::Added { (None, Some(item)) } else { (Some(item), None) };
+            let (declared, live) = if kind == Kind::Added {
+                (None, Some(item))
+            } else {
+                (Some(item), None)
+            };
             if kind == Kind::Added && super::defaults::is_default_item(walk.key, &walk.path, item, self.declared) {
                 continue;
             }
             let step = self.step(index, item);
-            walk.descend(step.clone(), step, |walk| walk.report(kind, self.schema, declared, live));
+            walk.descend(step.clone(), step, |walk| {
+                walk.report(kind, self.schema, declared, live)
+            });
         }
-        walk.found.extend(self.pairs.into_iter().flat_map(|pair| pair.differences));
+        walk.found
+            .extend(self.pairs.into_iter().flat_map(|pair| pair.differences));
     }
 
     fn step(&self, index: usize, item: &Value) -> Step {
         if self.keys.is_empty() {
             Step::item(index, item)
         } else {
-            Step::Item { index, keys: identity(&self.keys, self.schema, item) }
+            Step::Item {
+                index,
+                keys: identity(&self.keys, self.schema, item),
+            }
         }
     }
 }
 
 impl Pair<'_> {
     fn changes(&self) -> usize {
-        self.differences.iter().filter(|difference| !matches!(difference.kind, Kind::Added | Kind::Unknown)).count()
+        self.differences
+            .iter()
+            .filter(|difference| !matches!(difference.kind, Kind::Added | Kind::Unknown))
+            .count()
     }
 
     /// How many declared scalars the live item does not have.
     fn lost_leaves(&self) -> usize {
-        let lost =
-            self.differences.iter().filter(|difference| matches!(difference.kind, Kind::Changed | Kind::Removed));
+        let lost = self
+            .differences
+            .iter()
+            .filter(|difference| matches!(difference.kind, Kind::Changed | Kind::Removed));
         lost.filter_map(|difference| difference.declared).map(leaves).sum()
     }
 }
@@ -245,8 +316,13 @@ pub fn item_keys(object: &ObjectKey, path: &Path, schema: Schema, list: &Value) 
     let mut keys: Vec<Str> = match schema.shape() {
         Shape::List { keys, .. } => keys.clone(),
         _ if object.is_built_in() => {
-            let known = KEYS.iter().find(|(place, keys)| path.ends_with(place) && all_have(keys[0]));
-            known.into_iter().flat_map(|(_, keys)| keys.iter().copied().map(Str::from)).collect()
+            let known = KEYS
+                .iter()
+                .find(|(place, keys)| path.ends_with(place) && all_have(keys[0]));
+            known
+                .into_iter()
+                .flat_map(|(_, keys)| keys.iter().copied().map(Str::from))
+                .collect()
         }
         _ => Vec::new(),
     };

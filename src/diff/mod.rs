@@ -61,7 +61,9 @@ pub enum Kind {
 impl Difference<'_> {
     /// Whether one alternative took another's place, as `value` can that of `valueFrom`. No other map changes whole.
     pub fn is_swap(&self) -> bool {
-        [self.declared, self.live].iter().all(|side| side.is_some_and(|side| side.as_map().is_some()))
+        [self.declared, self.live]
+            .iter()
+            .all(|side| side.is_some_and(|side| side.as_map().is_some()))
     }
 
     /// Where it lies in an item whose keys were edited: the declared ones, and the live ones. To the server, and to

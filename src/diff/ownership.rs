@@ -47,7 +47,10 @@ impl FieldSet<'_, '_> {
 
 impl<'a> Ownership<'a> {
     pub fn of(object: &'a Object) -> Self {
-        Ownership { object, field_sets: OnceCell::new() }
+        Ownership {
+            object,
+            field_sets: OnceCell::new(),
+        }
     }
 
     pub fn owners(&self, live_path: &Path) -> Owners<'a> {
@@ -57,22 +60,39 @@ impl<'a> Ownership<'a> {
     /// Those who own all of a value that is gone. A removal takes from their owner only the fields that were stored,
     /// so owning the rest, such as zeros that the server dropped, says nothing.
     pub fn owners_of(&self, live_path: &Path, gone: &Value) -> Owners<'a> {
-        let mut nodes: Vec<_> = self.field_sets().iter().map(|(manager, fields)| (*manager, fields)).collect();
+        let mut nodes: Vec<_> = self
+            .field_sets()
+            .iter()
+            .map(|(manager, fields)| (*manager, fields))
+            .collect();
         let mut live = Some(&self.object.body);
         let mut parent = "";
         for (depth, step) in live_path.0.iter().enumerate() {
             if nodes.iter().all(|(_, node)| node.is_zero()) {
                 // A set with nothing below it is an atomic value, or a map whose keys have all been taken away.
                 let is_atomic = live.is_some() && !["", "labels", "annotations", "data"].contains(&parent);
-                let managers =
-                    if is_atomic { nodes.into_iter().map(|(manager, _)| manager).collect() } else { Vec::new() };
-                return Owners { managers, inherited: true };
+                let managers = if is_atomic {
+                    nodes.into_iter().map(|(manager, _)| manager).collect()
+                } else {
+                    Vec::new()
+                };
+                return Owners {
+                    managers,
+                    inherited: true,
+                };
             }
             // A set's member is known by its value. What is in its place now is another.
             let is_gone_member =
                 depth + 1 == live_path.0.len() && step.field().is_none() && gone.is_scalar() && !gone.is_null();
-            live = if is_gone_member { Some(gone) } else { live.and_then(|live| step.find(live)) };
-            nodes = nodes.into_iter().filter_map(|(manager, node)| Some((manager, child(node, step, live)?))).collect();
+            live = if is_gone_member {
+                Some(gone)
+            } else {
+                live.and_then(|live| step.find(live))
+            };
+            nodes = nodes
+                .into_iter()
+                .filter_map(|(manager, node)| Some((manager, child(node, step, live)?)))
+                .collect();
             parent = step.field().unwrap_or(parent);
         }
         nodes.retain(|(_, node)| covers(node, gone));
@@ -81,19 +101,30 @@ impl<'a> Ownership<'a> {
         if is_granular {
             nodes.retain(|(_, node)| !node.is_zero());
         }
-        Owners { managers: nodes.into_iter().map(|(manager, _)| manager).collect(), inherited: false }
+        Owners {
+            managers: nodes.into_iter().map(|(manager, _)| manager).collect(),
+            inherited: false,
+        }
     }
 
     /// Each manager's fields, at the object's root.
     pub fn roots(&self) -> Vec<FieldSet<'a, '_>> {
-        self.field_sets().iter().map(|(manager, node)| FieldSet { manager, node }).collect()
+        self.field_sets()
+            .iter()
+            .map(|(manager, node)| FieldSet { manager, node })
+            .collect()
     }
 
     fn field_sets(&self) -> &[(&'a Manager, Value)] {
         self.field_sets.get_or_init(|| {
             let parsed =
                 |manager: &'a Manager| Some((manager, serde_json::from_str(manager.fields.as_ref()?.get()).ok()?));
-            self.object.managers.iter().filter(|manager| manager.subresource != "status").filter_map(parsed).collect()
+            self.object
+                .managers
+                .iter()
+                .filter(|manager| manager.subresource != "status")
+                .filter_map(parsed)
+                .collect()
         })
     }
 }
@@ -101,9 +132,15 @@ impl<'a> Ownership<'a> {
 impl Owners<'_> {
     /// The latest to write of the managers that `counts`.
     pub fn actor(&self, counts: impl Fn(&Manager) -> bool) -> Option<Actor> {
-        let known = self.managers.iter().filter(|manager| !NO_ACTORS.contains(&&*manager.name) && counts(manager));
+        let known = self
+            .managers
+            .iter()
+            .filter(|manager| !NO_ACTORS.contains(&&*manager.name) && counts(manager));
         let latest = known.max_by_key(|manager| manager.time)?;
-        Some(Actor { manager: latest.name.clone(), time: latest.time })
+        Some(Actor {
+            manager: latest.name.clone(),
+            time: latest.time,
+        })
     }
 
     pub fn any(&self, test: impl Fn(&Manager) -> bool) -> bool {
@@ -122,10 +159,13 @@ fn covers(node: &Value, value: &Value) -> bool {
     match value {
         _ if node.is_zero() => true,
         Value::List(_) => node.entries().all(|(_, item)| is_held(item)),
-        _ => value.entries().filter(|(_, field)| !field.is_zero()).all(|(name, field)| {
-            let child = node.get(&format!("f:{name}"));
-            !child.is_null() && covers(child, field)
-        }),
+        _ => value
+            .entries()
+            .filter(|(_, field)| !field.is_zero())
+            .all(|(name, field)| {
+                let child = node.get(&format!("f:{name}"));
+                !child.is_null() && covers(child, field)
+            }),
     }
 }
 
@@ -143,12 +183,16 @@ fn child<'f>(node: &'f Value, step: &Step, live: Option<&Value>) -> Option<&'f V
         let id: Value = serde_json::from_str(json).ok()?;
         Some(match (prefix, live) {
             ("v:", _) => Some(&id) == live,
-            ("k:", Some(item)) => id.entries().all(|(key, id)| item.get(key) == id || item.get(key).is_null()),
+            ("k:", Some(item)) => id
+                .entries()
+                .all(|(key, id)| item.get(key) == id || item.get(key).is_null()),
             ("k:", None) => !keys.is_empty() && keys.iter().all(|(key, value)| id.get(key) == value),
             _ => false,
         })
     };
-    node.entries().find(|(element, _)| describes(element) == Some(true)).map(|(_, child)| child)
+    node.entries()
+        .find(|(element, _)| describes(element) == Some(true))
+        .map(|(_, child)| child)
 }
 
 /// How a field set spells the item, where that is certain. It spares a search of the whole list for each item.
@@ -157,7 +201,9 @@ fn element_of(node: &Value, item: &Value) -> Option<String> {
     let id = match prefix {
         "k:" => {
             let sample: Value = serde_json::from_str(sample).ok()?;
-            let keys = sample.entries().map(|(key, _)| Some((key.clone(), item.as_map()?.get(key)?.clone())));
+            let keys = sample
+                .entries()
+                .map(|(key, _)| Some((key.clone(), item.as_map()?.get(key)?.clone())));
             keys.collect::<Option<Value>>()?
         }
         _ => item.clone(),

@@ -19,8 +19,14 @@ const QUANTITY_MAPS: &[&str] = &[
     "minAllowed",
     "maxAllowed",
 ];
-const QUANTITY_FIELDS: &[&str] =
-    &["sizeLimit", "divisor", "averageValue", "target.value", "targetAverageValue", "targetValue"];
+const QUANTITY_FIELDS: &[&str] = &[
+    "sizeLimit",
+    "divisor",
+    "averageValue",
+    "target.value",
+    "targetAverageValue",
+    "targetValue",
+];
 
 /// Free text, in which `60s` and `1m` are different things.
 const TEXT_MAPS: &[&str] = &["labels", "annotations", "matchLabels", "env", "data", "args"];
@@ -49,14 +55,18 @@ pub fn are_equal(key: &ObjectKey, path: &Path, schema: Schema, declared: &Value,
 }
 
 fn are_equal_quantities(declared: &Value, live: &Value) -> bool {
-    let (Some(declared), Some(live)) = (Quantity::of(declared), Quantity::of(live)) else { return false };
+    let (Some(declared), Some(live)) = (Quantity::of(declared), Quantity::of(live)) else {
+        return false;
+    };
     // The server rounds resource amounts up to a thousandth.
     declared == live || declared.rounded_to_milli() == live
 }
 
 /// Go's base64 decoder skips line breaks.
 fn are_equal_bytes(declared: &Value, live: &Value) -> bool {
-    let (Some(declared), Some(live)) = (declared.as_str(), live.as_str()) else { return false };
+    let (Some(declared), Some(live)) = (declared.as_str(), live.as_str()) else {
+        return false;
+    };
     let is_data = |byte: &u8| !matches!(byte, b'\n' | b'\r');
     declared.bytes().filter(is_data).eq(live.bytes().filter(is_data))
 }

@@ -42,8 +42,14 @@ const BOOKKEEPING: &[&str] = &[
 ];
 
 /// The names, under any prefix, of annotations that ask a controller to do something once.
-const REQUESTS: &[&str] =
-    &["force-sync", "reconcile-requested-at", "reloadedAt", "restart-at", "restarted-at", "restartedAt"];
+const REQUESTS: &[&str] = &[
+    "force-sync",
+    "reconcile-requested-at",
+    "reloadedAt",
+    "restart-at",
+    "restarted-at",
+    "restartedAt",
+];
 
 /// Fields that ask the same, by group, kind, the map that holds them and their name.
 const REQUEST_FIELDS: &[(&str, &str, &str, &str)] = &[
@@ -53,7 +59,14 @@ const REQUEST_FIELDS: &[(&str, &str, &str, &str)] = &[
 ];
 
 /// Fields that are maps of strings wherever they occur. The server keeps an empty string in those.
-pub const STRING_MAPS: &[&str] = &["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector"];
+pub const STRING_MAPS: &[&str] = &[
+    "labels",
+    "annotations",
+    "data",
+    "binaryData",
+    "matchLabels",
+    "nodeSelector",
+];
 
 type IsAlternative = fn(&str) -> bool;
 
@@ -61,9 +74,16 @@ type IsAlternative = fn(&str) -> bool;
 const ALTERNATIVES: &[(&[&str], IsAlternative)] = &[
     (&["env", "valueFrom", "volumes"], |field| field != "name"),
     (&["metrics", "target"], |field| field != "type"),
-    (&["livenessProbe", "readinessProbe", "startupProbe", "preStop", "postStart"], |field| {
-        ["exec", "httpGet", "tcpSocket", "grpc", "sleep"].contains(&field)
-    }),
+    (
+        &[
+            "livenessProbe",
+            "readinessProbe",
+            "startupProbe",
+            "preStop",
+            "postStart",
+        ],
+        |field| ["exec", "httpGet", "tcpSocket", "grpc", "sleep"].contains(&field),
+    ),
 ];
 
 pub(super) struct Walk<'k, 'a> {
@@ -78,7 +98,14 @@ pub(super) struct Walk<'k, 'a> {
 impl<'k, 'a> Walk<'k, 'a> {
     pub fn new(key: &'k ObjectKey) -> Self {
         let (path, live_path) = Default::default();
-        Walk { key, built_in: key.is_built_in(), path, live_path, in_atomic_list: false, found: Vec::new() }
+        Walk {
+            key,
+            built_in: key.is_built_in(),
+            path,
+            live_path,
+            in_atomic_list: false,
+            found: Vec::new(),
+        }
     }
 
     /// Runs `visit` one step further down on each side.
@@ -118,14 +145,18 @@ impl<'k, 'a> Walk<'k, 'a> {
 
     /// Either side may be null, for a map that it lacks.
     pub fn maps(&mut self, schema: Schema<'a>, declared: &'a Value, live: &'a Value) {
-        let live_only = live.entries().filter(|(name, _)| declared.as_map().is_none_or(|map| map.get(name).is_none()));
+        let live_only = live
+            .entries()
+            .filter(|(name, _)| declared.as_map().is_none_or(|map| map.get(name).is_none()));
         for (name, _) in declared.entries().chain(live_only) {
             if self.is_no_setting(name, declared, live) {
                 continue;
             }
             let is_entry = self.is_map_entry(schema, name);
             let step = Step::Field(name.clone());
-            self.descend(step.clone(), step, |walk| walk.field(schema, name, is_entry, declared, live));
+            self.descend(step.clone(), step, |walk| {
+                walk.field(schema, name, is_entry, declared, live)
+            });
         }
     }
 
@@ -133,7 +164,9 @@ impl<'k, 'a> Walk<'k, 'a> {
         let (schema, declared, live) = (parent.field(name), declared_in.get(name), live_in.get(name));
         // A default stays when the field that it came from is edited.
         let is_default = |walk: &Self| {
-            let mut siblings = [live_in, declared_in].into_iter().filter(|siblings| !siblings.is_null());
+            let mut siblings = [live_in, declared_in]
+                .into_iter()
+                .filter(|siblings| !siblings.is_null());
             siblings.any(|siblings| defaults::is_default(&walk.path, walk.built_in, schema, live, siblings))
         };
         match (declared, live) {
@@ -193,8 +226,11 @@ impl<'k, 'a> Walk<'k, 'a> {
             }
             _ => {}
         }
-        let unknown: Vec<_> =
-            self.found.drain(before..).filter(|difference| difference.kind == Kind::Unknown).collect();
+        let unknown: Vec<_> = self
+            .found
+            .drain(before..)
+            .filter(|difference| difference.kind == Kind::Unknown)
+            .collect();
         self.found.extend(unknown);
         self.report(Kind::Removed, schema, Some(declared), None);
     }
@@ -267,7 +303,9 @@ impl<'k, 'a> Walk<'k, 'a> {
 pub fn alternatives<'v>(path: &Path, schema: Schema<'v>, map: &'v Value) -> impl Iterator<Item = &'v str> + use<'v> {
     let place = path.last_field();
     let group = ALTERNATIVES.iter().find(|(places, _)| places.contains(&place));
-    let set = map.entries().filter(|(_, value)| value.as_map().is_some() || !value.is_zero());
+    let set = map
+        .entries()
+        .filter(|(_, value)| value.as_map().is_some() || !value.is_zero());
     set.map(|(name, _)| name.as_str())
         .filter(move |name| group.is_some_and(|(_, is_alternative)| is_alternative(name)) && !schema.lacks(name))
 }

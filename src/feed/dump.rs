@@ -29,10 +29,17 @@ impl Part {
     pub fn read(file: Result<SourceFile, (String, String)>) -> Part {
         match file.map(|file| manifest::read_file(&Arc::new(file))) {
             Ok(manifests) => Part {
-                objects: manifests.objects.into_iter().filter_map(|declared| live_object(declared.body)).collect(),
+                objects: manifests
+                    .objects
+                    .into_iter()
+                    .filter_map(|declared| live_object(declared.body))
+                    .collect(),
                 unreadable: manifests.unreadable,
             },
-            Err(unreadable) => Part { objects: Vec::new(), unreadable: vec![unreadable] },
+            Err(unreadable) => Part {
+                objects: Vec::new(),
+                unreadable: vec![unreadable],
+            },
         }
     }
 }
@@ -44,8 +51,13 @@ pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<
     for part in parts {
         archive.gaps.extend(part.unreadable);
         for object in part.objects {
-            let kind = kinds.entry((object.api_version.clone(), object.key.kind.clone())).or_default();
-            if kind.get(&object.key).is_none_or(|other| version(other) <= version(&object)) {
+            let kind = kinds
+                .entry((object.api_version.clone(), object.key.kind.clone()))
+                .or_default();
+            if kind
+                .get(&object.key)
+                .is_none_or(|other| version(other) <= version(&object))
+            {
                 kind.insert(object.key.clone(), Arc::new(object));
             }
         }
@@ -55,16 +67,33 @@ pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<
     }
 
     // Copying a file changes its time, and a later time would make a running upgrade look stuck.
-    let newest = kinds.values().flat_map(BTreeMap::values).filter_map(|object| last_written(object)).max();
+    let newest = kinds
+        .values()
+        .flat_map(BTreeMap::values)
+        .filter_map(|object| last_written(object))
+        .max();
     let recorded = Some(newest.or(modified).unwrap_or_else(Timestamp::now));
-    archive.identity = Identity { default_namespace: "default".into(), recorded, ..Identity::default() };
+    archive.identity = Identity {
+        default_namespace: "default".into(),
+        recorded,
+        ..Identity::default()
+    };
 
-    archive.gaps.extend(leave_out_releases_without_current_record(&mut kinds));
+    archive
+        .gaps
+        .extend(leave_out_releases_without_current_record(&mut kinds));
     let mut resources = Vec::new();
     for ((api_version, kind), objects) in kinds {
-        let resource =
-            resource(&api_version, kind, objects.is_empty() || objects.keys().any(|key| !key.namespace.is_empty()));
-        add_kind(&mut archive, &Arc::new(resource.clone()), objects.into_values().collect());
+        let resource = resource(
+            &api_version,
+            kind,
+            objects.is_empty() || objects.keys().any(|key| !key.namespace.is_empty()),
+        );
+        add_kind(
+            &mut archive,
+            &Arc::new(resource.clone()),
+            objects.into_values().collect(),
+        );
         resources.push(resource);
     }
     let mut discovery = Discovery::new(Str::default(), resources);
@@ -83,7 +112,9 @@ fn leave_out_releases_without_current_record(kinds: &mut Kinds) -> Option<(Strin
     let known: BTreeSet<_> = current.iter().map(|release| &release.name).collect();
     let marked = objects().flat_map(|object| claims::marks(object));
     let marked = marked.filter(|source| source.kind == SourceKind::Helm && !known.contains(&source.name));
-    let outdated = objects().filter_map(|object| claims::recorded(object)).filter(|release| !current.contains(release));
+    let outdated = objects()
+        .filter_map(|object| claims::recorded(object))
+        .filter(|release| !current.contains(release));
     let lacking: BTreeSet<_> = marked.chain(outdated).collect();
 
     for objects in kinds.values_mut() {
@@ -97,8 +128,12 @@ fn leave_out_releases_without_current_record(kinds: &mut Kinds) -> Option<(Strin
 }
 
 fn add_kind(archive: &mut Archive, resource: &Arc<Resource>, objects: Vec<Arc<Object>>) {
-    let all =
-        |detail| Query { resource: resource.clone(), namespace: Str::default(), selector: Str::default(), detail };
+    let all = |detail| Query {
+        resource: resource.clone(),
+        namespace: Str::default(),
+        selector: Str::default(),
+        detail,
+    };
     archive.records.extend(objects.iter().filter_map(record));
     archive.add_list(
         all(Detail::Metadata),
@@ -123,7 +158,12 @@ fn live_object(mut body: Value) -> Option<Object> {
     let (api_version, kind) = (fields.remove("apiVersion")?, fields.remove("kind")?);
     let managers = fields.get_mut("metadata")?.as_map_mut()?.remove("managedFields");
     let managers = managers.and_then(|managers| serde_json::from_str(&managers.to_json()).ok());
-    Some(Object::new(api_version.text(), kind.text(), body, managers.unwrap_or_default()))
+    Some(Object::new(
+        api_version.text(),
+        kind.text(),
+        body,
+        managers.unwrap_or_default(),
+    ))
 }
 
 /// Of an object that is in several files, the later state counts.
@@ -132,12 +172,21 @@ fn version(object: &Object) -> Option<u64> {
 }
 
 fn last_written(object: &Object) -> Option<Timestamp> {
-    const TIMES: [&str; 4] = ["metadata.creationTimestamp", "lastTimestamp", "eventTime", "spec.renewTime"];
+    const TIMES: [&str; 4] = [
+        "metadata.creationTimestamp",
+        "lastTimestamp",
+        "eventTime",
+        "spec.renewTime",
+    ];
     const CONDITION_TIMES: [&str; 3] = ["lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime"];
     let conditions = object.body.at("status.conditions").items().iter();
     let fields = conditions.flat_map(|condition| CONDITION_TIMES.map(|field| condition.get(field)));
-    let fields = fields.chain(TIMES.map(|field| object.body.at(field))).filter_map(Value::time);
-    fields.chain(object.managers.iter().filter_map(|manager| manager.time)).max()
+    let fields = fields
+        .chain(TIMES.map(|field| object.body.at(field)))
+        .filter_map(Value::time);
+    fields
+        .chain(object.managers.iter().filter_map(|manager| manager.time))
+        .max()
 }
 
 /// A dump does not name a kind's plural, so it follows English, as kubectl does without a server.
@@ -150,7 +199,14 @@ fn resource(api_version: &str, kind: Str, namespaced: bool) -> Resource {
         _ if singular.ends_with('s') => singular + "es",
         _ => singular + "s",
     };
-    Resource { group: group.into(), version: version.into(), kind, plural: plural.into(), namespaced, watchable: true }
+    Resource {
+        group: group.into(),
+        version: version.into(),
+        kind,
+        plural: plural.into(),
+        namespaced,
+        watchable: true,
+    }
 }
 
 /// A must-gather keeps only the length of a Secret's values.
@@ -160,7 +216,9 @@ fn is_elided(object: &Object) -> bool {
             return false;
         }
         let bytes = BASE64_STANDARD.decode(value.text()).unwrap_or_default();
-        bytes.strip_suffix(b" bytes long").is_some_and(|length| length.iter().all(u8::is_ascii_digit))
+        bytes
+            .strip_suffix(b" bytes long")
+            .is_some_and(|length| length.iter().all(u8::is_ascii_digit))
     };
     object.key.is_secret() && object.body.get("data").entries().any(|(_, value)| is_length(value))
 }
@@ -169,7 +227,9 @@ fn record(object: &Arc<Object>) -> Option<(RecordKey, StoredRecord)> {
     if object.label("owner") != Some("helm") {
         return None;
     }
-    let storage = Storage::ALL.into_iter().find(|storage| object.key.is("", &storage.resource().kind))?;
+    let storage = Storage::ALL
+        .into_iter()
+        .find(|storage| object.key.is("", &storage.resource().kind))?;
     let key = RecordKey::of(object);
     let object = object.clone();
     let decode = move |depth| {

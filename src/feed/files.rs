@@ -35,11 +35,19 @@ pub fn read(paths: &[PathBuf]) -> Files {
     let mut known = HashMap::new();
     let mut read_once = |path: PathBuf| {
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        known.entry(real).or_insert_with(|| read_file(&path).map(Arc::new)).clone()
+        known
+            .entry(real)
+            .or_insert_with(|| read_file(&path).map(Arc::new))
+            .clone()
     };
     let argument = |path: &PathBuf| {
         let Listing { files, templates } = list(path);
-        let mut argument = Argument { name: name(path), is_folder: is_folder(path), templates, ..Argument::default() };
+        let mut argument = Argument {
+            name: name(path),
+            is_folder: is_folder(path),
+            templates,
+            ..Argument::default()
+        };
         for found in files {
             match found.and_then(&mut read_once) {
                 Ok(file) => argument.files.push(file),
@@ -54,7 +62,10 @@ pub fn read(paths: &[PathBuf]) -> Files {
 /// Links are followed. A folder that several of them lead to is listed once.
 pub(super) fn list(root: &Path) -> Listing {
     if !is_folder(root) {
-        return Listing { files: vec![Ok(root.into())], ..Listing::default() };
+        return Listing {
+            files: vec![Ok(root.into())],
+            ..Listing::default()
+        };
     }
     let (mut listing, mut entered) = (Listing::default(), HashSet::new());
     let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
@@ -83,7 +94,11 @@ impl Listing {
         if has_extension(path, &MANIFEST_EXTENSIONS) {
             // Reading a pipe would block for ever.
             let is_regular = entry.file_type().is_file();
-            self.files.push(if is_regular { Ok(path.into()) } else { Err((name(path), "not a regular file".into())) });
+            self.files.push(if is_regular {
+                Ok(path.into())
+            } else {
+                Err((name(path), "not a regular file".into()))
+            });
         } else if has_extension(path, &TEMPLATE_EXTENSIONS)
             && has_extension(&path.with_extension(""), &MANIFEST_EXTENSIONS)
         {
@@ -107,7 +122,8 @@ pub(super) fn is_folder(path: &Path) -> bool {
 }
 
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 /// A chart's templates are not YAML until Helm has rendered them.
@@ -116,11 +132,14 @@ fn holds_chart_templates(folder: &Path) -> bool {
 }
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    path.extension()
+        .is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 pub fn read_file(path: &Path) -> Result<SourceFile, (String, String)> {
-    read_bytes(path).map(|bytes| decode(name(path), &bytes)).map_err(|error| (name(path), error.to_string()))
+    read_bytes(path)
+        .map(|bytes| decode(name(path), &bytes))
+        .map_err(|error| (name(path), error.to_string()))
 }
 
 pub(super) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
@@ -135,16 +154,31 @@ pub(super) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     };
     let mut bytes = Vec::new();
     input.take(LIMIT + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > LIMIT { Err(too_large()) } else { Ok(bytes) }
+    if bytes.len() as u64 > LIMIT {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// A byte-order mark selects UTF-16, as it does for kubectl.
 pub(super) fn decode(name: String, bytes: &[u8]) -> SourceFile {
-    SourceFile::new(name, encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+    SourceFile::new(
+        name,
+        encoding_rs::UTF_8
+            .decode(bytes)
+            .0
+            .replace("\r\n", "\n")
+            .replace('\r', "\n"),
+    )
 }
 
 pub(super) fn name(path: &Path) -> String {
-    if path == STDIN { "standard input".into() } else { path.display().to_string() }
+    if path == STDIN {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    }
 }
 
 #[cfg(test)]
@@ -157,10 +191,17 @@ mod tests {
     fn folder_yields_each_manifest_file_once_and_names_what_is_missing() {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join(name);
-        for name in
-            ["b.YML", "a/templates/x.json", "notes.md", ".git/x.yaml", "chart/Chart.yaml", "chart/templates/x.yaml"]
-        {
-            fs::create_dir_all(at(name).parent().unwrap()).and_then(|()| fs::write(at(name), name)).unwrap();
+        for name in [
+            "b.YML",
+            "a/templates/x.json",
+            "notes.md",
+            ".git/x.yaml",
+            "chart/Chart.yaml",
+            "chart/templates/x.yaml",
+        ] {
+            fs::create_dir_all(at(name).parent().unwrap())
+                .and_then(|()| fs::write(at(name), name))
+                .unwrap();
         }
         let files = read(&[at(""), at("a/../b.YML"), at("absent.yaml")]);
         let texts: Vec<_> = files[0].files.iter().map(|file| &file.text).collect();
@@ -173,6 +214,9 @@ mod tests {
     fn file_over_the_limit_is_refused_unread() {
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len((MAX_FILE_MIB << 20) + 1).unwrap();
-        assert_eq!(read(&[file.path().into()])[0].unreadable[0].1, "larger than the limit of 1024 MiB");
+        assert_eq!(
+            read(&[file.path().into()])[0].unreadable[0].1,
+            "larger than the limit of 1024 MiB"
+        );
     }
 }

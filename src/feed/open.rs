@@ -13,15 +13,26 @@ pub fn open(path: &Path) -> Result<Archive, OpenError> {
     let name = files::name(path);
     let parts = if files::is_folder(path) {
         let read = |found: Result<_, _>| found.and_then(|path: std::path::PathBuf| files::read_file(&path));
-        files::list(path).files.into_par_iter().map(|found| dump::Part::read(read(found))).collect()
+        files::list(path)
+            .files
+            .into_par_iter()
+            .map(|found| dump::Part::read(read(found)))
+            .collect()
     } else {
-        let bytes = files::read_bytes(path).map_err(|cause| OpenError::Unreadable { name: name.clone(), cause })?;
+        let bytes = files::read_bytes(path).map_err(|cause| OpenError::Unreadable {
+            name: name.clone(),
+            cause,
+        })?;
         if bytes.starts_with(&snapshot::MAGIC) {
             return snapshot::read(&bytes).map_err(|cause| OpenError::Snapshot { name, cause });
         }
         vec![dump::Part::read(Ok(files::decode(name.clone(), &bytes)))]
     };
-    let modified = path.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.try_into().ok());
+    let modified = path
+        .metadata()
+        .and_then(|metadata| metadata.modified())
+        .ok()
+        .and_then(|time| time.try_into().ok());
     dump::assemble(parts, modified).map_err(|unreadable| OpenError::NoObjects { name, unreadable })
 }
 
@@ -36,5 +47,8 @@ pub enum OpenError {
          Give a file from `kubedrift snapshot`, or the output of `kubectl get -o yaml` or `-o json`.",
         .unreadable.as_ref().map(|(file, reason)| format!("\n  {file}: {reason}")).unwrap_or_default()
     )]
-    NoObjects { name: String, unreadable: Option<(String, String)> },
+    NoObjects {
+        name: String,
+        unreadable: Option<(String, String)>,
+    },
 }

@@ -19,11 +19,20 @@ pub fn scaling(event: &Object) -> Option<Scaling<'_>> {
     let words: Vec<_> = event.body.get("message").text().split(' ').collect();
     let after = |word| words.windows(2).find(|pair| pair[0] == word).map(|pair| pair[1]);
     let number = |word| after(word)?.parse().ok();
-    match (event.body.at("involvedObject.kind").text(), event.body.get("reason").text()) {
-        ("Deployment", "ScalingReplicaSet") => {
-            Some(Scaling { replica_set: after("set")?, from: number("from"), to: number("to") })
-        }
-        ("StatefulSet", "SuccessfulDelete") => Some(Scaling { replica_set: "", from: None, to: None }),
+    match (
+        event.body.at("involvedObject.kind").text(),
+        event.body.get("reason").text(),
+    ) {
+        ("Deployment", "ScalingReplicaSet") => Some(Scaling {
+            replica_set: after("set")?,
+            from: number("from"),
+            to: number("to"),
+        }),
+        ("StatefulSet", "SuccessfulDelete") => Some(Scaling {
+            replica_set: "",
+            from: None,
+            to: None,
+        }),
         _ => None,
     }
 }
@@ -31,12 +40,23 @@ pub fn scaling(event: &Object) -> Option<Scaling<'_>> {
 /// The object that the event is about.
 pub fn subject(event: &Object) -> ObjectKey {
     let about = event.body.get("involvedObject");
-    reference(about, about.get("namespace").non_empty().unwrap_or(&event.key.namespace))
+    reference(
+        about,
+        about.get("namespace").non_empty().unwrap_or(&event.key.namespace),
+    )
 }
 
 pub fn last_seen(event: &Object) -> Option<Timestamp> {
-    let fields = ["series.lastObservedTime", "lastTimestamp", "eventTime", "firstTimestamp"];
-    fields.into_iter().find_map(|field| event.body.at(field).time()).or(event.created())
+    let fields = [
+        "series.lastObservedTime",
+        "lastTimestamp",
+        "eventTime",
+        "firstTimestamp",
+    ];
+    fields
+        .into_iter()
+        .find_map(|field| event.body.at(field).time())
+        .or(event.created())
 }
 
 pub fn reference(to: &Value, namespace: &str) -> ObjectKey {
@@ -50,7 +70,9 @@ pub fn reference(to: &Value, namespace: &str) -> ObjectKey {
 
 /// What can have made an object of this name. An event outlives its pod, so the name may be all there is.
 pub fn makers(key: &ObjectKey) -> Vec<ObjectKey> {
-    let Some((name, suffix)) = key.name.rsplit_once('-') else { return Vec::new() };
+    let Some((name, suffix)) = key.name.rsplit_once('-') else {
+        return Vec::new();
+    };
     let is_number = suffix.bytes().all(|byte| byte.is_ascii_digit());
     let is_generated = suffix.chars().all(|c| GENERATED.contains(c));
     let kinds: &[_] = match (&*key.group, &*key.kind) {
@@ -62,7 +84,10 @@ pub fn makers(key: &ObjectKey) -> Vec<ObjectKey> {
         ("batch", "Job") if is_number => &[("batch", "CronJob")],
         _ => &[],
     };
-    kinds.iter().map(|(group, kind)| ObjectKey::new(group, kind, &key.namespace, name)).collect()
+    kinds
+        .iter()
+        .map(|(group, kind)| ObjectKey::new(group, kind, &key.namespace, name))
+        .collect()
 }
 
 #[cfg(test)]
@@ -72,8 +97,14 @@ mod tests {
     #[test]
     fn pod_is_traced_to_its_deployment_and_not_to_one_whose_name_it_only_starts_with() {
         let deployments = |pod| {
-            let all = makers(&ObjectKey::new("", "Pod", "shop", pod)).iter().flat_map(makers).collect::<Vec<_>>();
-            all.into_iter().filter(|key| key.kind == "Deployment").map(|key| key.name).collect::<Vec<_>>()
+            let all = makers(&ObjectKey::new("", "Pod", "shop", pod))
+                .iter()
+                .flat_map(makers)
+                .collect::<Vec<_>>();
+            all.into_iter()
+                .filter(|key| key.kind == "Deployment")
+                .map(|key| key.name)
+                .collect::<Vec<_>>()
         };
         assert_eq!(deployments("web-api-7d9f8b6c54-x7k2p"), ["web-api"]);
         assert!(deployments("web-agent-x7k2p").is_empty());

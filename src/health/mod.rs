@@ -80,11 +80,18 @@ pub fn rollout(object: &Object) -> Rollout {
 
 impl Rollout {
     fn new(health: Health, state: impl Into<String>) -> Rollout {
-        Rollout { health, state: state.into(), reasons: Vec::new() }
+        Rollout {
+            health,
+            state: state.into(),
+            reasons: Vec::new(),
+        }
     }
 
     fn because(self, condition: &Value) -> Rollout {
-        Rollout { reasons: explanation(condition).into_iter().collect(), ..self }
+        Rollout {
+            reasons: explanation(condition).into_iter().collect(),
+            ..self
+        }
     }
 }
 
@@ -138,19 +145,28 @@ fn pod(pod: &Object) -> Rollout {
     }
     let troubles = troubles(pod);
     let is_stuck = troubles.iter().any(|trouble| trouble.kind != TroubleKind::Starting);
-    let shown = troubles.iter().filter(|trouble| !is_stuck || trouble.kind != TroubleKind::Starting);
+    let shown = troubles
+        .iter()
+        .filter(|trouble| !is_stuck || trouble.kind != TroubleKind::Starting);
     let state = match troubles.first().map(|trouble| trouble.kind) {
         Some(TroubleKind::Unschedulable) => "not scheduled".into(),
         _ if phase == "Running" => "not ready".into(),
         _ => phase.to_lowercase(),
     };
     let health = if is_stuck { Health::Failing } else { Health::Progressing };
-    Rollout { health, state, reasons: shown.map(ToString::to_string).collect() }
+    Rollout {
+        health,
+        state,
+        reasons: shown.map(ToString::to_string).collect(),
+    }
 }
 
 /// The condition by which a custom resource says whether it works.
 pub fn readiness(status: &Value) -> Option<&Value> {
-    CONDITIONS.iter().map(|name| condition(status, name)).find(|found| !found.is_null())
+    CONDITIONS
+        .iter()
+        .map(|name| condition(status, name))
+        .find(|found| !found.is_null())
 }
 
 fn by_condition(status: &Value) -> Rollout {
@@ -165,7 +181,12 @@ fn by_condition(status: &Value) -> Rollout {
 }
 
 fn condition<'a>(status: &'a Value, name: &str) -> &'a Value {
-    status.get("conditions").items().iter().find(|it| it.get("type").text() == name).unwrap_or(&Value::Null)
+    status
+        .get("conditions")
+        .items()
+        .iter()
+        .find(|it| it.get("type").text() == name)
+        .unwrap_or(&Value::Null)
 }
 
 pub fn holds(condition: &Value) -> bool {
@@ -174,7 +195,10 @@ pub fn holds(condition: &Value) -> bool {
 
 /// The reason and the message of a condition, an event or a state.
 pub fn explanation(holder: &Value) -> Option<String> {
-    let parts: Vec<_> = ["reason", "message"].into_iter().filter_map(|field| holder.get(field).non_empty()).collect();
+    let parts: Vec<_> = ["reason", "message"]
+        .into_iter()
+        .filter_map(|field| holder.get(field).non_empty())
+        .collect();
     (!parts.is_empty()).then(|| parts.join(": "))
 }
 
@@ -185,16 +209,34 @@ mod tests {
     #[track_caller]
     fn check(kind: &str, body: &str, health: Health, said: &str) {
         let (api_version, kind) = kind.rsplit_once('/').unwrap();
-        let found = rollout(&Object::new(api_version, kind, crate::yaml::parse(body).unwrap(), Box::default()));
-        assert_eq!((found.health, &*[vec![found.state], found.reasons].concat().join("; ")), (health, said));
+        let found = rollout(&Object::new(
+            api_version,
+            kind,
+            crate::yaml::parse(body).unwrap(),
+            Box::default(),
+        ));
+        assert_eq!(
+            (found.health, &*[vec![found.state], found.reasons].concat().join("; ")),
+            (health, said)
+        );
     }
 
     #[test]
     fn ready_old_pods_do_not_make_a_rollout_ready() {
         let body = "{spec: {replicas: 2}, status: {replicas: 3, readyReplicas: 2, updatedReplicas: 1}}";
-        check("apps/v1/Deployment", body, Health::Progressing, "2 of 2 ready, 1 updated");
+        check(
+            "apps/v1/Deployment",
+            body,
+            Health::Progressing,
+            "2 of 2 ready, 1 updated",
+        );
         let body = "{metadata: {generation: 2}, status: {observedGeneration: 1, replicas: 1, readyReplicas: 1, updatedReplicas: 1}}";
-        check("apps/v1/Deployment", body, Health::Progressing, "1 of 1 ready, change not picked up yet");
+        check(
+            "apps/v1/Deployment",
+            body,
+            Health::Progressing,
+            "1 of 1 ready, change not picked up yet",
+        );
     }
 
     #[test]
@@ -230,8 +272,23 @@ mod tests {
     fn conditions_speak_for_jobs_and_custom_resources() {
         let status =
             |name, holds| format!("status: {{conditions: [{{type: {name}, status: '{holds}', reason: Why}}]}}");
-        check("batch/v1/Job", &status("Failed", "True"), Health::Failing, "failed; Why");
-        check("cert-manager.io/v1/Certificate", &status("Ready", "False"), Health::Failing, "not ready; Why");
-        check("cert-manager.io/v1/Certificate", &status("Ready", "True"), Health::Ready, "ready");
+        check(
+            "batch/v1/Job",
+            &status("Failed", "True"),
+            Health::Failing,
+            "failed; Why",
+        );
+        check(
+            "cert-manager.io/v1/Certificate",
+            &status("Ready", "False"),
+            Health::Failing,
+            "not ready; Why",
+        );
+        check(
+            "cert-manager.io/v1/Certificate",
+            &status("Ready", "True"),
+            Health::Ready,
+            "ready",
+        );
     }
 }

@@ -52,14 +52,25 @@ pub fn troubles(pod: &Object) -> Vec<Trouble<'_>> {
     let scheduled = pod.condition("PodScheduled");
     if scheduled.get("status").text() == "False" {
         let is_gated = scheduled.get("reason").text() == "SchedulingGated";
-        let kind = if is_gated { TroubleKind::Starting } else { TroubleKind::Unschedulable };
+        let kind = if is_gated {
+            TroubleKind::Starting
+        } else {
+            TroubleKind::Unschedulable
+        };
         return vec![of_pod(kind, scheduled, "Unschedulable")];
     }
     let mut found = Vec::new();
     for (list, is_init) in [("initContainerStatuses", true), ("containerStatuses", false)] {
         for container in status.get(list).items() {
             if let Some((kind, reason, detail)) = of_container(container, is_init) {
-                found.push(Trouble { kind, pod, container, is_init, reason, detail });
+                found.push(Trouble {
+                    kind,
+                    pod,
+                    container,
+                    is_init,
+                    reason,
+                    detail,
+                });
             }
         }
     }
@@ -84,9 +95,17 @@ fn of_container(status: &Value, is_init: bool) -> Option<(TroubleKind, String, S
         }
         // Between two crashes a container runs for a moment.
         "" if is_looping && has_just_restarted(status) => Some(crash("restarting", status.at("lastState.terminated"))),
-        "" => Some((TroubleKind::Starting, "not ready".into(), "running, but not ready".into())),
+        "" => Some((
+            TroubleKind::Starting,
+            "not ready".into(),
+            "running, but not ready".into(),
+        )),
         reason => {
-            let kind = if STARTING.contains(&reason) { TroubleKind::Starting } else { TroubleKind::CannotStart };
+            let kind = if STARTING.contains(&reason) {
+                TroubleKind::Starting
+            } else {
+                TroubleKind::CannotStart
+            };
             Some((kind, reason.into(), explanation(waiting)?))
         }
     }
@@ -95,16 +114,26 @@ fn of_container(status: &Value, is_init: bool) -> Option<(TroubleKind, String, S
 /// A node's reboot restarts a container too, and leaves the reason Unknown.
 fn has_just_restarted(status: &Value) -> bool {
     let last = status.at("lastState.terminated");
-    let ran =
-        last.get("finishedAt").time().zip(last.get("startedAt").time()).map(|(end, start)| end.duration_since(start));
+    let ran = last
+        .get("finishedAt")
+        .time()
+        .zip(last.get("startedAt").time())
+        .map(|(end, start)| end.duration_since(start));
     // The kubelet forgets its back-off once a container has run for ten minutes.
     !last.is_null() && last.get("reason").text() != "Unknown" && ran.is_none_or(|ran| ran.as_mins() < 10)
 }
 
 fn crash(state: &str, ended: &Value) -> (TroubleKind, String, String) {
     let why = ended.get("reason").non_empty().unwrap_or("Error");
-    let reason = if ["Error", "Completed"].contains(&why) { "crashing" } else { why };
-    let ending = format!("{why}, exit code {}", ended.get("exitCode").as_int().unwrap_or_default());
+    let reason = if ["Error", "Completed"].contains(&why) {
+        "crashing"
+    } else {
+        why
+    };
+    let ending = format!(
+        "{why}, exit code {}",
+        ended.get("exitCode").as_int().unwrap_or_default()
+    );
     let detail = match state {
         _ if ended.is_null() => state.into(),
         "" => ending,
@@ -119,7 +148,14 @@ impl<'a> Trouble<'a> {
         let mut containers = pod.body.at("status.containerStatuses").items().iter();
         let container = containers.find(|container| has_just_restarted(container))?;
         let (kind, reason, detail) = crash("restarting", container.at("lastState.terminated"));
-        let trouble = Trouble { kind, pod, container, is_init: false, reason, detail };
+        let trouble = Trouble {
+            kind,
+            pod,
+            container,
+            is_init: false,
+            reason,
+            detail,
+        };
         Some((trouble, container.at("state.running.startedAt").time()?))
     }
 
@@ -134,12 +170,18 @@ impl<'a> Trouble<'a> {
     /// What the container wrote to its termination log when it last ended.
     pub fn termination_message(&self) -> Option<&'a str> {
         let places = ["state.terminated.message", "lastState.terminated.message"];
-        places.into_iter().find_map(|place| self.container.at(place).non_empty()).map(str::trim)
+        places
+            .into_iter()
+            .find_map(|place| self.container.at(place).non_empty())
+            .map(str::trim)
     }
 
     /// When the pod stopped being ready, or else when it was made.
     pub fn since(&self) -> Option<Timestamp> {
-        let unmet = ["PodScheduled", "Ready"].into_iter().map(|name| self.pod.condition(name)).filter(|it| !holds(it));
+        let unmet = ["PodScheduled", "Ready"]
+            .into_iter()
+            .map(|name| self.pod.condition(name))
+            .filter(|it| !holds(it));
         let mut times = unmet.filter_map(|condition| condition.get("lastTransitionTime").time());
         let started = self.pod.body.at("status.startTime").time().or(self.pod.created());
         let Some(unready) = times.next() else { return started };
@@ -154,7 +196,12 @@ impl<'a> Trouble<'a> {
 impl fmt::Display for Trouble<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.container_name() {
-            Some(name) => write!(f, "{}container {name}: {}", if self.is_init { "init " } else { "" }, self.detail),
+            Some(name) => write!(
+                f,
+                "{}container {name}: {}",
+                if self.is_init { "init " } else { "" },
+                self.detail
+            ),
             None => f.write_str(&self.detail),
         }
     }

@@ -21,10 +21,13 @@ impl Replicas {
         let (spec, status) = (workload.body.get("spec"), workload.body.get("status"));
         let number = |field| status.get(field).as_int().unwrap_or_default();
         let [wanted, ready, updated, all] = match &*workload.key.kind {
-            "DaemonSet" => {
-                ["desiredNumberScheduled", "numberReady", "updatedNumberScheduled", "desiredNumberScheduled"]
-                    .map(number)
-            }
+            "DaemonSet" => [
+                "desiredNumberScheduled",
+                "numberReady",
+                "updatedNumberScheduled",
+                "desiredNumberScheduled",
+            ]
+            .map(number),
             _ => [
                 spec.get("replicas").as_int().unwrap_or(1),
                 number("readyReplicas"),
@@ -35,7 +38,13 @@ impl Replicas {
         let strategy = spec.get("updateStrategy");
         let rolls = !workload.key.kind.starts_with("Replica") && strategy.get("type").text() != "OnDelete";
         let partition = strategy.at("rollingUpdate.partition").as_int().unwrap_or_default();
-        Replicas { wanted, ready, all, updated, to_update: if rolls { wanted.saturating_sub(partition) } else { 0 } }
+        Replicas {
+            wanted,
+            ready,
+            all,
+            updated,
+            to_update: if rolls { wanted.saturating_sub(partition) } else { 0 },
+        }
     }
 
     /// Whether the controller has pods left to replace.
@@ -63,8 +72,11 @@ pub fn has_status(object: &Object) -> bool {
 
 /// Whether the status describes an earlier spec.
 pub fn is_status_stale(object: &Object) -> bool {
-    let generations =
-        object.body.at("metadata.generation").as_int().zip(object.body.at("status.observedGeneration").as_int());
+    let generations = object
+        .body
+        .at("metadata.generation")
+        .as_int()
+        .zip(object.body.at("status.observedGeneration").as_int());
     generations.is_some_and(|(generation, observed)| observed < generation)
 }
 
@@ -84,10 +96,16 @@ pub fn pod_selector(workload: &Object) -> Option<Selector> {
     let name = workload.body.at("spec.template.metadata.labels.job-name");
     // The label of its own selector differs between versions, and this one does not.
     if workload.key.is("batch", "Job") && name.text() == workload.key.name {
-        return Some(Selector::from_labels(&[("job-name", name.clone())].into_iter().collect()));
+        return Some(Selector::from_labels(
+            &[("job-name", name.clone())].into_iter().collect(),
+        ));
     }
     let spec = workload.body.at("spec.selector");
     let is_plain = workload.key.is("", "ReplicationController");
-    let selector = if is_plain { Selector::from_labels(spec) } else { Selector::from_spec(spec) };
+    let selector = if is_plain {
+        Selector::from_labels(spec)
+    } else {
+        Selector::from_spec(spec)
+    };
     (!selector.is_empty()).then_some(selector)
 }

@@ -73,8 +73,13 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     if text.len() < 8 || !ANY.is_match(text) {
         return Vec::new();
     }
-    let forms = ANY.matches(text).into_iter().map(|form| EACH[form].get_or_init(|| compile(&PATTERNS[form])));
-    let groups = forms.flat_map(|form| form.captures_iter(text)).filter_map(|found| found.get(1));
+    let forms = ANY
+        .matches(text)
+        .into_iter()
+        .map(|form| EACH[form].get_or_init(|| compile(&PATTERNS[form])));
+    let groups = forms
+        .flat_map(|form| form.captures_iter(text))
+        .filter_map(|found| found.get(1));
     let unquoted = groups.map(|group| {
         let quotes = usize::from(
             group.len() > 1 && group.as_str().starts_with(['"', '\'']) && group.as_str().ends_with(['"', '\'']),

@@ -13,5 +13,9 @@ pub(super) fn secrets_in_text(text: &str, sense: Sense) -> Vec<Range<usize>> {
     }
     // An identifier such as `db-secret:/Secret:shop/db` assigns nothing.
     let is_one_name = sense <= Sense::Identifier && !text.contains([' ', '\n', '=']);
-    if is_one_name { forms::find(text) } else { [forms::find(text), named::find(text)].concat() }
+    if is_one_name {
+        forms::find(text)
+    } else {
+        [forms::find(text), named::find(text)].concat()
+    }
 }

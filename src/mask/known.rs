@@ -36,18 +36,29 @@ impl Known {
     pub fn new(secrets: BTreeSet<String>) -> Known {
         let (mut patterns, mut spelled) = (Vec::new(), Vec::new());
         for secret in secrets.iter().filter(|secret| secret.trim().len() >= SEARCHED_FROM) {
-            let others = spellings(secret).into_iter().filter(|spelling| spelling.len() >= DISTINCT_FROM);
-            let own: BTreeSet<_> =
-                others.chain([secret.trim().into()]).map(|it| unindented(&it).into_owned()).collect();
+            let others = spellings(secret)
+                .into_iter()
+                .filter(|spelling| spelling.len() >= DISTINCT_FROM);
+            let own: BTreeSet<_> = others
+                .chain([secret.trim().into()])
+                .map(|it| unindented(&it).into_owned())
+                .collect();
             spelled.extend(std::iter::repeat_n(Str::from(secret), own.len()));
             patterns.extend(own);
         }
         let searcher = (!patterns.is_empty()).then(|| {
             // A DFA of a few certificates would take megabytes.
             let mut builder = AhoCorasick::builder();
-            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(&patterns).expect("secrets are under 2 GiB")
+            builder
+                .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+                .build(&patterns)
+                .expect("secrets are under 2 GiB")
         });
-        Known { secrets, searcher, spelled }
+        Known {
+            secrets,
+            searcher,
+            spelled,
+        }
     }
 
     pub fn contains(&self, whole: &str) -> bool {
@@ -56,13 +67,19 @@ impl Known {
 
     /// The secrets that the text holds, or is.
     pub fn those_in(&self, raw: &str) -> Vec<&str> {
-        let within = self.matches(&unindented(raw)).into_iter().map(|found| &*self.spelled[found.pattern()]);
+        let within = self
+            .matches(&unindented(raw))
+            .into_iter()
+            .map(|found| &*self.spelled[found.pattern()]);
         within.chain(self.secrets.get(raw).map(String::as_str)).collect()
     }
 
     /// Stops searching for the secrets that are part of a name which is shown anyway.
     pub fn forget_those_in(&mut self, names: &HashSet<Str>, is_shown: impl Fn(&&Str) -> bool) {
-        let telling = names.iter().filter(|name| !self.those_in(name).is_empty()).filter(is_shown);
+        let telling = names
+            .iter()
+            .filter(|name| !self.those_in(name).is_empty())
+            .filter(is_shown);
         let shown: BTreeSet<_> = telling.flat_map(|name| self.those_in(name)).map(String::from).collect();
         if !shown.is_empty() {
             *self = Known::new(&self.secrets - &shown);
@@ -86,8 +103,15 @@ impl Known {
             (indentation.end() - removed, removed)
         };
         let cuts: Vec<_> = INDENTATION.find_iter(raw).map(cut).collect();
-        let in_raw = |at| at + cuts[..cuts.partition_point(|(place, _)| *place <= at)].last().map_or(0, |cut| cut.1);
-        found.into_iter().map(|range| in_raw(range.start)..in_raw(range.end - 1) + 1).collect()
+        let in_raw = |at| {
+            at + cuts[..cuts.partition_point(|(place, _)| *place <= at)]
+                .last()
+                .map_or(0, |cut| cut.1)
+        };
+        found
+            .into_iter()
+            .map(|range| in_raw(range.start)..in_raw(range.end - 1) + 1)
+            .collect()
     }
 
     /// Whether a literal of a template is a secret, or enough of one to tell it by.
@@ -100,8 +124,12 @@ impl Known {
             !text[..found.start()].ends_with(char::is_alphanumeric)
                 && !text[found.end()..].starts_with(char::is_alphanumeric)
         };
-        let all = self.searcher.iter().flat_map(|searcher| searcher.find_overlapping_iter(text));
-        all.filter(|found| found.len() >= DISTINCT_FROM || is_word(found)).collect()
+        let all = self
+            .searcher
+            .iter()
+            .flat_map(|searcher| searcher.find_overlapping_iter(text));
+        all.filter(|found| found.len() >= DISTINCT_FROM || is_word(found))
+            .collect()
     }
 }
 
@@ -116,13 +144,27 @@ fn spellings(secret: &str) -> Vec<String> {
     };
     // Go's JSON escapes these too, and Helm's errors quote that JSON once more.
     let json = escaped(secret.trim());
-    let of_go = json.replace('&', r"\u0026").replace('<', r"\u003c").replace('>', r"\u003e");
-    let mut all = vec![BASE64_STANDARD_NO_PAD.encode(secret), escaped(&json), escaped(&of_go), json, of_go];
+    let of_go = json
+        .replace('&', r"\u0026")
+        .replace('<', r"\u003c")
+        .replace('>', r"\u003e");
+    let mut all = vec![
+        BASE64_STANDARD_NO_PAD.encode(secret),
+        escaped(&json),
+        escaped(&of_go),
+        json,
+        of_go,
+    ];
     let in_url: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     all.push(in_url.clone());
     if secret.len() <= LONGEST_PASSWORD {
         let of_go = in_url.replace("%7E", "~").replace('*', "%2A");
-        all.extend([in_url.replace('+', "%20"), of_go.replace('+', "%20"), of_go, secret.replace('\'', "''")]);
+        all.extend([
+            in_url.replace('+', "%20"),
+            of_go.replace('+', "%20"),
+            of_go,
+            secret.replace('\'', "''"),
+        ]);
         // Within a longer text in base64, as after `user:`. The characters at its ends depend on its neighbours.
         all.extend((0..3).map(|shift| {
             let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..shift], secret.as_bytes()].concat());

@@ -64,7 +64,11 @@ pub(super) fn find(text: &str, sense: Sense) -> Vec<Range<usize>> {
         return words;
     }
     // A name speaks for one word, and not for all of a file or a URL.
-    let sense = if text.trim().contains(char::is_whitespace) || text.contains("://") { Sense::Neutral } else { sense };
+    let sense = if text.trim().contains(char::is_whitespace) || text.contains("://") {
+        Sense::Neutral
+    } else {
+        sense
+    };
     let certificates: Vec<_> = CERTIFICATE.find_iter(text).map(|found| found.range()).collect();
     words.retain(|word| !is_within(&certificates, word) && !is_public(text, word, sense));
     words
@@ -77,7 +81,9 @@ pub(super) fn is_machine_made(text: &str) -> bool {
 /// Tokens, keys and blobs, but digests and uids too.
 pub(super) fn machine_made(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    for word in runs(text, 0..text.len(), |byte| byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte)) {
+    for word in runs(text, 0..text.len(), |byte| {
+        byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte)
+    }) {
         if word.len() < SHORTEST || is_lower_case_prose(&text[word.clone()]) {
             continue;
         }
@@ -85,7 +91,9 @@ pub(super) fn machine_made(text: &str) -> Vec<Range<usize>> {
             found.push(password);
             continue;
         }
-        for run in runs(text, word, |byte| byte.is_ascii_alphanumeric() || b"+/-_.%~".contains(&byte)) {
+        for run in runs(text, word, |byte| {
+            byte.is_ascii_alphanumeric() || b"+/-_.%~".contains(&byte)
+        }) {
             if run.len() >= SHORTEST {
                 add_random_parts(text, run, &mut found);
             }
@@ -97,18 +105,24 @@ pub(super) fn machine_made(text: &str) -> Vec<Range<usize>> {
 /// Most words are dismissed by this alone: no capital, and no long run of letters and digits.
 fn is_lower_case_prose(word: &str) -> bool {
     !word.bytes().any(|byte| byte.is_ascii_uppercase())
-        && word.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).all(|part| part.len() < SHORTEST_IN_ONE_CASE)
+        && word
+            .as_bytes()
+            .split(|byte| !byte.is_ascii_alphanumeric())
+            .all(|part| part.len() < SHORTEST_IN_ONE_CASE)
 }
 
 /// A generated password, such as `x7#Kp!2v$Qm9&Lw`, whose symbols break it into parts that are too short to tell by.
 fn with_symbols(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let whole = &text[word.clone()];
-    let name = whole
-        .split_once('=')
-        .filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_.".contains(&byte)));
+    let name = whole.split_once('=').filter(|(name, _)| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || b"-_.".contains(&byte))
+    });
     let value = name.map_or(whole, |(_, value)| value);
     // URLs, regular expressions and scripts have symbols of their own.
-    let is_code = ["://", "a-z", "A-Z", "0-9", "(?", "${", "$("].iter().any(|mark| value.contains(mark));
+    let is_code = ["://", "a-z", "A-Z", "0-9", "(?", "${", "$("]
+        .iter()
+        .any(|mark| value.contains(mark));
     if !value.contains(['!', '#', '$', '^', '&', '*', '?', '@']) || !is_mixed_case(value) || is_code {
         return None;
     }
@@ -117,7 +131,9 @@ fn with_symbols(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
         return None;
     }
 
-    let has_word = value.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part.len() > 4 && is_word(part));
+    let has_word = value
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .any(|part| part.len() > 4 && is_word(part));
     let is_random = value.len() >= SHORTEST && !has_word && excess_bits(value) >= RANDOM_FROM;
     is_random.then(|| word.end - value.len()..word.end)
 }
@@ -129,7 +145,9 @@ fn add_random_parts(text: &str, run: Range<usize>, found: &mut Vec<Range<usize>>
         found.push(run.start..padded(run.end));
         return;
     }
-    let grouped = GROUPED.find_iter(&text[run.clone()]).filter(|it| it.as_str().contains(|c: char| c.is_ascii_digit()));
+    let grouped = GROUPED
+        .find_iter(&text[run.clone()])
+        .filter(|it| it.as_str().contains(|c: char| c.is_ascii_digit()));
     let grouped =
         grouped.filter(|it| it.as_str().split('-').filter(|group| is_word(group)).count() < 2 || it.len() == 36);
     let grouped: Vec<_> = grouped.map(|it| run.start + it.start()..run.start + it.end()).collect();
@@ -142,11 +160,26 @@ fn add_random_parts(text: &str, run: Range<usize>, found: &mut Vec<Range<usize>>
     for stretch in parts.split(is_plain).filter(|stretch| !stretch.is_empty()) {
         let span = stretch[0].start..stretch[stretch.len() - 1].end;
         if !is_random_in_mixed_case(text, stretch) {
-            found.extend(stretch.iter().filter(|part| is_random_in_one_case(&text[(*part).clone()])).cloned());
+            found.extend(
+                stretch
+                    .iter()
+                    .filter(|part| is_random_in_one_case(&text[(*part).clone()]))
+                    .cloned(),
+            );
         } else if span.end > reached {
-            let whole = if *is_base64 { run.clone() } else { widened(text, span, &run) };
+            let whole = if *is_base64 {
+                run.clone()
+            } else {
+                widened(text, span, &run)
+            };
             reached = whole.end;
-            found.push(whole.start..if whole.end == run.end { padded(whole.end) } else { whole.end });
+            found.push(
+                whole.start..if whole.end == run.end {
+                    padded(whole.end)
+                } else {
+                    whole.end
+                },
+            );
         }
     }
 }
@@ -159,20 +192,32 @@ fn is_base64(run: &str) -> bool {
 
 /// A token has parts that read as words by chance. They belong to it, but a path's folders and a host's labels do not.
 fn widened(text: &str, span: Range<usize>, run: &Range<usize>) -> Range<usize> {
-    let start = text[run.start..span.start].rfind(['/', '.']).map_or(run.start, |at| run.start + at + 1);
-    start..text[span.end..run.end].find(['/', '.']).map_or(run.end, |at| span.end + at)
+    let start = text[run.start..span.start]
+        .rfind(['/', '.'])
+        .map_or(run.start, |at| run.start + at + 1);
+    start
+        ..text[span.end..run.end]
+            .find(['/', '.'])
+            .map_or(run.end, |at| span.end + at)
 }
 
 fn is_random_in_mixed_case(text: &str, parts: &[Range<usize>]) -> bool {
-    let mixed: Vec<_> = parts.iter().map(|part| &text[part.clone()]).filter(|part| is_mixed_case(part)).collect();
+    let mixed: Vec<_> = parts
+        .iter()
+        .map(|part| &text[part.clone()])
+        .filter(|part| is_mixed_case(part))
+        .collect();
     mixed.iter().map(|part| part.len()).sum::<usize>() >= SHORTEST && is_random(&mixed)
 }
 
 fn is_random(parts: &[&str]) -> bool {
     let is_long = parts.iter().map(|part| part.len()).sum::<usize>() >= LONG;
     // The longer a written word is, the further below zero it comes, unless it is a row of abbreviations.
-    let least =
-        if is_long && parts.iter().any(|part| part.contains(|c: char| c.is_ascii_digit())) { 0.0 } else { RANDOM_FROM };
+    let least = if is_long && parts.iter().any(|part| part.contains(|c: char| c.is_ascii_digit())) {
+        0.0
+    } else {
+        RANDOM_FROM
+    };
     parts.iter().map(|part| excess_bits(part)).sum::<f32>() >= least
 }
 
@@ -190,7 +235,11 @@ fn is_random_in_one_case(part: &str) -> bool {
 
 /// Base64 of a text is less random than a token is.
 fn is_encoded_text(run: &str) -> bool {
-    let is_text = |bytes: Vec<u8>| bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    let is_text = |bytes: Vec<u8>| {
+        bytes
+            .iter()
+            .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+    };
     is_mixed_case(run) && BASE64_STANDARD_NO_PAD.decode(run).is_ok_and(is_text)
 }
 
@@ -204,8 +253,10 @@ fn is_mixed_case(text: &str) -> bool {
 }
 
 fn is_public(text: &str, word: &Range<usize>, sense: Sense) -> bool {
-    let (own, before) =
-        (&text[word.clone()], &text[text.ceil_char_boundary(word.start.saturating_sub(NAME_WITHIN))..word.start]);
+    let (own, before) = (
+        &text[word.clone()],
+        &text[text.ceil_char_boundary(word.start.saturating_sub(NAME_WITHIN))..word.start],
+    );
     if let Some(is_private) = is_encoded_private_key(own) {
         return !is_private;
     }
@@ -217,11 +268,22 @@ fn is_public(text: &str, word: &Range<usize>, sense: Sense) -> bool {
     let near = if line.contains("value") { before } else { line };
     let mut names = near.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c));
     let name = names.find(|name| name.len() > 1 && !is_among(FILLERS, name) && !is_machine_made(name));
-    let is_checksum = line.rsplit([' ', ',', '{']).take(2).any(|key| key.contains("checksum/"));
-    let by_name = if is_checksum { Sense::Public } else { name.map_or(Sense::Neutral, sense_of) };
+    let is_checksum = line
+        .rsplit([' ', ',', '{'])
+        .take(2)
+        .any(|key| key.contains("checksum/"));
+    let by_name = if is_checksum {
+        Sense::Public
+    } else {
+        name.map_or(Sense::Neutral, sense_of)
+    };
     // In a URL, a folder called `id` or `repo` says little about what follows it, unless that is as long as a commit.
     let is_in_url = line.rsplit(' ').next().is_some_and(|url| url.contains("://")) && own.len() != 40;
-    let by_name = if is_in_url && line.ends_with('/') && !line.ends_with("://") { Sense::Neutral } else { by_name };
+    let by_name = if is_in_url && line.ends_with('/') && !line.ends_with("://") {
+        Sense::Neutral
+    } else {
+        by_name
+    };
     match sense.min(by_name) {
         _ if PUBLIC_IN_ANY_CASE_AFTER.is_match(line) => true,
         _ if by_name >= Sense::Doubtful && sense >= Sense::Setting => false,
@@ -241,14 +303,17 @@ fn is_digest_by_form(word: &str, before: &str, after: &str) -> bool {
         64 if !is_mixed_case(word) => after
             .strip_prefix("  ")
             .is_some_and(|file| file.starts_with(['/', '.']) || file.starts_with(char::is_lowercase)),
-        _ => ["sha256-", "sha384-", "sha512-"].iter().any(|prefix| word.starts_with(prefix)),
+        _ => ["sha256-", "sha384-", "sha512-"]
+            .iter()
+            .any(|prefix| word.starts_with(prefix)),
     }
 }
 
 /// None unless the word is PEM in base64, which certificates and private keys both come in.
 pub(super) fn is_encoded_private_key(word: &str) -> Option<bool> {
-    let encoded =
-        word.strip_prefix("LS0tLS1CRUdJTi").map(|_| &word.as_bytes()[..word.trim_end_matches('=').len() / 4 * 4])?;
+    let encoded = word
+        .strip_prefix("LS0tLS1CRUdJTi")
+        .map(|_| &word.as_bytes()[..word.trim_end_matches('=').len() / 4 * 4])?;
     let pem = BASE64_STANDARD_NO_PAD.decode(encoded).ok()?;
     Some(memchr::memmem::find(&pem, b"PRIVATE").is_some() || !CERTIFICATE.is_match(&String::from_utf8_lossy(&pem)))
 }

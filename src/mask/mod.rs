@@ -62,12 +62,19 @@ enum Mode {
 
 impl<'a> Mask<'a> {
     pub fn of(teach: impl Fn(&mut Secrets) + 'a) -> Self {
-        Mask { mode: Mode::Hide, teach: Box::new(teach), knowledge: OnceCell::new() }
+        Mask {
+            mode: Mode::Hide,
+            teach: Box::new(teach),
+            knowledge: OnceCell::new(),
+        }
     }
 
     /// Hides nothing, and still escapes control characters.
     pub fn revealing() -> Self {
-        Mask { mode: Mode::Reveal, ..Mask::of(|_| {}) }
+        Mask {
+            mode: Mode::Reveal,
+            ..Mask::of(|_| {})
+        }
     }
 
     pub fn text(&self, raw: &str) -> Text {
@@ -87,13 +94,20 @@ impl<'a> Mask<'a> {
             other => Text::escaped(yaml::write(other).trim_end_matches('\n')),
         };
         let hides_something = value != *raw || has_stand_in(&text);
-        Shown { value: value.map_text(&|text| Text::escaped(text).0), text, hides_something }
+        Shown {
+            value: value.map_text(&|text| Text::escaped(text).0),
+            text,
+            hides_something,
+        }
     }
 
     /// The same as YAML, in passages of whole lines, each with the path of its field.
     pub fn passages(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Vec<(Text, Path)> {
         let passages = yaml::passages(&self.value(FieldContext::of(object, path), value), path);
-        passages.into_iter().map(|passage| (Text::escaped(&passage.text), passage.path)).collect()
+        passages
+            .into_iter()
+            .map(|passage| (Text::escaped(&passage.text), passage.path))
+            .collect()
     }
 
     /// A line of a file, to point into. None where it holds a secret, even one too short to be hidden wherever it occurs.
@@ -103,7 +117,10 @@ impl<'a> Mask<'a> {
             return None;
         }
         let escaped = |end| Some(Text::escaped(line.get(..end)?).on_one_line());
-        Some((escaped(line.len())?, escaped(range.start)?.len()..escaped(range.end)?.len()))
+        Some((
+            escaped(line.len())?,
+            escaped(range.start)?.len()..escaped(range.end)?.len(),
+        ))
     }
 
     fn knowledge(&self) -> &Knowledge {
@@ -116,9 +133,10 @@ impl<'a> Mask<'a> {
 
     fn value(&self, place: FieldContext, value: &Value) -> Value {
         match value {
-            Value::Map(_) => {
-                place.entries(value).map(|(key, own, value)| (self.key(key), self.value(own, value))).collect()
-            }
+            Value::Map(_) => place
+                .entries(value)
+                .map(|(key, own, value)| (self.key(key), self.value(own, value)))
+                .collect(),
             Value::List(items) => place.items(items).map(|(own, item)| self.value(own, item)).collect(),
             _ if place.area == Area::Secret(Part::Encoded) => self.secret_data(value),
             Value::Null | Value::Bool(_) => value.clone(),
@@ -156,7 +174,12 @@ impl<'a> Mask<'a> {
     }
 
     fn key(&self, key: &Str) -> Str {
-        let found = self.knowledge().secrets.find(key).into_iter().chain(self.by_look(key, Sense::Identifier));
+        let found = self
+            .knowledge()
+            .secrets
+            .find(key)
+            .into_iter()
+            .chain(self.by_look(key, Sense::Identifier));
         match self.replace(key, found.collect()) {
             Cow::Borrowed(_) => key.clone(),
             Cow::Owned(masked) => masked.into(),
@@ -164,7 +187,9 @@ impl<'a> Mask<'a> {
     }
 
     fn secret_data(&self, encoded: &Value) -> Value {
-        let Some(bytes) = secrets::decoded(encoded) else { return self.whole(encoded) };
+        let Some(bytes) = secrets::decoded(encoded) else {
+            return self.whole(encoded);
+        };
         match (&self.mode, std::str::from_utf8(&bytes)) {
             (Mode::StandIn(_), _) => BASE64_STANDARD.encode(self.stand_in(&bytes)).as_str().into(),
             (Mode::Reveal, Ok(text)) => text.into(),
@@ -200,7 +225,9 @@ impl<'a> Mask<'a> {
         static LITERAL: LazyLock<Regex> = LazyLock::new(|| compile(r#""(?:[^"\\\n]|\\.)*""#));
         let mut found = self.find(raw, Sense::Neutral);
         if raw.contains("kind: Secret") {
-            let literals = LITERAL.find_iter(raw).map(|literal| literal.start() + 1..literal.end() - 1);
+            let literals = LITERAL
+                .find_iter(raw)
+                .map(|literal| literal.start() + 1..literal.end() - 1);
             found.extend(literals.filter(|literal| self.knowledge().secrets.has_part(&raw[literal.clone()])));
         }
         self.replace(raw, found)

@@ -52,18 +52,30 @@ const LONGEST_LINE: usize = 4096;
 const DEEPEST: usize = 16;
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    let (mut scan, mut nested_until, mut at) = (Scan { text, found: Vec::new() }, 0, 0);
+    let (mut scan, mut nested_until, mut at) = (
+        Scan {
+            text,
+            found: Vec::new(),
+        },
+        0,
+        0,
+    );
     let manifests = OnceCell::new();
     while let Some(name) = NAME.find_at(text, at) {
         at = name.end();
         let is_data = name.as_str() == "data"
-            && manifests.get_or_init(|| secret_manifests(text)).iter().any(|manifest| manifest.contains(&at));
+            && manifests
+                .get_or_init(|| secret_manifests(text))
+                .iter()
+                .any(|manifest| manifest.contains(&at));
         let sense = if is_data { Sense::SecretData } else { scan.sense(name) };
         if sense < Sense::Doubtful {
             continue;
         }
         scan.earlier_value(name.start(), sense);
-        let Some(joint) = JOINT.find_at(text, at).filter(|joint| !joint.is_empty()) else { continue };
+        let Some(joint) = JOINT.find_at(text, at).filter(|joint| !joint.is_empty()) else {
+            continue;
+        };
         if joint.as_str().contains("==") || !scan.opens_map(joint) {
             scan.after(name, joint, sense);
         } else if name.start() >= nested_until {
@@ -83,9 +95,10 @@ impl<'t> Scan<'t> {
         let before = self.line_before(name.start());
         let is_labelled = self.text[name.end()..].starts_with(':') || self.text[name.end()..].starts_with(" is ");
         match name.as_str() {
-            "key" | "Key" if is_labelled && before.trim_end().ends_with(char::is_alphabetic) => {
-                sense_of(&format!("{} key", before.split_whitespace().next_back().unwrap_or_default()))
-            }
+            "key" | "Key" if is_labelled && before.trim_end().ends_with(char::is_alphabetic) => sense_of(&format!(
+                "{} key",
+                before.split_whitespace().next_back().unwrap_or_default()
+            )),
             // A URL's user is followed by its password, which `forms` finds.
             _ if before.ends_with("://") => Sense::Neutral,
             "key" if before.ends_with(['?', '&']) => Sense::Credential,
@@ -104,7 +117,10 @@ impl<'t> Scan<'t> {
     }
 
     fn after(&mut self, name: Match, joint: Match, sense: Sense) {
-        let start = joint.end() + SCHEME.find(self.line_after(joint.end())).map_or(0, |scheme| scheme.end());
+        let start = joint.end()
+            + SCHEME
+                .find(self.line_after(joint.end()))
+                .map_or(0, |scheme| scheme.end());
         let phrase = Phrase {
             before: self.line_before(name.start()),
             name: name.as_str(),
@@ -129,28 +145,46 @@ impl<'t> Scan<'t> {
         if let Some(quote) = quote_of(line) {
             let start = start + quote.len();
             let end = closing(&self.text[start..], quote).map_or(start + line.len() - quote.len(), |at| start + at);
-            self.judge(start + SCHEME.find(&self.text[start..end]).map_or(0, |scheme| scheme.end())..end, sense);
+            self.judge(
+                start + SCHEME.find(&self.text[start..end]).map_or(0, |scheme| scheme.end())..end,
+                sense,
+            );
             return (end + quote.len()).min(start + self.line_after(start).len()).max(end);
         }
         let line = line.split(" #").next().unwrap_or(line);
         // A template's action and a shell's command have spaces of their own.
-        let expansion = [("{{", "}}"), ("$(", ")"), ("${", "}")].into_iter().find(|(open, _)| line.starts_with(open));
-        let inside = expansion.map_or(0, |(_, close)| line.find(close).map_or(line.len(), |at| at + close.len()));
+        let expansion = [("{{", "}}"), ("$(", ")"), ("${", "}")]
+            .into_iter()
+            .find(|(open, _)| line.starts_with(open));
+        let inside = expansion.map_or(0, |(_, close)| {
+            line.find(close).map_or(line.len(), |at| at + close.len())
+        });
         let length = line[inside..].find(ends).map_or(line.len(), |at| inside + at);
-        self.judge(start..start + line[..length].trim_end_matches([' ', '\t', ',', ';', '\\']).len(), sense);
+        self.judge(
+            start..start + line[..length].trim_end_matches([' ', '\t', ',', ';', '\\']).len(),
+            sense,
+        );
         start + length
     }
 
     fn judge(&mut self, value: Range<usize>, sense: Sense) {
         if sense.hides(&self.text[value.clone()]) {
             self.found.push(value);
-        } else if let Some(literal) = LITERAL.captures(&self.text[value.clone()]).and_then(|parts| parts.get(1)) {
+        } else if let Some(literal) = LITERAL
+            .captures(&self.text[value.clone()])
+            .and_then(|parts| parts.get(1))
+        {
             self.judge(value.start + literal.start()..value.start + literal.end(), sense);
         }
     }
 
     fn opens_map(&self, joint: Match) -> bool {
-        let rest = self.line_after(joint.end()).split('#').next().unwrap_or_default().trim_end();
+        let rest = self
+            .line_after(joint.end())
+            .split('#')
+            .next()
+            .unwrap_or_default()
+            .trim_end();
         let is_block = rest.is_empty() || rest.len() < 4 && rest.starts_with(['|', '>']);
         let is_flow = rest.starts_with(['[', '{'])
             && !rest.starts_with("{{")
@@ -168,15 +202,21 @@ impl<'t> Scan<'t> {
             line_end..self.block_end(name.start, line_end)
         };
         if self.text[start..].starts_with(['|', '>']) || depth == DEEPEST {
-            self.judge(inside.start..inside.start + self.text[inside.clone()].trim_end().len(), sense);
+            self.judge(
+                inside.start..inside.start + self.text[inside.clone()].trim_end().len(),
+                sense,
+            );
             return inside.end;
         }
-        while let Some(entry) =
-            ENTRY.captures(&self.text[inside.clone()]).filter(|it| it[0].len() < inside.len() || it.get(1).is_some())
+        while let Some(entry) = ENTRY
+            .captures(&self.text[inside.clone()])
+            .filter(|it| it[0].len() < inside.len() || it.get(1).is_some())
         {
             let (value, key) = (inside.start + entry[0].len(), entry.get(1));
             let key = key.map(|key| inside.start + key.start()..inside.start + key.end());
-            let own = key.clone().map_or(sense, |key| sense.of_field(&self.text[name.clone()], &self.text[key]));
+            let own = key
+                .clone()
+                .map_or(sense, |key| sense.of_field(&self.text[name.clone()], &self.text[key]));
             let rest = self.line_after(value);
             let end = if rest.trim().is_empty() || rest.starts_with(['[', '{', '|', '>']) && !rest.starts_with("{{") {
                 self.nested(key.unwrap_or(name.start..name.start), value, own, depth + 1)
@@ -196,7 +236,12 @@ impl<'t> Scan<'t> {
             let (depth, own) = (line.len() - line.trim_start().len(), line.trim());
             own.is_empty() || own.starts_with("{{") || depth > indent || depth == indent && own.starts_with("- ")
         };
-        start + self.text[start..].split_inclusive('\n').take_while(is_inside).map(str::len).sum::<usize>()
+        start
+            + self.text[start..]
+                .split_inclusive('\n')
+                .take_while(is_inside)
+                .map(str::len)
+                .sum::<usize>()
     }
 
     fn closing_bracket(&self, start: usize) -> usize {
@@ -206,7 +251,10 @@ impl<'t> Scan<'t> {
             depth += i32::from(!is_quoted) * (i32::from(b"[{".contains(&byte)) - i32::from(b"]}".contains(&byte)));
             depth == 0
         };
-        self.text[start..].bytes().position(closes).map_or(self.text.len(), |at| start + at)
+        self.text[start..]
+            .bytes()
+            .position(closes)
+            .map_or(self.text.len(), |at| start + at)
     }
 
     /// The text of an XML element. In `<password>`, said of a flag, there is none.
@@ -245,7 +293,13 @@ struct Phrase<'t> {
 impl Phrase<'_> {
     /// Whether the rest begins with the name's value. Prose has colons and spaces too.
     fn assigns(&self, sense: Sense) -> bool {
-        let Phrase { before, name, sign, rest, .. } = *self;
+        let Phrase {
+            before,
+            name,
+            sign,
+            rest,
+            ..
+        } = *self;
         let is_quoted = quote_of(rest).is_some();
         match sign {
             _ if sign.ends_with("==") => false,
@@ -282,7 +336,10 @@ impl Phrase<'_> {
 
     /// In prose, the next word counts only if it ends the sentence after `is` or a colon, or is no plain word.
     fn told_in_prose(&self) -> Option<Range<usize>> {
-        let word = self.next_word().trim_end_matches(['.', ',', ';', ':', ')']).trim_matches(['"', '\'', '`']);
+        let word = self
+            .next_word()
+            .trim_end_matches(['.', ',', ';', ':', ')'])
+            .trim_matches(['"', '\'', '`']);
         let is_odd =
             word.len() > 5 && word.starts_with(char::is_alphanumeric) && !word.chars().all(char::is_alphabetic);
         let is_told = match self.sign {
@@ -321,11 +378,15 @@ fn secret_manifests(text: &str) -> Vec<Range<usize>> {
         start += document.len();
         start - document.len()..start
     });
-    documents.filter(|document| SECRET_KIND.is_match(&text[document.clone()])).collect()
+    documents
+        .filter(|document| SECRET_KIND.is_match(&text[document.clone()]))
+        .collect()
 }
 
 fn quote_of(value: &str) -> Option<&'static str> {
-    ["\"\"\"", "'''", "\\\"", "\"", "'"].into_iter().find(|quote| value.starts_with(quote))
+    ["\"\"\"", "'''", "\\\"", "\"", "'"]
+        .into_iter()
+        .find(|quote| value.starts_with(quote))
 }
 
 /// Where the quote is closed. Only a triple one goes on past its line.
@@ -334,6 +395,9 @@ fn closing(text: &str, quote: &str) -> Option<usize> {
         text[..at].ends_with('\\')
             || quote == "'" && at > 0 && (text[..at].ends_with('\'') || text[at + 1..].starts_with('\''))
     };
-    let end = text.match_indices(quote).map(|(at, _)| at).find(|&at| quote.len() == 3 || !is_escaped(at))?;
+    let end = text
+        .match_indices(quote)
+        .map(|(at, _)| at)
+        .find(|&at| quote.len() == 3 || !is_escaped(at))?;
     (quote.len() == 3 || !text[..end].contains('\n')).then_some(end)
 }

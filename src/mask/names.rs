@@ -52,7 +52,10 @@ const LAST_WORDS: &[(Sense, &str)] = &[
          schedule rotation timezone locale by matchers severity title description mechanism mechanisms hasher action equal manager mount model subject rate cache",
     ),
     (Sense::Doubtful, "key keys auth cookie"),
-    (Sense::Credential, "creds salt pepper dsn sig signature authorization bearer jwt pat psk"),
+    (
+        Sense::Credential,
+        "creds salt pepper dsn sig signature authorization bearer jwt pat psk",
+    ),
     (Sense::Password, "pass pw pin passcode"),
 ];
 
@@ -124,7 +127,9 @@ pub(super) fn sense_of(name: &str) -> Sense {
         return Sense::Password;
     }
     while words.len() > 1 && words.pop_if(|last| is_among(QUALIFIERS, last)).is_some() {}
-    let Some((last, earlier)) = words.split_last() else { return Sense::Neutral };
+    let Some((last, earlier)) = words.split_last() else {
+        return Sense::Neutral;
+    };
     let previous = earlier.last().copied().unwrap_or_default();
     let strongest = || earlier.iter().map(|word| of_word(word)).max().unwrap_or(Sense::Neutral);
     match of_word(last) {
@@ -143,7 +148,11 @@ pub(super) fn sense_of(name: &str) -> Sense {
         Sense::Doubtful if earlier.iter().any(|word| is_among(SECRET_KINDS, word)) => Sense::Credential,
         // `AUTH_SECRET` is a credential, and an Ingress's `auth-secret` is a name.
         Sense::Credential if last.starts_with("secret") && is_among(NAMED_SECRETS, previous) => {
-            if previous == "auth" && prefix.is_empty() { Sense::Credential } else { Sense::Setting }
+            if previous == "auth" && prefix.is_empty() {
+                Sense::Credential
+            } else {
+                Sense::Setting
+            }
         }
         Sense::Neutral if strongest() >= Sense::Credential => Sense::Doubtful,
         sense => sense,
@@ -157,16 +166,30 @@ pub(super) fn is_credential_word(text: &str) -> bool {
 
 /// A name that has none of these in it is no credential's.
 pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
-    each_word(LAST_WORDS).chain(each_word(ENDINGS)).filter(|(_, sense)| *sense >= Sense::Doubtful).map(|(word, _)| word)
+    each_word(LAST_WORDS)
+        .chain(each_word(ENDINGS))
+        .filter(|(_, sense)| *sense >= Sense::Doubtful)
+        .map(|(word, _)| word)
 }
 
 fn of_word(word: &str) -> Sense {
-    let by_ending = || BY_ENDING.iter().find(|(ending, _)| word.ends_with(ending)).map(|(_, sense)| *sense);
-    BY_LAST_WORD.get(word).copied().or_else(by_ending).unwrap_or(Sense::Neutral)
+    let by_ending = || {
+        BY_ENDING
+            .iter()
+            .find(|(ending, _)| word.ends_with(ending))
+            .map(|(_, sense)| *sense)
+    };
+    BY_LAST_WORD
+        .get(word)
+        .copied()
+        .or_else(by_ending)
+        .unwrap_or(Sense::Neutral)
 }
 
 fn each_word(table: &'static [(Sense, &str)]) -> impl Iterator<Item = (&'static str, Sense)> {
-    table.iter().flat_map(|(sense, words)| words.split(' ').map(|word| (word, *sense)))
+    table
+        .iter()
+        .flat_map(|(sense, words)| words.split(' ').map(|word| (word, *sense)))
 }
 
 /// Spells `clientSecret2`, `client-secret` and `CLIENT_SECRET` alike, and `JWTSecret` as two words.
@@ -177,7 +200,11 @@ fn spaced(name: &str) -> String {
         if byte.is_ascii_uppercase() && (at > 0 && is_lower(at - 1) || is_lower(at + 1) && is_lower(at + 2)) {
             spaced.push(' ');
         }
-        spaced.push(if byte.is_ascii_alphabetic() { byte.to_ascii_lowercase().into() } else { ' ' });
+        spaced.push(if byte.is_ascii_alphabetic() {
+            byte.to_ascii_lowercase().into()
+        } else {
+            ' '
+        });
     }
     spaced
 }

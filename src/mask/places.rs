@@ -17,7 +17,13 @@ const SHOWN_METADATA: &str = "name generateName namespace uid resourceVersion ge
     deletionTimestamp deletionGracePeriodSeconds";
 
 /// The domains of the annotations that tools steer by, and that rules read.
-const STEERING_DOMAINS: &[&str] = &["helm.sh", "argocd.argoproj.io", "fluxcd.io", "fleet.cattle.io", "keda.sh"];
+const STEERING_DOMAINS: &[&str] = &[
+    "helm.sh",
+    "argocd.argoproj.io",
+    "fluxcd.io",
+    "fleet.cattle.io",
+    "keda.sh",
+];
 /// On a Secret, the annotations of these are shown too.
 const DESCRIBING_DOMAINS: &[&str] = &["kubernetes.io", "cert-manager.io", "openshift.io"];
 
@@ -58,13 +64,15 @@ pub(super) enum Part {
 impl<'a> FieldContext<'a> {
     /// The place that `path` leads to in an object or, without one, in a release's values.
     pub fn of(object: Option<&ObjectKey>, path: &'a Path) -> FieldContext<'a> {
-        path.0.iter().fold(FieldContext::root(object), |place, step| match step {
-            Step::Field(field) => place.field(field),
-            Step::Item { keys, .. } => FieldContext {
-                item_name: keys.iter().find(|(key, _)| key == "name").map(|(_, name)| name.text()),
-                ..place
-            },
-        })
+        path.0
+            .iter()
+            .fold(FieldContext::root(object), |place, step| match step {
+                Step::Field(field) => place.field(field),
+                Step::Item { keys, .. } => FieldContext {
+                    item_name: keys.iter().find(|(key, _)| key == "name").map(|(_, name)| name.text()),
+                    ..place
+                },
+            })
     }
 
     pub fn root(object: Option<&ObjectKey>) -> FieldContext<'a> {
@@ -75,7 +83,12 @@ impl<'a> FieldContext<'a> {
             Some(key) if key.is_built_in() => Area::BuiltIn,
             Some(_) => Area::Custom,
         };
-        FieldContext { area, sense: Sense::Neutral, field: "", item_name: None }
+        FieldContext {
+            area,
+            sense: Sense::Neutral,
+            field: "",
+            item_name: None,
+        }
     }
 
     /// The fields of the map that is here.
@@ -83,15 +96,34 @@ impl<'a> FieldContext<'a> {
         mut self,
         map: &'a Value,
     ) -> impl Iterator<Item = (&'a crate::model::Str, FieldContext<'a>, &'a Value)> {
-        let is_manifest = || ["metadata", "data", "stringData"].iter().any(|field| !map.get(field).is_null());
+        let is_manifest = || {
+            ["metadata", "data", "stringData"]
+                .iter()
+                .any(|field| !map.get(field).is_null())
+        };
         if !matches!(self.area, Area::Secret(_)) && map.get("kind").text() == "Secret" && is_manifest() {
             self.area = Area::Secret(Part::Unrendered);
         }
-        self.item_name = map.get("name").non_empty().or(map.get("key").non_empty()).or(self.item_name);
+        self.item_name = map
+            .get("name")
+            .non_empty()
+            .or(map.get("key").non_empty())
+            .or(self.item_name);
         map.entries().map(move |(field, value)| {
             // A container's arguments go on from its command.
-            let program = if field == "args" { map.get("command").items().first().map(Value::text) } else { None };
-            (field, FieldContext { item_name: program, ..self.field(field) }, value)
+            let program = if field == "args" {
+                map.get("command").items().first().map(Value::text)
+            } else {
+                None
+            };
+            (
+                field,
+                FieldContext {
+                    item_name: program,
+                    ..self.field(field)
+                },
+                value,
+            )
         })
     }
 
@@ -100,7 +132,11 @@ impl<'a> FieldContext<'a> {
         let is_command = items.iter().all(Value::is_scalar) && items.iter().any(|item| item.text().starts_with('-'));
         let mut line = self.item_name.unwrap_or_default().to_owned();
         let mut spans = Vec::new();
-        let words = if is_command || self.field == "command" { items } else { &[] };
+        let words = if is_command || self.field == "command" {
+            items
+        } else {
+            &[]
+        };
         for item in words {
             line.push(' ');
             let start = line.len();
@@ -113,7 +149,11 @@ impl<'a> FieldContext<'a> {
             let is_secret =
                 spans.get(index).is_some_and(has_secret) && secrets_in_text(item.text(), Sense::Neutral).is_empty();
             (
-                FieldContext { sense: if is_secret { Sense::Password } else { self.sense }, item_name: None, ..self },
+                FieldContext {
+                    sense: if is_secret { Sense::Password } else { self.sense },
+                    item_name: None,
+                    ..self
+                },
                 item,
             )
         })
@@ -129,7 +169,11 @@ impl<'a> FieldContext<'a> {
     }
 
     fn field(self, field: &'a str) -> FieldContext<'a> {
-        let name = if field == "value" { self.item_name.unwrap_or(field) } else { field };
+        let name = if field == "value" {
+            self.item_name.unwrap_or(field)
+        } else {
+            field
+        };
         let by_name = || self.sense.of_field(self.field, name);
         let is_label_map =
             field == "selector" || field == "labels" || field.ends_with("Labels") || field.ends_with("Selector");
@@ -159,7 +203,12 @@ impl<'a> FieldContext<'a> {
             Area::Custom if !is_among(VALUES_FIELDS, field) => (Area::Custom, by_name()),
             Area::Custom | Area::Free => (Area::Free, by_name()),
         };
-        FieldContext { area, sense, field, item_name: None }
+        FieldContext {
+            area,
+            sense,
+            field,
+            item_name: None,
+        }
     }
 }
 
@@ -182,7 +231,9 @@ fn in_secret(parent: Part, field: &str) -> Area {
 }
 
 fn is_of(domains: &[&str], annotation: &str) -> bool {
-    annotation.split_once('/').is_some_and(|(own, _)| domains.iter().any(|domain| own.ends_with(domain)))
+    annotation
+        .split_once('/')
+        .is_some_and(|(own, _)| domains.iter().any(|domain| own.ends_with(domain)))
 }
 
 /// What a last-applied annotation holds. Controllers copy it to objects of other kinds, so its own kind counts.

@@ -48,7 +48,11 @@ pub(super) fn excess_bits(text: &str) -> f32 {
     let by_chance = (26.0 * (has_small + has(u8::is_ascii_uppercase)) + 10.0 * has(u8::is_ascii_digit)).log2();
     let (mut bits, mut word_start) = (0.0, 0);
     for (at, &next) in part.iter().enumerate() {
-        let by_itself = if next.is_ascii_digit() { DIGIT_BITS } else { FIRST_LETTER_BITS };
+        let by_itself = if next.is_ascii_digit() {
+            DIGIT_BITS
+        } else {
+            FIRST_LETTER_BITS
+        };
         let mut new_word = |start: usize, shortest: usize| {
             let length = start - std::mem::replace(&mut word_start, start);
             NEW_WORD_BITS + if length < shortest { SHORT_WORD_BITS } else { 0.0 }
@@ -71,5 +75,9 @@ pub(super) fn excess_bits(text: &str) -> f32 {
 fn pair_bits(letter: u8, next: u8) -> f32 {
     let [letter, next] = [letter, next].map(|letter| usize::from(letter.to_ascii_lowercase() - b'a'));
     let digit = NEXT_LETTER_BITS[letter][next];
-    f32::from(if digit.is_ascii_digit() { digit - b'0' } else { digit - b'a' + 10 })
+    f32::from(if digit.is_ascii_digit() {
+        digit - b'0'
+    } else {
+        digit - b'a' + 10
+    })
 }

@@ -78,25 +78,43 @@ impl Secrets {
     /// Flux merges a Secret's values into those of a release. That Secret may have changed since, so whatever the
     /// HelmRelease does not spell out itself is taken to be from there.
     pub fn learn_merged_values(&mut self, definition: &Value, values: &Value) {
-        if !definition.at("spec.valuesFrom").items().iter().any(|from| from.get("kind").text() == "Secret") {
+        if !definition
+            .at("spec.valuesFrom")
+            .items()
+            .iter()
+            .any(|from| from.get("kind").text() == "Secret")
+        {
             return;
         }
         let [own, all] = [definition.at("spec.values"), values].map(|values| {
             let mut alone = Secrets::default();
             alone.learn_values(values);
-            alone.values.into_iter().map(|(value, _)| value).collect::<BTreeSet<_>>()
+            alone
+                .values
+                .into_iter()
+                .map(|(value, _)| value)
+                .collect::<BTreeSet<_>>()
         });
-        self.found.extend(all.difference(&own).filter(|value| !is_keyword(value)).cloned());
+        self.found
+            .extend(all.difference(&own).filter(|value| !is_keyword(value)).cloned());
     }
 
     pub fn learn_record(&mut self, record: &Record) {
-        for name in
-            [&record.name, &record.namespace, &record.status.name().into(), &record.chart.name, &record.chart.version]
-        {
+        for name in [
+            &record.name,
+            &record.namespace,
+            &record.status.name().into(),
+            &record.chart.name,
+            &record.chart.version,
+        ] {
             self.learn_name(name);
         }
         self.learn_values(&record.values);
-        for declared in record.manifest.iter().flat_map(|manifest| manifest.objects.iter().chain(&manifest.hooks)) {
+        for declared in record
+            .manifest
+            .iter()
+            .flat_map(|manifest| manifest.objects.iter().chain(&manifest.hooks))
+        {
             if self.is_new(declared) {
                 self.learn_object(&declared.key(""), &declared.body);
             }
@@ -121,7 +139,8 @@ impl Secrets {
 
     pub(super) fn into_knowledge(mut self) -> Knowledge {
         self.found.extend(self.values_in_secrets());
-        self.found.retain(|secret| !settings::is_reference(secret) && !names::is_credential_word(secret));
+        self.found
+            .retain(|secret| !settings::is_reference(secret) && !names::is_credential_word(secret));
         let is_shown = |name: &&Str| {
             secrets_in_text(name, Sense::Identifier).is_empty() && look::find(name, Sense::Identifier).is_empty()
         };
@@ -134,7 +153,11 @@ impl Secrets {
         let words = shown
             .chain(&self.identifiers)
             .flat_map(|text| look::machine_made(text).into_iter().map(|word| text[word].into()));
-        Knowledge { secrets, public: words.collect(), secret_names: self.secret_names }
+        Knowledge {
+            secrets,
+            public: words.collect(),
+            secret_names: self.secret_names,
+        }
     }
 
     /// Revisions share most of their parts.
@@ -153,8 +176,18 @@ impl Secrets {
         if self.contents.is_empty() {
             return Vec::new();
         }
-        let candidates = Known::new(self.values.iter().flat_map(|(value, _)| lines(value)).map(String::from).collect());
-        let found: HashSet<_> = self.contents.iter().flat_map(|content| candidates.those_in(content)).collect();
+        let candidates = Known::new(
+            self.values
+                .iter()
+                .flat_map(|(value, _)| lines(value))
+                .map(String::from)
+                .collect(),
+        );
+        let found: HashSet<_> = self
+            .contents
+            .iter()
+            .flat_map(|content| candidates.those_in(content))
+            .collect();
         let hashes = self.contents.iter().flat_map(|content| HASHED.captures_iter(content));
         let users: HashSet<_> = hashes.map(|hash| Str::from(&hash[1])).collect();
         let went_in = |(value, field): &&(String, Str)| {
@@ -163,7 +196,11 @@ impl Secrets {
                 || !is_keyword(value)
                     && lines(value).filter(|line| found.contains(line)).count() * 2 >= lines(value).count()
         };
-        self.values.iter().filter(went_in).map(|(value, _)| value.clone()).collect()
+        self.values
+            .iter()
+            .filter(went_in)
+            .map(|(value, _)| value.clone())
+            .collect()
     }
 
     fn learn(&mut self, place: FieldContext, value: &Value, is_users: bool) {
@@ -184,7 +221,9 @@ impl Secrets {
                     self.learn(own, value, is_users);
                 }
             }
-            Value::List(items) => place.items(items).for_each(|(own, item)| self.learn(own, item, is_users)),
+            Value::List(items) => place
+                .items(items)
+                .for_each(|(own, item)| self.learn(own, item, is_users)),
             Value::Null | Value::Bool(_) => {}
             Value::Str(json) if place.is_last_applied() => {
                 if let Some((key, manifest)) = manifest_in(json) {
@@ -211,7 +250,11 @@ impl Secrets {
 
     fn learn_content(&mut self, sense: Sense, text: &str) {
         // A key's name alone does not vouch for a value that could be a password.
-        let sense = if sense == Sense::Setting && !settings::is_plain(text) { Sense::Neutral } else { sense };
+        let sense = if sense == Sense::Setting && !settings::is_plain(text) {
+            Sense::Neutral
+        } else {
+            sense
+        };
         self.found.extend(unless_setting(sense, text).map(String::from));
         if self.contents.insert(text.into()) {
             self.learn_words(text, Sense::Neutral);
@@ -223,7 +266,11 @@ impl Secrets {
             // The text may be a Secret's manifest, whose data is in base64.
             let decoded = decoded(&word.into()).and_then(|bytes| String::from_utf8(bytes).ok());
             let spellings = decoded.as_deref().into_iter().chain([word]);
-            self.found.extend(spellings.filter_map(|text| unless_setting(Sense::Neutral, text)).map(String::from));
+            self.found.extend(
+                spellings
+                    .filter_map(|text| unless_setting(Sense::Neutral, text))
+                    .map(String::from),
+            );
         }
     }
 
@@ -231,7 +278,8 @@ impl Secrets {
         if place.sense.hides(text) {
             self.found.insert(text.to_string());
         } else if is_users {
-            self.values.extend(unless_setting(place.sense, text).map(|value| (value.into(), place.field.into())));
+            self.values
+                .extend(unless_setting(place.sense, text).map(|value| (value.into(), place.field.into())));
         }
         if self.searched.insert(text.clone()) {
             self.learn_words(text, place.sense);
@@ -261,7 +309,8 @@ impl Secrets {
 
 /// Whether it reads as one of a program's own words, such as `replace` or `least_conn`.
 fn is_keyword(word: &str) -> bool {
-    word.split('_').all(|part| part.len() <= 8 && part.bytes().all(|byte| byte.is_ascii_lowercase()))
+    word.split('_')
+        .all(|part| part.len() <= 8 && part.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {

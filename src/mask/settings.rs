@@ -78,14 +78,18 @@ pub(super) fn is_setting(value: &str) -> bool {
 /// A word as programs spell their own, such as `created_at`, or several words. People put hyphens and digits in passwords.
 pub(super) fn is_plain(value: &str) -> bool {
     value.trim().contains([' ', '\n'])
-        || value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.:/,".contains(&byte))
+        || value
+            .bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || b"_.:/,".contains(&byte))
 }
 
 /// Whether the text is one unresolved placeholder, and nothing else.
 pub(super) fn is_placeholder(text: &str) -> bool {
     let text = text.trim();
     let is_whole = |found: &placeholder::Placeholder| found.range == (0..text.len());
-    placeholder::find(text).first().is_some_and(|found| is_whole(found) && holds_no_secret(found.syntax, text))
+    placeholder::find(text)
+        .first()
+        .is_some_and(|found| is_whole(found) && holds_no_secret(found.syntax, text))
 }
 
 /// A template's action and a variable's default can hold one.

@@ -24,7 +24,10 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
         Event::Listed(query, Lookup::Present(objects)) if query.detail == Detail::Whole => Some(objects),
         _ => None,
     });
-    let definitions: HashMap<_, _> = listed.flatten().filter_map(|it| Some((claims::defined(it)?, it))).collect();
+    let definitions: HashMap<_, _> = listed
+        .flatten()
+        .filter_map(|it| Some((claims::defined(it)?, it)))
+        .collect();
     for event in &events {
         match event {
             Event::Listed(_, Lookup::Present(objects)) => {
@@ -32,8 +35,15 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
                     secrets.learn_object(&object.key, &object.body);
                 }
             }
-            Event::Got { object: Lookup::Present(object), .. } => secrets.learn_object(&object.key, &object.body),
-            Event::Record { key, record: Lookup::Present(record), .. } => {
+            Event::Got {
+                object: Lookup::Present(object),
+                ..
+            } => secrets.learn_object(&object.key, &object.body),
+            Event::Record {
+                key,
+                record: Lookup::Present(record),
+                ..
+            } => {
                 secrets.learn_record(record);
                 if let Some(definition) =
                     definitions.get(&SourceId::new(SourceKind::Helm, &key.namespace, &record.name))
@@ -44,17 +54,26 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
             _ => {}
         }
     }
-    let mask =
-        Mask { mode: Mode::StandIn(key.clone()), knowledge: secrets.into_knowledge().into(), ..Mask::of(|_| {}) };
+    let mask = Mask {
+        mode: Mode::StandIn(key.clone()),
+        knowledge: secrets.into_knowledge().into(),
+        ..Mask::of(|_| {})
+    };
     let mut parts = MaskedParts::default();
     let masked = events.into_iter().map(|event| match event {
         Event::Listed(query, objects) => {
             Event::Listed(query, objects.map(|all| all.iter().map(|it| mask.object(it)).collect()))
         }
-        Event::Got { address, seen, object } => Event::Got { address, seen, object: object.map(|it| mask.object(&it)) },
-        Event::Record { key: at, seen, record } => {
-            Event::Record { key: at, seen, record: record.map(|it| mask.record(&it, &key, &mut parts)) }
-        }
+        Event::Got { address, seen, object } => Event::Got {
+            address,
+            seen,
+            object: object.map(|it| mask.object(&it)),
+        },
+        Event::Record { key: at, seen, record } => Event::Record {
+            key: at,
+            seen,
+            record: record.map(|it| mask.record(&it, &key, &mut parts)),
+        },
         other => other,
     });
     masked.collect()
@@ -69,9 +88,19 @@ pub fn may_be_equal(object: Option<&ObjectKey>, path: &Path, ours: &Value, their
         _ => value.to_string(),
     });
     let fits = |pattern: &str, text: &str| {
-        let [first, middle @ .., last] = &stand_ins::around(pattern)[..] else { return false };
-        let rest = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)).filter(|rest| !rest.is_empty());
-        rest.and_then(|rest| middle.iter().try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+        let [first, middle @ .., last] = &stand_ins::around(pattern)[..] else {
+            return false;
+        };
+        let rest = text
+            .strip_prefix(first)
+            .and_then(|rest| rest.strip_suffix(last))
+            .filter(|rest| !rest.is_empty());
+        rest.and_then(|rest| {
+            middle
+                .iter()
+                .try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
+        })
+        .is_some()
     };
     fits(&ours, &theirs) || fits(&theirs, &ours)
 }
@@ -122,9 +151,15 @@ impl Mask<'_> {
         digest(&mut record.chart.merged_digest);
         digest(&mut record.secrets_digest);
         if let Some(manifest) = &mut record.manifest {
-            manifest.inspection = manifest.inspection.as_ref().map(|it| it.map_keys(&|key| self.key(&key.into())));
+            manifest.inspection = manifest
+                .inspection
+                .as_ref()
+                .map(|it| it.map_keys(&|key| self.key(&key.into())));
             for declared in manifest.objects.iter_mut().chain(&mut manifest.hooks) {
-                *declared = parts.manifests.get_or(declared, || self.declared(declared).into()).clone();
+                *declared = parts
+                    .manifests
+                    .get_or(declared, || self.declared(declared).into())
+                    .clone();
             }
         }
         if let Some(files) = &mut record.files {
@@ -132,8 +167,10 @@ impl Mask<'_> {
             files.defaults = parts.defaults.get_or(&files.defaults, defaults).clone();
             text(&mut files.notes);
             for template in files.templates.values_mut() {
-                *template =
-                    parts.templates.get_or(template, || self.scrub_chart_file(template).into_owned().into()).clone();
+                *template = parts
+                    .templates
+                    .get_or(template, || self.scrub_chart_file(template).into_owned().into())
+                    .clone();
             }
         }
         Arc::new(record)
@@ -141,8 +178,16 @@ impl Mask<'_> {
 
     fn declared(&self, declared: &Declared) -> Declared {
         let body = self.value(FieldContext::root(Some(&declared.key(""))), &declared.body);
-        let is_kept = |path: &Path| path.find(&body).is_some_and(|kept| Some(kept) == path.find(&declared.body));
-        let spellings = declared.spellings.iter().filter(|(path, _)| is_kept(path)).cloned().collect();
+        let is_kept = |path: &Path| {
+            path.find(&body)
+                .is_some_and(|kept| Some(kept) == path.find(&declared.body))
+        };
+        let spellings = declared
+            .spellings
+            .iter()
+            .filter(|(path, _)| is_kept(path))
+            .cloned()
+            .collect();
         let keys = declared.string_data.keys.iter().map(|key| self.key(key)).collect();
         Declared {
             body,

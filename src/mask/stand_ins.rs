@@ -24,7 +24,10 @@ pub(super) fn stand_in(key: &hmac::Key, secret: &[u8]) -> String {
     }
     let text = String::from_utf8_lossy(secret);
     let is_one_line = !text.trim_end().contains('\n');
-    for line in text.lines().filter(|line| is_one_line || !line.trim_start().starts_with('#')) {
+    for line in text
+        .lines()
+        .filter(|line| is_one_line || !line.trim_start().starts_with('#'))
+    {
         for found in placeholder::find(line) {
             let own = &line[found.range];
             if found.syntax.is_unmistakable() || is_one_line && settings::holds_no_secret(found.syntax, own) {

@@ -29,7 +29,18 @@ mod sealed {
 macro_rules! safe {
     ($($type:ty),*) => { $(impl Safe for $type {} impl sealed::Sealed for $type {})* };
 }
-safe!(Text, &'static str, char, usize, u32, i64, jiff::civil::Time, RevisionStatus, ObjectKey, SourceId);
+safe!(
+    Text,
+    &'static str,
+    char,
+    usize,
+    u32,
+    i64,
+    jiff::civil::Time,
+    RevisionStatus,
+    ObjectKey,
+    SourceId
+);
 impl<T: Safe> Safe for &T {}
 impl<T: Safe> sealed::Sealed for &T {}
 
@@ -58,7 +69,11 @@ impl Text {
         }
         let mut text = String::with_capacity(masked.len());
         for c in masked.chars() {
-            if must_escape(c) { text.extend(c.escape_default()) } else { text.push(c) }
+            if must_escape(c) {
+                text.extend(c.escape_default())
+            } else {
+                text.push(c)
+            }
         }
         Text(text.into())
     }
@@ -102,7 +117,14 @@ impl Text {
     }
 
     pub fn joined(parts: impl IntoIterator<Item = Text>, separator: &'static str) -> Text {
-        Text(parts.into_iter().map(|part| part.0).collect::<Vec<_>>().join(separator).into())
+        Text(
+            parts
+                .into_iter()
+                .map(|part| part.0)
+                .collect::<Vec<_>>()
+                .join(separator)
+                .into(),
+        )
     }
 
     /// The first few, as in `a, b and 3 more`.

@@ -40,7 +40,12 @@ impl Discovery {
         for resource in &resources {
             by_kind.entry(resource.kind.clone()).or_default().push(resource.clone());
         }
-        Discovery { server_version, resources, by_kind, ..Discovery::default() }
+        Discovery {
+            server_version,
+            resources,
+            by_kind,
+            ..Discovery::default()
+        }
     }
 
     /// Every kind at every served version.
@@ -50,12 +55,17 @@ impl Discovery {
 
     /// Every kind, once, at its preferred version.
     pub fn kinds(&self) -> impl Iterator<Item = &Arc<Resource>> {
-        self.resources.iter().filter(|resource| self.preferred(&resource.group, &resource.kind) == Some(resource))
+        self.resources
+            .iter()
+            .filter(|resource| self.preferred(&resource.group, &resource.kind) == Some(resource))
     }
 
     pub fn exact(&self, api_version: &str, kind: &str) -> Option<&Arc<Resource>> {
         let (group, version) = split_api_version(api_version);
-        self.by_kind.get(kind)?.iter().find(|resource| resource.group == group && resource.version == version)
+        self.by_kind
+            .get(kind)?
+            .iter()
+            .find(|resource| resource.group == group && resource.version == version)
     }
 
     pub fn preferred(&self, group: &str, kind: &str) -> Option<&Arc<Resource>> {
@@ -72,10 +82,21 @@ impl Resource {
     /// A namespaced kind of the core group, which every server has.
     pub fn core(kind: &str, plural: &str) -> Resource {
         let (kind, plural) = (kind.into(), plural.into());
-        Resource { group: Str::default(), version: "v1".into(), kind, plural, namespaced: true, watchable: true }
+        Resource {
+            group: Str::default(),
+            version: "v1".into(),
+            kind,
+            plural,
+            namespaced: true,
+            watchable: true,
+        }
     }
 
     pub fn api_version(&self) -> Str {
-        if self.group.is_empty() { self.version.clone() } else { format_smolstr!("{}/{}", self.group, self.version) }
+        if self.group.is_empty() {
+            self.version.clone()
+        } else {
+            format_smolstr!("{}/{}", self.group, self.version)
+        }
     }
 }

@@ -52,7 +52,11 @@ impl Fix {
 
     /// Gives the fix a second wording, which quotes no value.
     pub fn or_discreetly(self, discreet: Fix, quotes_value: bool) -> Fix {
-        Fix { discreet: Some(discreet.steps), quotes_value, ..self }
+        Fix {
+            discreet: Some(discreet.steps),
+            quotes_value,
+            ..self
+        }
     }
 
     /// A later step belongs to both wordings.

@@ -60,10 +60,22 @@ type GroupAndKind = (&'static str, &'static str);
 /// An empty kind stands for every kind of the group.
 const ALIASES: &[(GroupAndKind, GroupAndKind)] = &[
     (("project.openshift.io", "Project"), ("", "Namespace")),
-    (("authorization.openshift.io", "Role"), ("rbac.authorization.k8s.io", "Role")),
-    (("authorization.openshift.io", "RoleBinding"), ("rbac.authorization.k8s.io", "RoleBinding")),
-    (("authorization.openshift.io", "ClusterRole"), ("rbac.authorization.k8s.io", "ClusterRole")),
-    (("authorization.openshift.io", "ClusterRoleBinding"), ("rbac.authorization.k8s.io", "ClusterRoleBinding")),
+    (
+        ("authorization.openshift.io", "Role"),
+        ("rbac.authorization.k8s.io", "Role"),
+    ),
+    (
+        ("authorization.openshift.io", "RoleBinding"),
+        ("rbac.authorization.k8s.io", "RoleBinding"),
+    ),
+    (
+        ("authorization.openshift.io", "ClusterRole"),
+        ("rbac.authorization.k8s.io", "ClusterRole"),
+    ),
+    (
+        ("authorization.openshift.io", "ClusterRoleBinding"),
+        ("rbac.authorization.k8s.io", "ClusterRoleBinding"),
+    ),
     (("projectcalico.org", ""), ("crd.projectcalico.org", "")),
 ];
 
@@ -100,8 +112,15 @@ impl ObjectKey {
     /// The object that this one is an alias of, or else itself. Deleting either deletes both.
     pub fn original(&self) -> ObjectKey {
         let is_this = |(group, kind): (&str, &str)| self.group == group && (kind.is_empty() || self.kind == kind);
-        let Some((_, (group, kind))) = ALIASES.iter().find(|(alias, _)| is_this(*alias)) else { return self.clone() };
-        ObjectKey::new(group, if kind.is_empty() { &self.kind } else { kind }, &self.namespace, &self.name)
+        let Some((_, (group, kind))) = ALIASES.iter().find(|(alias, _)| is_this(*alias)) else {
+            return self.clone();
+        };
+        ObjectKey::new(
+            group,
+            if kind.is_empty() { &self.kind } else { kind },
+            &self.namespace,
+            &self.name,
+        )
     }
 
     /// The pod or pod template in a body of this kind. Custom workloads, such as a Rollout, keep it where Deployments do.
@@ -109,7 +128,11 @@ impl ObjectKey {
         if self.is("", "Pod") {
             return Some((Path::default(), body));
         }
-        let place = if self.is("batch", "CronJob") { "spec.jobTemplate.spec.template" } else { "spec.template" };
+        let place = if self.is("batch", "CronJob") {
+            "spec.jobTemplate.spec.template"
+        } else {
+            "spec.template"
+        };
         let template = body.at(place);
         (!template.at("spec.containers").is_null()).then(|| (Path::of(place), template))
     }

@@ -34,11 +34,18 @@ pub enum Cause {
 
 impl<T> Lookup<T> {
     pub fn unavailable(cause: Cause, reason: impl Into<String>) -> Self {
-        Lookup::Unavailable(Arc::new(Unavailable { cause, reason: reason.into() }))
+        Lookup::Unavailable(Arc::new(Unavailable {
+            cause,
+            reason: reason.into(),
+        }))
     }
 
     pub fn present(self) -> Option<T> {
-        if let Lookup::Present(found) = self { Some(found) } else { None }
+        if let Lookup::Present(found) = self {
+            Some(found)
+        } else {
+            None
+        }
     }
 
     pub fn is_pending(&self) -> bool {

@@ -13,7 +13,11 @@ impl<T: ?Sized, U> Memo<T, U> {
     }
 
     pub fn get_or(&mut self, part: &Arc<T>, work: impl FnOnce() -> U) -> &U {
-        &self.0.entry(Arc::as_ptr(part).addr()).or_insert_with(|| (part.clone(), work())).1
+        &self
+            .0
+            .entry(Arc::as_ptr(part).addr())
+            .or_insert_with(|| (part.clone(), work()))
+            .1
     }
 }
 

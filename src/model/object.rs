@@ -62,7 +62,12 @@ impl Object {
         let metadata = body.get("metadata");
         let group = split_api_version(api_version).0;
         Object {
-            key: ObjectKey::new(group, kind, metadata.get("namespace").text(), metadata.get("name").text()),
+            key: ObjectKey::new(
+                group,
+                kind,
+                metadata.get("namespace").text(),
+                metadata.get("name").text(),
+            ),
             api_version: api_version.into(),
             resource_version: metadata.get("resourceVersion").text().into(),
             body,
@@ -72,7 +77,13 @@ impl Object {
 
     /// Keeps only what an index of a whole kind is read for.
     pub fn into_metadata(mut self) -> Object {
-        const KEPT: [&str; 5] = ["deletionTimestamp", "labels", "annotations", "ownerReferences", "creationTimestamp"];
+        const KEPT: [&str; 5] = [
+            "deletionTimestamp",
+            "labels",
+            "annotations",
+            "ownerReferences",
+            "creationTimestamp",
+        ];
         if let Some(body) = self.body.as_map_mut() {
             body.retain(|key, _| key == "metadata");
         }
@@ -110,7 +121,10 @@ impl Object {
     /// The condition of that type in its status, or null.
     pub fn condition(&self, name: &str) -> &Value {
         let conditions = self.body.get("status").get("conditions").items();
-        conditions.iter().find(|condition| condition.get("type").text() == name).unwrap_or(&Value::Null)
+        conditions
+            .iter()
+            .find(|condition| condition.get("type").text() == name)
+            .unwrap_or(&Value::Null)
     }
 
     pub fn is_being_deleted(&self) -> bool {
@@ -131,7 +145,12 @@ impl ObjectKey {
             ("extensions", "PodSecurityPolicy") => "policy",
             _ => group,
         };
-        ObjectKey { kind: kind.into(), group: group.into(), namespace: namespace.into(), name: name.into() }
+        ObjectKey {
+            kind: kind.into(),
+            group: group.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
@@ -204,6 +223,9 @@ impl<'de> de::Visitor<'de> for WireVisitor {
                 _ => entries.push((key, access.next_value()?)),
             }
         }
-        Ok(Wire { body: Value::Map(entries.into()), managers })
+        Ok(Wire {
+            body: Value::Map(entries.into()),
+            managers,
+        })
     }
 }

@@ -22,7 +22,10 @@ impl Step {
     /// The step to a list item, known by its `name` where it has one.
     pub fn item(index: usize, item: &Value) -> Step {
         let name = item.get("name").non_empty().map(|name| ("name".into(), name.into()));
-        Step::Item { index, keys: name.into_iter().collect() }
+        Step::Item {
+            index,
+            keys: name.into_iter().collect(),
+        }
     }
 
     pub fn find<'a>(&self, parent: &'a Value) -> Option<&'a Value> {
@@ -32,10 +35,16 @@ impl Step {
         };
         // A later key that the item lacks was filled in by a default.
         let fits = |item: &&Value| {
-            keys.iter().enumerate().all(|(n, (key, id))| item.get(key) == id || n > 0 && item.get(key).is_null())
+            keys.iter()
+                .enumerate()
+                .all(|(n, (key, id))| item.get(key) == id || n > 0 && item.get(key).is_null())
         };
         let in_place = parent.items().get(index).filter(fits);
-        if keys.is_empty() { in_place } else { in_place.or_else(|| parent.items().iter().find(fits)) }
+        if keys.is_empty() {
+            in_place
+        } else {
+            in_place.or_else(|| parent.items().iter().find(fits))
+        }
     }
 
     fn is_same_place(&self, other: &Step) -> bool {
@@ -57,7 +66,12 @@ impl Path {
     }
 
     pub fn join(mut self, dotted: &str) -> Path {
-        self.0.extend(dotted.split('.').filter(|name| !name.is_empty()).map(|name| Step::Field(name.into())));
+        self.0.extend(
+            dotted
+                .split('.')
+                .filter(|name| !name.is_empty())
+                .map(|name| Step::Field(name.into())),
+        );
         self
     }
 
@@ -93,7 +107,12 @@ impl Path {
 
     /// Whether `other` is this place, or one below it.
     pub fn leads_to(&self, other: &Path) -> bool {
-        self.0.len() <= other.0.len() && self.0.iter().zip(&other.0).all(|(ours, theirs)| ours.is_same_place(theirs))
+        self.0.len() <= other.0.len()
+            && self
+                .0
+                .iter()
+                .zip(&other.0)
+                .all(|(ours, theirs)| ours.is_same_place(theirs))
     }
 
     pub fn is(&self, dotted: &str) -> bool {

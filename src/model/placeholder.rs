@@ -39,16 +39,28 @@ pub enum Syntax {
 
 /// In order of precedence. Each has one group, which is the placeholder.
 const PATTERNS: [(Syntax, &str); 10] = [
-    (Syntax::FleetLabel, r"(global\.fleet\.clusterLabels\.[A-Za-z0-9](?:[-A-Za-z0-9_./]*[A-Za-z0-9])?)"),
-    (Syntax::FleetTemplate, r"(\$\{(?:[^{}\n]*[ ($])?\.Cluster(?:Labels|Annotations|Values|Name)[^{}\n]*\})"),
-    (Syntax::FleetBraces, r"(\{\{(?:[^{}\n]*[ ($])?\.Cluster(?:Labels|Annotations|Values)[^{}\n]*\}\})"),
+    (
+        Syntax::FleetLabel,
+        r"(global\.fleet\.clusterLabels\.[A-Za-z0-9](?:[-A-Za-z0-9_./]*[A-Za-z0-9])?)",
+    ),
+    (
+        Syntax::FleetTemplate,
+        r"(\$\{(?:[^{}\n]*[ ($])?\.Cluster(?:Labels|Annotations|Values|Name)[^{}\n]*\})",
+    ),
+    (
+        Syntax::FleetBraces,
+        r"(\{\{(?:[^{}\n]*[ ($])?\.Cluster(?:Labels|Annotations|Values)[^{}\n]*\}\})",
+    ),
     (
         Syntax::Helm,
         r#"(\{\{[^{}\n]*(?:[ {($]\.(?:Values|Release|Chart)\.|include ")[^{}\n]*\}\}|\{\{\.(?:Values|Release|Chart)\.[^{}\n]*\}\})"#,
     ),
     (Syntax::Template, r"(\{\{[^{}\n]+\}\})"),
     (Syntax::Variable, r"(\$\{[_A-Za-z][_A-Za-z0-9]*(?:[:/=-][^{}\n]*)?\})"),
-    (Syntax::GoFormat, r"(%![a-zA-Z]?\((?:<nil>\)|MISSING\)|EXTRA <nil>|(?:EXTRA )?[a-z\[\]0-9 {}]+=))"),
+    (
+        Syntax::GoFormat,
+        r"(%![a-zA-Z]?\((?:<nil>\)|MISSING\)|EXTRA <nil>|(?:EXTRA )?[a-z\[\]0-9 {}]+=))",
+    ),
     (Syntax::GoMissing, r"(<no value>|<nil>)"),
     (Syntax::Vault, r"(<path:[^<> \n]+#[^<>\n]+>|^ref\+[a-z]+://[^ \n]+)"),
     (Syntax::VaultKey, r"(^<[A-Za-z_][-A-Za-z0-9_.]*>$)"),
@@ -66,7 +78,10 @@ pub fn find(text: &str) -> Vec<Placeholder> {
     }
     let found = ANY.captures_iter(text).filter_map(|captures| {
         let (group, range) = (1..captures.len()).find_map(|group| Some((group, captures.get(group)?.range())))?;
-        Some(Placeholder { syntax: PATTERNS[group - 1].0, range })
+        Some(Placeholder {
+            syntax: PATTERNS[group - 1].0,
+            range,
+        })
     });
     found.collect()
 }
@@ -74,7 +89,10 @@ pub fn find(text: &str) -> Vec<Placeholder> {
 impl Syntax {
     /// Whether nothing but a tool's unfinished work looks like this, so that it is no password either.
     pub fn is_unmistakable(self) -> bool {
-        !matches!(self, Syntax::Template | Syntax::Variable | Syntax::GoMissing | Syntax::VaultKey)
+        !matches!(
+            self,
+            Syntax::Template | Syntax::Variable | Syntax::GoMissing | Syntax::VaultKey
+        )
     }
 }
 
@@ -85,19 +103,37 @@ mod tests {
     #[test]
     fn each_syntax_is_told_from_the_others() {
         for (text, expected) in [
-            ("https://global.fleet.clusterLabels.a/b.", Some((Syntax::FleetLabel, "global.fleet.clusterLabels.a/b"))),
-            (r#"x${ get .ClusterLabels "a/b" }"#, Some((Syntax::FleetTemplate, r#"${ get .ClusterLabels "a/b" }"#))),
-            ("{{ .ClusterLabels.a }}", Some((Syntax::FleetBraces, "{{ .ClusterLabels.a }}"))),
+            (
+                "https://global.fleet.clusterLabels.a/b.",
+                Some((Syntax::FleetLabel, "global.fleet.clusterLabels.a/b")),
+            ),
+            (
+                r#"x${ get .ClusterLabels "a/b" }"#,
+                Some((Syntax::FleetTemplate, r#"${ get .ClusterLabels "a/b" }"#)),
+            ),
+            (
+                "{{ .ClusterLabels.a }}",
+                Some((Syntax::FleetBraces, "{{ .ClusterLabels.a }}")),
+            ),
             ("{{.Release.Name}}-db", Some((Syntax::Helm, "{{.Release.Name}}"))),
-            ("{{ $.Values.a | quote }}", Some((Syntax::Helm, "{{ $.Values.a | quote }}"))),
-            ("{{ .CommonLabels.Values.x }}", Some((Syntax::Template, "{{ .CommonLabels.Values.x }}"))),
+            (
+                "{{ $.Values.a | quote }}",
+                Some((Syntax::Helm, "{{ $.Values.a | quote }}")),
+            ),
+            (
+                "{{ .CommonLabels.Values.x }}",
+                Some((Syntax::Template, "{{ .CommonLabels.Values.x }}")),
+            ),
             ("${TAG:=latest}", Some((Syntax::Variable, "${TAG:=latest}"))),
             ("app:%!s(<nil>)", Some((Syntax::GoFormat, "%!s(<nil>)"))),
             ("app:%!s(float64=1.1)", Some((Syntax::GoFormat, "%!s(float64="))),
             ("<path:kv/data/a#b>", Some((Syntax::Vault, "<path:kv/data/a#b>"))),
             ("$(POD_NAME) 100%! <b> ${__field.labels.ClusterName}", None),
         ] {
-            let found = find(text).into_iter().next().map(|found| (found.syntax, &text[found.range]));
+            let found = find(text)
+                .into_iter()
+                .next()
+                .map(|found| (found.syntax, &text[found.range]));
             assert_eq!(found, expected, "{text}");
         }
     }

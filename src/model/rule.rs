@@ -83,12 +83,18 @@ impl Rule {
 
     /// Whether it only sees that live differs from what is declared, and not why.
     pub fn is_drift(self) -> bool {
-        matches!(self, Rule::DriftChanged | Rule::DriftAdded | Rule::DriftMissing | Rule::DriftOrphan)
+        matches!(
+            self,
+            Rule::DriftChanged | Rule::DriftAdded | Rule::DriftMissing | Rule::DriftOrphan
+        )
     }
 
     /// Whether it is about what runs, so that its object may well match its manifest.
     pub fn concerns_running(self) -> bool {
-        matches!(self, Rule::WorkloadFailing | Rule::ReferenceMissing | Rule::NotRolledOut)
+        matches!(
+            self,
+            Rule::WorkloadFailing | Rule::ReferenceMissing | Rule::NotRolledOut
+        )
     }
 
     /// Whether the rule is about labels or selectors.

@@ -53,7 +53,10 @@ pub enum Shape {
     /// Base64 text: `format: byte`.
     Bytes,
     /// A struct or a map. The server drops a field that is not in `fields`, unless there are `others`.
-    Object { fields: BTreeMap<Str, NodeId>, others: Option<NodeId> },
+    Object {
+        fields: BTreeMap<Str, NodeId>,
+        others: Option<NodeId>,
+    },
     /// `keys` identify an item; a list without them is compared whole. A `set` has no order.
     List { items: NodeId, keys: Vec<Str>, set: bool },
 }
@@ -64,7 +67,10 @@ impl Schemas {
     }
 
     fn node(&self, id: NodeId) -> Schema<'_> {
-        Schema { node: self.nodes.get(id as usize).map(|node| (self, node)), ..Schema::UNKNOWN }
+        Schema {
+            node: self.nodes.get(id as usize).map(|node| (self, node)),
+            ..Schema::UNKNOWN
+        }
     }
 }
 
@@ -77,7 +83,10 @@ pub struct Schema<'a> {
 }
 
 impl<'a> Schema<'a> {
-    pub const UNKNOWN: Schema<'static> = Schema { node: None, definition: &Value::Null };
+    pub const UNKNOWN: Schema<'static> = Schema {
+        node: None,
+        definition: &Value::Null,
+    };
 
     /// Takes the defaults that it lacks from there.
     pub fn with_definition(self, definition: &'a Value) -> Schema<'a> {
@@ -106,11 +115,16 @@ impl<'a> Schema<'a> {
     }
 
     pub fn field(self, name: &str) -> Schema<'a> {
-        let property = self.definition.get("properties").as_map().and_then(|properties| properties.get(name));
+        let property = self
+            .definition
+            .get("properties")
+            .as_map()
+            .and_then(|properties| properties.get(name));
         let field = match (self.node, self.shape()) {
-            (Some((all, _)), Shape::Object { fields, others }) => {
-                fields.get(name).or(others.as_ref()).map_or(Schema::UNKNOWN, |id| all.node(*id))
-            }
+            (Some((all, _)), Shape::Object { fields, others }) => fields
+                .get(name)
+                .or(others.as_ref())
+                .map_or(Schema::UNKNOWN, |id| all.node(*id)),
             _ => Schema::UNKNOWN,
         };
         field.with_definition(property.unwrap_or(self.definition.get("additionalProperties")))
@@ -130,7 +144,11 @@ impl<'a> Schema<'a> {
     }
 
     pub fn field_names(self) -> impl Iterator<Item = &'a Str> {
-        let fields = if let Shape::Object { fields, .. } = self.shape() { Some(fields) } else { None };
+        let fields = if let Shape::Object { fields, .. } = self.shape() {
+            Some(fields)
+        } else {
+            None
+        };
         fields.into_iter().flat_map(BTreeMap::keys)
     }
 }

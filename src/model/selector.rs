@@ -27,11 +27,20 @@ impl Selector {
     /// From `matchLabels` and `matchExpressions`.
     pub fn from_spec(spec: &Value) -> Selector {
         let mut selector = Selector::from_labels(spec.get("matchLabels"));
-        selector.0.extend(spec.get("matchExpressions").items().iter().map(|expression| Requirement {
-            key: expression.get("key").text().into(),
-            values: expression.get("values").items().iter().map(Selector::label_text).collect(),
-            negated: matches!(expression.get("operator").text(), "NotIn" | "DoesNotExist"),
-        }));
+        selector
+            .0
+            .extend(spec.get("matchExpressions").items().iter().map(|expression| {
+                Requirement {
+                    key: expression.get("key").text().into(),
+                    values: expression
+                        .get("values")
+                        .items()
+                        .iter()
+                        .map(Selector::label_text)
+                        .collect(),
+                    negated: matches!(expression.get("operator").text(), "NotIn" | "DoesNotExist"),
+                }
+            }));
         selector
     }
 
@@ -55,7 +64,10 @@ impl Selector {
 
     /// The keys whose requirement `labels` do not meet.
     pub fn unmet<'a>(&'a self, labels: &'a Value) -> impl Iterator<Item = &'a Str> {
-        self.0.iter().filter(|requirement| !requirement.holds(labels)).map(|requirement| &requirement.key)
+        self.0
+            .iter()
+            .filter(|requirement| !requirement.holds(labels))
+            .map(|requirement| &requirement.key)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Str> {
@@ -87,14 +99,20 @@ impl Selector {
 
 impl Requirement {
     fn parse(term: &str) -> Option<Requirement> {
-        let mut words = term.split([' ', '=', '!', '(', ')', ',']).filter(|word| !word.is_empty());
+        let mut words = term
+            .split([' ', '=', '!', '(', ')', ','])
+            .filter(|word| !word.is_empty());
         let key = words.next()?.into();
         let operator = if term.contains('(') { words.next() } else { None };
         let mut values: Vec<Str> = words.map(Str::from).collect();
         if values.is_empty() && term.contains('=') {
             values.push(Str::default());
         }
-        Some(Requirement { key, values, negated: term.contains('!') || operator == Some("notin") })
+        Some(Requirement {
+            key,
+            values,
+            negated: term.contains('!') || operator == Some("notin"),
+        })
     }
 
     fn holds(&self, labels: &Value) -> bool {
@@ -111,10 +129,25 @@ mod tests {
     #[test]
     fn every_operator_of_the_query_form() {
         let labels: Value = serde_json::from_str(r#"{"app": "web", "tier": "b", "blank": ""}"#).unwrap();
-        for query in ["", "app=web", "app==web,tier in (a, b)", "app!=db,!canary", "tier notin (a,c),app", "blank="] {
+        for query in [
+            "",
+            "app=web",
+            "app==web,tier in (a, b)",
+            "app!=db,!canary",
+            "tier notin (a,c),app",
+            "blank=",
+        ] {
             assert!(Selector::parse(query).matches(&labels), "{query}");
         }
-        for query in ["app=db", "app!=web", "!app", "canary", "tier in (a,c),app", "tier notin (a,b)", "app="] {
+        for query in [
+            "app=db",
+            "app!=web",
+            "!app",
+            "canary",
+            "tier in (a,c),app",
+            "tier notin (a,b)",
+            "app=",
+        ] {
             assert!(!Selector::parse(query).matches(&labels), "{query}");
         }
     }

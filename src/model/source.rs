@@ -33,19 +33,32 @@ pub enum SourceKind {
 
 impl SourceId {
     pub fn new(kind: SourceKind, namespace: &str, name: &str) -> SourceId {
-        SourceId { namespace: namespace.into(), name: name.into(), kind }
+        SourceId {
+            namespace: namespace.into(),
+            name: name.into(),
+            kind,
+        }
     }
 }
 
 impl fmt::Display for SourceId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.namespace.is_empty() { f.write_str(&self.name) } else { write!(f, "{}/{}", self.namespace, self.name) }
+        if self.namespace.is_empty() {
+            f.write_str(&self.name)
+        } else {
+            write!(f, "{}/{}", self.namespace, self.name)
+        }
     }
 }
 
 impl SourceKind {
-    pub const ALL: [SourceKind; 5] =
-        [SourceKind::Helm, SourceKind::Argocd, SourceKind::Flux, SourceKind::Kubectl, SourceKind::File];
+    pub const ALL: [SourceKind; 5] = [
+        SourceKind::Helm,
+        SourceKind::Argocd,
+        SourceKind::Flux,
+        SourceKind::Kubectl,
+        SourceKind::File,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -104,12 +117,18 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn new(name: String, text: String) -> SourceFile {
-        SourceFile { name, text, line_feeds: OnceLock::new() }
+        SourceFile {
+            name,
+            text,
+            line_feeds: OnceLock::new(),
+        }
     }
 
     /// The number, from 1, of the line that holds this byte.
     pub fn line_of(&self, offset: usize) -> usize {
-        let line_feeds = self.line_feeds.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
+        let line_feeds = self
+            .line_feeds
+            .get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
         line_feeds.partition_point(|line_feed| *line_feed < offset) + 1
     }
 }
@@ -117,8 +136,17 @@ impl SourceFile {
 impl Declared {
     pub fn new(mut body: Value, spellings: Vec<(Path, Str)>, origin: Origin) -> Declared {
         let is_secret = body.get("kind").text() == "Secret" && body.get("apiVersion").text() == "v1";
-        let string_data = if is_secret { fold_string_data(&mut body) } else { StringData::default() };
-        Declared { body, spellings, string_data, origin }
+        let string_data = if is_secret {
+            fold_string_data(&mut body)
+        } else {
+            StringData::default()
+        };
+        Declared {
+            body,
+            spellings,
+            string_data,
+            origin,
+        }
     }
 
     /// The manifest with a Secret's keys back in `stringData`, though still in base64.
@@ -128,12 +156,20 @@ impl Declared {
             return Cow::Borrowed(&self.body);
         }
         let [overridden, not_strings] = lost.as_deref().cloned().unwrap_or_default();
-        let entries = |map: &Value| map.entries().map(|(key, value)| (key.clone(), value.clone())).collect::<Vec<_>>();
-        let (plain, encoded): (Vec<_>, Vec<_>) =
-            entries(self.body.get("data")).into_iter().partition(|(key, _)| keys.contains(key));
+        let entries = |map: &Value| {
+            map.entries()
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect::<Vec<_>>()
+        };
+        let (plain, encoded): (Vec<_>, Vec<_>) = entries(self.body.get("data"))
+            .into_iter()
+            .partition(|(key, _)| keys.contains(key));
         let mut body = entries(&self.body);
         body.retain(|(name, _)| name != "data");
-        body.push(("stringData".into(), plain.into_iter().chain(entries(&not_strings)).collect()));
+        body.push((
+            "stringData".into(),
+            plain.into_iter().chain(entries(&not_strings)).collect(),
+        ));
         let data: Value = encoded.into_iter().chain(entries(&overridden)).collect();
         if !data.is_zero() {
             body.push(("data".into(), data));
@@ -154,14 +190,25 @@ impl Declared {
         let metadata = self.body.get("metadata");
         let namespace = metadata.get("namespace").non_empty().unwrap_or(default_namespace);
         let name = metadata.get("name");
-        let name = if name.is_null() { String::new() } else { name.to_string() };
+        let name = if name.is_null() {
+            String::new()
+        } else {
+            name.to_string()
+        };
         ObjectKey::new(split_api_version(self.api_version()).0, self.kind(), namespace, &name)
     }
 
     /// The same for where discovery is not asked: a well-known cluster-scoped kind gets no namespace.
     pub fn likely_key(&self, default_namespace: &str) -> ObjectKey {
         let key = self.key(default_namespace);
-        if key.looks_cluster_scoped() { ObjectKey { namespace: Str::default(), ..key } } else { key }
+        if key.looks_cluster_scoped() {
+            ObjectKey {
+                namespace: Str::default(),
+                ..key
+            }
+        } else {
+            key
+        }
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
@@ -170,12 +217,17 @@ impl Declared {
 
     /// Whether Helm took it from a chart's `crds` folder, and rendered nothing.
     pub fn is_from_crds_folder(&self) -> bool {
-        self.template().is_some_and(|file| file.contains("/crds/") && !file.contains("/templates/"))
+        self.template()
+            .is_some_and(|file| file.contains("/crds/") && !file.contains("/templates/"))
     }
 
     pub fn template(&self) -> Option<&str> {
         match &self.origin {
-            Origin::Template(template) | Origin::File { template: Some(template), .. } => Some(template),
+            Origin::Template(template)
+            | Origin::File {
+                template: Some(template),
+                ..
+            } => Some(template),
             Origin::File { .. } | Origin::Unknown => None,
         }
     }
@@ -186,16 +238,36 @@ fn fold_string_data(secret: &mut Value) -> StringData {
         return StringData::default();
     };
     let owned = |(key, value): (&Str, &Value)| (key.clone(), value.clone());
-    let overridden = secret.get("data").entries().filter(|(key, _)| !plain.get(key).is_null());
-    let not_strings = plain.entries().filter(|(_, value)| value.as_str().is_none() && !value.is_null());
-    let lost = Some(Box::new([overridden.map(owned).collect(), not_strings.map(owned).collect()]));
+    let overridden = secret
+        .get("data")
+        .entries()
+        .filter(|(key, _)| !plain.get(key).is_null());
+    let not_strings = plain
+        .entries()
+        .filter(|(_, value)| value.as_str().is_none() && !value.is_null());
+    let lost = Some(Box::new([
+        overridden.map(owned).collect(),
+        not_strings.map(owned).collect(),
+    ]));
     let encoded = plain.entries().map(|(key, value)| {
-        let text = if value.is_null() { String::new() } else { value.to_string() };
+        let text = if value.is_null() {
+            String::new()
+        } else {
+            value.to_string()
+        };
         (key.clone(), BASE64_STANDARD.encode(text).as_str().into())
     });
-    let data = secret.get("data").entries().map(|(key, value)| (key.clone(), value.clone())).chain(encoded).collect();
+    let data = secret
+        .get("data")
+        .entries()
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .chain(encoded)
+        .collect();
     if let Some(secret) = secret.as_map_mut() {
         secret.insert("data", data);
     }
-    StringData { keys: plain.entries().map(|(key, _)| key.clone()).collect(), lost }
+    StringData {
+        keys: plain.entries().map(|(key, _)| key.clone()).collect(),
+        lost,
+    }
 }

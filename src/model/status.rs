@@ -76,7 +76,10 @@ impl RevisionStatus {
     }
 
     pub fn is_pending(self) -> bool {
-        matches!(self, Self::PendingInstall | Self::PendingUpgrade | Self::PendingRollback)
+        matches!(
+            self,
+            Self::PendingInstall | Self::PendingUpgrade | Self::PendingRollback
+        )
     }
 
     /// Whether Helm began to apply it and did not get to the end.

@@ -22,18 +22,25 @@ pub fn shared(text: &str) -> Str {
     if text.len() <= INLINE {
         return Str::new(text);
     }
-    ALL[text.len() % POOLS].lock().unwrap_or_else(PoisonError::into_inner).share(text).into()
+    ALL[text.len() % POOLS]
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .share(text)
+        .into()
 }
 
 /// Frees the shared text that nothing holds any more, without waiting for new text to make that due.
 pub fn sweep_shared() {
-    ALL.iter().for_each(|pool| pool.lock().unwrap_or_else(PoisonError::into_inner).sweep());
+    ALL.iter()
+        .for_each(|pool| pool.lock().unwrap_or_else(PoisonError::into_inner).sweep());
 }
 
 /// With line feeds and tabs. Most text is, and this tells many times faster than a look at each character.
 pub fn is_printable_ascii(text: &str) -> bool {
     // Without an early exit, this compiles to vector instructions.
-    text.bytes().fold(true, |so_far, byte| so_far & (matches!(byte, b' '..=b'~') | matches!(byte, b'\n' | b'\t')))
+    text.bytes().fold(true, |so_far, byte| {
+        so_far & (matches!(byte, b' '..=b'~') | matches!(byte, b'\n' | b'\t'))
+    })
 }
 
 /// The first few, as in `a, b and 3 more`.

@@ -14,7 +14,13 @@ pub struct Trail<'t, 'v> {
 impl<'v> Trail<'_, 'v> {
     /// Visits `root` and, wherever `visit` returns true, what is below it.
     pub fn walk(root: &'v Value, visit: &mut impl FnMut(&Trail<'_, 'v>) -> bool) {
-        Trail { value: root, field: "", index: None, parent: None }.descend(visit);
+        Trail {
+            value: root,
+            field: "",
+            index: None,
+            parent: None,
+        }
+        .descend(visit);
     }
 
     fn descend(&self, visit: &mut impl FnMut(&Trail<'_, 'v>) -> bool) {
@@ -22,10 +28,22 @@ impl<'v> Trail<'_, 'v> {
             return;
         }
         for (field, value) in self.value.entries() {
-            Trail { value, field, index: None, parent: Some(self) }.descend(visit);
+            Trail {
+                value,
+                field,
+                index: None,
+                parent: Some(self),
+            }
+            .descend(visit);
         }
         for (index, value) in self.value.items().iter().enumerate() {
-            Trail { value, field: self.field, index: Some(index), parent: Some(self) }.descend(visit);
+            Trail {
+                value,
+                field: self.field,
+                index: Some(index),
+                parent: Some(self),
+            }
+            .descend(visit);
         }
     }
 
@@ -38,9 +56,14 @@ impl<'v> Trail<'_, 'v> {
     }
 
     pub fn path(&self) -> Path {
-        let Some(parent) = self.parent else { return Path::default() };
+        let Some(parent) = self.parent else {
+            return Path::default();
+        };
         let mut path = parent.path();
-        path.0.push(self.index.map_or_else(|| Step::Field(self.field.into()), |index| Step::item(index, self.value)));
+        path.0.push(
+            self.index
+                .map_or_else(|| Step::Field(self.field.into()), |index| Step::item(index, self.value)),
+        );
         path
     }
 }

@@ -48,7 +48,11 @@ impl Value {
     }
 
     pub fn as_int(&self) -> Option<i64> {
-        if let Value::Int(number) = self { Some(*number) } else { None }
+        if let Value::Int(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     /// The string, or "" for anything else.
@@ -103,13 +107,20 @@ impl Value {
         match self {
             Value::Str(text) => Value::Str(change(text)),
             Value::List(items) => items.iter().map(|item| item.map_text(change)).collect(),
-            Value::Map(map) => map.iter().map(|(key, value)| (change(key), value.map_text(change))).collect(),
+            Value::Map(map) => map
+                .iter()
+                .map(|(key, value)| (change(key), value.map_text(change)))
+                .collect(),
             other => other.clone(),
         }
     }
 
     fn into_str(self) -> Str {
-        if let Value::Str(text) = self { text } else { self.to_json().into() }
+        if let Value::Str(text) = self {
+            text
+        } else {
+            self.to_json().into()
+        }
     }
 
     pub fn to_json(&self) -> String {
@@ -136,7 +147,11 @@ impl From<&str> for Value {
 impl From<f64> for Value {
     #[expect(clippy::cast_possible_truncation, reason = "the number is whole and in range")]
     fn from(number: f64) -> Self {
-        if number.fract() == 0.0 && number.abs() < 9e18 { Value::Int(number as i64) } else { Value::Float(number) }
+        if number.fract() == 0.0 && number.abs() < 9e18 {
+            Value::Int(number as i64)
+        } else {
+            Value::Float(number)
+        }
     }
 }
 
@@ -148,7 +163,13 @@ impl FromIterator<Value> for Value {
 
 impl<K: Into<Str>> FromIterator<(K, Value)> for Value {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Self {
-        Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect::<Vec<_>>().into())
+        Value::Map(
+            entries
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect::<Vec<_>>()
+                .into(),
+        )
     }
 }
 
@@ -279,7 +300,10 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
         Ok(Value::Int(number))
     }
 
-    #[expect(clippy::cast_precision_loss, reason = "Kubernetes reads such a number as a float too")]
+    #[expect(
+        clippy::cast_precision_loss,
+        reason = "Kubernetes reads such a number as a float too"
+    )]
     fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
         Ok(i64::try_from(number).map_or(Value::Float(number as f64), Value::Int))
     }
@@ -298,7 +322,9 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let entries = std::iter::from_fn(|| access.next_entry::<Value, Value>().transpose());
-        entries.map(|entry| entry.map(|(key, value)| (key.into_str(), value))).collect()
+        entries
+            .map(|entry| entry.map(|(key, value)| (key.into_str(), value)))
+            .collect()
     }
 }
 

@@ -26,7 +26,14 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
         let (mut chain, mut stack) = (Vec::new(), vec![(*root, 0)]);
         while let Some((position, depth)) = stack.pop() {
             chain.push((position, depth));
-            stack.extend(consequences.get(&Some(position)).into_iter().flatten().rev().map(|&next| (next, depth + 1)));
+            stack.extend(
+                consequences
+                    .get(&Some(position))
+                    .into_iter()
+                    .flatten()
+                    .rev()
+                    .map(|&next| (next, depth + 1)),
+            );
         }
         chain
     };
@@ -35,7 +42,12 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
         let root = findings[chain[0].0].object.as_ref();
         let hurts = root.is_some_and(|(key, _)| unready.iter().any(|it| it.object.key == *key));
         let impact = chain.iter().map(|&(position, _)| impact(&findings[position])).max();
-        Reverse((impact, chain.iter().map(|&(position, _)| findings[position].severity).max(), chain.len(), hurts))
+        Reverse((
+            impact,
+            chain.iter().map(|&(position, _)| findings[position].severity).max(),
+            chain.len(),
+            hurts,
+        ))
     });
 
     let (mut ids, mut taken) = (HashMap::default(), HashMap::default());
@@ -57,7 +69,10 @@ pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], 
         let is_about_attempt =
             raw.severity.is_alarm() && !raw.rule.is_drift() && !raw.rule.concerns_running() && is_wanted(source, raw);
         let shown = finding(id, path, raw, mask);
-        let hides_value = [&shown.desired, &shown.live].into_iter().flatten().any(|value| value.hides_something);
+        let hides_value = [&shown.desired, &shown.live]
+            .into_iter()
+            .flatten()
+            .any(|value| value.hides_something);
         view::Finding {
             written: if hides_value { written(source, raw) } else { None },
             depth,
@@ -91,13 +106,19 @@ fn written(source: &Source, finding: &Finding) -> Option<Text> {
         Some(created) if !generation.is_null() && !is_in_metadata => format!("{}.{generation}", created.as_second()),
         _ => live.resource_version.to_string(),
     };
-    Some(Text::name(&format!("{}:{version}", source.revision.unwrap_or_default())))
+    Some(Text::name(&format!(
+        "{}:{version}",
+        source.revision.unwrap_or_default()
+    )))
 }
 
 /// Whether the newest revision has what the finding objects to. Rules look at the deployed one too.
 fn is_wanted(source: &Source, finding: &Finding) -> bool {
     let Some((key, _)) = &finding.object else { return true };
-    let member = source.wanted().find(key).or_else(|| source.hooks.iter().find(|hook| hook.key == *key));
+    let member = source
+        .wanted()
+        .find(key)
+        .or_else(|| source.hooks.iter().find(|hook| hook.key == *key));
     let found = member.map(|member| finding.path.as_ref().and_then(|path| path.find(member.body())));
     found.is_some_and(|found| finding.desired.is_none() || found == finding.desired.as_ref())
 }
@@ -107,21 +128,38 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
     let root = Path::default();
     let path = raw.path.as_ref().unwrap_or(&root);
     let [desired, live] = [&raw.desired, &raw.live].map(|value| value.as_ref().map(|it| mask.shown(key, path, it)));
-    let sides = [raw.desired.as_ref().zip(desired.as_ref()), raw.live.as_ref().zip(live.as_ref())];
+    let sides = [
+        raw.desired.as_ref().zip(desired.as_ref()),
+        raw.live.as_ref().zip(live.as_ref()),
+    ];
     let holds_secret = sides.iter().flatten().any(|(_, shown)| shown.hides_something);
-    let mut lines = if sides.contains(&None) { Vec::new() } else { lines::of_long_values(sides) };
-    let more_lines = lines.drain(lines.len().min(MOST_LINES)..).filter(view::Line::is_change).count();
+    let mut lines = if sides.contains(&None) {
+        Vec::new()
+    } else {
+        lines::of_long_values(sides)
+    };
+    let more_lines = lines
+        .drain(lines.len().min(MOST_LINES)..)
+        .filter(view::Line::is_change)
+        .count();
     lines.shrink_to_fit();
     let fix = raw.fix.as_ref().map(|fix| self::fix(fix, holds_secret, mask));
     let is_secret = holds_secret || key.is_some_and(|key| key.kind.eq_ignore_ascii_case("secret"));
-    let side = if raw.rule == Rule::DriftAdded { Side::Live } else { Side::Declared };
+    let side = if raw.rule == Rule::DriftAdded {
+        Side::Live
+    } else {
+        Side::Declared
+    };
     view::Finding {
         id,
         rule: raw.rule,
         severity: raw.severity,
         impact: impact(raw),
         unfinished_revision: None,
-        object: raw.object.as_ref().map(|(key, api_version)| ObjectName::new(key, api_version)),
+        object: raw
+            .object
+            .as_ref()
+            .map(|(key, api_version)| ObjectName::new(key, api_version)),
         path: path_text,
         field: raw.path.as_ref().map(|path| Field::new(key, side, path.clone())),
         desired,
@@ -134,19 +172,38 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
         next_apply: raw.next_apply,
         caused_by: None,
         depth: 0,
-        location: raw.location.as_ref().and_then(|place| location(place, raw.keep.as_ref(), mask, is_secret)),
+        location: raw
+            .location
+            .as_ref()
+            .and_then(|place| location(place, raw.keep.as_ref(), mask, is_secret)),
         summary: mask.text(&raw.summary).on_one_line(),
         message: mask.text(&raw.message),
-        notes: raw.notes.iter().map(|(heading, note)| (*heading, mask.text(note))).collect(),
-        mark: if holds_secret { None } else { raw.mark.as_ref().and_then(|it| mark(it, mask)) },
+        notes: raw
+            .notes
+            .iter()
+            .map(|(heading, note)| (*heading, mask.text(note)))
+            .collect(),
+        mark: if holds_secret {
+            None
+        } else {
+            raw.mark.as_ref().and_then(|it| mark(it, mask))
+        },
         mutation: raw.mutation.as_ref().map(|mutation| view::Mutation {
             from: mask.text(&mutation.from),
             to: mask.text(&mutation.to),
             cause: mask.text(&mutation.cause),
-            landed: mutation.landed.iter().map(|(place, can_hold)| (mask.text(place), *can_hold)).collect(),
+            landed: mutation
+                .landed
+                .iter()
+                .map(|(place, can_hold)| (mask.text(place), *can_hold))
+                .collect(),
         }),
         fix,
-        keep: raw.keep.as_ref().map(|it| keep(it, is_secret, mask)).unwrap_or_default(),
+        keep: raw
+            .keep
+            .as_ref()
+            .map(|it| keep(it, is_secret, mask))
+            .unwrap_or_default(),
         time: raw.time,
     }
 }
@@ -154,7 +211,10 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
 /// Values with a hidden word in them would declare that word, so they are left out whole.
 fn keep(raw: &model::Keep, is_secret: bool, mask: &Mask) -> view::Keep {
     let line = raw.line.as_ref().map(|it| (Text::name(&it.template), it.line));
-    let mut keep = view::Keep { line, ..view::Keep::default() };
+    let mut keep = view::Keep {
+        line,
+        ..view::Keep::default()
+    };
     let Some(values) = &raw.values else { return keep };
     let shown = mask.shown(None, &Path::default(), values);
     if is_secret || shown.hides_something {
@@ -162,27 +222,48 @@ fn keep(raw: &model::Keep, is_secret: bool, mask: &Mask) -> view::Keep {
     }
     let others = Text::some_of(raw.side_effects.iter().map(|effect| mask.text(effect)), 3);
     if raw.goes_too_far {
-        let keys = Text::some_of(Key::leaves(values).iter().map(|(key, _)| mask.text(&key.to_string())), 3);
-        keep.caveat =
-            Some(line_of!("Setting {} in the values would keep the edit, but also changes {}.", keys, others));
+        let keys = Text::some_of(
+            Key::leaves(values).iter().map(|(key, _)| mask.text(&key.to_string())),
+            3,
+        );
+        keep.caveat = Some(line_of!(
+            "Setting {} in the values would keep the edit, but also changes {}.",
+            keys,
+            others
+        ));
         return keep;
     }
     if !others.is_empty() {
         keep.caveat = Some(line_of!("That also changes {}.", others));
     }
-    view::Keep { values: Some(shown), ..keep }
+    view::Keep {
+        values: Some(shown),
+        ..keep
+    }
 }
 
 fn mark(raw: &model::Mark, mask: &Mask) -> Option<view::Mark> {
     let (text, range) = mask.excerpt(&raw.text, &raw.range)?;
-    Some(view::Mark { text, range, reason: mask.text(&raw.reason) })
+    Some(view::Mark {
+        text,
+        range,
+        reason: mask.text(&raw.reason),
+    })
 }
 
 /// A command with a hidden word in it would write that word, so the fix falls back on its discreet wording.
 fn fix(raw: &model::Fix, holds_secret: bool, mask: &Mask) -> view::Fix {
-    let masked = |steps: &[FixStep]| steps.iter().map(|step| step.map(|text| mask.text(text))).collect::<Vec<_>>();
+    let masked = |steps: &[FixStep]| {
+        steps
+            .iter()
+            .map(|step| step.map(|text| mask.text(text)))
+            .collect::<Vec<_>>()
+    };
     let steps = masked(&raw.steps);
-    let is_altered = steps.iter().zip(&raw.steps).any(|(shown, raw)| **shown.text() != **raw.text());
+    let is_altered = steps
+        .iter()
+        .zip(&raw.steps)
+        .any(|(shown, raw)| **shown.text() != **raw.text());
     match &raw.discreet {
         Some(discreet) if is_altered || holds_secret && raw.quotes_value => view::Fix(masked(discreet)),
         _ => view::Fix(steps),
@@ -203,9 +284,19 @@ fn location(
                 (Some(at), Some((chart, _))) => (Text::name(&format!("{chart}/{}", at.template)), Some((at.line, 1))),
                 _ => (Text::name(file), None),
             };
-            return Some(view::Location { file, template: None, position, snippet: None });
+            return Some(view::Location {
+                file,
+                template: None,
+                position,
+                snippet: None,
+            });
         }
-        Origin::File { file, document, within, template } => (file, document, within, template),
+        Origin::File {
+            file,
+            document,
+            within,
+            template,
+        } => (file, document, within, template),
     };
     let path = Path(within.0.iter().chain(&place.path.0).cloned().collect());
     let found = yaml::locate(&file.text[document.clone()], &path).unwrap_or(0..0);
@@ -215,11 +306,19 @@ fn location(
     let first_line = file.line_of(line_start);
     let range = (start - line_start).min(line.len())..(end - line_start).min(line.len());
     let is_own_label = place.path.is_under("metadata.labels") && place.path.0.len() == 3 && !line.contains('{');
-    let snippet = if (!is_secret || is_own_label) && line.len() <= 400 { mask.excerpt(line, &range) } else { None };
+    let snippet = if (!is_secret || is_own_label) && line.len() <= 400 {
+        mask.excerpt(line, &range)
+    } else {
+        None
+    };
     Some(view::Location {
         file: Text::name(&file.name),
         template: template.as_deref().map(Text::name),
         position: Some((first_line, line[..range.start].chars().count() + 1)),
-        snippet: snippet.map(|(text, range)| view::Snippet { first_line, text, range }),
+        snippet: snippet.map(|(text, range)| view::Snippet {
+            first_line,
+            text,
+            range,
+        }),
     })
 }

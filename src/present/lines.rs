@@ -41,7 +41,11 @@ pub fn of_long_values(sides: [Option<(&Value, &Shown)>; 2]) -> Vec<Line> {
 /// Masking keeps the number of lines in a text.
 pub fn rows_of_text(masked: &Text, raw: &str) -> Vec<Row> {
     let raw = raw.split('\n').chain(std::iter::repeat(""));
-    let row = |(text, raw): (Text, &str)| Row { secret: text.contains(HIDDEN).then(|| raw.into()), text, field: None };
+    let row = |(text, raw): (Text, &str)| Row {
+        secret: text.contains(HIDDEN).then(|| raw.into()),
+        text,
+        field: None,
+    };
     masked.each_line().zip(raw).map(row).collect()
 }
 
@@ -50,7 +54,11 @@ pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
     let deadline = Instant::now() + PATIENCE;
     // The algorithm hashes and compares each line several times, which is quicker with a number. The key is random.
     let hasher = RandomState::default();
-    let [old, new] = [from, to].map(|rows| rows.iter().map(|row| hasher.hash_one(row.identity())).collect::<Vec<_>>());
+    let [old, new] = [from, to].map(|rows| {
+        rows.iter()
+            .map(|row| hasher.hash_one(row.identity()))
+            .collect::<Vec<_>>()
+    });
     let operations = operations(&old, &new);
     let mut lines = Vec::new();
     for (position, operation) in operations.iter().enumerate() {
@@ -78,12 +86,21 @@ pub fn operations<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
 }
 
 pub fn line(kind: LineKind, text: Text) -> Line {
-    Line { kind, text, emphasis: Vec::new(), manager: None, field: None }
+    Line {
+        kind,
+        text,
+        emphasis: Vec::new(),
+        manager: None,
+        field: None,
+    }
 }
 
 impl Row {
     pub fn line(&self, kind: LineKind) -> Line {
-        Line { field: self.field.clone(), ..line(kind, self.text.clone()) }
+        Line {
+            field: self.field.clone(),
+            ..line(kind, self.text.clone())
+        }
     }
 
     fn identity(&self) -> (&str, Option<&str>) {
@@ -92,7 +109,10 @@ impl Row {
 
     fn with_secret_called(&self, words: &'static str, kind: LineKind) -> Line {
         match self.secret {
-            Some(_) => Line { text: self.text.replaced(HIDDEN, words), ..self.line(kind) },
+            Some(_) => Line {
+                text: self.text.replaced(HIDDEN, words),
+                ..self.line(kind)
+            },
             None => self.line(kind),
         }
     }
@@ -100,8 +120,11 @@ impl Row {
 
 /// Removed lines and then added ones, the nth of each compared word by word. Two that look alike differ in a secret.
 fn replace(old: &[Row], new: &[Row], deadline: Instant, lines: &mut Vec<Line>) {
-    let alike =
-        old.iter().zip(new).enumerate().filter(|(_, (old, new))| old.text == new.text && old.secret != new.secret);
+    let alike = old
+        .iter()
+        .zip(new)
+        .enumerate()
+        .filter(|(_, (old, new))| old.text == new.text && old.secret != new.secret);
     let mut start = 0;
     for end in alike.map(|(position, _)| Some(position)).chain([None]) {
         let [old_part, new_part] = [old, new].map(|rows| &rows[start..end.unwrap_or(rows.len())]);
@@ -128,7 +151,10 @@ mod tests {
 
     #[test]
     fn one_edited_line_is_shown_with_its_neighbours_and_its_changed_word() {
-        let from = (0..100).map(|n| format!("route {n} to pool-{n};")).collect::<Vec<_>>().join("\n");
+        let from = (0..100)
+            .map(|n| format!("route {n} to pool-{n};"))
+            .collect::<Vec<_>>()
+            .join("\n");
         let lines = diff(&rows(&from), &rows(&from.replace("pool-50", "spare-50")), Some(1));
         let texts: Vec<_> = lines.iter().map(|line| &*line.text).collect();
         let expected = [
@@ -145,7 +171,11 @@ mod tests {
 
     #[test]
     fn secret_that_differs_inside_a_text_is_named_and_not_shown() {
-        let lines = diff(&rows("token=abc\npassword=old\nport=1"), &rows("token=abc\npassword=new\nport=2"), None);
+        let lines = diff(
+            &rows("token=abc\npassword=old\nport=1"),
+            &rows("token=abc\npassword=new\nport=2"),
+            None,
+        );
         let lines: Vec<_> = lines.iter().map(|line| (line.kind, &*line.text)).collect();
         let expected = [
             (LineKind::Context, "token=(same, hidden)"),

@@ -20,23 +20,33 @@ use crate::view::{self, Coverage, ObjectName};
 pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Source {
     let alarms = || findings.iter().filter(|finding| finding.severity.is_alarm());
     let mismatches = alarms().filter(|finding| !finding.rule.concerns_running());
-    let faulty: HashSet<_> = mismatches.filter_map(|finding| finding.object.as_ref()).map(|(key, _)| key).collect();
+    let faulty: HashSet<_> = mismatches
+        .filter_map(|finding| finding.object.as_ref())
+        .map(|(key, _)| key)
+        .collect();
     let existing = || source.members.iter().filter(|member| member.live().is_some());
     let matching = existing().filter(|member| member.declared.is_some() && !faulty.contains(&member.key));
     let unready = unready(source);
     let health = overall_health(source, findings);
     let findings = findings::chains(source, findings, &unready, mask);
-    let controller = source
-        .controller
-        .as_ref()
-        .map(|it| if it.is_suspended { format!("{} (suspended)", it.title) } else { it.title.clone() });
+    let controller = source.controller.as_ref().map(|it| {
+        if it.is_suspended {
+            format!("{} (suspended)", it.title)
+        } else {
+            it.title.clone()
+        }
+    });
     view::Source {
         revision: source.revision,
         status: source.status,
         chart: source.chart.as_deref().map(Text::name),
         app_version: source.app_version.as_deref().map(Text::name),
         controller: controller.as_deref().map(Text::name),
-        changed: if alarms().next().is_some() { alarms().filter_map(|alarm| alarm.time).max() } else { source.applied },
+        changed: if alarms().next().is_some() {
+            alarms().filter_map(|alarm| alarm.time).max()
+        } else {
+            source.applied
+        },
         objects: source.members.len(),
         matching: matching.count(),
         without_manifest: existing().filter(|member| member.declared.is_none()).count(),
@@ -92,7 +102,11 @@ pub fn gap(gap: &model::Gap) -> view::Gap {
 }
 
 fn overall_health(source: &Source, findings: &[Finding]) -> Health {
-    let all: Vec<_> = source.members.iter().filter_map(|member| Some(health::rollout(member.live()?).health)).collect();
+    let all: Vec<_> = source
+        .members
+        .iter()
+        .filter_map(|member| Some(health::rollout(member.live()?).health))
+        .collect();
     if findings.iter().any(|finding| finding.rule == Rule::WorkloadFailing) {
         Health::Failing
     } else if all.contains(&Health::Stopped)

@@ -26,18 +26,30 @@ pub struct Facts<'a> {
 }
 
 pub fn compose(facts: &Facts) -> Overview {
-    let mut shortfalls = Shortfalls { gaps: facts.roster.gaps.clone(), notes: facts.roster.notes.clone() };
+    let mut shortfalls = Shortfalls {
+        gaps: facts.roster.gaps.clone(),
+        notes: facts.roster.notes.clone(),
+    };
     shortfalls.add_scope(facts);
     shortfalls.notes.extend(shortfalls::notes(facts.failed.iter().copied()));
     let (gaps, notes) = facts.state.index_shortfalls();
     shortfalls.gaps.extend(gaps);
     shortfalls.notes.extend(notes);
     let of_sources: BTreeSet<_> = facts.sources.iter().flat_map(|source| &source.notes).collect();
-    let notes = shortfalls.notes.iter().map(|note| mask::text(note)).chain(of_sources.into_iter().cloned()).collect();
+    let notes = shortfalls
+        .notes
+        .iter()
+        .map(|note| mask::text(note))
+        .chain(of_sources.into_iter().cloned())
+        .collect();
 
     let mut gaps: Vec<_> = shortfalls.gaps.iter().map(present::gap).collect();
     let of_sources: BTreeSet<_> = facts.sources.iter().flat_map(|source| &source.gaps).collect();
-    let new: Vec<_> = of_sources.into_iter().filter(|gap| !gaps.contains(gap)).cloned().collect();
+    let new: Vec<_> = of_sources
+        .into_iter()
+        .filter(|gap| !gaps.contains(gap))
+        .cloned()
+        .collect();
     gaps.extend(new);
 
     let identity = &facts.options.identity;
@@ -46,7 +58,13 @@ pub fn compose(facts: &Facts) -> Overview {
         gone: Vec::new(),
         context: identity.context.as_deref().map(Text::name),
         user: identity.user.as_deref().map(Text::name),
-        namespaces: facts.state.scope.namespaces.iter().map(|namespace| Text::name(namespace)).collect(),
+        namespaces: facts
+            .state
+            .scope
+            .namespaces
+            .iter()
+            .map(|namespace| Text::name(namespace))
+            .collect(),
         freshness: freshness(facts),
         settled: facts.has_settled && facts.sources.iter().all(|source| source.coverage != Coverage::Loading),
         gaps,
@@ -59,14 +77,20 @@ fn freshness(facts: &Facts) -> Freshness {
     match (facts.options.identity.recorded, &facts.state.link) {
         _ if !facts.state.has_cluster() => Freshness::Offline,
         (Some(at), _) => Freshness::Recorded { at },
-        (None, Some(Link::Stale { since, reason })) => Freshness::Stale { since: *since, reason: mask::text(reason) },
-        (None, Some(Link::Unwatched { since, reason })) => {
-            Freshness::Unwatched { since: *since, reason: mask::text(reason) }
-        }
+        (None, Some(Link::Stale { since, reason })) => Freshness::Stale {
+            since: *since,
+            reason: mask::text(reason),
+        },
+        (None, Some(Link::Unwatched { since, reason })) => Freshness::Unwatched {
+            since: *since,
+            reason: mask::text(reason),
+        },
         (None, None) if !facts.has_settled && facts.sources.is_empty() => Freshness::Connecting,
         (None, _) => match facts.behind_since {
             Some(since) => Freshness::Behind { since },
-            None => Freshness::Live { synced: Timestamp::now() },
+            None => Freshness::Live {
+                synced: Timestamp::now(),
+            },
         },
     }
 }
@@ -79,21 +103,32 @@ struct Shortfalls {
 
 impl Shortfalls {
     fn add_scope(&mut self, Facts { options, state, .. }: &Facts) {
-        if let ([], [namespace], None) = (&options.scope.namespaces[..], &state.scope.namespaces[..], &options.files) {
+        if let ([], [namespace], None) = (
+            &options.scope.namespaces[..],
+            &state.scope.namespaces[..],
+            &options.files,
+        ) {
             self.notes.push(format!(
                 "Listing all namespaces is forbidden, so this covers only \"{namespace}\". Choose others with -n."
             ));
             self.gaps.extend(options.insists_on_all_namespaces.then(|| Gap {
                 what: "all namespaces".into(),
                 reason: "forbidden".into(),
-                advice: Some(format!("Only \"{namespace}\" was read. Leave out -A to ask for no more than that.")),
+                advice: Some(format!(
+                    "Only \"{namespace}\" was read. Leave out -A to ask for no more than that."
+                )),
             }));
         }
         let unreadable = options.unreadable.iter().cloned();
-        self.gaps.extend(unreadable.map(|(what, reason)| Gap { what, reason, advice: None }));
+        self.gaps.extend(unreadable.map(|(what, reason)| Gap {
+            what,
+            reason,
+            advice: None,
+        }));
         if let Some(discovery) = state.discovery() {
             let broken = discovery.broken_groups.iter();
-            self.notes.extend(broken.map(|(group, reason)| format!("The API {group} does not answer: {reason}.")));
+            self.notes
+                .extend(broken.map(|(group, reason)| format!("The API {group} does not answer: {reason}.")));
         }
     }
 }

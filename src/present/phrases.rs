@@ -20,7 +20,12 @@ pub fn count(number: usize, noun: &'static str) -> Text {
 
 /// As in `2 of 5 objects differ`.
 pub fn tally(differing: usize, all: usize, noun: &'static str) -> Text {
-    line_of!("{} of {} {}", differing, count(all, noun), if differing == 1 { "differs" } else { "differ" })
+    line_of!(
+        "{} of {} {}",
+        differing,
+        count(all, noun),
+        if differing == 1 { "differs" } else { "differ" }
+    )
 }
 
 /// As in `image 1.2 -> 1.3`, `+env DEBUG` or `password changed`.
@@ -32,7 +37,11 @@ pub fn brief(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
         (None, ..) => line_of!("+{}", name),
         (_, None, _) => line_of!("-{}", name),
         (.., Some((before, after))) if before != after => {
-            let (before, after) = if is_image(edit) { tags(&before, &after) } else { (before, after) };
+            let (before, after) = if is_image(edit) {
+                tags(&before, &after)
+            } else {
+                (before, after)
+            };
             if before.len().max(after.len()) <= LONGEST_IN_SUMMARY {
                 line_of!("{} {} -> {}", name, before, after)
             } else {
@@ -65,7 +74,9 @@ pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Text {
 /// The first `limit` lines, and one that counts the rest.
 pub fn first_lines(all: impl ExactSizeIterator<Item = Text>, limit: usize) -> Vec<Text> {
     let total = all.len();
-    all.take(limit).chain((total > limit).then(|| line_of!("and {} more", total - limit))).collect()
+    all.take(limit)
+        .chain((total > limit).then(|| line_of!("and {} more", total - limit)))
+        .collect()
 }
 
 pub fn is_image(edit: &Edit) -> bool {
@@ -87,8 +98,17 @@ pub fn field_name(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
 fn first_changed_line(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Option<Text> {
     let shown =
         [&edit.before, &edit.after].map(|side| side.as_ref().map(|raw| (raw, mask.shown(object, &edit.path, raw))));
-    let lines = lines::of_long_values(shown.each_ref().map(|side| side.as_ref().map(|(raw, shown)| (*raw, shown))));
-    let of_kind = |kind| lines.iter().filter(move |line| line.kind == kind).map(|line| line.text.part(str::trim));
+    let lines = lines::of_long_values(
+        shown
+            .each_ref()
+            .map(|side| side.as_ref().map(|(raw, shown)| (*raw, shown))),
+    );
+    let of_kind = |kind| {
+        lines
+            .iter()
+            .filter(move |line| line.kind == kind)
+            .map(|line| line.text.part(str::trim))
+    };
     let first = |kind| of_kind(kind).next().filter(|line| line.len() <= LONGEST_IN_DETAIL);
     let said = match (first(LineKind::Removed), first(LineKind::Added)) {
         (Some(before), Some(after)) => line_of!("line \"{}\" -> \"{}\"", before, after),
@@ -97,7 +117,11 @@ fn first_changed_line(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> O
         (None, None) => return None,
     };
     let more = of_kind(LineKind::Removed).count().max(of_kind(LineKind::Added).count()) - 1;
-    Some(if more == 0 { said } else { line_of!("{}, and {} more", said, more) })
+    Some(if more == 0 {
+        said
+    } else {
+        line_of!("{}, and {} more", said, more)
+    })
 }
 
 fn one_line(mask: &Mask, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Option<Text> {
@@ -105,7 +129,9 @@ fn one_line(mask: &Mask, object: Option<&ObjectKey>, path: &Path, value: &Value)
     if matches!(path.0.last(), Some(Step::Item { .. }))
         && value.entries().map(|(key, _)| key).eq(["name", "value"].iter())
     {
-        let own = Path(path.0[..path.0.len() - 1].to_vec()).then(Step::item(0, value)).field("value");
+        let own = Path(path.0[..path.0.len() - 1].to_vec())
+            .then(Step::item(0, value))
+            .field("value");
         return one_line(mask, object, &own, value.get("value"));
     }
     let shown = mask.shown(object, path, value);

@@ -27,16 +27,27 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(source: &'a SourceId, mask: &'a Mask<'a>, sides: Option<[Side; 2]>) -> Self {
-        Writer { source, mask, object: None, sides, compares_secrets: true }
+        Writer {
+            source,
+            mask,
+            object: None,
+            sides,
+            compares_secrets: true,
+        }
     }
 
     pub fn of(self, key: &'a ObjectKey, api_version: &'a str) -> Self {
-        Writer { object: Some((key, api_version)), ..self }
+        Writer {
+            object: Some((key, api_version)),
+            ..self
+        }
     }
 
     /// A section with nothing in it yet.
     pub fn titled(&self, change: Change) -> Section {
-        let Some((key, api_version)) = self.object else { return titled(self.source, change) };
+        let Some((key, api_version)) = self.object else {
+            return titled(self.source, change);
+        };
         let name = ObjectName::new(key, api_version);
         let title = match &name.namespace {
             Some(namespace) if key.namespace != self.source.namespace => {
@@ -44,7 +55,11 @@ impl<'a> Writer<'a> {
             }
             _ => line_of!("{}", key),
         };
-        Section { object: Some(name), title, ..titled(self.source, change) }
+        Section {
+            object: Some(name),
+            title,
+            ..titled(self.source, change)
+        }
     }
 
     /// The edited fields under the paths of their parents or, given both versions `whole`, among all the others.
@@ -63,7 +78,11 @@ impl<'a> Writer<'a> {
             actors: actors.into_iter().map(view::Actor::from).collect(),
             lines,
             fields: edits.iter().map(|edit| self.field_change(edit)).collect(),
-            ..self.titled(if edits.is_empty() { Change::Same } else { Change::Changed })
+            ..self.titled(if edits.is_empty() {
+                Change::Same
+            } else {
+                Change::Changed
+            })
         }
     }
 
@@ -74,12 +93,22 @@ impl<'a> Writer<'a> {
             Change::Added => (1, LineKind::Added),
             Change::Same | Change::Changed => (1, LineKind::Context),
         };
-        let lines = self.rows(side, &Path::default(), body, 0).iter().map(|row| row.line(kind)).collect();
-        Section { lines, ..self.titled(change) }
+        let lines = self
+            .rows(side, &Path::default(), body, 0)
+            .iter()
+            .map(|row| row.line(kind))
+            .collect();
+        Section {
+            lines,
+            ..self.titled(change)
+        }
     }
 
     pub fn field_change(&self, edit: &Edit) -> FieldChange {
-        let shown = |side: &Option<Value>| side.as_ref().map(|value| self.mask.shown(self.key(), &edit.path, value));
+        let shown = |side: &Option<Value>| {
+            side.as_ref()
+                .map(|value| self.mask.shown(self.key(), &edit.path, value))
+        };
         FieldChange {
             path: self.mask.text(&edit.path.to_string()),
             from: shown(&edit.before),
@@ -94,19 +123,27 @@ impl<'a> Writer<'a> {
 
     fn under_headings(&self, edits: &[Edit]) -> Vec<Line> {
         let mut groups = foldhash::HashMap::default();
-        let mut edits: Vec<_> = edits.iter().map(|edit| (parent(&edit.path).to_string(), edit)).collect();
+        let mut edits: Vec<_> = edits
+            .iter()
+            .map(|edit| (parent(&edit.path).to_string(), edit))
+            .collect();
         edits.sort_by_cached_key(|(heading, _)| {
             let next = groups.len();
             // Fields of the top level come first, or they would seem to be under a heading.
             (!heading.is_empty(), *groups.entry(heading.clone()).or_insert(next))
         });
         // The heading's one name would seem to answer for an edit that has none.
-        let actors = edits.iter().map(|(_, edit)| edit.actor.as_ref().map(|actor| &actor.manager));
+        let actors = edits
+            .iter()
+            .map(|(_, edit)| edit.actor.as_ref().map(|actor| &actor.manager));
         let has_several_actors = actors.collect::<BTreeSet<_>>().len() > 1;
         let mut lines = Vec::new();
         for group in edits.chunk_by(|a, b| a.0 == b.0) {
             if !group[0].0.is_empty() {
-                lines.push(lines::line(LineKind::Heading, line_of!("{}:", self.mask.text(&group[0].0))));
+                lines.push(lines::line(
+                    LineKind::Heading,
+                    line_of!("{}:", self.mask.text(&group[0].0)),
+                ));
             }
             for (_, edit) in group {
                 self.write_edit(edit, &mut lines);
@@ -120,7 +157,9 @@ impl<'a> Writer<'a> {
 
     fn write_edit(&self, edit: &Edit, lines: &mut Vec<Line>) {
         let rows = |side, value: &Option<Value>| {
-            value.as_ref().map_or_else(Vec::new, |value| self.entry_rows(side, &edit.path, value))
+            value
+                .as_ref()
+                .map_or_else(Vec::new, |value| self.entry_rows(side, &edit.path, value))
         };
         let (old, new) = (rows(0, &edit.before), rows(1, &edit.after));
         // The line with the key is never folded away.
@@ -140,7 +179,13 @@ impl<'a> Writer<'a> {
             Some(Step::Item { .. }) => [value.clone()].into_iter().collect(),
         };
         let parent = parent(path);
-        self.rows_under(side, &parent, path.0.last(), &entry, if parent.0.is_empty() { 0 } else { INDENT })
+        self.rows_under(
+            side,
+            &parent,
+            path.0.last(),
+            &entry,
+            if parent.0.is_empty() { 0 } else { INDENT },
+        )
     }
 
     fn rows(&self, side: usize, path: &Path, value: &Value, indent: usize) -> Vec<Row> {
@@ -150,11 +195,17 @@ impl<'a> Writer<'a> {
     /// With `only`, the value holds no more than the entry or item that this step leads to.
     fn rows_under(&self, side: usize, base: &Path, only: Option<&Step>, value: &Value, indent: usize) -> Vec<Row> {
         let mut rows = Vec::new();
-        let passages = if value.is_null() { Vec::new() } else { self.mask.passages(self.key(), base, value) };
+        let passages = if value.is_null() {
+            Vec::new()
+        } else {
+            self.mask.passages(self.key(), base, value)
+        };
         for (passage, mut path) in passages {
             let is_secret = |text: &Text| self.compares_secrets && text.contains(HIDDEN);
             let raw = is_secret(&passage).then(|| {
-                let within = path.0[base.0.len()..].iter().try_fold(value, |value, step| step.find(value));
+                let within = path.0[base.0.len()..]
+                    .iter()
+                    .try_fold(value, |value, step| step.find(value));
                 within.unwrap_or(value).to_string()
             });
             // A text of several lines comes after a line with its key.
@@ -166,8 +217,15 @@ impl<'a> Writer<'a> {
             let is_one_line = !passage.contains('\n');
             rows.extend(passage.each_line_indented(indent).zip(0_u32..).map(|(text, number)| {
                 let raw = if is_one_line { raw.as_deref() } else { raw_lines.next() };
-                let field = field.clone().map(|field| Field { line: number.checked_sub(1), ..field });
-                Row { secret: if is_secret(&text) { raw.map(Into::into) } else { None }, text, field }
+                let field = field.clone().map(|field| Field {
+                    line: number.checked_sub(1),
+                    ..field
+                });
+                Row {
+                    secret: if is_secret(&text) { raw.map(Into::into) } else { None },
+                    text,
+                    field,
+                }
             }));
         }
         rows
@@ -200,36 +258,64 @@ mod tests {
 
     fn check(kind: &str, before: &str, after: &str, expected: &[&str]) {
         let [before, after] = [before, after].map(|text| crate::yaml::parse(text).unwrap());
-        let (source, key) = (SourceId::new(SourceKind::Helm, "shop", "cart"), ObjectKey::new("", kind, "shop", "cart"));
+        let (source, key) = (
+            SourceId::new(SourceKind::Helm, "shop", "cart"),
+            ObjectKey::new("", kind, "shop", "cart"),
+        );
         let mask = Mask::of(|_| {});
-        let section = Writer::new(&source, &mask, None).of(&key, "v1").edited(&edits::between(&before, &after), None);
+        let section = Writer::new(&source, &mask, None)
+            .of(&key, "v1")
+            .edited(&edits::between(&before, &after), None);
         let sign = |line: &Line| match line.kind {
             LineKind::Removed => '-',
             LineKind::Added => '+',
             LineKind::Hidden => '~',
             _ => ' ',
         };
-        let lines: Vec<_> = section.lines.iter().map(|line| format!("{}{}", sign(line), line.text)).collect();
+        let lines: Vec<_> = section
+            .lines
+            .iter()
+            .map(|line| format!("{}{}", sign(line), line.text))
+            .collect();
         assert_eq!(lines, expected);
     }
 
     #[test]
     fn secret_that_differs_is_one_line_that_names_its_key() {
-        check("Secret", "data: {a: b2xk, b: b2xk}", "data: {a: bmV3, b: b2xk}", &[" data:", "~  a: (differs, hidden)"]);
+        check(
+            "Secret",
+            "data: {a: b2xk, b: b2xk}",
+            "data: {a: bmV3, b: b2xk}",
+            &[" data:", "~  a: (differs, hidden)"],
+        );
     }
 
     #[test]
     fn short_secret_stays_hidden_when_another_variable_takes_its_place() {
         let before = "env: [{name: A}, {name: A}, {name: PASSWORD, value: abc}]";
         let after = "env: [{name: A}, {name: A}, {name: MODE, value: dev}]";
-        let expected = [" env:", "-  - name: PASSWORD", "-    value: (hidden)", "+  - name: MODE", "+    value: dev"];
+        let expected = [
+            " env:",
+            "-  - name: PASSWORD",
+            "-    value: (hidden)",
+            "+  - name: MODE",
+            "+    value: dev",
+        ];
         check("Pod", before, after, &expected);
     }
 
     #[test]
     fn long_text_keeps_its_key_and_folds_its_equal_lines() {
         let [before, after] = ["f", "g"].map(|last| format!("data: {{conf: \"a\\nb\\nc\\nd\\ne\\n{last}\\n\"}}"));
-        let expected = [" data:", "   conf: |", " 3 equal lines", "     d", "     e", "-    f", "+    g"];
+        let expected = [
+            " data:",
+            "   conf: |",
+            " 3 equal lines",
+            "     d",
+            "     e",
+            "-    f",
+            "+    g",
+        ];
         check("ConfigMap", &before, &after, &expected);
     }
 }

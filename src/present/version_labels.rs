@@ -19,25 +19,43 @@ pub fn is_one(edit: &Edit, before: &Chart, after: &Chart) -> bool {
     };
     // Charts turn a `+` into `_`, since a label cannot hold it.
     let plain = |text: &str| text.replace('+', "_");
-    let versions = [(&before.version, &after.version), (&before.app_version, &after.app_version)];
-    versions.into_iter().filter(|(from, to)| !from.is_empty() && from != to).any(|(from, to)| {
-        plain(old).strip_suffix(&plain(from)).is_some_and(|name| plain(new) == format!("{name}{}", plain(to)))
-    })
+    let versions = [
+        (&before.version, &after.version),
+        (&before.app_version, &after.app_version),
+    ];
+    versions
+        .into_iter()
+        .filter(|(from, to)| !from.is_empty() && from != to)
+        .any(|(from, to)| {
+            plain(old)
+                .strip_suffix(&plain(from))
+                .is_some_and(|name| plain(new) == format!("{name}{}", plain(to)))
+        })
 }
 
 /// One line for each such label, however many objects bear it.
 pub fn section(writer: Writer, edits: &[(&ObjectKey, &Edit)]) -> Option<Section> {
     let line = |(key, edit): &(&ObjectKey, &Edit)| {
         let outcome = phrases::outcome(writer.mask, Some(key), edit);
-        (line_of!("{}: {}", writer.mask.text(edit.path.last_field()), outcome), writer.of(key, "").field_change(edit))
+        (
+            line_of!("{}: {}", writer.mask.text(edit.path.last_field()), outcome),
+            writer.of(key, "").field_change(edit),
+        )
     };
     let distinct: BTreeMap<_, _> = edits.iter().map(line).collect();
     let objects: BTreeSet<_> = edits.iter().map(|(key, _)| key).collect();
-    let pods = if edits.iter().any(|(_, edit)| edit.path.is_under("spec.template")) { ", and on pods" } else { "" };
+    let pods = if edits.iter().any(|(_, edit)| edit.path.is_under("spec.template")) {
+        ", and on pods"
+    } else {
+        ""
+    };
     (!edits.is_empty()).then(|| Section {
         title: "Version labels".into(),
         note: Some(line_of!("on {}{}", count(objects.len(), "object"), pods)),
-        lines: distinct.keys().map(|text| lines::line(LineKind::Fold, text.clone())).collect(),
+        lines: distinct
+            .keys()
+            .map(|text| lines::line(LineKind::Fold, text.clone()))
+            .collect(),
         fields: distinct.into_values().collect(),
         ..writer.titled(Change::Changed)
     })

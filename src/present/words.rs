@@ -18,12 +18,17 @@ pub fn differing(lines: [&str; 2], deadline: Instant) -> [Vec<Range<usize>>; 2] 
         search([old, new], start, deadline)
     };
     let is_kept = |at: usize| !ranges[0].iter().any(|range| range.contains(&at));
-    let shares_a_word = lines[0].char_indices().any(|(at, c)| c.is_alphanumeric() && is_kept(at));
+    let shares_a_word = lines[0]
+        .char_indices()
+        .any(|(at, c)| c.is_alphanumeric() && is_kept(at));
     if shares_a_word { ranges } else { Default::default() }
 }
 
 fn common_length<'a>(ours: impl Iterator<Item = &'a [u8]>, theirs: impl Iterator<Item = &'a [u8]>) -> usize {
-    ours.zip(theirs).take_while(|(ours, theirs)| ours == theirs).map(|(word, _)| word.len()).sum()
+    ours.zip(theirs)
+        .take_while(|(ours, theirs)| ours == theirs)
+        .map(|(word, _)| word.len())
+        .sum()
 }
 
 /// Both texts begin `offset` bytes into their lines.
@@ -32,7 +37,10 @@ fn search(texts: [&str; 2], offset: usize, deadline: Instant) -> [Vec<Range<usiz
     let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
     let (mut ranges, mut reached) = ([Vec::new(), Vec::new()], [offset; 2]);
     for operation in operations {
-        for (side, words) in [&old[operation.old_range()], &new[operation.new_range()]].into_iter().enumerate() {
+        for (side, words) in [&old[operation.old_range()], &new[operation.new_range()]]
+            .into_iter()
+            .enumerate()
+        {
             let start = reached[side];
             reached[side] += words.iter().map(|word| word.len()).sum::<usize>();
             if !words.is_empty() && !matches!(operation, DiffOp::Equal { .. }) {
@@ -46,7 +54,8 @@ fn search(texts: [&str; 2], offset: usize, deadline: Instant) -> [Vec<Range<usiz
 /// Runs of letters, digits and dots, and each other character by itself. All that is not ASCII counts as a letter.
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &[u8]> {
     let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'.' || !byte.is_ascii();
-    text.as_bytes().chunk_by(move |one, next| is_in_word(one) && is_in_word(next))
+    text.as_bytes()
+        .chunk_by(move |one, next| is_in_word(one) && is_in_word(next))
 }
 
 #[cfg(test)]
@@ -59,7 +68,10 @@ mod tests {
     fn check(lines: [&str; 2], expected: [&[&str]; 2]) {
         let ranges = differing(lines, Instant::now() + Duration::from_mins(1));
         assert_eq!(
-            [0, 1].map(|side| ranges[side].iter().map(|it| &lines[side][it.clone()]).collect::<Vec<_>>()),
+            [0, 1].map(|side| ranges[side]
+                .iter()
+                .map(|it| &lines[side][it.clone()])
+                .collect::<Vec<_>>()),
             expected
         );
     }

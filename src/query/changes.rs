@@ -40,10 +40,19 @@ pub fn of_objects<'r>(before: &'r Record, after: &'r Record) -> Vec<ObjectChange
     let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
     let change = |key: &ObjectKey| {
         let [old, new] = [&old, &new].map(|objects| objects.get(key).copied());
-        let all = old.zip(new).map_or_else(Vec::new, |(old, new)| edits::between(&old.body, &new.body));
-        let (relabelled, edits) =
-            all.into_iter().partition(|edit| version_labels::is_one(edit, &before.chart, &after.chart));
-        ObjectChange { key: key.clone(), before: old, after: new, edits, relabelled }
+        let all = old
+            .zip(new)
+            .map_or_else(Vec::new, |(old, new)| edits::between(&old.body, &new.body));
+        let (relabelled, edits) = all
+            .into_iter()
+            .partition(|edit| version_labels::is_one(edit, &before.chart, &after.chart));
+        ObjectChange {
+            key: key.clone(),
+            before: old,
+            after: new,
+            edits,
+            relabelled,
+        }
     };
     // An object that is not found in a revision may be in a document of it that cannot be read.
     let is_known =
@@ -56,11 +65,20 @@ pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Acc
     let is_install = record.revision == 1
         || record.status == RevisionStatus::PendingInstall
         || record.description == "Install complete";
-    let rollback = record.description.strip_prefix("Rollback to ").and_then(|number| number.parse::<u32>().ok());
+    let rollback = record
+        .description
+        .strip_prefix("Rollback to ")
+        .and_then(|number| number.parse::<u32>().ok());
     let mut account = match before {
-        _ if is_install => Account { summary: "install".into(), lines: Vec::new() },
+        _ if is_install => Account {
+            summary: "install".into(),
+            lines: Vec::new(),
+        },
         Some(before) => compare(mask, before, record),
-        None => Account { summary: "upgrade; nothing earlier to compare it with".into(), lines: Vec::new() },
+        None => Account {
+            summary: "upgrade; nothing earlier to compare it with".into(),
+            lines: Vec::new(),
+        },
     };
     match (rollback, before) {
         (Some(target), Some(_)) => account.summary = line_of!("rollback to {}: {}", target, account.summary),
@@ -76,30 +94,57 @@ pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Acc
 /// Argo CD keeps where each sync came from, and none of its objects.
 pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
     let Some(before) = before else {
-        return Account { summary: line_of!("first on record, at {}", mask.text(&commits(sync))), lines: Vec::new() };
+        return Account {
+            summary: line_of!("first on record, at {}", mask.text(&commits(sync))),
+            lines: Vec::new(),
+        };
     };
-    let places = |sync| argocd::repositories(sync).map(argocd::chart_name).collect::<Vec<_>>().join(", ");
+    let places = |sync| {
+        argocd::repositories(sync)
+            .map(argocd::chart_name)
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let moved = |noun, old: String, new: String| (old != new).then(|| mask.text(&format!("{noun} {old} -> {new}")));
     let source = moved("source", places(before), places(sync));
     // A chart's version is its revision.
     let is_told = source.as_ref().is_some_and(|source| source.ends_with(&commits(sync)));
-    let revision = if is_told { None } else { moved("revision", commits(before), commits(sync)) };
+    let revision = if is_told {
+        None
+    } else {
+        moved("revision", commits(before), commits(sync))
+    };
     let values = edits::between_values(&argocd::values(before), &argocd::values(sync));
-    let parts: Vec<_> = source.clone().or(revision.clone()).into_iter().chain(value_names(mask, &values)).collect();
-    let value_lines = values.iter().map(|edit| line_of!("values: {}", phrases::full(mask, None, edit)));
+    let parts: Vec<_> = source
+        .clone()
+        .or(revision.clone())
+        .into_iter()
+        .chain(value_names(mask, &values))
+        .collect();
+    let value_lines = values
+        .iter()
+        .map(|edit| line_of!("values: {}", phrases::full(mask, None, edit)));
     Account {
         summary: if parts.is_empty() {
             "sync of the same revision and values".into()
         } else {
             Text::joined(parts, ", ")
         },
-        lines: source.into_iter().chain(revision).chain(phrases::first_lines(value_lines, MOST_LINES)).collect(),
+        lines: source
+            .into_iter()
+            .chain(revision)
+            .chain(phrases::first_lines(value_lines, MOST_LINES))
+            .collect(),
     }
 }
 
 fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
     let has_manifests = before.manifest.is_some() && after.manifest.is_some();
-    let objects = if has_manifests { of_objects(before, after) } else { Vec::new() };
+    let objects = if has_manifests {
+        of_objects(before, after)
+    } else {
+        Vec::new()
+    };
     let values = edits::between_values(&before.values, &after.values);
     let templates = changed_templates(before, after);
     let chart = chart_change(before, after);
@@ -111,7 +156,11 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
         parts.extend(chart.clone());
     }
     // Without the old manifest there is no telling which of the old values went into a Secret.
-    parts.extend(if has_manifests { value_changes(mask, &values, &parts) } else { value_names(mask, &values) });
+    parts.extend(if has_manifests {
+        value_changes(mask, &values, &parts)
+    } else {
+        value_names(mask, &values)
+    });
     parts.extend(
         (parts.is_empty() && !templates.is_empty()).then(|| line_of!("{} edited", count(templates.len(), "template"))),
     );
@@ -128,9 +177,14 @@ fn compare(mask: &Mask, before: &Record, after: &Record) -> Account {
 
     let mut lines = Vec::from_iter(chart);
     if has_manifests {
-        let value_lines = values.iter().map(|edit| line_of!("values: {}", phrases::full(mask, None, edit)));
+        let value_lines = values
+            .iter()
+            .map(|edit| line_of!("values: {}", phrases::full(mask, None, edit)));
         lines.extend(phrases::first_lines(value_lines, MOST_LINES));
-        lines.extend(phrases::first_lines(object_lines(mask, &objects).into_iter(), MOST_LINES));
+        lines.extend(phrases::first_lines(
+            object_lines(mask, &objects).into_iter(),
+            MOST_LINES,
+        ));
     } else {
         lines.extend(value_names(mask, &values));
         lines.push("objects not compared here: open the release's own history".into());
@@ -156,16 +210,28 @@ fn object_lines(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
     let mut fields = BTreeMap::<_, Vec<_>>::new();
     for object in objects {
         whole.extend(
-            object.presence().map(|sign| line_of!("{} {}", object.key, if sign == '+' { "added" } else { "removed" })),
+            object
+                .presence()
+                .map(|sign| line_of!("{} {}", object.key, if sign == '+' { "added" } else { "removed" })),
         );
         for edit in &object.edits {
-            let (name, outcome) =
-                (phrases::field_name(mask, &object.key, edit), phrases::outcome(mask, Some(&object.key), edit));
-            fields.entry((!phrases::is_image(edit), is_metadata(edit), name, outcome)).or_default().push(&object.key);
+            let (name, outcome) = (
+                phrases::field_name(mask, &object.key, edit),
+                phrases::outcome(mask, Some(&object.key), edit),
+            );
+            fields
+                .entry((!phrases::is_image(edit), is_metadata(edit), name, outcome))
+                .or_default()
+                .push(&object.key);
         }
     }
     let fields = fields.into_iter().map(|((.., name, outcome), keys)| {
-        line_of!("{}: {} {}", Text::some_of(keys.iter().map(|key| line_of!("{}", key)), 2), name, outcome)
+        line_of!(
+            "{}: {} {}",
+            Text::some_of(keys.iter().map(|key| line_of!("{}", key)), 2),
+            name,
+            outcome
+        )
     });
     whole.into_iter().chain(fields).collect()
 }
@@ -176,7 +242,9 @@ fn is_metadata(edit: &Edit) -> bool {
 
 /// Images first, then objects that came or went, then the other fields while there are few, and labels last.
 fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
-    let edits = objects.iter().flat_map(|object| object.edits.iter().map(|edit| (&object.key, edit)));
+    let edits = objects
+        .iter()
+        .flat_map(|object| object.edits.iter().map(|edit| (&object.key, edit)));
     let is_under = |edit: &Edit, prefix| edit.path.last_field().starts_with(prefix);
     let edits = edits.filter(|(_, edit)| !CONTROLLERS_MARKS.iter().any(|prefix| is_under(edit, *prefix)));
     // A checksum changes with the ConfigMap or Secret that it is taken of.
@@ -185,17 +253,23 @@ fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
     let (images, mut others): (Vec<_>, Vec<_>) = telling.into_iter().partition(|(_, edit)| phrases::is_image(edit));
     others.sort_by_key(|(_, edit)| is_metadata(edit));
     let brief = |(key, edit): &(&ObjectKey, &Edit)| phrases::brief(mask, key, edit);
-    let whole = objects.iter().filter_map(|object| Some(line_of!("{}{}", object.presence()?, object.key)));
+    let whole = objects
+        .iter()
+        .filter_map(|object| Some(line_of!("{}{}", object.presence()?, object.key)));
     let changed: BTreeSet<_> = others.iter().map(|(key, _)| *key).collect();
     let fields = match (others.len(), changed.first()) {
         (..=MOST_LINES, _) => Text::some_of(others.iter().map(brief), 2),
         (many, Some(only)) if changed.len() == 1 => line_of!("{} fields of {}", many, only),
         (many, _) => line_of!("{} fields in {} objects", many, changed.len()),
     };
-    [Text::some_of(images.iter().map(brief), 2), Text::some_of(whole, 2), fields]
-        .into_iter()
-        .filter(|it| !it.is_empty())
-        .collect()
+    [
+        Text::some_of(images.iter().map(brief), 2),
+        Text::some_of(whole, 2),
+        fields,
+    ]
+    .into_iter()
+    .filter(|it| !it.is_empty())
+    .collect()
 }
 
 /// Gives each value's old and new setting, unless it is long or the objects' changes have told it already.
@@ -232,17 +306,30 @@ fn chart_change(before: &Record, after: &Record) -> Option<Text> {
 
 fn changed_templates(before: &Record, after: &Record) -> Vec<Text> {
     let (old, new) = (&before.chart.template_digests, &after.chart.template_digests);
-    let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
-    names.into_iter().map(|name| Text::name(name.trim_start_matches("templates/"))).collect()
+    let names: BTreeSet<_> = old
+        .keys()
+        .chain(new.keys())
+        .filter(|name| old.get(*name) != new.get(*name))
+        .collect();
+    names
+        .into_iter()
+        .map(|name| Text::name(name.trim_start_matches("templates/")))
+        .collect()
 }
 
 /// The commits or chart versions that a sync came from.
 fn commits(sync: &Value) -> String {
-    let all = std::iter::once(sync.get("revision")).chain(sync.get("revisions").items()).filter_map(Value::non_empty);
+    let all = std::iter::once(sync.get("revision"))
+        .chain(sync.get("revisions").items())
+        .filter_map(Value::non_empty);
     let short = |commit: &'_ str| {
         let is_hash = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
         if is_hash { &commit[..7] } else { commit }.to_string()
     };
     let commits: Vec<_> = all.map(short).collect();
-    if commits.is_empty() { "an unknown revision".into() } else { commits.join(", ") }
+    if commits.is_empty() {
+        "an unknown revision".into()
+    } else {
+        commits.join(", ")
+    }
 }

@@ -29,7 +29,11 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
     if options.purpose == Purpose::Snapshot {
         super::preload(context, &source);
     }
-    let findings = if context.cluster.is_waiting() { None } else { Some(context.run_rules(&source)) };
+    let findings = if context.cluster.is_waiting() {
+        None
+    } else {
+        Some(context.run_rules(&source))
+    };
     // The rules make look-ups of their own, and what they find means nothing until those have arrived too.
     let is_final = !context.cluster.is_waiting() && (options.shows_early_findings || !context.cluster.lacks_index());
     let shown = match &findings {
@@ -38,11 +42,23 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
     };
     let mask = context.mask(&source, []);
     let context = options.identity.context.as_deref().map(Text::name);
-    (view::Source { context, ..present::source(&source, shown, &mask) }, findings)
+    (
+        view::Source {
+            context,
+            ..present::source(&source, shown, &mask)
+        },
+        findings,
+    )
 }
 
 fn failing_before(context: &Context, id: &SourceId) -> Vec<ObjectKey> {
-    let findings = context.results.get(id).into_iter().flat_map(|checked| &checked.view.findings);
+    let findings = context
+        .results
+        .get(id)
+        .into_iter()
+        .flat_map(|checked| &checked.view.findings);
     let failing = findings.filter(|finding| finding.rule == Rule::WorkloadFailing);
-    failing.filter_map(|finding| Some(finding.object.as_ref()?.key.clone())).collect()
+    failing
+        .filter_map(|finding| Some(finding.object.as_ref()?.key.clone()))
+        .collect()
 }

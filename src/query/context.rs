@@ -30,7 +30,10 @@ impl Context<'_> {
     /// What the source's check found. The rules run here only where no check has settled.
     pub fn findings(&self, source: &Source) -> Arc<[Finding]> {
         self.cluster.read(&Topic::Findings(Some(&source.id)));
-        let settled = self.results.get(&source.id).and_then(|checked| checked.findings.clone());
+        let settled = self
+            .results
+            .get(&source.id)
+            .and_then(|checked| checked.findings.clone());
         settled.unwrap_or_else(|| self.run_rules(source))
     }
 
@@ -43,7 +46,10 @@ impl Context<'_> {
 
     pub(super) fn target(&self) -> Target<'_> {
         let identity = &self.options.identity;
-        Target { kubeconfig: identity.kubeconfig.as_deref(), context: identity.context.as_deref() }
+        Target {
+            kubeconfig: identity.kubeconfig.as_deref(),
+            context: identity.context.as_deref(),
+        }
     }
 
     /// The overview's rows: one source's, or all of them.
@@ -83,11 +89,24 @@ impl Context<'_> {
                     secrets.learn_object(&member.key, member.body());
                 }
             }
-            source.settings.iter().for_each(|settings| secrets.learn_values(&settings.body));
-            source.surplus.iter().for_each(|object| secrets.learn_name(&object.key.name));
-            let live = source.all_members().filter_map(sources::Member::live).chain(source.definition());
-            live.chain(objects.iter().copied()).for_each(|object| secrets.learn_object(&object.key, &object.body));
-            self.journal.past_secrets(source).iter().for_each(|past| secrets.learn_object(&past.key, &past.body));
+            source
+                .settings
+                .iter()
+                .for_each(|settings| secrets.learn_values(&settings.body));
+            source
+                .surplus
+                .iter()
+                .for_each(|object| secrets.learn_name(&object.key.name));
+            let live = source
+                .all_members()
+                .filter_map(sources::Member::live)
+                .chain(source.definition());
+            live.chain(objects.iter().copied())
+                .for_each(|object| secrets.learn_object(&object.key, &object.body));
+            self.journal
+                .past_secrets(source)
+                .iter()
+                .for_each(|past| secrets.learn_object(&past.key, &past.body));
         })
     }
 
@@ -99,8 +118,14 @@ impl Context<'_> {
         live: Vec<&'r Object>,
     ) -> Result<Mask<'r>> {
         let records = Vec::from_iter(records);
-        let is_of_flux = records.iter().any(|record| matches!(record.controller(), Some((Tool::Flux, _))));
-        let definition = if is_of_flux { self.cluster.definition(id) } else { Lookup::Absent };
+        let is_of_flux = records
+            .iter()
+            .any(|record| matches!(record.controller(), Some((Tool::Flux, _))));
+        let definition = if is_of_flux {
+            self.cluster.definition(id)
+        } else {
+            Lookup::Absent
+        };
         if definition.is_pending() {
             return Err(NoAnswer::Pending);
         }
@@ -117,8 +142,9 @@ impl Context<'_> {
     /// them, so nothing may be shown while the cluster is waited for.
     pub fn mask_of_application<'r>(&'r self, application: &'r Object) -> Mask<'r> {
         let has_values = Secrets::values_of_application(&application.body).any(|values| !values.is_zero());
-        let keys =
-            argocd::resources(application).map(|resource| resource.key).filter(|key| has_values && key.is_secret());
+        let keys = argocd::resources(application)
+            .map(|resource| resource.key)
+            .filter(|key| has_values && key.is_secret());
         let secrets = keys.filter_map(|key| self.cluster.get("", "Secret", &key.namespace, &key.name).present());
         let objects: Vec<_> = secrets.chain([application]).collect();
         self.mask_from(move |secrets| {
@@ -135,7 +161,10 @@ impl Context<'_> {
         Mask::of(move |secrets| {
             // Every fix names these, and it would be of no use with one of them hidden.
             let Target { kubeconfig, context } = self.target();
-            kubeconfig.into_iter().chain(context).for_each(|name| secrets.learn_own_word(name));
+            kubeconfig
+                .into_iter()
+                .chain(context)
+                .for_each(|name| secrets.learn_own_word(name));
             teach(secrets);
         })
     }

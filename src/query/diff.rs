@@ -25,7 +25,12 @@ pub fn answer(
     subject: Subject,
     all_fields: bool,
 ) -> Result<Document> {
-    let request = Request { context, id, sides, all_fields };
+    let request = Request {
+        context,
+        id,
+        sides,
+        all_fields,
+    };
     match (subject, sides) {
         (Subject::Values | Subject::Defaults, _) => request.values(),
         (Subject::Templates, _) => request.templates(),
@@ -49,24 +54,38 @@ struct Request<'a> {
 
 impl<'a> Request<'a> {
     fn records(&self, depth: Depth) -> Result<([&'a Record; 2], Mask<'a>)> {
-        let [from, to] = self.sides.map(|side| revisions::record(self.context, self.id, side, depth));
+        let [from, to] = self
+            .sides
+            .map(|side| revisions::record(self.context, self.id, side, depth));
         let current = revisions::current(self.context, self.id);
         let records = [from?, to?];
         arrived(self.context)?;
-        Ok((records, self.context.mask_of(self.id, records.into_iter().chain(current), Vec::new())?))
+        Ok((
+            records,
+            self.context
+                .mask_of(self.id, records.into_iter().chain(current), Vec::new())?,
+        ))
     }
 
     fn revisions(&self) -> Result<Document> {
         let (records @ [from, to], mask) = self.records(Depth::Manifest)?;
         let objects = changes::of_objects(from, to);
         let writer = Writer::new(self.id, &mask, Some(self.sides));
-        let all =
-            objects.iter().map(|object| self.object_section(writer.of(&object.key, object.api_version()), object));
-        let mut sections: Vec<_> = all.filter(|section| self.all_fields || section.change != Change::Same).collect();
+        let all = objects
+            .iter()
+            .map(|object| self.object_section(writer.of(&object.key, object.api_version()), object));
+        let mut sections: Vec<_> = all
+            .filter(|section| self.all_fields || section.change != Change::Same)
+            .collect();
         let differing = sections.iter().filter(|section| section.change != Change::Same).count();
-        let relabelled = objects.iter().flat_map(|object| object.relabelled.iter().map(|edit| (&object.key, edit)));
-        let relabelled =
-            if self.all_fields { None } else { version_labels::section(writer, &relabelled.collect::<Vec<_>>()) };
+        let relabelled = objects
+            .iter()
+            .flat_map(|object| object.relabelled.iter().map(|edit| (&object.key, edit)));
+        let relabelled = if self.all_fields {
+            None
+        } else {
+            version_labels::section(writer, &relabelled.collect::<Vec<_>>())
+        };
         let summary = match (differing, &relabelled) {
             (0, Some(_)) => "only version labels differ".into(),
             (0, None) => line_of!("the same {}", count(objects.len(), "object")),
@@ -74,7 +93,9 @@ impl<'a> Request<'a> {
             (_, None) => tally(differing, objects.len(), "object"),
         };
         sections.extend(relabelled);
-        let gaps = records.into_iter().flat_map(|record| helm::unreadable_documents(self.id, record));
+        let gaps = records
+            .into_iter()
+            .flat_map(|record| helm::unreadable_documents(self.id, record));
         Ok(Document {
             gaps: gaps.map(|gap| present::gap(&gap)).collect(),
             ..document(records.map(revisions::name), summary, sections)
@@ -83,22 +104,31 @@ impl<'a> Request<'a> {
 
     fn object_section(&self, writer: Writer, object: &ObjectChange) -> Section {
         let section = match (object.before, object.after) {
-            (Some(before), Some(after)) if self.all_fields => {
-                writer.edited(&[&object.edits[..], &object.relabelled].concat(), Some([&before.body, &after.body]))
-            }
+            (Some(before), Some(after)) if self.all_fields => writer.edited(
+                &[&object.edits[..], &object.relabelled].concat(),
+                Some([&before.body, &after.body]),
+            ),
             (Some(before), None) => writer.whole(Change::Removed, &before.body),
             (None, Some(after)) => writer.whole(Change::Added, &after.body),
             _ => writer.edited(&object.edits, None),
         };
-        let hook = object.after.or(object.before).and_then(|declared| declared.annotation("helm.sh/hook"));
-        Section { note: hook.map(|events| line_of!("hook: {}", writer.mask.text(events))), ..section }
+        let hook = object
+            .after
+            .or(object.before)
+            .and_then(|declared| declared.annotation("helm.sh/hook"));
+        Section {
+            note: hook.map(|events| line_of!("hook: {}", writer.mask.text(events))),
+            ..section
+        }
     }
 
     fn values(&self) -> Result<Document> {
         let [from, to] = self.sides.map(|side| revisions::values(self.context, self.id, side));
         let ((from, from_name), (to, to_name)) = (from?, to?);
         let mask = match self.id.kind.profile().history {
-            profile::History::Syncs => self.context.mask_of_application(revisions::application(self.context, self.id)?),
+            profile::History::Syncs => self
+                .context
+                .mask_of_application(revisions::application(self.context, self.id)?),
             _ => self.records(Depth::Manifest)?.1,
         };
         arrived(self.context)?;
@@ -116,7 +146,11 @@ impl<'a> Request<'a> {
             ""
         };
         let sections = Vec::from_iter((!section.lines.is_empty()).then_some(section));
-        Ok(document([from_name, to_name], line_of!("{}{}", summary, aside), sections))
+        Ok(document(
+            [from_name, to_name],
+            line_of!("{}{}", summary, aside),
+            sections,
+        ))
     }
 
     fn templates(&self) -> Result<Document> {
@@ -124,7 +158,9 @@ impl<'a> Request<'a> {
             return Err(revisions::keeps_none(self.id, "templates"));
         }
         let (records, mask) = self.records(Depth::Whole)?;
-        let [Some(from), Some(to)] = records.map(|record| record.files.as_ref()) else { return Err(NoAnswer::Pending) };
+        let [Some(from), Some(to)] = records.map(|record| record.files.as_ref()) else {
+            return Err(NoAnswer::Pending);
+        };
         let writer = Writer::new(self.id, &mask, None);
         let names: BTreeSet<_> = from.templates.keys().chain(to.templates.keys()).collect();
         let mut sections = Vec::new();
@@ -141,7 +177,11 @@ impl<'a> Request<'a> {
                 |text: &Arc<String>| lines::rows_of_text(&mask.template(text.strip_suffix('\n').unwrap_or(text)), text);
             let [old, new] = texts.map(|text| text.map_or_else(Vec::new, rows));
             let lines = lines::diff(&old, &new, (!self.all_fields).then_some(CONTEXT));
-            sections.push(Section { title: Text::name(name), lines, ..writer.titled(change) });
+            sections.push(Section {
+                title: Text::name(name),
+                lines,
+                ..writer.titled(change)
+            });
         }
         let mut summary = match sections.iter().filter(|section| section.change != Change::Same).count() {
             0 => line_of!("the same {}", count(names.len(), "template")),
@@ -151,7 +191,11 @@ impl<'a> Request<'a> {
         if !defaults.is_empty() {
             summary = line_of!("{}; other default values", summary);
             let note = Some("the chart's defaults, as Helm stored them".into());
-            sections.push(Section { title: "values.yaml".into(), note, ..writer.edited(&defaults, None) });
+            sections.push(Section {
+                title: "values.yaml".into(),
+                note,
+                ..writer.edited(&defaults, None)
+            });
         }
         Ok(document(records.map(revisions::name), summary, sections))
     }

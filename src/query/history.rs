@@ -70,7 +70,10 @@ impl<'c> Reading<'c> {
 
     pub fn row(&self, id: &SourceId, mask: &Mask) -> Revision {
         let record = self.record.clone().present();
-        let only = |summary: Text| Account { summary, lines: Vec::new() };
+        let only = |summary: Text| Account {
+            summary,
+            lines: Vec::new(),
+        };
         let account = match (&self.record, &self.before) {
             (Lookup::Unavailable(why), _) => only(line_of!("cannot be read: {}", mask.text(&why.reason))),
             (Lookup::Absent | Lookup::Pending, _) | (_, Some((_, Lookup::Pending))) => only("loading".into()),
@@ -86,7 +89,9 @@ impl<'c> Reading<'c> {
             previous: self.before.as_ref().map(|(number, _)| *number),
             time: record.and_then(|record| record.deployed).or(self.revision.made()),
             chart: chart.map(|chart| Text::name(&chart.to_string())),
-            app_version: chart.filter(|chart| !chart.app_version.is_empty()).map(|it| Text::name(&it.app_version)),
+            app_version: chart
+                .filter(|chart| !chart.app_version.is_empty())
+                .map(|it| Text::name(&it.app_version)),
             description: record.map(|record| description(record, mask)).unwrap_or_default(),
             ..row(id, self.revision.number, self.revision.status, &account)
         }
@@ -110,17 +115,36 @@ pub fn syncs(context: &Context, id: &SourceId, application: &Object) -> Result<V
     let all = argocd::syncs(application);
     let is_failing = ["Failed", "Error"].contains(&application.at("status.operationState.phase").text());
     let sync_row = |(position, (number, sync)): (usize, &(u32, &Value))| {
-        let (before, is_newest) = (position.checked_sub(1).map(|before| all[before]), position + 1 == all.len());
+        let (before, is_newest) = (
+            position.checked_sub(1).map(|before| all[before]),
+            position + 1 == all.len(),
+        );
         let account = changes::of_sync(&mask, before.map(|(_, before)| before), sync);
         let by = sync.get("initiatedBy");
-        let starter = by.get("username").non_empty().or(by.get("automated").is_true().then_some("the automated sync"));
+        let starter = by
+            .get("username")
+            .non_empty()
+            .or(by.get("automated").is_true().then_some("the automated sync"));
         Revision {
             previous: before.map(|(number, _)| number),
             time: sync.get("deployedAt").time(),
-            chart: argocd::repositories(sync).next().map(|repository| mask.text(&argocd::chart_name(repository))),
-            description: starter.map(|name| line_of!("Started by {}", mask.text(name))).unwrap_or_default(),
+            chart: argocd::repositories(sync)
+                .next()
+                .map(|repository| mask.text(&argocd::chart_name(repository))),
+            description: starter
+                .map(|name| line_of!("Started by {}", mask.text(name)))
+                .unwrap_or_default(),
             last_good: is_newest && is_failing,
-            ..row(id, *number, if is_newest { RevisionStatus::Deployed } else { RevisionStatus::Superseded }, &account)
+            ..row(
+                id,
+                *number,
+                if is_newest {
+                    RevisionStatus::Deployed
+                } else {
+                    RevisionStatus::Superseded
+                },
+                &account,
+            )
         }
     };
     Ok(all.iter().enumerate().rev().map(sync_row).collect())
@@ -146,8 +170,9 @@ fn row(id: &SourceId, number: u32, status: RevisionStatus, account: &Account) ->
 
 fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result<()> {
     let all = revisions::of_release(context, id)?;
-    let readings: Vec<_> =
-        (0..all.len()).map(|position| Reading::of(context, &all, position, Depth::Manifest)).collect();
+    let readings: Vec<_> = (0..all.len())
+        .map(|position| Reading::of(context, &all, position, Depth::Manifest))
+        .collect();
     let records = || readings.iter().filter_map(|reading| reading.record.clone().present());
     let last_good = all.last_good().map(|revision| revision.number);
     let unfinished = all.newest().filter(|newest| newest.status.is_unfinished());
@@ -156,8 +181,14 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
     // With none deployed, the one before the newest is what the cluster was last asked for.
     let since = unfinished.map(|newest| all.last_good().or(all.previous(newest.number)).unwrap_or(newest).number);
     let recent = records().filter(|record| since.is_some_and(|since| record.revision >= since));
-    let members: Vec<_> = recent.map(|record| (record.revision, helm::members(&context.cluster, record))).collect();
-    let live: Vec<&Object> = members.iter().flat_map(|(_, members)| members).filter_map(Member::live).collect();
+    let members: Vec<_> = recent
+        .map(|record| (record.revision, helm::members(&context.cluster, record)))
+        .collect();
+    let live: Vec<&Object> = members
+        .iter()
+        .flat_map(|(_, members)| members)
+        .filter_map(Member::live)
+        .collect();
     // A description is shown only once all that it may quote is known.
     let is_loading = readings.iter().any(|reading| reading.record.is_pending());
     if is_loading || is_unfinished && context.cluster.is_waiting() {
@@ -166,14 +197,23 @@ fn of_release(context: &Context, id: &SourceId, history: &mut History) -> Result
 
     let mask = context.mask_of(id, records(), live)?;
     for reading in readings.iter().rev() {
-        history
-            .revisions
-            .push(Revision { last_good: last_good == Some(reading.revision.number), ..reading.row(id, &mask) });
+        history.revisions.push(Revision {
+            last_good: last_good == Some(reading.revision.number),
+            ..reading.row(id, &mask)
+        });
         history.gaps.extend(reading.gaps(id));
     }
-    let candidates: Vec<_> = members.iter().map(|(number, members)| Candidate { number: *number, members }).collect();
-    if let Some(newest) =
-        history.revisions.first_mut().filter(|it| candidates.last().is_some_and(|last| last.number == it.number))
+    let candidates: Vec<_> = members
+        .iter()
+        .map(|(number, members)| Candidate {
+            number: *number,
+            members,
+        })
+        .collect();
+    if let Some(newest) = history
+        .revisions
+        .first_mut()
+        .filter(|it| candidates.last().is_some_and(|last| last.number == it.number))
     {
         add_reach(newest, &candidates, &mask);
     }
@@ -197,16 +237,29 @@ fn add_reach(revision: &mut Revision, candidates: &[Candidate], mask: &Mask) {
             ObjectState::Absent => "deleted".into(),
             ObjectState::Unknown(reason) => line_of!("unknown: {}", mask.text(&reason)),
         };
-        revision.objects.push((ObjectName::new(&member.key, &member.api_version), state));
+        revision
+            .objects
+            .push((ObjectName::new(&member.key, &member.api_version), state));
     }
     let others = match own.len() - matching - unknown {
         0 => Text::default(),
         1 => ", 1 does not".into(),
         many => line_of!(", {} do not", many),
     };
-    let unknown = if unknown == 0 { Text::default() } else { line_of!(", {} could not be read", unknown) };
+    let unknown = if unknown == 0 {
+        Text::default()
+    } else {
+        line_of!(", {} could not be read", unknown)
+    };
     let verb = if matching == 1 { "matches" } else { "match" };
-    revision.reach = Some(line_of!("{} of {} {} it{}{}", matching, count(own.len(), "object"), verb, others, unknown));
+    revision.reach = Some(line_of!(
+        "{} of {} {} it{}{}",
+        matching,
+        count(own.len(), "object"),
+        verb,
+        others,
+        unknown
+    ));
 }
 
 /// Each source's newest revision. A check has read that record and the one before it already.
@@ -215,17 +268,28 @@ fn of_scope(context: &Context, history: &mut History) {
     for view in context.views(None) {
         if view.id.kind.profile().history == profile::History::Syncs {
             let application = revisions::application(context, &view.id).ok();
-            history.revisions.extend(application.and_then(|it| syncs(context, &view.id, it).ok()?.into_iter().next()));
+            history
+                .revisions
+                .extend(application.and_then(|it| syncs(context, &view.id, it).ok()?.into_iter().next()));
         }
         releases.extend(
-            revisions::of_release(context, &view.id).ok().filter(|all| !all.is_empty()).map(|all| (&view.id, all)),
+            revisions::of_release(context, &view.id)
+                .ok()
+                .filter(|all| !all.is_empty())
+                .map(|all| (&view.id, all)),
         );
     }
     releases.sort_by_cached_key(|(_, all)| Reverse(all[all.len() - 1].made()));
     for (rank, (id, all)) in releases.iter().enumerate() {
-        let depth = if rank < MOST_COMPARED { Depth::Manifest } else { Depth::Summary };
+        let depth = if rank < MOST_COMPARED {
+            Depth::Manifest
+        } else {
+            Depth::Summary
+        };
         let reading = Reading::of(context, all, all.len() - 1, depth);
-        let Ok(mask) = context.mask_of(id, reading.records(), Vec::new()) else { continue };
+        let Ok(mask) = context.mask_of(id, reading.records(), Vec::new()) else {
+            continue;
+        };
         history.revisions.push(reading.row(id, &mask));
     }
     history.revisions.sort_by_key(|revision| Reverse(revision.time));

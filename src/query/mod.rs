@@ -44,13 +44,24 @@ pub fn answer(context: &Context, question: &Question) -> Answer {
             context.views(None);
             plan::answer(context, None, Planned::Files).map(Answer::Plan)
         }
-        Question::Diff { source: None, all_fields, .. } => drift::of_scope(context, *all_fields).map(Answer::Document),
-        Question::Diff { source: Some(source), from, to, subject, all_fields } => {
-            diff::answer(context, source, [*from, *to], *subject, *all_fields).map(Answer::Document)
-        }
-        Question::Show { source, side, subject, object } => {
-            show::answer(context, source, *side, *subject, object.as_ref()).map(Answer::Document)
-        }
+        Question::Diff {
+            source: None,
+            all_fields,
+            ..
+        } => drift::of_scope(context, *all_fields).map(Answer::Document),
+        Question::Diff {
+            source: Some(source),
+            from,
+            to,
+            subject,
+            all_fields,
+        } => diff::answer(context, source, [*from, *to], *subject, *all_fields).map(Answer::Document),
+        Question::Show {
+            source,
+            side,
+            subject,
+            object,
+        } => show::answer(context, source, *side, *subject, object.as_ref()).map(Answer::Document),
         Question::Reveal(source, field) => reveal::answer(context, source, field).map(Answer::Document),
         Question::Objects(source) => objects::answer(context, source).map(Answer::Objects),
         Question::Timeline { source, since } => {
@@ -100,23 +111,44 @@ impl NoAnswer {
             NoAnswer::OutOfReach(gap) => ("nothing could be read", vec![present::gap(&gap)]),
         };
         match (question, gaps.first()) {
-            (Question::History(_), _) => Answer::History(History { gaps, ..History::default() }),
-            (Question::Unmanaged, _) => Answer::Unmanaged(Unmanaged { gaps, ..Unmanaged::default() }),
-            (Question::Plan { .. }, _) => Answer::Plan(Plan { gaps, ..Plan::default() }),
-            (Question::Timeline { .. }, _) => Answer::Timeline(Timeline { gaps, ..Timeline::default() }),
-            (Question::Diff { .. } | Question::Show { .. } | Question::Reveal(..), _) => {
-                Answer::Document(Document { summary: mask::text(summary), gaps, ..Document::default() })
-            }
+            (Question::History(_), _) => Answer::History(History {
+                gaps,
+                ..History::default()
+            }),
+            (Question::Unmanaged, _) => Answer::Unmanaged(Unmanaged {
+                gaps,
+                ..Unmanaged::default()
+            }),
+            (Question::Plan { .. }, _) => Answer::Plan(Plan {
+                gaps,
+                ..Plan::default()
+            }),
+            (Question::Timeline { .. }, _) => Answer::Timeline(Timeline {
+                gaps,
+                ..Timeline::default()
+            }),
+            (Question::Diff { .. } | Question::Show { .. } | Question::Reveal(..), _) => Answer::Document(Document {
+                summary: mask::text(summary),
+                gaps,
+                ..Document::default()
+            }),
             (_, Some(gap)) => Answer::Refused(mask::text(&format!("cannot read {}: {}", gap.what, gap.reason))),
             (Question::Objects(_), None) => Answer::Objects(Vec::new()),
-            (Question::Blame(..), None) => Answer::Blame(Blame { path: mask::Text::default(), entries: Vec::new() }),
+            (Question::Blame(..), None) => Answer::Blame(Blame {
+                path: mask::Text::default(),
+                entries: Vec::new(),
+            }),
         }
     }
 }
 
 /// Call it after all the look-ups that can be made at once, so that their requests overlap.
 fn arrived(context: &Context) -> Result<()> {
-    if context.cluster.is_waiting() { Err(NoAnswer::Pending) } else { Ok(()) }
+    if context.cluster.is_waiting() {
+        Err(NoAnswer::Pending)
+    } else {
+        Ok(())
+    }
 }
 
 /// The source, once it has arrived, unless its objects are somewhere else.

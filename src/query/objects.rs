@@ -19,27 +19,55 @@ pub fn answer(context: &Context, id: &SourceId) -> Result<Vec<ObjectRow>> {
     let findings = context.findings(&source);
     arrived(context)?;
 
-    let mask = context.mask_with(&source, [], pods.iter().filter_map(|pods| pods.clone().present()).flatten());
+    let mask = context.mask_with(
+        &source,
+        [],
+        pods.iter().filter_map(|pods| pods.clone().present()).flatten(),
+    );
     let declared = members.values().zip(pods).map(|(member, pods)| {
         let rollout = member.live().map(|live| with_pods(health::rollout(live), &pods));
-        row(&member.key, &member.api_version, drift_by_itself(&source, member), rollout.as_ref(), &findings, &mask)
+        row(
+            &member.key,
+            &member.api_version,
+            drift_by_itself(&source, member),
+            rollout.as_ref(),
+            &findings,
+            &mask,
+        )
     });
-    let surplus = source
-        .surplus
-        .iter()
-        .map(|object| row(&object.key, &object.api_version, "live, and not declared".into(), None, &findings, &mask));
+    let surplus = source.surplus.iter().map(|object| {
+        row(
+            &object.key,
+            &object.api_version,
+            "live, and not declared".into(),
+            None,
+            &findings,
+            &mask,
+        )
+    });
     let mut rows: Vec<_> = declared.chain(surplus).collect();
-    rows.sort_by_key(|row| Reverse((row.health == Health::Failing, row.alarm, row.health == Health::Progressing)));
+    rows.sort_by_key(|row| {
+        Reverse((
+            row.health == Health::Failing,
+            row.alarm,
+            row.health == Health::Progressing,
+        ))
+    });
     Ok(rows)
 }
 
 /// Pods are fetched only for a workload that is not ready.
 pub fn unready_pods<'c>(context: &'c Context, member: &Member) -> Lookup<Vec<&'c Object>> {
     let is_workload = WORKLOADS.iter().any(|(group, kind)| member.key.is(group, kind));
-    let Some(live) = member.live().filter(|live| is_workload && health::rollout(live).health != Health::Ready) else {
+    let Some(live) = member
+        .live()
+        .filter(|live| is_workload && health::rollout(live).health != Health::Ready)
+    else {
         return Lookup::Absent;
     };
-    let Some(selector) = health::pod_selector(live) else { return Lookup::Absent };
+    let Some(selector) = health::pod_selector(live) else {
+        return Lookup::Absent;
+    };
     let pods = context.cluster.pods(&live.key.namespace, &selector);
     pods.map(|pods| pods.into_iter().filter(|pod| !pod.is_being_deleted()).collect())
 }
@@ -55,7 +83,10 @@ fn with_pods(mut rollout: Rollout, pods: &Lookup<Vec<&Object>>) -> Rollout {
                     rollout.health = Health::Failing;
                 }
                 for reason in own.reasons {
-                    reasons.entry((own.health != Health::Failing, reason)).or_default().push(&pod.key.name);
+                    reasons
+                        .entry((own.health != Health::Failing, reason))
+                        .or_default()
+                        .push(&pod.key.name);
                 }
             }
         }
@@ -66,7 +97,10 @@ fn with_pods(mut rollout: Rollout, pods: &Lookup<Vec<&Object>>) -> Rollout {
         1 => format!("{reason} (pod {})", pods[0]),
         many => format!("{reason} (pod {} and {} more)", pods[0], many - 1),
     });
-    Rollout { reasons: lines.chain(rollout.reasons).collect(), ..rollout }
+    Rollout {
+        reasons: lines.chain(rollout.reasons).collect(),
+        ..rollout
+    }
 }
 
 /// What is said of an object that has no alarm.
@@ -89,8 +123,10 @@ fn row(
     findings: &[Finding],
     mask: &Mask,
 ) -> ObjectRow {
-    let mut own: Vec<_> =
-        findings.iter().filter(|it| it.object.as_ref().is_some_and(|(other, _)| other == key)).collect();
+    let mut own: Vec<_> = findings
+        .iter()
+        .filter(|it| it.object.as_ref().is_some_and(|(other, _)| other == key))
+        .collect();
     own.sort_by_key(|finding| Reverse(finding.severity));
     let alarms = own.iter().filter(|finding| finding.severity.is_alarm()).count();
     let drift = match (own.first(), alarms) {
@@ -101,10 +137,19 @@ fn row(
     };
     ObjectRow {
         object: ObjectName::new(key, api_version),
-        alarm: own.first().map(|worst| worst.severity).filter(|severity| severity.is_alarm()),
+        alarm: own
+            .first()
+            .map(|worst| worst.severity)
+            .filter(|severity| severity.is_alarm()),
         drift: mask.text(&drift).on_one_line(),
         health: rollout.map_or(Health::Unknown, |rollout| rollout.health),
-        rollout: rollout.map(|rollout| mask.text(&rollout.state).on_one_line()).unwrap_or_default(),
-        reasons: rollout.iter().flat_map(|rollout| &rollout.reasons).map(|reason| mask.text(reason)).collect(),
+        rollout: rollout
+            .map(|rollout| mask.text(&rollout.state).on_one_line())
+            .unwrap_or_default(),
+        reasons: rollout
+            .iter()
+            .flat_map(|rollout| &rollout.reasons)
+            .map(|reason| mask.text(reason))
+            .collect(),
     }
 }

@@ -32,7 +32,10 @@ pub fn places<'a, 'c>(candidates: &[Candidate<'a, 'c>]) -> Vec<(&'a Member<'c>, 
             objects.entry(&member.key).or_default().push((candidate.number, member));
         }
     }
-    objects.into_values().map(|versions| (versions[0].1, place(&versions, candidates.len()))).collect()
+    objects
+        .into_values()
+        .map(|versions| (versions[0].1, place(&versions, candidates.len())))
+        .collect()
 }
 
 /// `versions` come newest first.
@@ -43,7 +46,9 @@ fn place(versions: &[(u32, &Member)], revisions: usize) -> ObjectState {
         Lookup::Pending => return ObjectState::Unknown("loading".into()),
         Lookup::Unavailable(why) => return ObjectState::Unknown(why.reason.clone()),
     }
-    let steps = versions.windows(2).flat_map(|pair| edits::between(pair[1].1.body(), pair[0].1.body()));
+    let steps = versions
+        .windows(2)
+        .flat_map(|pair| edits::between(pair[1].1.body(), pair[0].1.body()));
     let contested: Vec<_> = steps.map(|edit| edit.path).collect();
     if contested.is_empty() && versions.len() == revisions {
         return ObjectState::Untouched;
@@ -56,7 +61,10 @@ fn place(versions: &[(u32, &Member)], revisions: usize) -> ObjectState {
 
 /// A hand edit elsewhere in the object says nothing about which revision was applied.
 fn agrees(member: &Member, contested: &[Path]) -> bool {
-    let mut differences = member.differences().into_iter().filter(|difference| difference.kind != Kind::Unknown);
+    let mut differences = member
+        .differences()
+        .into_iter()
+        .filter(|difference| difference.kind != Kind::Unknown);
     member.is_served
         && !differences.any(|difference| {
             let mut places = contested.iter().filter(|path| are_related(path, &difference.path));

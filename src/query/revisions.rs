@@ -47,13 +47,21 @@ pub fn current<'c>(context: &'c Context, id: &SourceId) -> Option<&'c Record> {
 
 /// As in `rev 2` and `rev 3 (failed)`.
 pub fn name(record: &Record) -> Text {
-    let status = if record.status.has_succeeded() { Text::default() } else { line_of!(" ({})", record.status) };
+    let status = if record.status.has_succeeded() {
+        Text::default()
+    } else {
+        line_of!(" ({})", record.status)
+    };
     line_of!("rev {}{}", record.revision, status)
 }
 
 /// A record's objects and hooks.
 pub fn objects(record: &Record) -> BTreeMap<ObjectKey, &Declared> {
-    record.hooks().chain(record.objects()).map(|declared| (declared.likely_key(&record.namespace), declared)).collect()
+    record
+        .hooks()
+        .chain(record.objects())
+        .map(|declared| (declared.likely_key(&record.namespace), declared))
+        .collect()
 }
 
 /// Without discovery a cluster-scoped object may have been given the release's namespace.
@@ -70,7 +78,12 @@ pub fn body<'r>(record: &'r Record, key: Option<&ObjectKey>) -> Option<&'r Value
 
 pub fn declared_in<'r>(record: &'r Record, key: &ObjectKey) -> Option<&'r Declared> {
     let objects = objects(record);
-    let alike = || objects.iter().find(|(other, _)| is_same_object(key, other)).map(|(_, declared)| declared);
+    let alike = || {
+        objects
+            .iter()
+            .find(|(other, _)| is_same_object(key, other))
+            .map(|(_, declared)| declared)
+    };
     objects.get(key).or_else(alike).copied()
 }
 
@@ -78,7 +91,9 @@ pub fn application<'c>(context: &'c Context, id: &SourceId) -> Result<&'c Object
     match context.cluster.definition(id) {
         Lookup::Present(application) => Ok(application),
         Lookup::Pending => Err(NoAnswer::Pending),
-        Lookup::Absent => Err(NoAnswer::Refused(format!("the Application behind {id} is on another cluster"))),
+        Lookup::Absent => Err(NoAnswer::Refused(format!(
+            "the Application behind {id} is on another cluster"
+        ))),
         Lookup::Unavailable(why) => Err(NoAnswer::OutOfReach(Gap {
             what: format!("Argo CD Application {}", id.name),
             reason: why.reason.clone(),
@@ -100,9 +115,10 @@ pub fn values(context: &Context, id: &SourceId, side: Side) -> Result<(Value, Te
             let (_, sync) = sync.ok_or_else(|| no_such(id, side, syncs.iter().map(|(number, _)| *number)))?;
             Ok((argocd::values(sync), line_of!("sync {}", number)))
         }
-        (profile::History::Syncs, _) => {
-            Ok((argocd::values(application(context, id)?.body.get("spec")), "the Application".into()))
-        }
+        (profile::History::Syncs, _) => Ok((
+            argocd::values(application(context, id)?.body.get("spec")),
+            "the Application".into(),
+        )),
         _ => Err(keeps_none(id, "values")),
     }
 }

@@ -38,7 +38,10 @@ pub fn answer(
 
 /// A live object of the source, whether or not it is declared.
 pub fn live_object<'c>(context: &'c Context, source: &Source<'c>, key: &ObjectKey) -> Lookup<&'c Object> {
-    match source.all_members().find(|member| revisions::is_same_object(&member.key, key)) {
+    match source
+        .all_members()
+        .find(|member| revisions::is_same_object(&member.key, key))
+    {
         Some(member) => member.live.clone(),
         None => context.cluster.get(&key.group, &key.kind, &key.namespace, &key.name),
     }
@@ -48,14 +51,25 @@ pub fn live_object<'c>(context: &'c Context, source: &Source<'c>, key: &ObjectKe
 pub fn with_type(object: &Object) -> Value {
     let identity = [("apiVersion", &object.api_version), ("kind", &object.key.kind)];
     let identity = identity.map(|(name, value)| (name.into(), Value::Str(value.clone())));
-    object.body.entries().map(|(name, value)| (name.clone(), value.clone())).chain(identity).collect()
+    object
+        .body
+        .entries()
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .chain(identity)
+        .collect()
 }
 
 fn with_mask<'c>(context: &'c Context, id: &SourceId, side: Side, depth: Depth) -> Result<(&'c Record, Mask<'c>)> {
-    let (record, current) = (revisions::record(context, id, side, depth), revisions::current(context, id));
+    let (record, current) = (
+        revisions::record(context, id, side, depth),
+        revisions::current(context, id),
+    );
     let record = record?;
     arrived(context)?;
-    Ok((record, context.mask_of(id, current.into_iter().chain([record]), Vec::new())?))
+    Ok((
+        record,
+        context.mask_of(id, current.into_iter().chain([record]), Vec::new())?,
+    ))
 }
 
 fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKey>) -> Result<Document> {
@@ -70,19 +84,32 @@ fn manifest(context: &Context, id: &SourceId, side: Side, only: Option<&ObjectKe
         let newest = revisions::of_release(context, id)?.last().map(|newest| newest.number);
         return match newest.filter(|newest| side == Side::Declared && *newest != record.revision) {
             Some(newest) => manifest(context, id, Side::Revision(newest), Some(only)),
-            None => Err(NoAnswer::Refused(format!("rev {} of {id} does not declare {only}", record.revision))),
+            None => Err(NoAnswer::Refused(format!(
+                "rev {} of {id} does not declare {only}",
+                record.revision
+            ))),
         };
     }
-    let sections = objects.iter().map(|(key, declared)| declared_section(writer, key, declared)).collect();
+    let sections = objects
+        .iter()
+        .map(|(key, declared)| declared_section(writer, key, declared))
+        .collect();
     let gaps = helm::unreadable_documents(id, record);
-    Ok(document(line_of!("manifest of {}", revisions::name(record)), sections, &gaps))
+    Ok(document(
+        line_of!("manifest of {}", revisions::name(record)),
+        sections,
+        &gaps,
+    ))
 }
 
 fn declared(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<Document> {
     let mask = context.mask(source, []);
     let writer = Writer::new(&source.id, &mask, Some([Side::Declared; 2]));
-    let members =
-        source.members.iter().chain(&source.hooks).filter(|member| only.is_none_or(|only| *only == member.key));
+    let members = source
+        .members
+        .iter()
+        .chain(&source.hooks)
+        .filter(|member| only.is_none_or(|only| *only == member.key));
     let section = |member: &Member| match &member.declared {
         Some(declared) => declared_section(writer, &member.key, declared),
         None => Section {
@@ -99,14 +126,22 @@ fn declared(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Res
 }
 
 fn declared_section(writer: Writer, key: &ObjectKey, declared: &Declared) -> Section {
-    let section = writer.of(key, declared.api_version()).whole(Change::Same, &declared.body);
-    Section { note: declared.template().map(Text::name), ..section }
+    let section = writer
+        .of(key, declared.api_version())
+        .whole(Change::Same, &declared.body);
+    Section {
+        note: declared.template().map(Text::name),
+        ..section
+    }
 }
 
 fn live(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<Document> {
     let objects: BTreeMap<_, _> = match only {
         Some(key) => [(key, ("", live_object(context, source, key)))].into(),
-        None => source.all_members().map(|member| (&member.key, (&*member.api_version, member.live.clone()))).collect(),
+        None => source
+            .all_members()
+            .map(|member| (&member.key, (&*member.api_version, member.live.clone())))
+            .collect(),
     };
     arrived(context)?;
     let present = objects.values().filter_map(|(_, live)| live.clone().present());
@@ -118,17 +153,25 @@ fn live(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<
             Lookup::Unavailable(why) => format!("cannot be read: {}", why.reason),
             Lookup::Absent | Lookup::Pending => "does not exist".into(),
         };
-        Section { note: Some(mask.text(&note)), ..writer.of(key, api_version).titled(Change::Same) }
+        Section {
+            note: Some(mask.text(&note)),
+            ..writer.of(key, api_version).titled(Change::Same)
+        }
     };
     Ok(document("live".into(), objects.iter().map(section).collect(), &[]))
 }
 
 /// An object or, without a key, the values, and what to call that side. Null where it lacks the object.
 pub fn body_at(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: Side) -> Result<(Value, Text)> {
-    let Some(key) = key else { return revisions::values(context, id, side) };
+    let Some(key) = key else {
+        return revisions::values(context, id, side);
+    };
     if let Side::Revision(number) = side {
         let record = revisions::record(context, id, side, Depth::Manifest)?;
-        return Ok((revisions::body(record, Some(key)).cloned().unwrap_or_default(), line_of!("rev {}", number)));
+        return Ok((
+            revisions::body(record, Some(key)).cloned().unwrap_or_default(),
+            line_of!("rev {}", number),
+        ));
     }
     let source = context.source(id);
     if side == Side::Live {
@@ -136,13 +179,19 @@ pub fn body_at(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: 
         return Ok((live.map(with_type).unwrap_or_default(), "live".into()));
     }
     let mut members = source.members.iter().chain(source.all_members()).chain(&source.hooks);
-    let declared =
-        members.find(|member| revisions::is_same_object(&member.key, key)).and_then(|it| it.declared.as_ref());
-    Ok((declared.map(|declared| declared.body.clone()).unwrap_or_default(), "declared".into()))
+    let declared = members
+        .find(|member| revisions::is_same_object(&member.key, key))
+        .and_then(|it| it.declared.as_ref());
+    Ok((
+        declared.map(|declared| declared.body.clone()).unwrap_or_default(),
+        "declared".into(),
+    ))
 }
 
 fn live_section(writer: Writer, live: &Object) -> Section {
-    let mut section = writer.of(&live.key, &live.api_version).whole(Change::Same, &with_type(live));
+    let mut section = writer
+        .of(&live.key, &live.api_version)
+        .whole(Change::Same, &with_type(live));
     let ownership = Ownership::of(live);
     let manager = |path: &Path| {
         let owners = ownership.owners(path);
@@ -150,7 +199,9 @@ fn live_section(writer: Writer, live: &Object) -> Section {
         let is_telling = owners.managers.len() == 1 || path.find(&live.body).is_some_and(Value::is_scalar);
         owners.actor(|_| is_telling).map(|actor| Text::name(&actor.manager))
     };
-    for run in section.lines.chunk_by_mut(|a, b| a.field.as_ref().map(Field::path) == b.field.as_ref().map(Field::path))
+    for run in section
+        .lines
+        .chunk_by_mut(|a, b| a.field.as_ref().map(Field::path) == b.field.as_ref().map(Field::path))
     {
         let manager = run[0].field.as_ref().and_then(|field| manager(field.path()));
         for line in run {
@@ -171,7 +222,11 @@ fn values(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
         return Ok(document(line_of!("{} sets no value of its own", name), Vec::new(), &[]));
     }
     let section = Writer::new(id, &mask, Some([side; 2])).whole(Change::Same, &values);
-    Ok(document(line_of!("values of {}, without the chart's defaults", name), vec![section], &[]))
+    Ok(document(
+        line_of!("values of {}, without the chart's defaults", name),
+        vec![section],
+        &[],
+    ))
 }
 
 fn defaults(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
@@ -185,7 +240,10 @@ fn defaults(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
     let section = Writer::new(id, &mask, None).edited(&edits, Some([defaults, &merged]));
     let summary = line_of!("rev {} overrides {}", record.revision, count(edits.len(), "value"));
     let sides = Some(("the chart's defaults".into(), "with the user's values".into()));
-    Ok(Document { sides, ..document(summary, vec![section], &[]) })
+    Ok(Document {
+        sides,
+        ..document(summary, vec![section], &[])
+    })
 }
 
 fn templates(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
@@ -195,15 +253,32 @@ fn templates(context: &Context, id: &SourceId, side: Side) -> Result<Document> {
     let (record, mask) = with_mask(context, id, side, Depth::Whole)?;
     let section = |(name, text): (&crate::model::Str, &Arc<String>)| Section {
         title: Text::name(name),
-        lines: mask.template(text.trim_end()).each_line().map(|text| lines::line(LineKind::Context, text)).collect(),
+        lines: mask
+            .template(text.trim_end())
+            .each_line()
+            .map(|text| lines::line(LineKind::Context, text))
+            .collect(),
         ..sections::titled(id, Change::Same)
     };
-    let sections: Vec<_> = record.files.iter().flat_map(|files| &files.templates).map(section).collect();
-    let summary =
-        line_of!("{} of rev {}; Helm keeps none of subcharts", count(sections.len(), "template"), record.revision);
+    let sections: Vec<_> = record
+        .files
+        .iter()
+        .flat_map(|files| &files.templates)
+        .map(section)
+        .collect();
+    let summary = line_of!(
+        "{} of rev {}; Helm keeps none of subcharts",
+        count(sections.len(), "template"),
+        record.revision
+    );
     Ok(document(summary, sections, &[]))
 }
 
 fn document(summary: Text, sections: Vec<Section>, gaps: &[Gap]) -> Document {
-    Document { summary, sections, gaps: gaps.iter().map(present::gap).collect(), ..Document::default() }
+    Document {
+        summary,
+        sections,
+        gaps: gaps.iter().map(present::gap).collect(),
+        ..Document::default()
+    }
 }

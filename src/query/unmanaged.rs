@@ -14,17 +14,26 @@ pub fn answer(context: &Context) -> Result<Unmanaged> {
     for (kind, list) in context.cluster.indexed_objects() {
         match list {
             Lookup::Present(objects) => {
-                let made = objects.into_iter().filter_map(|object| Some((object, maker_by_hand(object)?)));
+                let made = objects
+                    .into_iter()
+                    .filter_map(|object| Some((object, maker_by_hand(object)?)));
                 found.extend(made.map(|(object, maker)| ((&object.key.namespace, &object.key), (object, maker))));
             }
             Lookup::Unavailable(why) => {
-                unreadable.entry(why.reason.clone()).or_default().insert(kind.to_string());
+                unreadable
+                    .entry(why.reason.clone())
+                    .or_default()
+                    .insert(kind.to_string());
             }
             Lookup::Absent | Lookup::Pending => {}
         }
     }
     // A source can declare an object that does not carry its labels.
-    let sources = if found.is_empty() { Vec::new() } else { context.views(None) };
+    let sources = if found.is_empty() {
+        Vec::new()
+    } else {
+        context.views(None)
+    };
     for view in sources {
         let source = context.source(&view.id);
         let declared: BTreeSet<_> = source.all_members().map(|member| &member.key).collect();
@@ -33,7 +42,10 @@ pub fn answer(context: &Context) -> Result<Unmanaged> {
     arrived(context)?;
 
     let objects = found.into_values().map(|(object, maker)| {
-        let actor = Actor { manager: Text::name(&maker.name), time: object.created() };
+        let actor = Actor {
+            manager: Text::name(&maker.name),
+            time: object.created(),
+        };
         (ObjectName::new(&object.key, &object.api_version), actor)
     });
     let gaps = unreadable.into_iter().map(|(reason, kinds)| {
@@ -41,7 +53,10 @@ pub fn answer(context: &Context) -> Result<Unmanaged> {
         let advice = Some("Unmanaged objects were not looked for among them.".into());
         present::gap(&Gap { what, reason, advice })
     });
-    Ok(Unmanaged { objects: objects.collect(), gaps: gaps.collect() })
+    Ok(Unmanaged {
+        objects: objects.collect(),
+        gaps: gaps.collect(),
+    })
 }
 
 /// The person's tool that wrote the object before anything else did.

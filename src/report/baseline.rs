@@ -66,9 +66,10 @@ fn judge(finding: &mut Finding, earlier: Option<&Earlier>) {
     let (novelty, note) = match earlier {
         None => (Novelty::New, "It is new."),
         Some(earlier) if !earlier.has_values_of(finding) => (Novelty::Changed, "It has changed again."),
-        Some(earlier) if earlier.written.as_deref() != finding.written.as_deref() => {
-            (Novelty::Changed, "Its value is hidden and its object was written again, so it may have changed.")
-        }
+        Some(earlier) if earlier.written.as_deref() != finding.written.as_deref() => (
+            Novelty::Changed,
+            "Its value is hidden and its object was written again, so it may have changed.",
+        ),
         Some(_) => (Novelty::Known, "It was there already, and has not changed."),
     };
     finding.novelty = Some(novelty);
@@ -93,8 +94,15 @@ impl Earlier {
     }
 
     fn gone(&self) -> Gone {
-        let EarlierSource { context, namespace, name, .. } = &self.source;
-        let release = namespace.as_ref().map_or(name.clone(), |namespace| format!("{namespace}/{name}"));
+        let EarlierSource {
+            context,
+            namespace,
+            name,
+            ..
+        } = &self.source;
+        let release = namespace
+            .as_ref()
+            .map_or(name.clone(), |namespace| format!("{namespace}/{name}"));
         Gone {
             id: Text::name(&self.id),
             context: context.as_deref().map(Text::name),
@@ -106,7 +114,9 @@ impl Earlier {
 
 impl EarlierSource {
     fn is_in(&self, context: Option<&Text>) -> bool {
-        self.context.as_deref().is_none_or(|own| context.is_some_and(|context| own == &**context))
+        self.context
+            .as_deref()
+            .is_none_or(|own| context.is_some_and(|context| own == &**context))
     }
 
     /// Only a release that was checked whole, or that is known not to exist, can have lost an alarm.
@@ -118,9 +128,14 @@ impl EarlierSource {
         });
         let was_context_read = match &overview.joined_from[..] {
             [] => overview.is_complete() && self.is_in(overview.context.as_ref()),
-            several => several.iter().any(|context| context.is_complete && self.is_in(Some(&context.name))),
+            several => several
+                .iter()
+                .any(|context| context.is_complete && self.is_in(Some(&context.name))),
         };
         let is_in_scope = overview.namespaces.is_empty() || overview.namespaces.iter().any(|it| **it == *namespace);
-        was_context_read && now.map_or(covers_every_release && is_in_scope, |now| now.coverage == Coverage::Whole)
+        was_context_read
+            && now.map_or(covers_every_release && is_in_scope, |now| {
+                now.coverage == Coverage::Whole
+            })
     }
 }

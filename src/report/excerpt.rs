@@ -20,9 +20,14 @@ pub fn marked(mark: &Mark, room: usize) -> (String, String) {
     let room = room - before.width();
     let mut rest = Cow::from(rest);
     if rest.width() > room {
-        rest = fitting(rest.chars(), room.saturating_sub(3)).chain("...".chars()).collect();
+        rest = fitting(rest.chars(), room.saturating_sub(3))
+            .chain("...".chars())
+            .collect();
     }
-    (format!("{before}{rest}"), " ".repeat(before.width()) + &"^".repeat(at_fault.min(room).max(1)))
+    (
+        format!("{before}{rest}"),
+        " ".repeat(before.width()) + &"^".repeat(at_fault.min(room).max(1)),
+    )
 }
 
 fn fitting(chars: impl Iterator<Item = char>, room: usize) -> impl Iterator<Item = char> {
@@ -35,8 +40,12 @@ fn fitting(chars: impl Iterator<Item = char>, room: usize) -> impl Iterator<Item
 
 /// Numbered lines of a file, with carets under the fault: under the marked bytes, if the file spells them alike.
 pub fn snippet(snippet: &Snippet, mark: Option<&Mark>, renderer: &Renderer) -> String {
-    let marked =
-        mark.and_then(|mark| snippet.text.find(&*mark.text).map(|at| at + mark.range.start..at + mark.range.end));
+    let marked = mark.and_then(|mark| {
+        snippet
+            .text
+            .find(&*mark.text)
+            .map(|at| at + mark.range.start..at + mark.range.end)
+    });
     let at_fault =
         Some(marked.unwrap_or(snippet.range.clone())).filter(|range| snippet.text.get(range.clone()).is_some());
     let label = mark.map(|mark| &*mark.reason);
@@ -65,7 +74,11 @@ mod tests {
 
     fn check(text: &str, room: usize, expected: [&str; 2]) {
         let at = text.find('+').unwrap();
-        let mark = Mark { text: Text::name(text), range: at..at + 1, reason: Text::default() };
+        let mark = Mark {
+            text: Text::name(text),
+            range: at..at + 1,
+            reason: Text::default(),
+        };
         assert_eq!(<[String; 2]>::from(marked(&mark, room)), expected);
     }
 
@@ -76,6 +89,10 @@ mod tests {
 
     #[test]
     fn long_text_is_cut_down_to_the_fault() {
-        check("abcdefghijklmnopqrstuvwxyz+abcdefghijklmnopqrstuvwxyz", 16, ["...vwxyz+abcd...", "        ^"]);
+        check(
+            "abcdefghijklmnopqrstuvwxyz+abcdefghijklmnopqrstuvwxyz",
+            16,
+            ["...vwxyz+abcd...", "        ^"],
+        );
     }
 }

@@ -86,8 +86,9 @@ impl Serialize for Json<'_, Report<'_>> {
                 let sources = || overview.sources.iter().map(AsRef::<Source>::as_ref);
                 let mut by_impact: Vec<_> = sources().collect();
                 by_impact.sort_by_cached_key(|source| Reverse(source.impact()));
-                let findings =
-                    by_impact.into_iter().flat_map(|source| source.findings.iter().map(move |it| (source, it)));
+                let findings = by_impact
+                    .into_iter()
+                    .flat_map(|source| source.findings.iter().map(move |it| (source, it)));
                 let findings: Vec<_> = findings.collect();
                 of_a_cluster! {
                     "sources": each(sources()),

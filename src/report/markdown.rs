@@ -33,7 +33,11 @@ pub fn render(report: Report) -> String {
     }
     for gap in &outline.gaps {
         let advice = gap.advice.as_deref().unwrap_or_default();
-        note.item(&prose(&format!("{}: {}. {advice}", gap.what, gap.reason.trim_end_matches('.'))));
+        note.item(&prose(&format!(
+            "{}: {}. {advice}",
+            gap.what,
+            gap.reason.trim_end_matches('.')
+        )));
     }
     if !outline.digest.is_empty() {
         note.paragraph("### Root causes");
@@ -71,7 +75,9 @@ impl Note {
                 self.block(&Block::Subheading(title));
                 items.iter().for_each(|item| self.item(&prose(item)));
             }
-            Block::Prose(text) => text.split("\n\n").for_each(|paragraph| self.paragraph(&prose(paragraph))),
+            Block::Prose(text) => text
+                .split("\n\n")
+                .for_each(|paragraph| self.paragraph(&prose(paragraph))),
             Block::Code(text) => self.fenced("text", text),
             Block::Chart(_, caption) => self.paragraph(&prose(caption)),
         }
@@ -103,7 +109,9 @@ impl Note {
     }
 
     fn row(&mut self, header: &[&str], row: &Row) {
-        let Some((what, cells)) = row.cells.split_last() else { return };
+        let Some((what, cells)) = row.cells.split_last() else {
+            return;
+        };
         let cells = header
             .iter()
             .zip(cells)
@@ -175,7 +183,10 @@ impl Note {
         if !lines.is_empty() {
             self.fenced(
                 "diff",
-                &lines.iter().flat_map(|line| [excerpt::sign(line), &line.text, "\n"]).collect::<String>(),
+                &lines
+                    .iter()
+                    .flat_map(|line| [excerpt::sign(line), &line.text, "\n"])
+                    .collect::<String>(),
             );
         }
     }
@@ -199,7 +210,8 @@ impl Note {
 
     fn paragraph(&mut self, markdown: &str) {
         if !markdown.is_empty() {
-            self.text.extend([if self.text.is_empty() { "" } else { "\n" }, markdown, "\n"]);
+            self.text
+                .extend([if self.text.is_empty() { "" } else { "\n" }, markdown, "\n"]);
             self.is_in_list = false;
         }
     }
@@ -209,13 +221,21 @@ impl Note {
 fn prose(text: &str) -> String {
     let text = text.replace(['\n', '\t'], " ");
     let words = words(&text).map(str::trim).filter(|word| !word.is_empty());
-    let words: Vec<_> = words.enumerate().map(|(position, word)| Word::read(word, position == 0)).collect();
+    let words: Vec<_> = words
+        .enumerate()
+        .map(|(position, word)| Word::read(word, position == 0))
+        .collect();
     let share_a_span =
         |one: &Word, next: &Word| one.is_code && next.is_code && one.close.is_empty() && next.open.is_empty();
     let written = words.chunk_by(share_a_span).map(|run| {
         let cores = run.iter().map(|word| word.core).collect::<Vec<_>>().join(" ");
         let (first, last) = (&run[0], &run[run.len() - 1]);
-        format!("{}{}{}", first.open, if first.is_code { code(&cores) } else { cores }, last.close)
+        format!(
+            "{}{}{}",
+            first.open,
+            if first.is_code { code(&cores) } else { cores },
+            last.close
+        )
     });
     written.collect::<Vec<_>>().join(" ")
 }
@@ -234,16 +254,31 @@ impl Word<'_> {
         let core = unopened.trim_end_matches([')', '"', '.', ',', ';', ':']);
         let (open, close) = (&word[..word.len() - unopened.len()], &unopened[core.len()..]);
         if let Some(quoted) = core.strip_prefix('`').and_then(|core| core.strip_suffix('`')) {
-            return Word { open, core: quoted, close, is_code: true };
+            return Word {
+                open,
+                core: quoted,
+                close,
+                is_code: true,
+            };
         }
         if core.is_empty() || core.contains(['(', ')', '"']) {
-            return Word { open: "", core: word, close: "", is_code: true };
+            return Word {
+                open: "",
+                core: word,
+                close: "",
+                is_code: true,
+            };
         }
         let could_start_a_list = is_first && !close.is_empty();
         let is_number = core.chars().all(|c| c.is_ascii_digit()) && !could_start_a_list;
         let is_plain =
             core.starts_with(char::is_alphabetic) && core.chars().all(|c| c.is_alphabetic() || "-'".contains(c));
-        Word { open, core, close, is_code: !is_number && !is_plain }
+        Word {
+            open,
+            core,
+            close,
+            is_code: !is_number && !is_plain,
+        }
     }
 }
 
@@ -251,7 +286,11 @@ fn code(text: &str) -> String {
     let text = text.replace('\n', " ");
     let ticks = "`".repeat(longest_backtick_run(&text) + 1);
     // A renderer takes one space off each end.
-    let pad = if text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with('`') { " " } else { "" };
+    let pad = if text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with('`') {
+        " "
+    } else {
+        ""
+    };
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 
@@ -273,7 +312,10 @@ mod tests {
     fn markup_links_and_mentions_become_code() {
         let cases = [
             ("ping @oncall about #12", "ping `@oncall` about `#12`"),
-            ("see www.example.com, or me@example.com.", "see `www.example.com`, or `me@example.com`."),
+            (
+                "see www.example.com, or me@example.com.",
+                "see `www.example.com`, or `me@example.com`.",
+            ),
             ("![x](https://example.com)", "`![x](https://example.com)`"),
             ("<b>*bold*</b> &amp; :tada:", "`<b>*bold*</b> &amp`; `:tada`:"),
             ("1. first\n# title\n---", "`1`. first `#` title `---`"),

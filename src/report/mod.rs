@@ -52,7 +52,11 @@ impl<'a> Report<'a> {
             Report::Rules | Report::Rule(_) => (&[], &[]),
         };
         let mut seen = BTreeSet::new();
-        of_overview.iter().chain(of_answer).filter(|gap| seen.insert(*gap)).collect()
+        of_overview
+            .iter()
+            .chain(of_answer)
+            .filter(|gap| seen.insert(*gap))
+            .collect()
     }
 
     /// What the user should know, though it is no gap.
@@ -68,12 +72,21 @@ impl<'a> Report<'a> {
             Report::Timeline(overview, timeline) => (&overview.notes, &timeline.notes),
             Report::Compare(_) | Report::Rules | Report::Rule(_) => (&[], &[]),
         };
-        let sources = if let Report::Check { overview, .. } = self { overview.sources.as_slice() } else { &[] };
+        let sources = if let Report::Check { overview, .. } = self {
+            overview.sources.as_slice()
+        } else {
+            &[]
+        };
         let unchecked = sources.iter().filter_map(|source| {
             let why = source.unchecked.as_ref()?.trim_end_matches('.');
             Some(format!("{} was not compared: it {why}.", source_name(&source.id)))
         });
-        of_overview.iter().chain(of_answer).map(ToString::to_string).chain(unchecked).collect()
+        of_overview
+            .iter()
+            .chain(of_answer)
+            .map(ToString::to_string)
+            .chain(unchecked)
+            .collect()
     }
 
     pub fn is_complete(self) -> bool {
@@ -90,7 +103,11 @@ fn source_name(id: &SourceId) -> String {
 
 /// Among several contexts, a name begins with its own.
 fn name_in(overview: &Overview, source: &Source) -> String {
-    let context = if overview.joined_from.is_empty() { None } else { source.context.as_ref() };
+    let context = if overview.joined_from.is_empty() {
+        None
+    } else {
+        source.context.as_ref()
+    };
     with_context(context, &source_name(&source.id))
 }
 

@@ -33,7 +33,10 @@ const NARROWEST: usize = 24;
 
 pub fn render(report: Report, look: Look) -> String {
     let outline = Outline::of(report);
-    let mut page = Page { text: String::new(), look };
+    let mut page = Page {
+        text: String::new(),
+        look,
+    };
     if let Some(scope) = &outline.scope {
         page.wrapped(0, scope, DIM);
     }
@@ -65,7 +68,10 @@ pub fn render(report: Report, look: Look) -> String {
 
 /// The first line says what failed. Any others say what that costs, and what to do.
 pub fn error(message: &str, look: Look) -> String {
-    let mut page = Page { text: String::new(), look };
+    let mut page = Page {
+        text: String::new(),
+        look,
+    };
     let (what, advice) = message.split_once('\n').unwrap_or((message, ""));
     page.error(what, advice);
     page.finish()
@@ -73,7 +79,10 @@ pub fn error(message: &str, look: Look) -> String {
 
 /// Gaps alone, as errors.
 pub fn gaps(gaps: &[&Gap], look: Look) -> String {
-    let mut page = Page { text: String::new(), look };
+    let mut page = Page {
+        text: String::new(),
+        look,
+    };
     page.gaps(gaps);
     page.finish()
 }
@@ -112,10 +121,18 @@ impl Page {
             Block::Prose(prose) => self.wrapped(0, prose, PLAIN),
             Block::Code(code) => code.lines().for_each(|line| self.line(4, line, PLAIN)),
             Block::Chart(counts, caption) => {
-                let bars: Vec<_> = if self.look.ascii { "_.:-=+*#" } else { "_▂▃▄▅▆▇█" }.chars().collect();
+                let bars: Vec<_> = if self.look.ascii {
+                    "_.:-=+*#"
+                } else {
+                    "_▂▃▄▅▆▇█"
+                }
+                .chars()
+                .collect();
                 let most = counts.iter().copied().max().unwrap_or_default().max(1);
-                let chart: String =
-                    counts.iter().map(|count| bars[(count * (bars.len() - 1)).div_ceil(most)]).collect();
+                let chart: String = counts
+                    .iter()
+                    .map(|count| bars[(count * (bars.len() - 1)).div_ceil(most)])
+                    .collect();
                 self.put(chart, style(Tone::Info));
                 self.line(0, format_args!("  {caption}"), PLAIN);
             }
@@ -147,16 +164,23 @@ impl Page {
     }
 
     fn table(&mut self, header: &[&str], rows: &[Row]) {
-        let Some((last, columns)) = header.split_last() else { return };
+        let Some((last, columns)) = header.split_last() else {
+            return;
+        };
         let widest = |(column, name): (usize, &&str)| {
-            2 + rows.iter().map(|row| row.cells[column].width()).fold(name.width(), usize::max)
+            2 + rows
+                .iter()
+                .map(|row| row.cells[column].width())
+                .fold(name.width(), usize::max)
         };
         let widths: Vec<_> = columns.iter().enumerate().map(widest).collect();
         let margin: usize = widths.iter().sum();
         let fits = self.look.width.is_none_or(|width| margin + NARROWEST <= width);
         let write = |page: &mut Page, cells: &[&str], prose: &str, style: Style, prose_style: Style| {
-            let padded =
-                cells.iter().zip(&widths).map(|(cell, width)| (*cell).to_owned() + &" ".repeat(width - cell.width()));
+            let padded = cells
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| (*cell).to_owned() + &" ".repeat(width - cell.width()));
             let padded: String = padded.collect();
             if fits && !prose.is_empty() {
                 page.put(padded, style);
@@ -169,7 +193,13 @@ impl Page {
         write(self, columns, if fits { last } else { "" }, DIM, DIM);
         for row in rows {
             let cells: Vec<_> = row.cells.iter().map(String::as_str).collect();
-            write(self, &cells[..columns.len()], cells[columns.len()], style(row.tone), PLAIN);
+            write(
+                self,
+                &cells[..columns.len()],
+                cells[columns.len()],
+                style(row.tone),
+                PLAIN,
+            );
             self.facts(4, &row.facts);
             if !row.facts.is_empty() {
                 self.space();
@@ -209,9 +239,15 @@ impl Page {
                 self.wrapped(margin, &mark.reason, style(Tone::Error));
             }
             Evidence::Snippet(snippet, mark) => {
-                let renderer = if self.look.colour { Renderer::styled() } else { Renderer::plain() };
+                let renderer = if self.look.colour {
+                    Renderer::styled()
+                } else {
+                    Renderer::plain()
+                };
                 let renderer = renderer.term_width(self.room(margin).min(200));
-                excerpt::snippet(snippet, *mark, &renderer).lines().for_each(|line| self.line(margin, line, PLAIN));
+                excerpt::snippet(snippet, *mark, &renderer)
+                    .lines()
+                    .for_each(|line| self.line(margin, line, PLAIN));
             }
             Evidence::Fix(fix) => self.fix(margin, fix),
         }
@@ -223,7 +259,11 @@ impl Page {
             match step {
                 FixStep::Prose(words) => self.wrapped(margin, words, PLAIN),
                 FixStep::Effect(effect) => {
-                    for part in effect.lines().flat_map(|line| wrap(line, self.room(margin + 2))).collect::<Vec<_>>() {
+                    for part in effect
+                        .lines()
+                        .flat_map(|line| wrap(line, self.room(margin + 2)))
+                        .collect::<Vec<_>>()
+                    {
                         self.line(margin, format_args!("# {part}"), PLAIN);
                     }
                 }
@@ -270,8 +310,15 @@ impl Page {
         for run in gaps.chunk_by(|one, next| one.advice == next.advice) {
             self.space();
             for (position, gap) in run.iter().enumerate() {
-                let advice = if position + 1 == run.len() { gap.advice.as_deref() } else { None };
-                self.error(&format!("cannot read {}: {}", gap.what, gap.reason), advice.unwrap_or_default());
+                let advice = if position + 1 == run.len() {
+                    gap.advice.as_deref()
+                } else {
+                    None
+                };
+                self.error(
+                    &format!("cannot read {}: {}", gap.what, gap.reason),
+                    advice.unwrap_or_default(),
+                );
             }
         }
         self.space();
@@ -279,7 +326,9 @@ impl Page {
 
     fn error(&mut self, what: &str, advice: &str) {
         self.labelled(0, "error", Tone::Error, what, BOLD);
-        advice.lines().for_each(|line| self.wrapped(2, line.strip_prefix("  ").unwrap_or(line), PLAIN));
+        advice
+            .lines()
+            .for_each(|line| self.wrapped(2, line.strip_prefix("  ").unwrap_or(line), PLAIN));
     }
 
     /// As in `note: text`, with later lines indented.
@@ -315,8 +364,11 @@ impl Page {
     }
 
     fn put(&mut self, text: impl Display, style: Style) {
-        let _ =
-            if self.look.colour { write!(self.text, "{style}{text}{style:#}") } else { write!(self.text, "{text}") };
+        let _ = if self.look.colour {
+            write!(self.text, "{style}{text}{style:#}")
+        } else {
+            write!(self.text, "{text}")
+        };
     }
 
     /// One empty line between two things.
@@ -327,7 +379,9 @@ impl Page {
     }
 
     fn room(&self, margin: usize) -> usize {
-        self.look.width.map_or(usize::MAX, |width| width.saturating_sub(margin).max(NARROWEST))
+        self.look
+            .width
+            .map_or(usize::MAX, |width| width.saturating_sub(margin).max(NARROWEST))
     }
 
     fn finish(mut self) -> String {

@@ -12,14 +12,28 @@ use crate::sources::{Member, managers};
 pub(super) fn report(check: &Check, member: &Member, path: &Path, owner: &Actor, findings: &mut Findings) {
     let (key, manager) = (&member.key, &owner.manager);
     let place = place_to_edit(check.source, member);
-    let (declared, live) = (path.find(member.body()), member.live().and_then(|live| path.find(&live.body)));
-    let is_only_respelled = !member.differences().iter().any(|difference| are_related(&difference.live_path, path));
-    let how = if is_only_respelled { "spells its value otherwise" } else { "has given it another value" };
+    let (declared, live) = (
+        path.find(member.body()),
+        member.live().and_then(|live| path.find(&live.body)),
+    );
+    let is_only_respelled = !member
+        .differences()
+        .iter()
+        .any(|difference| are_related(&difference.live_path, path));
+    let how = if is_only_respelled {
+        "spells its value otherwise"
+    } else {
+        "has given it another value"
+    };
     let message = format!(
         "{manager} owns the {} of {key} and {how}, so the next server-side apply fails with a conflict.",
         field(path)
     );
-    let rollback = if is_only_respelled { check.rollback() } else { Rollback::Useless };
+    let rollback = if is_only_respelled {
+        check.rollback()
+    } else {
+        Rollback::Useless
+    };
     let fix = match rollback {
         Rollback::Safe(fix) => fix.effect("gives the field back to Helm"),
         _ if managers::is_persons_tool(manager) => Fix::prose(format!(
@@ -31,7 +45,11 @@ pub(super) fn report(check: &Check, member: &Member, path: &Path, owner: &Actor,
         )),
     };
     findings
-        .report(Rule::ApplyConflict, format!("{} is owned by {manager}", subject(key, path)), message)
+        .report(
+            Rule::ApplyConflict,
+            format!("{} is owned by {manager}", subject(key, path)),
+            message,
+        )
         .at(member, path)
         .values(declared, live)
         .by(Some(owner.clone()))

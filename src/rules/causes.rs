@@ -7,7 +7,14 @@ use crate::sources::Source;
 
 /// Each consequence, and the rules that can cause it, the likeliest first.
 const CAUSES: &[(Rule, &[Rule])] = &[
-    (Rule::LabelInvalid, &[Rule::ChartVersionMutated, Rule::PlaceholderUnresolved, Rule::NumberMangled]),
+    (
+        Rule::LabelInvalid,
+        &[
+            Rule::ChartVersionMutated,
+            Rule::PlaceholderUnresolved,
+            Rule::NumberMangled,
+        ],
+    ),
     (Rule::LabelsDropped, &[Rule::LabelNotString]),
     (
         Rule::ReleaseFailed,
@@ -34,7 +41,12 @@ const CAUSES: &[(Rule, &[Rule])] = &[
     (Rule::FieldIgnored, &[Rule::CrdOutdated]),
     (
         Rule::SelectorUnmatched,
-        &[Rule::DriftChanged, Rule::DriftAdded, Rule::ReleaseFailed, Rule::PlaceholderUnresolved],
+        &[
+            Rule::DriftChanged,
+            Rule::DriftAdded,
+            Rule::ReleaseFailed,
+            Rule::PlaceholderUnresolved,
+        ],
     ),
 ];
 
@@ -74,7 +86,10 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
 fn keep_own_links(findings: &mut [Finding]) {
     for position in 0..findings.len() {
         let is_cause = |it: &Finding| it.severity.is_alarm() || it.rule == Rule::UpgradeSurprise && !it.is_ignored;
-        if findings[position].caused_by.is_some_and(|cause| !is_cause(&findings[cause])) {
+        if findings[position]
+            .caused_by
+            .is_some_and(|cause| !is_cause(&findings[cause]))
+        {
             findings[position].caused_by = None;
         }
     }
@@ -97,12 +112,19 @@ fn explains(source: &Source, cause: &Finding, consequence: &Finding) -> bool {
         (Rule::ReleaseFailed, Rule::WorkloadFailing) => is_same_object && cause.object.is_some(),
         (Rule::ReleaseFailed, _) => is_named_in_error(cause, consequence),
         (Rule::FieldIgnored, _) => cause.key().zip(consequence.key()).is_some_and(|(definition, object)| {
-            definition.name.split_once('.').is_some_and(|(_, group)| group == object.group)
+            definition
+                .name
+                .split_once('.')
+                .is_some_and(|(_, group)| group == object.group)
         }),
         (Rule::DriftMissing, _) => !source.is_deployed || source.release.is_none(),
         (Rule::SelectorUnmatched, Rule::ReleaseFailed) => !source.attempts.is_empty(),
         (Rule::SelectorUnmatched, Rule::DriftChanged) => {
-            is_within || cause.path.as_ref().is_some_and(|path| path.is_under("spec.template.metadata.labels"))
+            is_within
+                || cause
+                    .path
+                    .as_ref()
+                    .is_some_and(|path| path.is_under("spec.template.metadata.labels"))
         }
         _ => is_within,
     }
@@ -115,12 +137,15 @@ fn is_named_in_error(cause: &Finding, failure: &Finding) -> bool {
     let says_object = cause.key().is_some_and(|key| says(&key.name) || says(&key.kind));
     match cause.rule {
         Rule::ChartVersionMutated => cause.mutation.as_ref().is_some_and(|mutation| {
-            failure
-                .notes
-                .iter()
-                .any(|(_, said)| said.split_once("nvalid").is_some_and(|(_, value)| holds_raw(value, &mutation.from)))
+            failure.notes.iter().any(|(_, said)| {
+                said.split_once("nvalid")
+                    .is_some_and(|(_, value)| holds_raw(value, &mutation.from))
+            })
         }),
-        Rule::PlaceholderUnresolved => cause.mark.as_ref().is_some_and(|mark| says(&mark.text[mark.range.clone()])),
+        Rule::PlaceholderUnresolved => cause
+            .mark
+            .as_ref()
+            .is_some_and(|mark| says(&mark.text[mark.range.clone()])),
         Rule::LabelNotString if failure.notes.iter().any(|(_, said)| refusals::is_of_a_label_type(said)) => true,
         Rule::FieldIgnored => says_field,
         Rule::NumberMangled => cause.desired.as_ref().is_some_and(|printed| says(printed.text())),

@@ -24,7 +24,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     if check.source.is_proposed() {
         return foresee(check, findings);
     }
-    let Some((release, record)) = check.source.release.as_ref().and_then(|release| Some((release, release.wanted()?)))
+    let Some((release, record)) = check
+        .source
+        .release
+        .as_ref()
+        .and_then(|release| Some((release, release.wanted()?)))
     else {
         return;
     };
@@ -38,16 +42,22 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let helm_release = check.source.definition();
     let chart = helm_release.and_then(|it| flux::chart_source(check.cluster, &it.body, &it.key.namespace).present());
     let rewrites = helm_release.and_then(|it| flux_chart::rewrites(&it.body, chart));
-    let likely = if check.source.tool() == Some(Tool::Flux) { flux_chart::likely_setting(to) } else { None };
+    let likely = if check.source.tool() == Some(Tool::Flux) {
+        flux_chart::likely_setting(to)
+    } else {
+        None
+    };
     let (cause, setting) = match (rewrites.as_deref(), likely) {
         (Some(rewrites @ [_, ..]), Some(_)) => explain(rewrites),
-        (None, Some(LikelySetting { name: setting, .. })) => {
-            (format!("it looks like the suffix that Flux adds for {setting}"), Some(format!("do without {setting}")))
-        }
+        (None, Some(LikelySetting { name: setting, .. })) => (
+            format!("it looks like the suffix that Flux adds for {setting}"),
+            Some(format!("do without {setting}")),
+        ),
         _ => match plain_revision(check, release, record, base) {
-            Some(revision) => {
-                (format!("revision {revision} had the same chart without the suffix, so something repackaged it"), None)
-            }
+            Some(revision) => (
+                format!("revision {revision} had the same chart without the suffix, so something repackaged it"),
+                None,
+            ),
             None => return,
         },
     };
@@ -57,11 +67,21 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let message = format!("Chart version {base} became {to}: {cause}.");
     let finding = findings.report(Rule::ChartVersionMutated, format!("chart {base} became {to}"), message);
     finding.values(Some(&base.into()), Some(&to.as_str().into())).time = record.deployed;
-    finding
-        .notes
-        .extend(chart.map(|chart| ("Chart", format!("{} {}/{}", chart.key.kind, chart.key.namespace, chart.key.name))));
-    let landed = landings.iter().map(|it| (format!("{}, {}", it.member.key, field(&it.path)), it.can_hold));
-    finding.mutation = Some(Mutation { from: base.into(), to: to.to_string(), cause, landed: landed.collect() });
+    finding.notes.extend(chart.map(|chart| {
+        (
+            "Chart",
+            format!("{} {}/{}", chart.key.kind, chart.key.namespace, chart.key.name),
+        )
+    }));
+    let landed = landings
+        .iter()
+        .map(|it| (format!("{}, {}", it.member.key, field(&it.path)), it.can_hold));
+    finding.mutation = Some(Mutation {
+        from: base.into(),
+        to: to.to_string(),
+        cause,
+        landed: landed.collect(),
+    });
     let Some(broken) = broken else {
         return finding.downgrade_to_info("Harmless", "No label, name or image tag holds the \"+\".");
     };
@@ -73,31 +93,55 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         .and_then(|declared| declared.template())
         .map(|template| (template.into(), String::new()));
     let (template, line) = named.or_else(|| careless_template(check, release, record)).unzip();
-    let in_chart = print_safely(&format!("{}{}", template.as_deref().unwrap_or("the chart"), line.unwrap_or_default()));
-    finding.location =
-        template.map(|template| Location { origin: Origin::Template(template), path: broken.path.clone() });
+    let in_chart = print_safely(&format!(
+        "{}{}",
+        template.as_deref().unwrap_or("the chart"),
+        line.unwrap_or_default()
+    ));
+    finding.location = template.map(|template| Location {
+        origin: Origin::Template(template),
+        path: broken.path.clone(),
+    });
     // The server takes any text for an image; it is the pull that fails.
-    finding.next_apply(if broken.path.ends_with("image") { NextApply::Keeps } else { NextApply::Fails }).fix(
-        match setting {
+    finding
+        .next_apply(if broken.path.ends_with("image") {
+            NextApply::Keeps
+        } else {
+            NextApply::Fails
+        })
+        .fix(match setting {
             Some(setting) => in_chart.then_prose(format!("Or, in the HelmRelease's source, {setting}.")),
             None => in_chart,
-        },
-    );
+        });
 }
 
 /// What a HelmRelease in a file will do. Only the chart can tell whether that hurts.
 fn foresee(check: &Check, findings: &mut Findings) {
-    for member in check.source.members.iter().filter(|member| member.key.is("helm.toolkit.fluxcd.io", "HelmRelease")) {
+    for member in check
+        .source
+        .members
+        .iter()
+        .filter(|member| member.key.is("helm.toolkit.fluxcd.io", "HelmRelease"))
+    {
         let Some(rewrites) = flux_chart::rewrites(member.body(), None).filter(|rewrites| !rewrites.is_empty()) else {
             continue;
         };
         let (cause, setting) = explain(&rewrites);
-        let from = member.body().at("spec.chart.spec.version").non_empty().unwrap_or("the version");
+        let from = member
+            .body()
+            .at("spec.chart.spec.version")
+            .non_empty()
+            .unwrap_or("the version");
         let message = format!("The chart version of {} will get a \"+\" suffix: {cause}.", member.key);
         let finding = findings
             .report(Rule::ChartVersionMutated, "chart version will get a + suffix", message)
             .at(member, &rewrites[0].path);
-        finding.mutation = Some(Mutation { from: from.into(), to: format!("{from}+..."), cause, landed: Vec::new() });
+        finding.mutation = Some(Mutation {
+            from: from.into(),
+            to: format!("{from}+..."),
+            cause,
+            landed: Vec::new(),
+        });
         finding.downgrade_to_info(
             "Note",
             "That fails only if the chart prints its version into a label, a name or an image tag as it is.",
@@ -118,7 +162,10 @@ fn explain(rewrites: &[Rewrite]) -> (String, Option<String>) {
 
 /// The one line of the chart that prints its version as it is. Flux's post-renderer strips the manifest of template names.
 fn careless_template(check: &Check, release: &Release, record: &Record) -> Option<(Str, String)> {
-    let files = helm::record_of(check.cluster, release, record.revision, Depth::Whole).present()?.files.as_ref()?;
+    let files = helm::record_of(check.cluster, release, record.revision, Depth::Whole)
+        .present()?
+        .files
+        .as_ref()?;
     let lines = files
         .templates
         .iter()
@@ -126,15 +173,26 @@ fn careless_template(check: &Check, release: &Release, record: &Record) -> Optio
     let careless = lines.filter(|(name, line, _)| {
         line.contains(".Chart.Version") && !line.contains("replace") && !name.ends_with(".txt")
     });
-    let [(name, _, number)] = careless.collect::<Vec<_>>()[..] else { return None };
-    Some((format!("{}/{name}", record.chart.name).into(), format!(", line {number}")))
+    let [(name, _, number)] = careless.collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    Some((
+        format!("{}/{name}", record.chart.name).into(),
+        format!(", line {number}"),
+    ))
 }
 
 /// An earlier revision of the same chart, at the version without its suffix.
 fn plain_revision(check: &Check, release: &Release, record: &Record, base: &str) -> Option<u32> {
-    let earlier = release.revisions.iter().filter(|revision| revision.number < record.revision).rev().take(10);
-    let records: Vec<_> =
-        earlier.filter_map(|revision| check.cluster.record(revision.holder, Depth::Summary).present()).collect();
+    let earlier = release
+        .revisions
+        .iter()
+        .filter(|revision| revision.number < record.revision)
+        .rev()
+        .take(10);
+    let records: Vec<_> = earlier
+        .filter_map(|revision| check.cluster.record(revision.holder, Depth::Summary).present())
+        .collect();
     let is_plain = |it: &&Record| {
         it.chart.name == record.chart.name && it.chart.version.trim_start_matches('v') == base.trim_start_matches('v')
     };
@@ -143,7 +201,10 @@ fn plain_revision(check: &Check, release: &Release, record: &Record, base: &str)
 
 /// Whether the text holds the version up to its "+". A label may be cut short there, and a name has its dots replaced.
 pub(super) fn holds_raw(text: &str, base: &str) -> bool {
-    text.contains('+') && [".", "-", "_"].iter().any(|dot| text.contains(&format!("{}+", base.replace('.', dot))))
+    text.contains('+')
+        && [".", "-", "_"]
+            .iter()
+            .any(|dot| text.contains(&format!("{}+", base.replace('.', dot))))
 }
 
 fn landings<'a>(check: &Check<'a>, version: &str, base: &str) -> Vec<Landing<'a>> {
@@ -157,7 +218,11 @@ fn landings<'a>(check: &Check<'a>, version: &str, base: &str) -> Vec<Landing<'a>
                 let is_strict = ["labels", "matchLabels", "selector", "nodeSelector"].contains(&trail.parent_field())
                     || trail.field == "image"
                     || trail.field == "name" && trail.parent_field() == "metadata";
-                landings.push(Landing { member, path: trail.path(), can_hold: !(is_raw && is_strict) });
+                landings.push(Landing {
+                    member,
+                    path: trail.path(),
+                    can_hold: !(is_raw && is_strict),
+                });
             }
             true
         });

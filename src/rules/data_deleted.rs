@@ -9,7 +9,9 @@ use crate::sources::proposal::Proposal;
 
 pub(super) fn check(check: &Check, proposal: &Proposal, findings: &mut Findings) {
     for member in proposal.deleted() {
-        let (key, Some(live)) = (&member.key, member.live()) else { continue };
+        let (key, Some(live)) = (&member.key, member.live()) else {
+            continue;
+        };
         let loss = if key.holds_data() {
             format!("The apply deletes {key}, and with it {}.", contents(live))
         } else if let Some(claims) = claims(live, 0..replicas(&live.body).max(1)) {
@@ -22,9 +24,17 @@ pub(super) fn check(check: &Check, proposal: &Proposal, findings: &mut Findings)
         } else {
             continue;
         };
-        findings.report(Rule::DataDeleted, format!("{key} is deleted"), loss).on(member).fix(keep(check, member));
+        findings
+            .report(Rule::DataDeleted, format!("{key} is deleted"), loss)
+            .on(member)
+            .fix(keep(check, member));
     }
-    for member in check.source.members.iter().filter(|member| member.key.is("apps", "StatefulSet")) {
+    for member in check
+        .source
+        .members
+        .iter()
+        .filter(|member| member.key.is("apps", "StatefulSet"))
+    {
         let (Some(live), Some(prediction)) = (member.live(), check.source.predict(check.cluster, member)) else {
             continue;
         };
@@ -59,7 +69,10 @@ fn claims(set: &Object, ordinals: Range<i64>) -> Option<String> {
     let start = set.body.at("spec.ordinals.start").as_int().unwrap_or_default();
     let name =
         |template: &Value, ordinal| format!("{}-{}-{}", template.at("metadata.name"), set.key.name, start + ordinal);
-    Some(some_of(ordinals.flat_map(|ordinal| templates.iter().map(move |template| name(template, ordinal))), 3))
+    Some(some_of(
+        ordinals.flat_map(|ordinal| templates.iter().map(move |template| name(template, ordinal))),
+        3,
+    ))
 }
 
 fn replicas(set: &Value) -> i64 {
@@ -72,7 +85,16 @@ fn retention<'v>(set: &'v Value, occasion: &str) -> &'v str {
 
 fn keep(check: &Check, member: &Member) -> Fix {
     let advice = Fix::prose("If the data is still needed, keep declaring the object, or copy the data first.");
-    let Some((key, value)) = check.source.profile().keep.first() else { return advice };
-    let command = check.kubectl(&["annotate"], &member.key, &member.api_version, &[&format!("{key}={value}")]);
-    advice.then_command(command).effect("has the apply leave the object in place")
+    let Some((key, value)) = check.source.profile().keep.first() else {
+        return advice;
+    };
+    let command = check.kubectl(
+        &["annotate"],
+        &member.key,
+        &member.api_version,
+        &[&format!("{key}={value}")],
+    );
+    advice
+        .then_command(command)
+        .effect("has the apply leave the object in place")
 }

@@ -10,8 +10,13 @@ pub(super) fn from_events(check: &Check, findings: &mut Findings) {
     if check.source.is_proposed() || !check.source.is_deployed {
         return;
     }
-    for finding in findings.iter_mut().filter(|it| it.time.is_none() && it.severity.is_alarm()) {
-        let Some(key) = finding.key().filter(|key| !key.namespace.is_empty()) else { continue };
+    for finding in findings
+        .iter_mut()
+        .filter(|it| it.time.is_none() && it.severity.is_alarm())
+    {
+        let Some(key) = finding.key().filter(|key| !key.namespace.is_empty()) else {
+            continue;
+        };
         if finding.rule == Rule::DriftMissing {
             finding.time = deleted(key, &events_since_apply(check, key));
         } else if finding.is_scaling() {
@@ -38,7 +43,9 @@ fn scaled(key: &ObjectKey, replicas: Option<&Value>, all: &[&Object]) -> Option<
         events::scaling(event)
             .is_some_and(|scaling| scaling.to.is_none() || scaling.to == replicas.and_then(Value::as_int))
     };
-    let own = all.iter().filter(|event| events::subject(event) == *key && is_to_live(event));
+    let own = all
+        .iter()
+        .filter(|event| events::subject(event) == *key && is_to_live(event));
     own.filter_map(|event| events::last_seen(event)).max()
 }
 
@@ -48,9 +55,18 @@ fn deleted(key: &ObjectKey, all: &[&Object]) -> Option<Timestamp> {
         let direct = events::makers(&events::subject(event));
         direct.contains(key) || direct.iter().flat_map(events::makers).any(|maker| maker == *key)
     };
-    let stops = all.iter().filter(|event| event.body.get("reason").text() == "Killing" && is_of_its_pod(event));
+    let stops = all
+        .iter()
+        .filter(|event| event.body.get("reason").text() == "Killing" && is_of_its_pod(event));
     let complaint = format!("{} \"{}\" not found", key.kind.to_lowercase(), key.name);
-    let complaints = all.iter().filter(|event| event.body.get("message").text().contains(&complaint));
-    let first_complaint = complaints.filter_map(|event| event.body.get("firstTimestamp").time()).min();
-    stops.filter_map(|event| events::last_seen(event)).max().or(first_complaint)
+    let complaints = all
+        .iter()
+        .filter(|event| event.body.get("message").text().contains(&complaint));
+    let first_complaint = complaints
+        .filter_map(|event| event.body.get("firstTimestamp").time())
+        .min();
+    stops
+        .filter_map(|event| events::last_seen(event))
+        .max()
+        .or(first_complaint)
 }

@@ -16,7 +16,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in &check.declared {
         let counts = |manager: &Manager| counts(check.source, object.member, manager);
         let has_editor = object.live.managers.iter().any(counts);
-        for addition in object.differences.iter().filter(|difference| difference.kind == Kind::Added) {
+        for addition in object
+            .differences
+            .iter()
+            .filter(|difference| difference.kind == Kind::Added)
+        {
             let parts = if addition.path.is("spec.replicas") && is_scaled_by_nobody(check, object) {
                 vec![addition.clone()]
             } else if has_editor {
@@ -36,7 +40,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 /// Whether an object whose manifest is unknown has anything that this rule could report.
 pub(super) fn is_suspect(source: &Source, member: &Member, live: &Object) -> bool {
     live.managers.iter().any(|manager| counts(source, member, manager))
-        || is_scaled(live) && Ownership::of(live).owners(&Path::of("spec.replicas")).managers.is_empty()
+        || is_scaled(live)
+            && Ownership::of(live)
+                .owners(&Path::of("spec.replicas"))
+                .managers
+                .is_empty()
 }
 
 /// Whether what the manager has added may be drift.
@@ -91,7 +99,10 @@ fn judge(check: &Check, object: &Compared, addition: &Difference, findings: &mut
     }
 
     let (summary, message) = describe(check, member, addition, actor.as_ref());
-    let finding = findings.report(Rule::DriftAdded, summary, message).about(member, addition).by(actor.clone());
+    let finding = findings
+        .report(Rule::DriftAdded, summary, message)
+        .about(member, addition)
+        .by(actor.clone());
     if let Some(reason) = delegation::explain(check, object, addition, &owners) {
         return finding.downgrade_to_info("Harmless", reason);
     }
@@ -110,7 +121,11 @@ fn changes_what_runs(member: &Member, path: &Path) -> bool {
 
 /// What a person's tool writes when it acts as a controller.
 fn is_bookkeeping(actor: &Actor, addition: &Difference) -> bool {
-    let is_ranchers = |text: &str| text.split('/').next().is_some_and(|prefix| prefix.ends_with("cattle.io"));
+    let is_ranchers = |text: &str| {
+        text.split('/')
+            .next()
+            .is_some_and(|prefix| prefix.ends_with("cattle.io"))
+    };
     if managers::is_rancher(&actor.manager) {
         return is_ranchers(addition.path.last_field()) || addition.live.is_some_and(|live| is_ranchers(live.text()));
     }
@@ -154,15 +169,28 @@ fn add_fix(check: &Check, object: &Compared, addition: &Difference, owners: &Own
     let outcome = next_apply::outcome(check, member, addition, owners);
     // With this policy Flux reverts only the fields that it declares, and which those are is unknown.
     let policy = "kustomize.toolkit.fluxcd.io/ssa";
-    let is_merged =
-        object.live.annotation(policy).or(object.live.label(policy)).is_some_and(|it| it.eq_ignore_ascii_case("merge"));
+    let is_merged = object
+        .live
+        .annotation(policy)
+        .or(object.live.label(policy))
+        .is_some_and(|it| it.eq_ignore_ascii_case("merge"));
     if immutable_change::is_for_good(object, &addition.path) {
         let place = place_to_edit(source, member);
-        finding.next_apply(if outcome == NextApply::Keeps { outcome } else { NextApply::Fails });
-        finding.fix(format!("The server will not let it be taken out again, so declare it in {place}."));
+        finding.next_apply(if outcome == NextApply::Keeps {
+            outcome
+        } else {
+            NextApply::Fails
+        });
+        finding.fix(format!(
+            "The server will not let it be taken out again, so declare it in {place}."
+        ));
     } else if member.declared.is_some() {
-        finding.next_apply(outcome).fix(fix::restore(check, object, addition, outcome));
-        finding.notes.extend(next_apply::surprise(check, member, addition, outcome).map(|text| ("Note", text.into())));
+        finding
+            .next_apply(outcome)
+            .fix(fix::restore(check, object, addition, outcome));
+        finding
+            .notes
+            .extend(next_apply::surprise(check, member, addition, outcome).map(|text| ("Note", text.into())));
     } else if source.profile().apply == profile::ApplyMethod::ServerSideForced
         && outcome == NextApply::Reverts
         && !is_merged
@@ -170,7 +198,11 @@ fn add_fix(check: &Check, object: &Compared, addition: &Difference, owners: &Own
         finding.next_apply(outcome).fix(check.reapply(member));
     } else {
         let edit = check.kubectl(&["edit"], &member.key, &member.api_version, &[]);
-        let restarts = if addition.path.is_under("spec.template") { "; saving restarts the pods" } else { "" };
+        let restarts = if addition.path.is_under("spec.template") {
+            "; saving restarts the pods"
+        } else {
+            ""
+        };
         let declarer = declarer(source);
         let effect = format!("set it back to what {declarer} declares, or remove it if nothing does{restarts}");
         finding.fix(Fix::command(edit).effect(effect));

@@ -11,8 +11,12 @@ use crate::model::{Actor, NextApply, ObjectKey, RevisionStatus, Rule, Value};
 use crate::sources::{argocd, managers};
 
 /// The rules that know why a field differs.
-pub(super) const MORE_SPECIFIC: &[Rule] =
-    &[Rule::LabelNotString, Rule::LabelsDropped, Rule::LabelInvalid, Rule::ImmutableChange];
+pub(super) const MORE_SPECIFIC: &[Rule] = &[
+    Rule::LabelNotString,
+    Rule::LabelsDropped,
+    Rule::LabelInvalid,
+    Rule::ImmutableChange,
+];
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in &check.declared {
@@ -41,12 +45,17 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
     });
     let (summary, message) = describe(check, key, difference, actor.as_ref(), is_by_hand);
     let outcome = next_apply::outcome(check, object.member, difference, &owners);
-    let finding =
-        findings.report(Rule::DriftChanged, summary, message).about(object.member, difference).by(actor.clone());
+    let finding = findings
+        .report(Rule::DriftChanged, summary, message)
+        .about(object.member, difference)
+        .by(actor.clone());
     finding.next_apply(outcome);
 
     if !is_by_hand && let Some(revision) = left_by_failed_revision(check, object, difference) {
-        finding.note("Cause", format!("Revision {revision} set it and then failed, and Helm did not set it back."));
+        finding.note(
+            "Cause",
+            format!("Revision {revision} set it and then failed, and Helm did not set it back."),
+        );
     } else if let Some(reason) = explanation(check, object, difference, &owners) {
         return finding.downgrade_to_info("Harmless", reason);
     }
@@ -75,7 +84,11 @@ fn describe(
     actor: Option<&Actor>,
     is_by_hand: bool,
 ) -> (String, String) {
-    let (subject, field, declarer) = (subject(key, &difference.path), field(&difference.path), declarer(check.source));
+    let (subject, field, declarer) = (
+        subject(key, &difference.path),
+        field(&difference.path),
+        declarer(check.source),
+    );
     if check.source.is_proposed() && !is_by_hand {
         let (brief, state) = if difference.kind == Kind::Removed {
             ("is not set", "is missing, though it is what")
@@ -88,9 +101,18 @@ fn describe(
         );
     }
     let (verb, deed) = match difference.kind {
-        Kind::Removed => ("removed", format!("removed the {field} from {key}, though {declarer} declares it")),
-        Kind::Reordered => ("reordered", format!("put the {field} of {key} in another order than {declarer} declares")),
-        _ => ("changed", format!("changed the {field} of {key} from what {declarer} declares")),
+        Kind::Removed => (
+            "removed",
+            format!("removed the {field} from {key}, though {declarer} declares it"),
+        ),
+        Kind::Reordered => (
+            "reordered",
+            format!("put the {field} of {key} in another order than {declarer} declares"),
+        ),
+        _ => (
+            "changed",
+            format!("changed the {field} of {key} from what {declarer} declares"),
+        ),
     };
     match actor {
         // A summary is a few words.
@@ -98,7 +120,10 @@ fn describe(
             (format!("{subject} {verb} by {manager}"), format!("{manager} {deed}."))
         }
         Some(Actor { manager, .. }) => (format!("{subject} {verb}"), format!("{manager} {deed}.")),
-        None => (format!("{subject} {verb}"), format!("Someone {deed}. Kubernetes did not record who.")),
+        None => (
+            format!("{subject} {verb}"),
+            format!("Someone {deed}. Kubernetes did not record who."),
+        ),
     }
 }
 
@@ -107,8 +132,14 @@ fn owners<'a>(object: &Compared<'a>, difference: &Difference) -> Owners<'a> {
     if difference.kind == Kind::Reordered && !difference.in_atomic_list {
         return Owners::default();
     }
-    let gone = if difference.kind == Kind::Removed { difference.declared } else { None };
-    object.ownership.owners_of(&difference.live_path, gone.unwrap_or(&Value::Null))
+    let gone = if difference.kind == Kind::Removed {
+        difference.declared
+    } else {
+        None
+    };
+    object
+        .ownership
+        .owners_of(&difference.live_path, gone.unwrap_or(&Value::Null))
 }
 
 /// Why the difference is no drift, as a sentence.
@@ -126,7 +157,9 @@ fn explanation(check: &Check, object: &Compared, difference: &Difference, owners
     if owners.any(|manager| !source.is_applier(manager) && managers::is_interactive(&manager.name)) {
         return None;
     }
-    let writer = owners.actor(|manager| !source.is_applier(manager)).map(|actor| actor.manager);
+    let writer = owners
+        .actor(|manager| !source.is_applier(manager))
+        .map(|actor| actor.manager);
     if !source.is_deployed && (difference.kind != Kind::Changed || writer.is_none()) {
         return Some("No revision was ever applied completely.".into());
     }
@@ -193,10 +226,17 @@ fn later_revision(check: &Check, object: &Compared, difference: &Difference) -> 
         let later = objects.iter().find(|later| later.member.key == object.member.key);
         // A field that the later revision drops shows there as an addition, if it is live at all.
         later.is_some_and(|later| {
-            !later.differences.iter().any(|other| other.overlaps(difference) && !is_mere_addition(other, difference))
+            !later
+                .differences
+                .iter()
+                .any(|other| other.overlaps(difference) && !is_mere_addition(other, difference))
         })
     })?;
-    let state = if attempt.status == RevisionStatus::Failed { "failed after that" } else { "has not finished" };
+    let state = if attempt.status == RevisionStatus::Failed {
+        "failed after that"
+    } else {
+        "has not finished"
+    };
     Some(format!("Revision {} set it, and {state}.", attempt.revision))
 }
 

@@ -7,15 +7,25 @@ use crate::sources::Member;
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
-    for member in source.members.iter().filter(|member| matches!(member.live, Lookup::Absent)) {
+    for member in source
+        .members
+        .iter()
+        .filter(|member| matches!(member.live, Lookup::Absent))
+    {
         let key = &member.key;
         if findings.is_accounted_for(&[Rule::ApiRemoved], key, &Path::default()) {
             continue;
         }
         let is_to_come = source.is_proposed() || !source.is_deployed;
         let summary = format!("{key} {}", if is_to_come { "not created" } else { "missing" });
-        let message = format!("{} declares {key}, and it does not exist.", capitalised(&declarer(source)));
-        let finding = findings.report(Rule::DriftMissing, summary, message).on(member).next_apply(NextApply::Reverts);
+        let message = format!(
+            "{} declares {key}, and it does not exist.",
+            capitalised(&declarer(source))
+        );
+        let finding = findings
+            .report(Rule::DriftMissing, summary, message)
+            .on(member)
+            .next_apply(NextApply::Reverts);
         if let Some(reason) = explanation(check, member) {
             finding.downgrade_to_info("Harmless", reason);
         } else if source.is_proposed() {
@@ -25,11 +35,16 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             if let Some(change) = &source.witness.pending {
                 finding.note(
                     "Note",
-                    format!("It may be new: {} has not applied {} yet.", source.applier(), change.wanted),
+                    format!(
+                        "It may be new: {} has not applied {} yet.",
+                        source.applier(),
+                        change.wanted
+                    ),
                 );
             }
             finding.notes.extend(
-                key.holds_data().then(|| ("Note", "Creating it again does not bring back what it held.".into())),
+                key.holds_data()
+                    .then(|| ("Note", "Creating it again does not bring back what it held.".into())),
             );
         } else {
             finding.fix("The next upgrade that succeeds creates it.".to_string());
@@ -51,6 +66,9 @@ fn explanation(check: &Check, member: &Member) -> Option<String> {
     if !source.is_deployed && source.failure.is_none() {
         return Some("The revision that declares it has not finished.".into());
     }
-    let attempt = source.attempts.last().filter(|attempt| !attempt.members.contains(&member.key))?;
+    let attempt = source
+        .attempts
+        .last()
+        .filter(|attempt| !attempt.members.contains(&member.key))?;
     Some(format!("Revision {} no longer declares it.", attempt.revision))
 }

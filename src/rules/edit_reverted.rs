@@ -29,11 +29,17 @@ pub(super) fn check(check: &Check, current: &Source, drift: Vec<Finding>, findin
             continue;
         }
         let key = &member.key;
-        let edit_by = edit.actor.as_ref().map_or("an edit".into(), |actor| format!("the edit by {}", actor.manager));
+        let edit_by = edit
+            .actor
+            .as_ref()
+            .map_or("an edit".into(), |actor| format!("the edit by {}", actor.manager));
         let message = format!("The apply undoes {edit_by} to the {} of {key}.", field(path));
         let place = place_to_edit(check.source, member);
         let finding = findings.report(Rule::EditReverted, format!("{} is reset", subject(key, path)), message);
-        finding.at(member, path).values(afterwards, edit.live.as_ref()).by(edit.actor.clone());
+        finding
+            .at(member, path)
+            .values(afterwards, edit.live.as_ref())
+            .by(edit.actor.clone());
         finding.next_apply(NextApply::Reverts).fix(if edit.severity.is_alarm() {
             format!("To keep the edit, declare it in {place} before you apply.")
         } else {

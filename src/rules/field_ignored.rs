@@ -20,7 +20,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         } else {
             Vec::new()
         };
-        for unknown in compared.map_or(&unborn, |it| &it.differences).iter().filter(|it| it.kind == Kind::Unknown) {
+        for unknown in compared
+            .map_or(&unborn, |it| &it.differences)
+            .iter()
+            .filter(|it| it.kind == Kind::Unknown)
+        {
             if !findings.account_for(Rule::FieldIgnored, &member.key, &unknown.path) {
                 continue;
             }
@@ -40,7 +44,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             findings
                 .report(Rule::FieldIgnored, format!("field {field} is ignored"), message)
                 .about(member, unknown)
-                .next_apply(if check.source.is_helm_server_side() { NextApply::Fails } else { NextApply::Keeps })
+                .next_apply(if check.source.is_helm_server_side() {
+                    NextApply::Fails
+                } else {
+                    NextApply::Keeps
+                })
                 .fix(fix + &only_at_source(check.source))
                 .time = check.source.applied;
         }
@@ -50,18 +58,29 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 fn similar_field<'a>(unknown: &Difference<'a>) -> Option<&'a str> {
     let field = unknown.path.last_field().to_lowercase();
     let likeness = |known: &str| similar::TextDiff::from_chars(&field, known.to_lowercase()).ratio();
-    let known = unknown.schema.field_names().map(|known| (likeness(known), known.as_str()));
-    known.filter(|(likeness, _)| *likeness >= 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
+    let known = unknown
+        .schema
+        .field_names()
+        .map(|known| (likeness(known), known.as_str()));
+    known
+        .filter(|(likeness, _)| *likeness >= 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, known)| known)
 }
 
 /// The one neighbour that does have such a field.
 fn parent_field<'a>(unknown: &Difference<'a>) -> Option<&'a str> {
     let has_it = |schema: Schema| {
-        schema.field_names().chain(schema.items().field_names()).any(|name| name == unknown.path.last_field())
+        schema
+            .field_names()
+            .chain(schema.items().field_names())
+            .any(|name| name == unknown.path.last_field())
     };
     let parents = unknown.schema.field_names().filter(|name| {
         *name != "ephemeralContainers" && *name != "initContainers" && has_it(unknown.schema.field(name))
     });
-    let [only] = parents.collect::<Vec<_>>()[..] else { return None };
+    let [only] = parents.collect::<Vec<_>>()[..] else {
+        return None;
+    };
     Some(only)
 }

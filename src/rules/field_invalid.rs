@@ -21,7 +21,11 @@ pub(super) fn report(check: &Check, member: &Member, Refusal { path, reason }: &
         Reason::UnknownField => (
             Rule::FieldInvalid,
             format!("field {} is unknown", path.last_field()),
-            format!("This server's {} has no field {} there, so {key} is refused.", key.kind, path.last_field()),
+            format!(
+                "This server's {} has no field {} there, so {key} is refused.",
+                key.kind,
+                path.last_field()
+            ),
             format!("Move or remove it in {place}."),
         ),
         Reason::RepeatedKey(by, id) => (
@@ -56,7 +60,10 @@ pub(super) fn report(check: &Check, member: &Member, Refusal { path, reason }: &
         Reason::SelectorMismatch => (
             Rule::SelectorMismatch,
             format!("selector and pods disagree on {}", path.last_field()),
-            format!("After the apply the selector of {key} asks for {}, and its pods do not match.", path.last_field()),
+            format!(
+                "After the apply the selector of {key} asks for {}, and its pods do not match.",
+                path.last_field()
+            ),
             format!("Give the pods the selector's {} in {place}.", path.last_field()),
         ),
         Reason::Immutable(whole) => (
@@ -70,11 +77,23 @@ pub(super) fn report(check: &Check, member: &Member, Refusal { path, reason }: &
         ),
         Reason::Conflict(_) | Reason::ForeignOwner | Reason::NotInCurrentRevision => return,
     };
-    let finding = findings.report(rule, summary, message).at(member, &written_at(member, path));
+    let finding = findings
+        .report(rule, summary, message)
+        .at(member, &written_at(member, path));
     if !matches!(reason, Reason::RepeatedKey(..)) {
-        finding.values(declared, if matches!(reason, Reason::WrongType(_)) { None } else { live });
+        finding.values(
+            declared,
+            if matches!(reason, Reason::WrongType(_)) {
+                None
+            } else {
+                live
+            },
+        );
     }
-    finding.next_apply(NextApply::Fails).fix(fix + &only_at_source(check.source)).time = check.source.applied;
+    finding
+        .next_apply(NextApply::Fails)
+        .fix(fix + &only_at_source(check.source))
+        .time = check.source.applied;
 }
 
 /// A Secret's `stringData` is shown as part of its `data`.
@@ -103,7 +122,10 @@ fn deduplicate(declared: Option<&Value>, by: &str, id: &Value, place: &str) -> S
 }
 
 fn choose(declared: Option<&Value>, [one, other]: [&str; 2], place: &str) -> String {
-    match [other, one].into_iter().find(|name| declared.is_none_or(|declared| declared.get(name).is_null())) {
+    match [other, one]
+        .into_iter()
+        .find(|name| declared.is_none_or(|declared| declared.get(name).is_null()))
+    {
         Some(undeclared) if declared.is_some_and(|declared| declared.get(other).is_null() || !one.contains(' ')) => {
             format!("The live object has {undeclared}, and the apply keeps it. Remove it there as part of the change.")
         }

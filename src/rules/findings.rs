@@ -42,17 +42,20 @@ impl Findings {
     /// Returns false where the rule has accounted for this place already, as in another revision of the object.
     pub fn account_for(&mut self, rule: Rule, key: &ObjectKey, path: &Path) -> bool {
         let places = self.accounted.entry(key.clone()).or_default();
-        let is_new =
-            !places.iter().any(|(by, place)| *by == rule && place.0.len() == path.0.len() && place.leads_to(path));
+        let is_new = !places
+            .iter()
+            .any(|(by, place)| *by == rule && place.0.len() == path.0.len() && place.leads_to(path));
         places.extend(is_new.then(|| (rule, path.clone())));
         is_new
     }
 
     /// Whether one of `rules` has accounted for the place, or for one above it.
     pub fn is_accounted_for(&self, rules: &[Rule], key: &ObjectKey, path: &Path) -> bool {
-        self.accounted
-            .get(key)
-            .is_some_and(|places| places.iter().any(|(by, place)| rules.contains(by) && place.leads_to(path)))
+        self.accounted.get(key).is_some_and(|places| {
+            places
+                .iter()
+                .any(|(by, place)| rules.contains(by) && place.leads_to(path))
+        })
     }
 
     /// What the earlier rules have found.
@@ -66,7 +69,8 @@ impl Findings {
 
     /// Takes over what was collected apart, at another severity than its rule's.
     pub fn extend(&mut self, others: Findings, severity: Severity) {
-        self.found.extend(others.found.into_iter().map(|finding| Finding { severity, ..finding }));
+        self.found
+            .extend(others.found.into_iter().map(|finding| Finding { severity, ..finding }));
     }
 
     pub fn into_vec(self) -> Vec<Finding> {
@@ -77,19 +81,24 @@ impl Findings {
 impl Finding {
     pub(super) fn on(&mut self, member: &Member) -> &mut Self {
         self.object = Some((member.key.clone(), member.api_version.clone()));
-        self.location =
-            member.declared.as_ref().map(|it| Location { origin: it.origin.clone(), path: Path::of("metadata.name") });
+        self.location = member.declared.as_ref().map(|it| Location {
+            origin: it.origin.clone(),
+            path: Path::of("metadata.name"),
+        });
         self
     }
 
     pub(super) fn at(&mut self, member: &Member, path: &Path) -> &mut Self {
         self.on(member).path = Some(path.clone());
-        self.location.iter_mut().for_each(|location| location.path = path.clone());
+        self.location
+            .iter_mut()
+            .for_each(|location| location.path = path.clone());
         self
     }
 
     pub(super) fn about(&mut self, member: &Member, difference: &Difference) -> &mut Self {
-        self.at(member, &difference.path).values(difference.declared, difference.live)
+        self.at(member, &difference.path)
+            .values(difference.declared, difference.live)
     }
 
     pub(super) fn values(&mut self, desired: Option<&Value>, live: Option<&Value>) -> &mut Self {

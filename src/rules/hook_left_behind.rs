@@ -21,7 +21,9 @@ const POLICY: &str = "helm.sh/hook-delete-policy";
 const SHORT_LIFE: SignedDuration = SignedDuration::from_mins(10);
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
-    let (Some(release), Some(wanted)) = (&check.source.release, check.wanted_record()) else { return };
+    let (Some(release), Some(wanted)) = (&check.source.release, check.wanted_record()) else {
+        return;
+    };
     // The hook may be running.
     if wanted.status.is_pending() {
         return;
@@ -37,9 +39,14 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 }
 
 pub(super) fn report(check: &Check, record: &Record, findings: &mut Findings) {
-    for hook in record.hooks().filter(|hook| runs_at_upgrade(hook) && !is_deleted_first(hook)) {
+    for hook in record
+        .hooks()
+        .filter(|hook| runs_at_upgrade(hook) && !is_deleted_first(hook))
+    {
         let member = Member::declared(check.cluster, Cow::Borrowed(hook), &record.namespace, Via::Name);
-        let Some(live) = member.live().filter(|live| !live.is_being_deleted()) else { continue };
+        let Some(live) = member.live().filter(|live| !live.is_being_deleted()) else {
+            continue;
+        };
         // A server-side apply takes over what exists, and then waits for a Job that has failed already.
         if record.server_side_apply && !hooks::has_failed(live) || !keeps_its_name(check, record, hook, &member.key) {
             continue;
@@ -52,11 +59,17 @@ pub(super) fn report(check: &Check, record: &Record, findings: &mut Findings) {
             "{key} is left from a hook whose delete policy lacks before-hook-creation, so the next upgrade fails on it."
         );
         let finding = findings.report(Rule::HookLeftBehind, format!("hook {key} left behind"), message);
-        finding.on(&member).next_apply(NextApply::Fails).fix(fix(check, &member, live)).time = live.created();
+        finding
+            .on(&member)
+            .next_apply(NextApply::Fails)
+            .fix(fix(check, &member, live))
+            .time = live.created();
         let lifetime = live.body.at("spec.ttlSecondsAfterFinished").as_int();
         if lifetime.is_some_and(|seconds| seconds <= SHORT_LIFE.as_secs()) {
-            finding
-                .downgrade_to_info("Harmless", "The Job has a short time to live, after which the cluster deletes it.");
+            finding.downgrade_to_info(
+                "Harmless",
+                "The Job has a short time to live, after which the cluster deletes it.",
+            );
         }
     }
 }
@@ -67,7 +80,8 @@ fn runs_at_upgrade(hook: &Declared) -> bool {
 
 /// That is also what Helm does for a hook that has no policy.
 fn is_deleted_first(hook: &Declared) -> bool {
-    hook.annotation(POLICY).is_none_or(|policy| policy.to_lowercase().contains("before-hook-creation"))
+    hook.annotation(POLICY)
+        .is_none_or(|policy| policy.to_lowercase().contains("before-hook-creation"))
 }
 
 /// Charts avoid the clash by putting the revision, the time or random letters in the name.
@@ -76,22 +90,38 @@ fn keeps_its_name(check: &Check, record: &Record, hook: &Declared, key: &ObjectK
     if let Some(is_same) = renders_the_same_name(whole, hook, key) {
         return is_same;
     }
-    let previous = check.source.release.as_ref().and_then(|release| release.revisions.previous(record.revision));
+    let previous = check
+        .source
+        .release
+        .as_ref()
+        .and_then(|release| release.revisions.previous(record.revision));
     match previous.and_then(|previous| check.record(previous.number, Depth::Manifest)) {
         Some(previous) if previous.hooks().any(|earlier| earlier.template() == hook.template()) => {
             previous.hooks().any(|earlier| earlier.key("").name == key.name)
         }
-        _ => !key.name.rsplit('-').next().is_some_and(|end| end.contains(|c: char| c.is_ascii_digit())),
+        _ => !key
+            .name
+            .rsplit('-')
+            .next()
+            .is_some_and(|end| end.contains(|c: char| c.is_ascii_digit())),
     }
 }
 
 /// Whether the template prints the same name for the next revision. None where that is not known.
 fn renders_the_same_name(record: &Record, hook: &Declared, key: &ObjectKey) -> Option<bool> {
     let (templates, values) = record.templates()?;
-    let next = Record { revision: record.revision + 1, ..record.clone() };
-    let objects = Renderer::new(&templates, &next, &values).render(templates.file_of(hook)?)?.objects()?;
+    let next = Record {
+        revision: record.revision + 1,
+        ..record.clone()
+    };
+    let objects = Renderer::new(&templates, &next, &values)
+        .render(templates.file_of(hook)?)?
+        .objects()?;
     let of_its_kind: Vec<_> = objects.iter().filter(|object| object.kind() == key.kind).collect();
-    let fitting: Vec<_> = of_its_kind.iter().filter(|object| template::can_be(&object.body, key)).collect();
+    let fitting: Vec<_> = of_its_kind
+        .iter()
+        .filter(|object| template::can_be(&object.body, key))
+        .collect();
     if fitting.iter().any(|object| object.key("").name == key.name) {
         return Some(true);
     }
@@ -100,9 +130,14 @@ fn renders_the_same_name(record: &Record, hook: &Declared, key: &ObjectKey) -> O
 
 fn fix(check: &Check, member: &Member, live: &Object) -> Fix {
     let key = &member.key;
-    let for_good = format!("Add before-hook-creation to {POLICY} in {}.", place_to_edit(check.source, member));
+    let for_good = format!(
+        "Add before-hook-creation to {POLICY} in {}.",
+        place_to_edit(check.source, member)
+    );
     if !key.is_disposable() {
-        return Fix::prose(format!("{for_good} Helm then deletes {key} at each upgrade, so save what it holds first."));
+        return Fix::prose(format!(
+            "{for_good} Helm then deletes {key} at each upgrade, so save what it holds first."
+        ));
     }
     let is_running = live.body.at("status.active").as_int().is_some_and(|pods| pods > 0)
         || live.body.at("status.phase").text() == "Running";

@@ -25,7 +25,10 @@ pub struct IgnoreRule {
 
 pub(super) fn apply(check: &Check, rules: &[IgnoreRule], findings: &mut [Finding]) {
     for finding in findings.iter_mut().filter(|finding| finding.severity.is_alarm()) {
-        let by_user = rules.iter().find(|rule| rule.matches(&check.source.id, finding)).map(|rule| rule.reason.clone());
+        let by_user = rules
+            .iter()
+            .find(|rule| rule.matches(&check.source.id, finding))
+            .map(|rule| rule.reason.clone());
         finding.is_ignored = by_user.is_some();
         if let Some(reason) = by_user.or_else(|| by_controller(check, finding)) {
             finding.downgrade_to_info("Ignored", reason);
@@ -55,7 +58,11 @@ fn is_vouched_for(check: &Check, finding: &Finding) -> bool {
 fn is_of_a_declared_field(finding: &Finding) -> bool {
     let is_image = finding.key().is_some_and(ObjectKey::is_built_in)
         && finding.path.as_ref().is_some_and(|path| path.last_field() == "image")
-        && finding.path.iter().flat_map(Path::fields).any(|field| ["containers", "initContainers"].contains(&field));
+        && finding
+            .path
+            .iter()
+            .flat_map(Path::fields)
+            .any(|field| ["containers", "initContainers"].contains(&field));
     finding.rule == Rule::DriftChanged || finding.rule == Rule::DriftAdded && is_image
 }
 
@@ -66,11 +73,16 @@ fn by_controller(check: &Check, finding: &Finding) -> Option<String> {
         return None;
     }
     let member = check.source.members.find(finding.key()?)?;
-    let body = if finding.rule == Rule::DriftAdded { &member.live()?.body } else { member.body() };
+    let body = if finding.rule == Rule::DriftAdded {
+        &member.live()?.body
+    } else {
+        member.body()
+    };
     let manager = finding.actor.as_ref().map(|actor| &*actor.manager);
     let parts = differing_parts(finding);
-    let exemption =
-        exemptions::of(check.cluster, check.source, member).into_iter().find(|exemption| match &finding.path {
+    let exemption = exemptions::of(check.cluster, check.source, member)
+        .into_iter()
+        .find(|exemption| match &finding.path {
             Some(path) => {
                 let covers = |path: &Path| exemption.covers(path, body, manager);
                 covers(path)
@@ -98,15 +110,24 @@ fn differing_parts(finding: &Finding) -> Vec<Path> {
 impl IgnoreRule {
     fn matches(&self, source: &SourceId, finding: &Finding) -> bool {
         let test = |pattern: &Option<String>, texts: &[Option<&str>]| {
-            pattern.as_ref().is_none_or(|pattern| texts.iter().flatten().any(|text| glob(pattern, text)))
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| texts.iter().flatten().any(|text| glob(pattern, text)))
         };
         let key = finding.key();
         let covers = |pattern: &String| {
             let path = finding.path.as_ref().map(ToString::to_string);
-            path.is_some_and(|path| ["", ".*", "[*"].iter().any(|below| glob(&format!("{pattern}{below}"), &path)))
+            path.is_some_and(|path| {
+                ["", ".*", "[*"]
+                    .iter()
+                    .any(|below| glob(&format!("{pattern}{below}"), &path))
+            })
         };
         self.rule.is_none_or(|rule| rule == finding.rule)
-            && test(&self.namespace, &[Some(&source.namespace), key.map(|key| &*key.namespace)])
+            && test(
+                &self.namespace,
+                &[Some(&source.namespace), key.map(|key| &*key.namespace)],
+            )
             && test(&self.release, &[Some(&source.name)])
             && test(&self.kind, &[key.map(|key| &*key.kind)])
             && test(&self.name, &[key.map(|key| &*key.name)])

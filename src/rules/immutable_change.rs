@@ -13,7 +13,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in check.wanted() {
         let mut changes = Vec::new();
         for difference in &object.differences {
-            let Some(field) = immutable_field(object, &difference.path) else { continue };
+            let Some(field) = immutable_field(object, &difference.path) else {
+                continue;
+            };
             if will_be_sent(check, object, &field, difference)
                 && findings.account_for(Rule::ImmutableChange, &object.member.key, &field)
             {
@@ -28,35 +30,68 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 /// Argo CD and Flux keep what they want in Git, so only their error names the field.
 fn report_from_error(check: &Check, findings: &mut Findings) {
     let source = check.source;
-    let Some(failure) = source.failure.as_ref().filter(|failure| failure.revision.is_none()) else { return };
+    let Some(failure) = source.failure.as_ref().filter(|failure| failure.revision.is_none()) else {
+        return;
+    };
     let refusals = failure.said.iter().flat_map(|(_, error)| refusals::in_error(error));
     let mut reported = Vec::new();
     for refusal in refusals.filter(refusals::Refusal::is_of_a_change) {
-        let Some(object) = check.declared.iter().find(|object| refusal.is_about(&object.member.key)) else { continue };
-        let (key, field) = (&object.member.key, Path::of(refusal.field.split('[').next().unwrap_or_default()));
+        let Some(object) = check
+            .declared
+            .iter()
+            .find(|object| refusal.is_about(&object.member.key))
+        else {
+            continue;
+        };
+        let (key, field) = (
+            &object.member.key,
+            Path::of(refusal.field.split('[').next().unwrap_or_default()),
+        );
         if !findings.account_for(Rule::ImmutableChange, key, &field) || reported.contains(&key) {
             continue;
         }
         reported.push(key);
         // The server does not say which part of a StatefulSet's spec it means.
-        let name = if field.is("spec") { "fixed part of the spec" } else { field.last_field() };
+        let name = if field.is("spec") {
+            "fixed part of the spec"
+        } else {
+            field.last_field()
+        };
         let message = format!("The source changes the {name} of {key}, and that cannot change once the object exists.");
-        let finding =
-            findings.report(Rule::ImmutableChange, format!("immutable {} changed", field.last_field()), message);
-        let live = if field.is("spec") { None } else { field.find(&object.live.body) };
-        finding.at(object.member, &field).values(None, live).next_apply(NextApply::Fails);
+        let finding = findings.report(
+            Rule::ImmutableChange,
+            format!("immutable {} changed", field.last_field()),
+            message,
+        );
+        let live = if field.is("spec") {
+            None
+        } else {
+            field.find(&object.live.body)
+        };
+        finding
+            .at(object.member, &field)
+            .values(None, live)
+            .next_apply(NextApply::Fails);
         finding.fix(recreate(check, object, name, false)).time = failure.time;
     }
 }
 
 /// One finding for all of the object's fields, since it can have only one fix.
 fn report(check: &Check, object: &Compared, changes: &[(Path, &Difference)], findings: &mut Findings) {
-    let Some((field, difference)) = changes.first() else { return };
-    let names = changes.iter().map(|(field, _)| field.last_field()).collect::<Vec<_>>().join(" and ");
+    let Some((field, difference)) = changes.first() else {
+        return;
+    };
+    let names = changes
+        .iter()
+        .map(|(field, _)| field.last_field())
+        .collect::<Vec<_>>()
+        .join(" and ");
     let (source, member) = (check.source, object.member);
     let (key, name) = (&member.key, field.last_field());
-    let who =
-        source.attempts.last().map_or_else(|| declarer(source), |attempt| format!("revision {}", attempt.revision));
+    let who = source
+        .attempts
+        .last()
+        .map_or_else(|| declarer(source), |attempt| format!("revision {}", attempt.revision));
     let part = if difference.path == *field || changes.len() > 1 {
         String::new()
     } else {
@@ -68,11 +103,16 @@ fn report(check: &Check, object: &Compared, changes: &[(Path, &Difference)], fin
     );
     let finding = findings.report(Rule::ImmutableChange, format!("immutable {name} changed"), message);
     if name == "selector" {
-        finding.at(member, field).values(field.find(member.body()), field.find(&object.live.body));
+        finding
+            .at(member, field)
+            .values(field.find(member.body()), field.find(&object.live.body));
     } else {
         finding.about(member, difference);
     }
-    finding.next_apply(NextApply::Fails).fix(recreate(check, object, &names, true)).time = source.applied;
+    finding
+        .next_apply(NextApply::Fails)
+        .fix(recreate(check, object, &names, true))
+        .time = source.applied;
     if difference.kind == Kind::Added && source.is_proposed() && member.was_applied(&difference.path, None) {
         let label = difference.path.last_field();
         finding.note("Note", format!("Last-applied never recorded {label} in the selector, so kubectl apply keeps it there while taking it off the pods, and then says that the selector does not match the template."));
@@ -93,10 +133,22 @@ fn immutable_field(object: &Compared, path: &Path) -> Option<Path> {
 fn will_be_sent(check: &Check, object: &Compared, field: &Path, difference: &Difference) -> bool {
     let (source, member) = (check.source, object.member);
     let prediction = source.predict(check.cluster, member);
-    let is_refused =
-        |it: &Prediction| it.refusals.iter().any(|refusal| refusal.reason == Reason::Immutable(field.clone()));
-    let is_changed = |it: &Prediction| it.changes.iter().any(|change| are_related(&change.path, &difference.live_path));
-    let is_by_hand = || object.ownership.owners(&difference.live_path).any(|manager| source.is_hand_edit(manager));
+    let is_refused = |it: &Prediction| {
+        it.refusals
+            .iter()
+            .any(|refusal| refusal.reason == Reason::Immutable(field.clone()))
+    };
+    let is_changed = |it: &Prediction| {
+        it.changes
+            .iter()
+            .any(|change| are_related(&change.path, &difference.live_path))
+    };
+    let is_by_hand = || {
+        object
+            .ownership
+            .owners(&difference.live_path)
+            .any(|manager| source.is_hand_edit(manager))
+    };
     // What an admission webhook has rewritten once it will rewrite again.
     let is_rewritten = member.was_applied(&difference.path, difference.declared) && !is_by_hand();
     let is_tried =
@@ -105,7 +157,11 @@ fn will_be_sent(check: &Check, object: &Compared, field: &Path, difference: &Dif
     let is_stranded = |it: &Prediction| {
         let is_of_it = |refusal: &&Refusal| refusal.path.last_field() == difference.path.last_field();
         difference.kind == Kind::Added
-            && it.refusals.iter().filter(is_of_it).any(|it| it.reason == Reason::SelectorMismatch)
+            && it
+                .refusals
+                .iter()
+                .filter(is_of_it)
+                .any(|it| it.reason == Reason::SelectorMismatch)
     };
     prediction.is_some_and(|it| is_refused(it) && is_changed(it) || is_stranded(it)) && (is_tried || !is_rewritten)
 }

@@ -23,7 +23,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     for member in check.manifests() {
         let mut reported = Vec::new();
         labels::each(member, &mut |label| {
-            let Some((part, violation)) = violation(label) else { return };
+            let Some((part, violation)) = violation(label) else {
+                return;
+            };
             if (label.key.contains("${") || label.value.text().contains("${")) && will_be_substituted(check, member) {
                 return;
             }
@@ -41,7 +43,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             } else {
                 (format!("{key}: {}", label.value), key.len() + 2)
             };
-            let message = format!("The {} of {noun} {key} on {} is invalid: {reason}.", part.name(), member.key);
+            let message = format!(
+                "The {} of {noun} {key} on {} is invalid: {reason}.",
+                part.name(),
+                member.key
+            );
             let fix = format!(
                 "{} in {}.{}",
                 remedy(part, &violation),
@@ -49,8 +55,12 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
                 only_at_source(check.source)
             );
             let finding = findings.report(Rule::LabelInvalid, format!("{noun} \"{key}\" is invalid"), message);
-            finding.at(member, &path).values(Some(label.value), None).next_apply(NextApply::Fails).fix(fix).time =
-                check.source.applied;
+            finding
+                .at(member, &path)
+                .values(Some(label.value), None)
+                .next_apply(NextApply::Fails)
+                .fix(fix)
+                .time = check.source.applied;
             finding.mark = Some(Mark {
                 text,
                 range: start + violation.range.start..start + violation.range.end,
@@ -62,10 +72,19 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 
 fn violation(label: &Label) -> Option<(Part, Violation)> {
     if label.is_annotation {
-        return check_key(&label.key.to_ascii_lowercase()).err().map(|violation| (Part::Key, violation));
+        return check_key(&label.key.to_ascii_lowercase())
+            .err()
+            .map(|violation| (Part::Key, violation));
     }
-    let of_value = || check_value(label.value.text()).err().map(|violation| (Part::Value, violation));
-    check_key(label.key).err().map(|violation| (Part::Key, violation)).or_else(of_value)
+    let of_value = || {
+        check_value(label.value.text())
+            .err()
+            .map(|violation| (Part::Value, violation))
+    };
+    check_key(label.key)
+        .err()
+        .map(|violation| (Part::Key, violation))
+        .or_else(of_value)
 }
 
 fn remedy(part: Part, violation: &Violation) -> &'static str {

@@ -13,7 +13,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     for member in check.manifests() {
         let mut reported = Vec::new();
         labels::each(member, &mut |label| {
-            let Some(reading) = labels::reading(label.value) else { return };
+            let Some(reading) = labels::reading(label.value) else {
+                return;
+            };
             let path = label.path();
             if !findings.account_for(Rule::LabelNotString, &member.key, &path)
                 || reported.contains(&(label.key, label.value))
@@ -24,16 +26,28 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             let (noun, key) = (label.noun(), label.key);
             let written = spelling(member, &path).map_or_else(|| label.value.to_string(), String::from);
             let message = format!("The {noun} {key} on {} is read as {reading}, not as text.", member.key);
-            let place = format!("{}.{}", place_to_edit(check.source, member), only_at_source(check.source));
+            let place = format!(
+                "{}.{}",
+                place_to_edit(check.source, member),
+                only_at_source(check.source)
+            );
             let finding = findings.report(Rule::LabelNotString, format!("{noun} {key} is not a string"), message);
             finding.at(member, &path).values(Some(label.value), None).time = check.source.applied;
             let fix = Fix::prose(format!("Quote it, as in `{key}: \"{written}\"`, in {place}"));
             finding.fix(fix.or_discreetly(Fix::prose(format!("Quote it in {place}")), true));
             // Helm applies an item of a List all the same, without its labels.
             let has_been_applied = !check.source.is_proposed() && check.source.failure.is_none();
-            finding.next_apply(if has_been_applied { NextApply::Keeps } else { NextApply::Fails });
+            finding.next_apply(if has_been_applied {
+                NextApply::Keeps
+            } else {
+                NextApply::Fails
+            });
             let text = format!("{key}: {written}");
-            finding.mark = Some(Mark { range: key.len() + 2..text.len(), text, reason: format!("read as {reading}") });
+            finding.mark = Some(Mark {
+                range: key.len() + 2..text.len(),
+                text,
+                reason: format!("read as {reading}"),
+            });
         });
         if check.source.is_proposed() && member.key.is("argoproj.io", "Application") {
             in_values(&member.key, member.body(), findings, |finding, path| {
@@ -63,12 +77,17 @@ fn in_values(application: &ObjectKey, body: &Value, findings: &mut Findings, pla
             "{application} gives its chart the label {key} as {reading}: Argo CD then fails or, before 2.8, drops all labels."
         );
         let is_inline = label.holder.last_field() == "valuesObject";
-        let path = if is_inline { Path([&label.holder.0[..], &label.path.0].concat()) } else { label.holder.clone() };
+        let path = if is_inline {
+            Path([&label.holder.0[..], &label.path.0].concat())
+        } else {
+            label.holder.clone()
+        };
         let finding = findings.report(Rule::LabelNotString, format!("label {key} is not a string"), message);
         place(finding, &path);
-        finding
-            .values(Some(&label.value), None)
-            .fix(format!("Quote it in {}, as in `{key}: \"{}\"`.", label.path, label.value));
+        finding.values(Some(&label.value), None).fix(format!(
+            "Quote it in {}, as in `{key}: \"{}\"`.",
+            label.path, label.value
+        ));
     }
 }
 

@@ -24,9 +24,13 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findings) {
     let member = object.member;
     let [declared, live] = [member.body(), &object.live.body].map(|body| body.get("metadata").get(map));
-    let Some((culprit, value)) = declared.entries().find(|(_, value)| value.as_str().is_none()) else { return };
-    let mut lost =
-        declared.entries().filter(|(key, value)| !APPLIERS_OWN.contains(&key.as_str()) && !value.is_null()).peekable();
+    let Some((culprit, value)) = declared.entries().find(|(_, value)| value.as_str().is_none()) else {
+        return;
+    };
+    let mut lost = declared
+        .entries()
+        .filter(|(key, value)| !APPLIERS_OWN.contains(&key.as_str()) && !value.is_null())
+        .peekable();
     // A null is refused by nothing, so it shows that an apply dropped the map only if that apply has happened.
     let is_explained = match check.source.profile().apply {
         profile::ApplyMethod::Helm => !value.is_null() || check.source.is_deployed,
@@ -42,8 +46,11 @@ fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findi
     }
     let path = Path::of("metadata").field(map);
     findings.account_for(Rule::LabelsDropped, &member.key, &path);
-    let (what, remedy) =
-        if value.is_null() { ("has no value", "Give it one, or remove it,") } else { ("is not a string", "Quote it") };
+    let (what, remedy) = if value.is_null() {
+        ("has no value", "Give it one, or remove it,")
+    } else {
+        ("is not a string", "Quote it")
+    };
     findings
         .report(
             Rule::LabelsDropped,
@@ -63,15 +70,28 @@ fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findi
 
 /// The loss comes before last-applied is written, so the only evidence is labels in the values and none on the objects.
 fn by_values(check: &Check, findings: &mut Findings) {
-    let Some(application) = check.source.application() else { return };
+    let Some(application) = check.source.application() else {
+        return;
+    };
     let suspects = labels::not_strings_in_application(&application.body);
-    let is_nowhere = |key: &str| check.declared.iter().all(|object| object.live.labels().get(key).is_null());
-    let Some(label) =
-        suspects.iter().find(|it| !it.path.fields().any(|field| field == "podLabels") && is_nowhere(&it.key))
+    let is_nowhere = |key: &str| {
+        check
+            .declared
+            .iter()
+            .all(|object| object.live.labels().get(key).is_null())
+    };
+    let Some(label) = suspects
+        .iter()
+        .find(|it| !it.path.fields().any(|field| field == "podLabels") && is_nowhere(&it.key))
     else {
         return;
     };
-    let is_bare = |labels: &Value| labels.entries().map(|(key, _)| key.as_str()).eq([argocd::TRACKING_LABEL]);
+    let is_bare = |labels: &Value| {
+        labels
+            .entries()
+            .map(|(key, _)| key.as_str())
+            .eq([argocd::TRACKING_LABEL])
+    };
     for object in check.declared.iter().filter(|object| is_bare(object.live.labels())) {
         let (key, written) = (&label.key, &label.value);
         let message = format!(
@@ -79,7 +99,11 @@ fn by_values(check: &Check, findings: &mut Findings) {
             object.member.key,
             label.siblings.join(", ")
         );
-        let finding = findings.report(Rule::LabelsDropped, format!("labels dropped: {key} is not a string"), message);
+        let finding = findings.report(
+            Rule::LabelsDropped,
+            format!("labels dropped: {key} is not a string"),
+            message,
+        );
         finding
             .at(object.member, &Path::of("metadata.labels"))
             .values(None, Some(object.live.labels()))
@@ -98,6 +122,10 @@ fn by_values(check: &Check, findings: &mut Findings) {
             .time = check.source.applied;
         let text = format!("{key}: {written}");
         let reason = format!("read as {}", labels::reading(written).unwrap_or_default());
-        finding.mark = Some(crate::model::Mark { range: key.len() + 2..text.len(), text, reason });
+        finding.mark = Some(crate::model::Mark {
+            range: key.len() + 2..text.len(),
+            text,
+            reason,
+        });
     }
 }

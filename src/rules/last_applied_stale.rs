@@ -32,12 +32,18 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         if !is_strict_service && key.is_built_in() && !NEED_A_VERSION.contains(&&*key.kind) {
             continue;
         }
-        let Some(applied) = last_applied(object.live) else { continue };
+        let Some(applied) = last_applied(object.live) else {
+            continue;
+        };
         // Without the file, only the marks of an export show that it lacks a field.
         let is_export = !applied.body.at("metadata.resourceVersion").is_zero();
         let will_clear = |field: &&str| {
             !applied.body.at(field).is_zero()
-                && if check.source.is_proposed() { member.body().at(field).is_null() } else { is_export }
+                && if check.source.is_proposed() {
+                    member.body().at(field).is_null()
+                } else {
+                    is_export
+                }
         };
         let candidates: &[&str] = if is_strict_service {
             &["spec.clusterIP", "metadata.resourceVersion"]
@@ -53,13 +59,21 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         );
         let remove = check.kubectl(&["annotate"], key, &member.api_version, &[&format!("{LAST_APPLIED}-")]);
         let path = Path::of(first);
-        let finding =
-            findings.report(Rule::LastAppliedStale, format!("last-applied holds {}", path.last_field()), message);
+        let finding = findings.report(
+            Rule::LastAppliedStale,
+            format!("last-applied holds {}", path.last_field()),
+            message,
+        );
         finding
             .at(member, &path)
             .next_apply(NextApply::Fails)
             .fix(Fix::command(remove).effect("the next apply writes a fresh one"));
-        finding.by(object.ownership.owners(&Path::of("metadata.annotations").field(LAST_APPLIED)).actor(|_| true));
-        finding.notes.extend(is_export.then(|| ("Cause", "The output of kubectl get was applied back.".into())));
+        finding.by(object
+            .ownership
+            .owners(&Path::of("metadata.annotations").field(LAST_APPLIED))
+            .actor(|_| true));
+        finding
+            .notes
+            .extend(is_export.then(|| ("Cause", "The output of kubectl get was applied back.".into())));
     }
 }

@@ -20,7 +20,10 @@ pub fn page(rule: Rule) -> Page {
         let paragraphs = text.trim().split("\n\n").map(|paragraph| paragraph.replace('\n', " "));
         paragraphs.collect::<Vec<_>>().join("\n\n")
     };
-    let example = section(text, "###", "Example").trim().lines().filter(|line| !line.starts_with("```"));
+    let example = section(text, "###", "Example")
+        .trim()
+        .lines()
+        .filter(|line| !line.starts_with("```"));
     Page {
         finds: prose(text.split("\n### ").next().unwrap_or_default()),
         why: prose(section(text, "###", "Why it hurts")),
@@ -39,7 +42,10 @@ impl Page {
 /// The text under a heading, up to the next heading of its level.
 fn section<'a>(markdown: &'a str, level: &str, title: &str) -> &'a str {
     let heading = format!("\n{level} ");
-    markdown.split(&heading).find_map(|section| section.strip_prefix(title)?.strip_prefix('\n')).unwrap_or_default()
+    markdown
+        .split(&heading)
+        .find_map(|section| section.strip_prefix(title)?.strip_prefix('\n'))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -51,16 +57,28 @@ mod tests {
         for &rule in Rule::ALL {
             let page = page(rule);
             for prose in [page.summary(), &page.finds, &page.why, &page.fix] {
-                assert!(prose.ends_with('.') && !prose.contains("```"), "{}: {prose:?}", rule.name());
+                assert!(
+                    prose.ends_with('.') && !prose.contains("```"),
+                    "{}: {prose:?}",
+                    rule.name()
+                );
             }
             assert!(!page.example.is_empty(), "{} has no example", rule.name());
-            assert!(page.example.lines().all(|line| line.len() <= 74), "{}'s example is too wide", rule.name());
+            assert!(
+                page.example.lines().all(|line| line.len() <= 74),
+                "{}'s example is too wide",
+                rule.name()
+            );
         }
     }
 
     #[test]
     fn every_page_is_a_rule() {
-        let titles: Vec<_> = MANUAL.lines().filter_map(|line| line.strip_prefix("## ")).map(Rule::from_name).collect();
+        let titles: Vec<_> = MANUAL
+            .lines()
+            .filter_map(|line| line.strip_prefix("## "))
+            .map(Rule::from_name)
+            .collect();
         assert_eq!(titles, Rule::ALL.iter().copied().map(Some).collect::<Vec<_>>());
     }
 }

@@ -135,8 +135,18 @@ struct Compared<'a> {
 impl<'a> Check<'a> {
     fn new(cluster: &'a dyn Cluster, source: &'a Source<'a>, target: &'a Target<'a>) -> Self {
         let compare = |members| Compared::all(source, members);
-        let attempts = source.attempts.iter().map(|attempt| compare(&attempt.members)).collect();
-        Check { cluster, source, target, declared: compare(&source.members), attempts }
+        let attempts = source
+            .attempts
+            .iter()
+            .map(|attempt| compare(&attempt.members))
+            .collect();
+        Check {
+            cluster,
+            source,
+            target,
+            declared: compare(&source.members),
+            attempts,
+        }
     }
 
     /// The live objects that the next apply will change.
@@ -147,12 +157,18 @@ impl<'a> Check<'a> {
     /// Each live object once, whichever revision declares it.
     fn existing(&self) -> impl Iterator<Item = &Compared<'a>> {
         let later = self.attempts.last().into_iter().flatten();
-        self.declared.iter().chain(later.filter(|object| !self.source.members.contains(&object.member.key)))
+        self.declared
+            .iter()
+            .chain(later.filter(|object| !self.source.members.contains(&object.member.key)))
     }
 
     /// Every manifest that has been applied or is about to be, the newest first.
     fn manifests(&self) -> impl Iterator<Item = &'a Member<'a>> {
-        let deployed = if self.source.attempts.is_empty() { &[][..] } else { &self.source.members };
+        let deployed = if self.source.attempts.is_empty() {
+            &[][..]
+        } else {
+            &self.source.members
+        };
         self.source.wanted().iter().chain(&self.source.hooks).chain(deployed)
     }
 }
@@ -164,7 +180,10 @@ impl<'a> Compared<'a> {
         difference.path.is("spec.ports.nodePort")
             && difference.path.0.len() == 4
             && difference.declared.is_none_or(Value::is_zero)
-            && self.ownership.owners(&number()).only(|manager| source.is_hand_edit(manager))
+            && self
+                .ownership
+                .owners(&number())
+                .only(|manager| source.is_hand_edit(manager))
     }
 
     fn all(source: &Source, members: &'a [Member<'a>]) -> Vec<Self> {
@@ -172,7 +191,12 @@ impl<'a> Compared<'a> {
             let live = member.live()?;
             let can_differ = member.declared.is_some() || drift_added::is_suspect(source, member, live);
             let differences = if can_differ { member.differences() } else { Vec::new() };
-            Some(Compared { member, live, differences, ownership: Ownership::of(live) })
+            Some(Compared {
+                member,
+                live,
+                differences,
+                ownership: Ownership::of(live),
+            })
         });
         compared.collect()
     }

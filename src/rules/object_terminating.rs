@@ -16,15 +16,24 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     if source.witness.running.is_some() || source.definition().is_some_and(Object::is_being_deleted) {
         return;
     }
-    let namespaces: BTreeSet<_> =
-        check.existing().map(|it| &*it.live.key.namespace).filter(|it| !it.is_empty()).collect();
-    let doomed: Vec<_> = namespaces.into_iter().filter_map(|name| terminating_namespace(check, name)).collect();
+    let namespaces: BTreeSet<_> = check
+        .existing()
+        .map(|it| &*it.live.key.namespace)
+        .filter(|it| !it.is_empty())
+        .collect();
+    let doomed: Vec<_> = namespaces
+        .into_iter()
+        .filter_map(|name| terminating_namespace(check, name))
+        .collect();
     for namespace in &doomed {
         report(check, namespace, findings);
     }
     for object in check.existing().filter(|object| object.live.is_being_deleted()) {
         let key = &object.live.key;
-        if !doomed.iter().any(|namespace| namespace.key.name == key.namespace || namespace.key == *key) {
+        if !doomed
+            .iter()
+            .any(|namespace| namespace.key.name == key.namespace || namespace.key == *key)
+        {
             report(check, object.live, findings).on(object.member);
         }
     }
@@ -46,7 +55,9 @@ fn terminating_namespace<'a>(check: &Check<'a>, name: &str) -> Option<&'a Object
 
 fn report<'f>(check: &Check, object: &Object, findings: &'f mut Findings) -> &'f mut Finding {
     let key = &object.key;
-    let lists = ["metadata.finalizers", "spec.finalizers"].into_iter().flat_map(|list| object.body.at(list).items());
+    let lists = ["metadata.finalizers", "spec.finalizers"]
+        .into_iter()
+        .flat_map(|list| object.body.at(list).items());
     let finalizers: Vec<_> = lists.map(Value::text).collect();
     let held = match finalizers[..] {
         [] => String::new(),
@@ -58,10 +69,19 @@ fn report<'f>(check: &Check, object: &Object, findings: &'f mut Findings) -> &'f
     finding.object = Some((key.clone(), object.api_version.clone()));
     finding.time = object.body.at("metadata.deletionTimestamp").time();
     if finalizers.contains(&CLAIM_PROTECTION) {
-        finding.note("Note", "The claim goes as soon as no pod uses it, so do not restart its pods yet.");
+        finding.note(
+            "Note",
+            "The claim goes as soon as no pod uses it, so do not restart its pods yet.",
+        );
     }
     if key.is("", "Namespace") {
-        for condition in object.body.at("status.conditions").items().iter().filter(|it| health::holds(it)) {
+        for condition in object
+            .body
+            .at("status.conditions")
+            .items()
+            .iter()
+            .filter(|it| health::holds(it))
+        {
             finding.note("Cluster said", condition.get("message").text());
         }
     }
@@ -76,12 +96,20 @@ fn fix(check: &Check, object: &Object) -> Fix {
             let retain = r#"{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}"#;
             Fix::command(check.kubectl(&["patch"], &volume, "v1", &["--patch", retain]))
                 .effect("keeps the volume and its data when the claim goes")
-                .then_prose(format!("Once the claim is gone, {again}, and bind the new claim to {volume}."))
+                .then_prose(format!(
+                    "Once the claim is gone, {again}, and bind the new claim to {volume}."
+                ))
         }
         _ => {
-            let save = if object.key.is_disposable() { "" } else { "Save what it holds first. " };
-            Fix::prose(format!("{save}See what its deletion waits for, and once it is gone, {again}:"))
-                .then_command(check.describe(object))
+            let save = if object.key.is_disposable() {
+                ""
+            } else {
+                "Save what it holds first. "
+            };
+            Fix::prose(format!(
+                "{save}See what its deletion waits for, and once it is gone, {again}:"
+            ))
+            .then_command(check.describe(object))
         }
     }
 }

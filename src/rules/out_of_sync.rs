@@ -38,10 +38,15 @@ pub(super) fn check(check: &Check, earlier: &[Finding], findings: &mut Findings)
         let finding = findings.report(Rule::OutOfSync, format!("{} is not applied", change.wanted), message);
         finding.fix(fix(check)).time = change.since;
     } else if let Some(said) = &witness.other_difference
-        && !earlier.iter().any(|it| it.rule.is_drift() && (it.severity.is_alarm() || it.is_ignored))
+        && !earlier
+            .iter()
+            .any(|it| it.rule.is_drift() && (it.severity.is_alarm() || it.is_ignored))
     {
         let tool = controller.tool.name();
-        let message = format!("{} reports a difference that the cluster's own records do not show.", controller.title);
+        let message = format!(
+            "{} reports a difference that the cluster's own records do not show.",
+            controller.title
+        );
         findings
             .report(Rule::OutOfSync, format!("{tool} sees a difference"), message)
             .note("Says", said)
@@ -54,11 +59,15 @@ fn report_object(check: &Check, key: &ObjectKey, api_version: &Str, own: &[&Find
     let (summary, message) = match &source.witness.pending {
         Some(change) => (
             format!("{key} waits for {}", change.wanted),
-            format!("{tool} finds {key} out of sync, and has not applied {}.", described(change)),
+            format!(
+                "{tool} finds {key} out of sync, and has not applied {}.",
+                described(change)
+            ),
         ),
-        None if source.revision.is_none() && source.applied.is_none() => {
-            (format!("{key} is out of sync"), format!("{tool} finds {key} different from its source."))
-        }
+        None if source.revision.is_none() && source.applied.is_none() => (
+            format!("{key} is out of sync"),
+            format!("{tool} finds {key} different from its source."),
+        ),
         None => (
             format!("{key} is out of sync"),
             format!("{tool} finds {key} different from its source, and no new commit has arrived since the last sync."),
@@ -66,18 +75,33 @@ fn report_object(check: &Check, key: &ObjectKey, api_version: &Str, own: &[&Find
     };
     let finding = findings.report(Rule::OutOfSync, summary, message).fix(fix(check));
     finding.object = Some((key.clone(), api_version.clone()));
-    let harmless = own.iter().filter(|it| it.severity == Severity::Info && it.rule == Rule::DriftChanged);
+    let harmless = own
+        .iter()
+        .filter(|it| it.severity == Severity::Info && it.rule == Rule::DriftChanged);
     let fields = some_of(harmless.filter_map(|it| Some(subject(key, it.path.as_ref()?))), 3);
     if !fields.is_empty() && source.witness.pending.is_none() {
-        finding.note("Differs", format!("{}. The next sync undoes that.", capitalised(&fields)));
-        finding.fix(format!("Stop declaring {fields} in the source, or tell {tool} to ignore that difference."));
+        finding.note(
+            "Differs",
+            format!("{}. The next sync undoes that.", capitalised(&fields)),
+        );
+        finding.fix(format!(
+            "Stop declaring {fields} in the source, or tell {tool} to ignore that difference."
+        ));
     }
 }
 
 /// As in `commit 1a2b3c4, because it is suspended. The cluster has commit 9f8e7d6`.
 fn described(change: &PendingChange) -> String {
-    let reason = change.reason.as_ref().map(|reason| format!(", because {reason}")).unwrap_or_default();
-    let applied = change.applied.as_ref().map(|applied| format!(". The cluster has {applied}")).unwrap_or_default();
+    let reason = change
+        .reason
+        .as_ref()
+        .map(|reason| format!(", because {reason}"))
+        .unwrap_or_default();
+    let applied = change
+        .applied
+        .as_ref()
+        .map(|applied| format!(". The cluster has {applied}"))
+        .unwrap_or_default();
     format!("{}{reason}{applied}", change.wanted)
 }
 

@@ -16,8 +16,12 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in &check.declared {
         let (own, foreign) = marks(check, object.live);
         // Where the object is labelled for both sources, each sees the other, and one of them reports it.
-        let foreign = foreign.into_iter().filter(|marks| own.is_empty() || marks.kind > source.id.kind);
-        let Some(rival) = declarer_among(check, object.live, foreign) else { continue };
+        let foreign = foreign
+            .into_iter()
+            .filter(|marks| own.is_empty() || marks.kind > source.id.kind);
+        let Some(rival) = declarer_among(check, object.live, foreign) else {
+            continue;
+        };
         let key = &object.member.key;
         let [ours, theirs] = [&source.id, &rival].map(|id| format!("{} {id}", noun(id.kind)));
         let keep = source.profile().keep.first().map_or_else(String::new, |(mark, value)| {
@@ -33,7 +37,10 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
                 format!("Both {ours} and {theirs} declare {key}."),
             )
             .on(object.member)
-            .note("Note", "Each apply overwrites the other's, and removing either source deletes the object.")
+            .note(
+                "Note",
+                "Each apply overwrites the other's, and removing either source deletes the object.",
+            )
             .fix(format!("Declare it in one source only.{keep}"));
     }
 }
@@ -41,13 +48,19 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 /// For an object that the next revision adds, and that exists without the release's marks.
 pub(super) fn report_foreign(check: &Check, member: &Member, findings: &mut Findings) {
     let applier = check.source.applier_of(member);
-    let (key, Some(helm), Some(live)) = (&member.key, applier.helm(), member.live()) else { return };
+    let (key, Some(helm), Some(live)) = (&member.key, applier.helm(), member.live()) else {
+        return;
+    };
     let holder = claims::marks(live)
         .into_iter()
         .find(|marks| marks.kind.profile().membership == Membership::Listed && marks.name != helm.release);
-    let state = holder.as_ref().map_or("exists already".into(), |id| format!("belongs to {} {id}", noun(id.kind)));
-    let message =
-        format!("{key} {state}, so Helm refuses to take it into release {}, and the upgrade fails.", helm.release);
+    let state = holder.as_ref().map_or("exists already".into(), |id| {
+        format!("belongs to {} {id}", noun(id.kind))
+    });
+    let message = format!(
+        "{key} {state}, so Helm refuses to take it into release {}, and the upgrade fails.",
+        helm.release
+    );
     let marks = helm.marks().map(|(_, key, value)| format!("{key}={value}"));
     let fix = if holder.is_some() {
         Fix::prose("Give it another name in the chart, or have its present owner give it up first.")
@@ -57,8 +70,13 @@ pub(super) fn report_foreign(check: &Check, member: &Member, findings: &mut Find
             .then_command(kubectl("annotate", &[&marks[1], &marks[2]]))
             .effect("lets Helm adopt it: the upgrade then overwrites it, and an uninstall deletes it")
     };
-    let finding = findings.report(Rule::OwnershipConflict, format!("{key} {state}"), message).on(member);
-    finding.note("Note", format!("Helm adopts an object only if it has {}.", marks.join(", ")));
+    let finding = findings
+        .report(Rule::OwnershipConflict, format!("{key} {state}"), message)
+        .on(member);
+    finding.note(
+        "Note",
+        format!("Helm adopts an object only if it has {}.", marks.join(", ")),
+    );
     finding.next_apply(NextApply::Fails).fix(fix);
 }
 
@@ -68,9 +86,15 @@ pub(super) fn report_unknown_to_helm(check: &Check, member: &Member, findings: &
     let message =
         format!("{key} exists, and the newest revision does not declare it, so Helm 3 stops the rollback there.");
     let place = check.source.profile().place_to_edit;
-    let finding = findings.report(Rule::OwnershipConflict, format!("{key} is not in the newest revision"), message);
+    let finding = findings.report(
+        Rule::OwnershipConflict,
+        format!("{key} is not in the newest revision"),
+        message,
+    );
     finding.on(member).next_apply(NextApply::Fails);
-    finding.fix(format!("Upgrade to the earlier version of {place} instead: an upgrade adopts the object."));
+    finding.fix(format!(
+        "Upgrade to the earlier version of {place} instead: an upgrade adopts the object."
+    ));
 }
 
 /// Another source that has marked the object, and declares it.
@@ -79,20 +103,30 @@ pub(super) fn other_declarer(check: &Check, object: &Object) -> Option<SourceId>
 }
 
 fn declarer_among(check: &Check, object: &Object, marks: impl IntoIterator<Item = SourceId>) -> Option<SourceId> {
-    marks.into_iter().flat_map(|marks| sources_of(check, object, marks)).find(|rival| declares(check, rival, object))
+    marks
+        .into_iter()
+        .flat_map(|marks| sources_of(check, object, marks))
+        .find(|rival| declares(check, rival, object))
 }
 
 /// The source's own marks on the object, and those of other sources.
 fn marks(check: &Check, object: &Object) -> (Vec<SourceId>, Vec<SourceId>) {
     let source = check.source;
-    let installed_into = source.release.as_ref().and_then(|release| release.declared).map(|record| &record.namespace);
+    let installed_into = source
+        .release
+        .as_ref()
+        .and_then(|release| release.declared)
+        .map(|record| &record.namespace);
     let is_own = |marks: &SourceId| {
         (marks.kind, &marks.name) == (source.id.kind, &source.id.name)
             && (marks.kind == SourceKind::Argocd
                 || marks.namespace == source.id.namespace
                 || installed_into.is_none_or(|it| *it == marks.namespace))
     };
-    claims::marks(object).into_iter().filter(|marks| marks.kind != SourceKind::Kubectl).partition(is_own)
+    claims::marks(object)
+        .into_iter()
+        .filter(|marks| marks.kind != SourceKind::Kubectl)
+        .partition(is_own)
 }
 
 /// Marks do not always say where their source is kept.
@@ -100,7 +134,10 @@ fn sources_of(check: &Check, object: &Object, marks: SourceId) -> Vec<SourceId> 
     match marks.kind {
         SourceKind::Argocd => {
             let applications = check.cluster.applications_listing(&object.key).into_iter();
-            applications.filter(|application| application.key.name == marks.name).filter_map(claims::defined).collect()
+            applications
+                .filter(|application| application.key.name == marks.name)
+                .filter_map(claims::defined)
+                .collect()
         }
         SourceKind::Helm => {
             let beside = object

@@ -46,7 +46,10 @@ pub fn judge(cluster: &dyn Cluster, proposal: &Proposal, target: &Target, ignore
     let refused = refused::check(&next, &mut findings);
     findings.extend(refused);
     // No ignore rule makes an apply succeed.
-    for finding in findings.iter_mut().filter(|finding| finding.next_apply != Some(NextApply::Fails)) {
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| finding.next_apply != Some(NextApply::Fails))
+    {
         ignore::apply(&next, ignores, std::slice::from_mut(finding));
     }
     Judgement { findings, kept_edits }
@@ -54,15 +57,24 @@ pub fn judge(cluster: &dyn Cluster, proposal: &Proposal, target: &Target, ignore
 
 /// What makes Helm give up on the release before it sends anything.
 fn obstacles(current: &Check, proposal: &Proposal, findings: &mut Findings) {
-    let Some(release) = &proposal.current.release else { return };
+    let Some(release) = &proposal.current.release else {
+        return;
+    };
     api_removed::check(current, findings);
     let newest = release.newest();
     if newest.status.is_pending() && !matches!(proposal.operation, Operation::Rollback(_)) {
-        let message =
-            format!("Revision {} is {}, so Helm refuses to start another upgrade.", newest.number, newest.status);
-        let finding =
-            findings.report(Rule::ReleaseStuck, format!("rev {} is {}", newest.number, newest.status), message);
-        finding.next_apply(NextApply::Fails).fix("Wait for it to finish. If nothing is running, roll back first.");
+        let message = format!(
+            "Revision {} is {}, so Helm refuses to start another upgrade.",
+            newest.number, newest.status
+        );
+        let finding = findings.report(
+            Rule::ReleaseStuck,
+            format!("rev {} is {}", newest.number, newest.status),
+            message,
+        );
+        finding
+            .next_apply(NextApply::Fails)
+            .fix("Wait for it to finish. If nothing is running, roll back first.");
     }
 }
 
@@ -83,6 +95,12 @@ fn read_records(check: &Check, proposal: &Proposal, findings: &mut Findings) {
 }
 
 pub fn rollback_command(cluster: &dyn Cluster, proposal: &Proposal, target: &Target, revision: u32) -> String {
-    let check = Check { cluster, source: &proposal.current, target, declared: Vec::new(), attempts: Vec::new() };
+    let check = Check {
+        cluster,
+        source: &proposal.current,
+        target,
+        declared: Vec::new(),
+        attempts: Vec::new(),
+    };
     check.helm("rollback", &[&revision.to_string()])
 }

@@ -15,8 +15,11 @@ use crate::sources::helm::record::Depth;
 use crate::sources::{Member, Via};
 
 /// Kubernetes or OpenShift puts these in every namespace.
-const PROVIDED: &[(&str, &str)] =
-    &[("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"), ("ConfigMap", "openshift-service-ca.crt")];
+const PROVIDED: &[(&str, &str)] = &[
+    ("ServiceAccount", "default"),
+    ("ConfigMap", "kube-root-ca.crt"),
+    ("ConfigMap", "openshift-service-ca.crt"),
+];
 
 /// How long a hook or an operator may take to make what pods wait for.
 const TIME_TO_MAKE: SignedDuration = SignedDuration::from_mins(10);
@@ -31,7 +34,10 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     if check.source.is_proposed() {
         return;
     }
-    for user in check.existing().filter(|user| !user.live.is_being_deleted() && !has_finished(user.live)) {
+    for user in check
+        .existing()
+        .filter(|user| !user.live.is_being_deleted() && !has_finished(user.live))
+    {
         let mut references = references::of(user.live);
         references.retain(|reference| !reference.is_optional && !is_provided(&reference.target));
         // Of several references to one thing, the one that needs it speaks.
@@ -51,7 +57,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 
 fn has_finished(object: &Object) -> bool {
     match &*object.key.kind {
-        "Job" => ["Complete", "Failed"].iter().any(|name| health::holds(object.condition(name))),
+        "Job" => ["Complete", "Failed"]
+            .iter()
+            .any(|name| health::holds(object.condition(name))),
         "Pod" => ["Succeeded", "Failed"].contains(&object.body.at("status.phase").text()),
         _ => false,
     }
@@ -62,8 +70,15 @@ fn is_provided(target: &ObjectKey) -> bool {
 }
 
 fn absences<'a>(check: &Check<'a>, reference: &Reference<'a>) -> Vec<Absence<'a>> {
-    let ObjectKey { kind, namespace, name, .. } = &reference.target;
-    let whole = match check.source.wanted().find(&reference.target).or(check.source.members.find(&reference.target)) {
+    let ObjectKey {
+        kind, namespace, name, ..
+    } = &reference.target;
+    let whole = match check
+        .source
+        .wanted()
+        .find(&reference.target)
+        .or(check.source.members.find(&reference.target))
+    {
         Some(member) => member.live(),
         None => match check.cluster.metadata("", kind, namespace, name) {
             Lookup::Absent => return vec![Absence::Object],
@@ -74,14 +89,23 @@ fn absences<'a>(check: &Check<'a>, reference: &Reference<'a>) -> Vec<Absence<'a>
         },
     };
     let Some(whole) = whole else { return Vec::new() };
-    reference.parts.iter().filter(|part| !has_part(whole, part)).map(|part| Absence::Part(part, whole)).collect()
+    reference
+        .parts
+        .iter()
+        .filter(|part| !has_part(whole, part))
+        .map(|part| Absence::Part(part, whole))
+        .collect()
 }
 
 /// A key that some manager owns is there, which the metadata shows without a request for the values.
 fn is_owned(config: &Object, key: &str) -> bool {
     let owns = |manager: &Manager| {
         let fields: Value = serde_json::from_str(manager.fields.as_ref()?.get()).ok()?;
-        Some(["f:data", "f:binaryData"].iter().any(|map| !fields.get(map).get(&format!("f:{key}")).is_null()))
+        Some(
+            ["f:data", "f:binaryData"]
+                .iter()
+                .any(|map| !fields.get(map).get(&format!("f:{key}")).is_null()),
+        )
     };
     config.key.is_config() && config.managers.iter().any(|manager| owns(manager) == Some(true))
 }
@@ -93,9 +117,18 @@ fn has_part(object: &Object, part: &Value) -> bool {
 
 /// The keys of a Secret or ConfigMap, or the names and numbers of a Service's ports.
 fn parts(object: &Object) -> Vec<Value> {
-    let keys = ["data", "binaryData"].into_iter().flat_map(|map| object.body.get(map).entries());
-    let ports = object.body.at("spec.ports").items().iter().flat_map(|port| [port.get("name"), port.get("port")]);
-    keys.map(|(key, _)| Value::Str(key.clone())).chain(ports.filter(|it| !it.is_null()).cloned()).collect()
+    let keys = ["data", "binaryData"]
+        .into_iter()
+        .flat_map(|map| object.body.get(map).entries());
+    let ports = object
+        .body
+        .at("spec.ports")
+        .items()
+        .iter()
+        .flat_map(|port| [port.get("name"), port.get("port")]);
+    keys.map(|(key, _)| Value::Str(key.clone()))
+        .chain(ports.filter(|it| !it.is_null()).cloned())
+        .collect()
 }
 
 /// Whether the key or port is declared, and its loss has been reported as that.
@@ -121,14 +154,23 @@ fn report(check: &Check, user: &Compared, reference: &Reference, absence: &Absen
         Usage::Backend => " Requests for it fail.",
         Usage::UnmountedVolume | Usage::PullSecret | Usage::Certificate => "",
     };
-    let edit = findings.so_far().iter().position(|it| is_edit_of(it, key, &reference.path));
+    let edit = findings
+        .so_far()
+        .iter()
+        .position(|it| is_edit_of(it, key, &reference.path));
     let message = format!("{key} refers to {name}, which does not exist.{cost}");
     let finding = findings.report(Rule::ReferenceMissing, format!("{name} is missing"), message);
     finding.at(user.member, &reference.path).caused_by = edit;
     if let Absence::Part(_, holder) = absence
         && !parts(holder).is_empty()
     {
-        finding.note("Note", format!("{target} has {}.", some_of(parts(holder).iter().map(ToString::to_string), 8)));
+        finding.note(
+            "Note",
+            format!(
+                "{target} has {}.",
+                some_of(parts(holder).iter().map(ToString::to_string), 8)
+            ),
+        );
     }
     if let Some(reason) = explanation(check, user.live, reference) {
         return finding.downgrade_to_info("Harmless", reason);
@@ -154,13 +196,23 @@ fn is_edit_of(finding: &Finding, key: &ObjectKey, path: &Path) -> bool {
 fn blame_upgrade(check: &Check, target: &ObjectKey, advice: &str, finding: &mut Finding) {
     let Some(release) = &check.source.release else { return };
     let Some(current) = release.declared else { return };
-    let Some(previous) = release.revisions.previous(current.revision) else { return };
-    let Some(previous) = check.record(previous.number, Depth::Manifest) else { return };
+    let Some(previous) = release.revisions.previous(current.revision) else {
+        return;
+    };
+    let Some(previous) = check.record(previous.number, Depth::Manifest) else {
+        return;
+    };
     if previous.manifest_of(target).is_none() || !previous.status.has_succeeded() {
         return;
     }
     finding.time = current.deployed;
-    finding.note("Cause", format!("Revision {} stopped declaring it, so Helm deleted it.", current.revision));
+    finding.note(
+        "Cause",
+        format!(
+            "Revision {} stopped declaring it, so Helm deleted it.",
+            current.revision
+        ),
+    );
     if let Rollback::Safe(rollback) = check.rollback_to(previous)
         && !target.holds_data()
     {
@@ -182,8 +234,12 @@ fn explanation(check: &Check, user: &Object, reference: &Reference) -> Option<St
         _ => {
             let maker = maker(check, &reference.target)?;
             let started = source.applied.or(user.created())?;
-            return (!check.cluster.is_older(started, TIME_TO_MAKE))
-                .then(|| format!("It may still be on its way, since {} asks for it to be made.", maker.key));
+            return (!check.cluster.is_older(started, TIME_TO_MAKE)).then(|| {
+                format!(
+                    "It may still be on its way, since {} asks for it to be made.",
+                    maker.key
+                )
+            });
         }
     };
     Some(reason.into())
@@ -194,7 +250,10 @@ fn fails_to_pull(check: &Check, workload: &Object) -> bool {
         return false;
     }
     let pods = health::pod_selector(workload).and_then(|it| check.cluster.pods(&workload.key.namespace, &it).present());
-    pods.into_iter().flatten().flat_map(health::troubles).any(|trouble| trouble.reason.contains("ImagePull"))
+    pods.into_iter()
+        .flatten()
+        .flat_map(health::troubles)
+        .any(|trouble| trouble.reason.contains("ImagePull"))
 }
 
 /// The object of the source that has a controller or a Job make the target, as a Certificate does its Secret.
@@ -205,7 +264,9 @@ fn maker<'a>(check: &Check<'a>, target: &ObjectKey) -> Option<&'a Member<'a>> {
         match &*key.kind {
             "Job" => {
                 let containers = body.at("spec.template.spec.containers").items().iter();
-                containers.flat_map(|it| [it.get("command"), it.get("args")]).any(|it| it.to_json().contains(name))
+                containers
+                    .flat_map(|it| [it.get("command"), it.get("args")])
+                    .any(|it| it.to_json().contains(name))
             }
             // A hook's Job is given the right to write it.
             "Role" => {
@@ -217,11 +278,19 @@ fn maker<'a>(check: &Check<'a>, target: &ObjectKey) -> Option<&'a Member<'a>> {
             _ => name.contains(&*key.name) || mentions(body.get("spec"), name),
         }
     };
-    check.manifests().filter(makes).min_by_key(|member| member.key.kind != "Job")
+    check
+        .manifests()
+        .filter(makes)
+        .min_by_key(|member| member.key.kind != "Job")
 }
 
 fn mentions(value: &Value, name: &str) -> bool {
-    value.text() == name || value.items().iter().chain(value.entries().map(|(_, it)| it)).any(|it| mentions(it, name))
+    value.text() == name
+        || value
+            .items()
+            .iter()
+            .chain(value.entries().map(|(_, it)| it))
+            .any(|it| mentions(it, name))
 }
 
 impl Absence<'_> {

@@ -9,8 +9,15 @@ use crate::sources::{Failure, Tool, argocd};
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let source = check.source;
     let Some(failure) = &source.failure else { return };
-    let declared = if source.is_deployed { source.release.as_ref().and_then(|release| release.declared) } else { None };
-    let title = source.controller.as_ref().map_or("The release", |controller| &controller.title);
+    let declared = if source.is_deployed {
+        source.release.as_ref().and_then(|release| release.declared)
+    } else {
+        None
+    };
+    let title = source
+        .controller
+        .as_ref()
+        .map_or("The release", |controller| &controller.title);
     let (summary, message) = match (failure.revision, declared) {
         (Some(failed), Some(good)) if good.revision > failed => (
             format!("rev {failed} failed and was rolled back"),
@@ -32,7 +39,10 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     let finding = findings.report(Rule::ReleaseFailed, summary, message);
     (finding.notes, finding.time) = (failure.said.clone(), failure.time);
     if source.is_suspended() {
-        finding.note("Suspended", format!("{title} is suspended: nothing is tried again until it is resumed."));
+        finding.note(
+            "Suspended",
+            format!("{title} is suspended: nothing is tried again until it is resumed."),
+        );
     }
     if let Some((origin, api_version)) = &failure.broken_origin {
         let describe = check.kubectl(&["describe"], origin, api_version, &[]);
@@ -41,13 +51,20 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         finding.fix(Fix::prose(advice).then_command(describe));
         return;
     }
-    match failure.said.iter().find_map(|(_, error)| failures::diagnose(check, error)) {
+    match failure
+        .said
+        .iter()
+        .find_map(|(_, error)| failures::diagnose(check, error))
+    {
         Some(Diagnosis { summary, cause, fix }) => {
             // The cause comes first, since a tool's own words bury it.
             (finding.summary, finding.message) = (summary, format!("{cause} {}", finding.message));
             finding.fix(fix.then_prose(check.apply_again()));
         }
-        None => drop(finding.fix(general_fix(check, failure.revision.zip(declared.map(|good| good.revision))))),
+        None => drop(finding.fix(general_fix(
+            check,
+            failure.revision.zip(declared.map(|good| good.revision)),
+        ))),
     }
 }
 
@@ -69,11 +86,16 @@ fn general_fix(check: &Check, revisions: Option<(u32, u32)>) -> Fix {
         }
         (None, None) => {
             let place = source.profile().place_to_edit;
-            return Fix::prose(format!("Correct what the error names in {place}. {}", check.apply_again()));
+            return Fix::prose(format!(
+                "Correct what the error names in {place}. {}",
+                check.apply_again()
+            ));
         }
     };
     match check.rollback() {
-        Rollback::Safe(rollback) => fix.then_prose("If the release does not work until then, go back:").then(rollback),
+        Rollback::Safe(rollback) => fix
+            .then_prose("If the release does not work until then, go back:")
+            .then(rollback),
         Rollback::Harmful(harm) => fix.then_prose(harm),
         Rollback::Useless => fix,
     }
@@ -92,7 +114,10 @@ fn describe_controller(check: &Check, title: &str, failure: &Failure) -> (String
         return ("Argo CD cannot read its source".into(), message);
     }
     match (failure.is_retrying, is_argocd) {
-        (true, _) => (format!("{tool} keeps failing to apply it"), format!("{title} has failed, and is trying again.")),
+        (true, _) => (
+            format!("{tool} keeps failing to apply it"),
+            format!("{title} has failed, and is trying again."),
+        ),
         (false, true) => ("sync failed".into(), format!("{title} cannot sync.")),
         (false, false) => (format!("{tool} cannot reconcile it"), format!("{title} is not ready.")),
     }

@@ -37,7 +37,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     for (name, members) in by_namespace {
         let namespace = Namespace::new(check, name, members);
         for member in namespace.current() {
-            let Some(selector) = selector(&member.key, namespace.body(member)) else { continue };
+            let Some(selector) = selector(&member.key, namespace.body(member)) else {
+                continue;
+            };
             if namespace.own.selected_by(&selector).next().is_none()
                 && findings.account_for(Rule::SelectorUnmatched, &member.key, &Path::default())
             {
@@ -81,13 +83,19 @@ impl<'a> Namespace<'a> {
             live,
             selected,
         };
-        namespace.own = namespace.current().filter_map(|it| pods_of(&it.key, namespace.body(it))).collect();
+        namespace.own = namespace
+            .current()
+            .filter_map(|it| pods_of(&it.key, namespace.body(it)))
+            .collect();
         namespace
     }
 
     /// Files say what will be. Any other source is judged by what is.
     fn current(&self) -> impl Iterator<Item = &'a Member<'a>> {
-        self.members.iter().copied().filter(|member| self.is_file || member.live().is_some())
+        self.members
+            .iter()
+            .copied()
+            .filter(|member| self.is_file || member.live().is_some())
     }
 
     fn body(&self, member: &'a Member) -> &'a Value {
@@ -100,8 +108,16 @@ impl<'a> Namespace<'a> {
     /// The objects of a kind, less those that the files will replace.
     fn list(&self, group: &str, kind: &str) -> Vec<(&'a ObjectKey, &'a Value)> {
         let is_replaced = |key: &ObjectKey| self.is_file && self.source.members.contains(key);
-        let objects = self.cluster.list(group, kind, self.name).present().into_iter().flatten();
-        objects.filter(|object| !is_replaced(&object.key)).map(|object| (&object.key, &object.body)).collect()
+        let objects = self
+            .cluster
+            .list(group, kind, self.name)
+            .present()
+            .into_iter()
+            .flatten();
+        objects
+            .filter(|object| !is_replaced(&object.key))
+            .map(|object| (&object.key, &object.body))
+            .collect()
     }
 
     fn live(&self) -> &Lookup<PodIndex<'a>> {
@@ -109,24 +125,40 @@ impl<'a> Namespace<'a> {
             if matches!(self.cluster.discovery(), Lookup::Absent) {
                 return Lookup::Present(PodIndex::default());
             }
-            let kinds = WORKLOADS.iter().filter(|(_, kind)| *kind != "ReplicaSet").chain(&[("argoproj.io", "Rollout")]);
+            let kinds = WORKLOADS
+                .iter()
+                .filter(|(_, kind)| *kind != "ReplicaSet")
+                .chain(&[("argoproj.io", "Rollout")]);
             let workloads: Vec<_> = kinds.flat_map(|(group, kind)| self.list(group, kind)).collect();
             let templates = workloads.into_iter().filter_map(|(key, body)| pods_of(key, body));
             let pods = self.cluster.list_metadata("", "Pod", self.name);
             let pods = pods.and_then(|pods| self.cluster.confirm_whole_list("Pod").map(|()| pods));
             pods.map(|pods| {
-                templates.chain(pods.iter().map(|pod| Pods { owner: &pod.key, labels: pod.labels() })).collect()
+                templates
+                    .chain(pods.iter().map(|pod| Pods {
+                        owner: &pod.key,
+                        labels: pod.labels(),
+                    }))
+                    .collect()
             })
         })
     }
 
     /// The workloads that the selector would select, were all as declared.
     fn declared_targets(&self, selector: &Selector) -> impl Iterator<Item = &'a Member<'a>> {
-        let declared = self.members.iter().filter(|member| !self.is_file && member.declared.is_some());
-        let index = self.declared.get_or_init(|| declared.filter_map(|it| pods_of(&it.key, it.body())).collect());
-        index
-            .selected_by(selector)
-            .filter_map(|pods| self.source.members.find(pods.owner).or(self.source.wanted().find(pods.owner)))
+        let declared = self
+            .members
+            .iter()
+            .filter(|member| !self.is_file && member.declared.is_some());
+        let index = self
+            .declared
+            .get_or_init(|| declared.filter_map(|it| pods_of(&it.key, it.body())).collect());
+        index.selected_by(selector).filter_map(|pods| {
+            self.source
+                .members
+                .find(pods.owner)
+                .or(self.source.wanted().find(pods.owner))
+        })
     }
 
     /// The workloads that a selector of this source may have been meant for.
@@ -141,10 +173,17 @@ impl<'a> Namespace<'a> {
     /// Whether another object of the same kind as `peer` selects the workload.
     fn is_selected(&self, workload: &ObjectKey, peer: &ObjectKey) -> bool {
         let selected = self.selected[usize::from(peer.kind == "Service")].get_or_init(|| {
-            let declared = self.current().filter(|it| it.key.kind == peer.kind).map(|it| (&it.key, self.body(it)));
+            let declared = self
+                .current()
+                .filter(|it| it.key.kind == peer.kind)
+                .map(|it| (&it.key, self.body(it)));
             let peers = self.list(&peer.group, &peer.kind).into_iter().chain(declared);
             let selectors: Vec<_> = peers.filter_map(|(key, body)| selector(key, body)).collect();
-            selectors.iter().flat_map(|it| self.candidates().selected_by(it)).map(|pods| pods.owner).collect()
+            selectors
+                .iter()
+                .flat_map(|it| self.candidates().selected_by(it))
+                .map(|pods| pods.owner)
+                .collect()
         });
         selected.contains(workload)
     }
@@ -162,7 +201,9 @@ impl<'a> Namespace<'a> {
                 || is_custom_workload
                 || member.body().get("rules").items().iter().any(may_create_pods)
         };
-        *self.has_operator.get_or_init(|| self.source.all_members().any(belongs_to_operator))
+        *self
+            .has_operator
+            .get_or_init(|| self.source.all_members().any(belongs_to_operator))
     }
 }
 
@@ -175,7 +216,14 @@ fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selec
         {
             let advice = format!("{key} selects none of its release's workloads, and may select no pod at all.");
             let what = format!("Pods in namespace \"{}\"", key.namespace);
-            return cluster.report_gap(why, Gap { what, reason: why.reason.clone(), advice: Some(advice) });
+            return cluster.report_gap(
+                why,
+                Gap {
+                    what,
+                    reason: why.reason.clone(),
+                    advice: Some(advice),
+                },
+            );
         }
         _ => return,
     }
@@ -184,13 +232,26 @@ fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selec
     let shown = path.find(namespace.body(member));
     let noun = if key.kind == "Service" { "Service" } else { "budget" };
     let message = format!("{key} selects no pod and no pod template in its namespace.");
-    let finding = findings.report(Rule::SelectorUnmatched, format!("{noun} {} selects no pods", key.name), message);
-    let (desired, live) = if namespace.is_file { (shown, None) } else { (None, shown) };
+    let finding = findings.report(
+        Rule::SelectorUnmatched,
+        format!("{noun} {} selects no pods", key.name),
+        message,
+    );
+    let (desired, live) = if namespace.is_file {
+        (shown, None)
+    } else {
+        (None, shown)
+    };
     finding.at(member, &path).values(desired, live).time = source.applied;
 
-    if let Some(absent) = namespace.declared_targets(selector).find(|it| matches!(it.live, Lookup::Absent)) {
-        return finding
-            .downgrade_to_info("Note", format!("It would select the pods of {}, which does not exist.", absent.key));
+    if let Some(absent) = namespace
+        .declared_targets(selector)
+        .find(|it| matches!(it.live, Lookup::Absent))
+    {
+        return finding.downgrade_to_info(
+            "Note",
+            format!("It would select the pods of {}, which does not exist.", absent.key),
+        );
     }
     let Some(Pods { owner, labels }) = meant_for(namespace, member, selector) else {
         let reason = "No workload here looks meant for it; an operator or another source may make its pods.";
@@ -201,9 +262,14 @@ fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selec
         value => format!("{key}={value}"),
     };
     let differences: Vec<_> = selector.unmet(labels).map(difference).collect();
-    finding.note("Nearest", format!("The pods of {owner} have {}.", differences.join(" and ")));
+    finding.note(
+        "Nearest",
+        format!("The pods of {owner} have {}.", differences.join(" and ")),
+    );
     let (place, warning) = (place_to_edit(source, member), only_at_source(source));
-    finding.fix(format!("If it is meant for {owner}, make its selector match those pods in {place}.{warning}"));
+    finding.fix(format!(
+        "If it is meant for {owner}, make its selector match those pods in {place}.{warning}"
+    ));
 }
 
 /// The workload that the selector was evidently meant for.
@@ -228,16 +294,26 @@ fn meant_for<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, wanted: &Sel
         pods.owner.name == key.name || is_near_miss(wanted, pods.labels) || has_every_key && !namespace.has_operator()
     };
     let distance = |pods: &Pods| (wanted.unmet(pods.labels).count(), pods.owner.kind == "Pod");
-    let namesake = namespace.candidates().named(&key.name).filter(is_meant).min_by_key(distance);
+    let namesake = namespace
+        .candidates()
+        .named(&key.name)
+        .filter(is_meant)
+        .min_by_key(distance);
     namesake.or_else(|| namespace.candidates().iter().filter(is_meant).min_by_key(distance))
 }
 
 /// Whether the pods bear a name that the selector asks for, under any key, and no label that says they are others.
 fn is_near_miss(selector: &Selector, labels: &Value) -> bool {
     let is_telling = |key: &Str| !COMMON_LABELS.contains(&key.as_str());
-    let has_value = |wanted: &Str| labels.entries().any(|(key, value)| is_telling(key) && value.text() == *wanted);
+    let has_value = |wanted: &Str| {
+        labels
+            .entries()
+            .any(|(key, value)| is_telling(key) && value.text() == *wanted)
+    };
     let is_contradicted = |key: &Str| !labels.get(key).is_null() && !VERSION_LABELS.contains(&key.as_str());
-    selector.wanted().any(|(key, value)| is_telling(key) && has_value(value))
+    selector
+        .wanted()
+        .any(|(key, value)| is_telling(key) && has_value(value))
         && !selector.unmet(labels).any(is_contradicted)
 }
 

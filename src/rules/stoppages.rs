@@ -8,7 +8,11 @@ pub(super) fn reword(check: &Check, findings: &mut Findings) {
     }
     for finding in findings.iter_mut().filter(|finding| finding.is_scaling_to_zero()) {
         let Some(key) = finding.key().cloned() else { continue };
-        let from = finding.desired.as_ref().map(|declared| format!(" from {declared}")).unwrap_or_default();
+        let from = finding
+            .desired
+            .as_ref()
+            .map(|declared| format!(" from {declared}"))
+            .unwrap_or_default();
         finding.summary = format!("{key} scaled to 0");
         finding.message = match &finding.actor {
             Some(actor) => format!("{} scaled {key}{from} to 0, so none of its pods run.", actor.manager),

@@ -15,12 +15,26 @@ const CERTIFICATE_WORDS: &[&str] = &["crt", "cert", ".key", ".pem", "tls"];
 /// The upgrade has happened, and may have been meant, so this is info.
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let Some(release) = &check.source.release else { return };
-    let Some(mut new) = release.declared.filter(|record| record.status == RevisionStatus::Deployed) else { return };
-    let was_deployed = |status| status == RevisionStatus::Superseded;
-    let Some(base) = release.revisions.iter().rfind(|it| it.number < new.revision && was_deployed(it.status)) else {
+    let Some(mut new) = release
+        .declared
+        .filter(|record| record.status == RevisionStatus::Deployed)
+    else {
         return;
     };
-    let Some(mut old) = check.record(base.number, Depth::Summary).filter(|old| old.deleted.is_none()) else { return };
+    let was_deployed = |status| status == RevisionStatus::Superseded;
+    let Some(base) = release
+        .revisions
+        .iter()
+        .rfind(|it| it.number < new.revision && was_deployed(it.status))
+    else {
+        return;
+    };
+    let Some(mut old) = check
+        .record(base.number, Depth::Summary)
+        .filter(|old| old.deleted.is_none())
+    else {
+        return;
+    };
     if !new.is_rollback() && (old.secrets_digest != new.secrets_digest || !dropped_values(old, new).is_empty()) {
         old = check.record(old.revision, Depth::Manifest).unwrap_or(old);
         new = check.record(new.revision, Depth::Whole).unwrap_or(new);
@@ -57,8 +71,15 @@ fn report_dropped_values(check: &Check, old: &Record, new: &Record, findings: &m
     let fix = Fix::command(check.helm("get values", &["--revision", &old.revision.to_string(), "-o", "yaml"]))
         .effect("prints the earlier values, secrets included")
         .then_prose("Save them in a file, and upgrade with -f and that file before your other flags.");
-    let finding = findings.report(Rule::UpgradeSurprise, format!("{} values dropped", dropped.len()), message);
-    finding.note("Cause", "An upgrade that is given any value starts from the defaults, not from the last values.");
+    let finding = findings.report(
+        Rule::UpgradeSurprise,
+        format!("{} values dropped", dropped.len()),
+        message,
+    );
+    finding.note(
+        "Cause",
+        "An upgrade that is given any value starts from the defaults, not from the last values.",
+    );
     finding.fix(fix).time = new.deployed;
 }
 
@@ -68,15 +89,29 @@ fn dropped_values(old: &Record, new: &Record) -> Vec<Key> {
         return Vec::new();
     }
     let (before, after) = (Key::leaves(&old.values), Key::leaves(&new.values));
-    let added: Vec<_> = after.iter().filter(|(key, _)| key.find(&old.values).is_none()).collect();
+    let added: Vec<_> = after
+        .iter()
+        .filter(|(key, _)| key.find(&old.values).is_none())
+        .collect();
     let is_kept = |key: &Key, value: &Value| {
         // A new chart may want the value under another key, or may have made it the default.
         let has_moved = old.chart.version != new.chart.version && added.iter().any(|(_, other)| *other == value);
-        let is_default = new.files.as_ref().is_some_and(|files| key.find(&files.defaults) == Some(value));
+        let is_default = new
+            .files
+            .as_ref()
+            .is_some_and(|files| key.find(&files.defaults) == Some(value));
         key.find(&new.values).is_some() || has_moved || is_default
     };
-    let dropped: Vec<_> = before.iter().filter(|(key, value)| !is_kept(key, value)).map(|it| it.0.clone()).collect();
-    if dropped.len() > 1 && dropped.len() * 2 > before.len() { dropped } else { Vec::new() }
+    let dropped: Vec<_> = before
+        .iter()
+        .filter(|(key, value)| !is_kept(key, value))
+        .map(|it| it.0.clone())
+        .collect();
+    if dropped.len() > 1 && dropped.len() * 2 > before.len() {
+        dropped
+    } else {
+        Vec::new()
+    }
 }
 
 fn report_older_chart(old: &Record, new: &Record, findings: &mut Findings) {
@@ -85,9 +120,15 @@ fn report_older_chart(old: &Record, new: &Record, findings: &mut Findings) {
     if old.chart.name != *name || !is_older {
         return;
     }
-    let message = format!("Revision {} is an upgrade, yet takes chart {name} back from {from} to {to}.", new.revision);
+    let message = format!(
+        "Revision {} is an upgrade, yet takes chart {name} back from {from} to {to}.",
+        new.revision
+    );
     let fix = format!("Unless that is meant, refresh the chart's repository, and pin version {from} or a later one.");
-    findings.report(Rule::UpgradeSurprise, format!("chart went back to {to}"), message).fix(fix).time = new.deployed;
+    findings
+        .report(Rule::UpgradeSurprise, format!("chart went back to {to}"), message)
+        .fix(fix)
+        .time = new.deployed;
 }
 
 /// The version's numbers, and whether it is a release. Pre-releases often end in a commit, and have no order.
@@ -116,7 +157,13 @@ fn report_reused_defaults(old: &Record, new: &Record, findings: &mut Findings) {
         keeps your values and takes the new defaults; pods that change restart.";
     let finding = findings.report(Rule::UpgradeSurprise, "old chart's defaults kept", message);
     if let Some(image) = old_image {
-        finding.note("Note", format!("The chart is for version {}, and still runs {image}.", after.app_version));
+        finding.note(
+            "Note",
+            format!(
+                "The chart is for version {}, and still runs {image}.",
+                after.app_version
+            ),
+        );
     }
     finding.fix(fix).time = new.deployed;
 }
@@ -127,21 +174,49 @@ fn old_image<'r>(old: &Record, new: &'r Record) -> Option<&'r str> {
     if version.is_empty() || old.chart.app_version == new.chart.app_version || new.values.to_json().contains(version) {
         return None;
     }
-    let pods = new.objects().filter_map(|object| Some(object.key("").pod_template(&object.body)?.1));
-    let mut images = pods.flat_map(|pod| pod.at("spec.containers").items()).map(|it| it.get("image").text());
-    images.find(|image| image.rsplit_once(':').is_some_and(|(_, tag)| tag.trim_start_matches('v') == version))
+    let pods = new
+        .objects()
+        .filter_map(|object| Some(object.key("").pod_template(&object.body)?.1));
+    let mut images = pods
+        .flat_map(|pod| pod.at("spec.containers").items())
+        .map(|it| it.get("image").text());
+    images.find(|image| {
+        image
+            .rsplit_once(':')
+            .is_some_and(|(_, tag)| tag.trim_start_matches('v') == version)
+    })
 }
 
 fn report_regenerated_secrets(old: &Record, new: &Record, findings: &mut Findings) {
     for secret in new.objects().filter(|object| object.key("").is_secret()) {
         let member = Member::transient(secret, &new.namespace);
-        let Some(before) = old.manifest_of(&member.key) else { continue };
-        let has_changed = |(key, value): &(&Str, &Value)| {
-            before.body.get("data").get(key).non_empty().is_some_and(|earlier| earlier != value.text())
+        let Some(before) = old.manifest_of(&member.key) else {
+            continue;
         };
-        let changed: Vec<_> = secret.body.get("data").entries().filter(has_changed).map(|(key, _)| key).collect();
-        let rendered = if changed.is_empty() { None } else { render_again(new, secret) };
-        for key in changed.into_iter().filter(|key| is_regenerated(old, new, rendered.as_ref(), key)) {
+        let has_changed = |(key, value): &(&Str, &Value)| {
+            before
+                .body
+                .get("data")
+                .get(key)
+                .non_empty()
+                .is_some_and(|earlier| earlier != value.text())
+        };
+        let changed: Vec<_> = secret
+            .body
+            .get("data")
+            .entries()
+            .filter(has_changed)
+            .map(|(key, _)| key)
+            .collect();
+        let rendered = if changed.is_empty() {
+            None
+        } else {
+            render_again(new, secret)
+        };
+        for key in changed
+            .into_iter()
+            .filter(|key| is_regenerated(old, new, rendered.as_ref(), key))
+        {
             let message = format!(
                 "Revision {} gives the key {key} of {} a new value, which the chart makes up at each upgrade.",
                 new.revision, member.key
@@ -160,8 +235,15 @@ fn report_regenerated_secrets(old: &Record, new: &Record, findings: &mut Finding
 /// The Secret's keys as its template prints them, with what is random marked as such.
 fn render_again(record: &Record, secret: &Declared) -> Option<Value> {
     let (templates, values) = record.templates()?;
-    let objects = Renderer::new(&templates, record, &values).render(templates.file_of(secret)?)?.objects()?;
-    Some(template::find_object(&objects, &secret.key(""))?.body.get("data").clone())
+    let objects = Renderer::new(&templates, record, &values)
+        .render(templates.file_of(secret)?)?
+        .objects()?;
+    Some(
+        template::find_object(&objects, &secret.key(""))?
+            .body
+            .get("data")
+            .clone(),
+    )
 }
 
 fn is_regenerated(old: &Record, new: &Record, rendered: Option<&Value>, key: &str) -> bool {

@@ -15,12 +15,17 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 
 pub(super) fn report(record: &Record, findings: &mut Findings) {
     for Misspelt { given, meant } in record.inspection().iter().flat_map(|inspection| &inspection.misspelt) {
-        let message = format!("The values set {given}, which chart {} never reads. It reads {meant}.", record.chart);
+        let message = format!(
+            "The values set {given}, which chart {} never reads. It reads {meant}.",
+            record.chart
+        );
         let fix = format!(
             "Rename {given} to {meant} in your values, and upgrade again; the setting then takes effect. If it is not \
             wanted, remove it."
         );
-        findings.report(Rule::ValueUnused, format!("value {given} is not read"), message).fix(fix).time =
-            record.deployed;
+        findings
+            .report(Rule::ValueUnused, format!("value {given} is not read"), message)
+            .fix(fix)
+            .time = record.deployed;
     }
 }

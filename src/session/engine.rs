@@ -61,11 +61,22 @@ struct Asked {
 
 impl Engine {
     pub fn new(feed: Option<Box<dyn Feed>>, options: Options, deliver: Box<dyn Fn(Update) + Send>) -> Engine {
-        let default_namespace = options.scope.namespaces.first().unwrap_or(&options.identity.default_namespace);
-        let default_namespace = if default_namespace.is_empty() { "default" } else { default_namespace };
+        let default_namespace = options
+            .scope
+            .namespaces
+            .first()
+            .unwrap_or(&options.identity.default_namespace);
+        let default_namespace = if default_namespace.is_empty() {
+            "default"
+        } else {
+            default_namespace
+        };
         let files = options.files.as_ref().map(|it| FileSet::read(it, default_namespace));
         let scope = match files {
-            Some(_) if options.scope.name.is_none() => Scope { namespaces: vec![default_namespace.into()], name: None },
+            Some(_) if options.scope.name.is_none() => Scope {
+                namespaces: vec![default_namespace.into()],
+                name: None,
+            },
             _ => options.scope.clone(),
         };
         Engine {
@@ -88,8 +99,11 @@ impl Engine {
         let mut next_tick = Instant::now() + TICK;
         loop {
             let has_more_to_do = self.step();
-            let wait =
-                if has_more_to_do { Duration::ZERO } else { next_tick.saturating_duration_since(Instant::now()) };
+            let wait = if has_more_to_do {
+                Duration::ZERO
+            } else {
+                next_tick.saturating_duration_since(Instant::now())
+            };
             let first = match inputs.recv_timeout(wait) {
                 Ok(input) => Some(input),
                 Err(RecvTimeoutError::Timeout) => None,
@@ -116,7 +130,12 @@ impl Engine {
             }
             Input::Ask(question) => {
                 self.questions.retain(|asked| asked.question != question);
-                self.questions.push(Asked { question, job: Job::default(), given: None, is_settled: false });
+                self.questions.push(Asked {
+                    question,
+                    job: Job::default(),
+                    given: None,
+                    is_settled: false,
+                });
             }
             Input::Forget(question) => self.questions.retain(|asked| asked.question != question),
             Input::Refresh => self.state.refresh(),
@@ -177,15 +196,21 @@ impl Engine {
         let delay = self.checks.delay();
         let is_behind = self.has_settled && delay > ALLOWED_DELAY;
         self.has_news |= is_behind || self.behind_since.is_some();
-        self.behind_since = if is_behind { Timestamp::now().checked_sub(delay).ok() } else { None };
+        self.behind_since = if is_behind {
+            Timestamp::now().checked_sub(delay).ok()
+        } else {
+            None
+        };
     }
 
     fn find_sources(&mut self) {
         let (mut roster, job, gaps) = self.compute(|context| match context.files {
             // A plan of files for a named release has to find that release.
-            Some(files) if context.options.scope.name.is_none() => {
-                Roster { sources: [files.id.clone()].into(), notes: files.notes.clone(), ..Roster::default() }
-            }
+            Some(files) if context.options.scope.name.is_none() => Roster {
+                sources: [files.id.clone()].into(),
+                notes: files.notes.clone(),
+                ..Roster::default()
+            },
             _ => roster::find(&context.cluster, &context.options.identity.default_namespace),
         });
         if roster.is_confined {
@@ -257,7 +282,11 @@ impl Engine {
         }
         let answer = Arc::new(answer);
         (asked.given, asked.is_settled) = (Some(answer.clone()), settled);
-        (self.deliver)(Update::Answer { question, answer, settled });
+        (self.deliver)(Update::Answer {
+            question,
+            answer,
+            settled,
+        });
     }
 
     fn context(&self) -> Context<'_> {

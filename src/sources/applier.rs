@@ -45,7 +45,11 @@ impl Applier {
     }
 
     pub fn helm(&self) -> Option<&Helm> {
-        if let Applier::Helm(helm) = self { Some(helm) } else { None }
+        if let Applier::Helm(helm) = self {
+            Some(helm)
+        } else {
+            None
+        }
     }
 }
 
@@ -61,8 +65,10 @@ impl Helm {
 
     /// For an object that exists, and that the revision which Helm starts from does not declare.
     pub(super) fn adoption_refusal(&self, live: &Object) -> Option<Refusal> {
-        let is_marked =
-            self.marks().iter().all(|(map, key, value)| live.body.get("metadata").get(map).get(key).text() == *value);
+        let is_marked = self
+            .marks()
+            .iter()
+            .all(|(map, key, value)| live.body.get("metadata").get(map).get(key).text() == *value);
         let reason = match self.is_rollback {
             // Only Helm 4 applies server-side, and only Helm 4 takes the live object in place of a manifest.
             true if self.is_server_side => return None,
@@ -70,6 +76,9 @@ impl Helm {
             false if is_marked || self.is_forced => return None,
             false => Reason::ForeignOwner,
         };
-        Some(Refusal { path: Path::default(), reason })
+        Some(Refusal {
+            path: Path::default(),
+            reason,
+        })
     }
 }

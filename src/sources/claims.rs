@@ -21,11 +21,19 @@ const KUBECTL: &str = "kubectl";
 /// The release that a Secret or ConfigMap holds a record of.
 pub fn recorded(holder: &Object) -> Option<SourceId> {
     let is_record = holder.label("owner") == Some("helm") && number_of(holder).is_some();
-    is_record.then(|| Some(SourceId::new(SourceKind::Helm, &holder.key.namespace, holder.label("name")?)))?
+    is_record.then(|| {
+        Some(SourceId::new(
+            SourceKind::Helm,
+            &holder.key.namespace,
+            holder.label("name")?,
+        ))
+    })?
 }
 
 pub fn defined(object: &Object) -> Option<SourceId> {
-    let (source, _, kind) = DEFINITIONS.into_iter().find(|(_, group, kind)| object.key.is(group, kind))?;
+    let (source, _, kind) = DEFINITIONS
+        .into_iter()
+        .find(|(_, group, kind)| object.key.is(group, kind))?;
     match kind {
         "HelmRelease" => Some(flux::release_of(object)),
         "BundleDeployment" => fleet::release_of(object),
@@ -37,11 +45,23 @@ pub fn defined(object: &Object) -> Option<SourceId> {
 pub fn namespaces_of(definition: &Object) -> BTreeSet<Str> {
     let spec = definition.body.get("spec");
     let settings = ["targetNamespace", "storageNamespace", "destination.namespace"].map(|field| spec.at(field));
-    let of_resources = definition.body.at("status.resources").items().iter().map(|resource| resource.get("namespace"));
-    let named = settings.into_iter().chain(of_resources).filter_map(|place| place.non_empty().map(Str::from));
+    let of_resources = definition
+        .body
+        .at("status.resources")
+        .items()
+        .iter()
+        .map(|resource| resource.get("namespace"));
+    let named = settings
+        .into_iter()
+        .chain(of_resources)
+        .filter_map(|place| place.non_empty().map(Str::from));
     let inventory = flux::inventory(definition).map(|(key, _)| key.namespace);
     let source = defined(definition).map(|source| source.namespace);
-    named.chain(inventory).chain(source).chain([definition.key.namespace.clone()]).collect()
+    named
+        .chain(inventory)
+        .chain(source)
+        .chain([definition.key.namespace.clone()])
+        .collect()
 }
 
 /// The sources that the object's labels and annotations name. Helm's give the namespace installed into, and Argo CD's none but the
@@ -52,14 +72,20 @@ pub fn marks(object: &Object) -> Vec<SourceId> {
         return Vec::new();
     }
     let wrote = |test: fn(&str) -> bool| object.managers.iter().any(|manager| test(&manager.name));
-    let helm = object.annotation("meta.helm.sh/release-namespace").zip(object.annotation("meta.helm.sh/release-name"));
+    let helm = object
+        .annotation("meta.helm.sh/release-namespace")
+        .zip(object.annotation("meta.helm.sh/release-name"));
     let is_from_flux = object.managers.is_empty() || wrote(|name| name == managers::KUSTOMIZE_CONTROLLER);
-    let kustomization =
-        object.label(selectors::KUSTOMIZATION_NAMESPACE).zip(object.label(selectors::KUSTOMIZATION_NAME));
+    let kustomization = object
+        .label(selectors::KUSTOMIZATION_NAMESPACE)
+        .zip(object.label(selectors::KUSTOMIZATION_NAME));
     let marks = [
         (SourceKind::Helm, helm),
         (SourceKind::Flux, if is_from_flux { kustomization } else { None }),
-        (SourceKind::Argocd, argocd::tracked_by(object).map(|name| (&*object.key.namespace, name))),
+        (
+            SourceKind::Argocd,
+            argocd::tracked_by(object).map(|name| (&*object.key.namespace, name)),
+        ),
     ];
     let mut marks: Vec<_> = marks
         .into_iter()

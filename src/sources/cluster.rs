@@ -79,7 +79,10 @@ pub trait Cluster {
 
     /// Whether the server is known to be older than Kubernetes 1.`minor`.
     fn is_older_than(&self, minor: u32) -> bool {
-        self.discovery().present().and_then(Discovery::minor_version).is_some_and(|own| own < minor)
+        self.discovery()
+            .present()
+            .and_then(Discovery::minor_version)
+            .is_some_and(|own| own < minor)
     }
 
     /// Whether a Service refuses an update that leaves its address or version blank. Later servers keep what it has.

@@ -33,17 +33,25 @@ enum Segment {
 }
 
 pub fn of(cluster: &dyn Cluster, source: &Source, member: &Member) -> Vec<Exemption> {
-    let Some(controller) = &source.controller else { return Vec::new() };
+    let Some(controller) = &source.controller else {
+        return Vec::new();
+    };
     match controller.tool {
         Tool::Flux => flux(source, member),
-        Tool::ArgoCd => controller.definition.map_or_else(Vec::new, |application| argocd(cluster, application, member)),
+        Tool::ArgoCd => controller
+            .definition
+            .map_or_else(Vec::new, |application| argocd(cluster, application, member)),
         Tool::Fleet => fleet(cluster, source, member),
     }
 }
 
 impl Exemption {
     fn new(reason: String, patterns: impl IntoIterator<Item = Vec<Segment>>) -> Exemption {
-        Exemption { reason, patterns: patterns.into_iter().collect(), managers: Vec::new() }
+        Exemption {
+            reason,
+            patterns: patterns.into_iter().collect(),
+            managers: Vec::new(),
+        }
     }
 
     pub fn covers_object(&self) -> bool {
@@ -74,17 +82,33 @@ impl Exemption {
 
 fn flux(source: &Source, member: &Member) -> Vec<Exemption> {
     let bodies = [member.body()].into_iter().chain(member.live().map(|live| &live.body));
-    let marks: Vec<_> = bodies.flat_map(|body| [body.at("metadata.labels"), body.at("metadata.annotations")]).collect();
+    let marks: Vec<_> = bodies
+        .flat_map(|body| [body.at("metadata.labels"), body.at("metadata.annotations")])
+        .collect();
     let opted_out = OPT_OUTS.iter().filter(|(kind, key, value)| {
-        *kind == source.id.kind && marks.iter().any(|marks| marks.get(key).text().eq_ignore_ascii_case(value))
+        *kind == source.id.kind
+            && marks
+                .iter()
+                .any(|marks| marks.get(key).text().eq_ignore_ascii_case(value))
     });
     let mut exemptions: Vec<_> = opted_out
         .map(|(_, key, value)| Exemption::new(format!("The object has {key}: {value}"), [Vec::new()]))
         .collect();
 
-    let Some(definition) = source.definition() else { return exemptions };
-    let setting = if source.id.kind == SourceKind::Helm { "spec.driftDetection.ignore" } else { "spec.ignore" };
-    let rules = definition.body.at(setting).items().iter().filter(|rule| is_flux_target(rule.get("target"), member));
+    let Some(definition) = source.definition() else {
+        return exemptions;
+    };
+    let setting = if source.id.kind == SourceKind::Helm {
+        "spec.driftDetection.ignore"
+    } else {
+        "spec.ignore"
+    };
+    let rules = definition
+        .body
+        .at(setting)
+        .items()
+        .iter()
+        .filter(|rule| is_flux_target(rule.get("target"), member));
     let reason = format!("{setting} of {} covers it", definition.key);
     exemptions.extend(rules.map(|rule| Exemption::new(reason.clone(), pointers(rule.get("paths")))));
     exemptions
@@ -99,17 +123,29 @@ fn is_flux_target(target: &Value, member: &Member) -> bool {
         ("name", &key.name),
         ("namespace", &key.namespace),
     ];
-    let selectors = [("labelSelector", "metadata.labels"), ("annotationSelector", "metadata.annotations")];
-    names.iter().all(|(field, name)| target.get(field).non_empty().is_none_or(|pattern| matches_whole(pattern, name)))
-        && selectors
-            .iter()
-            .all(|(field, place)| Selector::parse(target.get(field).text()).matches(member.body().at(place)))
+    let selectors = [
+        ("labelSelector", "metadata.labels"),
+        ("annotationSelector", "metadata.annotations"),
+    ];
+    names.iter().all(|(field, name)| {
+        target
+            .get(field)
+            .non_empty()
+            .is_none_or(|pattern| matches_whole(pattern, name))
+    }) && selectors
+        .iter()
+        .all(|(field, place)| Selector::parse(target.get(field).text()).matches(member.body().at(place)))
 }
 
 fn argocd(cluster: &dyn Cluster, application: &Object, member: &Member) -> Vec<Exemption> {
     let key = &member.key;
     let exemption = |reason: String, rule: &Value| Exemption {
-        managers: rule.get("managedFieldsManagers").items().iter().map(Value::to_string).collect(),
+        managers: rule
+            .get("managedFieldsManagers")
+            .items()
+            .iter()
+            .map(Value::to_string)
+            .collect(),
         ..Exemption::new(
             reason,
             pointers(rule.get("jsonPointers")).chain(rule.get("jqPathExpressions").items().iter().filter_map(jq)),
@@ -122,9 +158,15 @@ fn argocd(cluster: &dyn Cluster, application: &Object, member: &Member) -> Vec<E
                 .iter()
                 .all(|(field, name)| ["", name].contains(&rule.get(field).text()))
     };
-    let own = application.body.at("spec.ignoreDifferences").items().iter().filter(applies);
-    let mut exemptions: Vec<_> =
-        own.map(|rule| exemption(format!("ignoreDifferences of {} covers it", application.key), rule)).collect();
+    let own = application
+        .body
+        .at("spec.ignoreDifferences")
+        .items()
+        .iter()
+        .filter(applies);
+    let mut exemptions: Vec<_> = own
+        .map(|rule| exemption(format!("ignoreDifferences of {} covers it", application.key), rule))
+        .collect();
 
     for (setting, rule) in argocd_wide_rules(argocd::settings(cluster, application), key) {
         exemptions.push(exemption(format!("{setting} in argocd-cm covers it"), &rule));
@@ -142,7 +184,10 @@ fn argocd_wide_rules<'a>(settings: &'a Value, key: &ObjectKey) -> Vec<(&'a str, 
     let read = |rule: &Value| yaml::parse(rule.text()).unwrap_or_default();
     let mut rules = Vec::new();
     for (setting, rule) in settings.entries() {
-        if setting.strip_prefix("resource.customizations.ignoreDifferences.").is_some_and(|scope| covers(scope, '_')) {
+        if setting
+            .strip_prefix("resource.customizations.ignoreDifferences.")
+            .is_some_and(|scope| covers(scope, '_'))
+        {
             rules.push((setting.as_str(), read(rule)));
         }
     }
@@ -156,25 +201,38 @@ fn argocd_wide_rules<'a>(settings: &'a Value, key: &ObjectKey) -> Vec<(&'a str, 
 
 /// Fleet keeps these on the management cluster alone, so they are seen only where that is this one.
 fn fleet(cluster: &dyn Cluster, source: &Source, member: &Member) -> Vec<Exemption> {
-    let bundle = source.release.as_ref().and_then(|release| release.wanted()?.fleet_bundle());
+    let bundle = source
+        .release
+        .as_ref()
+        .and_then(|release| release.wanted()?.fleet_bundle());
     let mut exemptions = Vec::new();
-    for (kind, setting) in
-        [("BundleDeployment", "spec.options.diff.comparePatches"), ("Bundle", "spec.diff.comparePatches")]
-    {
+    for (kind, setting) in [
+        ("BundleDeployment", "spec.options.diff.comparePatches"),
+        ("Bundle", "spec.diff.comparePatches"),
+    ] {
         let mut all = cluster.list(fleet::GROUP, kind, "");
         if all.is_forbidden() {
             all = cluster.list(fleet::GROUP, kind, &source.id.namespace);
         }
         let is_ours = |it: &&Object| Some(&*it.key.name) == bundle && fleet::is_for_this_cluster(it);
         for definition in all.present().into_iter().flatten().filter(is_ours) {
-            let patches = definition.body.at(setting).items().iter().filter(|patch| is_fleet_target(patch, member));
+            let patches = definition
+                .body
+                .at(setting)
+                .items()
+                .iter()
+                .filter(|patch| is_fleet_target(patch, member));
             exemptions.extend(patches.map(|patch| {
                 let operations =
-                    patch.get("operations").items().iter().filter_map(|operation| match operation.get("op").text() {
-                        "ignore" => Some(Vec::new()),
-                        "remove" => Some(pointer(operation.get("path").non_empty()?)),
-                        _ => None,
-                    });
+                    patch
+                        .get("operations")
+                        .items()
+                        .iter()
+                        .filter_map(|operation| match operation.get("op").text() {
+                            "ignore" => Some(Vec::new()),
+                            "remove" => Some(pointer(operation.get("path").non_empty()?)),
+                            _ => None,
+                        });
                 let reason = format!("comparePatches of {} covers it", definition.key);
                 Exemption::new(reason, pointers(patch.get("jsonPointers")).chain(operations))
             }));
@@ -185,9 +243,18 @@ fn fleet(cluster: &dyn Cluster, source: &Source, member: &Member) -> Vec<Exempti
 
 fn is_fleet_target(patch: &Value, member: &Member) -> bool {
     let key = &member.key;
-    let exact = [("apiVersion", &member.api_version), ("kind", &key.kind), ("namespace", &key.namespace)];
-    exact.iter().all(|(field, name)| ["", name].contains(&patch.get(field).text()))
-        && patch.get("name").non_empty().is_none_or(|name| name == key.name || matches_part(name, &key.name))
+    let exact = [
+        ("apiVersion", &member.api_version),
+        ("kind", &key.kind),
+        ("namespace", &key.namespace),
+    ];
+    exact
+        .iter()
+        .all(|(field, name)| ["", name].contains(&patch.get(field).text()))
+        && patch
+            .get("name")
+            .non_empty()
+            .is_none_or(|name| name == key.name || matches_part(name, &key.name))
 }
 
 fn matches_part(pattern: &str, text: &str) -> bool {
@@ -203,7 +270,10 @@ fn pointers(list: &Value) -> impl Iterator<Item = Vec<Segment>> {
 }
 
 fn pointer(text: &str) -> Vec<Segment> {
-    text.split('/').skip(1).map(|name| Segment::Named(name.replace("~1", "/").replace("~0", "~"))).collect()
+    text.split('/')
+        .skip(1)
+        .map(|name| Segment::Named(name.replace("~1", "/").replace("~0", "~")))
+        .collect()
 }
 
 /// Reads the plain paths of jq, with `[]` and `select(.key == "value")`. Any other program exempts nothing.

@@ -17,8 +17,14 @@ pub fn release_of(deployment: &Object) -> Option<SourceId> {
     }
     failed_condition(deployment)?;
     let options = deployment.body.at("spec.options");
-    let namespace = options.get("namespace").non_empty().or(options.get("defaultNamespace").non_empty());
-    let name = options.at("helm.releaseName").non_empty().unwrap_or(&deployment.key.name);
+    let namespace = options
+        .get("namespace")
+        .non_empty()
+        .or(options.get("defaultNamespace").non_empty());
+    let name = options
+        .at("helm.releaseName")
+        .non_empty()
+        .unwrap_or(&deployment.key.name);
     Some(SourceId::new(SourceKind::Helm, namespace.unwrap_or("default"), name))
 }
 
@@ -32,13 +38,21 @@ pub(super) fn describe<'c>(cluster: &dyn Cluster, deployment: &'c Object, source
     let spec = deployment.body.get("spec");
     let is_suspended = spec.get("paused").is_true();
     let title = format!("Fleet bundle {}", deployment.key.name);
-    source.controller = Some(Controller { tool: Tool::Fleet, title, definition: Some(deployment), is_suspended });
+    source.controller = Some(Controller {
+        tool: Tool::Fleet,
+        title,
+        definition: Some(deployment),
+        is_suspended,
+    });
 
     // Fleet does a dry run first, so a bundle that does not render leaves no record.
     if let Some(failed) = failed_condition(deployment) {
         source.status.get_or_insert(SourceStatus::Failed);
         let time = failed.get("lastUpdateTime").time();
-        let failure = source.failure.get_or_insert(Failure { time, ..Failure::default() });
+        let failure = source.failure.get_or_insert(Failure {
+            time,
+            ..Failure::default()
+        });
         failure.said.push(("Fleet said", failed.get("message").text().into()));
     }
     source.witness.pending = pending_change(cluster, deployment);
@@ -51,21 +65,32 @@ pub(super) fn describe<'c>(cluster: &dyn Cluster, deployment: &'c Object, source
 }
 
 fn failed_condition(deployment: &Object) -> Option<&Value> {
-    let mut conditions = ["Deployed", "Installed"].into_iter().map(|name| deployment.condition(name));
+    let mut conditions = ["Deployed", "Installed"]
+        .into_iter()
+        .map(|name| deployment.condition(name));
     conditions.find(|condition| condition.get("status").text() == "False" && !waits_for_a_bundle(condition))
 }
 
 fn waits_for_a_bundle(condition: &Value) -> bool {
-    condition.get("message").text().contains("dependent bundle(s) are not ready")
+    condition
+        .get("message")
+        .text()
+        .contains("dependent bundle(s) are not ready")
 }
 
 fn pending_change(cluster: &dyn Cluster, deployment: &Object) -> Option<PendingChange> {
     let spec = deployment.body.get("spec");
-    let wanted = spec.get("stagedDeploymentID").non_empty().or(spec.get("deploymentID").non_empty())?;
+    let wanted = spec
+        .get("stagedDeploymentID")
+        .non_empty()
+        .or(spec.get("deploymentID").non_empty())?;
     if wanted == deployment.body.at("status.appliedDeploymentID").text() {
         return None;
     }
-    let writers = deployment.managers.iter().filter(|manager| manager.subresource.is_empty());
+    let writers = deployment
+        .managers
+        .iter()
+        .filter(|manager| manager.subresource.is_empty());
     let since = writers.filter_map(|manager| manager.time).max();
     let deployed = deployment.condition("Deployed");
     let reason = if spec.get("paused").is_true() {
@@ -80,5 +105,10 @@ fn pending_change(cluster: &dyn Cluster, deployment: &Object) -> Option<PendingC
         None
     };
     let wanted = "a new version of the bundle".into();
-    Some(PendingChange { wanted, applied: None, reason: reason.map(String::from), since })
+    Some(PendingChange {
+        wanted,
+        applied: None,
+        reason: reason.map(String::from),
+        since,
+    })
 }

@@ -58,7 +58,13 @@ const SCRIPTS: &[&str] = &[
 const SCRIPT_PREFIXES: &[&str] = &["pulumi-", "terraform-provider-"];
 
 /// Helm itself, and programs that embed it.
-const HELM: &[&str] = &["helm", "helm-controller", "fleetagent", "terraform-provider-helm", "helm_v3"];
+const HELM: &[&str] = &[
+    "helm",
+    "helm-controller",
+    "fleetagent",
+    "terraform-provider-helm",
+    "helm_v3",
+];
 
 const ARGOCD: &[&str] = &["argocd-controller", "argocd-application-controller", "argocd"];
 
@@ -90,8 +96,13 @@ pub fn is_persons_tool(name: &str) -> bool {
 
 /// Some of kubectl's commands can only change an object that exists.
 pub fn can_create_by_hand(name: &str) -> bool {
-    const EDITING: [&str; 8] = ["annotate", "edit", "label", "patch", "replace", "rollout", "set", "taint"];
-    is_persons_tool(name) && !name.strip_prefix("kubectl-").is_some_and(|command| EDITING.contains(&command))
+    const EDITING: [&str; 8] = [
+        "annotate", "edit", "label", "patch", "replace", "rollout", "set", "taint",
+    ];
+    is_persons_tool(name)
+        && !name
+            .strip_prefix("kubectl-")
+            .is_some_and(|command| EDITING.contains(&command))
 }
 
 pub fn is_interactive(name: &str) -> bool {
@@ -136,7 +147,10 @@ pub fn is_kubectl_server_side(manager: &Manager) -> bool {
 }
 
 pub fn owns_last_applied(manager: &Manager) -> bool {
-    manager.fields.as_ref().is_some_and(|fields| fields.get().contains(LAST_APPLIED))
+    manager
+        .fields
+        .as_ref()
+        .is_some_and(|fields| fields.get().contains(LAST_APPLIED))
 }
 
 pub fn is_any_applier(manager: &Manager) -> bool {
@@ -149,8 +163,13 @@ pub fn is_any_applier(manager: &Manager) -> bool {
 /// Whether the manager made the object, and so deployed it rather than edited it.
 pub fn has_created(manager: &Manager, object: &Object) -> bool {
     let fields = manager.fields.as_ref().map_or("", |fields| fields.get());
-    let owns_defaults = CREATION_DEFAULTS.iter().any(|defaults| defaults.iter().all(|field| fields.contains(field)));
-    let mut others = object.managers.iter().filter(|other| other.subresource.is_empty() && other.name != manager.name);
+    let owns_defaults = CREATION_DEFAULTS
+        .iter()
+        .any(|defaults| defaults.iter().all(|field| fields.contains(field)));
+    let mut others = object
+        .managers
+        .iter()
+        .filter(|other| other.subresource.is_empty() && other.name != manager.name);
     let wrote_first = manager.time == object.created() && others.all(|other| other.time > manager.time);
     manager.name == "kubectl-create" || owns_defaults || wrote_first
 }

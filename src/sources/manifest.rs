@@ -27,11 +27,17 @@ pub fn read_file(file: &Arc<SourceFile>) -> Manifests {
 fn read_from(text: &str, file: Option<&Arc<SourceFile>>) -> Manifests {
     let mut manifests = Manifests::default();
     for document in yaml::documents(text).starting_at(registry_chatter(text)) {
-        let place =
-            DocumentSpan { file, text: &text[document.range.clone()], range: document.range, line: document.line };
+        let place = DocumentSpan {
+            file,
+            text: &text[document.range.clone()],
+            range: document.range,
+            line: document.line,
+        };
         match document.parsed {
             Ok(parsed) => manifests.add(parsed, &place, Path::default()),
-            Err(error) => manifests.unreadable.push((place.describe(error.line), error.problem.to_string())),
+            Err(error) => manifests
+                .unreadable
+                .push((place.describe(error.line), error.problem.to_string())),
         }
     }
     manifests
@@ -60,12 +66,28 @@ impl Manifests {
         into.push(Declared::new(parsed.value, parsed.spellings, place.origin(within)));
     }
 
-    fn add_items(&mut self, Parsed { value: mut list, spellings }: Parsed, place: &DocumentSpan, within: &Path) {
+    fn add_items(
+        &mut self,
+        Parsed {
+            value: mut list,
+            spellings,
+        }: Parsed,
+        place: &DocumentSpan,
+        within: &Path,
+    ) {
         if list.entries().all(|(key, _)| key != "items") && list.entries().any(|(_, value)| !value.items().is_empty()) {
             return self.lacks("items", place, within);
         }
-        let Some(Value::List(items)) = list.get_mut("items").map(std::mem::take) else { return };
-        let mut items: Vec<_> = items.into_iter().map(|value| Parsed { value, spellings: Vec::new() }).collect();
+        let Some(Value::List(items)) = list.get_mut("items").map(std::mem::take) else {
+            return;
+        };
+        let mut items: Vec<_> = items
+            .into_iter()
+            .map(|value| Parsed {
+                value,
+                spellings: Vec::new(),
+            })
+            .collect();
         for (path, spelling) in spellings {
             if let [Step::Field(field), Step::Item { index, .. }, rest @ ..] = &*path.0
                 && field == "items"
@@ -84,14 +106,26 @@ impl Manifests {
                 body.insert("kind", item_kind.into());
                 body.insert("apiVersion", list.get("apiVersion").clone());
             }
-            self.add(item, place, within.field("items").then(Step::Item { index, keys: Vec::new() }));
+            self.add(
+                item,
+                place,
+                within.field("items").then(Step::Item {
+                    index,
+                    keys: Vec::new(),
+                }),
+            );
         }
     }
 
     fn lacks(&mut self, field: &str, place: &DocumentSpan, within: &Path) {
         // Finding an item's line would take a pass over the whole list for each one.
-        let item = if within.0.is_empty() { "the manifest".into() } else { within.to_string() };
-        self.unreadable.push((place.describe(place.first_line()), format!("{item} has no {field}")));
+        let item = if within.0.is_empty() {
+            "the manifest".into()
+        } else {
+            within.to_string()
+        };
+        self.unreadable
+            .push((place.describe(place.first_line()), format!("{item} has no {field}")));
     }
 }
 
@@ -115,7 +149,12 @@ impl DocumentSpan<'_> {
     fn origin(&self, within: Path) -> Origin {
         let template = self.template().map(Str::from);
         match self.file {
-            Some(file) => Origin::File { file: file.clone(), document: self.range.clone(), within, template },
+            Some(file) => Origin::File {
+                file: file.clone(),
+                document: self.range.clone(),
+                within,
+                template,
+            },
             None => template.map_or(Origin::Unknown, Origin::Template),
         }
     }
@@ -137,7 +176,10 @@ impl DocumentSpan<'_> {
     }
 
     fn leading_comments(&self) -> impl Iterator<Item = &str> {
-        self.text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with('#'))
+        self.text
+            .lines()
+            .map(str::trim)
+            .take_while(|line| line.is_empty() || line.starts_with('#'))
     }
 }
 
@@ -164,7 +206,14 @@ mod tests {
         let text = "kind: List\nitems:\n- {apiVersion: v1, kind: PodList, items: [{metadata: {name: a, labels: {v: 1.10}}}]}\n";
         let manifests = read_file(&Arc::new(SourceFile::new("f".into(), text.into())));
         assert_eq!(names(&manifests.objects), ["Pod a"]);
-        let Declared { spellings, origin: Origin::File { within, .. }, .. } = &manifests.objects[0] else { panic!() };
+        let Declared {
+            spellings,
+            origin: Origin::File { within, .. },
+            ..
+        } = &manifests.objects[0]
+        else {
+            panic!()
+        };
         assert_eq!(within.to_string(), "items[0].items[0]");
         assert_eq!(*spellings, [(Path::of("metadata.labels.v"), "1.10".into())]);
     }
@@ -180,7 +229,10 @@ mod tests {
     #[test]
     fn registry_lines_are_skipped_without_a_separator() {
         let manifests = read("Pulled: r/c:1\nDigest: sha256:0\napiVersion: v1\nkind: Pod\n");
-        assert_eq!(manifests.objects[0].body.to_json(), r#"{"apiVersion":"v1","kind":"Pod"}"#);
+        assert_eq!(
+            manifests.objects[0].body.to_json(),
+            r#"{"apiVersion":"v1","kind":"Pod"}"#
+        );
     }
 
     #[test]
@@ -189,7 +241,10 @@ mod tests {
         assert_eq!(manifests.others.len(), 1);
         assert_eq!(
             manifests.unreadable,
-            [("c/a.yaml, line 5 of the manifest".into(), "the manifest has no apiVersion".into())]
+            [(
+                "c/a.yaml, line 5 of the manifest".into(),
+                "the manifest has no apiVersion".into()
+            )]
         );
     }
 }

@@ -40,7 +40,10 @@ pub enum Applied<'c> {
 impl<'c> Member<'c> {
     pub fn declared(cluster: &'c dyn Cluster, declared: Cow<'c, Declared>, default_namespace: &str, via: Via) -> Self {
         let named = Member::named(cluster, declared.key(default_namespace), declared.api_version(), via);
-        Member { declared: Some(declared), ..named }
+        Member {
+            declared: Some(declared),
+            ..named
+        }
     }
 
     /// For an object whose manifest is unknown.
@@ -50,8 +53,10 @@ impl<'c> Member<'c> {
             Lookup::Absent => Lookup::unavailable(Cause::NotRecorded, "there is no cluster to ask"),
             discovery => discovery.and_then(|discovery| {
                 let group = split_api_version(api_version).0;
-                let broken =
-                    discovery.broken_groups.iter().find(|(broken, _)| broken == group || broken == api_version);
+                let broken = discovery
+                    .broken_groups
+                    .iter()
+                    .find(|(broken, _)| broken == group || broken == api_version);
                 match (discovery.exact(api_version, &key.kind), broken) {
                     (Some(resource), _) => Lookup::Present(resource),
                     (None, Some((_, reason))) => Lookup::unavailable(Cause::Unreachable, reason),
@@ -69,10 +74,16 @@ impl<'c> Member<'c> {
                 }
             }),
         };
-        if resource.as_ref().present().map_or_else(|| key.looks_cluster_scoped(), |resource| !resource.namespaced) {
+        if resource
+            .as_ref()
+            .present()
+            .map_or_else(|| key.looks_cluster_scoped(), |resource| !resource.namespaced)
+        {
             key.namespace = Str::default();
         }
-        let live = resource.clone().and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via));
+        let live = resource
+            .clone()
+            .and_then(|resource| cluster.object(resource, &key.namespace, &key.name, via));
         let schema = match resource {
             Lookup::Present(resource) if is_served => schema(cluster, resource, &live),
             _ => Schema::UNKNOWN,
@@ -164,24 +175,40 @@ impl<'c> Member<'c> {
 /// published. They matter only to what a person's tool wrote.
 fn schema<'c>(cluster: &'c dyn Cluster, resource: &Resource, live: &Lookup<&Object>) -> Schema<'c> {
     let schemas = cluster.schemas(&resource.api_version());
-    let schema = schemas.clone().present().map_or(Schema::UNKNOWN, |schemas| schemas.of(&resource.kind));
-    let is_edited = |live: &Object| live.managers.iter().any(|manager| managers::is_persons_tool(&manager.name));
+    let schema = schemas
+        .clone()
+        .present()
+        .map_or(Schema::UNKNOWN, |schemas| schemas.of(&resource.kind));
+    let is_edited = |live: &Object| {
+        live.managers
+            .iter()
+            .any(|manager| managers::is_persons_tool(&manager.name))
+    };
     let lacks_defaults = matches!(live, Lookup::Present(live) if !live.key.is_built_in() && is_edited(live))
         && (cluster.is_older_than(24) || *schema.shape() == Shape::Any && !schemas.is_pending());
     if !lacks_defaults {
         return schema;
     }
     let name = format!("{}.{}", resource.plural, resource.group);
-    let definition = cluster.get("apiextensions.k8s.io", "CustomResourceDefinition", "", &name).present();
-    let mut versions = definition.into_iter().flat_map(|definition| definition.body.at("spec.versions").items());
+    let definition = cluster
+        .get("apiextensions.k8s.io", "CustomResourceDefinition", "", &name)
+        .present();
+    let mut versions = definition
+        .into_iter()
+        .flat_map(|definition| definition.body.at("spec.versions").items());
     let version = versions.find(|version| version.get("name").text() == resource.version);
-    version.map_or(schema, |version| schema.with_definition(version.at("schema.openAPIV3Schema")))
+    version.map_or(schema, |version| {
+        schema.with_definition(version.at("schema.openAPIV3Schema"))
+    })
 }
 
 /// The manifest in the object's last-applied annotation, unless that was copied from another object.
 pub fn last_applied(object: &Object) -> Option<Declared> {
-    let declared =
-        Declared::new(serde_json::from_str(object.annotation(LAST_APPLIED)?).ok()?, Vec::new(), Origin::Unknown);
+    let declared = Declared::new(
+        serde_json::from_str(object.annotation(LAST_APPLIED)?).ok()?,
+        Vec::new(),
+        Origin::Unknown,
+    );
     let key = declared.key(&object.key.namespace);
     let is_same_namespace = key.namespace == object.key.namespace || object.key.namespace.is_empty();
     (key.is(&object.key.group, &object.key.kind) && key.name == object.key.name && is_same_namespace)

@@ -18,8 +18,17 @@ pub struct Members<'c> {
 impl<'c> Members<'c> {
     /// Where files declare an object twice, this is the last of them, which is applied last.
     pub fn find(&self, key: &ObjectKey) -> Option<&Member<'c>> {
-        let index = || self.all.iter().enumerate().map(|(position, member)| (member.key.clone(), position)).collect();
-        self.positions.get_or_init(index).get(key).map(|position| &self.all[*position])
+        let index = || {
+            self.all
+                .iter()
+                .enumerate()
+                .map(|(position, member)| (member.key.clone(), position))
+                .collect()
+        };
+        self.positions
+            .get_or_init(index)
+            .get(key)
+            .map(|position| &self.all[*position])
     }
 
     pub fn contains(&self, key: &ObjectKey) -> bool {
@@ -46,7 +55,10 @@ impl<'a, 'c> IntoIterator for &'a Members<'c> {
 
 impl<'c> From<Vec<Member<'c>>> for Members<'c> {
     fn from(all: Vec<Member<'c>>) -> Self {
-        Members { all, positions: OnceCell::new() }
+        Members {
+            all,
+            positions: OnceCell::new(),
+        }
     }
 }
 

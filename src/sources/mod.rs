@@ -39,7 +39,14 @@ pub fn resolve<'c>(cluster: &'c dyn Cluster, id: &SourceId, files: Option<&'c fi
 
 /// The same without a release's orphans, the search for which takes a request for each kind.
 pub fn resolve_declared<'c>(cluster: &'c dyn Cluster, id: &SourceId) -> Source<'c> {
-    fill_in(cluster, Source { seeks_orphans: false, ..Source::new(id.clone()) }, None)
+    fill_in(
+        cluster,
+        Source {
+            seeks_orphans: false,
+            ..Source::new(id.clone())
+        },
+        None,
+    )
 }
 
 fn fill_in<'c>(cluster: &'c dyn Cluster, mut source: Source<'c>, files: Option<&'c files::FileSet>) -> Source<'c> {

@@ -28,7 +28,10 @@ impl Source<'_> {
 
     /// What applying the member's manifest would do. None where the manifest or the live object is unknown.
     pub fn predict<'m>(&self, cluster: &dyn Cluster, member: &'m Member) -> Option<&'m Prediction> {
-        member.prediction.get_or_init(|| self.compute_prediction(cluster, member)).as_deref()
+        member
+            .prediction
+            .get_or_init(|| self.compute_prediction(cluster, member))
+            .as_deref()
     }
 
     fn compute_prediction(&self, cluster: &dyn Cluster, member: &Member) -> Option<Box<Prediction>> {
@@ -55,25 +58,43 @@ impl Source<'_> {
         };
         // An applier that has lost every field of an object leaves no trace in it, so its other objects speak for it.
         let has_no_trace = live.is_some_and(|live| !live.managers.iter().any(managers::is_any_applier));
-        let others = self.members.iter().take(if has_no_trace { WITNESSES } else { 0 }).filter_map(Member::live);
+        let others = self
+            .members
+            .iter()
+            .take(if has_no_trace { WITNESSES } else { 0 })
+            .filter_map(Member::live);
         let witnesses: Vec<_> = live.into_iter().chain(others).collect();
         let was_applied_by = |test: fn(&Manager) -> bool| witnesses.iter().any(|live| live.managers.iter().any(test));
         let method = match &*applier {
-            Applier::Helm(helm) if helm.is_server_side => {
-                Method::ServerSide { force: helm.is_forced, is_own: &is_helms }
-            }
+            Applier::Helm(helm) if helm.is_server_side => Method::ServerSide {
+                force: helm.is_forced,
+                is_own: &is_helms,
+            },
             Applier::Helm(_) => Method::HelmPatch,
-            Applier::Flux => Method::ServerSide { force: true, is_own: &is_taken_over_by_flux },
-            Applier::Kubectl if was_applied_by(is_argocd_server_side) => {
-                Method::ServerSide { force: true, is_own: &is_argocd_server_side }
-            }
-            Applier::Kubectl if was_applied_by(managers::is_kubectl_server_side) => {
-                Method::ServerSide { force: false, is_own: &managers::is_kubectl_server_side }
-            }
+            Applier::Flux => Method::ServerSide {
+                force: true,
+                is_own: &is_taken_over_by_flux,
+            },
+            Applier::Kubectl if was_applied_by(is_argocd_server_side) => Method::ServerSide {
+                force: true,
+                is_own: &is_argocd_server_side,
+            },
+            Applier::Kubectl if was_applied_by(managers::is_kubectl_server_side) => Method::ServerSide {
+                force: false,
+                is_own: &managers::is_kubectl_server_side,
+            },
             Applier::Kubectl => Method::KubectlPatch,
         };
         let server_minor = cluster.discovery().present().and_then(Discovery::minor_version);
-        let apply = Apply { key: &member.key, schema: member.schema, old: &old, new: &new, live, method, server_minor };
+        let apply = Apply {
+            key: &member.key,
+            schema: member.schema,
+            old: &old,
+            new: &new,
+            live,
+            method,
+            server_minor,
+        };
         let mut prediction = apply.predict();
         if let (Applier::Helm(helm), Applied::Unknown, Some(live)) = (&*applier, &member.applied, live) {
             prediction.refusals.extend(helm.adoption_refusal(live));
@@ -86,9 +107,13 @@ impl Source<'_> {
 fn with_marks(declared: &Declared, applier: &Applier, live: Option<&Object>) -> Value {
     let mut manifest = declared.as_written().into_owned();
     let mut mark = |map: &str, key: &str, value: &str| {
-        let Some(metadata) = manifest.get_mut("metadata").and_then(Value::as_map_mut) else { return };
+        let Some(metadata) = manifest.get_mut("metadata").and_then(Value::as_map_mut) else {
+            return;
+        };
         let entries = metadata.get(map).into_iter().flat_map(Value::entries);
-        let entries = entries.map(|(key, value)| (key.clone(), value.clone())).chain([(key.into(), value.into())]);
+        let entries = entries
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .chain([(key.into(), value.into())]);
         metadata.insert(map, entries.collect());
     };
     for (map, key, value) in applier.helm().into_iter().flat_map(Helm::marks) {

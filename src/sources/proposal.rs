@@ -58,12 +58,21 @@ impl<'c> Proposal<'c> {
         }
         let mut proposal = Proposal::new(cluster, id, Operation::Rollback(number.unwrap_or_default()));
         proposal.next.members = Members::default();
-        let Some(release) = &proposal.current.release else { return Ok(proposal.finish(cluster)) };
+        let Some(release) = &proposal.current.release else {
+            return Ok(proposal.finish(cluster));
+        };
         let number = number.unwrap_or(release.newest().number.saturating_sub(1));
         proposal.operation = Operation::Rollback(number);
         if release.revisions.numbered(number).is_none() {
-            let kept: Vec<_> = release.revisions.iter().map(|revision| revision.number.to_string()).collect();
-            return Err(format!("{id} has no revision {number} to roll back to; it has {}", kept.join(", ")));
+            let kept: Vec<_> = release
+                .revisions
+                .iter()
+                .map(|revision| revision.number.to_string())
+                .collect();
+            return Err(format!(
+                "{id} has no revision {number} to roll back to; it has {}",
+                kept.join(", ")
+            ));
         }
         let target = helm::record_of(cluster, release, number, Depth::Manifest);
         if let Lookup::Unavailable(why) = &target {
@@ -71,7 +80,10 @@ impl<'c> Proposal<'c> {
         }
         if let (Lookup::Present(target), Lookup::Present(newest)) = (target, release.newest_record.clone()) {
             proposal.next.members = rolled_back(cluster, id, [newest, target], false);
-            proposal.next.hooks = target.hooks().map(|hook| Member::transient(hook, &target.namespace)).collect();
+            proposal.next.hooks = target
+                .hooks()
+                .map(|hook| Member::transient(hook, &target.namespace))
+                .collect();
             proposal.next.gaps.extend(helm::unreadable_documents(id, target));
             proposal.records = [Some(newest), Some(target)];
         }
@@ -90,7 +102,12 @@ impl<'c> Proposal<'c> {
         // Helm creates the definitions in a chart's `crds` folder once, and an upgrade leaves them alone.
         let mut members = batch.members;
         if base.is_some() {
-            members.retain(|member| !member.declared.as_ref().is_some_and(|declared| declared.is_from_crds_folder()));
+            members.retain(|member| {
+                !member
+                    .declared
+                    .as_ref()
+                    .is_some_and(|declared| declared.is_from_crds_folder())
+            });
         }
         forget_outdated_schemas(&mut members);
         (proposal.next.members, proposal.next.hooks) = (members.into(), batch.hooks);
@@ -101,7 +118,13 @@ impl<'c> Proposal<'c> {
     fn new(cluster: &'c dyn Cluster, id: &SourceId, operation: Operation) -> Proposal<'c> {
         let [current, mut next] = [(); 2].map(|()| super::resolve_declared(cluster, id));
         (next.attempts, next.failure, next.is_planned) = (Vec::new(), None, true);
-        Proposal { current, next, operation, records: [None; 2], dropped: Vec::new() }
+        Proposal {
+            current,
+            next,
+            operation,
+            records: [None; 2],
+            dropped: Vec::new(),
+        }
     }
 
     fn finish(mut self, cluster: &'c dyn Cluster) -> Proposal<'c> {
@@ -113,9 +136,17 @@ impl<'c> Proposal<'c> {
         if self.next.gaps.is_empty() && self.current.profile().membership == Membership::Listed {
             let declared = match base {
                 Some(base) => helm::members(cluster, base),
-                None => self.current.members.iter().map(|it| it.looked_up_again(cluster)).collect(),
+                None => self
+                    .current
+                    .members
+                    .iter()
+                    .map(|it| it.looked_up_again(cluster))
+                    .collect(),
             };
-            self.dropped = declared.into_iter().filter(|member| !self.next.members.contains(&member.key)).collect();
+            self.dropped = declared
+                .into_iter()
+                .filter(|member| !self.next.members.contains(&member.key))
+                .collect();
         }
         self.next.note_what_is_out_of_reach(cluster);
         self
@@ -123,7 +154,9 @@ impl<'c> Proposal<'c> {
 
     /// The dropped objects that exist, and that the apply deletes.
     pub fn deleted(&self) -> impl Iterator<Item = &Member<'c>> {
-        self.dropped.iter().filter(|member| is_deleted_when_dropped(&self.current, member))
+        self.dropped
+            .iter()
+            .filter(|member| is_deleted_when_dropped(&self.current, member))
     }
 }
 
@@ -132,9 +165,21 @@ fn forget_outdated_schemas(members: &mut [Member]) {
     let is_redefined = |member: &&Member| {
         member.key.is_definition() && member.differences().iter().any(|it| it.path.is_under("spec.versions"))
     };
-    let kind = |spec: &Value| (spec.get("group").text().to_owned(), spec.at("names.kind").text().to_owned());
-    let changed: Vec<_> = members.iter().filter(is_redefined).map(|member| kind(member.body().get("spec"))).collect();
-    for member in members.iter_mut().filter(|member| changed.iter().any(|(group, kind)| member.key.is(group, kind))) {
+    let kind = |spec: &Value| {
+        (
+            spec.get("group").text().to_owned(),
+            spec.at("names.kind").text().to_owned(),
+        )
+    };
+    let changed: Vec<_> = members
+        .iter()
+        .filter(is_redefined)
+        .map(|member| kind(member.body().get("spec")))
+        .collect();
+    for member in members
+        .iter_mut()
+        .filter(|member| changed.iter().any(|(group, kind)| member.key.is(group, kind)))
+    {
         member.schema = Schema::UNKNOWN;
     }
 }
@@ -147,18 +192,35 @@ pub fn rolled_back<'c>(
     is_forced: bool,
 ) -> Members<'c> {
     let applier = Applier::of(id, Some(target)).helm().cloned();
-    let applier = applier.map(|helm| Applier::Helm(Helm { is_rollback: true, is_forced, ..helm }));
+    let applier = applier.map(|helm| {
+        Applier::Helm(Helm {
+            is_rollback: true,
+            is_forced,
+            ..helm
+        })
+    });
     let members = helm::members(cluster, target).into_iter();
-    members.map(|member| Member { applier: applier.clone(), ..member.following(Some(newest)) }).collect()
+    members
+        .map(|member| Member {
+            applier: applier.clone(),
+            ..member.following(Some(newest))
+        })
+        .collect()
 }
 
 /// Whether the source deletes the member's live object once it no longer declares it.
 pub fn is_deleted_when_dropped(source: &Source, member: &Member) -> bool {
     let Some(live) = member.live() else { return false };
-    let prunes = source.definition().is_none_or(|definition| *definition.body.at("spec.prune") != Value::Bool(false));
+    let prunes = source
+        .definition()
+        .is_none_or(|definition| *definition.body.at("spec.prune") != Value::Bool(false));
     let is_kept = match source.release.as_ref().and_then(Release::wanted) {
         // An upgrade takes only the exact word, and only in an annotation.
-        Some(_) => source.profile().keep.iter().any(|(key, value)| live.annotation(key) == Some(value)),
+        Some(_) => source
+            .profile()
+            .keep
+            .iter()
+            .any(|(key, value)| live.annotation(key) == Some(value)),
         None => source.profile().keeps(live),
     };
     prunes && !is_kept && !live.is_being_deleted()
@@ -171,7 +233,10 @@ impl<'c> Member<'c> {
             Some(base) => base.manifest_of(&self.key).map(Cow::Borrowed),
             None => self.live().and_then(last_applied).map(Cow::Owned),
         };
-        Member { applied: earlier.map_or(Applied::Unknown, Applied::Earlier), ..self }
+        Member {
+            applied: earlier.map_or(Applied::Unknown, Applied::Earlier),
+            ..self
+        }
     }
 
     fn looked_up_again(&self, cluster: &'c dyn Cluster) -> Member<'c> {

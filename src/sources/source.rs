@@ -119,7 +119,11 @@ impl<'c> Source<'c> {
 
     /// The members of every revision that may have reached the cluster, newest first.
     pub fn all_members(&self) -> impl Iterator<Item = &Member<'c>> {
-        self.attempts.iter().rev().flat_map(|attempt| &attempt.members).chain(&self.members)
+        self.attempts
+            .iter()
+            .rev()
+            .flat_map(|attempt| &attempt.members)
+            .chain(&self.members)
     }
 
     pub fn declares(&self, key: &ObjectKey) -> bool {
@@ -128,12 +132,18 @@ impl<'c> Source<'c> {
 
     /// The user's values for what the next apply will send.
     pub fn values(&self) -> &'c Value {
-        self.release.as_ref().and_then(Release::wanted).map_or(&Value::Null, |record| &record.values)
+        self.release
+            .as_ref()
+            .and_then(Release::wanted)
+            .map_or(&Value::Null, |record| &record.values)
     }
 
     /// Whether this is a release that Helm applies server-side, as Helm 4 does.
     pub fn is_helm_server_side(&self) -> bool {
-        self.release.as_ref().and_then(Release::wanted).is_some_and(|record| record.server_side_apply)
+        self.release
+            .as_ref()
+            .and_then(Release::wanted)
+            .is_some_and(|record| record.server_side_apply)
     }
 
     pub fn profile(&self) -> &'static Profile {
@@ -147,7 +157,11 @@ impl<'c> Source<'c> {
 
     /// The Argo CD Application that is this source, where it can be read.
     pub fn application(&self) -> Option<&'c Object> {
-        if self.tool() == Some(Tool::ArgoCd) { self.definition() } else { None }
+        if self.tool() == Some(Tool::ArgoCd) {
+            self.definition()
+        } else {
+            None
+        }
     }
 
     pub fn tool(&self) -> Option<Tool> {
@@ -160,7 +174,9 @@ impl<'c> Source<'c> {
     }
 
     pub fn is_suspended(&self) -> bool {
-        self.controller.as_ref().is_some_and(|controller| controller.is_suspended)
+        self.controller
+            .as_ref()
+            .is_some_and(|controller| controller.is_suspended)
     }
 
     pub fn definition(&self) -> Option<&'c Object> {
@@ -184,7 +200,11 @@ impl<'c> Source<'c> {
     /// Adds the gap that a failed look-up leaves. `advice` says what it costs, and what to do.
     pub(super) fn add_gap(&mut self, cluster: &dyn Cluster, why: &Arc<Unavailable>, what: String, advice: String) {
         cluster.mark_reported(why);
-        let gap = Gap { what, reason: why.reason.clone(), advice: Some(advice) };
+        let gap = Gap {
+            what,
+            reason: why.reason.clone(),
+            advice: Some(advice),
+        };
         if !self.gaps.contains(&gap) {
             self.gaps.push(gap);
         }
@@ -203,7 +223,8 @@ impl<'c> Source<'c> {
                 self.add_gap(cluster, why, format!("the {kind} of {}", self.id), advice);
             }
             Lookup::Absent => {
-                self.notes.push(format!("The {kind} of some objects is not on this cluster, so {cost}."));
+                self.notes
+                    .push(format!("The {kind} of some objects is not on this cluster, so {cost}."));
             }
             _ => {}
         }
@@ -218,8 +239,12 @@ impl<'c> Source<'c> {
         for member in self.all_members() {
             if let Lookup::Unavailable(why) = &member.live {
                 cluster.mark_reported(why);
-                let names =
-                    groups.entry((&member.key.kind, &member.key.namespace, &why.reason, why.cause == Cause::Forbidden));
+                let names = groups.entry((
+                    &member.key.kind,
+                    &member.key.namespace,
+                    &why.reason,
+                    why.cause == Cause::Forbidden,
+                ));
                 names.or_default().push(&member.key.name);
             }
         }
@@ -228,8 +253,16 @@ impl<'c> Source<'c> {
             .map(|((kind, namespace, reason, is_forbidden), mut names)| {
                 names.sort_unstable();
                 names.dedup();
-                let place = if namespace.is_empty() { String::new() } else { format!(" in namespace \"{namespace}\"") };
-                let ask = if is_forbidden { " Ask for get, list and watch on that kind." } else { "" };
+                let place = if namespace.is_empty() {
+                    String::new()
+                } else {
+                    format!(" in namespace \"{namespace}\"")
+                };
+                let ask = if is_forbidden {
+                    " Ask for get, list and watch on that kind."
+                } else {
+                    ""
+                };
                 Gap {
                     what: format!("{kind} {}{place}", some_of(names.into_iter().map(String::from), 3)),
                     reason: reason.clone(),

@@ -47,7 +47,11 @@ pub(super) fn revision_name(revision: &str) -> String {
     if id.len() < 6 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return format!("version {revision}");
     }
-    let noun = if revision.contains("sha256:") { "digest" } else { "commit" };
+    let noun = if revision.contains("sha256:") {
+        "digest"
+    } else {
+        "commit"
+    };
     format!("{noun} {}", &id[..id.len().min(7)])
 }
 

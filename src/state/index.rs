@@ -11,8 +11,15 @@ use crate::model::{Discovery, Lookup, ObjectKey, Resource, Str, Unavailable};
 use crate::sources::helm::record::Storage;
 
 /// Kinds that are many, change all the time, and are never declared.
-const NOT_INDEXED: &[&str] =
-    &["Event", "Node", "CSINode", "VolumeAttachment", "ControllerRevision", "IPAddress", "CiliumEndpoint"];
+const NOT_INDEXED: &[&str] = &[
+    "Event",
+    "Node",
+    "CSINode",
+    "VolumeAttachment",
+    "ControllerRevision",
+    "IPAddress",
+    "CiliumEndpoint",
+];
 
 /// Leaves out the pods of Deployments, StatefulSets, DaemonSets and Jobs, which are as many and as restless.
 const OWN_PODS: &str = "!pod-template-hash,!controller-revision-hash,!job-name";
@@ -66,7 +73,10 @@ impl Indexes {
         let needs = if self.is_planned { Vec::new() } else { self.plan(store) };
         for (index, progress) in &mut self.wanted {
             let Progress::Awaiting(lists) = progress else { continue };
-            while lists.pop_if(|list| store.lists.get(list).is_some_and(|list| !list.is_pending())).is_some() {}
+            while lists
+                .pop_if(|list| store.lists.get(list).is_some_and(|list| !list.is_pending()))
+                .is_some()
+            {}
             if lists.is_empty() {
                 *progress = Progress::Loaded;
                 store.touched.add(&Topic::Index(index));
@@ -81,14 +91,22 @@ impl Indexes {
         };
         self.lists.clear();
         for (index, progress) in &mut self.wanted {
-            let lists = discovery.as_ref().present().map_or_else(Vec::new, |discovery| index.lists(discovery));
+            let lists = discovery
+                .as_ref()
+                .present()
+                .map_or_else(Vec::new, |discovery| index.lists(discovery));
             self.lists.extend_from_slice(&lists);
             if !matches!(progress, Progress::Loaded) {
                 *progress = Progress::Awaiting(lists);
             }
         }
         self.is_planned = true;
-        self.lists.iter().filter(|list| !store.lists.contains_key(list)).cloned().map(Need::List).collect()
+        self.lists
+            .iter()
+            .filter(|list| !store.lists.contains_key(list))
+            .cloned()
+            .map(Need::List)
+            .collect()
     }
 
     /// Each list that failed, and why.

@@ -33,10 +33,23 @@ enum Stage {
 }
 
 impl Job {
-    pub fn after(Trace { mut read, awaited, indexes, awaits_kind, expires, failed, .. }: Trace) -> Job {
+    pub fn after(
+        Trace {
+            mut read,
+            awaited,
+            indexes,
+            awaits_kind,
+            expires,
+            failed,
+            ..
+        }: Trace,
+    ) -> Job {
         let (stage, mut awaited) = match (awaited.is_empty(), indexes.is_empty()) {
             (false, _) => (Stage::Waiting, awaited),
-            (true, false) => (Stage::Provisional, indexes.iter().map(|index| Topic::Index(index).id()).collect()),
+            (true, false) => (
+                Stage::Provisional,
+                indexes.iter().map(|index| Topic::Index(index).id()).collect(),
+            ),
             (true, true) => (Stage::Settled, awaited),
         };
         for topics in [&mut read, &mut awaited] {
@@ -44,7 +57,15 @@ impl Job {
             topics.dedup();
             topics.shrink_to_fit();
         }
-        Job { stage, read, awaited, awaits_kind, expires, outdated_since: None, failed }
+        Job {
+            stage,
+            read,
+            awaited,
+            awaits_kind,
+            expires,
+            outdated_since: None,
+            failed,
+        }
     }
 
     pub fn notice(&mut self, touched: &Touched) {

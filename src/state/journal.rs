@@ -61,8 +61,14 @@ pub enum Happening {
 impl Journal {
     /// Returns whether there was anything to note.
     pub fn note(&mut self, now: Timestamp, old: Option<&Object>, new: Option<&Object>) -> bool {
-        let Some((object, happening)) = happening(now, old, new) else { return false };
-        let mut own = self.entries.iter().enumerate().filter(|(_, entry)| entry.key == object.key);
+        let Some((object, happening)) = happening(now, old, new) else {
+            return false;
+        };
+        let mut own = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.key == object.key);
         let is_known = |(_, entry): (usize, &Entry)| {
             entry.version == object.resource_version && (entry.happening == Happening::Gone) == new.is_none()
         };
@@ -70,11 +76,17 @@ impl Journal {
             return false;
         }
         // An object that only one tool has written has no earlier edit to lose.
-        let original = old.filter(|old| has_several_writers(old) && own.clone().next().is_none()).cloned();
+        let original = old
+            .filter(|old| has_several_writers(old) && own.clone().next().is_none())
+            .cloned();
         if let Some((oldest, _)) = own.nth_back(MOST_OF_ONE_OBJECT - 1) {
             self.forget(oldest);
         }
-        let edits = if let Happening::Edited(edits) = &happening { &edits[..] } else { &[] };
+        let edits = if let Happening::Edited(edits) = &happening {
+            &edits[..]
+        } else {
+            &[]
+        };
         let size = |edit: &Edit| size_of::<Edit>() + edit.before.iter().chain(&edit.after).map(bytes).sum::<usize>();
         let bytes = edits.iter().map(size).chain(original.iter().map(weight)).sum();
         let (key, uid) = (object.key.clone(), object.body.at("metadata.uid").text().into());
@@ -107,13 +119,24 @@ impl Journal {
 
     /// What the source's Secrets held before each change. Another object may hold the same, or have held it.
     pub fn past_secrets(&self, source: &Source) -> Vec<Object> {
-        let own = self.entries.iter().filter(|entry| entry.key.is_secret() && source.declares(&entry.key));
+        let own = self
+            .entries
+            .iter()
+            .filter(|entry| entry.key.is_secret() && source.declares(&entry.key));
         let before = |entry: &Entry| {
-            let Happening::Edited(changed) = &entry.happening else { return None };
+            let Happening::Edited(changed) = &entry.happening else {
+                return None;
+            };
             let undone: Vec<_> = changed.iter().cloned().map(Edit::reversed).collect();
-            Some(Object::new("v1", "Secret", edits::applied(&Value::Null, &undone), Box::default()))
+            Some(Object::new(
+                "v1",
+                "Secret",
+                edits::applied(&Value::Null, &undone),
+                Box::default(),
+            ))
         };
-        own.flat_map(|entry| before(entry).into_iter().chain(entry.original.clone())).collect()
+        own.flat_map(|entry| before(entry).into_iter().chain(entry.original.clone()))
+            .collect()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
@@ -131,7 +154,12 @@ impl Journal {
                 (Happening::Gone, None) => finding.rule == Rule::DriftMissing,
                 _ => false,
             };
-            let Some(entry) = histories.entry(key.clone()).or_insert_with(newest_first).iter().find(is_cause) else {
+            let Some(entry) = histories
+                .entry(key.clone())
+                .or_insert_with(newest_first)
+                .iter()
+                .find(is_cause)
+            else {
                 continue;
             };
             // A change made during an outage is seen late.
@@ -154,7 +182,13 @@ fn happening<'a>(now: Timestamp, old: Option<&'a Object>, new: Option<&'a Object
         (Some(old), Some(new)) if old.body.at("metadata.uid") == new.body.at("metadata.uid") => {
             Happening::Edited(Some(edits(old, new)).filter(|edits| !edits.is_empty())?)
         }
-        (_, Some(new)) if new.created().is_some_and(|created| now.duration_since(created) > NEW_FOR) => return None,
+        (_, Some(new))
+            if new
+                .created()
+                .is_some_and(|created| now.duration_since(created) > NEW_FOR) =>
+        {
+            return None;
+        }
         (_, Some(new)) => Happening::Created(new.managers.iter().find(|it| it.subresource.is_empty()).map(actor)),
         (_, None) => Happening::Gone,
     };
@@ -170,27 +204,51 @@ fn edits(old: &Object, new: &Object) -> Vec<Edit> {
     // Whoever removes a field owns nothing for it, but their entry's time may have moved.
     let has_written = |manager: &&Manager| {
         manager.subresource != "status"
-            && !old.managers.iter().any(|it| it.name == manager.name && it.time == manager.time)
+            && !old
+                .managers
+                .iter()
+                .any(|it| it.name == manager.name && it.time == manager.time)
     };
-    let writer = new.managers.iter().filter(has_written).max_by_key(|manager| manager.time).map(actor);
+    let writer = new
+        .managers
+        .iter()
+        .filter(has_written)
+        .max_by_key(|manager| manager.time)
+        .map(actor);
     let ownership = Ownership::of(new);
     for edit in &mut edits {
-        let owner = edit.after.as_ref().and_then(|_| ownership.owners(&edit.path).actor(|_| true));
+        let owner = edit
+            .after
+            .as_ref()
+            .and_then(|_| ownership.owners(&edit.path).actor(|_| true));
         edit.actor = owner.or_else(|| writer.clone());
     }
     edits
 }
 
 fn has_several_writers(object: &Object) -> bool {
-    object.managers.iter().filter(|manager| manager.subresource != "status").count() > 1
+    object
+        .managers
+        .iter()
+        .filter(|manager| manager.subresource != "status")
+        .count()
+        > 1
 }
 
 fn actor(manager: &Manager) -> Actor {
-    Actor { manager: manager.name.clone(), time: manager.time }
+    Actor {
+        manager: manager.name.clone(),
+        time: manager.time,
+    }
 }
 
 fn weight(object: &Object) -> usize {
-    bytes(&object.body) + object.managers.iter().filter_map(|it| Some(it.fields.as_ref()?.get().len())).sum::<usize>()
+    bytes(&object.body)
+        + object
+            .managers
+            .iter()
+            .filter_map(|it| Some(it.fields.as_ref()?.get().len()))
+            .sum::<usize>()
 }
 
 fn bytes(value: &Value) -> usize {
@@ -208,7 +266,11 @@ mod tests {
     }
 
     fn edit(journal: &mut Journal, name: &str, version: usize, text: &str) -> bool {
-        journal.note(Timestamp::UNIX_EPOCH, Some(&config_map(name, 0, "")), Some(&config_map(name, version, text)))
+        journal.note(
+            Timestamp::UNIX_EPOCH,
+            Some(&config_map(name, 0, "")),
+            Some(&config_map(name, version, text)),
+        )
     }
 
     #[test]

@@ -58,7 +58,16 @@ impl State {
         }
         let (journal, indexes) = Default::default();
         let (purpose, recorded) = (options.purpose, options.identity.recorded);
-        State { scope, journal, link: None, purpose, recorded, feed, store, indexes }
+        State {
+            scope,
+            journal,
+            link: None,
+            purpose,
+            recorded,
+            feed,
+            store,
+            indexes,
+        }
     }
 
     pub fn apply(&mut self, event: Event) {
@@ -99,7 +108,14 @@ impl State {
 
     pub fn reader(&self) -> Reader<'_> {
         let (store, indexes, scope) = (&self.store, &self.indexes, &self.scope);
-        Reader { store, indexes, scope, purpose: self.purpose, now: self.now(), trace: RefCell::default() }
+        Reader {
+            store,
+            indexes,
+            scope,
+            purpose: self.purpose,
+            now: self.now(),
+            trace: RefCell::default(),
+        }
     }
 
     /// Asks the feed for what a computation found missing. Returns the job that runs it again, and the gaps that it met.
@@ -149,7 +165,11 @@ impl State {
 
     /// Events that would fill an empty state with all that these jobs need.
     pub fn events<'a>(&self, jobs: impl Iterator<Item = &'a Job>) -> Vec<Event> {
-        needed::of(self.store.events(), &self.scope, &jobs.flat_map(Job::read).copied().collect())
+        needed::of(
+            self.store.events(),
+            &self.scope,
+            &jobs.flat_map(Job::read).copied().collect(),
+        )
     }
 
     pub fn has_cluster(&self) -> bool {

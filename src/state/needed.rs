@@ -17,7 +17,11 @@ pub fn of(mut events: Vec<Event>, scope: &Scope, read: &HashSet<TopicId>) -> Vec
     if scope.namespaces.is_empty() {
         return events;
     }
-    let mut needs = Needs { scope, read, named: HashSet::default() };
+    let mut needs = Needs {
+        scope,
+        read,
+        named: HashSet::default(),
+    };
     needs.named = events.iter().flat_map(|event| needs.names_in(event)).collect();
     for event in &mut events {
         if let Event::Listed(query, Lookup::Present(objects)) = event {
@@ -49,9 +53,15 @@ impl Needs<'_> {
         });
         let is_record = claims::recorded(object).is_some_and(|it| self.is_read(&Topic::Claim(Role::Record, &it)));
         // All Services are searched for the holder of a node port, which is then fetched by its name.
-        let namespaces = if key.is("", "Service") { &[&*key.namespace][..] } else { &[&*key.namespace, ""] };
+        let namespaces = if key.is("", "Service") {
+            &[&*key.namespace][..]
+        } else {
+            &[&*key.namespace, ""]
+        };
         let is_consulted = claims::defined(object).is_none()
-            && namespaces.iter().any(|namespace| self.is_read(&Topic::Members(query, namespace)));
+            && namespaces
+                .iter()
+                .any(|namespace| self.is_read(&Topic::Members(query, namespace)));
         is_marked || is_record || is_consulted || self.is_read(&Topic::Fetched(key))
     }
 
@@ -60,7 +70,9 @@ impl Needs<'_> {
         let key = &object.key;
         let is_definition = claims::defined(object).is_some_and(|source| {
             self.is_read(&Topic::Claim(Role::Definition, &source))
-                || claims::namespaces_of(object).iter().any(|namespace| self.scope.covers(namespace))
+                || claims::namespaces_of(object)
+                    .iter()
+                    .any(|namespace| self.scope.covers(namespace))
         });
         is_definition
             || self.scope.covers(&key.namespace)
@@ -70,17 +82,23 @@ impl Needs<'_> {
     fn names_in(&self, event: &Event) -> Vec<Str> {
         let applications = |object: &Object| {
             let sources = claims::marks(object).into_iter().chain(claims::defined(object));
-            sources.filter(|source| source.kind == SourceKind::Argocd).map(|source| source.name)
+            sources
+                .filter(|source| source.kind == SourceKind::Argocd)
+                .map(|source| source.name)
         };
         match event {
             Event::Listed(query, Lookup::Present(objects)) => {
                 let direct = objects.iter().filter(|object| self.is_direct(query, object));
                 direct.flat_map(|object| applications(object)).collect()
             }
-            Event::Got { object: Lookup::Present(object), .. } => applications(object).collect(),
-            Event::Record { record: Lookup::Present(record), .. } => {
-                Vec::from_iter(record.fleet_bundle().map(Str::from))
-            }
+            Event::Got {
+                object: Lookup::Present(object),
+                ..
+            } => applications(object).collect(),
+            Event::Record {
+                record: Lookup::Present(record),
+                ..
+            } => Vec::from_iter(record.fleet_bundle().map(Str::from)),
             _ => Vec::new(),
         }
     }

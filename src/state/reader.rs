@@ -84,7 +84,10 @@ impl<'s> Reader<'s> {
         let is_in_scope =
             |query: &&Query| self.scope.namespaces.is_empty() || self.scope.namespaces.contains(&query.namespace);
         let objects = |query: &'s Query| {
-            (&*query.resource.kind, self.members((query.clone(), self.query(query)), &query.namespace))
+            (
+                &*query.resource.kind,
+                self.members((query.clone(), self.query(query)), &query.namespace),
+            )
         };
         self.indexes.lists().iter().filter(is_in_scope).map(objects).collect()
     }
@@ -97,7 +100,11 @@ impl<'s> Reader<'s> {
 
     /// The list of record holders that covers the namespace, or all of them for "".
     pub fn record_list(&self, storage: Storage, namespace: &str, release: &str) -> (Query, Lookup<&'s List>) {
-        let by_name = if release.is_empty() { String::new() } else { format!(",name={release}") };
+        let by_name = if release.is_empty() {
+            String::new()
+        } else {
+            format!(",name={release}")
+        };
         let selector = format!("{}{by_name}", selectors::HELM_RECORDS).into();
         let query = Query {
             resource: Arc::new(storage.resource()),
@@ -105,11 +112,18 @@ impl<'s> Reader<'s> {
             selector,
             detail: Detail::Metadata,
         };
-        self.listing(query, self.scope.namespaces.is_empty() && release == self.scope.release_label())
+        self.listing(
+            query,
+            self.scope.namespaces.is_empty() && release == self.scope.release_label(),
+        )
     }
 
     fn record_lists(&self, release: &SourceId) -> [Lookup<&'s List>; 2] {
-        let name = if self.scope.holds(release) { self.scope.release_label() } else { &release.name };
+        let name = if self.scope.holds(release) {
+            self.scope.release_label()
+        } else {
+            &release.name
+        };
         Storage::ALL.map(|storage| self.record_list(storage, &release.namespace, name).1)
     }
 
@@ -118,13 +132,23 @@ impl<'s> Reader<'s> {
         self.resource(group, kind).and_then(|resource| {
             let list = |namespace: Str| {
                 let (resource, selector) = (resource.clone(), Str::default());
-                let query = Query { resource, namespace, selector, detail: Detail::Whole };
+                let query = Query {
+                    resource,
+                    namespace,
+                    selector,
+                    detail: Detail::Whole,
+                };
                 self.query(&query).map(|list| (query, list))
             };
             let everywhere = list(Str::default());
             let refusal = match &everywhere {
                 Lookup::Unavailable(why) if is_refused(&everywhere) => Some(why.clone()),
-                _ => return everywhere.map(|list| DefinitionLists { lists: vec![list], refusal: None }),
+                _ => {
+                    return everywhere.map(|list| DefinitionLists {
+                        lists: vec![list],
+                        refusal: None,
+                    });
+                }
             };
             let mut lists = Vec::new();
             for namespace in self.scope.namespaces.iter().chain(namespace) {
@@ -145,7 +169,9 @@ impl<'s> Reader<'s> {
             let found = self.recorded(|| Subject::Definitions(kind), self.definition_lists(group, kind, None));
             if let Lookup::Present(DefinitionLists { lists, refusal }) = found {
                 all.extend(lists);
-                refusal.into_iter().for_each(|why| self.record_failure(Subject::Definitions(kind), why));
+                refusal
+                    .into_iter()
+                    .for_each(|why| self.record_failure(Subject::Definitions(kind), why));
             }
         }
         all
@@ -159,7 +185,12 @@ impl<'s> Reader<'s> {
     fn core_objects(&self, kind: &str, namespace: &str, selector: &str, widen: bool) -> Lookup<Vec<&Object>> {
         self.resource("", kind).and_then(|resource| {
             let (resource, selector) = (resource.clone(), selector.into());
-            let query = Query { resource, namespace: namespace.into(), selector, detail: Detail::Whole };
+            let query = Query {
+                resource,
+                namespace: namespace.into(),
+                selector,
+                detail: Detail::Whole,
+            };
             self.members(self.listing(query, widen), namespace)
         })
     }
@@ -186,16 +217,20 @@ impl<'s> Reader<'s> {
     }
 
     fn resource(&self, group: &str, kind: &str) -> Lookup<&Arc<Resource>> {
-        self.discovery().and_then(|discovery| match discovery.preferred(group, kind) {
-            None if discovery.partial => Lookup::unavailable(Cause::NotRecorded, "not in the dump"),
-            resource => resource.into(),
-        })
+        self.discovery()
+            .and_then(|discovery| match discovery.preferred(group, kind) {
+                None if discovery.partial => Lookup::unavailable(Cause::NotRecorded, "not in the dump"),
+                resource => resource.into(),
+            })
     }
 
     /// With `widen`, one list of all namespaces serves everyone, unless it is refused.
     fn listing(&self, query: Query, widen: bool) -> (Query, Lookup<&'s List>) {
         if widen && !query.namespace.is_empty() {
-            let wide = Query { namespace: Str::default(), ..query.clone() };
+            let wide = Query {
+                namespace: Str::default(),
+                ..query.clone()
+            };
             let list = self.query(&wide);
             if !is_refused(&list) {
                 return (wide, list);
@@ -238,13 +273,18 @@ impl<'s> Reader<'s> {
         name: &str,
     ) -> Option<Lookup<&'s Object>> {
         let (resource, selector) = (resource.clone(), selector.into());
-        let query = Query { resource, namespace: namespace.into(), selector, detail: Detail::Whole };
+        let query = Query {
+            resource,
+            namespace: namespace.into(),
+            selector,
+            detail: Detail::Whole,
+        };
         let (query, list) = self.listing(query, self.scope.is_everything());
         self.read(&Topic::Entry(&query, namespace, name));
         match list {
-            Lookup::Present(list) => {
-                list.get(&(namespace.into(), name.into())).map(|object| Lookup::Present(&**object))
-            }
+            Lookup::Present(list) => list
+                .get(&(namespace.into(), name.into()))
+                .map(|object| Lookup::Present(&**object)),
             Lookup::Absent => None,
             _ if is_refused(&list) => None,
             _ => Some(list.and_then(|_| Lookup::Absent)),
@@ -260,24 +300,55 @@ impl<'s> Reader<'s> {
             None | Some(Some("")) => self.listed_version(address, ""),
             Some(listed) => listed,
         };
-        let known = self.store.objects.get(&key).into_iter().flatten().find(|(other, _)| other == address);
+        let known = self
+            .store
+            .objects
+            .get(&key)
+            .into_iter()
+            .flatten()
+            .find(|(other, _)| other == address);
         let current = known.map(|(_, fetched)| fetched).filter(|fetched| {
-            let version = fetched.answer.as_ref().present().map_or("", |object| &object.resource_version);
+            let version = fetched
+                .answer
+                .as_ref()
+                .present()
+                .map_or("", |object| &object.resource_version);
             listed.is_none_or(|listed| listed == fetched.seen || listed == version)
         });
-        let need = || Need::Get { address: address.clone(), seen: listed.unwrap_or("unknown").into() };
-        self.answer(&Topic::Fetched(&key), current.map(|fetched| fetched.answer.as_ref().map(Arc::as_ref)), need)
+        let need = || Need::Get {
+            address: address.clone(),
+            seen: listed.unwrap_or("unknown").into(),
+        };
+        self.answer(
+            &Topic::Fetched(&key),
+            current.map(|fetched| fetched.answer.as_ref().map(Arc::as_ref)),
+            need,
+        )
     }
 
     /// The object's version in the watched metadata of its kind: "" where it is not there, none where that is unknown.
-    fn listed_version(&self, Address { resource, namespace, name }: &Address, selector: &str) -> Option<&'s str> {
+    fn listed_version(
+        &self,
+        Address {
+            resource,
+            namespace,
+            name,
+        }: &Address,
+        selector: &str,
+    ) -> Option<&'s str> {
         // The list only tells when to fetch the object again, and a session that browses ends before that.
         if self.purpose == Purpose::Browse {
             return None;
         }
-        let preferred =
-            self.resource(&resource.group, &resource.kind).present().filter(|resource| resource.watchable)?;
-        let query = metadata_list(preferred, if self.scope.is_everything() { "" } else { namespace }, selector);
+        let preferred = self
+            .resource(&resource.group, &resource.kind)
+            .present()
+            .filter(|resource| resource.watchable)?;
+        let query = metadata_list(
+            preferred,
+            if self.scope.is_everything() { "" } else { namespace },
+            selector,
+        );
         self.read(&Topic::List(&query));
         self.read(&Topic::Entry(&query, namespace, name));
         let Some(list) = self.store.lists.get(&query) else {
@@ -291,8 +362,15 @@ impl<'s> Reader<'s> {
     /// The request for current records that will bring this one, if there is one under way or still to be made.
     fn bulk_for(&self, holder: &Object, depth: Depth) -> Option<RecordQuery> {
         let release = claims::recorded(holder).filter(|release| self.scope.indexes_whole(&release.namespace))?;
-        let namespace = if self.scope.namespaces.is_empty() { Str::default() } else { release.namespace };
-        let query = RecordQuery { storage: Storage::of(holder), namespace };
+        let namespace = if self.scope.namespaces.is_empty() {
+            Str::default()
+        } else {
+            release.namespace
+        };
+        let query = RecordQuery {
+            storage: Storage::of(holder),
+            namespace,
+        };
         let is_current =
             Revision::of(holder).is_some_and(|it| it.status != RevisionStatus::Superseded) && depth <= Depth::Manifest;
         (is_current && self.purpose.wants_current_records() && self.store.current_records.get(&query) != Some(&true))
@@ -302,7 +380,9 @@ impl<'s> Reader<'s> {
 
 impl Cluster for Reader<'_> {
     fn is_older(&self, time: Timestamp, age: SignedDuration) -> bool {
-        let Ok(deadline) = time.checked_add(age) else { return false };
+        let Ok(deadline) = time.checked_add(age) else {
+            return false;
+        };
         if deadline < self.now {
             return true;
         }
@@ -321,39 +401,71 @@ impl Cluster for Reader<'_> {
     }
 
     fn discovery(&self) -> Lookup<&Discovery> {
-        let known = self.store.discovery.as_ref().map(|discovery| discovery.as_ref().map(Arc::as_ref));
-        self.recorded(|| Subject::Discovery, self.answer(&Topic::Discovery, known, || Need::Discovery))
+        let known = self
+            .store
+            .discovery
+            .as_ref()
+            .map(|discovery| discovery.as_ref().map(Arc::as_ref));
+        self.recorded(
+            || Subject::Discovery,
+            self.answer(&Topic::Discovery, known, || Need::Discovery),
+        )
     }
 
     fn confirm_not_served(&self, api_version: &str, kind: &str) -> Lookup<()> {
         let missing = (api_version.into(), kind.into());
         let is_confirmed = self.store.missing_kinds.get(&missing) == Some(&true);
-        self.trace.borrow_mut().missing_kinds.extend((!is_confirmed).then_some(missing));
+        self.trace
+            .borrow_mut()
+            .missing_kinds
+            .extend((!is_confirmed).then_some(missing));
         self.trace.borrow_mut().awaits_kind |= !is_built_in_group(split_api_version(api_version).0);
-        self.answer(&Topic::Discovery, Some(if is_confirmed { Lookup::Absent } else { Lookup::Pending }), || {
-            Need::Discovery
-        })
+        self.answer(
+            &Topic::Discovery,
+            Some(if is_confirmed { Lookup::Absent } else { Lookup::Pending }),
+            || Need::Discovery,
+        )
     }
 
     fn schemas(&self, api_version: &str) -> Lookup<&Schemas> {
-        let known = self.store.schemas.get(api_version).map(|schemas| schemas.as_ref().map(Arc::as_ref));
+        let known = self
+            .store
+            .schemas
+            .get(api_version)
+            .map(|schemas| schemas.as_ref().map(Arc::as_ref));
         self.recorded(
             || Subject::Schemas,
-            self.answer(&Topic::Schemas(api_version), known, || Need::Schemas(api_version.into())),
+            self.answer(&Topic::Schemas(api_version), known, || {
+                Need::Schemas(api_version.into())
+            }),
         )
     }
 
     fn object(&self, resource: &Arc<Resource>, namespace: &str, name: &str, via: Via) -> Lookup<&Object> {
-        let listed =
-            self.selector_for(resource, via).and_then(|selector| self.find_listed(resource, selector, namespace, name));
+        let listed = self
+            .selector_for(resource, via)
+            .and_then(|selector| self.find_listed(resource, selector, namespace, name));
         let object = listed.unwrap_or_else(|| {
-            self.fetch(&Address { resource: resource.clone(), namespace: namespace.into(), name: name.into() }, via)
+            self.fetch(
+                &Address {
+                    resource: resource.clone(),
+                    namespace: namespace.into(),
+                    name: name.into(),
+                },
+                via,
+            )
         });
         if matches!(object, Lookup::Present(object) if object.managers.is_empty()) && self.is_dump() {
-            let why = Unavailable { cause: Cause::NotRecorded, reason: "not in the dump".into() };
+            let why = Unavailable {
+                cause: Cause::NotRecorded,
+                reason: "not in the dump".into(),
+            };
             self.record_failure(Subject::ManagedFields, Arc::new(why));
         }
-        self.recorded(|| Subject::Object(ObjectKey::new(&resource.group, &resource.kind, namespace, name)), object)
+        self.recorded(
+            || Subject::Object(ObjectKey::new(&resource.group, &resource.kind, namespace, name)),
+            object,
+        )
     }
 
     fn list(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>> {
@@ -374,11 +486,19 @@ impl Cluster for Reader<'_> {
             let query = metadata_list(resource, namespace, "");
             // The index leaves out the pods that controllers make, and this has to have them.
             match kind {
-                "Pod" => self.listing(Query { selector: Str::default(), ..query }, false),
+                "Pod" => self.listing(
+                    Query {
+                        selector: Str::default(),
+                        ..query
+                    },
+                    false,
+                ),
                 _ => self.listing(query, self.scope.is_everything()),
             }
         };
-        let objects = self.resource(group, kind).and_then(|resource| self.members(listing(resource), namespace));
+        let objects = self
+            .resource(group, kind)
+            .and_then(|resource| self.members(listing(resource), namespace));
         self.recorded(|| Subject::Kind(kind.into()), objects)
     }
 
@@ -415,7 +535,11 @@ impl Cluster for Reader<'_> {
     fn pods(&self, namespace: &str, selector: &Selector) -> Lookup<Vec<&Object>> {
         let labels: Vec<_> = selector.wanted().map(|(key, value)| format!("{key}={value}")).collect();
         // A snapshot takes one list for all of a namespace's workloads.
-        let labels = if self.purpose == Purpose::Snapshot { String::new() } else { labels.join(",") };
+        let labels = if self.purpose == Purpose::Snapshot {
+            String::new()
+        } else {
+            labels.join(",")
+        };
         let pods = self.core_objects("Pod", namespace, &labels, false);
         let pods = pods.map(|pods| pods.into_iter().filter(|pod| selector.matches(pod.labels())).collect());
         self.recorded(|| Subject::Kind("Pod".into()), pods)
@@ -435,7 +559,11 @@ impl Cluster for Reader<'_> {
         if !holders.is_empty() {
             return Lookup::Present(holders);
         }
-        let mut seen = if config_maps.is_forbidden() { secrets.and_then(|_| config_maps) } else { secrets };
+        let mut seen = if config_maps.is_forbidden() {
+            secrets.and_then(|_| config_maps)
+        } else {
+            secrets
+        };
         if !self.store.claimed(Role::Marked, release).is_empty() {
             // The release may have been installed since the records were listed, so ask for it once more by name.
             seen = seen.and_then(|_| self.record_list(Storage::Secret, &release.namespace, &release.name).1);
@@ -445,28 +573,52 @@ impl Cluster for Reader<'_> {
 
     fn unlisted_records(&self, release: &SourceId) -> (Storage, Str) {
         let [secrets, _] = self.record_lists(release);
-        let storage = if matches!(secrets, Lookup::Unavailable(_)) { Storage::Secret } else { Storage::ConfigMap };
+        let storage = if matches!(secrets, Lookup::Unavailable(_)) {
+            Storage::Secret
+        } else {
+            Storage::ConfigMap
+        };
         let has_failed_everywhere = self.scope.namespaces.is_empty()
             && storage == Storage::Secret
-            && matches!(self.record_list(storage, "", self.scope.release_label()).1, Lookup::Unavailable(_));
-        (storage, if has_failed_everywhere { Str::default() } else { release.namespace.clone() })
+            && matches!(
+                self.record_list(storage, "", self.scope.release_label()).1,
+                Lookup::Unavailable(_)
+            );
+        (
+            storage,
+            if has_failed_everywhere {
+                Str::default()
+            } else {
+                release.namespace.clone()
+            },
+        )
     }
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record> {
         let key = RecordKey::of(holder);
-        let depth = if self.purpose == Purpose::Snapshot { Depth::Whole } else { depth };
+        let depth = if self.purpose == Purpose::Snapshot {
+            Depth::Whole
+        } else {
+            depth
+        };
         let stored = self.store.records.get(&key);
-        let current =
-            stored.filter(|stored| stored.seen == holder.resource_version).and_then(|stored| match &stored.answer {
+        let current = stored
+            .filter(|stored| stored.seen == holder.resource_version)
+            .and_then(|stored| match &stored.answer {
                 Lookup::Present(record) if record.depth() < depth => None,
-                Lookup::Absent => {
-                    Some(Lookup::unavailable(Cause::Unreachable, "it was deleted while it was being read"))
-                }
+                Lookup::Absent => Some(Lookup::unavailable(
+                    Cause::Unreachable,
+                    "it was deleted while it was being read",
+                )),
                 answer => Some(answer.as_ref().map(Arc::as_ref)),
             });
         let need = || match self.bulk_for(holder, depth) {
             Some(bulk) if stored.is_none() => Need::CurrentRecords(bulk),
-            _ => Need::Record { key: key.clone(), seen: holder.resource_version.clone(), depth },
+            _ => Need::Record {
+                key: key.clone(),
+                seen: holder.resource_version.clone(),
+                depth,
+            },
         };
         let subject = || claims::recorded(holder).map_or_else(|| Subject::Object(holder.key.clone()), Subject::Records);
         self.recorded(subject, self.answer(&Topic::Record(&key), current, need))
@@ -494,7 +646,10 @@ impl Cluster for Reader<'_> {
 
     fn definitions(&self, kind: SourceKind) -> Vec<&Object> {
         let lists = self.load_definitions(kind).into_iter();
-        lists.filter_map(|(query, list)| self.members((query, Lookup::Present(list)), "").present()).flatten().collect()
+        lists
+            .filter_map(|(query, list)| self.members((query, Lookup::Present(list)), "").present())
+            .flatten()
+            .collect()
     }
 
     fn applications_listing(&self, key: &ObjectKey) -> Vec<&Object> {
@@ -503,22 +658,34 @@ impl Cluster for Reader<'_> {
             return Vec::new();
         }
         let listing = self.store.applications_listing(key).iter();
-        listing.filter_map(|application| self.definition(application).present()).collect()
+        listing
+            .filter_map(|application| self.definition(application).present())
+            .collect()
     }
 
     fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object> {
         let selector = source.kind.profile().selector;
         if self.scope.is_everything() {
-            self.index(Index { extent: Extent::Everything, selector: "" });
+            self.index(Index {
+                extent: Extent::Everything,
+                selector: "",
+            });
         } else {
             if !namespace.is_empty() {
                 self.index(Index {
                     extent: Extent::Namespace(namespace.into()),
-                    selector: if self.scope.indexes_whole(namespace) { "" } else { selector },
+                    selector: if self.scope.indexes_whole(namespace) {
+                        ""
+                    } else {
+                        selector
+                    },
                 });
             }
             if !selector.is_empty() {
-                self.index(Index { extent: Extent::ClusterScoped, selector });
+                self.index(Index {
+                    extent: Extent::ClusterScoped,
+                    selector,
+                });
             }
         }
         self.read(&Topic::Claim(Role::Marked, source));

@@ -26,7 +26,11 @@ pub struct Roster {
 pub fn find(reader: &Reader, default_namespace: &str) -> Roster {
     let (scope, mut roster) = (reader.scope, Roster::default());
     let everywhere = [Str::default()];
-    let namespaces = if scope.namespaces.is_empty() { &everywhere[..] } else { &scope.namespaces };
+    let namespaces = if scope.namespaces.is_empty() {
+        &everywhere[..]
+    } else {
+        &scope.namespaces
+    };
     for namespace in namespaces {
         roster.list_records(reader, namespace, default_namespace);
     }
@@ -37,19 +41,32 @@ pub fn find(reader: &Reader, default_namespace: &str) -> Roster {
         return roster;
     }
     reader.read(&Topic::Roster);
-    let claimed = |role| reader.store.claims().filter(move |(other, _)| *other == role).map(|(_, source)| source);
-    roster.sources.extend(claimed(Role::Record).filter(|source| scope.holds(source)).cloned());
+    let claimed = |role| {
+        reader
+            .store
+            .claims()
+            .filter(move |(other, _)| *other == role)
+            .map(|(_, source)| source)
+    };
+    roster
+        .sources
+        .extend(claimed(Role::Record).filter(|source| scope.holds(source)).cloned());
     let applications = roster.add_defined(reader);
 
     // One source that has been found by its name needs no search through everything.
     if scope.name.is_none() || roster.sources.is_empty() && !reader.is_waiting() {
         for namespace in namespaces {
-            let extent = if namespace.is_empty() { Extent::Everything } else { Extent::Namespace(namespace.clone()) };
+            let extent = if namespace.is_empty() {
+                Extent::Everything
+            } else {
+                Extent::Namespace(namespace.clone())
+            };
             reader.index(Index { extent, selector: "" });
         }
         if !reader.is_waiting() {
-            let found: Vec<_> =
-                claimed(Role::Marked).filter_map(|marks| by_marks(reader, marks, &applications)).collect();
+            let found: Vec<_> = claimed(Role::Marked)
+                .filter_map(|marks| by_marks(reader, marks, &applications))
+                .collect();
             roster.sources.extend(found);
         }
     }
@@ -66,7 +83,10 @@ impl Roster {
         let release = reader.scope.release_label();
         let [secrets, config_maps] = Storage::ALL.map(|storage| reader.record_list(storage, namespace, release).1);
         if reader.purpose.wants_current_records() && reader.scope.name.is_none() {
-            reader.need(Need::CurrentRecords(RecordQuery { storage: Storage::Secret, namespace: namespace.into() }));
+            reader.need(Need::CurrentRecords(RecordQuery {
+                storage: Storage::Secret,
+                namespace: namespace.into(),
+            }));
         }
         self.is_confined |= namespace.is_empty() && secrets.is_forbidden() && config_maps.is_forbidden();
         if namespace.is_empty() && secrets.is_forbidden() {
@@ -82,7 +102,10 @@ impl Roster {
                 });
             }
             (_, Lookup::Unavailable(why)) => {
-                self.notes.push(format!("Releases that Helm keeps in ConfigMaps were not looked for: {}.", why.reason));
+                self.notes.push(format!(
+                    "Releases that Helm keeps in ConfigMaps were not looked for: {}.",
+                    why.reason
+                ));
             }
             _ => {}
         }
@@ -110,20 +133,32 @@ impl Roster {
             }
             _ => return,
         };
-        self.gaps.push(Gap { what: format!("namespace \"{name}\""), reason, advice: Some(advice.into()) });
+        self.gaps.push(Gap {
+            what: format!("namespace \"{name}\""),
+            reason,
+            advice: Some(advice.into()),
+        });
     }
 
     /// Adds the sources that an object defines, such as an Application. Returns the names of all Applications.
     fn add_defined<'r>(&mut self, reader: &'r Reader) -> HashSet<&'r str> {
         let (scope, mut applications) = (reader.scope, HashSet::default());
         for kind in [SourceKind::Helm, SourceKind::Argocd, SourceKind::Flux] {
-            for definition in reader.load_definitions(kind).into_iter().flat_map(|(_, list)| list.values()) {
+            for definition in reader
+                .load_definitions(kind)
+                .into_iter()
+                .flat_map(|(_, list)| list.values())
+            {
                 if kind == SourceKind::Argocd {
                     applications.insert(&*definition.key.name);
                 }
-                let Some(source) = claims::defined(definition) else { continue };
+                let Some(source) = claims::defined(definition) else {
+                    continue;
+                };
                 let is_in_scope = scope.namespaces.is_empty()
-                    || claims::namespaces_of(definition).iter().any(|namespace| scope.covers(namespace));
+                    || claims::namespaces_of(definition)
+                        .iter()
+                        .any(|namespace| scope.covers(namespace));
                 if is_in_scope && scope.name.as_ref().is_none_or(|name| *name == source.name) {
                     self.sources.insert(source);
                 }
@@ -166,7 +201,9 @@ fn release_without_records(reader: &Reader, marks: &SourceId, objects: &[&Object
         holders
     };
     // Flux keeps the records beside the HelmRelease, unless it is told otherwise.
-    let flux_namespace = objects.iter().find_map(|object| object.label(selectors::FLUX_RELEASE_NAMESPACE));
+    let flux_namespace = objects
+        .iter()
+        .find_map(|object| object.label(selectors::FLUX_RELEASE_NAMESPACE));
     if let Some(namespace) = flux_namespace.filter(|namespace| *namespace != marks.namespace) {
         let beside = SourceId::new(SourceKind::Helm, namespace, &marks.name);
         let is_known = matches!(reader.definition(&beside), Lookup::Present(_));

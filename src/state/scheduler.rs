@@ -40,7 +40,10 @@ impl<Key: Ord + Clone> Scheduler<Key> {
 
     /// How long the result that went out of date first has been waiting.
     pub fn delay(&self) -> Duration {
-        self.jobs().filter_map(|job| job.outdated_since).min().map_or(Duration::ZERO, |since| since.elapsed())
+        self.jobs()
+            .filter_map(|job| job.outdated_since)
+            .min()
+            .map_or(Duration::ZERO, |since| since.elapsed())
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {

@@ -31,6 +31,9 @@ impl Scope {
 
     /// The name to select records by. Empty for all of them, and for a name that no label could hold.
     pub(super) fn release_label(&self) -> &str {
-        self.name.as_deref().filter(|name| labels::check_value(name).is_ok()).unwrap_or_default()
+        self.name
+            .as_deref()
+            .filter(|name| labels::check_value(name).is_ok())
+            .unwrap_or_default()
     }
 }

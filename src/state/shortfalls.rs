@@ -7,8 +7,12 @@ use crate::feed::Query;
 use crate::model::{Cause, Gap, ObjectKey, SourceId, Str, Unavailable, some_of};
 
 /// Any of these may have been applied and then edited, and nothing but their list would show it.
-const MUST_BE_LISTED: &[(&str, &str)] =
-    &[("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet"), ("batch", "CronJob")];
+const MUST_BE_LISTED: &[(&str, &str)] = &[
+    ("apps", "Deployment"),
+    ("apps", "StatefulSet"),
+    ("apps", "DaemonSet"),
+    ("batch", "CronJob"),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FailedLookup {
@@ -44,9 +48,10 @@ impl FailedLookup {
                 ),
             ),
             (_, Cause::Forbidden | Cause::NotRecorded | Cause::Unreadable) => return None,
-            (Subject::Schemas, Cause::Unreachable) => {
-                ("the server's schemas".into(), Some("Without them, a misspelt field looks like a removed one."))
-            }
+            (Subject::Schemas, Cause::Unreachable) => (
+                "the server's schemas".into(),
+                Some("Without them, a misspelt field looks like a removed one."),
+            ),
             (Subject::Kind(kind), Cause::Unreachable) => (format!("objects of kind {kind}"), Some(NOT_RUN)),
             (Subject::Definitions(kind), Cause::Unreachable) => (format!("objects of kind {kind}"), Some(NOT_RUN)),
             (Subject::Object(key), Cause::Unreachable) => (qualified(key), Some(NOT_RUN)),
@@ -54,13 +59,20 @@ impl FailedLookup {
                 (format!("a record of release {release}"), Some(NOT_RUN))
             }
         };
-        Some(Gap { what, reason: self.why.reason.clone(), advice: advice.map(String::from) })
+        Some(Gap {
+            what,
+            reason: self.why.reason.clone(),
+            advice: advice.map(String::from),
+        })
     }
 }
 
 /// The notes for the failures that are no gaps, with those of one cause in one sentence.
 pub fn notes<'a>(failed: impl Iterator<Item = &'a FailedLookup>) -> Vec<String> {
-    let failed: BTreeMap<_, _> = failed.filter(|it| it.gap().is_none()).map(|it| (&it.subject, &it.why)).collect();
+    let failed: BTreeMap<_, _> = failed
+        .filter(|it| it.gap().is_none())
+        .map(|it| (&it.subject, &it.why))
+        .collect();
     let (mut notes, mut by_cause) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for (subject, why) in failed {
         let name = match subject {
@@ -96,7 +108,11 @@ pub fn of_index<'a>(failed: impl Iterator<Item = (&'a Query, &'a Arc<Unavailable
         // With a selector, it is only the search for one source's orphans.
         let hides_workloads =
             why.cause == Cause::Forbidden && query.selector.is_empty() && MUST_BE_LISTED.contains(&kind);
-        groups.entry((why.cause as u8, hides_workloads)).or_insert((BTreeSet::new(), why)).0.insert(kind.1);
+        groups
+            .entry((why.cause as u8, hides_workloads))
+            .or_insert((BTreeSet::new(), why))
+            .0
+            .insert(kind.1);
     }
     let (mut gaps, mut notes) = (Vec::new(), Vec::new());
     for ((_, hides_workloads), (kinds, why)) in groups {
@@ -106,11 +122,18 @@ pub fn of_index<'a>(failed: impl Iterator<Item = (&'a Query, &'a Arc<Unavailable
             Cause::Unreachable => cost.to_owned(),
             _ if hides_workloads => format!("{cost} Ask for list and watch on those kinds."),
             cause => {
-                notes.push(format!("Orphans were not looked for in {kinds}, which {}.", refusal(cause)));
+                notes.push(format!(
+                    "Orphans were not looked for in {kinds}, which {}.",
+                    refusal(cause)
+                ));
                 continue;
             }
         };
-        gaps.push(Gap { what: format!("objects of kind {kinds}"), reason: why.reason.clone(), advice: Some(advice) });
+        gaps.push(Gap {
+            what: format!("objects of kind {kinds}"),
+            reason: why.reason.clone(),
+            advice: Some(advice),
+        });
     }
     (gaps, notes)
 }
@@ -125,5 +148,9 @@ fn refusal(cause: Cause) -> &'static str {
 }
 
 fn qualified(key: &ObjectKey) -> String {
-    if key.namespace.is_empty() { key.to_string() } else { format!("{} {}/{}", key.kind, key.namespace, key.name) }
+    if key.namespace.is_empty() {
+        key.to_string()
+    } else {
+        format!("{} {}/{}", key.kind, key.namespace, key.name)
+    }
 }

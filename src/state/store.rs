@@ -84,7 +84,9 @@ impl Store {
         match event {
             Event::Discovered(discovery) => {
                 self.discovery = Some(discovery);
-                self.missing_kinds.values_mut().for_each(|is_confirmed| *is_confirmed = true);
+                self.missing_kinds
+                    .values_mut()
+                    .for_each(|is_confirmed| *is_confirmed = true);
                 self.touched.add(&Topic::Discovery);
             }
             Event::Schemas(api_version, schemas) => {
@@ -95,11 +97,17 @@ impl Store {
             Event::Changed(query, object) => self.put(&query, place(&object), Some(&object)),
             Event::Removed(query, object) => self.put(&query, place(&object), None),
             Event::Got { address, seen, object } => {
-                self.in_flight.remove(&Need::Get { address: address.clone(), seen: seen.clone() });
+                self.in_flight.remove(&Need::Get {
+                    address: address.clone(),
+                    seen: seen.clone(),
+                });
                 let key = address.key();
                 self.touched.add(&Topic::Fetched(&key));
                 let versions = self.objects.entry(key).or_default();
-                let old = versions.extract_if(.., |(other, _)| *other == address).next().map(|(_, old)| old.answer);
+                let old = versions
+                    .extract_if(.., |(other, _)| *other == address)
+                    .next()
+                    .map(|(_, old)| old.answer);
                 if let (Some(old @ (Lookup::Present(_) | Lookup::Absent)), Lookup::Present(_) | Lookup::Absent) =
                     (old, &object)
                 {
@@ -137,7 +145,12 @@ impl Store {
     pub fn sweep(&mut self, is_read: impl Fn(&Topic) -> bool) -> Vec<Query> {
         self.records.retain(|key, _| is_read(&Topic::Record(key)));
         self.objects.retain(|key, _| is_read(&Topic::Fetched(key)));
-        let unread: Vec<_> = self.lists.keys().filter(|query| !is_read(&Topic::List(query))).cloned().collect();
+        let unread: Vec<_> = self
+            .lists
+            .keys()
+            .filter(|query| !is_read(&Topic::List(query)))
+            .cloned()
+            .collect();
         for query in &unread {
             self.replace_list(query, Lookup::Absent);
             self.lists.remove(query);
@@ -150,7 +163,10 @@ impl Store {
         for (key, _) in self.objects.drain() {
             self.touched.add(&Topic::Fetched(&key));
         }
-        for (key, _) in self.records.extract_if(|_, record| !matches!(record.answer, Lookup::Present(_))) {
+        for (key, _) in self
+            .records
+            .extract_if(|_, record| !matches!(record.answer, Lookup::Present(_)))
+        {
             self.touched.add(&Topic::Record(&key));
         }
     }
@@ -158,29 +174,49 @@ impl Store {
     /// Events that would fill an empty store with the same.
     pub fn events(&self) -> Vec<Event> {
         let discovery = self.discovery.iter().cloned().map(Event::Discovered);
-        let schemas = self.schemas.iter().map(|(version, schemas)| Event::Schemas(version.clone(), schemas.clone()));
+        let schemas = self
+            .schemas
+            .iter()
+            .map(|(version, schemas)| Event::Schemas(version.clone(), schemas.clone()));
         let lists = self.lists.iter().filter(|(_, list)| !list.is_pending());
         let lists = lists.map(|(query, list)| {
-            Event::Listed(query.clone(), list.as_ref().map(|list| list.values().cloned().collect()))
+            Event::Listed(
+                query.clone(),
+                list.as_ref().map(|list| list.values().cloned().collect()),
+            )
         });
-        let objects = self.objects.values().flatten().map(|(address, Fetched { seen, answer })| Event::Got {
-            address: address.clone(),
-            seen: seen.clone(),
-            object: answer.clone(),
-        });
+        let objects = self
+            .objects
+            .values()
+            .flatten()
+            .map(|(address, Fetched { seen, answer })| Event::Got {
+                address: address.clone(),
+                seen: seen.clone(),
+                object: answer.clone(),
+            });
         let records = (self.records.iter()).map(|(key, Fetched { seen, answer })| Event::Record {
             key: key.clone(),
             seen: seen.clone(),
             record: answer.clone(),
         });
-        discovery.chain(schemas).chain(lists).chain(objects).chain(records).collect()
+        discovery
+            .chain(schemas)
+            .chain(lists)
+            .chain(objects)
+            .chain(records)
+            .collect()
     }
 
     /// Touches only what differs, so that listing again after an outage does not check everything again.
     fn replace_list(&mut self, query: &Query, objects: Lookup<Vec<Arc<Object>>>) {
         let Some(list) = self.lists.get_mut(query) else { return };
         let status = objects.as_ref().map(|_| List::new());
-        let new: List = objects.present().into_iter().flatten().map(|object| (place(&object), object)).collect();
+        let new: List = objects
+            .present()
+            .into_iter()
+            .flatten()
+            .map(|object| (place(&object), object))
+            .collect();
         let Lookup::Present(old) = list else {
             self.touched.add(&Topic::List(query));
             for object in new.values() {
@@ -191,8 +227,10 @@ impl Store {
         };
         let known = self.replaced.len();
         let gone: Vec<_> = old.keys().filter(|place| !new.contains_key(place)).cloned().collect();
-        for (place, object) in
-            gone.into_iter().map(|place| (place, None)).chain(new.into_iter().map(|(at, it)| (at, Some(it))))
+        for (place, object) in gone
+            .into_iter()
+            .map(|place| (place, None))
+            .chain(new.into_iter().map(|(at, it)| (at, Some(it))))
         {
             self.put(query, place, object.as_ref());
         }
@@ -205,14 +243,18 @@ impl Store {
     }
 
     fn put(&mut self, query: &Query, place: (Str, Str), object: Option<&Arc<Object>>) {
-        let Some(Lookup::Present(list)) = self.lists.get_mut(query) else { return };
+        let Some(Lookup::Present(list)) = self.lists.get_mut(query) else {
+            return;
+        };
         let version = |object: &Arc<Object>| object.resource_version.clone();
         if list.get(&place).map(version) == object.map(version) {
             return;
         }
-        for topic in
-            [Topic::Entry(query, &place.0, &place.1), Topic::Members(query, &place.0), Topic::Members(query, "")]
-        {
+        for topic in [
+            Topic::Entry(query, &place.0, &place.1),
+            Topic::Members(query, &place.0),
+            Topic::Members(query, ""),
+        ] {
             self.touched.add(&topic);
         }
         let old = match object {
@@ -221,7 +263,8 @@ impl Store {
         };
         if let (Some(removed), None) = (&old, object) {
             let fetched = self.objects.remove(&removed.key).into_iter().flatten();
-            self.replaced.extend(fetched.map(|(_, fetched)| (fetched.answer.present(), None)));
+            self.replaced
+                .extend(fetched.map(|(_, fetched)| (fetched.answer.present(), None)));
             self.touched.add(&Topic::Fetched(&removed.key));
         }
         if query.detail == Detail::Whole {
@@ -233,7 +276,11 @@ impl Store {
     fn reclaim(&mut self, query: &Query, old: Option<&Arc<Object>>, new: Option<&Arc<Object>>) {
         let list = Topic::List(query).id();
         // Adding comes first, so that a source whose only object changes does not leave the roster in between.
-        for (object, is_new) in new.map(|new| (new, true)).into_iter().chain(old.map(|old| (old, false))) {
+        for (object, is_new) in new
+            .map(|new| (new, true))
+            .into_iter()
+            .chain(old.map(|old| (old, false)))
+        {
             for claim in claims_of(query, object) {
                 self.touched.add(&Topic::Claim(claim.0, &claim.1));
                 let claimants = self.claims.entry(claim.clone()).or_default();
@@ -258,15 +305,24 @@ impl Store {
 
     /// Touches only what a definition has gained or lost, since its status changes far more often than that.
     fn reindex_definition(&mut self, old: Option<&Object>, new: Option<&Object>) {
-        let Some(source) = new.or(old).and_then(claims::defined) else { return };
-        if old.zip(new).is_some_and(|(old, new)| claims::namespaces_of(old) != claims::namespaces_of(new)) {
+        let Some(source) = new.or(old).and_then(claims::defined) else {
+            return;
+        };
+        if old
+            .zip(new)
+            .is_some_and(|(old, new)| claims::namespaces_of(old) != claims::namespaces_of(new))
+        {
             self.touched.add(&Topic::Roster);
         }
         if source.kind != SourceKind::Argocd {
             return;
         }
         let [before, after] = [old, new].map(|application| {
-            application.into_iter().flat_map(argocd::resources).map(|resource| resource.key).collect::<HashSet<_>>()
+            application
+                .into_iter()
+                .flat_map(argocd::resources)
+                .map(|resource| resource.key)
+                .collect::<HashSet<_>>()
         });
         for key in after.difference(&before) {
             self.touched.add(&Topic::Listed(key));
@@ -274,7 +330,9 @@ impl Store {
         }
         for key in before.difference(&after) {
             self.touched.add(&Topic::Listed(key));
-            let Some(applications) = self.listing.get_mut(key) else { continue };
+            let Some(applications) = self.listing.get_mut(key) else {
+                continue;
+            };
             // Two lists may have brought the same Application, so only one mention goes.
             if let Some(position) = applications.iter().position(|other| *other == source) {
                 applications.swap_remove(position);
@@ -289,7 +347,11 @@ impl Store {
         let depth = |record: &Fetched<Record>| record.answer.as_ref().present().map(|record| record.depth());
         for answered in [Depth::Summary, Depth::Manifest, Depth::Whole] {
             if depth(&record).is_none_or(|depth| answered <= depth) {
-                self.in_flight.remove(&Need::Record { key: key.clone(), seen: record.seen.clone(), depth: answered });
+                self.in_flight.remove(&Need::Record {
+                    key: key.clone(),
+                    seen: record.seen.clone(),
+                    depth: answered,
+                });
             }
         }
         self.touched.add(&Topic::Record(&key));

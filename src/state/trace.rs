@@ -35,7 +35,8 @@ impl Trace {
     /// Leaves each failed look-up that nothing has reported yet, once.
     pub fn drop_reported_failures(&mut self) {
         self.reported.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        self.failed.retain(|failed| !self.reported.iter().any(|why| Arc::ptr_eq(why, &failed.why)));
+        self.failed
+            .retain(|failed| !self.reported.iter().any(|why| Arc::ptr_eq(why, &failed.why)));
         self.failed.sort_by(|a, b| a.subject.cmp(&b.subject));
         self.failed.dedup();
     }

@@ -39,7 +39,11 @@ impl Datum {
             Value::List(items) => Datum::List(items.iter().map(|item| Datum::new(item, None)).collect()),
             Value::Map(map) => {
                 let entry = |(name, value): (&Str, &Value)| {
-                    let own = if value.as_map().is_some() { key.as_ref().map(|key| key.child(name)) } else { None };
+                    let own = if value.as_map().is_some() {
+                        key.as_ref().map(|key| key.child(name))
+                    } else {
+                        None
+                    };
                     (name.clone(), Datum::new(value, own))
                 };
                 let entries = RefCell::new(map.iter().map(entry).collect());
@@ -51,7 +55,10 @@ impl Datum {
 
     pub fn map<K: Into<Str>>(entries: impl IntoIterator<Item = (K, Datum)>) -> Datum {
         let entries = entries.into_iter().map(|(name, datum)| (name.into(), datum)).collect();
-        Datum::Map(Rc::new(Map { entries: RefCell::new(entries), key: None }))
+        Datum::Map(Rc::new(Map {
+            entries: RefCell::new(entries),
+            key: None,
+        }))
     }
 
     pub fn unknown() -> Datum {
@@ -90,7 +97,11 @@ impl Datum {
 
     pub fn entries(&self) -> Vec<(Str, Datum)> {
         let Datum::Map(map) = self else { return Vec::new() };
-        map.entries.borrow().iter().map(|(name, datum)| (name.clone(), datum.clone())).collect()
+        map.entries
+            .borrow()
+            .iter()
+            .map(|(name, datum)| (name.clone(), datum.clone()))
+            .collect()
     }
 
     pub fn items(&self) -> &[Datum] {
@@ -124,9 +135,11 @@ impl Datum {
         match self {
             Datum::Scalar(scalar) => Some(scalar.clone()),
             Datum::List(items) => items.iter().map(|item| item.convert(depth, nodes)).collect(),
-            Datum::Map(_) => {
-                self.entries().into_iter().map(|(name, datum)| Some((name, datum.convert(depth, nodes)?))).collect()
-            }
+            Datum::Map(_) => self
+                .entries()
+                .into_iter()
+                .map(|(name, datum)| Some((name, datum.convert(depth, nodes)?)))
+                .collect(),
         }
     }
 }

@@ -7,22 +7,38 @@ use crate::model::Value;
 use crate::yaml;
 
 /// Certificates are left out: a chart that makes one also hands out the authority that goes with it.
-const GENERATORS: &[&str] =
-    &["randAlphaNum", "randAlpha", "randNumeric", "randAscii", "randBytes", "randInt", "uuidv4", "genPrivateKey"];
+const GENERATORS: &[&str] = &[
+    "randAlphaNum",
+    "randAlpha",
+    "randNumeric",
+    "randAscii",
+    "randBytes",
+    "randInt",
+    "uuidv4",
+    "genPrivateKey",
+];
 
 /// No indentation or loop of a real chart comes near it.
 const MAX_COUNT: i64 = 1000;
 
 pub fn call(name: &str, arguments: &[Datum]) -> Datum {
-    let result = choose(name, arguments).or_else(|| join_text(name, arguments)).or_else(|| {
-        if arguments.iter().any(Datum::is_unknown) {
-            return None;
-        }
-        compare(name, arguments).or_else(|| edit_text(name, arguments)).or_else(|| collect(name, arguments))
-    });
+    let result = choose(name, arguments)
+        .or_else(|| join_text(name, arguments))
+        .or_else(|| {
+            if arguments.iter().any(Datum::is_unknown) {
+                return None;
+            }
+            compare(name, arguments)
+                .or_else(|| edit_text(name, arguments))
+                .or_else(|| collect(name, arguments))
+        });
     result.unwrap_or_else(|| {
         let is_random = GENERATORS.contains(&name) || arguments.iter().any(Datum::is_random);
-        if is_random { RANDOM.to_string().into() } else { Datum::unknown() }
+        if is_random {
+            RANDOM.to_string().into()
+        } else {
+            Datum::unknown()
+        }
     })
 }
 
@@ -39,7 +55,9 @@ fn choose(name: &str, arguments: &[Datum]) -> Option<Datum> {
             Some(first.cloned().unwrap_or(Datum::NULL))
         }
         ("list" | "tuple", _) => Some(Datum::List(arguments.into())),
-        ("dict", _) => Some(Datum::map(arguments.chunks_exact(2).map(|pair| (pair[0].text(), pair[1].clone())))),
+        ("dict", _) => Some(Datum::map(
+            arguments.chunks_exact(2).map(|pair| (pair[0].text(), pair[1].clone())),
+        )),
         ("set", [whole @ Datum::Map(map), name, given]) => {
             map.entries.borrow_mut().insert(name.text().into(), given.clone());
             Some(whole.clone())
@@ -66,14 +84,20 @@ fn join_text(name: &str, arguments: &[Datum]) -> Option<Datum> {
             format!("{start}{margin}{}", text.text().replace('\n', &format!("\n{margin}")))
         }
         ("trim", [text]) => text.text().trim().into(),
-        ("trimSuffix", [end, text]) => text.text().strip_suffix(&end.text()).map_or_else(|| text.text(), Into::into),
-        ("trimPrefix", [start, text]) => {
-            text.text().strip_prefix(&start.text()).map_or_else(|| text.text(), Into::into)
-        }
+        ("trimSuffix", [end, text]) => text
+            .text()
+            .strip_suffix(&end.text())
+            .map_or_else(|| text.text(), Into::into),
+        ("trimPrefix", [start, text]) => text
+            .text()
+            .strip_prefix(&start.text())
+            .map_or_else(|| text.text(), Into::into),
         ("trunc", [length, text]) => text.text().chars().take(count(length)?).collect(),
-        ("join", [separator, Datum::List(items)]) => {
-            items.iter().map(Datum::text).collect::<Vec<_>>().join(&separator.text())
-        }
+        ("join", [separator, Datum::List(items)]) => items
+            .iter()
+            .map(Datum::text)
+            .collect::<Vec<_>>()
+            .join(&separator.text()),
         _ => return None,
     };
     Some(text.into())
@@ -179,7 +203,11 @@ fn collect(name: &str, arguments: &[Datum]) -> Option<Datum> {
         ("keys", [map]) => list(map.entries().iter().map(|(name, _)| name.as_str().into()).collect()),
         ("pick" | "omit", [map, names @ ..]) => {
             let is_named = |field: &str| names.iter().any(|name| name.text() == field);
-            Datum::map(map.entries().into_iter().filter(|(field, _)| is_named(field) == (name == "pick")))
+            Datum::map(
+                map.entries()
+                    .into_iter()
+                    .filter(|(field, _)| is_named(field) == (name == "pick")),
+            )
         }
         ("unset", [whole @ Datum::Map(map), name]) => {
             map.entries.borrow_mut().remove(&*name.text());
@@ -196,7 +224,14 @@ fn collect(name: &str, arguments: &[Datum]) -> Option<Datum> {
         ("last", [given]) => given.items().last()?.clone(),
         ("append", [given, item]) => list([given.items(), std::slice::from_ref(item)].concat()),
         ("concat", _) => list(arguments.iter().flat_map(Datum::items).cloned().collect()),
-        ("compact", [given]) => list(given.items().iter().filter(|it| it.is_true() != Some(false)).cloned().collect()),
+        ("compact", [given]) => list(
+            given
+                .items()
+                .iter()
+                .filter(|it| it.is_true() != Some(false))
+                .cloned()
+                .collect(),
+        ),
         ("sortAlpha", [given]) => {
             let mut items = given.items().to_vec();
             items.sort_by_key(Datum::text);

@@ -24,12 +24,17 @@ impl Key {
     }
 
     pub fn find<'v>(&self, values: &'v Value) -> Option<&'v Value> {
-        self.0.iter().try_fold(values, |parent, name| parent.as_map()?.get(name))
+        self.0
+            .iter()
+            .try_fold(values, |parent, name| parent.as_map()?.get(name))
     }
 
     /// The values that set this key and no other.
     pub fn set_to(&self, value: Value) -> Value {
-        self.0.iter().rev().fold(value, |value, name| Value::from_iter([(name.clone(), value)]))
+        self.0
+            .iter()
+            .rev()
+            .fold(value, |value, name| Value::from_iter([(name.clone(), value)]))
     }
 
     /// Each key that holds anything but a map. Helm replaces a list whole, so a list is one value.
@@ -52,15 +57,36 @@ impl Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(|name| name.replace('.', "\\.")).collect::<Vec<_>>().join("."))
+        f.write_str(
+            &self
+                .0
+                .iter()
+                .map(|name| name.replace('.', "\\."))
+                .collect::<Vec<_>>()
+                .join("."),
+        )
     }
 }
 
 /// `over` merged into `under`, where a null removes what is under it.
 pub fn merged(under: &Value, over: &Value) -> Value {
-    let kept = under.entries().filter(|(name, _)| over.as_map().is_none_or(|over| over.get(name).is_none()));
-    let given = over.entries().filter(|(_, value)| !value.is_null()).map(|(name, value)| {
-        (name.clone(), if value.as_map().is_some() { merged(under.get(name), value) } else { value.clone() })
-    });
-    kept.map(|(name, value)| (name.clone(), value.clone())).chain(given).collect()
+    let kept = under
+        .entries()
+        .filter(|(name, _)| over.as_map().is_none_or(|over| over.get(name).is_none()));
+    let given = over
+        .entries()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| {
+            (
+                name.clone(),
+                if value.as_map().is_some() {
+                    merged(under.get(name), value)
+                } else {
+                    value.clone()
+                },
+            )
+        });
+    kept.map(|(name, value)| (name.clone(), value.clone()))
+        .chain(given)
+        .collect()
 }

@@ -43,10 +43,15 @@ pub struct Templates<'t> {
 impl<'t> Templates<'t> {
     /// Takes each file's name and text. None where one of them cannot be parsed.
     pub fn parse(files: impl IntoIterator<Item = (&'t str, &'t str)>) -> Option<Self> {
-        let mut templates = Templates { files: BTreeMap::new(), defined: BTreeMap::new() };
+        let mut templates = Templates {
+            files: BTreeMap::new(),
+            defined: BTreeMap::new(),
+        };
         for (file, text) in [("", LIBRARY)].into_iter().chain(files) {
             let parsed = parse::parse(text)?;
-            templates.defined.extend(parsed.defined.into_iter().map(|(name, nodes)| (name, (file, nodes))));
+            templates
+                .defined
+                .extend(parsed.defined.into_iter().map(|(name, nodes)| (name, (file, nodes))));
             templates.files.insert(file, parsed.body);
         }
         templates.files.remove("");
@@ -88,7 +93,9 @@ pub fn can_be(rendered: &Value, key: &ObjectKey) -> bool {
 
 /// An entry of a rendered Secret's `data`. What is unknown stays as it is, since it was never encoded.
 pub fn secret_text(encoded: &str) -> String {
-    BASE64_STANDARD.decode(encoded).map_or_else(|_| encoded.into(), |bytes| String::from_utf8_lossy(&bytes).into())
+    BASE64_STANDARD
+        .decode(encoded)
+        .map_or_else(|_| encoded.into(), |bytes| String::from_utf8_lossy(&bytes).into())
 }
 
 /// Whether a rendered value is made up anew at each render.

@@ -41,8 +41,17 @@ impl Output {
         if !is_unknown(&self.text) {
             return self;
         }
-        let lines = self.text.split('\n').map(|line| if line.trim_start().starts_with(UNKNOWN) { "" } else { line });
-        Output { text: lines.collect::<Vec<_>>().join("\n"), origins: self.origins }
+        let lines = self.text.split('\n').map(|line| {
+            if line.trim_start().starts_with(UNKNOWN) {
+                ""
+            } else {
+                line
+            }
+        });
+        Output {
+            text: lines.collect::<Vec<_>>().join("\n"),
+            origins: self.origins,
+        }
     }
 
     /// None where a part of it is no YAML.

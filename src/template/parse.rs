@@ -60,9 +60,17 @@ pub enum Base<'t> {
 
 /// None for text that is no template.
 pub fn parse(text: &str) -> Option<Parsed<'_>> {
-    let mut parser = Parser { rest: text, line: 1, depth: 0, defined: Vec::new() };
+    let mut parser = Parser {
+        rest: text,
+        line: 1,
+        depth: 0,
+        defined: Vec::new(),
+    };
     let (body, end) = parser.nodes()?;
-    (end == End::OfText).then_some(Parsed { body, defined: parser.defined })
+    (end == End::OfText).then_some(Parsed {
+        body,
+        defined: parser.defined,
+    })
 }
 
 #[derive(PartialEq)]
@@ -87,7 +95,11 @@ impl<'t> Parser<'t> {
             let line = self.line;
             let mut text = self.take(self.rest.find("{{").unwrap_or(self.rest.len()));
             let has_action = self.eat("{{");
-            if self.rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_whitespace)) {
+            if self
+                .rest
+                .strip_prefix('-')
+                .is_some_and(|rest| rest.starts_with(char::is_whitespace))
+            {
                 self.take(1);
                 text = text.trim_end();
             }
@@ -129,7 +141,9 @@ impl<'t> Parser<'t> {
         let mut pipeline = self.pipeline()?;
         self.close()?;
         if is_definition || is_block {
-            let Base::Literal(name) = &pipeline.commands.first()?[0].base else { return None };
+            let Base::Literal(name) = &pipeline.commands.first()?[0].base else {
+                return None;
+            };
             let body = self.body()?;
             self.defined.push((name.to_string(), body));
         }
@@ -144,7 +158,10 @@ impl<'t> Parser<'t> {
 
     fn keyword(&mut self) -> Option<Keyword> {
         let keywords = [("if", Keyword::If), ("with", Keyword::With), ("range", Keyword::Range)];
-        keywords.into_iter().find(|(word, _)| self.eat_word(word)).map(|(_, keyword)| keyword)
+        keywords
+            .into_iter()
+            .find(|(word, _)| self.eat_word(word))
+            .map(|(_, keyword)| keyword)
     }
 
     fn block(&mut self, keyword: Keyword) -> Option<Node<'t>> {
@@ -163,7 +180,13 @@ impl<'t> Parser<'t> {
                 }
             }
         };
-        Some(Node::Block(Block { keyword, pipeline, body, otherwise, line }))
+        Some(Node::Block(Block {
+            keyword,
+            pipeline,
+            body,
+            otherwise,
+            line,
+        }))
     }
 
     fn body(&mut self) -> Option<Vec<Node<'t>>> {
@@ -294,11 +317,18 @@ impl<'t> Parser<'t> {
 fn as_include(mut call: Pipeline) -> Option<Pipeline> {
     let name = call.commands.first_mut()?.remove(0);
     call.commands.retain(|command| !command.is_empty());
-    let term = |base| Term { base, fields: Vec::new() };
+    let term = |base| Term {
+        base,
+        fields: Vec::new(),
+    };
     let command = vec![term(Base::Function("include")), name, term(Base::Group(call))];
-    Some(Pipeline { commands: vec![command], ..Pipeline::default() })
+    Some(Pipeline {
+        commands: vec![command],
+        ..Pipeline::default()
+    })
 }
 
 pub fn name_length(text: &str) -> usize {
-    text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())
+    text.find(|c: char| !c.is_alphanumeric() && c != '_')
+        .unwrap_or(text.len())
 }

@@ -28,7 +28,12 @@ pub struct Reads {
 
 impl Reads {
     pub fn of(templates: &Templates) -> Reads {
-        let mut reader = Reader { templates, reads: Reads::default(), visited: BTreeSet::new(), depth: 0 };
+        let mut reader = Reader {
+            templates,
+            reads: Reads::default(),
+            visited: BTreeSet::new(),
+            depth: 0,
+        };
         for file in templates.files() {
             reader.include(file, &vec![Thing::Root]);
         }
@@ -175,7 +180,13 @@ impl<'a> Reader<'a> {
     }
 
     fn call(&mut self, function: &str, arguments: &[Things]) -> Things {
-        let literal = |things: &Things| if let [Thing::Text(text)] = &things[..] { Some(text.clone()) } else { None };
+        let literal = |things: &Things| {
+            if let [Thing::Text(text)] = &things[..] {
+                Some(text.clone())
+            } else {
+                None
+            }
+        };
         let literals = |all: &[Things]| all.iter().map(literal).collect::<Option<Vec<_>>>();
         match (function, arguments) {
             _ if TESTS.contains(&function) => return Vec::new(),
@@ -190,13 +201,20 @@ impl<'a> Reader<'a> {
                 return Vec::new();
             }
             ("index" | "get" | "hasKey", [whole, names @ ..]) if let Some(names) = literals(names) => {
-                let found = names.iter().fold(whole.clone(), |things, name| self.field(&things, name));
+                let found = names
+                    .iter()
+                    .fold(whole.clone(), |things, name| self.field(&things, name));
                 return if function == "hasKey" { Vec::new() } else { found };
             }
             ("dict", _) => {
-                let entries = arguments.chunks_exact(2).map(|pair| Some((literal(&pair[0])?, pair[1].clone())));
+                let entries = arguments
+                    .chunks_exact(2)
+                    .map(|pair| Some((literal(&pair[0])?, pair[1].clone())));
                 if let Some(entries) = entries.collect::<Option<BTreeMap<_, _>>>()
-                    && entries.values().flatten().all(|thing| !matches!(thing, Thing::Dictionary(_)))
+                    && entries
+                        .values()
+                        .flatten()
+                        .all(|thing| !matches!(thing, Thing::Dictionary(_)))
                 {
                     return vec![Thing::Dictionary(entries)];
                 }

@@ -63,22 +63,37 @@ impl<'a> Renderer<'a> {
             ("Values", Datum::new(values, Some(Key::default()))),
             ("Release", Datum::map(release)),
             ("Chart", Datum::map(chart)),
-            ("Template", Datum::map([("BasePath", text("templates")), ("Name", Datum::unknown())])),
+            (
+                "Template",
+                Datum::map([("BasePath", text("templates")), ("Name", Datum::unknown())]),
+            ),
         ];
         let unknown = ["Capabilities", "Files", "Subcharts"].map(|name| (name, Datum::unknown()));
         let root = Datum::map(known.into_iter().chain(unknown));
-        Renderer { templates, root, read: BTreeSet::new(), included: Included::default(), work: 0, depth: 0 }
+        Renderer {
+            templates,
+            root,
+            read: BTreeSet::new(),
+            included: Included::default(),
+            work: 0,
+            depth: 0,
+        }
     }
 
     /// None where the template fails, as it does on a value that it refuses.
     pub fn render(&mut self, file: &str) -> Option<Output> {
         let (file, nodes) = self.templates.named(file)?;
-        self.run(file, nodes, &self.root.clone()).ok().map(Output::without_unknown_lines)
+        self.run(file, nodes, &self.root.clone())
+            .ok()
+            .map(Output::without_unknown_lines)
     }
 
     fn run(&mut self, file: &str, nodes: &[Node], dot: &Datum) -> Result<Output, Stop> {
-        let mut scope =
-            Scope { file: file.into(), variables: vec![("$".into(), dot.clone())], output: Output::default() };
+        let mut scope = Scope {
+            file: file.into(),
+            variables: vec![("$".into(), dot.clone())],
+            output: Output::default(),
+        };
         let outer = std::mem::take(&mut self.included);
         let outcome = self.nodes(nodes, dot, &mut scope);
         self.included = outer;
@@ -97,7 +112,10 @@ impl<'a> Renderer<'a> {
 
     fn node(&mut self, node: &Node, dot: &Datum, scope: &mut Scope) -> Result<(), Stop> {
         let file = scope.file.clone();
-        let origin = |line| TemplateLine { template: file.clone(), line };
+        let origin = |line| TemplateLine {
+            template: file.clone(),
+            line,
+        };
         match node {
             Node::Text { text, line } => {
                 self.spend(text.len() / BYTES_PER_STEP)?;
@@ -107,7 +125,9 @@ impl<'a> Renderer<'a> {
                 let result = self.pipeline(pipeline, dot, scope)?;
                 let mut included = std::mem::take(&mut self.included);
                 if pipeline.variables.is_empty() {
-                    scope.output.write(&result.text(), |_, text| included.take(text).unwrap_or_else(|| origin(*line)));
+                    scope.output.write(&result.text(), |_, text| {
+                        included.take(text).unwrap_or_else(|| origin(*line))
+                    });
                 }
                 scope.assign(pipeline, &[result]);
             }
@@ -139,7 +159,11 @@ impl<'a> Renderer<'a> {
 
     fn range(&mut self, block: &Block, over: &Datum, scope: &mut Scope) -> Result<(), Stop> {
         let items = (0_i64..).map(Datum::from).zip(over.items().iter().cloned());
-        for (name, item) in items.chain(over.entries().into_iter().map(|(name, item)| (name.as_str().into(), item))) {
+        for (name, item) in items.chain(
+            over.entries()
+                .into_iter()
+                .map(|(name, item)| (name.as_str().into(), item)),
+        ) {
             scope.assign(&block.pipeline, &[name, item.clone()]);
             match self.nodes(&block.body, &item, scope) {
                 Err(Stop::Break) => break,
@@ -162,7 +186,11 @@ impl<'a> Renderer<'a> {
                 }
                 _ => self.term(&command[0], dot, scope)?,
             };
-            let size = if let Datum::Scalar(scalar) = &result { scalar.text().len() / BYTES_PER_STEP } else { 0 };
+            let size = if let Datum::Scalar(scalar) = &result {
+                scalar.text().len() / BYTES_PER_STEP
+            } else {
+                0
+            };
             self.spend(1 + size + result.items().len())?;
             piped = Some(result);
         }
@@ -179,7 +207,11 @@ impl<'a> Renderer<'a> {
         scope: &Scope,
     ) -> Result<Datum, Stop> {
         let (mut last, mut is_known) = (Datum::NULL, true);
-        for operand in terms.iter().map(|term| self.term(term, dot, scope)).chain(piped.map(Ok)) {
+        for operand in terms
+            .iter()
+            .map(|term| self.term(term, dot, scope))
+            .chain(piped.map(Ok))
+        {
             last = operand?;
             match last.is_true() {
                 // After an unknown operand, a true `or` is one of two values.
@@ -195,7 +227,13 @@ impl<'a> Renderer<'a> {
     fn term(&mut self, term: &Term, dot: &Datum, scope: &Scope) -> Result<Datum, Stop> {
         let base = match &term.base {
             Base::Dot => dot.clone(),
-            Base::Variable(name) => scope.variables.iter().rfind(|(own, _)| own == name).ok_or(Stop::Failed)?.1.clone(),
+            Base::Variable(name) => scope
+                .variables
+                .iter()
+                .rfind(|(own, _)| own == name)
+                .ok_or(Stop::Failed)?
+                .1
+                .clone(),
             Base::Literal(literal) => Datum::Scalar(literal.clone()),
             Base::Function(name) => self.call(name, &[])?,
             Base::Group(pipeline) => self.pipeline(pipeline, dot, scope)?,
@@ -207,7 +245,11 @@ impl<'a> Renderer<'a> {
         match parent {
             Datum::Map(map) => self.read.extend(map.key.as_ref().map(|key| key.child(name))),
             Datum::List(items) => {
-                return name.parse().ok().and_then(|index: usize| items.get(index).cloned()).unwrap_or(Datum::NULL);
+                return name
+                    .parse()
+                    .ok()
+                    .and_then(|index: usize| items.get(index).cloned())
+                    .unwrap_or(Datum::NULL);
             }
             Datum::Scalar(_) => {}
         }
@@ -223,7 +265,9 @@ impl<'a> Renderer<'a> {
         Ok(match (name, arguments) {
             ("fail", _) => return Err(Stop::Failed),
             ("include", [name, dot]) => {
-                let Some((file, nodes)) = self.templates.named(&name.text()) else { return Ok(Datum::unknown()) };
+                let Some((file, nodes)) = self.templates.named(&name.text()) else {
+                    return Ok(Datum::unknown());
+                };
                 let output = self.run(file, nodes, dot)?;
                 if !file.is_empty() {
                     self.included.add(&output);
@@ -234,16 +278,20 @@ impl<'a> Renderer<'a> {
                 Some(parsed) => self.run("", &parsed.body, dot)?.text.into(),
                 None => Datum::unknown(),
             },
-            ("index" | "get", [whole, names @ ..]) if !names.iter().any(Datum::is_unknown) => {
-                names.iter().fold(whole.clone(), |parent, name| self.field(&parent, &name.text()))
-            }
+            ("index" | "get", [whole, names @ ..]) if !names.iter().any(Datum::is_unknown) => names
+                .iter()
+                .fold(whole.clone(), |parent, name| self.field(&parent, &name.text())),
             _ => functions::call(name, arguments),
         })
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Stop> {
         self.work += steps;
-        if self.work > MAX_WORK || self.depth > MAX_DEPTH { Err(Stop::Failed) } else { Ok(()) }
+        if self.work > MAX_WORK || self.depth > MAX_DEPTH {
+            Err(Stop::Failed)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -275,18 +323,29 @@ impl Scope {
                 Node::Text { text, .. } => text,
                 Node::Action { .. } | Node::Break | Node::Continue => "",
             };
-            let line = |line: &str| if line.trim().is_empty() { String::new() } else { UNKNOWN.into() };
+            let line = |line: &str| {
+                if line.trim().is_empty() {
+                    String::new()
+                } else {
+                    UNKNOWN.into()
+                }
+            };
             let mut unknown = text.split('\n').map(line).collect::<Vec<_>>().join("\n");
             if !matches!(node, Node::Text { .. }) {
                 unknown.push(UNKNOWN);
             }
-            self.output.write(&unknown, |_, _| TemplateLine { template: self.file.clone(), line: block.line });
+            self.output.write(&unknown, |_, _| TemplateLine {
+                template: self.file.clone(),
+                line: block.line,
+            });
         }
     }
 }
 
 impl Pipeline<'_> {
     fn ends_with(&self, function: &str) -> bool {
-        self.commands.last().is_some_and(|command| matches!(command[0].base, Base::Function(name) if name == function))
+        self.commands
+            .last()
+            .is_some_and(|command| matches!(command[0].base, Base::Function(name) if name == function))
     }
 }

@@ -58,7 +58,13 @@ impl App {
         if let Some(source) = source {
             navigation.open(source, Tab::Findings);
         }
-        App { connection, navigation, settings: Settings::default(), footer: Footer::Keys, saving: None }
+        App {
+            connection,
+            navigation,
+            settings: Settings::default(),
+            footer: Footer::Keys,
+            saving: None,
+        }
     }
 
     /// Returns how soon the frame goes out of date by itself.
@@ -67,7 +73,10 @@ impl App {
         if matches!(&self.footer, Footer::Message(message) if text::width(message) + 2 > area.width.into() && area.height > 4)
             && let Footer::Message(text) = std::mem::replace(&mut self.footer, Footer::Keys)
         {
-            self.navigation.push(Box::new(Page::new(Notice { heading: String::new(), text })));
+            self.navigation.push(Box::new(Page::new(Notice {
+                heading: String::new(),
+                text,
+            })));
         }
         let data = self.data();
         let (header, rest) = split_top(area, 1);
@@ -90,7 +99,10 @@ impl App {
             && matches!(key.code, KeyCode::Char(_) | KeyCode::Enter | KeyCode::Tab)
         {
             self.press(KeyCode::Esc.into());
-            return self.press(KeyEvent { modifiers: key.modifiers - KeyModifiers::ALT, ..key });
+            return self.press(KeyEvent {
+                modifiers: key.modifiers - KeyModifiers::ALT,
+                ..key
+            });
         }
         match std::mem::replace(&mut self.footer, Footer::Keys) {
             Footer::Prompt(prompt) => self.type_into(prompt, key),
@@ -125,8 +137,11 @@ impl App {
     /// Brings the questions and the pane in sight up to date.
     fn data(&mut self) -> Data {
         let for_note = self.saving.as_ref().map(timeline_of);
-        self.connection.keep_asking(self.navigation.questions().into_iter().chain(for_note).collect());
-        let data = self.connection.data(self.navigation.pane().question().as_ref(), self.settings);
+        self.connection
+            .keep_asking(self.navigation.questions().into_iter().chain(for_note).collect());
+        let data = self
+            .connection
+            .data(self.navigation.pane().question().as_ref(), self.settings);
         self.navigation.pane_mut().update(&data);
         data
     }
@@ -136,9 +151,14 @@ impl App {
             Footer::Prompt(prompt) => prompt.draw(canvas, area),
             Footer::Message(message) => canvas.line(area, &Line::styled(format!(" {message}"), theme::STRONG)),
             Footer::Confirm(_) => {
-                let question =
-                    Span::styled(" Show this value, unmasked, on your screen? ", theme::DOUBTFUL.patch(theme::STRONG));
-                canvas.line(area, &vec![question, theme::quiet("y shows it, any other key does not")].into());
+                let question = Span::styled(
+                    " Show this value, unmasked, on your screen? ",
+                    theme::DOUBTFUL.patch(theme::STRONG),
+                );
+                canvas.line(
+                    area,
+                    &vec![question, theme::quiet("y shows it, any other key does not")].into(),
+                );
             }
             Footer::Keys if self.connection.is_switching() => {
                 canvas.line(area, &Line::styled(" Connecting…", theme::STRONG));
@@ -184,7 +204,10 @@ impl App {
     fn obey(&mut self, typed: Typed) -> Option<Effect> {
         match typed {
             Typed::Namespaces(namespaces) => self.switch_namespaces(namespaces),
-            Typed::Context(context) => self.connection.switch(Target { context: Some(context), namespaces: None }),
+            Typed::Context(context) => self.connection.switch(Target {
+                context: Some(context),
+                namespaces: None,
+            }),
             Typed::Tab(tab) => self.navigation.show(tab),
             Typed::Help => return self.run(Command::Help),
             Typed::Suspend => return Some(Effect::Suspend),
@@ -194,14 +217,19 @@ impl App {
     }
 
     fn switch_namespaces(&mut self, namespaces: Vec<Str>) {
-        self.connection.switch(Target { namespaces: Some(namespaces), ..self.connection.target().clone() });
+        self.connection.switch(Target {
+            namespaces: Some(namespaces),
+            ..self.connection.target().clone()
+        });
     }
 
     /// Offers a command to the pane, then to what its cursor is on, and then to the application.
     fn run(&mut self, command: Command) -> Option<Effect> {
         let data = self.data();
         let outcome = match self.navigation.pane_mut().handle(command, &data) {
-            Outcome::Passed => self.focus(&data).map_or(Outcome::Passed, |focus| open(command, focus, &data)),
+            Outcome::Passed => self
+                .focus(&data)
+                .map_or(Outcome::Passed, |focus| open(command, focus, &data)),
             outcome => outcome,
         };
         match outcome {
@@ -239,13 +267,19 @@ impl App {
             Command::Status => self.navigation.push(Box::new(Page::new(Status(data.clone())))),
             Command::Help => self.navigation.push(Box::new(Page::new(Help(pane.offers(data))))),
             Command::Reveal => match self.focus(data) {
-                Some(Focus { source, field: Some(field), .. }) => {
+                Some(Focus {
+                    source,
+                    field: Some(field),
+                    ..
+                }) => {
                     self.footer = Footer::Confirm(Question::Reveal(source, field));
                 }
                 _ => self.say("Put the cursor on a masked value first."),
             },
             Command::Copy => {
-                let fix = self.focus(data).and_then(|focus| Explanation(focus.source, focus.finding?).fix(data));
+                let fix = self
+                    .focus(data)
+                    .and_then(|focus| Explanation(focus.source, focus.finding?).fix(data));
                 let text = fix.or_else(|| pane.text(data))?;
                 self.navigation.push(Box::new(Copied::new(text.clone())));
                 return Some(Effect::Copy(text));
@@ -273,7 +307,9 @@ impl App {
     }
 
     pub fn finish_saving(&mut self) -> Option<Effect> {
-        let data = self.connection.data(Some(&timeline_of(self.saving.as_ref()?)), self.settings);
+        let data = self
+            .connection
+            .data(Some(&timeline_of(self.saving.as_ref()?)), self.settings);
         // A server that has stopped answering must not hold the note back.
         if !data.is_settled && !matches!(data.overview.freshness, Freshness::Stale { .. }) {
             return None;
@@ -284,20 +320,37 @@ impl App {
     }
 
     fn focus(&self, data: &Data) -> Option<Focus> {
-        self.navigation.pane().focus(data).or_else(|| self.navigation.level().source.as_ref().map(Focus::on))
+        self.navigation
+            .pane()
+            .focus(data)
+            .or_else(|| self.navigation.level().source.as_ref().map(Focus::on))
     }
 }
 
 fn timeline_of(source: &SourceId) -> Question {
-    Question::Timeline { source: Some(source.clone()), since: None }
+    Question::Timeline {
+        source: Some(source.clone()),
+        since: None,
+    }
 }
 
 /// The keys that open something about what the cursor is on.
 fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
-    let Focus { source, revision, object, field, finding } = focus;
+    let Focus {
+        source,
+        revision,
+        object,
+        field,
+        finding,
+    } = focus;
     let declared = revision.map_or(Side::Declared, Side::Revision);
     let show = |source, side, subject, object: Option<ObjectKey>| {
-        let pane = DocumentPane::new(Question::Show { source, side, subject, object: object.clone() });
+        let pane = DocumentPane::new(Question::Show {
+            source,
+            side,
+            subject,
+            object: object.clone(),
+        });
         Outcome::push(pane.at(object, field.clone()))
     };
     match command {
@@ -313,20 +366,32 @@ fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
         Command::Yaml => show(source, declared, Subject::Objects, object),
         Command::Plan => {
             let planned = revision.map_or(Planned::Declared, |number| Planned::Rollback(Some(number)));
-            let planned = if source.kind.is_proposed() { Planned::Files } else { planned };
-            Outcome::push(DocumentPane::new(Question::Plan { source: Some(source), planned }))
+            let planned = if source.kind.is_proposed() {
+                Planned::Files
+            } else {
+                planned
+            };
+            Outcome::push(DocumentPane::new(Question::Plan {
+                source: Some(source),
+                planned,
+            }))
         }
         Command::Values => show(source, declared, Subject::Values, None),
         Command::Templates => {
             let owner = data.overview.sources.iter().find(|it| it.id == source);
             let finding = owner.and_then(|owner| owner.findings.iter().find(|it| Some(it.id) == finding));
-            let question = Question::Show { source, side: declared, subject: Subject::Templates, object: None };
+            let question = Question::Show {
+                source,
+                side: declared,
+                subject: Subject::Templates,
+                object: None,
+            };
             Outcome::push(DocumentPane::new(question).at_line(finding.and_then(Finding::template_line)))
         }
-        Command::Blame => field
-            .map_or(Outcome::say("Put the cursor on a field of a diff, a manifest or the values first."), |field| {
-                Outcome::push(Page::new(Blame(source, field)))
-            }),
+        Command::Blame => field.map_or(
+            Outcome::say("Put the cursor on a field of a diff, a manifest or the values first."),
+            |field| Outcome::push(Page::new(Blame(source, field))),
+        ),
         Command::Explain => finding.map_or(Outcome::say("Put the cursor on a finding first."), |finding| {
             Outcome::push(Page::new(Explanation(source, finding)))
         }),

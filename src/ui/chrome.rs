@@ -29,7 +29,11 @@ pub fn header(canvas: &mut Canvas, area: Rect, level: &Level, data: &Data) {
         reason => {
             const POINTER: &str = "press ! for why";
             let kept = &reason[..text::fit(&reason, room.saturating_sub(POINTER.len() + 2))];
-            if kept.len() < 12 { POINTER.to_owned() } else { format!("{kept}… {POINTER}") }
+            if kept.len() < 12 {
+                POINTER.to_owned()
+            } else {
+                format!("{kept}… {POINTER}")
+            }
         }
     };
     let mut banner = words;
@@ -41,14 +45,23 @@ pub fn header(canvas: &mut Canvas, area: Rect, level: &Level, data: &Data) {
 fn place(level: &Level, overview: &Overview, with_name: bool, with_user: bool) -> Line<'static> {
     let mut line = Line::raw(" ");
     line.extend(with_name.then(|| Span::styled("kubedrift  ", theme::ACCENT.patch(theme::STRONG))));
-    line.extend(overview.context.as_ref().map(|context| Span::styled(format!("{context}  "), theme::STRONG)));
+    line.extend(
+        overview
+            .context
+            .as_ref()
+            .map(|context| Span::styled(format!("{context}  "), theme::STRONG)),
+    );
     if let Some(source) = &level.source {
         line.push_span(Span::styled(source_name(source), theme::STRONG));
     } else {
         let namespaces: Vec<&str> = overview.namespaces.iter().map(|name| &**name).collect();
         line.extend([
             theme::quiet("ns:"),
-            Span::raw(if namespaces.is_empty() { "all".to_owned() } else { namespaces.join(",") }),
+            Span::raw(if namespaces.is_empty() {
+                "all".to_owned()
+            } else {
+                namespaces.join(",")
+            }),
         ]);
         if with_user
             && level.pages.is_empty()
@@ -75,13 +88,18 @@ fn banner(data: &Data) -> (Line<'static>, String) {
         |text: &str, style: Style| Span::styled(format!(" {text} "), style.patch(theme::STRONG).patch(theme::MARKED));
     let (freshness, mut reason) = match &overview.freshness {
         Freshness::Connecting => (word("CONNECTING", theme::QUIET), String::new()),
-        Freshness::Live { synced } => (word("LIVE", theme::GOOD), format!("synced {}", synced.strftime("%H:%M:%SZ"))),
-        Freshness::Behind { since } => {
-            (alert(&format!("BEHIND {}", data.age(*since)), theme::DOUBTFUL), " still checking changes".to_owned())
-        }
-        Freshness::Stale { since, reason } => {
-            (alert(&format!("STALE {}", data.age(*since)), theme::BAD), format!(" {reason}"))
-        }
+        Freshness::Live { synced } => (
+            word("LIVE", theme::GOOD),
+            format!("synced {}", synced.strftime("%H:%M:%SZ")),
+        ),
+        Freshness::Behind { since } => (
+            alert(&format!("BEHIND {}", data.age(*since)), theme::DOUBTFUL),
+            " still checking changes".to_owned(),
+        ),
+        Freshness::Stale { since, reason } => (
+            alert(&format!("STALE {}", data.age(*since)), theme::BAD),
+            format!(" {reason}"),
+        ),
         Freshness::Unwatched { since, .. } => (
             alert(&format!("NOT LIVE {}", data.age(*since)), theme::DOUBTFUL),
             " press r to refresh, ! for why".to_owned(),
@@ -92,14 +110,20 @@ fn banner(data: &Data) -> (Line<'static>, String) {
     let mut line = progress(overview);
     // A graver banner leads to the same page.
     if !overview.notes.is_empty() && !has_more_to_say(overview) {
-        line.push_span(theme::quiet(format!("! {}  ", format::count(overview.notes.len(), "note"))));
+        line.push_span(theme::quiet(format!(
+            "! {}  ",
+            format::count(overview.notes.len(), "note")
+        )));
     }
     line.push_span(freshness);
     if let Some(gap) = overview.gaps.first() {
         line.push_span(alert("PARTIAL", theme::DOUBTFUL));
         if !is_behind(overview) {
-            let others =
-                if overview.gaps.len() > 1 { format!(" (! lists {})", overview.gaps.len()) } else { String::new() };
+            let others = if overview.gaps.len() > 1 {
+                format!(" (! lists {})", overview.gaps.len())
+            } else {
+                String::new()
+            };
             reason = format!(" {}: {}{others}", gap.what, gap.reason);
         }
     }
@@ -111,14 +135,28 @@ fn progress(overview: &Overview) -> Line<'static> {
     if overview.settled || overview.freshness == Freshness::Connecting {
         return Line::default();
     }
-    let done = overview.sources.iter().filter(|source| source.coverage != Coverage::Loading).count();
+    let done = overview
+        .sources
+        .iter()
+        .filter(|source| source.coverage != Coverage::Loading)
+        .count();
     let filled = done * PROGRESS_CELLS / (all + 1);
-    let bar = [Span::styled("━".repeat(filled), theme::ACCENT), theme::quiet("─".repeat(PROGRESS_CELLS - filled))];
-    [theme::quiet(format!("checking {done}/{all} "))].into_iter().chain(bar).chain([Span::raw("  ")]).collect()
+    let bar = [
+        Span::styled("━".repeat(filled), theme::ACCENT),
+        theme::quiet("─".repeat(PROGRESS_CELLS - filled)),
+    ];
+    [theme::quiet(format!("checking {done}/{all} "))]
+        .into_iter()
+        .chain(bar)
+        .chain([Span::raw("  ")])
+        .collect()
 }
 
 fn is_behind(overview: &Overview) -> bool {
-    matches!(overview.freshness, Freshness::Behind { .. } | Freshness::Stale { .. } | Freshness::Unwatched { .. })
+    matches!(
+        overview.freshness,
+        Freshness::Behind { .. } | Freshness::Stale { .. } | Freshness::Unwatched { .. }
+    )
 }
 
 fn has_more_to_say(overview: &Overview) -> bool {
@@ -131,8 +169,10 @@ pub fn tabs(canvas: &mut Canvas, area: Rect, level: &Level, data: &Data) {
     let row = |shown: &[Tab], with_counts: bool| -> Line {
         let spans = shown.iter().flat_map(|&tab| {
             let count = Some(counts[tab as usize]).filter(|&count| with_counts && count > 0);
-            let (name, count) =
-                (format!(" {} ", tab.name(source)), count.map(|count| format!("{count} ")).unwrap_or_default());
+            let (name, count) = (
+                format!(" {} ", tab.name(source)),
+                count.map(|count| format!("{count} ")).unwrap_or_default(),
+            );
             let styles = if tab == level.tab {
                 [theme::SELECTED.patch(theme::STRONG), theme::SELECTED]
             } else {
@@ -146,7 +186,10 @@ pub fn tabs(canvas: &mut Canvas, area: Rect, level: &Level, data: &Data) {
         .into_iter()
         .map(|with_counts| row(&Tab::ALL, with_counts))
         .find(|row| columns(text::line_width(row)) <= area.width);
-    canvas.line(area, &fitting.unwrap_or_else(|| row(&Tab::ALL[level.tab as usize..], false)));
+    canvas.line(
+        area,
+        &fitting.unwrap_or_else(|| row(&Tab::ALL[level.tab as usize..], false)),
+    );
 }
 
 /// As many of the pane's offers as fit, and always the way out and the help.
@@ -157,7 +200,10 @@ pub fn key_bar(canvas: &mut Canvas, area: Rect, offers: &[Offer], leave: Offer, 
             theme::quiet(format!("{label} ")),
         ]
     };
-    let mut right: Line = position.map(|(row, count)| theme::quiet(format!("{row}/{count} "))).into_iter().collect();
+    let mut right: Line = position
+        .map(|(row, count)| theme::quiet(format!("{row}/{count} ")))
+        .into_iter()
+        .collect();
     right.extend([leave, (Command::Help, "help")].into_iter().flat_map(spans));
     let mut room = usize::from(area.width).saturating_sub(text::line_width(&right));
     let fitting = offers.iter().map(|&offer| spans(offer)).map_while(|pair| {

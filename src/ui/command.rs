@@ -138,7 +138,12 @@ mod tests {
     use super::*;
 
     fn keys() -> Vec<&'static str> {
-        Command::GROUPS.iter().flat_map(|(_, commands)| *commands).flat_map(|command| command.keys()).copied().collect()
+        Command::GROUPS
+            .iter()
+            .flat_map(|(_, commands)| *commands)
+            .flat_map(|command| command.keys())
+            .copied()
+            .collect()
     }
 
     #[test]
@@ -151,7 +156,10 @@ mod tests {
     #[test]
     fn manual_names_every_key() {
         let manual = include_str!("../../docs/ui.md");
-        let missing: Vec<_> = keys().into_iter().filter(|key| !manual.contains(&format!("`{key}`"))).collect();
+        let missing: Vec<_> = keys()
+            .into_iter()
+            .filter(|key| !manual.contains(&format!("`{key}`")))
+            .collect();
         assert_eq!(missing, [""; 0]);
     }
 }

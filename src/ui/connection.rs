@@ -57,9 +57,17 @@ impl Connection {
     pub fn data(&self, question: Option<&Question>, settings: Settings) -> Data {
         let overview = Arc::clone(&self.current.overview);
         let asked = self.asked.iter().find(|asked| Some(&asked.question) == question);
-        let is_settled =
-            if question.is_some() { asked.is_some_and(|asked| asked.is_settled) } else { overview.settled };
-        Data::new(overview, asked.and_then(|asked| asked.answer.clone()), is_settled, settings)
+        let is_settled = if question.is_some() {
+            asked.is_some_and(|asked| asked.is_settled)
+        } else {
+            overview.settled
+        };
+        Data::new(
+            overview,
+            asked.and_then(|asked| asked.answer.clone()),
+            is_settled,
+            settings,
+        )
     }
 
     /// Asks what is new among these, and forgets all others.
@@ -70,7 +78,11 @@ impl Connection {
         for question in questions {
             if self.asked.iter().all(|asked| asked.question != question) {
                 self.session.ask(question.clone());
-                self.asked.push(Asked { question, answer: None, is_settled: false });
+                self.asked.push(Asked {
+                    question,
+                    answer: None,
+                    is_settled: false,
+                });
             }
         }
     }
@@ -79,22 +91,29 @@ impl Connection {
     pub fn awaits(&self, update: &Update) -> bool {
         match update {
             Update::Overview(_) => self.current.overview.sources.is_empty(),
-            Update::Answer { question, .. } => {
-                self.asked.iter().any(|asked| asked.question == *question && asked.answer.is_none())
-            }
+            Update::Answer { question, .. } => self
+                .asked
+                .iter()
+                .any(|asked| asked.question == *question && asked.answer.is_none()),
         }
     }
 
     pub fn receive(&mut self, serial: u64, update: Update) {
         match update {
             Update::Overview(overview) => {
-                if let Some(view) =
-                    [&mut self.current].into_iter().chain(&mut self.next).find(|view| view.serial == serial)
+                if let Some(view) = [&mut self.current]
+                    .into_iter()
+                    .chain(&mut self.next)
+                    .find(|view| view.serial == serial)
                 {
                     view.overview = overview;
                 }
             }
-            Update::Answer { question, answer, settled } if serial == self.current.serial => {
+            Update::Answer {
+                question,
+                answer,
+                settled,
+            } if serial == self.current.serial => {
                 if let Some(asked) = self.asked.iter_mut().find(|asked| asked.question == question) {
                     (asked.answer, asked.is_settled) = (Some(answer), settled);
                 }
@@ -121,14 +140,20 @@ impl Connection {
         let next = self.next.insert(View::new(self.last_serial, target)).clone();
         let (opener, events) = (Arc::clone(&self.opener), self.events.clone());
         thread::spawn(move || {
-            let session = open_behind_keys(&mut opener.lock().unwrap_or_else(PoisonError::into_inner), &next, &events);
+            let session = open_behind_keys(
+                &mut opener.lock().unwrap_or_else(PoisonError::into_inner),
+                &next,
+                &events,
+            );
             let _ = events.send(Event::Opened(next.serial, session));
         });
     }
 
     /// Whether the session took over. One that a later switch overtook does not.
     pub fn adopt(&mut self, serial: u64, session: anyhow::Result<Session>) -> anyhow::Result<bool> {
-        let Some(next) = self.next.take_if(|next| next.serial == serial) else { return Ok(false) };
+        let Some(next) = self.next.take_if(|next| next.serial == serial) else {
+            return Ok(false);
+        };
         let old = std::mem::replace(&mut self.session, session?);
         // Stopping a session may wait for its threads.
         thread::spawn(move || old);
@@ -152,7 +177,11 @@ impl View {
             notes: Vec::new(),
             sources: Vec::new(),
         };
-        View { serial, target, overview: Arc::new(overview) }
+        View {
+            serial,
+            target,
+            overview: Arc::new(overview),
+        }
     }
 }
 
@@ -162,5 +191,8 @@ fn open_behind_keys(opener: &mut Opener, view: &View, events: &Sender<Event>) ->
         let _ = rustix::process::nice(NICENESS);
     }
     let (serial, events) = (view.serial, events.clone());
-    opener(&view.target, Box::new(move |update| drop(events.send(Event::Update(serial, update)))))
+    opener(
+        &view.target,
+        Box::new(move |update| drop(events.send(Event::Update(serial, update)))),
+    )
 }

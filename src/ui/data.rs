@@ -34,7 +34,14 @@ pub struct Settings {
 
 impl Data {
     pub fn new(overview: Arc<Overview>, answer: Option<Arc<Answer>>, is_settled: bool, settings: Settings) -> Data {
-        Data { now: overview.now(), overview, answer, is_settled, settings, shows_seconds: Rc::default() }
+        Data {
+            now: overview.now(),
+            overview,
+            answer,
+            is_settled,
+            settings,
+            shows_seconds: Rc::default(),
+        }
     }
 
     pub fn source(&self, id: &SourceId) -> Option<&Source> {
@@ -43,7 +50,9 @@ impl Data {
 
     /// The positions in the overview of one source, or of all.
     pub fn scope(&self, only: Option<&SourceId>) -> Range<usize> {
-        let Some(id) = only else { return 0..self.overview.sources.len() };
+        let Some(id) = only else {
+            return 0..self.overview.sources.len();
+        };
         self.position(id).map_or(0..0, |index| index..index + 1)
     }
 

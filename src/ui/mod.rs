@@ -75,7 +75,11 @@ enum Event {
 /// Runs until the user quits. A signal, or the terminal's hanging up, ends the process once the terminal is restored.
 pub fn run(launch: Launch) -> anyhow::Result<()> {
     let (sender, events) = mpsc::channel();
-    let mut app = App::new(Connection::open(launch.open, sender.clone())?, launch.source, launch.shows_plan);
+    let mut app = App::new(
+        Connection::open(launch.open, sender.clone())?,
+        launch.source,
+        launch.shows_plan,
+    );
     let inputs = sender.clone();
     terminal::listen(move |input| drop(inputs.send(Event::Input(input)))).context("cannot read the keyboard")?;
     let terminal = Terminal::take(launch.look).context("cannot take over the terminal")?;
@@ -103,7 +107,11 @@ fn serve(
         while let Ok(event) =
             events.recv_timeout(due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now())))
         {
-            let is_urgent = if let Event::Update(_, update) = &event { app.connection.awaits(update) } else { true };
+            let is_urgent = if let Event::Update(_, update) = &event {
+                app.connection.awaits(update)
+            } else {
+                true
+            };
             let wanted = if is_urgent { drawn } else { drawn + FRAME };
             due = Some(due.map_or(wanted, |due| due.min(wanted)));
             let effect = match event {

@@ -34,7 +34,10 @@ pub struct Level {
 
 impl Navigation {
     pub fn new() -> Navigation {
-        Navigation { whole: Level::new(None, Tab::Releases), opened: None }
+        Navigation {
+            whole: Level::new(None, Tab::Releases),
+            opened: None,
+        }
     }
 
     pub fn level(&self) -> &Level {
@@ -96,13 +99,25 @@ impl Navigation {
 
 impl Level {
     fn new(source: Option<SourceId>, tab: Tab) -> Level {
-        Level { tabs: Tab::ALL.map(|tab| tab.pane(source.clone())), source, tab, pages: Vec::new() }
+        Level {
+            tabs: Tab::ALL.map(|tab| tab.pane(source.clone())),
+            source,
+            tab,
+            pages: Vec::new(),
+        }
     }
 }
 
 impl Tab {
-    pub const ALL: [Tab; 7] =
-        [Tab::Releases, Tab::Findings, Tab::History, Tab::Versions, Tab::Labels, Tab::Diff, Tab::Timeline];
+    pub const ALL: [Tab; 7] = [
+        Tab::Releases,
+        Tab::Findings,
+        Tab::History,
+        Tab::Versions,
+        Tab::Labels,
+        Tab::Diff,
+        Tab::Timeline,
+    ];
 
     pub fn name(self, source: Option<&SourceId>) -> &'static str {
         match self {

@@ -43,7 +43,10 @@ pub enum Typed {
 
 impl Prompt {
     pub fn new(purpose: Purpose) -> Prompt {
-        Prompt { purpose, input: Input::default() }
+        Prompt {
+            purpose,
+            input: Input::default(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -59,11 +62,19 @@ impl Prompt {
             Purpose::Filter => (" /", "text or a pattern; !text excludes "),
             Purpose::Command => (" :", "ns NAME, ns all, ctx NAME, a tab's name, suspend, q "),
         };
-        let scrolled = self.input.visual_scroll(usize::from(area.width).saturating_sub(sign.len() + 1));
+        let scrolled = self
+            .input
+            .visual_scroll(usize::from(area.width).saturating_sub(sign.len() + 1));
         let shown = &self.text()[text::fit(self.text(), scrolled)..];
-        let line = Line::from(vec![Span::styled(sign, theme::ACCENT.patch(theme::STRONG)), Span::raw(shown)]);
+        let line = Line::from(vec![
+            Span::styled(sign, theme::ACCENT.patch(theme::STRONG)),
+            Span::raw(shown),
+        ]);
         canvas.spread(area, &line, &theme::quiet(hint).into());
-        let caret = Position::new(columns(sign.len() + self.input.visual_cursor().saturating_sub(scrolled)), area.y);
+        let caret = Position::new(
+            columns(sign.len() + self.input.visual_cursor().saturating_sub(scrolled)),
+            area.y,
+        );
         canvas.caret = area.contains(caret).then_some(caret);
     }
 }
@@ -71,22 +82,33 @@ impl Prompt {
 impl Typed {
     /// An error says what would be accepted.
     pub fn parse(line: &str) -> Result<Typed, String> {
-        let (command, rest) =
-            line.trim().split_once(' ').map_or((line.trim(), ""), |(command, rest)| (command, rest.trim()));
-        let tab = Tab::ALL.into_iter().find(|tab| tab.name(None).to_lowercase().starts_with(command));
+        let (command, rest) = line
+            .trim()
+            .split_once(' ')
+            .map_or((line.trim(), ""), |(command, rest)| (command, rest.trim()));
+        let tab = Tab::ALL
+            .into_iter()
+            .find(|tab| tab.name(None).to_lowercase().starts_with(command));
         match (command, rest, tab) {
             ("ns" | "namespace", "", _) => Err("Name a namespace, as in :ns shop, or :ns all.".to_owned()),
             ("ns" | "namespace", "all", _) => Ok(Typed::Namespaces(Vec::new())),
-            ("ns" | "namespace", names, _) => {
-                Ok(Typed::Namespaces(names.split([' ', ',']).filter(|name| !name.is_empty()).map(Str::from).collect()))
-            }
+            ("ns" | "namespace", names, _) => Ok(Typed::Namespaces(
+                names
+                    .split([' ', ','])
+                    .filter(|name| !name.is_empty())
+                    .map(Str::from)
+                    .collect(),
+            )),
             ("ctx" | "context", "", _) => Err("Name a context, as in :ctx staging.".to_owned()),
             ("ctx" | "context", name, _) => Ok(Typed::Context(name.to_owned())),
             ("q" | "q!" | "qa" | "quit" | "exit", "", _) => Ok(Typed::Quit),
             ("help" | "?", "", _) => Ok(Typed::Help),
             ("suspend", "", _) => Ok(Typed::Suspend),
             (_, "", Some(tab)) => Ok(Typed::Tab(tab)),
-            _ => Err(format!("There is no :{}. Try :ns, :ctx, a tab's name or :q.", line.trim())),
+            _ => Err(format!(
+                "There is no :{}. Try :ns, :ctx, a tab's name or :q.",
+                line.trim()
+            )),
         }
     }
 }
@@ -97,7 +119,10 @@ mod tests {
 
     #[test]
     fn commands_are_read_as_people_type_them() {
-        assert_eq!(Typed::parse(" ns  shop, pay "), Ok(Typed::Namespaces(vec!["shop".into(), "pay".into()])));
+        assert_eq!(
+            Typed::parse(" ns  shop, pay "),
+            Ok(Typed::Namespaces(vec!["shop".into(), "pay".into()]))
+        );
         assert_eq!(Typed::parse("ctx my cluster"), Ok(Typed::Context("my cluster".into())));
         assert_eq!(Typed::parse("hist"), Ok(Typed::Tab(Tab::History)));
         assert!(Typed::parse("pods").unwrap_err().starts_with("There is no :pods."));

@@ -29,7 +29,10 @@ mod tests {
     fn second_report_in_one_second_leaves_the_first() {
         let folder = tempfile::tempdir().unwrap();
         let paths = ["first", "second"].map(|text| report(folder.path(), text, Timestamp::UNIX_EPOCH).unwrap());
-        assert_eq!(paths.each_ref().map(|path| std::fs::read_to_string(path).unwrap()), ["first", "second"]);
+        assert_eq!(
+            paths.each_ref().map(|path| std::fs::read_to_string(path).unwrap()),
+            ["first", "second"]
+        );
         assert!(paths[1].ends_with("kubedrift-19700101-000000-2.md"));
     }
 }

@@ -23,7 +23,9 @@ pub const GOOD: Style = Style::new().fg(GREEN);
 pub const SELECTED: Style = ACCENT.add_modifier(Modifier::REVERSED);
 /// Laid over another style, for the words that changed and for banners.
 pub const MARKED: Style = Style::new().add_modifier(Modifier::REVERSED);
-pub const MATCHED: Style = DOUBTFUL.add_modifier(Modifier::REVERSED).add_modifier(Modifier::UNDERLINED);
+pub const MATCHED: Style = DOUBTFUL
+    .add_modifier(Modifier::REVERSED)
+    .add_modifier(Modifier::UNDERLINED);
 
 /// From this many columns, details sit beside their list and diffs go side by side.
 pub const WIDE: u16 = 140;

@@ -90,7 +90,10 @@ pub struct Field {
 
 impl Field {
     pub(crate) fn new(object: Option<&ObjectKey>, side: Side, path: Path) -> Field {
-        Field { place: Arc::new((object.cloned(), side, path)), line: None }
+        Field {
+            place: Arc::new((object.cloned(), side, path)),
+            line: None,
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -158,7 +161,11 @@ pub struct Revision {
 
 impl Revision {
     pub fn description_heading(&self) -> &'static str {
-        if self.source.kind.profile().history == profile::History::Records { "Helm said" } else { "Note" }
+        if self.source.kind.profile().history == profile::History::Records {
+            "Helm said"
+        } else {
+            "Note"
+        }
     }
 }
 

@@ -57,7 +57,10 @@ impl<'a> Facts<'a> {
     pub fn of(finding: &'a Finding, causes: &[&Finding], health: Option<String>, now: Timestamp) -> Facts<'a> {
         let mut proof = subject(finding);
         if let Some(actor) = &finding.actor {
-            let time = actor.time.map(|time| format!(", {}", utc_with_age(time, now))).unwrap_or_default();
+            let time = actor
+                .time
+                .map(|time| format!(", {}", utc_with_age(time, now)))
+                .unwrap_or_default();
             proof.push(prose("By", format!("{}{time}", actor.manager)));
         } else if let Some(time) = finding.time
             && causes.iter().all(|cause| cause.time != finding.time)
@@ -67,14 +70,23 @@ impl<'a> Facts<'a> {
         let mut details: Vec<_> = finding.mutation.iter().flat_map(landings).collect();
         details.extend(finding.notes.iter().map(|(heading, note)| prose(heading, &**note)));
         let next = finding.outlook().map(|outlook| prose("Next", outlook));
-        Facts { proof, details, outlook: next.into_iter().chain(health.map(|it| prose("Health", it))).collect() }
+        Facts {
+            proof,
+            details,
+            outlook: next.into_iter().chain(health.map(|it| prose("Health", it))).collect(),
+        }
     }
 }
 
 /// The object and the field, their values, and the place to edit.
 pub fn subject(finding: &Finding) -> Vec<Fact<'_>> {
     let mut facts = Vec::new();
-    facts.extend(finding.object.as_ref().map(|object| literal("Object", long_object(object))));
+    facts.extend(
+        finding
+            .object
+            .as_ref()
+            .map(|object| literal("Object", long_object(object))),
+    );
     facts.extend(finding.path.as_deref().map(|path| literal("Path", path)));
     facts.extend(values(finding));
     facts.extend(location(finding));
@@ -97,7 +109,11 @@ pub fn values(finding: &Finding) -> Vec<Fact<'_>> {
 fn declared_and_live(finding: &Finding) -> Vec<Fact<'_>> {
     let has_both = finding.desired.is_some() && finding.live.is_some();
     if has_both && !finding.lines.is_empty() {
-        let diff = ValueDiff { from: finding.declarer(), lines: &finding.lines, more: finding.more_lines };
+        let diff = ValueDiff {
+            from: finding.declarer(),
+            lines: &finding.lines,
+            more: finding.more_lines,
+        };
         return vec![("Diff".into(), Evidence::Diff(diff))];
     }
     // A snippet or a mark shows the declared value.
@@ -105,9 +121,17 @@ fn declared_and_live(finding: &Finding) -> Vec<Fact<'_>> {
         return Vec::new();
     }
     let side = |heading: String, value: &Shown, tone| {
-        (heading.into(), Evidence::Literal(value.text.to_string().into(), if has_both { tone } else { Tone::Plain }))
+        (
+            heading.into(),
+            Evidence::Literal(value.text.to_string().into(), if has_both { tone } else { Tone::Plain }),
+        )
     };
-    let mut facts = Vec::from_iter(finding.desired.as_ref().map(|it| side(finding.declarer(), it, Tone::Removed)));
+    let mut facts = Vec::from_iter(
+        finding
+            .desired
+            .as_ref()
+            .map(|it| side(finding.declarer(), it, Tone::Removed)),
+    );
     match &finding.live {
         Some(live) => facts.push(side("Live".into(), live, Tone::Added)),
         None if finding.rule == Rule::DriftChanged => facts.push(prose("Live", "(not set)")),
@@ -136,14 +160,23 @@ fn landings(mutation: &Mutation) -> impl Iterator<Item = Fact<'_>> {
 
 /// The file or template to edit.
 pub fn location(finding: &Finding) -> Vec<Fact<'_>> {
-    let Some(location) = &finding.location else { return Vec::new() };
-    let Some((line, column)) = location.position else { return vec![literal("Template", &*location.file)] };
+    let Some(location) = &finding.location else {
+        return Vec::new();
+    };
+    let Some((line, column)) = location.position else {
+        return vec![literal("Template", &*location.file)];
+    };
     if finding.keep.line.is_some() {
         return vec![literal("Template", format!("{}:{line}", location.file))];
     }
     let mut facts = vec![literal("File", format!("{}:{line}:{column}", location.file))];
     facts.extend(snippet(finding).map(|snippet| ("".into(), Evidence::Snippet(snippet, finding.mark.as_ref()))));
-    facts.extend(location.template.as_deref().map(|template| literal("Template", template)));
+    facts.extend(
+        location
+            .template
+            .as_deref()
+            .map(|template| literal("Template", template)),
+    );
     facts
 }
 
@@ -158,9 +191,14 @@ pub fn fix(fix: &Fix) -> Fact<'_> {
 /// The values that would keep a hand edit.
 pub fn keep(finding: &Finding) -> Vec<Fact<'_>> {
     let caveat = |heading| finding.keep.caveat.as_deref().map(|caveat| prose(heading, caveat));
-    let Some(values) = &finding.keep.values else { return Vec::from_iter(caveat("Keep")) };
+    let Some(values) = &finding.keep.values else {
+        return Vec::from_iter(caveat("Keep"));
+    };
     let advice = prose("Keep", "To keep the edit, add this to the values and upgrade:");
-    [advice, literal("", &*values.text)].into_iter().chain(caveat("")).collect()
+    [advice, literal("", &*values.text)]
+        .into_iter()
+        .chain(caveat(""))
+        .collect()
 }
 
 pub fn prose<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {
@@ -172,7 +210,9 @@ pub fn several<'a>(
     heading: &'static str,
     lines: impl Iterator<Item: Into<Cow<'a, str>>>,
 ) -> impl Iterator<Item = Fact<'a>> {
-    lines.enumerate().map(move |(position, line)| prose(if position == 0 { heading } else { "" }, line))
+    lines
+        .enumerate()
+        .map(move |(position, line)| prose(if position == 0 { heading } else { "" }, line))
 }
 
 pub fn literal<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'a> {

@@ -22,7 +22,11 @@ impl Fix {
 
     /// The text to paste. Beside a command, all else is a comment, so that a shell runs nothing but the commands.
     pub fn for_clipboard(&self) -> String {
-        if self.has_command() { script(&self.0) } else { self.to_string() }
+        if self.has_command() {
+            script(&self.0)
+        } else {
+            self.to_string()
+        }
     }
 }
 

@@ -66,7 +66,9 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// As in `deploy/cart`, which kubectl understands too.
 pub fn short_object(object: &ObjectName) -> String {
-    let short = SHORT_KINDS.iter().find(|(group, kind, _)| object.key.group == *group && object.key.kind == *kind);
+    let short = SHORT_KINDS
+        .iter()
+        .find(|(group, kind, _)| object.key.group == *group && object.key.kind == *kind);
     match short {
         Some((_, _, short)) => format!("{short}/{}", object.name),
         None => format!("{}/{}", object.kind.to_lowercase(), object.name),
@@ -95,7 +97,12 @@ mod tests {
 
     #[test]
     fn custom_kind_does_not_borrow_a_built_in_short_name() {
-        let short = |group| short_object(&ObjectName::new(&ObjectKey::new(group, "Service", "shop", "cart"), "v1"));
+        let short = |group| {
+            short_object(&ObjectName::new(
+                &ObjectKey::new(group, "Service", "shop", "cart"),
+                "v1",
+            ))
+        };
         assert_eq!([short(""), short("serving.knative.dev")], ["svc/cart", "service/cart"]);
     }
 }

@@ -12,7 +12,11 @@ pub enum Impact {
 
 impl Impact {
     pub fn of(findings: &[Finding]) -> Impact {
-        findings.iter().map(|finding| finding.impact).max().unwrap_or(Impact::None)
+        findings
+            .iter()
+            .map(|finding| finding.impact)
+            .max()
+            .unwrap_or(Impact::None)
     }
 }
 

@@ -243,7 +243,11 @@ pub struct Mutation {
 impl Overview {
     /// The moment that ages count from.
     pub fn now(&self) -> Timestamp {
-        if let Freshness::Recorded { at } = self.freshness { at } else { Timestamp::now() }
+        if let Freshness::Recorded { at } = self.freshness {
+            at
+        } else {
+            Timestamp::now()
+        }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -265,7 +269,10 @@ impl Source {
         if finding.rule == Rule::WorkloadFailing {
             return None;
         }
-        let unready = self.unready.iter().find(|unready| Some(&unready.object) == finding.object.as_ref())?;
+        let unready = self
+            .unready
+            .iter()
+            .find(|unready| Some(&unready.object) == finding.object.as_ref())?;
         Some(unready.state())
     }
 
@@ -307,7 +314,11 @@ impl Source {
 impl Unready {
     /// Only its pods could tell whether an unfinished rollout is getting anywhere.
     pub fn state(&self) -> String {
-        if self.health == Health::Failing { self.health.with(&self.rollout) } else { self.rollout.to_string() }
+        if self.health == Health::Failing {
+            self.health.with(&self.rollout)
+        } else {
+            self.rollout.to_string()
+        }
     }
 }
 
@@ -321,7 +332,8 @@ impl Finding {
 
     /// A heading for `desired`.
     pub fn declarer(&self) -> String {
-        self.unfinished_revision.map_or("Declared".into(), |number| format!("Rev {number}"))
+        self.unfinished_revision
+            .map_or("Declared".into(), |number| format!("Rev {number}"))
     }
 
     /// What the next apply does, in words.
@@ -349,6 +361,9 @@ impl ObjectName {
 
 impl From<&crate::model::Actor> for Actor {
     fn from(actor: &crate::model::Actor) -> Actor {
-        Actor { manager: Text::name(&actor.manager), time: actor.time }
+        Actor {
+            manager: Text::name(&actor.manager),
+            time: actor.time,
+        }
     }
 }

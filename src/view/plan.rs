@@ -93,8 +93,12 @@ impl Plan {
     /// As in `1 to create, 2 to update, 1 workload restarts; 4 unchanged`.
     pub fn tally(&self) -> String {
         let number = |action| self.objects().filter(|object| object.action == action).count();
-        let actions = [Action::Create, Action::Update, Action::Delete].into_iter().filter(|action| number(*action) > 0);
-        let mut parts: Vec<_> = actions.map(|action| format!("{} to {}", number(action), action.name())).collect();
+        let actions = [Action::Create, Action::Update, Action::Delete]
+            .into_iter()
+            .filter(|action| number(*action) > 0);
+        let mut parts: Vec<_> = actions
+            .map(|action| format!("{} to {}", number(action), action.name()))
+            .collect();
         if parts.is_empty() {
             return format!("no change to {}", super::format::count(number(Action::None), "object"));
         }
@@ -119,8 +123,13 @@ impl SourcePlan {
             Action::None => false,
         };
         let mut objects: Vec<_> = self.objects.iter().filter(is_notable).collect();
-        objects
-            .sort_by_key(|object| (object.action != Action::Delete, !object.restarts, object.action == Action::Create));
+        objects.sort_by_key(|object| {
+            (
+                object.action != Action::Delete,
+                !object.restarts,
+                object.action == Action::Create,
+            )
+        });
         objects
     }
 }

@@ -37,7 +37,11 @@ impl Overview {
                     whole.notes.extend(part.notes.iter().map(|note| note_in(&name, note)));
                     whole.sources.extend(part.sources);
                 }
-                Err(reason) => whole.gaps.push(Gap { what: line_of!("context {}", name), reason, advice: None }),
+                Err(reason) => whole.gaps.push(Gap {
+                    what: line_of!("context {}", name),
+                    reason,
+                    advice: None,
+                }),
             }
             whole.joined_from.push(JoinedContext { name, is_complete });
         }
@@ -68,7 +72,10 @@ impl Timeline {
 }
 
 fn gap_in(context: &Text, gap: Gap) -> Gap {
-    Gap { what: line_of!("{} in context {}", gap.what, context), ..gap }
+    Gap {
+        what: line_of!("{} in context {}", gap.what, context),
+        ..gap
+    }
 }
 
 fn note_in(context: &Text, note: &Text) -> Text {

@@ -28,13 +28,20 @@ pub(super) fn shorten(text: &str) -> Option<(String, VecDeque<Cut<'_>>)> {
     while let Some(found) = memchr::memchr(b'|', &text.as_bytes()[searched..]) {
         let header = searched + found;
         searched = header + 1;
-        let Some((middle, indent)) = middle_of_block(text, header) else { continue };
+        let Some((middle, indent)) = middle_of_block(text, header) else {
+            continue;
+        };
         searched = middle.end;
         let lines = &text[middle.clone()];
         if lines.len() >= MIN_CUT && is_plain_text(lines) && is_plain_text(&text[header..middle.start]) {
             let header = shortened.len() + header - copied;
             shortened.push_str(&text[copied..middle.start]);
-            cuts.push_back(Cut { header, position: shortened.len(), lines, indent });
+            cuts.push_back(Cut {
+                header,
+                position: shortened.len(),
+                lines,
+                indent,
+            });
             copied = middle.end;
         }
     }

@@ -9,7 +9,13 @@ use crate::model::Value;
 
 /// Returns the documents between `---` lines. JSON objects that follow one another are a document each.
 pub fn documents(text: &str) -> Documents<'_> {
-    Documents { text, position: 0, line: 1, section_end: 0, in_json: false }
+    Documents {
+        text,
+        position: 0,
+        line: 1,
+        section_end: 0,
+        in_json: false,
+    }
 }
 
 /// Cuts the text before each `---` line. Each part reads by itself as it does within the whole.
@@ -81,9 +87,14 @@ impl Documents<'_> {
         let rest = &self.text[self.position..];
         self.section_end = self.position + section_length(rest);
         let first_line = rest.split_inclusive('\n').next().unwrap_or_default();
-        let Some(after) = first_line.trim_start_matches('\u{feff}').strip_prefix("---") else { return Ok(()) };
+        let Some(after) = first_line.trim_start_matches('\u{feff}').strip_prefix("---") else {
+            return Ok(());
+        };
         if !after.trim().is_empty() && !after.trim().starts_with('#') {
-            return Err(Error { line: 1, problem: Problem::TextAfterSeparator });
+            return Err(Error {
+                line: 1,
+                problem: Problem::TextAfterSeparator,
+            });
         }
         self.advance_to(self.position + first_line.len());
         Ok(())
@@ -92,7 +103,14 @@ impl Documents<'_> {
     fn take(&mut self, length: usize, parsed: Result<Parsed, Error>) -> Document {
         let (range, line) = (self.position..self.position + length, self.line);
         self.advance_to(range.end);
-        Document { range, line, parsed: parsed.map_err(|error| Error { line: line + error.line - 1, ..error }) }
+        Document {
+            range,
+            line,
+            parsed: parsed.map_err(|error| Error {
+                line: line + error.line - 1,
+                ..error
+            }),
+        }
     }
 
     fn advance_to(&mut self, position: usize) {
@@ -104,7 +122,13 @@ impl Documents<'_> {
 /// Returns the length of the first document in a text without `---` lines, and what it holds.
 fn first_document(section: &str, in_json: bool) -> (usize, Result<Parsed, Error>) {
     if let Some((value, length)) = leading_json(section) {
-        return (length, Ok(Parsed { value, spellings: Vec::new() }));
+        return (
+            length,
+            Ok(Parsed {
+                value,
+                spellings: Vec::new(),
+            }),
+        );
     }
     // In a run of JSON objects, anything else ends where the next one starts a line.
     let mut length = section.len();
@@ -128,5 +152,7 @@ pub(super) fn leading_json(text: &str) -> Option<(Value, usize)> {
 }
 
 fn starts_like_json(text: &str) -> bool {
-    text.trim_ascii_start().strip_prefix('{').is_some_and(|rest| rest.trim_ascii_start().starts_with(['"', '}']))
+    text.trim_ascii_start()
+        .strip_prefix('{')
+        .is_some_and(|rest| rest.trim_ascii_start().starts_with(['"', '}']))
 }

@@ -41,7 +41,13 @@ impl<'a> Events<'a> {
         parser.set_encoding(Encoding::Utf8);
         // The parser widens all that it is handed to four bytes a character, so it gets a little at a time.
         parser.set_input(BufReader::with_capacity(4096, body.as_bytes().chain(ending)));
-        Events { text, skipped: text.len() - body.len(), parser, depth: 0, span: 0..0 }
+        Events {
+            text,
+            skipped: text.len() - body.len(),
+            parser,
+            depth: 0,
+            span: 0..0,
+        }
     }
 
     pub fn next(&mut self) -> Result<EventData, Error> {
@@ -52,7 +58,11 @@ impl<'a> Events<'a> {
             EventData::MappingEnd | EventData::SequenceEnd => self.depth -= 1,
             _ => {}
         }
-        if self.depth > MAX_DEPTH { Err(self.error(Problem::TooDeep)) } else { Ok(event.data) }
+        if self.depth > MAX_DEPTH {
+            Err(self.error(Problem::TooDeep))
+        } else {
+            Ok(event.data)
+        }
     }
 
     /// Returns the first event of the open collection's next key or item, or `None` at its end.
@@ -76,15 +86,26 @@ impl<'a> Events<'a> {
     pub fn error_at(&self, offset: usize, problem: Problem) -> Error {
         // The end of the text belongs to its last line.
         let offset = offset.min(self.text.len().saturating_sub(1));
-        Error { line: 1 + count_lines(&self.text.as_bytes()[..offset]), problem }
+        Error {
+            line: 1 + count_lines(&self.text.as_bytes()[..offset]),
+            problem,
+        }
     }
 
     fn syntax_error(&self, error: &libyaml_safer::Error) -> Error {
         // The parser notices an unclosed key or quote far from the line that has to be corrected.
-        let is_unclosed =
-            matches!(error.context(), Some("while scanning a simple key" | "while scanning a quoted scalar"));
-        let mark = if is_unclosed { error.context_mark() } else { error.problem_mark() };
-        let offset = mark.map(|mark| self.offset(mark)).or_else(|| self.text.find(is_forbidden));
+        let is_unclosed = matches!(
+            error.context(),
+            Some("while scanning a simple key" | "while scanning a quoted scalar")
+        );
+        let mark = if is_unclosed {
+            error.context_mark()
+        } else {
+            error.problem_mark()
+        };
+        let offset = mark
+            .map(|mark| self.offset(mark))
+            .or_else(|| self.text.find(is_forbidden));
         self.error_at(offset.unwrap_or_default(), Problem::Syntax(error.problem()))
     }
 

@@ -12,7 +12,13 @@ use crate::model::{Path, Step};
 /// Returns the bytes of the value at this path in one document, or else of its nearest ancestor's key. Items go by index.
 pub fn locate(document: &str, path: &Path) -> Option<Range<usize>> {
     let (events, root) = Events::open(document).ok()?;
-    Search { events, document, end: 0 }.node(&root?, Some(&path.0)).ok()?
+    Search {
+        events,
+        document,
+        end: 0,
+    }
+    .node(&root?, Some(&path.0))
+    .ok()?
 }
 
 struct Search<'a> {
@@ -83,7 +89,11 @@ impl Search<'_> {
 }
 
 fn is_key_of(key: EventData, step: &Step) -> bool {
-    let EventData::Scalar { value, tag, style, .. } = key else { return false };
-    let key = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain).ok().and_then(Scalar::into_key);
+    let EventData::Scalar { value, tag, style, .. } = key else {
+        return false;
+    };
+    let key = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain)
+        .ok()
+        .and_then(Scalar::into_key);
     key.is_some_and(|key| step.field() == Some(&key))
 }

@@ -26,12 +26,23 @@ pub(super) struct Scalar {
 impl Scalar {
     pub fn new(text: String, tag: Option<&str>, is_plain: bool) -> Result<Scalar, Problem> {
         let Some(tag) = tag else {
-            return Ok(Scalar { meaning: if is_plain { resolve(&text) } else { Meaning::Text }, text });
+            return Ok(Scalar {
+                meaning: if is_plain { resolve(&text) } else { Meaning::Text },
+                text,
+            });
         };
-        let meaning = match (tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default(), resolve(&text)) {
+        let meaning = match (
+            tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default(),
+            resolve(&text),
+        ) {
             ("binary", _) => {
-                let bytes = BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).map_err(|_| Problem::WrongTag)?;
-                return Ok(Scalar { text: String::from_utf8_lossy(&bytes).into_owned(), meaning: Meaning::Text });
+                let bytes = BASE64_STANDARD
+                    .decode(text.replace(['\r', '\n'], ""))
+                    .map_err(|_| Problem::WrongTag)?;
+                return Ok(Scalar {
+                    text: String::from_utf8_lossy(&bytes).into_owned(),
+                    meaning: Meaning::Text,
+                });
             }
             ("null", meaning @ Meaning::Null)
             | ("bool", meaning @ Meaning::Bool(_))
@@ -66,7 +77,11 @@ impl Scalar {
             // A float passes through JSON as its shortest digits, which are then read as an integer if they can be.
             Meaning::Float(number) => number.to_string().parse().map_or(Value::Float(number), Value::Int),
         };
-        let spelling = if value.to_json() == self.text { None } else { Some(self.text.into()) };
+        let spelling = if value.to_json() == self.text {
+            None
+        } else {
+            Some(self.text.into())
+        };
         (value, spelling)
     }
 }
@@ -88,12 +103,23 @@ fn number(text: &str) -> Option<Meaning> {
     match text.as_bytes().first()? {
         b'0'..=b'9' | b'+' | b'-' => {}
         // These go straight to Go's float parser, which takes an underscore only between digits.
-        b'.' if text.split('_').skip(1).all(|part| part.starts_with(|c: char| c.is_ascii_digit()))
-            && text.rsplit('_').skip(1).all(|part| part.ends_with(|c: char| c.is_ascii_digit())) => {}
+        b'.' if text
+            .split('_')
+            .skip(1)
+            .all(|part| part.starts_with(|c: char| c.is_ascii_digit()))
+            && text
+                .rsplit('_')
+                .skip(1)
+                .all(|part| part.ends_with(|c: char| c.is_ascii_digit())) => {}
         _ => return None,
     }
     let text = text.replace('_', "");
-    integer(&text).or_else(|| text.parse().ok().filter(|number: &f64| number.is_finite()).map(Meaning::Float))
+    integer(&text).or_else(|| {
+        text.parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+            .map(Meaning::Float)
+    })
 }
 
 /// Reads Go's integer syntax, where a leading zero means octal.
@@ -110,7 +136,11 @@ fn integer(text: &str) -> Option<Meaning> {
         return i64::from_str_radix(text.strip_prefix("0b")?, 2).ok().map(Meaning::Int);
     }
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    let signed = if text.starts_with('-') { -i128::from(magnitude) } else { magnitude.into() };
+    let signed = if text.starts_with('-') {
+        -i128::from(magnitude)
+    } else {
+        magnitude.into()
+    };
     match i64::try_from(signed) {
         Ok(number) => Some(Meaning::Int(number)),
         Err(_) if unsigned == text => Some(Meaning::Unsigned(magnitude)),
@@ -123,10 +153,17 @@ fn integer(text: &str) -> Option<Meaning> {
 fn float_key(number: f64) -> String {
     let number = number as f32;
     if !number.is_finite() {
-        return number.to_string().to_lowercase().replace("inf", ".inf").replace("nan", ".nan");
+        return number
+            .to_string()
+            .to_lowercase()
+            .replace("inf", ".inf")
+            .replace("nan", ".nan");
     }
     let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
         Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
         _ => number.to_string(),
     }

@@ -13,7 +13,10 @@ fn check_error(yaml: &str, line: usize, problem: Problem) {
 
 #[test]
 fn plain_scalars_follow_yaml_1_1() {
-    check("[yes, Off, N, yEs, 'yes', ~, NULL]", r#"[true,false,false,"yEs","yes",null,null]"#);
+    check(
+        "[yes, Off, N, yEs, 'yes', ~, NULL]",
+        r#"[true,false,false,"yEs","yes",null,null]"#,
+    );
     check("[0644, 0o644, 0x1F, 0b101, 1_000, +1, 089]", "[420,420,31,5,1000,1,89]");
     check("[1e3, 1.10, 1., .5]", "[1000,1.1,1,0.5]");
     check(
@@ -31,7 +34,10 @@ fn tags_decide_the_type() {
 
 #[test]
 fn keys_are_resolved_and_then_made_text() {
-    check("{on: a, 0644: b, 1.50: c, 1e6: d}", r#"{"1.5":"c","1e+06":"d","420":"b","true":"a"}"#);
+    check(
+        "{on: a, 0644: b, 1.50: c, 1e6: d}",
+        r#"{"1.5":"c","1e+06":"d","420":"b","true":"a"}"#,
+    );
     check_error("~: a", 1, Problem::UnusableKey);
     check_error("a: b\nimage: {{ .Values.image }}", 2, Problem::CollectionAsKey);
 }
@@ -40,7 +46,10 @@ fn keys_are_resolved_and_then_made_text() {
 fn later_keys_and_merges_override_earlier_ones() {
     check("{a: {x: 1}, a: {z: 2}}", r#"{"a":{"z":2}}"#);
     check("{a: [.inf, {~: x}], a: 1}", r#"{"a":1}"#);
-    check("[&m {a: 1, b: 1}, {a: 2, <<: *m, b: 2}]", r#"[{"a":1,"b":1},{"a":1,"b":2}]"#);
+    check(
+        "[&m {a: 1, b: 1}, {a: 2, <<: *m, b: 2}]",
+        r#"[{"a":1,"b":1},{"a":1,"b":2}]"#,
+    );
     check("{<<: [{a: 1}, {a: 2, b: 2}], '<<': c}", r#"{"<<":"c","a":1,"b":2}"#);
     check_error("<<: text", 1, Problem::BadMerge);
     check_error("a: &a [*a]", 1, Problem::UnknownAnchor);
@@ -55,8 +64,24 @@ fn json_may_hold_surrogate_pairs() {
 fn input_that_the_parser_would_panic_on_is_read_or_refused() {
     check("a: |\n  last line", r#"{"a":"last line\n"}"#);
     check("a: ['!b, c', d!, e]", r#"{"a":["!b, c","d!","e"]}"#);
-    for yaml in ["[!a, b]", "[!, b]", "{a: !!str, b: c}", "[!<a,b>, c]", "{'!':!b,}", "\"a\\"] {
-        assert!(matches!(parse(yaml), Err(Error { line: 1, problem: Problem::Syntax(_) })), "{yaml}");
+    for yaml in [
+        "[!a, b]",
+        "[!, b]",
+        "{a: !!str, b: c}",
+        "[!<a,b>, c]",
+        "{'!':!b,}",
+        "\"a\\",
+    ] {
+        assert!(
+            matches!(
+                parse(yaml),
+                Err(Error {
+                    line: 1,
+                    problem: Problem::Syntax(_)
+                })
+            ),
+            "{yaml}"
+        );
     }
 }
 
@@ -68,7 +93,11 @@ fn nesting_is_limited_however_it_is_written() {
     check_error(&"[".repeat(1_000_000), 1, Problem::TooDeep);
     check_error(&"- ".repeat(1_000_000), 1, Problem::TooDeep);
     check_error(&format!("{{\"a\": {}}}", nested(MAX_DEPTH, "")), 1, Problem::TooDeep);
-    check_error(&format!("a: &a {}\nb: {}", nested(60, ""), nested(60, "*a")), 2, Problem::TooDeep);
+    check_error(
+        &format!("a: &a {}\nb: {}", nested(60, ""), nested(60, "*a")),
+        2,
+        Problem::TooDeep,
+    );
 }
 
 #[test]
@@ -80,8 +109,12 @@ fn alias_bomb_is_refused() {
 
 #[test]
 fn errors_name_the_line_to_change() {
-    for (yaml, line) in [("a: 1\nb: 'open\nc: 3\n", 2), ("a: 1\nb\nc: 3\n", 2), ("a: 1\nb: \u{1b}\n", 2), ("a: [\n", 1)]
-    {
+    for (yaml, line) in [
+        ("a: 1\nb: 'open\nc: 3\n", 2),
+        ("a: 1\nb\nc: 3\n", 2),
+        ("a: 1\nb: \u{1b}\n", 2),
+        ("a: [\n", 1),
+    ] {
         assert_eq!(parse(yaml).unwrap_err().line, line, "{yaml}");
     }
 }
@@ -90,26 +123,44 @@ fn errors_name_the_line_to_change() {
 fn split(text: &str) -> Vec<String> {
     let show =
         |parsed: Result<Parsed, Error>| parsed.map_or_else(|e| format!("error at {}", e.line), |p| p.value.to_json());
-    documents(text).map(|document| format!("{}: {}", document.line, show(document.parsed))).collect()
+    documents(text)
+        .map(|document| format!("{}: {}", document.line, show(document.parsed)))
+        .collect()
 }
 
 #[test]
 fn broken_document_hides_no_other() {
     let text = "a: 1\n--- # note\nb: 'open\n---\n---\nc: |\n  x\n--- text\n---\n# nothing\n---";
-    assert_eq!(split(text), [r#"1: {"a":1}"#, "3: error at 3", r#"6: {"c":"x\n"}"#, "8: error at 8", "10: null"]);
+    assert_eq!(
+        split(text),
+        [
+            r#"1: {"a":1}"#,
+            "3: error at 3",
+            r#"6: {"c":"x\n"}"#,
+            "8: error at 8",
+            "10: null"
+        ]
+    );
 }
 
 #[test]
 fn json_objects_in_a_row_are_a_document_each() {
     let text = "{\"a\": 1}{\"b\": 2}\n{\n  \"c\": \"x\" \"y\"\n}\n{\"d\": 4}\n";
-    assert_eq!(split(text), [r#"1: {"a":1}"#, r#"1: {"b":2}"#, "2: error at 3", r#"5: {"d":4}"#]);
+    assert_eq!(
+        split(text),
+        [r#"1: {"a":1}"#, r#"1: {"b":2}"#, "2: error at 3", r#"5: {"d":4}"#]
+    );
 }
 
 #[test]
 fn spellings_follow_their_values_through_aliases_and_overrides() {
     let text = "a: &a {v: 1.10, w: true}\nb: [{name: app, <<: *a}]\nc: yes\nc: text\n";
     let parsed = documents(text).next().unwrap().parsed.unwrap();
-    let spellings: Vec<_> = parsed.spellings.iter().map(|(path, text)| format!("{path}={text}")).collect();
+    let spellings: Vec<_> = parsed
+        .spellings
+        .iter()
+        .map(|(path, text)| format!("{path}={text}"))
+        .collect();
     assert_eq!(spellings, ["a.v=1.10", "b[app].v=1.10"]);
 }
 
@@ -117,7 +168,10 @@ fn spellings_follow_their_values_through_aliases_and_overrides() {
 fn locate_finds_the_value_or_the_nearest_key() {
     let text = "é: first\né: 'é'\nlist:\n- a: 1\n  b: [x, z]\n# note\nempty:\nblock: |\n  text\n\non: *anchor\n";
     let at = |path: Path| locate(text, &path).map(|range| &text[range]);
-    let item = Path::of("list").then(Step::Item { index: 0, keys: Vec::new() });
+    let item = Path::of("list").then(Step::Item {
+        index: 0,
+        keys: Vec::new(),
+    });
     assert_eq!(at(Path::of("é")), Some("'é'"));
     assert_eq!(at(item.field("b")), Some("[x, z]"));
     assert_eq!(at(item.field("absent")), Some("a: 1"));
@@ -153,8 +207,20 @@ e:
 fn each_line_knows_its_field() {
     let value = parse("env: [{name: A, value: \"x\\nz\"}]").unwrap();
     let passages = passages(&value, &Path::of("spec"));
-    let paths: Vec<_> = passages.iter().flat_map(|it| it.text.lines().map(|_| it.path.to_string())).collect();
-    assert_eq!(paths, ["spec.env", "spec.env[A].name", "spec.env[A].value", "spec.env[A].value", "spec.env[A].value"]);
+    let paths: Vec<_> = passages
+        .iter()
+        .flat_map(|it| it.text.lines().map(|_| it.path.to_string()))
+        .collect();
+    assert_eq!(
+        paths,
+        [
+            "spec.env",
+            "spec.env[A].name",
+            "spec.env[A].value",
+            "spec.env[A].value",
+            "spec.env[A].value"
+        ]
+    );
 }
 
 const FRAGMENTS: [&str; 48] = [
@@ -164,14 +230,21 @@ const FRAGMENTS: [&str; 48] = [
 ];
 
 fn random_text(rng: &mut fastrand::Rng, fragments: usize) -> String {
-    (0..rng.usize(..fragments)).filter_map(|_| rng.choice(FRAGMENTS)).collect()
+    (0..rng.usize(..fragments))
+        .filter_map(|_| rng.choice(FRAGMENTS))
+        .collect()
 }
 
 fn random_value(rng: &mut fastrand::Rng, depth: usize) -> Value {
     match rng.u8(if depth == 0 { 2..10 } else { 0..5 }) {
         0 => (0..rng.u8(..4)).map(|_| random_value(rng, depth - 1)).collect(),
         1 => (0..rng.u8(..4))
-            .map(|_| (random_text(rng, 4).repeat(rng.choice([1, 1, 1, 400]).unwrap()), random_value(rng, depth - 1)))
+            .map(|_| {
+                (
+                    random_text(rng, 4).repeat(rng.choice([1, 1, 1, 400]).unwrap()),
+                    random_value(rng, depth - 1),
+                )
+            })
             .collect(),
         2..=6 => random_text(rng, 7).as_str().into(),
         7 => Value::Int(rng.i64(..) >> rng.u8(..64)),
@@ -198,8 +271,17 @@ fn any_text_yields_positions_inside_it_and_no_panic() {
         let text = random_text(&mut rng, 14);
         for document in documents(&text) {
             let own = &text[document.range];
-            assert!(locate(own, &Path::of("a")).is_none_or(|range| own.get(range).is_some()), "{text:?}");
-            assert!(document.parsed.err().is_none_or(|error| error.line <= text.lines().count()), "{text:?}");
+            assert!(
+                locate(own, &Path::of("a")).is_none_or(|range| own.get(range).is_some()),
+                "{text:?}"
+            );
+            assert!(
+                document
+                    .parsed
+                    .err()
+                    .is_none_or(|error| error.line <= text.lines().count()),
+                "{text:?}"
+            );
         }
     }
 }
@@ -212,7 +294,14 @@ fn long_blocks_read_the_same_with_their_middle_cut_out() {
         let mut text = String::new();
         for _ in 0..rng.u8(1..3) {
             text += rng
-                .choice(["a: |\n", "b: |-\n", "c:\n  - |\n", "d: >\n  e: |\n", "f: |1\n g: |\n", "# h: |\n"])
+                .choice([
+                    "a: |\n",
+                    "b: |-\n",
+                    "c:\n  - |\n",
+                    "d: >\n  e: |\n",
+                    "f: |1\n g: |\n",
+                    "# h: |\n",
+                ])
                 .unwrap();
             let margin = " ".repeat(rng.usize(1..5));
             for _ in 0..rng.u8(..16) {

@@ -12,7 +12,10 @@ use crate::model::{Path, Step, Str, Value};
 
 /// Like Kubernetes, it stops where the first document's root ends.
 pub(super) fn read(text: &str) -> Result<Parsed, Error> {
-    let budget = text.len().saturating_mul(MAX_EXPANSION_FACTOR).min(MAX_EXPANSION_MIB << 20);
+    let budget = text
+        .len()
+        .saturating_mul(MAX_EXPANSION_FACTOR)
+        .min(MAX_EXPANSION_MIB << 20);
     if let Some((shortened, mut cuts)) = blocks::shorten(text)
         && let Ok(parsed) = build(&shortened, &mut cuts, budget)
         && cuts.is_empty()
@@ -24,9 +27,17 @@ pub(super) fn read(text: &str) -> Result<Parsed, Error> {
 
 /// Each cut that is put back into its block is removed from `cuts`.
 pub(super) fn build(text: &str, cuts: &mut VecDeque<Cut>, budget: usize) -> Result<Parsed, Error> {
-    let (events, Some(root)) = Events::open(text)? else { return Ok(Parsed::default()) };
-    let mut builder =
-        Builder { events, cuts, anchors: HashMap::new(), spellings: Vec::new(), budget, invalid_in_json: None };
+    let (events, Some(root)) = Events::open(text)? else {
+        return Ok(Parsed::default());
+    };
+    let mut builder = Builder {
+        events,
+        cuts,
+        anchors: HashMap::new(),
+        spellings: Vec::new(),
+        budget,
+        invalid_in_json: None,
+    };
     let value = builder.node(root)?;
     builder.events.next()?;
     if let Some((offset, problem)) = builder.invalid_in_json
@@ -34,7 +45,11 @@ pub(super) fn build(text: &str, cuts: &mut VecDeque<Cut>, budget: usize) -> Resu
     {
         return Err(builder.events.error_at(offset, problem));
     }
-    let spellings = builder.spellings.into_iter().filter_map(|spelling| spelling.confirm(&value)).collect();
+    let spellings = builder
+        .spellings
+        .into_iter()
+        .filter_map(|spelling| spelling.confirm(&value))
+        .collect();
     Ok(Parsed { value, spellings })
 }
 
@@ -69,7 +84,13 @@ impl Builder<'_, '_> {
     fn node(&mut self, event: EventData) -> Result<Value, Error> {
         let first_spelling = self.spellings.len();
         let (value, anchor) = match event {
-            EventData::Scalar { anchor, tag, mut value, style, .. } => {
+            EventData::Scalar {
+                anchor,
+                tag,
+                mut value,
+                style,
+                ..
+            } => {
                 if style == ScalarStyle::Literal
                     && let Some(cut) = self.cuts.pop_front_if(|cut| cut.is_from(&self.events.span()))
                 {
@@ -80,7 +101,11 @@ impl Builder<'_, '_> {
                 if !is_finite(&value) {
                     self.invalid_in_json = Some((self.events.span().start, Problem::NotFinite));
                 }
-                self.spellings.extend(spelling.map(|text| Spelling { steps: Vec::new(), text, value: value.clone() }));
+                self.spellings.extend(spelling.map(|text| Spelling {
+                    steps: Vec::new(),
+                    text,
+                    value: value.clone(),
+                }));
                 (value, anchor)
             }
             EventData::SequenceStart { anchor, .. } => (self.list()?, anchor),
@@ -129,7 +154,14 @@ impl Builder<'_, '_> {
     /// Returns `None` for a scalar that cannot be a key.
     fn key(&mut self, event: EventData) -> Result<Option<Str>, Error> {
         let start = self.events.span().start;
-        let key = if let EventData::Scalar { anchor: None, tag, value, style, .. } = event {
+        let key = if let EventData::Scalar {
+            anchor: None,
+            tag,
+            value,
+            style,
+            ..
+        } = event
+        {
             let scalar = Scalar::new(value, tag.as_deref(), style == ScalarStyle::Plain);
             scalar.map_err(|problem| self.events.error(problem))?.into_key()
         } else {
@@ -139,7 +171,11 @@ impl Builder<'_, '_> {
             if !key.is_scalar() {
                 return Err(self.events.error_at(start, Problem::CollectionAsKey));
             }
-            if key.is_null() { None } else { Some(key.to_string().into()) }
+            if key.is_null() {
+                None
+            } else {
+                Some(key.to_string().into())
+            }
         };
         if key.is_none() {
             self.invalid_in_json = Some((start, Problem::UnusableKey));
@@ -154,10 +190,21 @@ impl Builder<'_, '_> {
         let is_list = matches!(event, EventData::SequenceStart { .. });
         let merged = self.node(event)?;
         if is_list {
-            self.spellings[first_spelling..].iter_mut().for_each(|spelling| drop(spelling.steps.pop()));
+            self.spellings[first_spelling..]
+                .iter_mut()
+                .for_each(|spelling| drop(spelling.steps.pop()));
         }
-        for map in if is_list { merged.items() } else { std::slice::from_ref(&merged) }.iter().rev() {
-            let map = map.as_map().ok_or_else(|| self.events.error_at(start, Problem::BadMerge))?;
+        for map in if is_list {
+            merged.items()
+        } else {
+            std::slice::from_ref(&merged)
+        }
+        .iter()
+        .rev()
+        {
+            let map = map
+                .as_map()
+                .ok_or_else(|| self.events.error_at(start, Problem::BadMerge))?;
             entries.extend(map.iter().map(|(key, value)| (key.clone(), value.clone())));
         }
         Ok(())
@@ -165,19 +212,39 @@ impl Builder<'_, '_> {
 
     fn anchor(&mut self, name: String, value: &Value, first_spelling: usize) -> Result<(), Error> {
         let spellings = self.spellings[first_spelling..].to_vec();
-        let size = size(value) + spellings.iter().map(|spelling| size_of_val(&*spelling.steps)).sum::<usize>();
-        self.budget = self.budget.checked_sub(size).ok_or_else(|| self.events.error(Problem::TooManyAliases))?;
-        self.anchors.insert(name, Anchored { value: value.clone(), spellings, size, depth: depth(value) });
+        let size = size(value)
+            + spellings
+                .iter()
+                .map(|spelling| size_of_val(&*spelling.steps))
+                .sum::<usize>();
+        self.budget = self
+            .budget
+            .checked_sub(size)
+            .ok_or_else(|| self.events.error(Problem::TooManyAliases))?;
+        self.anchors.insert(
+            name,
+            Anchored {
+                value: value.clone(),
+                spellings,
+                size,
+                depth: depth(value),
+            },
+        );
         Ok(())
     }
 
     fn alias(&mut self, name: &str) -> Result<Value, Error> {
-        let anchored = self.anchors.get(name).ok_or_else(|| self.events.error(Problem::UnknownAnchor))?;
+        let anchored = self
+            .anchors
+            .get(name)
+            .ok_or_else(|| self.events.error(Problem::UnknownAnchor))?;
         if self.events.depth() + anchored.depth > MAX_DEPTH {
             return Err(self.events.error(Problem::TooDeep));
         }
-        self.budget =
-            self.budget.checked_sub(anchored.size).ok_or_else(|| self.events.error(Problem::TooManyAliases))?;
+        self.budget = self
+            .budget
+            .checked_sub(anchored.size)
+            .ok_or_else(|| self.events.error(Problem::TooManyAliases))?;
         self.spellings.extend_from_slice(&anchored.spellings);
         Ok(anchored.value.clone())
     }
@@ -188,12 +255,24 @@ impl Spelling {
     fn confirm(mut self, root: &Value) -> Option<(Path, Str)> {
         self.steps.reverse();
         let path = Path(self.steps);
-        if path.find(root) == Some(&self.value) { Some((path, self.text)) } else { None }
+        if path.find(root) == Some(&self.value) {
+            Some((path, self.text))
+        } else {
+            None
+        }
     }
 }
 
 fn is_merge_key(event: &EventData) -> bool {
-    let EventData::Scalar { value, tag, plain_implicit, .. } = event else { return false };
+    let EventData::Scalar {
+        value,
+        tag,
+        plain_implicit,
+        ..
+    } = event
+    else {
+        return false;
+    };
     value == "<<" && (*plain_implicit || tag.as_deref() == Some("tag:yaml.org,2002:merge"))
 }
 
@@ -208,7 +287,9 @@ fn is_finite(value: &Value) -> bool {
 
 /// Estimates the bytes that a copy takes.
 fn size(value: &Value) -> usize {
-    let entries = value.entries().map(|(key, child)| size_of::<Str>() + key.len() + size(child));
+    let entries = value
+        .entries()
+        .map(|(key, child)| size_of::<Str>() + key.len() + size(child));
     size_of::<Value>() + value.text().len() + entries.chain(value.items().iter().map(size)).sum::<usize>()
 }
 

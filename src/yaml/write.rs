@@ -27,15 +27,25 @@ pub struct Passage {
 /// Returns the text of `write`, for a value that `base` leads to.
 pub fn passages(value: &Value, base: &Path) -> Vec<Passage> {
     let mut passages = Vec::<Passage>::new();
-    each_line(value, base.clone(), |line, path| match passages.last_mut().filter(|last| last.path == *path) {
-        Some(last) => last.text.extend(["\n", line]),
-        None => passages.push(Passage { text: line.into(), path: path.clone() }),
+    each_line(value, base.clone(), |line, path| {
+        match passages.last_mut().filter(|last| last.path == *path) {
+            Some(last) => last.text.extend(["\n", line]),
+            None => passages.push(Passage {
+                text: line.into(),
+                path: path.clone(),
+            }),
+        }
     });
     passages
 }
 
 fn each_line(value: &Value, path: Path, emit: impl FnMut(&str, &Path)) {
-    Writer { line: String::new(), path, emit }.value(value, 0);
+    Writer {
+        line: String::new(),
+        path,
+        emit,
+    }
+    .value(value, 0);
 }
 
 struct Writer<F> {
@@ -98,7 +108,8 @@ impl<F: FnMut(&str, &Path)> Writer<F> {
 
     /// Adds text, at this column if the line has not reached it yet.
     fn put(&mut self, column: usize, text: &str) {
-        self.line.extend(std::iter::repeat_n(' ', column.saturating_sub(self.line.len())));
+        self.line
+            .extend(std::iter::repeat_n(' ', column.saturating_sub(self.line.len())));
         self.line.push_str(text);
     }
 
@@ -131,12 +142,21 @@ fn needs_escape(c: char) -> bool {
 /// Kubernetes keeps `1:30` and `2024-01-02` as text, but other readers of YAML 1.1 do not.
 fn could_be_misread(text: &str) -> bool {
     let is_sexagesimal = text.contains(':')
-        && text.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit())
-        && text.bytes().skip(1).all(|byte| matches!(byte, b'0'..=b'9' | b':' | b'_' | b'.'))
-        && text.split(':').skip(1).all(|part| matches!(part.split('.').next().map(str::parse::<u8>), Some(Ok(0..60))));
-    let is_date =
-        text.get(..10).is_some_and(|date| date.as_bytes()[4] == b'-' && date.parse::<jiff::civil::Date>().is_ok())
-            && matches!(text.as_bytes().get(10), None | Some(b'T' | b't' | b' '));
+        && text
+            .trim_start_matches(['+', '-'])
+            .starts_with(|c: char| c.is_ascii_digit())
+        && text
+            .bytes()
+            .skip(1)
+            .all(|byte| matches!(byte, b'0'..=b'9' | b':' | b'_' | b'.'))
+        && text
+            .split(':')
+            .skip(1)
+            .all(|part| matches!(part.split('.').next().map(str::parse::<u8>), Some(Ok(0..60))));
+    let is_date = text
+        .get(..10)
+        .is_some_and(|date| date.as_bytes()[4] == b'-' && date.parse::<jiff::civil::Date>().is_ok())
+        && matches!(text.as_bytes().get(10), None | Some(b'T' | b't' | b' '));
     resolve(text) != Meaning::Text || text == "<<" || is_sexagesimal || is_date
 }
 

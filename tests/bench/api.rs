@@ -15,7 +15,10 @@ pub struct Api {
 
 impl Api {
     pub fn connect(cluster: &Cluster) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .expect("a runtime");
         let kubeconfig = Kubeconfig::read_from(cluster.kubeconfig()).expect("the lab's kubeconfig");
         let client = runtime.block_on(async {
             let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
@@ -28,14 +31,20 @@ impl Api {
 
     /// Scales as a person would. One replica is what was declared.
     pub fn scale(&self, release: Release, replicas: u32) {
-        self.patch(&release.deployment(), "kubectl-edit", &json!({"spec": {"replicas": replicas}}));
+        self.patch(
+            &release.deployment(),
+            "kubectl-edit",
+            &json!({"spec": {"replicas": replicas}}),
+        );
     }
 
     pub fn patch(&self, path: &str, manager: &str, patch: &Value) {
         let request = http::Request::patch(format!("{path}?fieldManager={manager}"))
             .header("content-type", "application/merge-patch+json")
             .body(patch.to_string().into_bytes());
-        self.runtime.block_on(self.client.request_text(request.expect("a request"))).expect("an accepted patch");
+        self.runtime
+            .block_on(self.client.request_text(request.expect("a request")))
+            .expect("an accepted patch");
     }
 
     /// Takes each object with the path of its collection.
@@ -44,7 +53,10 @@ impl Api {
             let request = http::Request::post(format!("{path}?fieldManager={manager}"))
                 .header("content-type", "application/json")
                 .body(object.to_string().into_bytes());
-            self.client.request_text(request.expect("a request")).await.expect("an accepted object");
+            self.client
+                .request_text(request.expect("a request"))
+                .await
+                .expect("an accepted object");
         });
         self.runtime.block_on(creations);
     }

@@ -18,7 +18,11 @@ pub fn churn(fleet: &Fleet) {
     let mut screen = Screen::open(&meter);
     screen.wait_until_checked(fleet.releases, fleet.drifted());
     let api = Api::connect(&fleet.cluster);
-    let targets: Vec<_> = (0..fleet.releases).map(Release).filter(|release| !release.is_drifted()).take(100).collect();
+    let targets: Vec<_> = (0..fleet.releases)
+        .map(Release)
+        .filter(|release| !release.is_drifted())
+        .take(100)
+        .collect();
 
     let (mut memory, mut keys) = (Vec::new(), Vec::new());
     let start = Instant::now();
@@ -37,7 +41,9 @@ pub fn churn(fleet: &Fleet) {
     let report = meter.user.kubedrift(["check", "-A", "-o", "json"]).run().json();
     let findings = report["findings"].as_array().expect("a list of findings").iter();
     let alarms = findings.filter(|finding| finding["severity"] != "info");
-    let truth: BTreeSet<_> = alarms.filter_map(|alarm| alarm["source"]["name"].as_str().map(String::from)).collect();
+    let truth: BTreeSet<_> = alarms
+        .filter_map(|alarm| alarm["source"]["name"].as_str().map(String::from))
+        .collect();
     let rows = u16::try_from(truth.len() + 60).expect("fewer releases than a terminal has rows");
     // The list has scrolled along with the cursor's row.
     let agrees = screen
@@ -61,10 +67,13 @@ pub fn churn(fleet: &Fleet) {
         .at_most(1.05, "from halfway to the end", f64::from(last) / f64::from(middle))
         .print();
     print_keys("during that", keys);
-    Row::new("UI: the state after that", format!("{} releases drifted", drifted_releases(&shown).len()))
-        .beside("a fresh `check`", truth.len())
-        .target("the same releases", agrees)
-        .print();
+    Row::new(
+        "UI: the state after that",
+        format!("{} releases drifted", drifted_releases(&shown).len()),
+    )
+    .beside("a fresh `check`", truth.len())
+    .target("the same releases", agrees)
+    .print();
     assert!(agrees, "the UI and a fresh check disagree: {truth:?}\n{shown}");
 }
 

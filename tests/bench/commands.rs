@@ -38,8 +38,13 @@ pub fn release_beside_peers(meter: &Meter, what: &str, namespace: &str, name: &s
 
     let status = (alarms > 0).into();
     let peer = meter.kubectl_diff(namespace, name);
-    let check = meter.kubedrift(&format!("check {arguments} -o json"), status).finding(alarms);
-    for (command, ours) in [("check", check), ("diff", meter.kubedrift(&format!("diff {arguments}"), status))] {
+    let check = meter
+        .kubedrift(&format!("check {arguments} -o json"), status)
+        .finding(alarms);
+    for (command, ours) in [
+        ("check", check),
+        ("diff", meter.kubedrift(&format!("diff {arguments}"), status)),
+    ] {
         Row::new(format!("`{command}`, {what}"), &ours)
             .beside("`helm get manifest | kubectl diff`", &peer)
             .at_least(3.0, "as fast", peer.time_over(&ours))
@@ -67,29 +72,58 @@ pub fn compare(fleet: &Fleet) {
     let meter = fleet.meter();
     let mut second_context = fleet.cluster.command("kubectl");
     second_context.env("KUBECONFIG", meter.kubeconfig());
-    output_of(second_context.args(["config", "set-context", "twin", "--cluster=lab", "--user", meter.user.name()]))
-        .exits(0);
-    beside_checks(fleet, "`compare` of two contexts", &meter.kubedrift("compare lab twin", 0), 2);
+    output_of(second_context.args([
+        "config",
+        "set-context",
+        "twin",
+        "--cluster=lab",
+        "--user",
+        meter.user.name(),
+    ]))
+    .exits(0);
+    beside_checks(
+        fleet,
+        "`compare` of two contexts",
+        &meter.kubedrift("compare lab twin", 0),
+        2,
+    );
 
     let snapshot = meter.kubedrift("snapshot --force bench.kdsnap", 0);
-    let bytes = fleet.cluster.folder().join("bench.kdsnap").metadata().expect("a snapshot").len();
+    let bytes = fleet
+        .cluster
+        .folder()
+        .join("bench.kdsnap")
+        .metadata()
+        .expect("a snapshot")
+        .len();
     Row::new(format!("`snapshot`, which takes {} kB", bytes / 1000), snapshot).print();
     let offline = meter.kubedrift("check --from bench.kdsnap -o json", (fleet.drifted() > 0).into());
     Row::new("`check --from` that snapshot", offline.finding(fleet.drifted())).print();
-    beside_checks(fleet, "`compare` of it and a context", &meter.kubedrift("compare bench.kdsnap lab", 0), 2);
+    beside_checks(
+        fleet,
+        "`compare` of it and a context",
+        &meter.kubedrift("compare bench.kdsnap lab", 0),
+        2,
+    );
 }
 
 fn beside_checks(fleet: &Fleet, what: &str, cost: &Cost, sides: u8) {
     Row::new(what, cost)
         .beside("`check -A`", time(fleet.check().time))
-        .at_most(2.0, "a check of each side", cost.time_over(fleet.check()) / f64::from(sides))
+        .at_most(
+            2.0,
+            "a check of each side",
+            cost.time_over(fleet.check()) / f64::from(sides),
+        )
         .print();
 }
 
 pub fn scaling(fleet: &Fleet) {
     let few = (fleet.releases / 10).max(1);
     let first_release = |fleet: &Fleet| {
-        fleet.meter().kubedrift(&format!("check {} -n {}", Release(0).name(), Release(0).namespace()), 0)
+        fleet
+            .meter()
+            .kubedrift(&format!("check {} -n {}", Release(0).name(), Release(0).namespace()), 0)
     };
     // Each cluster is gone before the next is filled.
     let measured = |releases, revisions| {
@@ -99,9 +133,19 @@ pub fn scaling(fleet: &Fleet) {
     let (small, one_of_few) = measured(few, 10);
     Row::new(format!("`check -A`, {few} releases of 10 revisions"), &small).print();
     // Ten times the revisions add only their metadata to what a check needs.
-    growth(&format!("{few} releases of 100 revisions"), &measured(few, 100).0, &small, 2.0);
+    growth(
+        &format!("{few} releases of 100 revisions"),
+        &measured(few, 100).0,
+        &small,
+        2.0,
+    );
     let factor = f64::from(fleet.releases) / f64::from(few);
-    growth(&format!("{} releases of 10 revisions", fleet.releases), fleet.check(), &small, factor);
+    growth(
+        &format!("{} releases of 10 revisions", fleet.releases),
+        fleet.check(),
+        &small,
+        factor,
+    );
     let many = fleet.releases * 5;
     let (huge, one_of_many) = measured(many, 10);
     growth(&format!("{many} releases of 10 revisions"), &huge, fleet.check(), 5.0);
@@ -115,6 +159,9 @@ fn growth(what: &str, larger: &Cost, smaller: &Cost, bound: f64) {
     let (time, memory) = (larger.time_over(smaller), larger.memory_over(smaller));
     Row::new(format!("`check -A`, {what}"), larger)
         .beside("the size below", smaller)
-        .target(format!("at most {bound}x; time is {time:.1}x, memory {memory:.1}x"), time.max(memory) <= bound)
+        .target(
+            format!("at most {bound}x; time is {time:.1}x, memory {memory:.1}x"),
+            time.max(memory) <= bound,
+        )
         .print();
 }

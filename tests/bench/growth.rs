@@ -37,15 +37,25 @@ pub fn applications() {
     let (is_done, used_before, start) = (AtomicBool::new(false), screen.processor_time(), Instant::now());
     let times = thread::scope(|scope| {
         scope.spawn(|| change_statuses(&Api::connect(&cluster), many, &is_done));
-        let times = [2, 1].repeat(10).into_iter().map(|replicas| time_an_edit(&api, &mut screen, many - 1, replicas));
+        let times = [2, 1]
+            .repeat(10)
+            .into_iter()
+            .map(|replicas| time_an_edit(&api, &mut screen, many - 1, replicas));
         let times = times.collect();
         is_done.store(true, Ordering::Relaxed);
         times
     });
     let what = format!("among {many} Applications with {STATUS_CHANGES_PER_SECOND} status changes a second");
     print_times(&format!("UI: an edit, {what}"), times, Duration::from_secs(1));
-    let share = screen.processor_time().saturating_sub(used_before).div_duration_f64(start.elapsed());
-    Row::new("UI: processor time during that", format!("{:.0}% of a core", share * 100.0)).print();
+    let share = screen
+        .processor_time()
+        .saturating_sub(used_before)
+        .div_duration_f64(start.elapsed());
+    Row::new(
+        "UI: processor time during that",
+        format!("{:.0}% of a core", share * 100.0),
+    )
+    .print();
 }
 
 fn add_applications(api: &Api, from: u32, to: u32) {
@@ -55,7 +65,12 @@ fn add_applications(api: &Api, from: u32, to: u32) {
     let namespace = |name: &String| ("/api/v1/namespaces".into(), json!({"metadata": {"name": name}}));
     api.create_all("kubectl-create", namespaces.iter().map(namespace));
     let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}});
-    let config_map = |name: &String| (format!("/api/v1/namespaces/{name}/configmaps"), applied(settings.clone()));
+    let config_map = |name: &String| {
+        (
+            format!("/api/v1/namespaces/{name}/configmaps"),
+            applied(settings.clone()),
+        )
+    };
     api.create_all("kubectl-client-side-apply", namespaces.iter().map(config_map));
 
     let workload = |index| {
@@ -63,15 +78,24 @@ fn add_applications(api: &Api, from: u32, to: u32) {
         let mut workload = deployment(&name);
         let id = format!("{name}:apps/Deployment:{namespace}/{name}");
         workload["metadata"]["annotations"] = json!({"argocd.argoproj.io/tracking-id": id});
-        (format!("/apis/apps/v1/namespaces/{namespace}/deployments"), applied(workload))
+        (
+            format!("/apis/apps/v1/namespaces/{namespace}/deployments"),
+            applied(workload),
+        )
     };
     api.create_all("argocd-controller", (from..to).map(workload));
-    api.create_all("argocd-server", (from..to).map(|index| (APPLICATIONS.into(), application(index))));
+    api.create_all(
+        "argocd-server",
+        (from..to).map(|index| (APPLICATIONS.into(), application(index))),
+    );
 }
 
 /// The namespace and name of an Application's Deployment.
 fn place(index: u32) -> (String, String) {
-    (format!("team-{}", index / APPLICATIONS_PER_NAMESPACE), format!("app-{index}"))
+    (
+        format!("team-{}", index / APPLICATIONS_PER_NAMESPACE),
+        format!("app-{index}"),
+    )
 }
 
 fn application(index: u32) -> Value {
@@ -89,7 +113,11 @@ fn change_statuses(api: &Api, applications: u32, is_done: &AtomicBool) {
     let (mut random, start) = (fastrand::Rng::with_seed(1), Instant::now());
     for change in (1..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
         let status = json!({"status": {"health": {"message": change.to_string()}}});
-        api.patch(&format!("{APPLICATIONS}/{}", place(random.u32(..applications)).1), "argocd-controller", &status);
+        api.patch(
+            &format!("{APPLICATIONS}/{}", place(random.u32(..applications)).1),
+            "argocd-controller",
+            &status,
+        );
         thread::sleep((Duration::from_secs(1) * change / STATUS_CHANGES_PER_SECOND).saturating_sub(start.elapsed()));
     }
 }
@@ -101,7 +129,9 @@ fn time_an_edit(api: &Api, screen: &mut Screen, index: u32, replicas: u32) -> Du
     let start = Instant::now();
     let path = format!("/apis/apps/v1/namespaces/{namespace}/deployments/{name}");
     api.patch(&path, "kubectl-edit", &json!({"spec": {"replicas": replicas}}));
-    screen.terminal.wait_until("the edit is shown", |text| drifted_releases(text).contains(&name) == (replicas != 1));
+    screen.terminal.wait_until("the edit is shown", |text| {
+        drifted_releases(text).contains(&name) == (replicas != 1)
+    });
     start.elapsed()
 }
 
@@ -112,7 +142,11 @@ pub fn services() {
     let folder = cluster.folder().join("manifests");
     fs::create_dir(&folder).expect("a writable cluster folder");
     let files = format!("check -f {} -o json", folder.display());
-    let commands = ["check -n default -o json".to_owned(), format!("{files} --offline"), files];
+    let commands = [
+        "check -n default -o json".to_owned(),
+        format!("{files} --offline"),
+        files,
+    ];
     let measure = |from: u32, to: u32| {
         for index in from..to {
             let text = format!("{}\n---\n{}\n", service(index), deployment(&format!("app-{index}")));
@@ -123,18 +157,31 @@ pub fn services() {
         let workloads =
             (from..to).map(|index| ("/apis/apps/v1/namespaces/default/deployments".into(), workload(index)));
         api.create_all("kubectl-client-side-apply", services.chain(workloads));
-        commands.each_ref().map(|command| meter.kubedrift(command, 1).finding(to / 10))
+        commands
+            .each_ref()
+            .map(|command| meter.kubedrift(command, 1).finding(to / 10))
     };
     let (few, many) = (size() / 2, size() * 5);
     let (small, large) = (measure(0, few), measure(few, many));
-    for (position, what) in ["`check`", "`check -f --offline`", "`check -f`"].into_iter().enumerate() {
-        print_growth(&format!("{what}, {many} Services in one namespace"), &large[position], &small[position]);
+    for (position, what) in ["`check`", "`check -f --offline`", "`check -f`"]
+        .into_iter()
+        .enumerate()
+    {
+        print_growth(
+            &format!("{what}, {many} Services in one namespace"),
+            &large[position],
+            &small[position],
+        );
     }
 }
 
 fn service(index: u32) -> Value {
     let name = format!("app-{index}");
-    let selected = if index.is_multiple_of(10) { format!("{name}-old") } else { name.clone() };
+    let selected = if index.is_multiple_of(10) {
+        format!("{name}-old")
+    } else {
+        name.clone()
+    };
     json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name},
         "spec": {"clusterIP": "None", "selector": {"app": selected}}})
 }

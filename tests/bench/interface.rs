@@ -28,7 +28,9 @@ pub fn whole_cluster(fleet: &Fleet) {
 
     change(fleet, &mut screen);
     idle(&meter, &screen, "", thread::sleep);
-    idle(&meter, &screen, ", while 50 pods a second change", |span| churn_pods(fleet, span));
+    idle(&meter, &screen, ", while 50 pods a second change", |span| {
+        churn_pods(fleet, span)
+    });
     memory(fleet, &screen, "UI: peak memory on the first screen");
     panes(&mut screen);
     memory(fleet, &screen, "UI: peak memory after every pane");
@@ -39,7 +41,10 @@ fn loading(fleet: &Fleet, meter: &Meter) {
     let (listed, checked) = (0..runs())
         .map(|_| {
             let mut screen = Screen::open(meter);
-            (screen.wait_until_listed(fleet.releases), screen.wait_until_checked(fleet.releases, fleet.drifted()))
+            (
+                screen.wait_until_listed(fleet.releases),
+                screen.wait_until_checked(fleet.releases, fleet.drifted()),
+            )
         })
         .unzip();
     let listed = median(listed);
@@ -62,23 +67,39 @@ fn change(fleet: &Fleet, screen: &mut Screen) {
         screen.terminal.wait_until("the change is shown", is_shown);
         start.elapsed()
     });
-    print_times("UI: a change, from its write to the screen", times.collect(), Duration::from_millis(100));
+    print_times(
+        "UI: a change, from its write to the screen",
+        times.collect(),
+        Duration::from_millis(100),
+    );
 }
 
 fn idle(meter: &Meter, screen: &Screen, circumstance: &str, wait: impl FnOnce(Duration)) {
     let span = Duration::from_secs(crate::setting("BENCH_IDLE_SECONDS", 30).into());
     thread::sleep(Duration::from_secs(2));
-    let counters = || (screen.processor_time(), screen.terminal.bytes().len(), meter.user.requests());
+    let counters = || {
+        (
+            screen.processor_time(),
+            screen.terminal.bytes().len(),
+            meter.user.requests(),
+        )
+    };
     let (used_before, bytes_before, requests_before) = counters();
     wait(span);
     let (used, bytes, requests) = counters();
     let percent = used.saturating_sub(used_before).div_duration_f64(span) * 100.0;
-    let others = requests[requests_before.len()..].iter().filter(|request| request.verb != "watch");
-    let mut paths: Vec<_> = others.map(|request| request.uri.split('?').next().unwrap_or_default()).collect();
+    let others = requests[requests_before.len()..]
+        .iter()
+        .filter(|request| request.verb != "watch");
+    let mut paths: Vec<_> = others
+        .map(|request| request.uri.split('?').next().unwrap_or_default())
+        .collect();
     let count = paths.len();
     paths.sort_unstable();
     paths.dedup();
-    let only_probes = paths.iter().all(|path| ["/livez", "/readyz", "/healthz", "/version", "/api"].contains(path));
+    let only_probes = paths
+        .iter()
+        .all(|path| ["/livez", "/readyz", "/healthz", "/version", "/api"].contains(path));
     let written = bytes - bytes_before;
     let measured = format!("{percent:.2}% of a core, {written} bytes drawn, {count} requests but watches {paths:?}");
     Row::new(format!("UI: idle for {} s{circumstance}", span.as_secs()), measured)
@@ -141,9 +162,19 @@ pub fn print_keys(place: &str, times: Vec<Duration>) {
 
 pub fn print_times(what: &str, mut times: Vec<Duration>, target: Duration) {
     times.sort();
-    let Some(&worst) = times.last() else { return Row::new(what, "nothing to time").print() };
+    let Some(&worst) = times.last() else {
+        return Row::new(what, "nothing to time").print();
+    };
     let (count, high) = (times.len(), times[times.len() * 95 / 100]);
-    Row::new(what, format!("median {}, 95% {}, worst {} of {count}", time(median(times)), time(high), time(worst)))
-        .target(format!("all within {} ms", target.as_millis()), worst <= target)
-        .print();
+    Row::new(
+        what,
+        format!(
+            "median {}, 95% {}, worst {} of {count}",
+            time(median(times)),
+            time(high),
+            time(worst)
+        ),
+    )
+    .target(format!("all within {} ms", target.as_millis()), worst <= target)
+    .print();
 }

@@ -36,7 +36,11 @@ pub fn median(mut times: Vec<Duration>) -> Duration {
 impl<'cluster> Meter<'cluster> {
     pub fn new(cluster: &'cluster Cluster) -> Self {
         let user = cluster.user().with_role("cluster-admin");
-        Self { cluster, kubeconfig: user.kubeconfig().into(), user }
+        Self {
+            cluster,
+            kubeconfig: user.kubeconfig().into(),
+            user,
+        }
     }
 
     pub fn through(mut self, port: u16) -> Self {
@@ -51,7 +55,11 @@ impl<'cluster> Meter<'cluster> {
     /// The arguments are split at spaces. Requires this exit status, so that no failure passes for speed.
     pub fn kubedrift(&self, arguments: &str, status: i32) -> Cost {
         let binary = Kubedrift::binary();
-        self.measure(&binary.to_string_lossy(), &arguments.split(' ').collect::<Vec<_>>(), status)
+        self.measure(
+            &binary.to_string_lossy(),
+            &arguments.split(' ').collect::<Vec<_>>(),
+            status,
+        )
     }
 
     pub fn helm(&self, arguments: &str) -> Cost {
@@ -71,7 +79,9 @@ impl<'cluster> Meter<'cluster> {
         let kubeconfig = self.kubeconfig.with_extension("peer");
         fs::copy(&self.kubeconfig, &kubeconfig).expect("a writable cluster folder");
         let kubectl = format!("kubectl --kubeconfig '{}'", kubeconfig.display());
-        self.cluster.sh(&format!("{kubectl} config set-context --current --namespace {namespace}"));
+        self.cluster.sh(&format!(
+            "{kubectl} config set-context --current --namespace {namespace}"
+        ));
         let pipeline = format!("{command} | {{ {kubectl} diff -f - || (($? == 1)); }}");
         self.measure("bash", &["-o", "pipefail", "-c", &pipeline], 0)
     }
@@ -79,21 +89,46 @@ impl<'cluster> Meter<'cluster> {
     fn measure(&self, program: &str, arguments: &[&str], status: i32) -> Cost {
         let memory = self.cluster.folder().join("peak-memory");
         let requests_before = self.user.requests().len();
-        assert!(Path::new(GNU_TIME).exists(), "the benchmark needs {GNU_TIME}: install the package `time`");
+        assert!(
+            Path::new(GNU_TIME).exists(),
+            "the benchmark needs {GNU_TIME}: install the package `time`"
+        );
         let mut counted = self.command(GNU_TIME);
-        counted.args(["--quiet", "--format=%M", "--output"]).arg(&memory).arg(program).args(arguments);
+        counted
+            .args(["--quiet", "--format=%M", "--output"])
+            .arg(&memory)
+            .arg(program)
+            .args(arguments);
         let output = output_of(&mut counted).exits(status);
         thread::sleep(Duration::from_millis(200)); // A request is audited just after it is answered.
         let requests = self.user.requests().split_off(requests_before);
-        let open_at = |moment| requests.iter().filter(|it| (it.received..it.answered).contains(&moment)).count();
-        let overlap = requests.iter().map(|request| open_at(request.received)).max().unwrap_or(0);
-        let peak_kibibytes = fs::read_to_string(memory).ok().and_then(|text| text.trim().parse().ok());
+        let open_at = |moment| {
+            requests
+                .iter()
+                .filter(|it| (it.received..it.answered).contains(&moment))
+                .count()
+        };
+        let overlap = requests
+            .iter()
+            .map(|request| open_at(request.received))
+            .max()
+            .unwrap_or(0);
+        let peak_kibibytes = fs::read_to_string(memory)
+            .ok()
+            .and_then(|text| text.trim().parse().ok());
 
         let mut bare = self.command(program);
-        bare.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        bare.args(arguments)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let times = (0..runs()).map(|_| {
             let start = Instant::now();
-            assert_eq!(bare.status().expect("a program that ran before").code(), Some(status), "{bare:?}");
+            assert_eq!(
+                bare.status().expect("a program that ran before").code(),
+                Some(status),
+                "{bare:?}"
+            );
             start.elapsed()
         });
         Cost {
@@ -107,7 +142,9 @@ impl<'cluster> Meter<'cluster> {
 
     fn command(&self, program: &str) -> Command {
         let mut command = self.cluster.command(program);
-        command.env("KUBECONFIG", &self.kubeconfig).env("XDG_CONFIG_HOME", self.cluster.folder());
+        command
+            .env("KUBECONFIG", &self.kubeconfig)
+            .env("XDG_CONFIG_HOME", self.cluster.folder());
         command
     }
 }
@@ -136,6 +173,12 @@ impl Cost {
 
 impl fmt::Display for Cost {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}, {}, {} requests", time(self.time), megabytes(self.peak_kibibytes), self.requests)
+        write!(
+            formatter,
+            "{}, {}, {} requests",
+            time(self.time),
+            megabytes(self.peak_kibibytes),
+            self.requests
+        )
     }
 }

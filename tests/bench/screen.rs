@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use crate::harness::{Terminal, key};
 use crate::measure::Meter;
 
-pub const TABS: [&str; 7] = ["Releases", "Findings", "History", "Versions", "Labels", "Diff", "Timeline"];
+pub const TABS: [&str; 7] = [
+    "Releases", "Findings", "History", "Versions", "Labels", "Diff", "Timeline",
+];
 
 /// A key that changes nothing within this time may have had nothing to change, as in an empty list.
 const NO_EFFECT: Duration = Duration::from_secs(1);
@@ -20,7 +22,10 @@ pub struct Screen {
 impl Screen {
     pub fn open(meter: &Meter) -> Self {
         let kubedrift = meter.user.kubedrift(["-A"]);
-        Self { opened: Instant::now(), terminal: kubedrift.terminal(160, 45) }
+        Self {
+            opened: Instant::now(),
+            terminal: kubedrift.terminal(160, 45),
+        }
     }
 
     /// Returns the time since the program started.
@@ -31,7 +36,8 @@ impl Screen {
 
     /// Returns the time since the program started.
     pub fn wait_until_checked(&mut self, releases: u32, drifted: u32) -> Duration {
-        self.terminal.wait_until("every release is checked", |text| is_checked(text, releases, drifted));
+        self.terminal
+            .wait_until("every release is checked", |text| is_checked(text, releases, drifted));
         self.opened.elapsed()
     }
 
@@ -72,7 +78,14 @@ impl Screen {
     /// Moves by rows, by pages and to both ends. A key that has no effect is not timed.
     pub fn scroll(&mut self) -> Vec<Duration> {
         let mut times = Vec::new();
-        for (key, presses) in [("j", 20), (key::PAGE_DOWN, 10), ("G", 1), ("k", 20), (key::PAGE_UP, 10), ("g", 1)] {
+        for (key, presses) in [
+            ("j", 20),
+            (key::PAGE_DOWN, 10),
+            ("G", 1),
+            ("k", 20),
+            (key::PAGE_UP, 10),
+            ("g", 1),
+        ] {
             times.extend((0..presses).map_while(|_| {
                 self.rest();
                 self.press(key)
@@ -95,14 +108,19 @@ impl Screen {
     pub fn kibibytes(&self, name: &str) -> u32 {
         let status = self.process_file("status");
         let line = status.lines().find(|line| line.starts_with(name));
-        line.and_then(|line| line.split_whitespace().nth(1)?.parse().ok()).expect("a size in the process's status")
+        line.and_then(|line| line.split_whitespace().nth(1)?.parse().ok())
+            .expect("a size in the process's status")
     }
 
     /// User and system time, which Linux reports in hundredths of a second.
     pub fn processor_time(&self) -> Duration {
         let stat = self.process_file("stat");
         let after_name = stat.rsplit(')').next().unwrap_or_default();
-        let ticks = after_name.split_whitespace().skip(11).take(2).map(|count| count.parse::<u64>().expect("a count"));
+        let ticks = after_name
+            .split_whitespace()
+            .skip(11)
+            .take(2)
+            .map(|count| count.parse::<u64>().expect("a count"));
         Duration::from_millis(ticks.sum::<u64>() * 10)
     }
 
@@ -117,16 +135,27 @@ const HELP: &str = "None of them changes the cluster";
 /// The names of the releases whose rows show a warning.
 pub fn drifted_releases(screen: &str) -> BTreeSet<String> {
     let rows = screen.lines().filter_map(|row| row.split_once("WRN"));
-    rows.filter_map(|(_, row)| Some(row.split_whitespace().next()?.split_once('/')?.1.to_owned())).collect()
+    rows.filter_map(|(_, row)| Some(row.split_whitespace().next()?.split_once('/')?.1.to_owned()))
+        .collect()
 }
 
 /// The words that only a key changes: not the top row, which has a clock, nor ages.
 fn body(screen: &str) -> Vec<&str> {
-    let is_age = |word: &&str| word.strip_suffix(['s', 'm', 'h']).is_some_and(|number| number.parse::<u32>().is_ok());
-    screen.lines().skip(1).flat_map(str::split_whitespace).filter(|word| !is_age(word)).collect()
+    let is_age = |word: &&str| {
+        word.strip_suffix(['s', 'm', 'h'])
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    screen
+        .lines()
+        .skip(1)
+        .flat_map(str::split_whitespace)
+        .filter(|word| !is_age(word))
+        .collect()
 }
 
 fn is_checked(screen: &str, releases: u32, drifted: u32) -> bool {
     let counts = [(drifted, "warning"), (releases - drifted, "ok")];
-    counts.iter().all(|(count, word)| *count == 0 || screen.contains(&format!(" {count} {word}")))
+    counts
+        .iter()
+        .all(|(count, word)| *count == 0 || screen.contains(&format!(" {count} {word}")))
 }

@@ -22,7 +22,11 @@ pub fn long_diff() {
     let mut screen = Screen::open(&meter);
     screen.wait_until_checked(1, 1);
     screen.rest();
-    Row::new(format!("UI: {what} filled"), time(screen.press_until("d", "1 of 1 object differs"))).print();
+    Row::new(
+        format!("UI: {what} filled"),
+        time(screen.press_until("d", "1 of 1 object differs")),
+    )
+    .print();
     interface::print_keys(&format!("in {what}"), screen.scroll());
 }
 
@@ -57,7 +61,11 @@ pub fn many_findings() {
     let (meter, what) = (Meter::new(&cluster), format!("{findings} findings"));
     release_beside_peers(&meter, &what, "default", "shape", findings);
     for format in ["text", "markdown"] {
-        Row::new(format!("`check -o {format}`, {what}"), meter.kubedrift(&format!("check -o {format}"), 1)).print();
+        Row::new(
+            format!("`check -o {format}`, {what}"),
+            meter.kubedrift(&format!("check -o {format}"), 1),
+        )
+        .print();
     }
     let mut screen = Screen::open(&meter);
     screen.wait_until_checked(1, 1);
@@ -86,5 +94,9 @@ pub fn many_kinds() {
     ));
     let (meter, what) = (Meter::new(&cluster), format!("{kinds} custom kinds"));
     release_beside_peers(&meter, &what, "default", "shape", 0);
-    Row::new(format!("`check -A`, {what}"), meter.kubedrift("check -A -o json", 0).finding(0)).print();
+    Row::new(
+        format!("`check -A`, {what}"),
+        meter.kubedrift("check -A -o json", 0).finding(0),
+    )
+    .print();
 }

@@ -56,14 +56,20 @@ fn main() -> ExitCode {
     }
     let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = chosen.iter().find(|name| !names.contains(&name.as_str())) {
-        eprintln!("error: there is no section {unknown:?}. Choose from: {}", names.join(", "));
+        eprintln!(
+            "error: there is no section {unknown:?}. Choose from: {}",
+            names.join(", ")
+        );
         return ExitCode::FAILURE;
     }
 
     table::print_heading();
     let fleet: BigCluster = LazyLock::new(Fleet::big);
     let mut status = ExitCode::SUCCESS;
-    for (name, section) in SECTIONS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|it| it == name)) {
+    for (name, section) in SECTIONS
+        .iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|it| it == name))
+    {
         // One broken section must not cost the figures of the others.
         if panic::catch_unwind(AssertUnwindSafe(|| section(&fleet))).is_err() {
             table::Row::new(format!("Section `{name}`"), "**broke off**").print();
@@ -80,5 +86,8 @@ fn size() -> u32 {
 
 fn setting(name: &str, default: u32) -> u32 {
     let Ok(text) = env::var(name) else { return default };
-    text.parse().ok().filter(|&number| number > 0).unwrap_or_else(|| panic!("{name}={text} is no positive number"))
+    text.parse()
+        .ok()
+        .filter(|&number| number > 0)
+        .unwrap_or_else(|| panic!("{name}={text} is no positive number"))
 }

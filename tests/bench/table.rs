@@ -12,7 +12,10 @@ pub fn print_heading() {
     let Pair { kubernetes, helm } = Pair::usual();
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     println!("Kubernetes {kubernetes} and Helm {helm} on loopback, sharing {cores} cores with the client.");
-    println!("A command's time is the median of {} runs, after one that gives its peak memory and requests.\n", runs());
+    println!(
+        "A command's time is the median of {} runs, after one that gives its peak memory and requests.\n",
+        runs()
+    );
     println!("| What | kubedrift | Beside | Target | Met |\n|---|---|---|---|---|");
 }
 
@@ -21,7 +24,13 @@ pub struct Row([String; 5]);
 
 impl Row {
     pub fn new(what: impl Display, measured: impl Display) -> Self {
-        Self([what.to_string(), measured.to_string(), String::new(), String::new(), String::new()])
+        Self([
+            what.to_string(),
+            measured.to_string(),
+            String::new(),
+            String::new(),
+            String::new(),
+        ])
     }
 
     pub fn beside(mut self, peer: &str, measured: impl Display) -> Self {

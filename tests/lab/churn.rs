@@ -6,7 +6,10 @@ use crate::harness::{Cluster, Trial};
 use crate::tests;
 
 pub fn tests() -> Vec<Trial> {
-    tests![view_after_a_burst_of_changes_equals_a_fresh_check, change_has_only_its_own_release_checked_again]
+    tests![
+        view_after_a_burst_of_changes_equals_a_fresh_check,
+        change_has_only_its_own_release_checked_again
+    ]
 }
 
 fn change_has_only_its_own_release_checked_again() {
@@ -18,8 +21,11 @@ fn change_has_only_its_own_release_checked_again() {
     cluster.sh("k set image deployment/b app=other");
     terminal.wait_for(" 1 warning");
     let log = std::fs::read_to_string(log).expect("a log");
-    let checked: BTreeSet<_> =
-        log.lines().filter_map(|line| line.split_once(" checked ")).map(|(_, rest)| rest).collect();
+    let checked: BTreeSet<_> = log
+        .lines()
+        .filter_map(|line| line.split_once(" checked "))
+        .map(|(_, rest)| rest)
+        .collect();
     assert_eq!(Vec::from_iter(checked), ["default/b again"]);
 }
 
@@ -38,10 +44,26 @@ fn view_after_a_burst_of_changes_equals_a_fresh_check() {
         k delete deployment a-1; k label deployment b-1 app.kubernetes.io/managed-by-; k set image deployment/b-1 app=other
         deployment c-1 | release c 2.0.0; helm uninstall d --namespace $NS",
     );
-    let report = namespace.kubedrift(["check", "-n", namespace.name(), "-o", "json"]).run().exits(1).json();
-    let summaries: Vec<_> =
-        report["findings"].as_array().into_iter().flatten().filter_map(|it| it["summary"].as_str()).collect();
+    let report = namespace
+        .kubedrift(["check", "-n", namespace.name(), "-o", "json"])
+        .run()
+        .exits(1)
+        .json();
+    let summaries: Vec<_> = report["findings"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|it| it["summary"].as_str())
+        .collect();
     assert_eq!(summaries, ["Deployment a-1 missing", "image changed by kubectl-set"]);
-    let expected = ["Releases 3 ", "Findings 2 ", "1 of 1 object", summaries[0], summaries[1]];
-    terminal.wait_until("the view converges", |screen| expected.iter().all(|text| screen.contains(text)));
+    let expected = [
+        "Releases 3 ",
+        "Findings 2 ",
+        "1 of 1 object",
+        summaries[0],
+        summaries[1],
+    ];
+    terminal.wait_until("the view converges", |screen| {
+        expected.iter().all(|text| screen.contains(text))
+    });
 }

@@ -48,15 +48,30 @@ fn outage(begin: fn(&Cluster), reason: &str, end: fn(&Cluster)) {
     let mut terminal = namespace.kubedrift(["-A"]).terminal(160, 24);
     terminal.wait_for("web-1.0.0").wait_for("LIVE");
     begin(&cluster);
-    assert!(terminal.comes_to(STALE_WITHIN, |screen| screen.contains("STALE")), "{}", terminal.text());
-    terminal.wait_for(reason).send("?").wait_until_gone("web-1.0.0").send(key::ESC).wait_for("web-1.0.0");
+    assert!(
+        terminal.comes_to(STALE_WITHIN, |screen| screen.contains("STALE")),
+        "{}",
+        terminal.text()
+    );
+    terminal
+        .wait_for(reason)
+        .send("?")
+        .wait_until_gone("web-1.0.0")
+        .send(key::ESC)
+        .wait_for("web-1.0.0");
 
     // kubedrift is held still, so that it gets no event for these changes.
     terminal.signal(Signal::STOP);
     end(&cluster);
-    namespace.sh(&format!("helm uninstall web --namespace $NS; {}", INSTALL.replace("web", "api")));
+    namespace.sh(&format!(
+        "helm uninstall web --namespace $NS; {}",
+        INSTALL.replace("web", "api")
+    ));
     terminal.signal(Signal::CONT);
-    terminal.wait_for("api-1.0.0").wait_until_gone("web-1.0.0").wait_for("LIVE");
+    terminal
+        .wait_for("api-1.0.0")
+        .wait_until_gone("web-1.0.0")
+        .wait_for("LIVE");
 }
 
 /// Runs `check -o json` on a healthy release, through a proxy with the given faults.
@@ -64,15 +79,31 @@ fn check_through(set_up: impl FnOnce(&Proxy), arguments: &[&str]) -> (Output, Du
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("check");
     namespace.sh(INSTALL);
-    let (user, proxy) = (cluster.user().with_role_in("cluster-admin", namespace.name()), Proxy::to(&cluster));
+    let (user, proxy) = (
+        cluster.user().with_role_in("cluster-admin", namespace.name()),
+        Proxy::to(&cluster),
+    );
     set_up(&proxy);
-    let check = user.kubedrift(["check", "-o", "json", "-n", namespace.name()]).args(arguments);
+    let check = user
+        .kubedrift(["check", "-o", "json", "-n", namespace.name()])
+        .args(arguments);
     let started = Instant::now();
-    (check.kubeconfig(user.kubeconfig_through(proxy.port())).run(), started.elapsed())
+    (
+        check.kubeconfig(user.kubeconfig_through(proxy.port())).run(),
+        started.elapsed(),
+    )
 }
 
 fn check_gives_up_on_a_server_that_falls_silent() {
-    let hang = |proxy: &Proxy| proxy.rule(|head| if head.contains("/version") { Action::Pass } else { Action::Hang });
+    let hang = |proxy: &Proxy| {
+        proxy.rule(|head| {
+            if head.contains("/version") {
+                Action::Pass
+            } else {
+                Action::Hang
+            }
+        })
+    };
     let (output, took) = check_through(hang, &["--request-timeout", "3s"]);
     output.exits(2).says("no answer for 3s");
     assert!(took < Duration::from_secs(6), "{took:?}");
@@ -81,7 +112,10 @@ fn check_gives_up_on_a_server_that_falls_silent() {
 fn check_of_an_unavailable_kind_is_a_gap_and_no_alarm() {
     let (output, _) = check_through(|proxy| proxy.on("/configmaps", usize::MAX, || Action::Refuse(503)), &[]);
     let report = output.exits(2).says("503").json();
-    assert_eq!((&report["complete"], &report["sources"][0]["name"]), (&false.into(), &"web".into()));
+    assert_eq!(
+        (&report["complete"], &report["sources"][0]["name"]),
+        (&false.into(), &"web".into())
+    );
     assert_eq!(report["findings"], serde_json::json!([]));
 }
 
@@ -95,8 +129,15 @@ fn answer_that_is_not_the_servers_is_a_gap_and_no_alarm() {
         ("GET /api ", || Action::Answer(serde_json::json!({}))),
     ];
     for (path, action) in faults {
-        let report = check_through(|proxy| proxy.on(path, usize::MAX, action), &["web"]).0.exits(2).json();
-        assert_eq!((&report["complete"], &report["findings"]), (&false.into(), &serde_json::json!([])), "{path}");
+        let report = check_through(|proxy| proxy.on(path, usize::MAX, action), &["web"])
+            .0
+            .exits(2)
+            .json();
+        assert_eq!(
+            (&report["complete"], &report["findings"]),
+            (&false.into(), &serde_json::json!([])),
+            "{path}"
+        );
     }
 }
 
@@ -104,9 +145,14 @@ fn earlier_record_out_of_reach_is_a_gap() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("earlier");
     namespace.sh(&format!("{INSTALL}; {INSTALL}"));
-    let (user, proxy) = (cluster.user().with_role_in("cluster-admin", namespace.name()), Proxy::to(&cluster));
+    let (user, proxy) = (
+        cluster.user().with_role_in("cluster-admin", namespace.name()),
+        Proxy::to(&cluster),
+    );
     proxy.on("web.v1?", usize::MAX, || Action::Refuse(200));
-    let mut check = user.kubedrift(["check", "-n", namespace.name()]).kubeconfig(user.kubeconfig_through(proxy.port()));
+    let mut check = user
+        .kubedrift(["check", "-n", namespace.name()])
+        .kubeconfig(user.kubeconfig_through(proxy.port()));
     check.run().exits(2).says("revision 1 of release");
 }
 
@@ -114,13 +160,18 @@ fn view_recovers_by_itself_from_answers_that_are_not_the_servers() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("intercepted");
     namespace.sh(INSTALL);
-    let (user, proxy) = (cluster.user().with_role_in("cluster-admin", namespace.name()), Proxy::to(&cluster));
+    let (user, proxy) = (
+        cluster.user().with_role_in("cluster-admin", namespace.name()),
+        Proxy::to(&cluster),
+    );
     proxy.rule(|head| match head {
         _ if head.contains("/secrets") => Action::Refuse(404),
         _ if head.contains("/configmaps") => Action::Refuse(200),
         _ => Action::Pass,
     });
-    let command = user.kubedrift(["-n", namespace.name()]).kubeconfig(user.kubeconfig_through(proxy.port()));
+    let command = user
+        .kubedrift(["-n", namespace.name()])
+        .kubeconfig(user.kubeconfig_through(proxy.port()));
     let mut terminal = command.terminal(160, 24);
     terminal.wait_for("PARTIAL");
     proxy.rule(|_| Action::Pass);
@@ -139,7 +190,10 @@ fn check_rides_out_throttling_and_cut_answers() {
             _ => Action::Pass,
         }
     };
-    let report = check_through(|proxy| proxy.rule(each_fault_once), &[]).0.exits(0).json();
+    let report = check_through(|proxy| proxy.rule(each_fault_once), &[])
+        .0
+        .exits(0)
+        .json();
     assert_eq!(report["sources"][0]["objects"], 1);
 }
 
@@ -151,17 +205,30 @@ fn check_is_not_fooled_by_a_watch_cache_that_lags() {
     cluster.sh(r#"kubectl patch configmap settings --patch '{"data": {"a": "edited"}}'"#);
     let (user, proxy) = (cluster.user().with_role("cluster-admin"), Proxy::to(&cluster));
     let lagging = format!("resourceVersion={before}&resourceVersionMatch=Exact").leak();
-    proxy.rule(
-        |head| if head.contains("watch=true") { Action::Hang } else { Action::Rewrite("resourceVersion=0", lagging) },
-    );
-    let check = || user.kubedrift(["check", "-A"]).kubeconfig(user.kubeconfig_through(proxy.port())).run();
+    proxy.rule(|head| {
+        if head.contains("watch=true") {
+            Action::Hang
+        } else {
+            Action::Rewrite("resourceVersion=0", lagging)
+        }
+    });
+    let check = || {
+        user.kubedrift(["check", "-A"])
+            .kubeconfig(user.kubeconfig_through(proxy.port()))
+            .run()
+    };
     check().exits(1).says("edited");
     assert_eq!(proxy.count("resourceVersion=0"), 0);
 
-    cluster.sh(r#"printf '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s%s"}}' {1..250} |
-        kubectl create --validate=false -f -"#);
+    cluster.sh(
+        r#"printf '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s%s"}}' {1..250} |
+        kubectl create --validate=false -f -"#,
+    );
     check().exits(1).says("edited");
-    assert!(proxy.count("resourceVersion=0") > 0, "so many Secrets are too many for etcd");
+    assert!(
+        proxy.count("resourceVersion=0") > 0,
+        "so many Secrets are too many for etcd"
+    );
 }
 
 fn broken_aggregated_api_leaves_the_check_complete() {
@@ -174,7 +241,11 @@ fn broken_aggregated_api_leaves_the_check_complete() {
            groupPriorityMinimum: 100, versionPriority: 100, service: {namespace: default, name: absent}}}'");
     eventually("the group is known to be broken", || {
         let mut reader = Reader::open(cluster.kubeconfig(), Mode::Once);
-        reader.discover().broken_groups.iter().any(|(group, _)| group == "metrics.k8s.io")
+        reader
+            .discover()
+            .broken_groups
+            .iter()
+            .any(|(group, _)| group == "metrics.k8s.io")
     });
     let report = cluster.kubedrift(["check", "-A", "-o", "json"]).run().exits(0).json();
     assert_eq!(report["sources"][0]["name"], "web");
@@ -190,7 +261,9 @@ fn audit_log_holds_nothing_but_reads() {
     }
     let mut terminal = user.kubedrift(["-n", namespace.name()]).terminal(160, 24);
     terminal.wait_for("web-1.0.0");
-    eventually("the watches are logged", || user.requests().iter().any(|request| request.verb == "watch"));
+    eventually("the watches are logged", || {
+        user.requests().iter().any(|request| request.verb == "watch")
+    });
     let verbs: BTreeSet<_> = user.requests().into_iter().map(|request| request.verb).collect();
     assert_eq!(Vec::from_iter(verbs), ["get", "list", "watch"]);
 }

@@ -46,10 +46,17 @@ struct Scene<'a> {
 fn scene(play: impl FnOnce(&Scene)) {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("faults");
-    namespace.sh(r#"printf '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "%s"}}' a b c |
-        k create --validate=false -f -"#);
+    namespace.sh(
+        r#"printf '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "%s"}}' a b c |
+        k create --validate=false -f -"#,
+    );
     let user = cluster.user().with_role_in("cluster-admin", namespace.name());
-    play(&Scene { query: config_maps(namespace.name()), namespace, user, proxy: Proxy::to(&cluster) });
+    play(&Scene {
+        query: config_maps(namespace.name()),
+        namespace,
+        user,
+        proxy: Proxy::to(&cluster),
+    });
 }
 
 impl Scene<'_> {
@@ -71,7 +78,10 @@ impl Scene<'_> {
 
     /// One of many different queries.
     fn numbered(&self, number: usize) -> Query {
-        Query { selector: format!("label-{number}").into(), ..self.query.clone() }
+        Query {
+            selector: format!("label-{number}").into(),
+            ..self.query.clone()
+        }
     }
 
     #[track_caller]
@@ -87,7 +97,10 @@ impl Scene<'_> {
 
     /// A plugin that counts its runs in the file `runs`, and prints the file `credential`.
     fn plugin(&self) -> Value {
-        let script = format!("cd '{}'; echo >>runs; cat credential", self.namespace.folder().display());
+        let script = format!(
+            "cd '{}'; echo >>runs; cat credential",
+            self.namespace.folder().display()
+        );
         json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "sh", "args": ["-c", script]}})
     }
 
@@ -96,7 +109,9 @@ impl Scene<'_> {
     }
 
     fn plugin_runs(&self) -> usize {
-        fs::read(self.namespace.folder().join("runs")).expect("the plugin's count").len()
+        fs::read(self.namespace.folder().join("runs"))
+            .expect("the plugin's count")
+            .len()
     }
 }
 
@@ -121,17 +136,25 @@ fn expired_watch_version_lists_again() {
     scene(|scene| {
         // A kind that is younger than the server has no history back to version 1. Of two values, the first counts.
         scene.namespace.sh("crd gone.feed.example.com/v1 Relic relics");
-        scene.proxy.on("watch=true", 1, || Action::Rewrite("?", "?resourceVersion=1&"));
-        let relics = Resource { group: "gone.feed.example.com".into(), ..Resource::core("Relic", "relics") };
-        let query = Query { resource: relics.into(), ..scene.query.clone() };
+        scene
+            .proxy
+            .on("watch=true", 1, || Action::Rewrite("?", "?resourceVersion=1&"));
+        let relics = Resource {
+            group: "gone.feed.example.com".into(),
+            ..Resource::core("Relic", "relics")
+        };
+        let query = Query {
+            resource: relics.into(),
+            ..scene.query.clone()
+        };
         let mut reader = scene.reader(Mode::Watch);
         reader.list(&query);
         eventually("it lists and watches again", || scene.proxy.count("watch=true") == 2);
         assert_eq!(scene.proxy.count("limit="), 2);
-        scene
-            .namespace
-            .sh(r#"k create --validate=false -f - <<<'{"apiVersion": "gone.feed.example.com/v1", "kind": "Relic",
-                "metadata": {"name": "urn"}}'"#);
+        scene.namespace.sh(
+            r#"k create --validate=false -f - <<<'{"apiVersion": "gone.feed.example.com/v1", "kind": "Relic",
+                "metadata": {"name": "urn"}}'"#,
+        );
         reader.converges_on(&query, &["urn"]);
     });
 }
@@ -141,7 +164,11 @@ fn expired_continue_token_starts_the_list_again() {
         let mut will_expire = true;
         scene.proxy.rule(move |head| {
             let expires = head.contains("continue=") && std::mem::take(&mut will_expire);
-            if expires { Action::Refuse(410) } else { Action::Rewrite("limit=500", "limit=1") }
+            if expires {
+                Action::Refuse(410)
+            } else {
+                Action::Rewrite("limit=500", "limit=1")
+            }
         });
         scene.is_listed_whole(&mut scene.reader(Mode::Once));
         assert_eq!((scene.proxy.count("limit="), scene.proxy.count("continue=")), (5, 3));
@@ -152,7 +179,9 @@ fn throttled_request_waits_as_told() {
     scene(|scene| {
         scene.proxy.on("configmaps", 1, || Action::Refuse(429));
         scene.is_listed_whole(&mut scene.reader(Mode::Once));
-        let [first, second] = scene.proxy.times_of("configmaps")[..] else { panic!("it did not ask twice") };
+        let [first, second] = scene.proxy.times_of("configmaps")[..] else {
+            panic!("it did not ask twice")
+        };
         assert!(second - first >= Duration::from_secs(1));
     });
 }
@@ -180,7 +209,10 @@ fn watch_that_keeps_failing_is_stale() {
         scene.proxy.on("watch=true", usize::MAX, || Action::Refuse(503));
         let mut reader = scene.reader(Mode::Watch);
         scene.is_listed_whole(&mut reader);
-        assert_eq!(reader.goes_stale(), "cannot follow configmaps: the server answered 503 Service Unavailable");
+        assert_eq!(
+            reader.goes_stale(),
+            "cannot follow configmaps: the server answered 503 Service Unavailable"
+        );
         scene.namespace.sh("k delete configmap c");
         scene.proxy.rule(|_| Action::Pass);
         reader.converges_on(&scene.query, &["a", "b"]);
@@ -208,15 +240,20 @@ fn list_cut_short_is_never_taken_for_whole() {
 
 fn records_cut_short_are_each_sent_once() {
     scene(|scene| {
-        scene
-            .namespace
-            .sh("for name in x y z; do k create secret generic $name --from-literal release=$(printf %03000d 0); done
-             k label secret x y z owner=helm");
+        scene.namespace.sh(
+            "for name in x y z; do k create secret generic $name --from-literal release=$(printf %03000d 0); done
+             k label secret x y z owner=helm",
+        );
         scene.proxy.on("secrets", 1, || Action::Cut(7000));
         let mut reader = scene.reader(Mode::Once);
         let namespace = scene.namespace.name().into();
-        reader.feed.ask(Need::CurrentRecords(RecordQuery { storage: Storage::Secret, namespace }));
-        reader.until("all are sent", |reader| matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_))));
+        reader.feed.ask(Need::CurrentRecords(RecordQuery {
+            storage: Storage::Secret,
+            namespace,
+        }));
+        reader.until("all are sent", |reader| {
+            matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_)))
+        });
         assert_eq!((reader.others.len(), scene.proxy.count("secrets")), (4, 2));
     });
 }
@@ -233,7 +270,12 @@ fn hanging_requests_share_one_time_out() {
         reader.until("all are answered", |reader| reader.lists.len() == 100);
         assert_eq!(reason_of(&reader.list(&scene.numbered(100))), "no answer for 3s");
         assert!(asked.elapsed() < 2 * timeout);
-        assert!(reader.lists.values().all(|answer| matches!(answer, Lookup::Unavailable(_))));
+        assert!(
+            reader
+                .lists
+                .values()
+                .all(|answer| matches!(answer, Lookup::Unavailable(_)))
+        );
     });
 }
 
@@ -245,7 +287,11 @@ fn broken_group_does_not_stall_old_discovery() {
             _ => Action::Rewrite("accept: ", "x-accept: "),
         });
         let discovery = scene.reader(Mode::Once).discover();
-        let broken: Vec<_> = discovery.broken_groups.iter().map(|(group, _)| group.as_str()).collect();
+        let broken: Vec<_> = discovery
+            .broken_groups
+            .iter()
+            .map(|(group, _)| group.as_str())
+            .collect();
         assert_eq!(broken, ["storage.k8s.io", "node.k8s.io"]);
         assert!(discovery.exact("apps/v1", "Deployment").is_some() && discovery.exact("v1", "Pod").is_some());
     });
@@ -254,7 +300,9 @@ fn broken_group_does_not_stall_old_discovery() {
 fn far_server_is_asked_to_compress_unless_the_kubeconfig_forbids_it() {
     scene(|scene| {
         // The server compresses from 128 KiB on, and only then does the list fit through.
-        scene.namespace.sh("k annotate configmap a b c padding=$(printf %0100000d 0)");
+        scene
+            .namespace
+            .sh("k annotate configmap a b c padding=$(printf %0100000d 0)");
         scene.proxy.rule(|_| {
             std::thread::sleep(Duration::from_millis(50));
             Action::Cut(50_000)
@@ -293,7 +341,10 @@ fn rejected_token_is_renewed_by_one_run_of_the_plugin() {
 
 fn expired_token_is_renewed_before_it_is_sent() {
     scene(|scene| {
-        scene.write("credential", r#"{"status": {"token": "old", "expirationTimestamp": "2001-01-01T00:00:00Z"}}"#);
+        scene.write(
+            "credential",
+            r#"{"status": {"token": "old", "expirationTimestamp": "2001-01-01T00:00:00Z"}}"#,
+        );
         scene.accept_old_token();
         let mut reader = scene.reader_as(scene.plugin());
         // A plugin runs at most once a second.

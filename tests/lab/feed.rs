@@ -30,11 +30,22 @@ pub fn tests() -> Vec<Trial> {
 
 fn discovery_names_kinds_and_no_subresources(pair: Pair) {
     let discovery = Reader::open(Cluster::shared_for(pair).kubeconfig(), Mode::Once).discover();
-    assert_eq!(discovery.server_version.trim_start_matches('v').split('-').next(), Some(pair.kubernetes));
+    assert_eq!(
+        discovery.server_version.trim_start_matches('v').split('-').next(),
+        Some(pair.kubernetes)
+    );
     let deployments = discovery.preferred("apps", "Deployment").expect("Deployments");
-    assert_eq!((&*deployments.plural, deployments.namespaced, deployments.watchable), ("deployments", true, true));
+    assert_eq!(
+        (&*deployments.plural, deployments.namespaced, deployments.watchable),
+        ("deployments", true, true)
+    );
     assert!(!discovery.exact("v1", "Namespace").expect("Namespaces").namespaced);
-    assert!(!discovery.preferred("authentication.k8s.io", "TokenReview").expect("TokenReviews").watchable);
+    assert!(
+        !discovery
+            .preferred("authentication.k8s.io", "TokenReview")
+            .expect("TokenReviews")
+            .watchable
+    );
     assert!(discovery.resources().iter().all(|resource| resource.kind != "Scale"));
 }
 
@@ -46,23 +57,52 @@ fn built_in_schemas_say_how_to_compare(pair: Pair) {
     let container = containers.items();
     assert_eq!(keys(container.field("ports")), ["containerPort", "protocol"]);
     assert!(keys(container.field("args")).is_empty());
-    assert_eq!(container.field("resources").field("limits").field("cpu").shape(), &Shape::Quantity);
-    assert_eq!(container.field("livenessProbe").field("httpGet").field("port").shape(), &Shape::Scalar);
+    assert_eq!(
+        container.field("resources").field("limits").field("cpu").shape(),
+        &Shape::Quantity
+    );
+    assert_eq!(
+        container.field("livenessProbe").field("httpGet").field("port").shape(),
+        &Shape::Scalar
+    );
     assert!(container.lacks("imag") && !container.lacks("image"));
-    assert_eq!((container.field("name").default_value(), container.field("resources").default_value()), (None, None));
+    assert_eq!(
+        (
+            container.field("name").default_value(),
+            container.field("resources").default_value()
+        ),
+        (None, None)
+    );
     if pair != Pair::OLD {
-        assert_eq!(container.field("ports").items().field("protocol").default_value(), Some(&Value::from("TCP")));
+        assert_eq!(
+            container.field("ports").items().field("protocol").default_value(),
+            Some(&Value::from("TCP"))
+        );
     }
-    assert!(matches!(at(&apps, "Deployment", "metadata.finalizers").shape(), Shape::List { set: true, .. }));
+    assert!(matches!(
+        at(&apps, "Deployment", "metadata.finalizers").shape(),
+        Shape::List { set: true, .. }
+    ));
     assert!(!at(&apps, "Deployment", "metadata.labels").lacks("anything"));
-    assert_eq!(at(&apps, "Deployment", "metadata.managedFields").items().field("fieldsV1").shape(), &Shape::Any);
+    assert_eq!(
+        at(&apps, "Deployment", "metadata.managedFields")
+            .items()
+            .field("fieldsV1")
+            .shape(),
+        &Shape::Any
+    );
     assert_eq!(at(&apps, "ControllerRevision", "data").shape(), &Shape::Any);
 
     let core = reader.schemas_of("v1").present().expect("schemas");
     assert_eq!(at(&core, "Secret", "data.key").shape(), &Shape::Bytes);
     let extensions = reader.schemas_of("apiextensions.k8s.io/v1").present().expect("schemas");
     let versions = at(&extensions, "CustomResourceDefinition", "spec.versions");
-    let nested = versions.items().field("schema").field("openAPIV3Schema").field("properties").field("spec");
+    let nested = versions
+        .items()
+        .field("schema")
+        .field("openAPIV3Schema")
+        .field("properties")
+        .field("spec");
     assert!(nested.lacks("typo") && !nested.lacks("properties"));
     for union in ["items", "additionalProperties", "default"] {
         assert_eq!(nested.field(union).shape(), &Shape::Any, "{union}");
@@ -113,18 +153,27 @@ YAML");
     let published = |api_version| {
         let mut found = None;
         eventually("the schema is published", || {
-            found = Reader::open(cluster.kubeconfig(), Mode::Once).schemas_of(api_version).present();
+            found = Reader::open(cluster.kubeconfig(), Mode::Once)
+                .schemas_of(api_version)
+                .present();
             found.is_some()
         });
         found.expect("schemas")
     };
-    let (closed, open) = (published("closed.feed.example.com/v1"), published("open.feed.example.com/v1"));
+    let (closed, open) = (
+        published("closed.feed.example.com/v1"),
+        published("open.feed.example.com/v1"),
+    );
     let spec = at(&closed, "Gear", "spec");
     assert!(spec.lacks("pased") && at(&closed, "Gear", "metadata").lacks("lables"));
     assert_eq!(spec.field("size").shape(), &Shape::Quantity);
     assert_eq!(keys(spec.field("teeth")), ["id"]);
     assert!(!spec.field("values").lacks("b") && !spec.field("steps").items().lacks("b"));
-    assert!(["apiVersion", "kind", "metadata"].iter().all(|field| !spec.field("template").lacks(field)));
+    assert!(
+        ["apiVersion", "kind", "metadata"]
+            .iter()
+            .all(|field| !spec.field("template").lacks(field))
+    );
     if pair != Pair::OLD {
         assert_eq!(spec.field("paused").default_value(), Some(&Value::Bool(false)));
         assert!(spec.field("serial").is_immutable() && !spec.field("size").is_immutable());
@@ -148,7 +197,11 @@ fn watches_follow_both_details(pair: Pair) {
     let namespace = cluster.namespace("follow");
     let whole = config_maps(namespace.name());
     let selector = format!("test={}", namespace.name()).into();
-    let labelled = Query { selector, detail: Detail::Metadata, ..config_maps("") };
+    let labelled = Query {
+        selector,
+        detail: Detail::Metadata,
+        ..config_maps("")
+    };
     let mut reader = Reader::open(cluster.kubeconfig(), Mode::Watch);
     reader.list(&whole);
     reader.list(&labelled);
@@ -164,8 +217,15 @@ fn kind_added_and_removed_while_running(pair: Pair) {
     let cluster = Cluster::shared_for(pair);
     let namespace = cluster.namespace("passing");
     let mut reader = Reader::open(cluster.kubeconfig(), Mode::Watch);
-    let definitions = reader.discover().preferred("apiextensions.k8s.io", "CustomResourceDefinition").cloned();
-    reader.list(&Query { resource: definitions.expect("CRDs"), detail: Detail::Metadata, ..config_maps("") });
+    let definitions = reader
+        .discover()
+        .preferred("apiextensions.k8s.io", "CustomResourceDefinition")
+        .cloned();
+    reader.list(&Query {
+        resource: definitions.expect("CRDs"),
+        detail: Detail::Metadata,
+        ..config_maps("")
+    });
     assert!(matches!(reader.schemas_of(VERSION), Lookup::Absent));
     let comets = |reader: &Reader| reader.discovery.as_ref()?.exact(VERSION, "Comet").cloned();
     let add = format!(
@@ -175,14 +235,20 @@ fn kind_added_and_removed_while_running(pair: Pair) {
 
     namespace.sh(&add);
     reader.until("the kind is discovered", |reader| comets(reader).is_some());
-    reader.until("its schema arrives", |reader| matches!(reader.schemas[VERSION], Lookup::Present(_)));
-    let query = Query { resource: comets(&reader).expect("Comets"), ..config_maps(namespace.name()) };
+    reader.until("its schema arrives", |reader| {
+        matches!(reader.schemas[VERSION], Lookup::Present(_))
+    });
+    let query = Query {
+        resource: comets(&reader).expect("Comets"),
+        ..config_maps(namespace.name())
+    };
     reader.list(&query);
     reader.converges_on(&query, &["halley"]);
 
     namespace.sh("kubectl delete crd comets.passing.feed.example.com");
-    reader
-        .until("the kind is gone", |reader| comets(reader).is_none() && matches!(reader.lists[&query], Lookup::Absent));
+    reader.until("the kind is gone", |reader| {
+        comets(reader).is_none() && matches!(reader.lists[&query], Lookup::Absent)
+    });
     namespace.sh(&add);
     reader.converges_on(&query, &["halley"]);
 }
@@ -196,60 +262,110 @@ fn records_arrive_decoded_and_a_corrupt_one_hides_none() {
     );
     let mut reader = Reader::open(cluster.kubeconfig(), Mode::Once);
     let (storage, namespace) = (Storage::Secret, namespace.name());
-    reader.feed.ask(Need::CurrentRecords(RecordQuery { storage, namespace: namespace.into() }));
-    reader.until("all are sent", |reader| matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_))));
+    reader.feed.ask(Need::CurrentRecords(RecordQuery {
+        storage,
+        namespace: namespace.into(),
+    }));
+    reader.until("all are sent", |reader| {
+        matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_)))
+    });
     for name in ["sh.helm.release.v1.web.v1", "sh.helm.release.v1.web.v9"] {
-        let key = RecordKey { storage, namespace: namespace.into(), name: name.into() };
-        reader.feed.ask(Need::Record { key, seen: "".into(), depth: Depth::Summary });
+        let key = RecordKey {
+            storage,
+            namespace: namespace.into(),
+            name: name.into(),
+        };
+        reader.feed.ask(Need::Record {
+            key,
+            seen: "".into(),
+            depth: Depth::Summary,
+        });
     }
     reader.until("both are answered", |reader| reader.others.len() == 5);
 
     let describe = |event: &Event| {
-        let Event::Record { key, record, .. } = event else { return None };
+        let Event::Record { key, record, .. } = event else {
+            return None;
+        };
         let found = match record {
             Lookup::Present(record) => format!("{} {:?}", record.chart.version, record.depth()),
             Lookup::Unavailable(why) => format!("{:?}", why.cause),
             other => format!("{other:?}"),
         };
-        Some(format!("{} {found}", key.name.trim_start_matches("sh.helm.release.v1.")))
+        Some(format!(
+            "{} {found}",
+            key.name.trim_start_matches("sh.helm.release.v1.")
+        ))
     };
     let mut found: Vec<_> = reader.others.iter().filter_map(describe).collect();
     found.sort();
-    assert_eq!(found, ["bad.v1 Unreadable", "web.v1 1.0.0 Summary", "web.v2 2.0.0 Manifest", "web.v9 Absent"]);
+    assert_eq!(
+        found,
+        [
+            "bad.v1 Unreadable",
+            "web.v1 1.0.0 Summary",
+            "web.v2 2.0.0 Manifest",
+            "web.v9 Absent"
+        ]
+    );
 }
 
 fn get_tells_absent_from_forbidden() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("get");
     namespace.sh("k create configmap here");
-    let user = cluster.user().with_role_in("system:aggregate-to-view", namespace.name());
+    let user = cluster
+        .user()
+        .with_role_in("system:aggregate-to-view", namespace.name());
     let mut reader = Reader::open(user.kubeconfig(), Mode::Once);
     let mut get = |namespace: &str, name: &str| {
-        let address = Address { resource: config_maps("").resource, namespace: namespace.into(), name: name.into() };
-        reader.feed.ask(Need::Get { address, seen: "".into() });
+        let address = Address {
+            resource: config_maps("").resource,
+            namespace: namespace.into(),
+            name: name.into(),
+        };
+        reader.feed.ask(Need::Get {
+            address,
+            seen: "".into(),
+        });
         reader.until("it is answered", |reader| !reader.others.is_empty());
-        let Some(Event::Got { object, .. }) = reader.others.pop() else { panic!("another event came") };
+        let Some(Event::Got { object, .. }) = reader.others.pop() else {
+            panic!("another event came")
+        };
         object
     };
-    assert_eq!(get(namespace.name(), "here").present().expect("the object").key.name, "here");
+    assert_eq!(
+        get(namespace.name(), "here").present().expect("the object").key.name,
+        "here"
+    );
     for name in ["gone", "here/status", "here?x", ""] {
         assert!(matches!(get(namespace.name(), name), Lookup::Absent), "{name}");
     }
-    assert_eq!(reason_of(&get("default", "here")), format!("forbidden for user \"{}\"", user.name()));
+    assert_eq!(
+        reason_of(&get("default", "here")),
+        format!("forbidden for user \"{}\"", user.name())
+    );
 }
 
 fn more_watches_than_a_connection_has_streams() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("streams");
     let all = config_maps(namespace.name());
-    let queries: Vec<_> = (0..300).map(|n| Query { selector: format!("!l{n}").into(), ..all.clone() }).collect();
+    let queries: Vec<_> = (0..300)
+        .map(|n| Query {
+            selector: format!("!l{n}").into(),
+            ..all.clone()
+        })
+        .collect();
     let mut reader = Reader::open(cluster.kubeconfig(), Mode::Watch);
     for query in &queries {
         reader.feed.ask(Need::List(query.clone()));
     }
     reader.until("all are listed", |reader| reader.lists.len() == queries.len());
     namespace.sh("k create configmap late");
-    reader.until("all have seen it", |reader| queries.iter().all(|query| reader.holds(query, &["late"])));
+    reader.until("all have seen it", |reader| {
+        queries.iter().all(|query| reader.holds(query, &["late"]))
+    });
 }
 
 fn list_that_may_not_be_watched_is_read_again_at_a_refresh() {
@@ -278,6 +394,8 @@ fn at<'a>(schemas: &'a Arc<Schemas>, kind: &str, path: &str) -> Schema<'a> {
 
 #[track_caller]
 fn keys(list: Schema<'_>) -> Vec<&str> {
-    let Shape::List { keys, .. } = list.shape() else { panic!("{:?} is no list", list.shape()) };
+    let Shape::List { keys, .. } = list.shape() else {
+        panic!("{:?} is no list", list.shape())
+    };
     keys.iter().map(AsRef::as_ref).collect()
 }

@@ -31,12 +31,24 @@ impl Reader {
 
     pub fn with_timeout(kubeconfig: impl AsRef<Path>, mode: Mode, timeout: Duration) -> Self {
         let kubeconfig = Some(kubeconfig.as_ref().to_owned());
-        let options = ConnectOptions { kubeconfig, request_timeout: Some(timeout), ..ConnectOptions::default() };
+        let options = ConnectOptions {
+            kubeconfig,
+            request_timeout: Some(timeout),
+            ..ConnectOptions::default()
+        };
         let (sender, events) = mpsc::channel();
         let connection = connect(options).unwrap_or_else(|error| panic!("{error}"));
         let feed = connection.into_feed(mode)(Arc::new(move |event| drop(sender.send(event))));
         let (schemas, lists, others) = Default::default();
-        Self { feed, link: Link::Live, discovery: None, schemas, lists, others, events }
+        Self {
+            feed,
+            link: Link::Live,
+            discovery: None,
+            schemas,
+            lists,
+            others,
+            events,
+        }
     }
 
     /// Asks for a list, and waits for the first answer.
@@ -57,7 +69,9 @@ impl Reader {
     #[track_caller]
     pub fn schemas_of(&mut self, api_version: &str) -> Lookup<Arc<Schemas>> {
         self.feed.ask(Need::Schemas(api_version.into()));
-        self.until("the schemas are answered", |reader| reader.schemas.contains_key(api_version));
+        self.until("the schemas are answered", |reader| {
+            reader.schemas.contains_key(api_version)
+        });
         self.schemas[api_version].clone()
     }
 
@@ -77,17 +91,28 @@ impl Reader {
     #[track_caller]
     pub fn goes_stale(&mut self) -> String {
         self.until("the link is stale", |reader| matches!(reader.link, Link::Stale { .. }));
-        if let Link::Stale { reason, .. } = &self.link { reason.clone() } else { unreachable!() }
+        if let Link::Stale { reason, .. } = &self.link {
+            reason.clone()
+        } else {
+            unreachable!()
+        }
     }
 
     #[track_caller]
     pub fn until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) {
         let deadline = Instant::now() + LONGEST_WAIT;
         while !holds(self) {
-            match self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            match self
+                .events
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            {
                 Ok(event) => self.apply(event),
                 Err(error) => {
-                    panic!("waited in vain until {what} ({error}): {:?}, {:?}", self.link, self.lists.values())
+                    panic!(
+                        "waited in vain until {what} ({error}): {:?}, {:?}",
+                        self.link,
+                        self.lists.values()
+                    )
                 }
             }
         }
@@ -118,7 +143,12 @@ impl Reader {
 
 pub fn config_maps(namespace: &str) -> Query {
     let resource = Arc::new(Resource::core("ConfigMap", "configmaps"));
-    Query { resource, namespace: namespace.into(), selector: Str::default(), detail: Detail::Whole }
+    Query {
+        resource,
+        namespace: namespace.into(),
+        selector: Str::default(),
+        detail: Detail::Whole,
+    }
 }
 
 /// The reason of an answer that must be unavailable.

@@ -4,7 +4,10 @@ use crate::harness::{Cluster, Trial, key};
 use crate::tests;
 
 pub fn tests() -> Vec<Trial> {
-    tests![older_helm_releases_are_tied_to_their_release, kustomize_output_is_checked_from_a_pipe_and_opened_in_the_ui]
+    tests![
+        older_helm_releases_are_tied_to_their_release,
+        kustomize_output_is_checked_from_a_pipe_and_opened_in_the_ui
+    ]
 }
 
 fn older_helm_releases_are_tied_to_their_release() {
@@ -17,10 +20,17 @@ fn older_helm_releases_are_tied_to_their_release() {
               spec: {{chart: {{spec: {{chart: shop, valuesFiles: [a.yaml]}}}}}}, status: {{lastReleaseRevision: 1}}}}'
             fails flux_release shop 1.4.4+1 <<<'{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a, labels: {{v: "1.4.4+1"}}}}}}'"#
         ));
-        let report = namespace.kubedrift(["check", "-n", namespace.name(), "-o", "json"]).run().exits(1).json();
+        let report = namespace
+            .kubedrift(["check", "-n", namespace.name(), "-o", "json"])
+            .run()
+            .exits(1)
+            .json();
         let root = &report["findings"][0];
         assert_eq!(root["rule"], "chart-version-mutated", "{report}");
-        assert!(root["message"].to_string().contains("the HelmRelease has valuesFiles"), "{root}");
+        assert!(
+            root["message"].to_string().contains("the HelmRelease has valuesFiles"),
+            "{root}"
+        );
         assert_eq!(report["findings"][1]["caused_by"], root["id"]);
         cluster.sh("kubectl delete crd helmreleases.helm.toolkit.fluxcd.io; rm -rf \"$KUBECACHEDIR\"");
     }
@@ -29,12 +39,22 @@ fn older_helm_releases_are_tied_to_their_release() {
 fn kustomize_output_is_checked_from_a_pipe_and_opened_in_the_ui() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("kustomize");
-    let built = namespace.sh("mkdir app; deployment web >app/web.yaml; k apply -f app/web.yaml >/dev/null
+    let built = namespace.sh(
+        "mkdir app; deployment web >app/web.yaml; k apply -f app/web.yaml >/dev/null
         echo '{resources: [web.yaml], labels: [{pairs: {team: shop}, includeSelectors: true}]}' >app/kustomization.yaml
-        kubectl kustomize app | tee built.yaml");
-    let output = namespace.kubedrift(["check", "-f", "-", "-n", namespace.name()]).stdin(built).run();
+        kubectl kustomize app | tee built.yaml",
+    );
+    let output = namespace
+        .kubedrift(["check", "-f", "-", "-n", namespace.name()])
+        .stdin(built)
+        .run();
     output.exits(1).says("immutable-change").says("matchLabels");
 
-    let mut terminal = namespace.kubedrift(["-f", "built.yaml", "-n", namespace.name()]).terminal(100, 30);
-    terminal.wait_for("immutable selector changed").send(key::ENTER).wait_for("built.yaml:");
+    let mut terminal = namespace
+        .kubedrift(["-f", "built.yaml", "-n", namespace.name()])
+        .terminal(100, 30);
+    terminal
+        .wait_for("immutable selector changed")
+        .send(key::ENTER)
+        .wait_for("built.yaml:");
 }

@@ -26,8 +26,11 @@ pub fn tests() -> Vec<Trial> {
 fn wrong_reports_are_faults() {
     #[track_caller]
     fn check(case: &str, status: i32, findings: &[&Value], expected: &[&str]) {
-        let output =
-            Output { status: Some(status), stdout: json!({"findings": findings}).to_string(), stderr: String::new() };
+        let output = Output {
+            status: Some(status),
+            stdout: json!({"findings": findings}).to_string(),
+            stderr: String::new(),
+        };
         assert_eq!(Answer::read(case, "shop").expect("a case").faults_of(&output), expected);
     }
     let object = json!({"kind": "Secret", "name": "shop"});
@@ -36,13 +39,43 @@ fn wrong_reports_are_faults() {
 
     check("# expect: drift-changed Secret/$NS", 1, &[&alarm, &info], &[]);
     check("# expect: none\n# allow: drift-changed", 1, &[&alarm], &[]);
-    check("# expect: none", 1, &[&alarm], &[r#"false alarm: "drift-changed" "hunter2""#]);
-    check("# expect: drift-changed Secret", 1, &[&info], &["missed: drift-changed Secret"]);
+    check(
+        "# expect: none",
+        1,
+        &[&alarm],
+        &[r#"false alarm: "drift-changed" "hunter2""#],
+    );
+    check(
+        "# expect: drift-changed Secret",
+        1,
+        &[&info],
+        &["missed: drift-changed Secret"],
+    );
     check("# expect-info: drift-changed Secret", 0, &[&info], &[]);
-    check("# expect-info: drift-changed Service", 0, &[&info], &["missed info: drift-changed Service"]);
-    check("# expect: drift-changed\n# never: hunter2", 1, &[&alarm], &[r#"printed "hunter2""#]);
-    check("# expect: drift-changed", 0, &[&alarm], &["the exit status should be 1"]);
-    check("# expect: drift-changed", 1, &[&alarm, &alarm], &[r#"raised twice: "drift-changed" "hunter2""#]);
+    check(
+        "# expect-info: drift-changed Service",
+        0,
+        &[&info],
+        &["missed info: drift-changed Service"],
+    );
+    check(
+        "# expect: drift-changed\n# never: hunter2",
+        1,
+        &[&alarm],
+        &[r#"printed "hunter2""#],
+    );
+    check(
+        "# expect: drift-changed",
+        0,
+        &[&alarm],
+        &["the exit status should be 1"],
+    );
+    check(
+        "# expect: drift-changed",
+        1,
+        &[&alarm, &alarm],
+        &[r#"raised twice: "drift-changed" "hunter2""#],
+    );
     assert!(Answer::read("# No answer.", "shop").is_err());
     assert!(Answer::read("# expect: none\n# nevr: hunter2", "shop").is_err());
 }
@@ -61,17 +94,30 @@ fn missing_tools_are_named() {
     let empty = tempfile::tempdir().expect("a temporary folder");
     let install = || {
         let mut command = Command::new("/bin/bash");
-        command.arg(script("cluster")).args(["tool", "kubernetes-helm=3.19.0"]).env_remove("LAB_BIN");
+        command
+            .arg(script("cluster"))
+            .args(["tool", "kubernetes-helm=3.19.0"])
+            .env_remove("LAB_BIN");
         command.env("PATH", empty.path()).env("LAB_TOOLS", empty.path());
         command
     };
-    output_of(&mut install()).exits(1).says("Install micromamba").says("LAB_BIN");
-    output_of(install().env("LAB_BIN", empty.path())).exits(1).says("there is no program").says("/helm");
+    output_of(&mut install())
+        .exits(1)
+        .says("Install micromamba")
+        .says("LAB_BIN");
+    output_of(install().env("LAB_BIN", empty.path()))
+        .exits(1)
+        .says("there is no program")
+        .says("/helm");
 }
 
 fn cluster_and_argo_cd_end_when_their_owner_is_killed() {
     let folder = tempfile::tempdir().expect("a temporary folder");
-    let mut owner = Command::new("cat").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("cat");
+    let mut owner = Command::new("cat")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("cat");
     let mut holder = Command::new(script("cluster"))
         .arg("hold")
         .arg(folder.path())
@@ -80,9 +126,21 @@ fn cluster_and_argo_cd_end_when_their_owner_is_killed() {
         .stdout(Stdio::piped())
         .spawn()
         .expect("the cluster script");
-    assert!(BufReader::new(holder.stdout.take().expect("a pipe")).lines().next().is_some(), "no cluster started");
+    assert!(
+        BufReader::new(holder.stdout.take().expect("a pipe"))
+            .lines()
+            .next()
+            .is_some(),
+        "no cluster started"
+    );
     output_of(Command::new(script("argocd")).arg("up").arg(folder.path())).exits(0);
-    let names = ["apiserver", "etcd", "argocd/argocd/redis", "argocd/argocd/repo-server", "argocd/argocd/controller"];
+    let names = [
+        "apiserver",
+        "etcd",
+        "argocd/argocd/redis",
+        "argocd/argocd/repo-server",
+        "argocd/argocd/controller",
+    ];
     let servers = names.map(|name| {
         let pid = fs::read_to_string(folder.path().join(name).with_extension("pid")).expect("a pid file");
         Path::new("/proc").join(pid.trim()).join("exe")
@@ -98,22 +156,35 @@ fn cluster_comes_back_with_its_data_and_audits_its_users() {
     let cluster = Cluster::private();
     let namespace = cluster.namespace("outage");
     namespace.sh("k create configmap kept");
-    let user = cluster.user().with_role_in("system:aggregate-to-view", namespace.name());
+    let user = cluster
+        .user()
+        .with_role_in("system:aggregate-to-view", namespace.name());
 
     cluster.stop();
     assert!(TcpStream::connect(("127.0.0.1", cluster.port())).is_err());
     cluster.start();
 
-    let kubectl =
-        |line: &str| output_of(cluster.command("kubectl").env("KUBECONFIG", user.kubeconfig()).args(line.split(' ')));
+    let kubectl = |line: &str| {
+        output_of(
+            cluster
+                .command("kubectl")
+                .env("KUBECONFIG", user.kubeconfig())
+                .args(line.split(' ')),
+        )
+    };
     kubectl("get configmaps").exits(0).says("kept");
     kubectl("delete configmap kept").exits(1).says("forbidden");
-    eventually("the delete is audited", || user.requests().iter().any(|request| request.verb == "delete"));
+    eventually("the delete is audited", || {
+        user.requests().iter().any(|request| request.verb == "delete")
+    });
 }
 
 fn terminal_carries_keys_sizes_and_a_hang_up() {
     let mut shell = Command::new("/bin/bash");
-    shell.args(["-c", r#"while :; do read -r word && echo "got $word at $(/bin/stty size)"; done"#]);
+    shell.args([
+        "-c",
+        r#"while :; do read -r word && echo "got $word at $(/bin/stty size)"; done"#,
+    ]);
     let mut terminal = Terminal::spawn(&shell, tempfile::tempdir().expect("a temporary folder"), 80, 24);
     terminal.send("one\r").wait_for("got one at 24 80");
     terminal.resize(100, 30).send("two\r").wait_for("got two at 30 100");

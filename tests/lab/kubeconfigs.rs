@@ -46,8 +46,15 @@ pub fn tests() -> Vec<Trial> {
         refused_connection_bad_certificate_and_rejected_login,
     ];
     // It shows as ignored where user namespaces are forbidden, as in a container with Docker's defaults.
-    let can_unshare = Command::new("unshare").args(["-rm", "true"]).output().is_ok_and(|run| run.status.success());
-    all.extend(tests![service_account_of_a_pod].into_iter().map(|test| test.with_ignored_flag(!can_unshare)));
+    let can_unshare = Command::new("unshare")
+        .args(["-rm", "true"])
+        .output()
+        .is_ok_and(|run| run.status.success());
+    all.extend(
+        tests![service_account_of_a_pod]
+            .into_iter()
+            .map(|test| test.with_ignored_flag(!can_unshare)),
+    );
     all
 }
 
@@ -71,7 +78,10 @@ impl Bench {
     }
 
     fn on(cluster: Arc<Cluster>) -> Self {
-        let bench = Self { cluster, folder: tempfile::tempdir().expect("a temporary folder") };
+        let bench = Self {
+            cluster,
+            folder: tempfile::tempdir().expect("a temporary folder"),
+        };
         bench.sh(&format!("cp '{}'/ca.* .", bench.cluster.folder().display()));
         bench
     }
@@ -79,7 +89,9 @@ impl Bench {
     /// A kubeconfig that works, with these fields of its cluster changed, and this user.
     fn kubeconfig(&self, changes: Value, user: Value) -> PathBuf {
         let mut cluster = json!({"server": server(self.cluster.port()), "certificate-authority": "ca.crt"});
-        let Value::Object(changes) = changes else { panic!("the changes are no map") };
+        let Value::Object(changes) = changes else {
+            panic!("the changes are no map")
+        };
         cluster.as_object_mut().expect("a map").extend(changes);
         let mut config = json!({
             "current-context": "lab",
@@ -105,12 +117,17 @@ impl Bench {
     }
 
     fn sh(&self, script: &str) -> String {
-        output_of(Command::new("bash").args(["-ec", script]).current_dir(&self.folder)).exits(0).stdout
+        output_of(Command::new("bash").args(["-ec", script]).current_dir(&self.folder))
+            .exits(0)
+            .stdout
     }
 
     /// A user whose plugin is this script, run in the folder and named by a relative path.
     fn plugin(&self, script: &str) -> Value {
-        self.write("plugin.txt", format!("#!/bin/sh\ncd \"${{0%/*}}\"\necho >>runs\n{script}\n"));
+        self.write(
+            "plugin.txt",
+            format!("#!/bin/sh\ncd \"${{0%/*}}\"\necho >>runs\n{script}\n"),
+        );
         // Written by another process, or a thread that forks meanwhile would keep it busy.
         self.sh("install plugin.txt plugin");
         json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "./plugin", "args": [SECRET],
@@ -150,8 +167,13 @@ fn works(output: Output) {
 fn fails(output: Output, cause: &str, next_step: &str) {
     let output = output.exits(2).never_says(SECRET);
     let lines: Vec<_> = output.stderr.lines().collect();
-    let [first, second] = lines[..] else { panic!("it said {lines:?}") };
-    assert!(first.starts_with("error: ") && first.contains(cause) && second.contains(next_step), "it said {lines:?}");
+    let [first, second] = lines[..] else {
+        panic!("it said {lines:?}")
+    };
+    assert!(
+        first.starts_with("error: ") && first.contains(cause) && second.contains(next_step),
+        "it said {lines:?}"
+    );
 }
 
 fn merged_files_with_relative_paths_and_gaps() {
@@ -166,7 +188,11 @@ fn merged_files_with_relative_paths_and_gaps() {
         bench.kubeconfig(json!({}), json!({"token": "overridden"})),
         bench.write("last", last),
     ];
-    works(check().env("KUBECONFIG", std::env::join_paths(paths).expect("a list of paths")).run());
+    works(
+        check()
+            .env("KUBECONFIG", std::env::join_paths(paths).expect("a list of paths"))
+            .run(),
+    );
 }
 
 fn duplicate_keys_empty_fields_and_utf16() {
@@ -179,7 +205,10 @@ clusters: [{{name: lab, cluster: {{server: '{}/', certificate-authority: ca.crt,
 users: [{{name: me, user: {{token: overridden, token: admin-token, client-key-data: '', exec: null}}}}]\r\n",
         server(bench.cluster.port())
     );
-    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    for bytes in [
+        text.clone().into_bytes(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
         let path = bench.write("config", bytes);
         assert!(bench.kubectl_accepts(&path));
         works(check().kubeconfig(path).run());
@@ -190,22 +219,42 @@ fn credentials_are_never_dropped_in_silence() {
     let bench = Bench::new();
     bench.write("empty", "\n");
     let capitals = json!({"server": server(bench.cluster.port()).to_uppercase()});
-    for (changes, user) in [(capitals, admin()), (json!({}), json!({"tokenFile": "empty", "token": "admin-token"}))] {
+    for (changes, user) in [
+        (capitals, admin()),
+        (json!({}), json!({"tokenFile": "empty", "token": "admin-token"})),
+    ] {
         let path = bench.kubeconfig(changes, user);
         assert!(bench.kubectl_accepts(&path));
         works(check().kubeconfig(path).run());
     }
-    fails(bench.check(json!({}), json!({"tokenFile": "empty"})), "the tokenFile is empty", "Correct the user");
+    fails(
+        bench.check(json!({}), json!({"tokenFile": "empty"})),
+        "the tokenFile is empty",
+        "Correct the user",
+    );
     bench.sh(r#"sed -i 's/"name":"me"/"name":"you"/' config"#);
-    fails(check().kubeconfig(bench.path("config")).run(), "its user \"me\" is not defined", "Correct it");
+    fails(
+        check().kubeconfig(bench.path("config")).run(),
+        "its user \"me\" is not defined",
+        "Correct it",
+    );
 }
 
 fn impersonation_by_flag_and_by_file() {
     let bench = Bench::new();
-    let output = check().args(["--as", "nobody"]).kubeconfig(bench.cluster.kubeconfig()).run();
+    let output = check()
+        .args(["--as", "nobody"])
+        .kubeconfig(bench.cluster.kubeconfig())
+        .run();
     output.exits(2).says("forbidden for user").says("nobody");
-    works(bench.check(json!({}), json!({"token": "admin-token", "as": "nobody", "as-groups": ["system:masters"]})));
-    let output = check().args(["--as", "admin"]).kubeconfig(bench.cluster.user().kubeconfig()).run();
+    works(bench.check(
+        json!({}),
+        json!({"token": "admin-token", "as": "nobody", "as-groups": ["system:masters"]}),
+    ));
+    let output = check()
+        .args(["--as", "admin"])
+        .kubeconfig(bench.cluster.user().kubeconfig())
+        .run();
     fails(output, "cannot impersonate", "--as");
 }
 
@@ -216,73 +265,117 @@ fn tls_server_name_is_what_is_verified() {
          -addext subjectAltName=DNS:api.example.com -addext basicConstraints=CA:FALSE -keyout key -out crt",
     );
     let proxy = Proxy::presenting(&bench.cluster, &bench.path("crt"), &bench.path("key"));
-    works(bench.check(json!({"server": server(proxy.port()), "tls-server-name": "api.example.com"}), admin()));
-    assert_eq!(proxy.count("GET /"), proxy.count(concat!("user-agent: kubedrift/", env!("CARGO_PKG_VERSION"))));
-    fails(bench.check(json!({"server": server(proxy.port())}), admin()), "not for \"127.0.0.1\"", "tls-server-name");
+    works(bench.check(
+        json!({"server": server(proxy.port()), "tls-server-name": "api.example.com"}),
+        admin(),
+    ));
+    assert_eq!(
+        proxy.count("GET /"),
+        proxy.count(concat!("user-agent: kubedrift/", env!("CARGO_PKG_VERSION")))
+    );
+    fails(
+        bench.check(json!({"server": server(proxy.port())}), admin()),
+        "not for \"127.0.0.1\"",
+        "tls-server-name",
+    );
 }
 
 fn version_1_client_certificate_from_files_and_from_a_plugin() {
     let bench = Bench::on(Cluster::private_for(Pair::usual(), &["--client-ca-file=ca.crt"]).into());
-    let text = bench.sh("openssl req -new -newkey rsa:2048 -nodes -subj /CN=me/O=system:masters -keyout key -out csr
+    let text = bench.sh(
+        "openssl req -new -newkey rsa:2048 -nodes -subj /CN=me/O=system:masters -keyout key -out csr
          # From OpenSSL 3.2 on, version 1 has to be asked for.
          openssl req -x509v1 -in csr -CA ca.crt -CAkey ca.key -config /dev/null -out crt ||
            openssl x509 -req -in csr -CA ca.crt -CAkey ca.key -out crt
-         openssl x509 -in crt -noout -text");
+         openssl x509 -in crt -noout -text",
+    );
     assert!(text.contains("Version: 1 "), "{text}");
     let pem = |name| fs::read_to_string(bench.path(name)).expect("a PEM file");
     let issued = json!({"status": {"clientCertificateData": pem("crt"), "clientKeyData": pem("key")}});
     bench.write("issued", issued.to_string());
-    for user in [json!({"client-certificate": "crt", "client-key": "key"}), bench.plugin("cat issued")] {
-        Kubedrift::new(["check", "-A"]).kubeconfig(bench.kubeconfig(json!({}), user)).run().exits(0);
+    for user in [
+        json!({"client-certificate": "crt", "client-key": "key"}),
+        bench.plugin("cat issued"),
+    ] {
+        Kubedrift::new(["check", "-A"])
+            .kubeconfig(bench.kubeconfig(json!({}), user))
+            .run()
+            .exits(0);
     }
 }
 
 fn server_certificate_that_is_its_own_authority() {
     let bench = Bench::new();
-    bench.sh("openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own -keyout key -out csr
+    bench.sh(
+        "openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own -keyout key -out csr
          sign() { openssl x509 -req -in csr -signkey key -out $1 -days $2 \
            -extfile <(printf 'basicConstraints=critical,CA:TRUE\nsubjectAltName=%b' $3); }
          sign good 1 IP:127.0.0.1; sign expired -1 IP:127.0.0.1; sign misnamed 1 DNS:other.example.com
-         sign for-clients 1 'IP:127.0.0.1\\nextendedKeyUsage=clientAuth'");
+         sign for-clients 1 'IP:127.0.0.1\\nextendedKeyUsage=clientAuth'",
+    );
     let check = |presented: &str, trusted: &str| {
         let proxy = Proxy::presenting(&bench.cluster, &bench.path(presented), &bench.path("key"));
-        bench.check(json!({"server": server(proxy.port()), "certificate-authority": trusted}), admin())
+        bench.check(
+            json!({"server": server(proxy.port()), "certificate-authority": trusted}),
+            admin(),
+        )
     };
     works(check("good", "good"));
     fails(check("expired", "expired"), "has expired", "certificate-authority");
-    fails(check("for-clients", "for-clients"), "is not for a server", "certificate-authority");
+    fails(
+        check("for-clients", "for-clients"),
+        "is not for a server",
+        "certificate-authority",
+    );
     fails(check("misnamed", "misnamed"), "is not for", "certificate-authority");
     fails(check("good", "ca.crt"), "is marked CA:TRUE", "certificate-authority");
 }
 
 fn server_certificate_marked_as_an_authority_and_signed_by_another() {
     let bench = Bench::new();
-    bench.sh("openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=api -keyout key -out csr
+    bench.sh(
+        "openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=api -keyout key -out csr
          openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=lab-ca -keyout forged-ca.key -out forged-ca.crt
          sign() { openssl x509 -req -in csr -CA $2.crt -CAkey $2.key -out $1 -days $3 \
            -extfile <(printf 'basicConstraints=critical,CA:TRUE\nsubjectAltName=%b' $4); }
          sign good ca 1 IP:127.0.0.1; sign expired ca -1 IP:127.0.0.1; sign misnamed ca 1 DNS:other.example.com
-         sign forged forged-ca 1 IP:127.0.0.1; sign for-clients ca 1 'IP:127.0.0.1\\nextendedKeyUsage=clientAuth'");
+         sign forged forged-ca 1 IP:127.0.0.1; sign for-clients ca 1 'IP:127.0.0.1\\nextendedKeyUsage=clientAuth'",
+    );
     let check = |presented: &str| {
         let proxy = Proxy::presenting(&bench.cluster, &bench.path(presented), &bench.path("key"));
         let path = bench.kubeconfig(json!({"server": server(proxy.port())}), admin());
-        assert_eq!(bench.kubectl_accepts(&path), presented == "good", "kubectl, on {presented}");
+        assert_eq!(
+            bench.kubectl_accepts(&path),
+            presented == "good",
+            "kubectl, on {presented}"
+        );
         check().kubeconfig(path).run()
     };
     fails(check("expired"), "has expired", "certificate-authority");
     for presented in ["good", "misnamed", "forged", "for-clients"] {
-        fails(check(presented), "is marked CA:TRUE", "marked CA:FALSE, or set the cluster's certificate-authority");
+        fails(
+            check(presented),
+            "is marked CA:TRUE",
+            "marked CA:FALSE, or set the cluster's certificate-authority",
+        );
     }
 
     // The step that the refusal names works, for the good certificate alone.
     let trusting_itself = |presented: &str| {
         let proxy = Proxy::presenting(&bench.cluster, &bench.path(presented), &bench.path("key"));
-        bench.check(json!({"server": server(proxy.port()), "certificate-authority": presented}), admin())
+        bench.check(
+            json!({"server": server(proxy.port()), "certificate-authority": presented}),
+            admin(),
+        )
     };
     works(trusting_itself("good"));
     fails(trusting_itself("expired"), "has expired", "certificate-authority");
     fails(trusting_itself("misnamed"), "is not for", "certificate-authority");
-    fails(trusting_itself("for-clients"), "is not for a server", "certificate-authority");
+    fails(
+        trusting_itself("for-clients"),
+        "is not for a server",
+        "certificate-authority",
+    );
 }
 
 fn uncommon_keys_of_clients_and_servers() {
@@ -308,12 +401,20 @@ fn uncommon_keys_of_clients_and_servers() {
         assert!(bench.kubectl_accepts(&kubeconfig), "kubectl, on {name}");
         let output = Kubedrift::new(["check", "-A"]).kubeconfig(kubeconfig).run();
         if name.ends_with("small") {
-            fails(output, "must be RSA of 2048 to 8192 bits", "Ask for a new client certificate");
+            fails(
+                output,
+                "must be RSA of 2048 to 8192 bits",
+                "Ask for a new client certificate",
+            );
         } else {
             output.exits(0);
         }
     }
-    fails(bench.check(trusting("other-ca.crt"), admin()), "unknown authority", "certificate-authority");
+    fails(
+        bench.check(trusting("other-ca.crt"), admin()),
+        "unknown authority",
+        "certificate-authority",
+    );
 }
 
 fn authorities_of_each_curve_that_sign_with_sha512() {
@@ -327,8 +428,13 @@ fn authorities_of_each_curve_that_sign_with_sha512() {
              -addext subjectAltName=DNS:${curve,}.example.com
          done");
     let path = |name: String| keys.path(&name).display().to_string();
-    let flags =
-        curves.map(|it| format!("--tls-sni-cert-key={},{}", path(format!("{it}.crt")), path(format!("{it}.key"))));
+    let flags = curves.map(|it| {
+        format!(
+            "--tls-sni-cert-key={},{}",
+            path(format!("{it}.crt")),
+            path(format!("{it}.key"))
+        )
+    });
     let bench = Bench::on(Cluster::private_for(Pair::usual(), &flags.each_ref().map(String::as_str)).into());
     for curve in curves {
         let trusting = |authority| {
@@ -338,7 +444,11 @@ fn authorities_of_each_curve_that_sign_with_sha512() {
         let kubeconfig = bench.kubeconfig(trusting("ca"), admin());
         assert!(bench.kubectl_accepts(&kubeconfig), "kubectl, on {curve}");
         Kubedrift::new(["check", "-A"]).kubeconfig(kubeconfig).run().exits(0);
-        fails(bench.check(trusting("other-ca"), admin()), "unknown authority", "certificate-authority");
+        fails(
+            bench.check(trusting("other-ca"), admin()),
+            "unknown authority",
+            "certificate-authority",
+        );
     }
 }
 
@@ -349,16 +459,37 @@ fn proxies_in_the_kubeconfig_and_the_environment() {
     let behind =
         |proxy: &str| json!({"server": "https://lab.localhost:1", "tls-server-name": "localhost", "proxy-url": proxy});
 
-    works(bench.check(behind(&format!("socks5://me:p%40ss@127.0.0.1:{}", socks.port())), admin()));
-    assert_eq!(socks.greetings(), "me:p@ss@lab.localhost", "one connection carries it all");
+    works(bench.check(
+        behind(&format!("socks5://me:p%40ss@127.0.0.1:{}", socks.port())),
+        admin(),
+    ));
+    assert_eq!(
+        socks.greetings(),
+        "me:p@ss@lab.localhost",
+        "one connection carries it all"
+    );
     works(bench.check(behind(&format!("http://me:p%40ss@127.0.0.1:{}", http.port())), admin()));
     assert!(http.greetings().contains("Basic bWU6cEBzcw=="), "{}", http.greetings());
 
     let from_environment = format!("127.0.0.1:{}", http.port());
-    works(check().kubeconfig(bench.kubeconfig(behind(""), admin())).env("https_proxy", from_environment).run());
+    works(
+        check()
+            .kubeconfig(bench.kubeconfig(behind(""), admin()))
+            .env("https_proxy", from_environment)
+            .run(),
+    );
     let dead = format!("http://me:{SECRET}@127.0.0.1:1");
-    works(check().kubeconfig(bench.cluster.kubeconfig()).env("HTTPS_PROXY", &dead).run());
-    fails(bench.check(behind(&dead), admin()), "through the proxy http://127.0.0.1:1", "tunnel");
+    works(
+        check()
+            .kubeconfig(bench.cluster.kubeconfig())
+            .env("HTTPS_PROXY", &dead)
+            .run(),
+    );
+    fails(
+        bench.check(behind(&dead), admin()),
+        "through the proxy http://127.0.0.1:1",
+        "tunnel",
+    );
 }
 
 fn oidc_provider_sends_its_token() {
@@ -430,8 +561,14 @@ fn service_account_of_a_pod() {
     let pod = r#"mount -t tmpfs none /var/run; account=/var/run/secrets/kubernetes.io/serviceaccount; mkdir -p $account
         cp ca.crt $account; printf admin-token >$account/token; printf default >$account/namespace; exec "$@""#;
     let mut command = Command::new("unshare");
-    command.args(["-rm", "sh", "-ec", pod, "pod"]).arg(Kubedrift::binary()).args(check().command().get_args());
-    command.current_dir(&bench.folder).env("HOME", bench.folder.path()).env("KUBECONFIG", bench.path("absent"));
+    command
+        .args(["-rm", "sh", "-ec", pod, "pod"])
+        .arg(Kubedrift::binary())
+        .args(check().command().get_args());
+    command
+        .current_dir(&bench.folder)
+        .env("HOME", bench.folder.path())
+        .env("KUBECONFIG", bench.path("absent"));
     command
         .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
         .env("KUBERNETES_SERVICE_PORT", bench.cluster.port().to_string());
@@ -441,9 +578,13 @@ fn service_account_of_a_pod() {
 fn plugin_prompts_once_before_the_ui_starts() {
     let bench = Bench::new();
     let user = bench.plugin(r#"printf 'Token? ' >&2; read -r token; echo "{\"status\": {\"token\": \"$token\"}}""#);
-    let mut terminal =
-        Kubedrift::new(["web", "-n", &NAMESPACE]).kubeconfig(bench.kubeconfig(json!({}), user)).terminal(120, 24);
-    terminal.wait_for("Token?").send("admin-token\r").wait_for("There is no alarm");
+    let mut terminal = Kubedrift::new(["web", "-n", &NAMESPACE])
+        .kubeconfig(bench.kubeconfig(json!({}), user))
+        .terminal(120, 24);
+    terminal
+        .wait_for("Token?")
+        .send("admin-token\r")
+        .wait_for("There is no alarm");
     terminal.send(":ns default\r").wait_for("ns:default");
     assert_eq!(bench.plugin_runs(), 1);
 }
@@ -467,8 +608,9 @@ fn plugin_is_kept_off_the_terminal_after_that() {
         r#"if [ "$(wc -l <runs)" -gt 1 ]; then echo SCRIBBLE >&2; (echo SCRIBBLE >/dev/tty; read -r _ </dev/tty); read -r _; fi
         echo '{"status": {"token": "admin-token", "expirationTimestamp": "2001-01-01T00:00:00Z"}}'"#,
     );
-    let mut terminal =
-        Kubedrift::new(["-n", &NAMESPACE]).kubeconfig(bench.kubeconfig(json!({}), user)).terminal(120, 24);
+    let mut terminal = Kubedrift::new(["-n", &NAMESPACE])
+        .kubeconfig(bench.kubeconfig(json!({}), user))
+        .terminal(120, 24);
     terminal.wait_for("web-1.0.0");
     eventually("the token is renewed twice", || bench.plugin_runs() > 2);
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("SCRIBBLE"));
@@ -476,54 +618,114 @@ fn plugin_is_kept_off_the_terminal_after_that() {
 
 fn failing_plugin_is_named_and_not_quoted() {
     let bench = Bench::new();
-    fails(bench.check(json!({}), bench.plugin("echo $1; exit 3")), "plugin\" failed (exit status: 3)", "Log in");
-    fails(bench.check(json!({}), bench.plugin("echo $1")), "printed no usable credentials", "Log in");
+    fails(
+        bench.check(json!({}), bench.plugin("echo $1; exit 3")),
+        "plugin\" failed (exit status: 3)",
+        "Log in",
+    );
+    fails(
+        bench.check(json!({}), bench.plugin("echo $1")),
+        "printed no usable credentials",
+        "Log in",
+    );
     assert_eq!(bench.plugin_runs(), 2);
     let hanging = bench.kubeconfig(json!({}), bench.plugin("exec sleep 100"));
-    fails(check().args(["--request-timeout", "1"]).kubeconfig(hanging).run(), "did not finish in 4s", "Log in");
+    fails(
+        check().args(["--request-timeout", "1"]).kubeconfig(hanging).run(),
+        "did not finish in 4s",
+        "Log in",
+    );
     let absent = json!({"exec": {"command": "kubedrift-absent-plugin", "installHint": "Get it\nfrom IT."}});
-    fails(bench.check(json!({}), absent), "\"kubedrift-absent-plugin\" is not installed", "Get it from IT.");
+    fails(
+        bench.check(json!({}), absent),
+        "\"kubedrift-absent-plugin\" is not installed",
+        "Get it from IT.",
+    );
 }
 
 fn missing_kubeconfig_and_unknown_context_say_what_to_do() {
     let bench = Bench::new();
     fails(check().run(), "there is no kubeconfig at", "--demo");
-    fails(check().args(["--kubeconfig", "absent"]).run(), "absent: file not found", "--kubeconfig");
-    let unknown = check().args(["--context", "prod"]).kubeconfig(bench.kubeconfig(json!({}), admin())).run();
+    fails(
+        check().args(["--kubeconfig", "absent"]).run(),
+        "absent: file not found",
+        "--kubeconfig",
+    );
+    let unknown = check()
+        .args(["--context", "prod"])
+        .kubeconfig(bench.kubeconfig(json!({}), admin()))
+        .run();
     fails(unknown, "there is no context \"prod\"", "one of these: lab.");
     let unset = bench.write("unset", "contexts: [{name: b}, {name: a}]");
-    fails(check().kubeconfig(unset).run(), "no current context", "--context: a, b.");
+    fails(
+        check().kubeconfig(unset).run(),
+        "no current context",
+        "--context: a, b.",
+    );
 }
 
 fn malformed_kubeconfig_is_never_quoted() {
     let bench = Bench::new();
     let unclosed = bench.write("unclosed", format!("users:\n- user: {{token: {SECRET}]\n"));
     fails(check().kubeconfig(unclosed).run(), "line 2", "Correct the file");
-    fails(check().kubeconfig(bench.write("token", SECRET)).run(), "not a kubeconfig", "Correct the file");
-    fails(bench.check(json!({}), json!({"exec": SECRET})), "wrong type", "Correct it");
-    fails(bench.check(json!({}), json!({"token": format!("{SECRET}\n{SECRET}")})), "line break", "Correct the user");
+    fails(
+        check().kubeconfig(bench.write("token", SECRET)).run(),
+        "not a kubeconfig",
+        "Correct the file",
+    );
+    fails(
+        bench.check(json!({}), json!({"exec": SECRET})),
+        "wrong type",
+        "Correct it",
+    );
+    fails(
+        bench.check(json!({}), json!({"token": format!("{SECRET}\n{SECRET}")})),
+        "line break",
+        "Correct the user",
+    );
     let no_key = json!({"client-certificate": "ca.crt", "client-key-data": SECRET});
     fails(bench.check(json!({}), no_key), "not valid base64", "Correct the user");
     let pasted = json!({"client-certificate": "ca.crt", "client-key": SECRET});
     fails(bench.check(json!({}), pasted), "client-key", "Correct the user");
-    fails(bench.check(json!({"insecure-skip-tls-verify": true}), admin()), "both", "Correct it");
+    fails(
+        bench.check(json!({"insecure-skip-tls-verify": true}), admin()),
+        "both",
+        "Correct it",
+    );
 }
 
 fn refused_connection_bad_certificate_and_rejected_login() {
     let bench = Bench::new();
     let user = || json!({"token": SECRET});
     let refused = json!({"server": format!("https://me:{SECRET}@127.0.0.1:1")});
-    fails(bench.check(refused, user()), "https://127.0.0.1:1 (context \"lab\"): connection refused", "--context");
-    fails(bench.check(json!({}), user()), "rejected the credentials", "Log in again");
+    fails(
+        bench.check(refused, user()),
+        "https://127.0.0.1:1 (context \"lab\"): connection refused",
+        "--context",
+    );
+    fails(
+        bench.check(json!({}), user()),
+        "rejected the credentials",
+        "Log in again",
+    );
 
     bench.sh(
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=other -keyout key -out crt",
     );
-    fails(bench.check(json!({"certificate-authority": "crt"}), user()), "unknown authority", "certificate-authority");
-    works(bench.check(json!({"certificate-authority": "", "insecure-skip-tls-verify": true}), admin()));
+    fails(
+        bench.check(json!({"certificate-authority": "crt"}), user()),
+        "unknown authority",
+        "certificate-authority",
+    );
+    works(bench.check(
+        json!({"certificate-authority": "", "insecure-skip-tls-verify": true}),
+        admin(),
+    ));
 
     let mute = Listener::start(|mut stream| std::io::copy(&mut stream, &mut std::io::sink()).map(drop));
     let hurried = check().args(["--request-timeout", "1s"]);
-    let output = hurried.kubeconfig(bench.kubeconfig(json!({"server": server(mute.port)}), user())).run();
+    let output = hurried
+        .kubeconfig(bench.kubeconfig(json!({"server": server(mute.port)}), user()))
+        .run();
     fails(output, "no answer for 1s", "--request-timeout");
 }

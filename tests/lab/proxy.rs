@@ -54,17 +54,25 @@ struct Shared {
 
 impl Proxy {
     pub fn to(cluster: &Cluster) -> Self {
-        Self::presenting(cluster, &cluster.folder().join("server.crt"), &cluster.folder().join("server.key"))
+        Self::presenting(
+            cluster,
+            &cluster.folder().join("server.crt"),
+            &cluster.folder().join("server.key"),
+        )
     }
 
     pub fn presenting(cluster: &Cluster, certificate: &Path, key: &Path) -> Self {
         let mut roots = RootCertStore::empty();
-        roots.add(CertificateDer::from_pem_file(cluster.folder().join("ca.crt")).expect("PEM")).expect("an authority");
+        roots
+            .add(CertificateDer::from_pem_file(cluster.folder().join("ca.crt")).expect("PEM"))
+            .expect("an authority");
         let shared = Arc::new(Shared {
             upstream: cluster.port(),
             as_server: server_config(certificate, key),
             as_client: Arc::new(
-                builder(ClientConfig::builder_with_provider).with_root_certificates(roots).with_no_client_auth(),
+                builder(ClientConfig::builder_with_provider)
+                    .with_root_certificates(roots)
+                    .with_no_client_auth(),
             ),
             rule: Mutex::new(Box::new(|_| Action::Pass)),
             requests: Mutex::default(),
@@ -72,7 +80,10 @@ impl Proxy {
             is_closed: AtomicBool::new(false),
         });
         let serving = Arc::clone(&shared);
-        Self { listener: Listener::start(move |stream| serving.serve(stream)), shared }
+        Self {
+            listener: Listener::start(move |stream| serving.serve(stream)),
+            shared,
+        }
     }
 
     /// The rule is given each request: its first line, its headers and any body.
@@ -99,7 +110,11 @@ impl Proxy {
     /// When each request whose head holds `text` arrived.
     pub fn times_of(&self, text: &str) -> Vec<Instant> {
         let requests = self.shared.requests.lock().expect("no panic under this lock");
-        requests.iter().filter(|(_, head)| head.contains(text)).map(|(time, _)| *time).collect()
+        requests
+            .iter()
+            .filter(|(_, head)| head.contains(text))
+            .map(|(time, _)| *time)
+            .collect()
     }
 
     pub fn count(&self, text: &str) -> usize {
@@ -121,9 +136,16 @@ impl Shared {
     fn serve(&self, stream: TcpStream) -> io::Result<()> {
         let mut client = StreamOwned::new(ServerConnection::new(self.as_server.clone()).expect("TLS"), stream);
         let mut head = read_head(&mut client)?;
-        let length = head.lines().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-        Read::by_ref(&mut client).take(length.unwrap_or(0)).read_to_string(&mut head)?;
-        self.requests.lock().expect("no panic under this lock").push((Instant::now(), head.clone()));
+        let length = head
+            .lines()
+            .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+        Read::by_ref(&mut client)
+            .take(length.unwrap_or(0))
+            .read_to_string(&mut head)?;
+        self.requests
+            .lock()
+            .expect("no panic under this lock")
+            .push((Instant::now(), head.clone()));
         let action = self.rule.lock().expect("no panic under this lock")(&head);
         let mut allowance = usize::MAX;
         match action {
@@ -176,10 +198,17 @@ pub struct Listener {
 impl Listener {
     pub fn start(serve: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> Self {
         let socket = TcpListener::bind("127.0.0.1:0").expect("a free port");
-        let listener = Self { port: socket.local_addr().expect("an address").port(), is_closed: Arc::default() };
+        let listener = Self {
+            port: socket.local_addr().expect("an address").port(),
+            is_closed: Arc::default(),
+        };
         let (serve, is_closed) = (Arc::new(serve), Arc::clone(&listener.is_closed));
         thread::spawn(move || {
-            for stream in socket.incoming().flatten().take_while(|_| !is_closed.load(Ordering::SeqCst)) {
+            for stream in socket
+                .incoming()
+                .flatten()
+                .take_while(|_| !is_closed.load(Ordering::SeqCst))
+            {
                 let serve = Arc::clone(&serve);
                 // A client that hangs up is no failure of the proxy.
                 thread::spawn(move || stream.set_nodelay(true).and_then(|()| serve(stream)).ok());
@@ -198,7 +227,10 @@ impl Drop for Listener {
 
 fn answer(mut client: impl Write, status: u16, header: &str, body: &str) -> io::Result<()> {
     let length = body.len();
-    write!(client, "HTTP/1.1 {status} \r\n{header}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}")?;
+    write!(
+        client,
+        "HTTP/1.1 {status} \r\n{header}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}"
+    )?;
     client.flush()
 }
 
@@ -225,5 +257,7 @@ fn server_config(certificate: &Path, key: &Path) -> Arc<ServerConfig> {
 fn builder<Side: ConfigSide>(
     start: fn(Arc<CryptoProvider>) -> ConfigBuilder<Side, WantsVersions>,
 ) -> ConfigBuilder<Side, WantsVerifier> {
-    start(Arc::new(rustls::crypto::aws_lc_rs::default_provider())).with_safe_default_protocol_versions().expect("TLS")
+    start(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+        .with_safe_default_protocol_versions()
+        .expect("TLS")
 }

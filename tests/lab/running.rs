@@ -48,7 +48,10 @@ fn real_controllers_raise_an_alarm_for_outages_alone() {
 fn rollouts_are_quiet(cluster: &Cluster, namespace: &Namespace) {
     let rest = "workload Deployment idle web:1 'replicas: 0,'; workload Job once web:1 '' 'restartPolicy: Never,'";
     for version in ["1.0.0", "2.0.0"] {
-        sh(namespace, &format!("{{ every_kind web:{version}; {rest}; }} | release web {version}"));
+        sh(
+            namespace,
+            &format!("{{ every_kind web:{version}; {rest}; }} | release web {version}"),
+        );
         eventually("the rollout ends", || {
             let report = check(namespace);
             assert_eq!(report["findings"], Value::Array(Vec::new()), "{report:#}");
@@ -64,9 +67,14 @@ fn rollouts_are_quiet(cluster: &Cluster, namespace: &Namespace) {
 }
 
 fn dead_rollouts_are_named(_: &Cluster, namespace: &Namespace) {
-    sh(namespace, "every_kind web:1 | release web 1.0.0 --wait; every_kind web:absent | release web 2.0.0");
+    sh(
+        namespace,
+        "every_kind web:1 | release web 1.0.0 --wait; every_kind web:absent | release web 2.0.0",
+    );
     let expected = "ImagePullBackOff since rev 2 changed image from web:1 to web:absent";
-    eventually("each kind fails", || summaries(namespace).iter().filter(|it| it.contains(expected)).count() == 3);
+    eventually("each kind fails", || {
+        summaries(namespace).iter().filter(|it| it.contains(expected)).count() == 3
+    });
 
     // The rollback that is proposed leaves the StatefulSet's pod behind, and the next fix deletes that.
     run_first_fix(namespace);
@@ -80,19 +88,39 @@ fn dead_rollouts_are_named(_: &Cluster, namespace: &Namespace) {
 
 fn memory_cut_is_told_as_an_incident(_: &Cluster, namespace: &Namespace) {
     let web = "workload Deployment web web:hungry 'strategy: {type: Recreate},'";
-    sh(namespace, &format!("{web} | release web 1.0.0 --wait; MEMORY=300Mi {web} | release web 2.0.0"));
-    let mut terminal = namespace.kubedrift(["-n", namespace.name()]).in_folder(namespace.folder()).terminal(140, 40);
+    sh(
+        namespace,
+        &format!("{web} | release web 1.0.0 --wait; MEMORY=300Mi {web} | release web 2.0.0"),
+    );
+    let mut terminal = namespace
+        .kubedrift(["-n", namespace.name()])
+        .in_folder(namespace.folder())
+        .terminal(140, 40);
     terminal.wait_for("down: OOMKilled since rev 2 cut memory from 512Mi to 300Mi");
     terminal.send("\x13").wait_for("Saved the report");
     // Within this time the container is ready twice, between its crashes.
-    let flaps = terminal.comes_to(Duration::from_secs(10), |screen| !screen.contains("down: OOMKilled since rev 2"));
+    let flaps = terminal.comes_to(Duration::from_secs(10), |screen| {
+        !screen.contains("down: OOMKilled since rev 2")
+    });
     assert!(!flaps, "{}", terminal.text());
 
-    let files = fs::read_dir(namespace.folder()).expect("a folder").map(|entry| entry.expect("an entry").path());
-    let note = files.into_iter().find(|path| path.extension().is_some_and(|it| it == "md")).expect("a note");
+    let files = fs::read_dir(namespace.folder())
+        .expect("a folder")
+        .map(|entry| entry.expect("an entry").path());
+    let note = files
+        .into_iter()
+        .find(|path| path.extension().is_some_and(|it| it == "md"))
+        .expect("a note");
     let note = fs::read_to_string(note).expect("a readable note");
-    let places = ["What is down", "Timeline", "rev 2: memory limit", "Cause and fix", "rollback web 1", "logs"]
-        .map(|it| note.find(it));
+    let places = [
+        "What is down",
+        "Timeline",
+        "rev 2: memory limit",
+        "Cause and fix",
+        "rollback web 1",
+        "logs",
+    ]
+    .map(|it| note.find(it));
     assert!(places[0].is_some() && places.is_sorted(), "{note}");
 }
 
@@ -115,7 +143,10 @@ fn stopped_and_refused_pods_are_found(_: &Cluster, namespace: &Namespace) {
     let stopped = findings.iter().find(|it| it["summary"] == "Deployment web scaled to 0");
     assert!(stopped.is_some_and(|it| it["time"].is_string()), "{report:#}");
     assert!(report.to_string().contains("cannot reach the database"), "{report:#}");
-    namespace.kubedrift(["timeline", "web", "-n", namespace.name()]).run().says("Deployment web scaled");
+    namespace
+        .kubedrift(["timeline", "web", "-n", namespace.name()])
+        .run()
+        .says("Deployment web scaled");
 }
 
 fn sh(namespace: &Namespace, script: &str) {
@@ -123,15 +154,26 @@ fn sh(namespace: &Namespace, script: &str) {
 }
 
 fn check(namespace: &Namespace) -> Value {
-    namespace.kubedrift(["check", "-n", namespace.name(), "-o", "json"]).run().json()
+    namespace
+        .kubedrift(["check", "-n", namespace.name(), "-o", "json"])
+        .run()
+        .json()
 }
 
 fn summaries(namespace: &Namespace) -> Vec<String> {
     let report = check(namespace);
-    report["findings"].as_array().expect("findings").iter().map(|finding| finding["summary"].to_string()).collect()
+    report["findings"]
+        .as_array()
+        .expect("findings")
+        .iter()
+        .map(|finding| finding["summary"].to_string())
+        .collect()
 }
 
 fn run_first_fix(namespace: &Namespace) {
     let report = check(namespace);
-    namespace.sh(report["findings"][0]["fix"].as_str().and_then(|fix| fix.lines().next()).expect("a fix"));
+    namespace.sh(report["findings"][0]["fix"]
+        .as_str()
+        .and_then(|fix| fix.lines().next())
+        .expect("a fix"));
 }

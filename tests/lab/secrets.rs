@@ -68,7 +68,12 @@ fn planted_secrets_appear_in_no_command_pane_log_or_snapshot() {
     let namespace = cluster.namespace("secrets");
     namespace.sh(SCENE);
     let scope = ["-n", namespace.name(), "--log-file", "log"];
-    namespace.kubedrift(["check", "--show-secrets"]).args(scope).run().exits(1).says("planted-by-hand");
+    namespace
+        .kubedrift(["check", "--show-secrets"])
+        .args(scope)
+        .run()
+        .exits(1)
+        .says("planted-by-hand");
     namespace.kubedrift(["snapshot", "saved"]).args(scope).run().exits(0);
 
     let reports = [
@@ -86,13 +91,23 @@ fn planted_secrets_appear_in_no_command_pane_log_or_snapshot() {
         "check --from saved --show-secrets",
     ]);
     for (command, format) in reports.flat_map(|command| ["text", "json", "markdown"].map(|format| (command, format))) {
-        let output = namespace.kubedrift(command.split(' ')).args(scope).args(["-o", format]).run();
+        let output = namespace
+            .kubedrift(command.split(' '))
+            .args(scope)
+            .args(["-o", format])
+            .run();
         assert!(matches!(output.status, Some(0 | 1)), "{output}");
         assert_clean(&format!("{command} -o {format}"), &output.to_string());
         assert!(!output.to_string().contains(['\u{1b}', '\u{9b}', '\u{7}']), "{output}");
     }
-    assert_clean("the log", &std::fs::read_to_string(namespace.folder().join("log")).expect("a log"));
-    assert_clean("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")));
+    assert_clean(
+        "the log",
+        &std::fs::read_to_string(namespace.folder().join("log")).expect("a log"),
+    );
+    assert_clean(
+        "the snapshot",
+        &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")),
+    );
     assert_panes_are_clean(&namespace);
 }
 
@@ -137,7 +152,10 @@ k create -f - <<<"{apiVersion: v1, kind: Event, metadata: {name: refused}, type:
 fn generated_secrets_appear_in_no_output_wherever_they_are_put() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("generated");
-    let mut planter = Planter { random: Rng::with_seed(1), planted: Vec::new() };
+    let mut planter = Planter {
+        random: Rng::with_seed(1),
+        planted: Vec::new(),
+    };
     let write =
         |name: &str, text: String| std::fs::write(namespace.folder().join(name), text).expect("a writable folder");
     for revision in 1..=3 {
@@ -145,35 +163,71 @@ fn generated_secrets_appear_in_no_output_wherever_they_are_put() {
     }
     write("description", format!("refused {}", planter.machine_made()));
     namespace.sh(GENERATED_SCENE);
-    planter.planted.push(namespace.sh("cut -c 100-140 applied").trim().into());
+    planter
+        .planted
+        .push(namespace.sh("cut -c 100-140 applied").trim().into());
     // The first half of a token may be a prefix that all of its kind share.
-    let spellings = planter.planted.iter().flat_map(|secret| [secret.clone(), BASE64_STANDARD.encode(secret)]);
+    let spellings = planter
+        .planted
+        .iter()
+        .flat_map(|secret| [secret.clone(), BASE64_STANDARD.encode(secret)]);
     let spellings: Vec<_> = spellings.collect();
-    let parts = spellings.iter().flat_map(|spelling| tokens::telling_parts(&spelling[spelling.len() / 2..]));
+    let parts = spellings
+        .iter()
+        .flat_map(|spelling| tokens::telling_parts(&spelling[spelling.len() / 2..]));
     let searcher = aho_corasick::AhoCorasick::new(parts).expect("few enough parts");
     let assert_hidden = |what: &str, text: &str| {
-        let around =
-            searcher.find(text).map(|found| &text[text.floor_char_boundary(found.start().saturating_sub(120))..]);
-        assert!(around.is_none(), "{what} holds a secret: {:.160}", around.unwrap_or_default());
+        let around = searcher
+            .find(text)
+            .map(|found| &text[text.floor_char_boundary(found.start().saturating_sub(120))..]);
+        assert!(
+            around.is_none(),
+            "{what} holds a secret: {:.160}",
+            around.unwrap_or_default()
+        );
     };
 
     let scope = ["-n", namespace.name()];
-    let shown = namespace.kubedrift(["diff", "shop", "1", "2", "--values", "--show-secrets"]).args(scope).run();
+    let shown = namespace
+        .kubedrift(["diff", "shop", "1", "2", "--values", "--show-secrets"])
+        .args(scope)
+        .run();
     shown.says(&planter.planted[0]);
     namespace.kubedrift(["snapshot", "saved"]).args(scope).run().exits(0);
-    assert_hidden("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")));
-    let commands = ["check --info", "check -f rendered.yaml", "history shop", "timeline", "diff shop", "diff shop 1"];
-    for command in commands.into_iter().chain(["diff shop 1 2", "diff shop 1 2 --values", "compare saved admin"]) {
+    assert_hidden(
+        "the snapshot",
+        &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")),
+    );
+    let commands = [
+        "check --info",
+        "check -f rendered.yaml",
+        "history shop",
+        "timeline",
+        "diff shop",
+        "diff shop 1",
+    ];
+    for command in commands
+        .into_iter()
+        .chain(["diff shop 1 2", "diff shop 1 2 --values", "compare saved admin"])
+    {
         for format in ["text", "json", "markdown"] {
-            let output = namespace.kubedrift(command.split(' ')).args(scope).args(["-o", format]).run();
+            let output = namespace
+                .kubedrift(command.split(' '))
+                .args(scope)
+                .args(["-o", format])
+                .run();
             assert!(matches!(output.status, Some(0 | 1)), "{output}");
             assert_hidden(&format!("{command} -o {format}"), &output.to_string());
         }
     }
     let mut terminal = namespace.kubedrift(["shop"]).args(scope).terminal(200, 900);
-    for (keys, word) in
-        [("", "kubectl-edit"), ("H", "WHAT CHANGED"), ("v", "logins"), ("d", "chat.yaml"), ("t", "Refused")]
-    {
+    for (keys, word) in [
+        ("", "kubectl-edit"),
+        ("H", "WHAT CHANGED"),
+        ("v", "logins"),
+        ("d", "chat.yaml"),
+        ("t", "Refused"),
+    ] {
         terminal.send(keys).wait_for(word);
         assert_hidden(word, &terminal.text());
     }
@@ -195,13 +249,27 @@ status:
   resources: [{version: v1, kind: Secret, namespace: $NS, name: chat}]
   history: [{id: 1, source: {path: chat}}, {id: 2, source: {path: chat, helm: {values: "{room: planted-by-argo, plan: gold-2}"}}}]
 YAML"#);
-    let run = |command: &str| namespace.kubedrift(command.split(' ')).args(["-n", namespace.name()]).run();
-    for command in ["history cart", "diff cart 1 2 --values", "timeline cart", "history chat", "diff chat 1 2"] {
+    let run = |command: &str| {
+        namespace
+            .kubedrift(command.split(' '))
+            .args(["-n", namespace.name()])
+            .run()
+    };
+    for command in [
+        "history cart",
+        "diff cart 1 2 --values",
+        "timeline cart",
+        "history chat",
+        "diff chat 1 2",
+    ] {
         let output = run(&format!("{command} -o json")).says("gold-2");
         assert_clean(command, &output.to_string());
     }
     run("snapshot saved").says("Saved");
-    assert_clean("the snapshot", &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")));
+    assert_clean(
+        "the snapshot",
+        &unpacked(&std::fs::read(namespace.folder().join("saved")).expect("a snapshot")),
+    );
 }
 
 struct Planter {
@@ -217,10 +285,18 @@ impl Planter {
             (include_str!("../../src/mask/tests/named.yaml"), true),
             (include_str!("../../src/mask/tests/innocent.yaml"), false),
         ] {
-            for place in list.lines().filter(|line| line.starts_with("- {") && !line.starts_with("- {apiVersion")) {
+            for place in list
+                .lines()
+                .filter(|line| line.starts_with("- {") && !line.starts_with("- {apiVersion"))
+            {
                 let secret = if is_named { self.chosen() } else { self.machine_made() };
-                let place = place[2..].replace('§', &secret).replace('¶', &BASE64_STANDARD.encode(&secret));
-                places.insert(format!("p{}", places.len()), serde_yaml::from_str(&place).expect("a place in YAML"));
+                let place = place[2..]
+                    .replace('§', &secret)
+                    .replace('¶', &BASE64_STANDARD.encode(&secret));
+                places.insert(
+                    format!("p{}", places.len()),
+                    serde_yaml::from_str(&place).expect("a place in YAML"),
+                );
             }
         }
         let chat = json!({"room": self.chosen(), "webhook_url": format!("https://push.example.com/{}", self.chosen())});
@@ -229,7 +305,9 @@ impl Planter {
 
     /// A password that does not look machine-made.
     fn chosen(&mut self) -> String {
-        const WORDS: [&str; 8] = ["walnut", "harbour", "meadow", "lantern", "copper", "thistle", "marble", "falcon"];
+        const WORDS: [&str; 8] = [
+            "walnut", "harbour", "meadow", "lantern", "copper", "thistle", "marble", "falcon",
+        ];
         let words = [(); 3].map(|()| WORDS[self.random.usize(..WORDS.len())]);
         self.keep(format!("{}-{}", words.join("-"), self.planted.len()))
     }
@@ -262,7 +340,9 @@ fn assert_panes_are_clean(namespace: &Namespace) {
         ("a", "containers"),
         ("t", "kubectl-set"),
     ] {
-        terminal.send(keys).wait_until(word, |screen| word.split('|').any(|word| screen.contains(word)));
+        terminal
+            .send(keys)
+            .wait_until(word, |screen| word.split('|').any(|word| screen.contains(word)));
         assert_clean(word, &terminal.text());
     }
     let bytes = String::from_utf8_lossy(&terminal.bytes()).into_owned();
@@ -271,9 +351,14 @@ fn assert_panes_are_clean(namespace: &Namespace) {
 }
 
 fn unpacked(snapshot: &[u8]) -> String {
-    let start = snapshot.windows(2).position(|bytes| bytes == [0x1f, 0x8b]).expect("gzip data");
+    let start = snapshot
+        .windows(2)
+        .position(|bytes| bytes == [0x1f, 0x8b])
+        .expect("gzip data");
     let mut text = String::new();
-    flate2::read::GzDecoder::new(&snapshot[start..]).read_to_string(&mut text).expect("gzip of text");
+    flate2::read::GzDecoder::new(&snapshot[start..])
+        .read_to_string(&mut text)
+        .expect("gzip of text");
     assert!(text.contains("API_TOKEN"));
     text
 }

@@ -45,7 +45,10 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let baseline = flags.baseline.as_deref().map(read_baseline).transpose()?;
     let factory = SessionFactory::new(global, &flags.desired)?;
     let (one_shot, mut overview) = if global.has_several_contexts() {
-        (None, Contexts::read(&factory, global, release, Purpose::Check)?.overview(release)?)
+        (
+            None,
+            Contexts::read(&factory, global, release, Purpose::Check)?.overview(release)?,
+        )
     } else {
         let (one_shot, overview) = OneShot::run(&factory, release, Purpose::Check)?;
         (Some(one_shot), overview)
@@ -55,14 +58,18 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     }
     let may_tell_incident = flags.output.format == Format::Markdown && !flags.info && baseline.is_none();
     let timeline = match (one_shot, overview.incident()) {
-        (Some(one_shot), Some(source)) if may_tell_incident => {
-            Some(one_shot.ask(&Question::Timeline { source: Some(source.id.clone()), since: None })?)
-        }
+        (Some(one_shot), Some(source)) if may_tell_incident => Some(one_shot.ask(&Question::Timeline {
+            source: Some(source.id.clone()),
+            since: None,
+        })?),
         _ => None,
     };
     let report = match &timeline {
         Some(Answer::Timeline(timeline)) => Report::Incident(&overview, timeline),
-        _ => Report::Check { overview: &overview, info: flags.info },
+        _ => Report::Check {
+            overview: &overview,
+            info: flags.info,
+        },
     };
 
     let saw_nothing = overview.sources.is_empty() && !overview.gaps.is_empty();

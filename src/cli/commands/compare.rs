@@ -37,8 +37,10 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     );
     let release = flags.release.as_ref();
     // Each session loads on threads of its own from the moment that it starts.
-    let one_shots =
-        [(start(&flags.left, release, global)?, &flags.left), (start(&flags.right, release, global)?, &flags.right)];
+    let one_shots = [
+        (start(&flags.left, release, global)?, &flags.left),
+        (start(&flags.right, release, global)?, &flags.right),
+    ];
 
     let (mut sides, mut is_found) = (Vec::new(), false);
     for (one_shot, name) in one_shots {
@@ -54,7 +56,11 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
                 .context("the check stopped before it was done")?,
         );
     }
-    ensure!(is_found, "no release{} on either side", release.map(|it| format!(" \"{it}\"")).unwrap_or_default());
+    ensure!(
+        is_found,
+        "no release{} on either side",
+        release.map(|it| format!(" \"{it}\"")).unwrap_or_default()
+    );
     let document = query::compare(&sides[0], &sides[1]);
     // The process ends sooner than they can be freed.
     std::mem::forget(sides);
@@ -71,13 +77,20 @@ fn start(side: &str, release: Option<&Release>, global: &Global) -> anyhow::Resu
     let is_context =
         || live::context_names(global.kubeconfig.as_deref()).is_ok_and(|all| all.iter().any(|it| it == side));
     let is_path = side == "-" || (exists && !is_context());
-    let mut global = Global { demo: is_demo, ..global.clone() };
+    let mut global = Global {
+        demo: is_demo,
+        ..global.clone()
+    };
     if is_path && !is_demo {
         global.from = Some(side.into());
     } else {
         global.contexts = vec![side.into()];
     }
-    let hint = if is_path || is_demo || exists { "" } else { ", which is no file, as a context" };
+    let hint = if is_path || is_demo || exists {
+        ""
+    } else {
+        ", which is no file, as a context"
+    };
     SessionFactory::new(&global, &Desired::default())
         .and_then(|factory| OneShot::start(&factory, release, Purpose::Load))
         .with_context(|| format!("cannot open \"{}\"{hint}", Text::name(side)))

@@ -44,7 +44,11 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         _ => Subject::Objects,
     };
     // Only the rules can tell drift from what the cluster explains.
-    let purpose = if subject == Subject::Objects && flags.old.is_none() { Purpose::Load } else { Purpose::Browse };
+    let purpose = if subject == Subject::Objects && flags.old.is_none() {
+        Purpose::Load
+    } else {
+        Purpose::Browse
+    };
     let factory = SessionFactory::new(global, &Desired::default())?;
     let (one_shot, overview, source) = OneShot::find(&factory, &flags.release, purpose, console)?;
 
@@ -55,8 +59,16 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         (_, Some(old)) => (deployed(old), deployed(new)),
         (_, None) => latest_upgrade(&one_shot, &source, console)?,
     };
-    let question = Question::Diff { source: Some(source), from, to, subject, all_fields: flags.all_fields };
-    let Answer::Document(document) = one_shot.ask(&question)? else { bail!("the diff could not be computed") };
+    let question = Question::Diff {
+        source: Some(source),
+        from,
+        to,
+        subject,
+        all_fields: flags.all_fields,
+    };
+    let Answer::Document(document) = one_shot.ask(&question)? else {
+        bail!("the diff could not be computed")
+    };
     let report = Report::Diff(&overview, &document);
     console.report(report, flags.output.format)?;
     Ok(Status::of(report, document.differs))
@@ -68,7 +80,10 @@ fn latest_upgrade(one_shot: &OneShot, source: &SourceId, console: Console) -> an
         console.gaps(&Vec::from_iter(&history.gaps));
         bail!("no revision of {source} could be read");
     }
-    let sides = history.revisions.first().and_then(|newest| Some((newest.previous?, newest.number)));
+    let sides = history
+        .revisions
+        .first()
+        .and_then(|newest| Some((newest.previous?, newest.number)));
     let (from, to) = sides.with_context(|| format!("{source} has no two revisions to compare"))?;
     Ok((Side::Revision(from), Side::Revision(to)))
 }
@@ -76,6 +91,9 @@ fn latest_upgrade(one_shot: &OneShot, source: &SourceId, console: Console) -> an
 fn side(text: &str) -> Result<Side, &'static str> {
     match text {
         "live" => Ok(Side::Live),
-        number => number.parse().map(Side::Revision).map_err(|_| "expected a revision's number, or `live`"),
+        number => number
+            .parse()
+            .map(Side::Revision)
+            .map_err(|_| "expected a revision's number, or `live`"),
     }
 }

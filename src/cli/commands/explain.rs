@@ -18,7 +18,11 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, console: Console) -> anyhow::Result<Status> {
-    let report = flags.rule.as_deref().and_then(Rule::from_name).map_or(Report::Rules, Report::Rule);
+    let report = flags
+        .rule
+        .as_deref()
+        .and_then(Rule::from_name)
+        .map_or(Report::Rules, Report::Rule);
     console.report(report, flags.output.format)?;
     Ok(Status::Clean)
 }

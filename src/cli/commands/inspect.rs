@@ -38,11 +38,25 @@ pub fn run(desired: &Desired, global: &Global, console: Console) -> anyhow::Resu
             scope.namespaces.clone_from(namespaces);
         }
         let (context, may_prompt) = (target.context.as_deref(), mem::take(&mut is_before_ui_starts));
-        let settings = SessionSettings { scope, purpose: Purpose::Check, mode: Mode::Watch, context, may_prompt };
+        let settings = SessionSettings {
+            scope,
+            purpose: Purpose::Check,
+            mode: Mode::Watch,
+            context,
+            may_prompt,
+        };
         Ok(factory.start(settings, deliver)?.0)
     };
-    let look = Look { colour: console.stdout.colour, ascii: console.stdout.ascii };
+    let look = Look {
+        colour: console.stdout.colour,
+        ascii: console.stdout.ascii,
+    };
     let shows_plan = !desired.files.is_empty() && !desired.offline;
-    ui::run(Launch { look, source, shows_plan, open: Box::new(open) })?;
+    ui::run(Launch {
+        look,
+        source,
+        shows_plan,
+        open: Box::new(open),
+    })?;
     Ok(Status::Clean)
 }

@@ -27,7 +27,10 @@ pub struct Flags {
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     let factory = SessionFactory::new(global, &Desired::default())?;
     if flags.unmanaged {
-        ensure!(!global.has_several_contexts(), "--unmanaged reads one context at a time");
+        ensure!(
+            !global.has_several_contexts(),
+            "--unmanaged reads one context at a time"
+        );
         let (one_shot, overview) = OneShot::run(&factory, None, Purpose::Load)?;
         let Answer::Unmanaged(unmanaged) = one_shot.ask(&Question::Unmanaged)? else {
             bail!("the list could not be computed")

@@ -32,5 +32,7 @@ pub fn run(definition: &clap::Command) -> anyhow::Result<Status> {
 
 fn as_paragraphs(sections: &[u8]) -> String {
     let roff = String::from_utf8_lossy(sections);
-    roff.split_inclusive('\n').map(|line| if line.starts_with(".SH") { ".PP\n" } else { line }).collect()
+    roff.split_inclusive('\n')
+        .map(|line| if line.starts_with(".SH") { ".PP\n" } else { line })
+        .collect()
 }

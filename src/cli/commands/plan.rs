@@ -24,7 +24,10 @@ pub struct Flags {
     pub files: Vec<PathBuf>,
     /// Plan a rollback to this revision [default: the one before the newest]
     #[arg(long, value_name = "REV", requires = "release", conflicts_with = "files")]
-    #[expect(clippy::option_option, reason = "this is how clap spells a flag whose value may be left out")]
+    #[expect(
+        clippy::option_option,
+        reason = "this is how clap spells a flag whose value may be left out"
+    )]
     rollback: Option<Option<u32>>,
     #[command(flatten)]
     output: Output,
@@ -47,12 +50,28 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         has_files || flags.release.is_some(),
         "there is nothing to plan\nName a release, or give the next state with -f."
     );
-    ensure!(!has_files || flags.rollback.is_none(), "a rollback needs no files: give either --rollback or -f");
-    let factory = SessionFactory::new(global, &Desired { files: flags.files.clone(), ..Desired::default() })?;
+    ensure!(
+        !has_files || flags.rollback.is_none(),
+        "a rollback needs no files: give either --rollback or -f"
+    );
+    let factory = SessionFactory::new(
+        global,
+        &Desired {
+            files: flags.files.clone(),
+            ..Desired::default()
+        },
+    )?;
     let run = OneShot::start(&factory, flags.release.as_ref(), Purpose::Browse)?;
     let overview = run.settled()?;
-    let found = flags.release.as_ref().map(|release| release.among(&overview)).transpose()?;
-    let source = found.as_ref().and_then(|found| found.sources.first()).map(|source| source.id.clone());
+    let found = flags
+        .release
+        .as_ref()
+        .map(|release| release.among(&overview))
+        .transpose()?;
+    let source = found
+        .as_ref()
+        .and_then(|found| found.sources.first())
+        .map(|source| source.id.clone());
     let planned = match flags.rollback {
         // Helm takes revision 0 for its default.
         Some(number) => Planned::Rollback(number.filter(|number| *number > 0)),
@@ -60,7 +79,11 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         None => Planned::Declared,
     };
     let is_missing = flags.release.is_some() && source.is_none();
-    let answer = if is_missing && !has_files { None } else { Some(run.ask(&Question::Plan { source, planned })?) };
+    let answer = if is_missing && !has_files {
+        None
+    } else {
+        Some(run.ask(&Question::Plan { source, planned })?)
+    };
     let mut plan = match (answer, &flags.release) {
         (Some(Answer::Plan(plan)), _) if !is_missing => plan,
         // The dry run of a first install names a release that does not exist yet.

@@ -48,7 +48,12 @@ fn of_one_context(factory: &SessionFactory, flags: &Flags, console: Console) -> 
         let (one_shot, overview) = OneShot::run(factory, None, Purpose::Load)?;
         (one_shot, overview, None)
     };
-    let question = Question::Timeline { source, since: flags.since };
-    let Answer::Timeline(timeline) = one_shot.ask(&question)? else { bail!("the timeline could not be computed") };
+    let question = Question::Timeline {
+        source,
+        since: flags.since,
+    };
+    let Answer::Timeline(timeline) = one_shot.ask(&question)? else {
+        bail!("the timeline could not be computed")
+    };
     Ok((overview, timeline))
 }

@@ -65,35 +65,62 @@ impl Archive {
         if let (Lookup::Present(objects), Detail::Whole) = (&listing, query.detail) {
             for object in objects {
                 let key = (object.api_version.clone(), object.key.clone());
-                self.objects.entry(key).or_insert_with(|| Lookup::Present(object.clone()));
+                self.objects
+                    .entry(key)
+                    .or_insert_with(|| Lookup::Present(object.clone()));
             }
         }
-        self.lists.entry(key(&query.resource, &query.namespace, "")).or_default().push((query, listing));
+        self.lists
+            .entry(key(&query.resource, &query.namespace, ""))
+            .or_default()
+            .push((query, listing));
     }
 
     /// It overrides the lists, which may have come from a cache.
-    pub(super) fn add_object(&mut self, Address { resource, namespace, name }: &Address, object: Lookup<Arc<Object>>) {
-        self.objects.insert((resource.api_version(), key(resource, namespace, name)), object);
+    pub(super) fn add_object(
+        &mut self,
+        Address {
+            resource,
+            namespace,
+            name,
+        }: &Address,
+        object: Lookup<Arc<Object>>,
+    ) {
+        self.objects
+            .insert((resource.api_version(), key(resource, namespace, name)), object);
     }
 
     pub(crate) fn answer(&self, need: Need, sink: &(dyn Fn(Event) + Sync)) {
         sink(match need {
             Need::Discovery => Event::Discovered(self.discovery.clone().unwrap_or_else(|| self.not_recorded())),
             Need::Schemas(api_version) => {
-                let schemas = self.schemas.get(&api_version).cloned().unwrap_or_else(|| self.not_recorded());
+                let schemas = self
+                    .schemas
+                    .get(&api_version)
+                    .cloned()
+                    .unwrap_or_else(|| self.not_recorded());
                 Event::Schemas(api_version, schemas)
             }
             Need::List(query) => {
                 let listing = self.list(&query);
                 Event::Listed(query, listing)
             }
-            Need::Get { address, seen } => Event::Got { object: self.get(&address), address, seen },
+            Need::Get { address, seen } => Event::Got {
+                object: self.get(&address),
+                address,
+                seen,
+            },
             Need::Record { key, seen, depth } => {
-                let record = self.records.get(&key).map_or_else(|| self.not_recorded(), |decode| decode(depth));
+                let record = self
+                    .records
+                    .get(&key)
+                    .map_or_else(|| self.not_recorded(), |decode| decode(depth));
                 Event::Record { key, seen, record }
             }
             Need::CurrentRecords(query) => {
-                self.current_records(&query).into_par_iter().for_each(|need| self.answer(need, sink));
+                self.current_records(&query)
+                    .into_par_iter()
+                    .for_each(|need| self.answer(need, sink));
                 Event::CurrentRecordsDone(query)
             }
         });
@@ -118,13 +145,18 @@ impl Archive {
             let unserved = || {
                 nearby().find(|(saved, listing)| saved.resource == query.resource && matches!(listing, Lookup::Absent))
             };
-            return refused.or_else(unserved).map_or_else(|| self.not_recorded(), |(_, listing)| listing.clone());
+            return refused
+                .or_else(unserved)
+                .map_or_else(|| self.not_recorded(), |(_, listing)| listing.clone());
         };
         let is_inside = |object: &&Arc<Object>| query.namespace.is_empty() || object.key.namespace == query.namespace;
         if self.is_dump() && !objects.iter().any(|object| is_inside(&object)) {
             return self.not_recorded();
         }
-        let selected = objects.iter().filter(is_inside).filter(|object| selector.matches(object.labels()));
+        let selected = objects
+            .iter()
+            .filter(is_inside)
+            .filter(|object| selector.matches(object.labels()));
         Lookup::Present(if detail == query.detail {
             selected.cloned().collect()
         } else {
@@ -132,14 +164,24 @@ impl Archive {
         })
     }
 
-    fn get(&self, Address { resource, namespace, name }: &Address) -> Lookup<Arc<Object>> {
-        if let Some(object) = self.objects.get(&(resource.api_version(), key(resource, namespace, name))) {
+    fn get(
+        &self,
+        Address {
+            resource,
+            namespace,
+            name,
+        }: &Address,
+    ) -> Lookup<Arc<Object>> {
+        if let Some(object) = self
+            .objects
+            .get(&(resource.api_version(), key(resource, namespace, name)))
+        {
             return object.clone();
         }
         let proves_absence = |(saved, listing): &(Query, Listing)| match listing {
-            Lookup::Present(objects) if saved.selector.is_empty() => {
-                !objects.iter().any(|object| object.key.name == *name && object.key.namespace == *namespace)
-            }
+            Lookup::Present(objects) if saved.selector.is_empty() => !objects
+                .iter()
+                .any(|object| object.key.name == *name && object.key.namespace == *namespace),
             other => matches!(other, Lookup::Absent) && saved.resource == *resource,
         };
         // kubectl's output does not say whether names or labels narrowed it, so a dump proves nothing absent.
@@ -166,7 +208,11 @@ impl Archive {
 
     /// Returns the lists of a kind that span this namespace.
     fn lists_over(&self, resource: &Resource, namespace: &str) -> impl Iterator<Item = &(Query, Listing)> {
-        let own = if namespace.is_empty() { None } else { self.lists.get(&key(resource, namespace, "")) };
+        let own = if namespace.is_empty() {
+            None
+        } else {
+            self.lists.get(&key(resource, namespace, ""))
+        };
         own.into_iter().chain(self.lists.get(&key(resource, "", ""))).flatten()
     }
 
@@ -175,7 +221,14 @@ impl Archive {
     }
 
     fn not_recorded<T>(&self) -> Lookup<T> {
-        Lookup::unavailable(Cause::NotRecorded, if self.is_dump() { "not in the dump" } else { "not in the snapshot" })
+        Lookup::unavailable(
+            Cause::NotRecorded,
+            if self.is_dump() {
+                "not in the dump"
+            } else {
+                "not in the snapshot"
+            },
+        )
     }
 }
 
@@ -184,10 +237,25 @@ fn key(resource: &Resource, namespace: &str, name: &str) -> ObjectKey {
 }
 
 pub(super) fn metadata(object: &Object) -> Arc<Object> {
-    let Object { key, api_version, resource_version, body, managers } = object;
+    let Object {
+        key,
+        api_version,
+        resource_version,
+        body,
+        managers,
+    } = object;
     let body = [("metadata", body.get("metadata").clone())].into_iter().collect();
     let (key, api_version, resource_version) = (key.clone(), api_version.clone(), resource_version.clone());
-    Arc::new(Object { key, api_version, resource_version, body, managers: managers.clone() }.into_metadata())
+    Arc::new(
+        Object {
+            key,
+            api_version,
+            resource_version,
+            body,
+            managers: managers.clone(),
+        }
+        .into_metadata(),
+    )
 }
 
 /// Hands needs to the archive's thread, which ends when this is dropped.

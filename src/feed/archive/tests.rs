@@ -16,9 +16,18 @@ fn secrets() -> Listing {
         let text = format!(
             "{{metadata: {{namespace: {namespace}, name: {name}, labels: {{app: x, tier: {tier}}}}}, data: {{}}}}"
         );
-        Arc::new(Object::new("v1", "Secret", crate::yaml::parse(&text).unwrap(), Box::default()))
+        Arc::new(Object::new(
+            "v1",
+            "Secret",
+            crate::yaml::parse(&text).unwrap(),
+            Box::default(),
+        ))
     };
-    Lookup::Present([("shop", "a", "web"), ("shop", "b", "db"), ("blog", "c", "web")].map(secret).into())
+    Lookup::Present(
+        [("shop", "a", "web"), ("shop", "b", "db"), ("blog", "c", "web")]
+            .map(secret)
+            .into(),
+    )
 }
 
 fn holding(query: Query, listing: Listing) -> Archive {
@@ -54,8 +63,14 @@ fn narrower_list_comes_from_a_wider_one() {
     let archive = holding(query("", "app=x", Detail::Whole), secrets());
     assert_eq!(show(archive.list(&query("shop", "app=x", Detail::Whole))), "ab");
     assert_eq!(show(archive.list(&query("", "tier=web,app=x", Detail::Whole))), "ac");
-    let metadata = archive.list(&query("blog", "app=x", Detail::Metadata)).present().unwrap();
-    assert_eq!(metadata[0].body.to_json(), r#"{"metadata":{"labels":{"app":"x","tier":"web"}}}"#);
+    let metadata = archive
+        .list(&query("blog", "app=x", Detail::Metadata))
+        .present()
+        .unwrap();
+    assert_eq!(
+        metadata[0].body.to_json(),
+        r#"{"metadata":{"labels":{"app":"x","tier":"web"}}}"#
+    );
     assert_eq!(show(archive.list(&query("", "tier=web", Detail::Whole))), "NotRecorded");
 }
 
@@ -63,29 +78,47 @@ fn narrower_list_comes_from_a_wider_one() {
 fn metadata_proves_absence_but_holds_no_object() {
     let archive = holding(query("", "", Detail::Metadata), secrets());
     assert_eq!(show(archive.list(&query("", "", Detail::Whole))), "NotRecorded");
-    assert_eq!([get(&archive, "shop", "a"), get(&archive, "shop", "c")], ["NotRecorded", "Absent"]);
+    assert_eq!(
+        [get(&archive, "shop", "a"), get(&archive, "shop", "c")],
+        ["NotRecorded", "Absent"]
+    );
 }
 
 #[test]
 fn selector_or_another_namespace_proves_no_absence() {
     let selected = holding(query("", "app=x", Detail::Whole), secrets());
-    assert_eq!([get(&selected, "shop", "a"), get(&selected, "shop", "z")], ["a", "NotRecorded"]);
+    assert_eq!(
+        [get(&selected, "shop", "a"), get(&selected, "shop", "z")],
+        ["a", "NotRecorded"]
+    );
     let one_namespace = holding(query("shop", "", Detail::Whole), Lookup::Present(Vec::new()));
-    assert_eq!([get(&one_namespace, "shop", "z"), get(&one_namespace, "blog", "z")], ["Absent", "NotRecorded"]);
+    assert_eq!(
+        [get(&one_namespace, "shop", "z"), get(&one_namespace, "blog", "z")],
+        ["Absent", "NotRecorded"]
+    );
     assert_eq!(show(one_namespace.list(&query("", "", Detail::Whole))), "NotRecorded");
 }
 
 #[test]
 fn refusal_is_replayed_only_where_it_was_met() {
-    let archive = holding(query("", "app=x", Detail::Whole), Lookup::unavailable(Cause::Forbidden, "no"));
+    let archive = holding(
+        query("", "app=x", Detail::Whole),
+        Lookup::unavailable(Cause::Forbidden, "no"),
+    );
     assert_eq!(show(archive.list(&query("", "", Detail::Metadata))), "Forbidden");
-    assert_eq!(show(archive.list(&query("shop", "app=x", Detail::Whole))), "NotRecorded");
+    assert_eq!(
+        show(archive.list(&query("shop", "app=x", Detail::Whole))),
+        "NotRecorded"
+    );
 }
 
 #[test]
 fn dump_proves_no_absence() {
     let archive = dumped("{apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: a}}");
-    assert_eq!([get(&archive, "shop", "a"), get(&archive, "shop", "b")], ["a", "NotRecorded"]);
+    assert_eq!(
+        [get(&archive, "shop", "a"), get(&archive, "shop", "b")],
+        ["a", "NotRecorded"]
+    );
     assert_eq!(show(archive.list(&query("blog", "", Detail::Whole))), "NotRecorded");
 }
 

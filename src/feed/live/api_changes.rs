@@ -103,5 +103,8 @@ impl ApiChanges {
 }
 
 fn defines_kinds(resource: &Resource) -> bool {
-    matches!(resource.group.as_str(), "apiextensions.k8s.io" | "apiregistration.k8s.io")
+    matches!(
+        resource.group.as_str(),
+        "apiextensions.k8s.io" | "apiregistration.k8s.io"
+    )
 }

@@ -12,8 +12,11 @@ use crate::model::{Resource, Str};
 
 /// Objects of these kinds can be huge, so a command has at most this many of them read from etcd. etcd cannot
 /// select by label, so for every list the server decodes them all: each release record, each custom kind's schema.
-const BULKY: [(&str, &str, i64); 3] =
-    [("", "Secret", 250), ("", "ConfigMap", 250), ("apiextensions.k8s.io", "CustomResourceDefinition", 10)];
+const BULKY: [(&str, &str, i64); 3] = [
+    ("", "Secret", 250),
+    ("", "ConfigMap", 250),
+    ("apiextensions.k8s.io", "CustomResourceDefinition", 10),
+];
 
 #[derive(Default)]
 pub struct CachePolicy {
@@ -30,9 +33,10 @@ impl CachePolicy {
             .find(|((group, kind, _), _)| resource.group == *group && resource.kind == *kind);
         match (client.mode, bulky) {
             (Mode::Watch, _) => Ok(resource.watchable),
-            (Mode::Once, Some((&(.., most), has_many))) if namespace.is_empty() => {
-                has_many.get_or_try_init(|| has_more_than(client, resource, most)).await.copied()
-            }
+            (Mode::Once, Some((&(.., most), has_many))) if namespace.is_empty() => has_many
+                .get_or_try_init(|| has_more_than(client, resource, most))
+                .await
+                .copied(),
             (Mode::Once, _) => Ok(false),
         }
     }
@@ -41,7 +45,12 @@ impl CachePolicy {
 /// A server that can answer a consistent list from its cache also brings the cache up to date for this request.
 async fn has_more_than(client: &Client, resource: &Resource, most: i64) -> Result<bool, Fault> {
     let (namespace, selector) = (Str::default(), Str::default());
-    let all = Query { resource: resource.clone().into(), namespace, selector, detail: Detail::Metadata };
+    let all = Query {
+        resource: resource.clone().into(),
+        namespace,
+        selector,
+        detail: Detail::Metadata,
+    };
     let first = Request::page(&all, 1, PageStart::FirstFromEtcd);
     let Envelope { metadata } = client.json(&first).await?;
     Ok(match metadata.remaining_item_count {

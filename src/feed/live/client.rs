@@ -98,7 +98,11 @@ impl Client {
     }
 
     pub async fn bytes(&self, request: &Request) -> Result<Vec<u8>, Fault> {
-        self.transport.get(request).await?.bytes(|| self.stall_timer.note_progress()).await
+        self.transport
+            .get(request)
+            .await?
+            .bytes(|| self.stall_timer.note_progress())
+            .await
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Fault> {
@@ -112,7 +116,9 @@ impl Client {
     {
         loop {
             let refresh = self.next_refresh();
-            let outcome = self.keep_trying(queue, &attempt, |fault| self.emit(event(fault.to_lookup()))).await;
+            let outcome = self
+                .keep_trying(queue, &attempt, |fault| self.emit(event(fault.to_lookup())))
+                .await;
             let is_refused = outcome.as_ref().is_err_and(Fault::is_forbidden);
             self.emit(event(outcome.map_or_else(|fault| fault.to_lookup(), Lookup::Present)));
             if !is_refused {

@@ -29,13 +29,18 @@ pub async fn keep_discovered(client: &Client, api_changes: &ApiChanges, server_v
                 client.emit(Event::Discovered(fault.to_lookup()));
             }
         };
-        match client.keep_trying(Queue::MetadataLists, || discover(client, server_version), fail).await {
+        match client
+            .keep_trying(Queue::MetadataLists, || discover(client, server_version), fail)
+            .await
+        {
             Ok(found) if known.as_ref().is_some_and(|known| is_same(known, &found)) => {}
             Ok(found) => {
                 let found = Arc::new(found);
                 if let Some(earlier) = known.replace(found.clone()) {
-                    let added =
-                        found.resources().iter().filter(|new| earlier.exact(&new.api_version(), &new.kind).is_none());
+                    let added = found
+                        .resources()
+                        .iter()
+                        .filter(|new| earlier.exact(&new.api_version(), &new.kind).is_none());
                     added.for_each(|resource| api_changes.note_group_changed(&resource.group));
                 }
                 client.emit(Event::Discovered(Lookup::Present(found)));
@@ -107,7 +112,10 @@ async fn describe(client: &Client, api_version: &str) -> Result<Vec<Resource>, F
             outcome => outcome.map(Ok),
         }
     };
-    Ok(resources_of(api_version, client.retry(Queue::Urgent, attempt).await??.resources))
+    Ok(resources_of(
+        api_version,
+        client.retry(Queue::Urgent, attempt).await??.resources,
+    ))
 }
 
 /// This is `/api` or `/apis`. A server that knows no aggregated form answers in the old one, which only names versions.
@@ -127,7 +135,11 @@ enum Listed {
 
 impl Root {
     async fn fetch(client: &Client, path: &str) -> Result<Root, Fault> {
-        Root::parse(&client.bytes(&Request::at(path).accepting(ACCEPT_AGGREGATED_DISCOVERY_V2)).await?)
+        Root::parse(
+            &client
+                .bytes(&Request::at(path).accepting(ACCEPT_AGGREGATED_DISCOVERY_V2))
+                .await?,
+        )
     }
 
     /// kube's types refuse `"verbs": null`, which the server sends for a resource that has only subresources.
@@ -144,17 +156,29 @@ impl Root {
             versions.push((core_version.into(), Listed::Named));
         }
         for group in self.groups.unwrap_or_default() {
-            versions.extend(group.versions.into_iter().map(|version| (version.group_version.into(), Listed::Named)));
+            versions.extend(
+                group
+                    .versions
+                    .into_iter()
+                    .map(|version| (version.group_version.into(), Listed::Named)),
+            );
         }
         for group in self.items.unwrap_or_default() {
             let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
             for served in group.versions {
                 let version = served.version.unwrap_or_default();
-                let api_version = if name.is_empty() { version } else { format!("{name}/{version}") };
+                let api_version = if name.is_empty() {
+                    version
+                } else {
+                    format!("{name}/{version}")
+                };
                 let listed = if served.freshness.as_deref() == Some("Stale") {
                     Listed::Stale
                 } else {
-                    Listed::Described(resources_of(&api_version, served.resources.into_iter().map(in_old_form)))
+                    Listed::Described(resources_of(
+                        &api_version,
+                        served.resources.into_iter().map(in_old_form),
+                    ))
                 };
                 versions.push((api_version.into(), listed));
             }
@@ -177,7 +201,10 @@ fn remove_nulls(value: &mut serde_json::Value) {
 fn in_old_form(resource: APIResourceDiscovery) -> APIResource {
     APIResource {
         name: resource.resource.unwrap_or_default(),
-        kind: resource.response_kind.and_then(|response| response.kind).unwrap_or_default(),
+        kind: resource
+            .response_kind
+            .and_then(|response| response.kind)
+            .unwrap_or_default(),
         namespaced: resource.scope.as_deref() == Some("Namespaced"),
         verbs: resource.verbs,
         ..APIResource::default()
@@ -187,11 +214,15 @@ fn in_old_form(resource: APIResourceDiscovery) -> APIResource {
 /// Subresources are left out.
 fn resources_of(api_version: &str, served: impl IntoIterator<Item = APIResource>) -> Vec<Resource> {
     let (group, version) = split_api_version(api_version);
-    let kinds = served.into_iter().filter(|resource| !resource.kind.is_empty() && !resource.name.contains('/'));
+    let kinds = served
+        .into_iter()
+        .filter(|resource| !resource.kind.is_empty() && !resource.name.contains('/'));
     let convert = |resource: APIResource| Resource {
         group: group.into(),
         version: version.into(),
-        watchable: ["list", "watch"].iter().all(|needed| resource.verbs.iter().any(|verb| verb == needed)),
+        watchable: ["list", "watch"]
+            .iter()
+            .all(|needed| resource.verbs.iter().any(|verb| verb == needed)),
         kind: resource.kind.into(),
         plural: resource.name.into(),
         namespaced: resource.namespaced,
@@ -211,7 +242,9 @@ mod tests {
             {"resource": "things", "responseKind": {"kind": "Thing"}, "scope": "Namespaced", "verbs": ["list", "watch"]}
         ]}]}]}"#;
         let versions = Root::parse(json.as_bytes()).unwrap().into_versions();
-        let [(api_version, Listed::Described(resources))] = &versions[..] else { panic!("it has not one version") };
+        let [(api_version, Listed::Described(resources))] = &versions[..] else {
+            panic!("it has not one version")
+        };
         assert_eq!(api_version, "a.example.com/v1");
         assert!(matches!(&resources[..], [thing] if thing.plural == "things" && thing.namespaced && thing.watchable));
     }

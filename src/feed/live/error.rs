@@ -14,7 +14,10 @@ pub struct ConnectError {
 
 impl ConnectError {
     pub(super) fn new(problem: impl Into<String>, advice: impl Into<String>) -> Self {
-        ConnectError { problem: problem.into(), advice: advice.into() }
+        ConnectError {
+            problem: problem.into(),
+            advice: advice.into(),
+        }
     }
 
     pub(super) fn of(fault: &Fault, server: &str, user: Option<&str>) -> Self {
@@ -39,9 +42,10 @@ impl ConnectError {
                     "Ask for the right to impersonate, or leave out --as and the kubeconfig's `as`.",
                 );
             }
-            Fault::Status { code: 429 | 500.., .. } => {
-                (format!("cannot use {server}"), "The server is overloaded or failing. Try again in a moment.")
-            }
+            Fault::Status { code: 429 | 500.., .. } => (
+                format!("cannot use {server}"),
+                "The server is overloaded or failing. Try again in a moment.",
+            ),
             Fault::Status { .. } | Fault::Unreadable(_) => (
                 format!("cannot use {server}"),
                 "That does not look like a Kubernetes API server. Check the cluster's server in the kubeconfig.",

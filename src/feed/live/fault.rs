@@ -15,7 +15,11 @@ const MESSAGE_LIMIT: usize = 240;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// The server answered with an error status.
-    Status { code: u16, message: String, retry_after: Option<Duration> },
+    Status {
+        code: u16,
+        message: String,
+        retry_after: Option<Duration>,
+    },
     /// There is no connection, or it broke.
     Connection(String),
     /// The server sent nothing for this long.
@@ -32,12 +36,25 @@ pub enum Fault {
 
 impl Fault {
     pub fn status(code: u16, message: &str, retry_after: Option<Duration>) -> Fault {
-        let message = message.lines().next().unwrap_or_default().chars().take(MESSAGE_LIMIT).collect();
-        Fault::Status { code, message, retry_after }
+        let message = message
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .chars()
+            .take(MESSAGE_LIMIT)
+            .collect();
+        Fault::Status {
+            code,
+            message,
+            retry_after,
+        }
     }
 
     pub fn login(reason: impl Into<String>, advice: impl Into<String>) -> Fault {
-        Fault::Login { reason: reason.into(), advice: advice.into() }
+        Fault::Login {
+            reason: reason.into(),
+            advice: advice.into(),
+        }
     }
 
     fn cut_short() -> Fault {
@@ -49,12 +66,18 @@ impl Fault {
         if error.is_eof() {
             return Fault::cut_short();
         }
-        Fault::Unreadable(format!("the answer cannot be read at line {}, column {}", error.line(), error.column()))
+        Fault::Unreadable(format!(
+            "the answer cannot be read at line {}, column {}",
+            error.line(),
+            error.column()
+        ))
     }
 
     /// Names the root cause, since the layers above it only say that a request failed.
     pub fn network(error: &(dyn Error + 'static)) -> Fault {
-        let root = iter::successors(Some(error), |&error| cause_of(error)).last().unwrap_or(error);
+        let root = iter::successors(Some(error), |&error| cause_of(error))
+            .last()
+            .unwrap_or(error);
         if let Some(fault) = root.downcast_ref::<Fault>() {
             return fault.clone();
         }
@@ -79,7 +102,11 @@ impl Fault {
     }
 
     pub fn code(&self) -> Option<u16> {
-        if let Fault::Status { code, .. } = self { Some(*code) } else { None }
+        if let Fault::Status { code, .. } = self {
+            Some(*code)
+        } else {
+            None
+        }
     }
 
     pub fn is_forbidden(&self) -> bool {
@@ -98,7 +125,11 @@ impl Fault {
 
     /// Use this where a 404 cannot mean that the thing asked for is absent.
     pub fn not_found_as_unreadable(self) -> Fault {
-        if self.is_not_found() { Fault::Unreadable(self.to_string()) } else { self }
+        if self.is_not_found() {
+            Fault::Unreadable(self.to_string())
+        } else {
+            self
+        }
     }
 
     pub fn is_about_impersonation(&self) -> bool {
@@ -107,12 +138,20 @@ impl Fault {
 
     /// Whether the same request may succeed a moment later. A 410 ends one reading of a list, and the next starts anew.
     pub fn is_worth_quick_retry(&self) -> bool {
-        matches!(self, Fault::Connection(_) | Fault::Status { code: 408 | 410 | 429 | 500.., .. })
+        matches!(
+            self,
+            Fault::Connection(_)
+                | Fault::Status {
+                    code: 408 | 410 | 429 | 500..,
+                    ..
+                }
+        )
     }
 
     /// Whether it may succeed some time, without anybody changing the request or the user's rights.
     pub fn is_recoverable(&self) -> bool {
-        self.code().is_none_or(|code| code == 401 || self.is_worth_quick_retry())
+        self.code()
+            .is_none_or(|code| code == 401 || self.is_worth_quick_retry())
     }
 
     pub fn to_lookup<T>(&self) -> Lookup<T> {
@@ -137,11 +176,17 @@ impl fmt::Display for Fault {
             }
             Fault::Status { code, message, .. } => {
                 write!(f, "the server answered {code}")?;
-                let name = StatusCode::from_u16(*code).ok().and_then(|code| code.canonical_reason());
+                let name = StatusCode::from_u16(*code)
+                    .ok()
+                    .and_then(|code| code.canonical_reason());
                 if let Some(name) = name {
                     write!(f, " {name}")?;
                 }
-                if message.is_empty() { Ok(()) } else { write!(f, ": {message}") }
+                if message.is_empty() {
+                    Ok(())
+                } else {
+                    write!(f, ": {message}")
+                }
             }
             Fault::Silent(waited) => write!(f, "no answer for {waited:?}"),
             Fault::ServerIsAuthority => {

@@ -118,7 +118,10 @@ impl LinkMonitor {
     pub fn track_list(&self) -> ListFreshness<'_> {
         let mut state = self.state();
         state.lists_tracked += 1;
-        ListFreshness { monitor: self, number: state.lists_tracked }
+        ListFreshness {
+            monitor: self,
+            number: state.lists_tracked,
+        }
     }
 
     async fn probe_until_back(&self, mut fault: Fault, transport: &Transport) {
@@ -165,7 +168,9 @@ impl LinkMonitor {
             Link::Unwatched { since, .. } => (1, *since),
             Link::Live => (2, Timestamp::MAX),
         };
-        let link = self.outage_as_link().or_else(|| state.behind.values().min_by_key(rank).cloned());
+        let link = self
+            .outage_as_link()
+            .or_else(|| state.behind.values().min_by_key(rank).cloned());
         let link = link.unwrap_or(Link::Live);
         if state.announced.as_ref() != Some(&link) {
             state.announced = Some(link.clone());
@@ -175,7 +180,10 @@ impl LinkMonitor {
 
     fn outage_as_link(&self) -> Option<Link> {
         let outage = self.outage.borrow();
-        outage.as_ref().map(|outage| Link::Stale { since: outage.since, reason: outage.fault.to_string() })
+        outage.as_ref().map(|outage| Link::Stale {
+            since: outage.since,
+            reason: outage.fault.to_string(),
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -191,7 +199,10 @@ impl ListFreshness<'_> {
             Some(Link::Stale { since, .. } | Link::Unwatched { since, .. }) => *since,
             _ => since,
         };
-        state.behind.insert(self.number, self.monitor.outage_as_link().unwrap_or(Link::Stale { since, reason }));
+        state.behind.insert(
+            self.number,
+            self.monitor.outage_as_link().unwrap_or(Link::Stale { since, reason }),
+        );
         self.monitor.announce(&mut state);
     }
 

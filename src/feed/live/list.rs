@@ -22,11 +22,18 @@ pub struct Listing {
 }
 
 pub async fn read(client: &Client, query: &Query) -> Result<Listing, Fault> {
-    let is_cached = client.cache.should_use_cache(client, &query.resource, &query.namespace).await?;
+    let is_cached = client
+        .cache
+        .should_use_cache(client, &query.resource, &query.namespace)
+        .await?;
     let mut pages = Pages::open(client, query, Expected::Document, is_cached).await?;
     let mut objects = Vec::new();
     while pages.advance(|item| objects.extend(decode(item, query))).await? {}
-    Ok(Listing { objects, version: pages.version, is_cached })
+    Ok(Listing {
+        objects,
+        version: pages.version,
+        is_cached,
+    })
 }
 
 /// An object that cannot be read hides no other. If something declares it, the `Get` that confirms its absence
@@ -35,7 +42,11 @@ pub fn decode(json: &[u8], query: &Query) -> Option<Arc<Object>> {
     let object = Object::from_json(json, &query.resource)
         .inspect_err(|error| log::warn!("skipping one of the {}: {}", query.resource.plural, Fault::json(error)))
         .ok()?;
-    Some(Arc::new(if query.detail == Detail::Metadata { object.into_metadata() } else { object }))
+    Some(Arc::new(if query.detail == Detail::Metadata {
+        object.into_metadata()
+    } else {
+        object
+    }))
 }
 
 pub fn queue_of(query: &Query) -> Queue {
@@ -66,9 +77,23 @@ impl<'a> Pages<'a> {
         expected: Expected,
         is_cached: bool,
     ) -> Result<Pages<'a>, Fault> {
-        let start = if is_cached { PageStart::FirstFromCache } else { PageStart::FirstFromEtcd };
-        let answer = client.transport.get(&Request::page(query, PAGE_SIZE, start).expecting(expected)).await?;
-        Ok(Pages { client, query, expected, answer, splitter: Splitter::default(), version: Str::default() })
+        let start = if is_cached {
+            PageStart::FirstFromCache
+        } else {
+            PageStart::FirstFromEtcd
+        };
+        let answer = client
+            .transport
+            .get(&Request::page(query, PAGE_SIZE, start).expecting(expected))
+            .await?;
+        Ok(Pages {
+            client,
+            query,
+            expected,
+            answer,
+            splitter: Splitter::default(),
+            version: Str::default(),
+        })
     }
 
     /// Reads a little more, and returns whether the list goes on.

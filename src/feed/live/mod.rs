@@ -62,10 +62,18 @@ pub fn connect(options: ConnectOptions) -> Result<Connection, ConnectError> {
     let (transport, identity, server_version) = runtime.wait_for(async move {
         let target = Target::choose(&options)?;
         let transport = Transport::open(&target, options.interactive, timeout).await?;
-        let version = first_contact(&transport, timeout).await.map_err(|fault| target.connect_error(&fault))?;
+        let version = first_contact(&transport, timeout)
+            .await
+            .map_err(|fault| target.connect_error(&fault))?;
         Ok((transport, target.identity, version))
     })?;
-    Ok(Connection { runtime, transport, identity, server_version, timeout })
+    Ok(Connection {
+        runtime,
+        transport,
+        identity,
+        server_version,
+        timeout,
+    })
 }
 
 impl Connection {
@@ -86,7 +94,10 @@ async fn first_contact(transport: &Transport, timeout: Duration) -> Result<Str, 
     let deadline = Instant::now() + timeout;
     let mut backoff = Backoff::default();
     loop {
-        match timeout_at(deadline, transport.server_version()).await.unwrap_or(Err(Fault::Silent(timeout))) {
+        match timeout_at(deadline, transport.server_version())
+            .await
+            .unwrap_or(Err(Fault::Silent(timeout)))
+        {
             Ok(version) => return Ok(version),
             Err(fault) if fault.is_forbidden() && !fault.is_about_impersonation() => return Ok(Str::default()),
             Err(fault) if fault.code().is_some() => match backoff.before_retry(&fault) {

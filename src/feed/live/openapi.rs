@@ -65,38 +65,78 @@ impl Document {
             kinds: Vec<Gvk>,
         }
 
-        let Wire { definitions, components } = serde_json::from_slice(json)?;
+        let Wire {
+            definitions,
+            components,
+        } = serde_json::from_slice(json)?;
         let is_v3 = definitions.is_none();
-        let definitions = definitions.or(components.and_then(|components| components.schemas)).unwrap_or_default();
+        let definitions = definitions
+            .or(components.and_then(|components| components.schemas))
+            .unwrap_or_default();
         let mut kinds = Vec::new();
         // The machinery's own types, such as DeleteOptions, claim a kind in every group.
-        for (name, text) in definitions.iter().filter(|(name, _)| !name.starts_with("io.k8s.apimachinery.")) {
+        for (name, text) in definitions
+            .iter()
+            .filter(|(name, _)| !name.starts_with("io.k8s.apimachinery."))
+        {
             let marks = serde_json::from_str(text.get()).map(|marks: Marks| marks.kinds);
             kinds.extend(marks.into_iter().flatten().map(|gvk| (gvk, name.clone())));
         }
         kinds.sort_by(|(_, one), (_, other)| one.cmp(other));
-        Ok(Document { definitions, kinds, is_v3 })
+        Ok(Document {
+            definitions,
+            kinds,
+            is_v3,
+        })
     }
 
     /// None where the document has no kind of this version.
     pub fn schemas(&self, api_version: &str) -> Option<Schemas> {
         let (group, version) = split_api_version(api_version);
-        let nodes = PLAIN.map(|(shape, scalar)| SchemaNode { shape, scalar, ..SchemaNode::default() }).into();
-        let mut builder = Builder { document: self, nodes, built: HashMap::default(), copies: Vec::new() };
+        let nodes = PLAIN
+            .map(|(shape, scalar)| SchemaNode {
+                shape,
+                scalar,
+                ..SchemaNode::default()
+            })
+            .into();
+        let mut builder = Builder {
+            document: self,
+            nodes,
+            built: HashMap::default(),
+            copies: Vec::new(),
+        };
         let mut kinds = BTreeMap::new();
-        for (gvk, name) in self.kinds.iter().filter(|(gvk, _)| gvk.group == group && gvk.version == version) {
+        for (gvk, name) in self
+            .kinds
+            .iter()
+            .filter(|(gvk, _)| gvk.group == group && gvk.version == version)
+        {
             // A custom resource's definition is named after its group, backwards; a Go type's after its package.
-            let custom_name = group.rsplit('.').chain([version, &gvk.kind]).collect::<Vec<_>>().join(".");
-            let place = Surroundings { is_custom: *name == custom_name, is_resource: true, keeps_unknown: false };
+            let custom_name = group
+                .rsplit('.')
+                .chain([version, &gvk.kind])
+                .collect::<Vec<_>>()
+                .join(".");
+            let place = Surroundings {
+                is_custom: *name == custom_name,
+                is_resource: true,
+                keeps_unknown: false,
+            };
             kinds.insert(gvk.kind.clone(), builder.definition(name, place));
         }
         for (copy, original) in builder.copies {
-            let SchemaNode { shape, scalar, atomic, .. } = builder.nodes[original as usize].clone();
+            let SchemaNode {
+                shape, scalar, atomic, ..
+            } = builder.nodes[original as usize].clone();
             let copy = &mut builder.nodes[copy as usize];
             (copy.shape, copy.scalar) = (shape, scalar);
             copy.atomic |= atomic;
         }
-        (!kinds.is_empty()).then_some(Schemas { nodes: builder.nodes, kinds })
+        (!kinds.is_empty()).then_some(Schemas {
+            nodes: builder.nodes,
+            kinds,
+        })
     }
 }
 
@@ -164,7 +204,9 @@ impl Builder<'_> {
         if let Some(id) = self.built.get(name) {
             return *id;
         }
-        let Some((name, text)) = self.document.definitions.get_key_value(name) else { return ANY };
+        let Some((name, text)) = self.document.definitions.get_key_value(name) else {
+            return ANY;
+        };
         // It is registered first, since it may refer to itself.
         let id = self.add(SchemaNode::default());
         self.built.insert(name, id);
@@ -179,7 +221,10 @@ impl Builder<'_> {
 
     fn node(&mut self, published: &Published, place: Surroundings) -> NodeId {
         // Go's generator gives every field that is not a pointer its zero as a default, which no server applies.
-        let default = published.default.clone().filter(|default| place.is_custom || !default.is_zero());
+        let default = published
+            .default
+            .clone()
+            .filter(|default| place.is_custom || !default.is_zero());
         let is_bare = default.is_none() && !published.is_immutable() && published.map_type != "atomic";
         if let Some(name) = published.referenced_name() {
             let original = self.definition(name, Surroundings::default());
@@ -191,8 +236,9 @@ impl Builder<'_> {
             return copy;
         }
         let node = published.node(self.shape(published, place), default);
-        let shared =
-            (0..).zip(&PLAIN).find(|(_, (shape, scalar))| is_bare && *shape == node.shape && *scalar == node.scalar);
+        let shared = (0..)
+            .zip(&PLAIN)
+            .find(|(_, (shape, scalar))| is_bare && *shape == node.shape && *scalar == node.scalar);
         shared.map_or_else(|| self.add(node), |(id, _)| id)
     }
 
@@ -209,7 +255,14 @@ impl Builder<'_> {
                     keys => keys.to_vec(),
                 };
                 let is_merged = published.patch_strategy.split(',').any(|strategy| strategy == "merge");
-                let items = self.node(items, Surroundings { is_resource: false, keeps_unknown, ..place });
+                let items = self.node(
+                    items,
+                    Surroundings {
+                        is_resource: false,
+                        keeps_unknown,
+                        ..place
+                    },
+                );
                 let set = published.list_type == "set" || (is_merged && keys.is_empty() && items == STRING);
                 Shape::List { items, keys, set }
             }
@@ -222,9 +275,15 @@ impl Builder<'_> {
     }
 
     fn object(&mut self, published: &Published, place: Surroundings) -> Shape {
-        let inner = Surroundings { is_custom: place.is_custom, ..Surroundings::default() };
-        let mut fields: BTreeMap<_, _> =
-            published.properties.iter().map(|(name, field)| (name.clone(), self.node(field, inner))).collect();
+        let inner = Surroundings {
+            is_custom: place.is_custom,
+            ..Surroundings::default()
+        };
+        let mut fields: BTreeMap<_, _> = published
+            .properties
+            .iter()
+            .map(|(name, field)| (name.clone(), self.node(field, inner)))
+            .collect();
         let mut others = published
             .additional_properties
             .map(|text| serde_json::from_str(text.get()).map_or(ANY, |values: Published| self.node(&values, inner)));
@@ -241,7 +300,11 @@ impl Builder<'_> {
                 fields.insert("metadata".into(), metadata);
             }
         }
-        if fields.is_empty() && others == Some(ANY) { Shape::Any } else { Shape::Object { fields, others } }
+        if fields.is_empty() && others == Some(ANY) {
+            Shape::Any
+        } else {
+            Shape::Object { fields, others }
+        }
     }
 
     fn add(&mut self, node: SchemaNode) -> NodeId {
@@ -260,16 +323,27 @@ impl<'a> Published<'a> {
             "boolean" => Some(ScalarType::Boolean),
             _ => None,
         };
-        SchemaNode { shape, default, immutable: self.is_immutable(), scalar, atomic: self.map_type == "atomic" }
+        SchemaNode {
+            shape,
+            default,
+            immutable: self.is_immutable(),
+            scalar,
+            atomic: self.map_type == "atomic",
+        }
     }
 
     /// v3 wraps a reference in `allOf` to give it a description or a default.
     fn referenced_name(&self) -> Option<&'a str> {
-        self.reference.or_else(|| self.all_of.iter().find_map(|part| part.reference))?.rsplit('/').next()
+        self.reference
+            .or_else(|| self.all_of.iter().find_map(|part| part.reference))?
+            .rsplit('/')
+            .next()
     }
 
     fn is_immutable(&self) -> bool {
         let is_unchanged = |rule: String| rule == "self==oldSelf" || rule == "oldSelf==self";
-        self.validations.iter().any(|validation| is_unchanged(validation.rule.split_whitespace().collect()))
+        self.validations
+            .iter()
+            .any(|validation| is_unchanged(validation.rule.split_whitespace().collect()))
     }
 }

@@ -50,7 +50,10 @@ struct Data<'a> {
 impl Records {
     pub fn new(client: Arc<Client>) -> Records {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        Records { client, decoders: Arc::new(Semaphore::new(cores + 1)) }
+        Records {
+            client,
+            decoders: Arc::new(Semaphore::new(cores + 1)),
+        }
     }
 
     pub async fn answer_one(&self, key: RecordKey, seen: Str, depth: Depth) {
@@ -59,10 +62,18 @@ impl Records {
         let storage = key.storage;
         let fetch = || async {
             let json = self.client.bytes(&request).await?;
-            let decoded = self.spawn_decoder(move || Ok(decode(&parse(&json)?, storage, depth))).await;
-            decoded.await.unwrap_or_else(|_| Err(Fault::Unreadable("it cannot be decoded".into())))
+            let decoded = self
+                .spawn_decoder(move || Ok(decode(&parse(&json)?, storage, depth)))
+                .await;
+            decoded
+                .await
+                .unwrap_or_else(|_| Err(Fault::Unreadable("it cannot be decoded".into())))
         };
-        let queue = if depth == Depth::Summary { Queue::Background } else { Queue::Urgent };
+        let queue = if depth == Depth::Summary {
+            Queue::Background
+        } else {
+            Queue::Urgent
+        };
         let event = |found: Lookup<_>| Event::Record {
             key: key.clone(),
             seen: seen.clone(),
@@ -101,21 +112,44 @@ impl Records {
             selector: selectors::CURRENT_HELM_RECORDS.into(),
             detail: Detail::Whole,
         };
-        let is_cached = self.client.cache.should_use_cache(&self.client, &current.resource, namespace).await?;
+        let is_cached = self
+            .client
+            .cache
+            .should_use_cache(&self.client, &current.resource, namespace)
+            .await?;
         let mut pages = Pages::open(&self.client, &current, Expected::CompressedData, is_cached).await?;
         let mut arrived = Vec::new();
-        while pages.advance(|item| arrived.extend(parse(item).map(Stored::into_owned))).await? {
+        while pages
+            .advance(|item| arrived.extend(parse(item).map(Stored::into_owned)))
+            .await?
+        {
             for stored in arrived.drain(..) {
-                let Metadata { name, namespace, resource_version } = &stored.metadata;
-                let key = RecordKey { storage, namespace: namespace.clone(), name: name.clone() };
+                let Metadata {
+                    name,
+                    namespace,
+                    resource_version,
+                } = &stored.metadata;
+                let key = RecordKey {
+                    storage,
+                    namespace: namespace.clone(),
+                    name: name.clone(),
+                };
                 let identity = (key, resource_version.clone());
                 // A list that broke off starts again from the top.
-                if !sent.lock().unwrap_or_else(PoisonError::into_inner).insert(identity.clone()) {
+                if !sent
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(identity.clone())
+                {
                     continue;
                 }
                 let (client, (key, seen)) = (self.client.clone(), identity);
                 let work = move || {
-                    client.emit(Event::Record { key, seen, record: decode(&stored, storage, Depth::Manifest) });
+                    client.emit(Event::Record {
+                        key,
+                        seen,
+                        record: decode(&stored, storage, Depth::Manifest),
+                    });
                 };
                 let decoder = self.spawn_decoder(work).await;
                 decoding.lock().unwrap_or_else(PoisonError::into_inner).push(decoder);
@@ -136,7 +170,12 @@ impl Records {
 
 impl Stored<'_> {
     fn into_owned(self) -> Stored<'static> {
-        Stored { metadata: self.metadata, data: Data { release: self.data.release.into_owned().into() } }
+        Stored {
+            metadata: self.metadata,
+            data: Data {
+                release: self.data.release.into_owned().into(),
+            },
+        }
     }
 }
 

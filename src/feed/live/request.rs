@@ -53,12 +53,18 @@ pub enum PageStart<'a> {
 
 impl Request {
     pub fn at(path: impl Into<String>) -> Request {
-        Request { target: Ok(path.into()), accept: "application/json", expected: Expected::Document }
+        Request {
+            target: Ok(path.into()),
+            accept: "application/json",
+            expected: Expected::Document,
+        }
     }
 
     /// With a resource version, the server may answer from its cache with an object that is no older.
     pub fn object(resource: &Resource, namespace: &str, name: &str, no_older_than: &str) -> Request {
-        let params = GetParams { resource_version: non_empty(no_older_than) };
+        let params = GetParams {
+            resource_version: non_empty(no_older_than),
+        };
         Request::built(collection(resource, namespace).get(name, &params))
     }
 
@@ -67,7 +73,11 @@ impl Request {
             label_selector: non_empty(&query.selector),
             field_selector: field_selector(&query.resource),
             limit: Some(limit),
-            continue_token: if let PageStart::Continue(token) = start { Some(token.into()) } else { None },
+            continue_token: if let PageStart::Continue(token) = start {
+                Some(token.into())
+            } else {
+                None
+            },
             ..ListParams::default()
         };
         let mut request = Request::built(collection(&query.resource, &query.namespace).list(&params));
@@ -75,7 +85,11 @@ impl Request {
         if let (PageStart::FirstFromCache, Ok(target)) = (start, &mut request.target) {
             target.push_str("&resourceVersion=0");
         }
-        if query.detail == Detail::Metadata { request.accepting(METADATA_LIST) } else { request }
+        if query.detail == Detail::Metadata {
+            request.accepting(METADATA_LIST)
+        } else {
+            request
+        }
     }
 
     pub fn watch(query: &Query, version: &Str) -> Request {
@@ -88,7 +102,11 @@ impl Request {
         let longest_silence = Duration::from_secs((WATCH_SECONDS + 30).into());
         let request = Request::built(collection(&query.resource, &query.namespace).watch(&params, version))
             .expecting(Expected::WatchEvents { longest_silence });
-        if query.detail == Detail::Metadata { request.accepting(METADATA) } else { request }
+        if query.detail == Detail::Metadata {
+            request.accepting(METADATA)
+        } else {
+            request
+        }
     }
 
     pub fn accepting(self, accept: &'static str) -> Request {
@@ -102,13 +120,18 @@ impl Request {
     pub fn to_http(&self) -> Result<http::Request<Vec<u8>>, Fault> {
         let mut request = http::Request::new(Vec::new());
         *request.uri_mut() = Uri::try_from(self.target.clone()?).map_err(invalid)?;
-        request.headers_mut().insert(ACCEPT, HeaderValue::from_static(self.accept));
+        request
+            .headers_mut()
+            .insert(ACCEPT, HeaderValue::from_static(self.accept));
         request.extensions_mut().insert(self.expected);
         Ok(request)
     }
 
     fn built(request: Result<http::Request<Vec<u8>>, kube::core::request::Error>) -> Request {
-        Request { target: request.map(|request| request.uri().to_string()).map_err(invalid), ..Request::at("") }
+        Request {
+            target: request.map(|request| request.uri().to_string()).map_err(invalid),
+            ..Request::at("")
+        }
     }
 }
 
@@ -121,13 +144,21 @@ fn collection(resource: &Resource, namespace: &str) -> kube::core::Request {
         kind: resource.kind.to_string(),
         plural: escape(&resource.plural),
     };
-    let namespace = if resource.namespaced && !namespace.is_empty() { Some(namespace) } else { None };
+    let namespace = if resource.namespaced && !namespace.is_empty() {
+        Some(namespace)
+    } else {
+        None
+    };
     kube::core::Request::new(DynamicObject::url_path(&kind, namespace))
 }
 
 /// Most Events are routine, and those are never read.
 fn field_selector(resource: &Resource) -> Option<String> {
-    if resource.group.is_empty() && resource.kind == "Event" { Some(NOT_ROUTINE.into()) } else { None }
+    if resource.group.is_empty() && resource.kind == "Event" {
+        Some(NOT_ROUTINE.into())
+    } else {
+        None
+    }
 }
 
 fn non_empty(text: &str) -> Option<String> {
@@ -155,7 +186,9 @@ pub fn is_possible_name(name: &str) -> bool {
 }
 
 fn escape(text: &str) -> String {
-    form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
+    form_urlencoded::byte_serialize(text.as_bytes())
+        .collect::<String>()
+        .replace('+', "%20")
 }
 
 #[cfg(test)]
@@ -167,10 +200,17 @@ mod tests {
         let pods = Resource::core("Pod", "pods");
         let object = Request::object(&pods, "a b", "x?watch=1", "");
         assert_eq!(object.target.unwrap(), "/api/v1/namespaces/a%20b/pods/x%3Fwatch=1");
-        let query =
-            Query { resource: pods.into(), namespace: "".into(), selector: "a=b,c&d".into(), detail: Detail::Whole };
+        let query = Query {
+            resource: pods.into(),
+            namespace: "".into(),
+            selector: "a=b,c&d".into(),
+            detail: Detail::Whole,
+        };
         let page = Request::page(&query, 5, PageStart::FirstFromCache);
-        assert_eq!(page.target.unwrap(), "/api/v1/pods?&labelSelector=a%3Db%2Cc%26d&limit=5&resourceVersion=0");
+        assert_eq!(
+            page.target.unwrap(),
+            "/api/v1/pods?&labelSelector=a%3Db%2Cc%26d&limit=5&resourceVersion=0"
+        );
     }
 
     #[test]

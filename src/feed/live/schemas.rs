@@ -36,15 +36,21 @@ impl SchemaFetcher {
         let emit = |schemas| client.emit(Event::Schemas(api_version.clone(), schemas));
         let mut is_known = false;
         loop {
-            let (refresh, change) =
-                (client.next_refresh(), api_changes.next_change_in(split_api_version(api_version).0));
+            let (refresh, change) = (
+                client.next_refresh(),
+                api_changes.next_change_in(split_api_version(api_version).0),
+            );
             let on_delay = |fault: &Fault| {
                 if !is_known {
                     emit(fault.to_lookup());
                 }
             };
             let outcome = client
-                .keep_trying(Queue::Urgent, || self.fetch(client, api_version, api_changes.generation()), on_delay)
+                .keep_trying(
+                    Queue::Urgent,
+                    || self.fetch(client, api_version, api_changes.generation()),
+                    on_delay,
+                )
                 .await;
             is_known = outcome.as_ref().is_ok_and(Option::is_some);
             emit(outcome.map_or_else(|fault| fault.to_lookup(), |schemas| Lookup::from(schemas.map(Arc::new))));
@@ -67,7 +73,10 @@ impl SchemaFetcher {
             let mut v2 = self.v2.lock().await;
             match &*v2 {
                 Some((fetched_in, document)) if *fetched_in >= generation => document.clone(),
-                _ => v2.insert((generation, download(client, "/openapi/v2".into()).await?)).1.clone(),
+                _ => v2
+                    .insert((generation, download(client, "/openapi/v2".into()).await?))
+                    .1
+                    .clone(),
             }
         };
         extract(document, api_version).await
@@ -76,7 +85,10 @@ impl SchemaFetcher {
 
 async fn download(client: &Client, path: String) -> Result<Arc<Document>, Fault> {
     let json = client.bytes(&Request::at(path)).await?;
-    off_thread(move || Document::parse(&json)).await?.map(Arc::new).map_err(|error| Fault::json(&error))
+    off_thread(move || Document::parse(&json))
+        .await?
+        .map(Arc::new)
+        .map_err(|error| Fault::json(&error))
 }
 
 async fn extract(document: Arc<Document>, api_version: &Str) -> Result<Option<Schemas>, Fault> {
@@ -85,5 +97,7 @@ async fn extract(document: Arc<Document>, api_version: &Str) -> Result<Option<Sc
 }
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Fault> {
-    spawn_blocking(work).await.map_err(|_| Fault::Unreadable("the schemas cannot be read".into()))
+    spawn_blocking(work)
+        .await
+        .map_err(|_| Fault::Unreadable("the schemas cannot be read".into()))
 }

@@ -98,17 +98,27 @@ impl GetService {
         let config = &target.config;
         let unusable = |why: String| {
             let problem = format!("cannot connect to {}: {why}", target.describe_server());
-            ConnectError::new(problem, "Correct the kubeconfig, or choose another context with --context.")
+            ConnectError::new(
+                problem,
+                "Correct the kubeconfig, or choose another context with --context.",
+            )
         };
         let trust = tls::trust(config).map_err(unusable)?;
         let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose();
         let server_name = server_name.map_err(|_| unusable("its tls-server-name is not a host name".into()))?;
-        let headers = fixed_headers(config).await.ok_or_else(|| unusable("the user to act as is not valid".into()))?;
+        let headers = fixed_headers(config)
+            .await
+            .ok_or_else(|| unusable("the user to act as is not valid".into()))?;
         let login = RenewingLogin::open(target, may_prompt, request_timeout)
             .await
             .map_err(|fault| target.connect_error(&fault))?;
-        let state =
-            State { certificate: None, clients: Vec::new(), is_http2: false, round_trip: None, heard: Instant::now() };
+        let state = State {
+            certificate: None,
+            clients: Vec::new(),
+            is_http2: false,
+            round_trip: None,
+            heard: Instant::now(),
+        };
         Ok(GetService(Arc::new(Shared {
             server: route::without_password(&config.cluster_url) + config.cluster_url.path().trim_end_matches('/'),
             headers,
@@ -162,12 +172,16 @@ impl GetService {
         let compress = self.0.may_compress && expected == Expected::Document && self.round_trip() > COMPRESS_ABOVE;
         let mut message = get_request(&self.0.server, request, compress)?;
         message.headers_mut().extend(self.0.headers.clone());
-        message.headers_mut().extend(credentials.authorization.clone().map(|value| (AUTHORIZATION, value)));
+        message
+            .headers_mut()
+            .extend(credentials.authorization.clone().map(|value| (AUTHORIZATION, value)));
 
         let (client, sent) = (self.client(credentials.certificate.as_ref()), Instant::now());
         let response = timeout(self.0.lost_after, exchange(&client, message)).await;
         let response = response.unwrap_or(Err(Fault::Silent(self.0.lost_after)));
-        let (head, body) = response.inspect_err(|fault| log::info!("GET {}: {fault}", request.uri))?.into_parts();
+        let (head, body) = response
+            .inspect_err(|fault| log::info!("GET {}: {fault}", request.uri))?
+            .into_parts();
         log::debug!("GET {}: {} after {:.1?}", request.uri, head.status, sent.elapsed());
         self.note_response(head.version, sent.elapsed());
 
@@ -175,14 +189,27 @@ impl GetService {
             Expected::WatchEvents { longest_silence } => (longest_silence, Some(0)),
             Expected::Document | Expected::CompressedData => (self.0.lost_after, None),
         };
-        let body = IncomingBody { body, longest_silence, unfinished_event, service: self.clone(), _client: client };
+        let body = IncomingBody {
+            body,
+            longest_silence,
+            unfinished_event,
+            service: self.clone(),
+            _client: client,
+        };
         if head.status.is_success() {
             credentials.is_accepted.store(true, Ordering::Relaxed);
             self.state().heard = Instant::now();
             return Ok(body);
         }
-        let retry_after = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-        Err(Fault::status(head.status.as_u16(), &body.error_message().await, retry_after.map(Duration::from_secs)))
+        let retry_after = head
+            .headers
+            .get(RETRY_AFTER)
+            .and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+        Err(Fault::status(
+            head.status.as_u16(),
+            &body.error_message().await,
+            retry_after.map(Duration::from_secs),
+        ))
     }
 
     fn note_response(&self, version: Version, took: Duration) {
@@ -198,7 +225,11 @@ impl GetService {
             state.certificate = certificate.cloned();
             state.clients.clear();
         }
-        if let Some(client) = state.clients.iter().find(|client| Arc::strong_count(client) <= STREAMS_PER_CONNECTION) {
+        if let Some(client) = state
+            .clients
+            .iter()
+            .find(|client| Arc::strong_count(client) <= STREAMS_PER_CONNECTION)
+        {
             return client.clone();
         }
         let tls = tls::with_certificate(&self.0.trust, certificate);
@@ -256,7 +287,10 @@ impl IncomingBody {
             Ok(Some(Ok(frame))) => frame,
             Ok(None) => return Ok(None),
             Ok(Some(Err(error))) => {
-                return Err(Fault::Connection(format!("the answer was cut short: {}", Fault::network(&*error))));
+                return Err(Fault::Connection(format!(
+                    "the answer was cut short: {}",
+                    Fault::network(&*error)
+                )));
             }
             Err(_) => return Err(Fault::Silent(self.longest_silence)),
         };
@@ -275,9 +309,16 @@ impl IncomingBody {
 /// Takes only the path, the query and `Accept` from what kube asks for, so nothing that is sent can write.
 fn get_request(server: &str, asked: &Parts, compress: bool) -> Result<http::Request<Empty<Bytes>>, Fault> {
     if asked.method != Method::GET {
-        return Err(Fault::Unreadable(format!("kubedrift only reads, so it does not send {}", asked.method)));
+        return Err(Fault::Unreadable(format!(
+            "kubedrift only reads, so it does not send {}",
+            asked.method
+        )));
     }
-    let accept = asked.headers.get(ACCEPT).cloned().unwrap_or(HeaderValue::from_static("application/json"));
+    let accept = asked
+        .headers
+        .get(ACCEPT)
+        .cloned()
+        .unwrap_or(HeaderValue::from_static("application/json"));
     http::Request::get(format!("{server}{}", asked.uri))
         .header(ACCEPT, accept)
         .header(ACCEPT_ENCODING, if compress { "gzip" } else { "identity" })
@@ -289,14 +330,26 @@ fn exchange(
     client: &HttpClient,
     message: http::Request<Empty<Bytes>>,
 ) -> BoxFuture<'_, Result<http::Response<DecompressionBody<Incoming>>, Fault>> {
-    Decompression::new(&**client).call(message).map_err(|error| Fault::network(&error)).boxed()
+    Decompression::new(&**client)
+        .call(message)
+        .map_err(|error| Fault::network(&error))
+        .boxed()
 }
 
 /// Returns the headers that every request has. kube gives those of impersonation only by adding them to a request.
 async fn fixed_headers(config: &kube::Config) -> Option<HeaderMap> {
     let echo = service_fn(|request: http::Request<()>| std::future::ready(Ok::<_, ()>(request.into_parts().0.headers)));
-    let mut headers = config.extra_headers_layer().ok()?.layer(echo).oneshot(http::Request::default()).await.ok()?;
-    headers.insert(USER_AGENT, HeaderValue::from_static(concat!("kubedrift/", env!("CARGO_PKG_VERSION"))));
+    let mut headers = config
+        .extra_headers_layer()
+        .ok()?
+        .layer(echo)
+        .oneshot(http::Request::default())
+        .await
+        .ok()?;
+    headers.insert(
+        USER_AGENT,
+        HeaderValue::from_static(concat!("kubedrift/", env!("CARGO_PKG_VERSION"))),
+    );
     Some(headers)
 }
 
@@ -307,11 +360,21 @@ mod tests {
     #[test]
     fn only_get_is_sent() {
         let sent = |method: Method| {
-            let asked = http::Request::builder().method(method).uri("/api?a=b").body(()).unwrap();
+            let asked = http::Request::builder()
+                .method(method)
+                .uri("/api?a=b")
+                .body(())
+                .unwrap();
             get_request("https://server/prefix", &asked.into_parts().0, false)
         };
         assert_eq!(sent(Method::GET).unwrap().uri(), "https://server/prefix/api?a=b");
-        for method in [Method::POST, Method::PUT, Method::PATCH, Method::DELETE, Method::CONNECT] {
+        for method in [
+            Method::POST,
+            Method::PUT,
+            Method::PATCH,
+            Method::DELETE,
+            Method::CONNECT,
+        ] {
             assert!(sent(method).is_err());
         }
     }

@@ -103,7 +103,9 @@ impl Splitter {
         let mut at = 0;
         while at < bytes.len() {
             if self.text == Text::Inside {
-                let Some(found) = memchr2(b'"', b'\\', &bytes[at..]) else { break };
+                let Some(found) = memchr2(b'"', b'\\', &bytes[at..]) else {
+                    break;
+                };
                 at += found;
             }
             match (self.text, bytes[at]) {
@@ -137,7 +139,11 @@ mod tests {
                 assert_eq!(pushed, Ok(()));
             }
             assert_eq!(found, items, "in chunks of {size}");
-            assert_eq!(String::from_utf8_lossy(splitter.envelope()), envelope, "in chunks of {size}");
+            assert_eq!(
+                String::from_utf8_lossy(splitter.envelope()),
+                envelope,
+                "in chunks of {size}"
+            );
         }
     }
 
@@ -151,7 +157,11 @@ mod tests {
     #[test]
     fn metadata_after_the_items_is_no_item() {
         let text = r#"{"items":[{}],"metadata":{"shard":{"a":1},"continue":"x"}}"#;
-        check(text, &["{}"], r#"{"items":[],"metadata":{"shard":{"a":1},"continue":"x"}}"#);
+        check(
+            text,
+            &["{}"],
+            r#"{"items":[],"metadata":{"shard":{"a":1},"continue":"x"}}"#,
+        );
     }
 
     #[test]

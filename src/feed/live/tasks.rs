@@ -57,10 +57,17 @@ impl LiveFeed {
         if shared.client.mode == Mode::Watch {
             let shared = shared.clone();
             runtime.handle.spawn(async move {
-                tokio::join!(shared.client.link.run(&shared.client.transport), shared.api_changes.run());
+                tokio::join!(
+                    shared.client.link.run(&shared.client.transport),
+                    shared.api_changes.run()
+                );
             });
         }
-        LiveFeed { runtime, shared, long_running: HashMap::default() }
+        LiveFeed {
+            runtime,
+            shared,
+            long_running: HashMap::default(),
+        }
     }
 }
 
@@ -68,8 +75,15 @@ impl Feed for LiveFeed {
     fn ask(&mut self, need: Need) {
         let is_rows = matches!(&need, Need::List(query) if list::queue_of(query) == Queue::RecordMetadata);
         let has_head_start = is_rows && self.shared.client.mode == Mode::Watch;
-        let head_start = if has_head_start { Some(self.shared.rows.subscribe()) } else { None };
-        let task = self.runtime.handle.spawn(self.shared.clone().answer(need.clone(), head_start));
+        let head_start = if has_head_start {
+            Some(self.shared.rows.subscribe())
+        } else {
+            None
+        };
+        let task = self
+            .runtime
+            .handle
+            .spawn(self.shared.clone().answer(need.clone(), head_start));
         let is_long_running = matches!(need, Need::Discovery | Need::Schemas(_) | Need::List(_));
         if is_long_running && let Some(earlier) = self.long_running.insert(need, task.abort_handle()) {
             earlier.abort();
@@ -96,7 +110,14 @@ impl Shared {
         if head_start.is_none() && need != Need::Discovery {
             timeout(HEAD_START, self.rows.closed()).await.unwrap_or_default();
         }
-        let Shared { client, api_changes, schemas, records, server_version, .. } = &*self;
+        let Shared {
+            client,
+            api_changes,
+            schemas,
+            records,
+            server_version,
+            ..
+        } = &*self;
         // The futures are boxed, or each of a thousand small tasks would be as large as the largest.
         match need {
             Need::Discovery => Box::pin(keep_discovered(client, api_changes, server_version)).await,
@@ -110,8 +131,16 @@ impl Shared {
 }
 
 async fn get(client: &Client, address: Address, seen: Str) {
-    let event = |object| Event::Got { address: address.clone(), seen: seen.clone(), object };
-    let Address { resource, namespace, name } = &address;
+    let event = |object| Event::Got {
+        address: address.clone(),
+        seen: seen.clone(),
+        object,
+    };
+    let Address {
+        resource,
+        namespace,
+        name,
+    } = &address;
     if !is_possible_name(name) || (resource.namespaced && !is_possible_name(namespace)) {
         return client.emit(event(Lookup::Absent));
     }
@@ -125,7 +154,9 @@ async fn get(client: &Client, address: Address, seen: Str) {
         let object = Object::from_json(&json, resource).map_err(|error| Fault::json(&error))?;
         Ok(Lookup::Present(Arc::new(object)))
     };
-    client.answer(Queue::Urgent, fetch, |found| event(found.and_then(|object| object))).await;
+    client
+        .answer(Queue::Urgent, fetch, |found| event(found.and_then(|object| object)))
+        .await;
 }
 
 /// These threads stop without being waited for, since one may be stuck in a name look-up.
@@ -144,9 +175,15 @@ impl Runtime {
             .enable_all()
             .build();
         let threads = threads.map_err(|error| {
-            ConnectError::new(format!("cannot start threads: {error}"), "Raise the limits on processes and open files.")
+            ConnectError::new(
+                format!("cannot start threads: {error}"),
+                "Raise the limits on processes and open files.",
+            )
         })?;
-        Ok(Runtime { handle: threads.handle().clone(), threads: Some(threads) })
+        Ok(Runtime {
+            handle: threads.handle().clone(),
+            threads: Some(threads),
+        })
     }
 
     /// Unlike `block_on`, this may be called from a thread of another runtime.
@@ -156,7 +193,9 @@ impl Runtime {
     ) -> Result<T, ConnectError> {
         let (sender, receiver) = mpsc::channel();
         self.handle.spawn(async move { drop(sender.send(work.await)) });
-        receiver.recv().map_err(|_| ConnectError::new("connecting ended in a panic", "Please report this as a bug."))?
+        receiver
+            .recv()
+            .map_err(|_| ConnectError::new("connecting ended in a panic", "Please report this as a bug."))?
     }
 }
 

@@ -28,7 +28,13 @@ struct State {
 
 impl StallTimer {
     pub fn new(timeout: Duration) -> StallTimer {
-        StallTimer { timeout, state: Mutex::new(State { progressed: Instant::now(), is_failing: false }) }
+        StallTimer {
+            timeout,
+            state: Mutex::new(State {
+                progressed: Instant::now(),
+                is_failing: false,
+            }),
+        }
     }
 
     pub fn timeout(&self) -> Duration {
@@ -36,7 +42,10 @@ impl StallTimer {
     }
 
     pub fn note_progress(&self) {
-        *self.state() = State { progressed: Instant::now(), is_failing: false };
+        *self.state() = State {
+            progressed: Instant::now(),
+            is_failing: false,
+        };
     }
 
     pub fn note_failure(&self) {
@@ -49,8 +58,14 @@ impl StallTimer {
         let (asked, grace) = (Instant::now(), self.timeout / 10);
         loop {
             let deadline = match *self.state() {
-                State { progressed, is_failing: true } => (progressed + self.timeout).max(asked + grace),
-                State { progressed, is_failing: false } => progressed.max(asked) + self.timeout,
+                State {
+                    progressed,
+                    is_failing: true,
+                } => (progressed + self.timeout).max(asked + grace),
+                State {
+                    progressed,
+                    is_failing: false,
+                } => progressed.max(asked) + self.timeout,
             };
             if deadline <= Instant::now() {
                 self.note_failure();
@@ -80,11 +95,14 @@ impl Backoff {
     /// Returns `None` when a quick retry is not worth it. A server that says when to come back is always obeyed.
     pub fn before_retry(&mut self, fault: &Fault) -> Option<Duration> {
         match fault {
-            Fault::Status { code: 429, retry_after, .. } => {
-                Some(self.next_pause().max(retry_after.unwrap_or_default().min(FOR_EVER)))
-            }
+            Fault::Status {
+                code: 429, retry_after, ..
+            } => Some(self.next_pause().max(retry_after.unwrap_or_default().min(FOR_EVER))),
             _ if !fault.is_worth_quick_retry() || self.pauses >= QUICK_RETRIES => None,
-            Fault::Status { retry_after: Some(asked), .. } => Some(self.next_pause().max(*asked).min(LONGEST_PAUSE)),
+            Fault::Status {
+                retry_after: Some(asked),
+                ..
+            } => Some(self.next_pause().max(*asked).min(LONGEST_PAUSE)),
             _ => Some(self.next_pause()),
         }
     }
@@ -98,7 +116,10 @@ mod tests {
 
     fn pauses(fault: &Fault) -> Vec<u128> {
         let mut backoff = Backoff::default();
-        iter::from_fn(|| backoff.before_retry(fault)).take(6).map(|pause| pause.as_millis()).collect()
+        iter::from_fn(|| backoff.before_retry(fault))
+            .take(6)
+            .map(|pause| pause.as_millis())
+            .collect()
     }
 
     #[test]
@@ -113,6 +134,9 @@ mod tests {
 
     #[test]
     fn throttled_request_waits_as_long_as_it_is_told() {
-        assert_eq!(pauses(&Fault::status(429, "", Some(Duration::from_secs(2)))), [2000, 2000, 2000, 2000, 2000, 3200]);
+        assert_eq!(
+            pauses(&Fault::status(429, "", Some(Duration::from_secs(2)))),
+            [2000, 2000, 2000, 2000, 2000, 3200]
+        );
     }
 }

@@ -34,23 +34,39 @@ pub type WatchEvents = BoxStream<'static, Result<WatchEvent<Box<RawValue>>, Faul
 impl Transport {
     pub async fn open(target: &Target, may_prompt: bool, request_timeout: Duration) -> Result<Transport, ConnectError> {
         let service = GetService::open(target, may_prompt, request_timeout).await?;
-        Ok(Transport { client: service.kube_client(), service })
+        Ok(Transport {
+            client: service.kube_client(),
+            service,
+        })
     }
 
     pub async fn get(&self, request: &Request) -> Result<Answer, Fault> {
-        let response = self.client.send(request.to_http()?.map(Body::from)).await.map_err(Fault::of_kube)?;
+        let response = self
+            .client
+            .send(request.to_http()?.map(Body::from))
+            .await
+            .map_err(Fault::of_kube)?;
         Ok(Answer(response.into_body()))
     }
 
     /// Returns as soon as the server has accepted the watch.
     pub async fn watch(&self, request: &Request) -> Result<WatchEvents, Fault> {
-        let events = self.client.request_events(request.to_http()?).await.map_err(Fault::of_kube)?;
+        let events = self
+            .client
+            .request_events(request.to_http()?)
+            .await
+            .map_err(Fault::of_kube)?;
         Ok(events.map(|event| event.map_err(Fault::of_kube)).boxed())
     }
 
     /// Every user may ask for the version, and the server answers from memory.
     pub async fn server_version(&self) -> Result<Str, Fault> {
-        let version = self.client.apiserver_version().await.map_err(Fault::of_kube)?.git_version;
+        let version = self
+            .client
+            .apiserver_version()
+            .await
+            .map_err(Fault::of_kube)?
+            .git_version;
         if version.is_empty() {
             return Err(Fault::Unreadable("its answer names no Kubernetes version".into()));
         }
@@ -85,7 +101,10 @@ impl Answer {
             on_progress();
             bytes.extend_from_slice(&chunk);
             if bytes.len() > DOCUMENT_LIMIT {
-                return Err(Fault::Unreadable(format!("the answer is over {} MiB", DOCUMENT_LIMIT >> 20)));
+                return Err(Fault::Unreadable(format!(
+                    "the answer is over {} MiB",
+                    DOCUMENT_LIMIT >> 20
+                )));
             }
         }
         Ok(bytes)

@@ -32,7 +32,13 @@ const NOTICEABLE: Duration = Duration::from_secs(1);
 /// `on_answer` is called when the list first has an answer, of whatever kind.
 pub async fn keep_listed(client: &Client, api_changes: &ApiChanges, query: &Query, on_answer: impl FnOnce()) {
     let freshness = client.link.track_list();
-    let mut watcher = Watcher { client, api_changes, query, freshness, backoff: Backoff::default() };
+    let mut watcher = Watcher {
+        client,
+        api_changes,
+        query,
+        freshness,
+        backoff: Backoff::default(),
+    };
     let mut on_answer = Some(on_answer);
     let mut last = Lookup::Pending;
     loop {
@@ -42,7 +48,9 @@ pub async fn keep_listed(client: &Client, api_changes: &ApiChanges, query: &Quer
             Lookup::Present(()) => watcher.report_stale(listed_at, fault),
             _ => client.emit(Event::Listed(query.clone(), fault.to_lookup())),
         };
-        let outcome = client.keep_trying(list::queue_of(query), || watcher.list(), on_delay).await;
+        let outcome = client
+            .keep_trying(list::queue_of(query), || watcher.list(), on_delay)
+            .await;
         if let Some(on_answer) = on_answer.take() {
             on_answer();
         }
@@ -140,7 +148,8 @@ impl Watcher<'_> {
                 _ if is_once => return Next::AwaitRefresh,
                 Ok(()) => Fault::Connection("the watch keeps ending".into()),
                 Err(fault) if matches!(fault.code(), Some(403 | 405)) => {
-                    self.freshness.mark_unwatched(current_at, format!("cannot watch {}: {fault}", resource.plural));
+                    self.freshness
+                        .mark_unwatched(current_at, format!("cannot watch {}: {fault}", resource.plural));
                     return Next::AwaitRefresh;
                 }
                 Err(fault) => fault,
@@ -152,7 +161,14 @@ impl Watcher<'_> {
             }
             self.client.pause(pause).await;
             // After an outage the server may have another history, where a watch from this version would stay silent.
-            let can_resume = matches!(fault, Fault::Connection(_) | Fault::Status { code: 429 | 502 | 503, .. });
+            let can_resume = matches!(
+                fault,
+                Fault::Connection(_)
+                    | Fault::Status {
+                        code: 429 | 502 | 503,
+                        ..
+                    }
+            );
             if is_outage || !can_resume {
                 return Next::List;
             }
@@ -178,12 +194,14 @@ impl Watcher<'_> {
         let object = list::decode(json.get().as_bytes(), self.query);
         let object = object.ok_or_else(|| Fault::Unreadable("an object cannot be read".into()))?;
         let version = object.resource_version.clone();
-        self.api_changes.note_object_changed(&self.query.resource, &object.key.name);
+        self.api_changes
+            .note_object_changed(&self.query.resource, &object.key.name);
         self.client.emit(event(self.query.clone(), object));
         Ok(version)
     }
 
     fn report_stale(&self, since: Timestamp, fault: &Fault) {
-        self.freshness.mark_stale(since, format!("cannot follow {}: {fault}", self.query.resource.plural));
+        self.freshness
+            .mark_stale(since, format!("cannot follow {}: {fault}", self.query.resource.plural));
     }
 }

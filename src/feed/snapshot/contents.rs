@@ -23,11 +23,21 @@ impl Contents {
         for event in events {
             match event {
                 Event::Listed(query, Lookup::Present(objects)) => {
-                    let keys = if query.detail == Detail::Whole { &mut whole } else { &mut listed };
+                    let keys = if query.detail == Detail::Whole {
+                        &mut whole
+                    } else {
+                        &mut listed
+                    };
                     keys.extend(objects.iter().map(|object| &object.key));
                 }
-                Event::Got { object: Lookup::Present(object), .. } => whole.extend([&object.key]),
-                Event::Record { record: Lookup::Present(_), .. } => revisions += 1,
+                Event::Got {
+                    object: Lookup::Present(object),
+                    ..
+                } => whole.extend([&object.key]),
+                Event::Record {
+                    record: Lookup::Present(_),
+                    ..
+                } => revisions += 1,
                 _ => {}
             }
         }
@@ -37,7 +47,10 @@ impl Contents {
         }
         let mut kinds = Vec::from_iter(kinds);
         kinds.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
-        let namespaces = whole.union(&listed).map(|key| &key.namespace).filter(|namespace| !namespace.is_empty());
+        let namespaces = whole
+            .union(&listed)
+            .map(|key| &key.namespace)
+            .filter(|namespace| !namespace.is_empty());
         Contents {
             revisions,
             whole: kinds,

@@ -22,7 +22,10 @@ const BEST_COMPRESSION: u64 = 1032;
 
 /// All of it is read and its checksum checked, so a damaged file never shows in part.
 pub fn read(bytes: &[u8]) -> Result<Archive, ReadError> {
-    let mut input = Input { gzip: inflating(bytes), line: Vec::new() };
+    let mut input = Input {
+        gzip: inflating(bytes),
+        line: Vec::new(),
+    };
     input.header()?;
     check_size(bytes, MAX_TOTAL_MIB << 20)?;
     let (mut values, mut objects, mut answers) = (Vec::new(), Vec::new(), Vec::new());
@@ -69,7 +72,11 @@ pub enum ReadError {
 
 impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> ReadError {
-        if error.kind() == io::ErrorKind::UnexpectedEof { ReadError::CutOff } else { ReadError::Damaged }
+        if error.kind() == io::ErrorKind::UnexpectedEof {
+            ReadError::CutOff
+        } else {
+            ReadError::Damaged
+        }
     }
 }
 
@@ -80,7 +87,9 @@ struct Input<'a> {
 
 impl Input<'_> {
     fn header(&mut self) -> Result<(), ReadError> {
-        let header = self.next()?.and_then(|line| serde_json::from_slice::<wire::Header>(line).ok());
+        let header = self
+            .next()?
+            .and_then(|line| serde_json::from_slice::<wire::Header>(line).ok());
         match header.filter(|header| header.format == FORMAT) {
             Some(wire::Header { version, writer, .. }) if version > VERSION => {
                 Err(ReadError::Newer { version, writer })
@@ -89,14 +98,22 @@ impl Input<'_> {
             None => {
                 // Only the checksum tells another kind of file from a snapshot whose first bytes are damaged.
                 let sample = io::copy(&mut self.gzip.by_ref().take(MAX_LINE_MIB << 20), &mut io::sink());
-                Err(if sample.is_ok() { ReadError::Foreign } else { ReadError::Damaged })
+                Err(if sample.is_ok() {
+                    ReadError::Foreign
+                } else {
+                    ReadError::Damaged
+                })
             }
         }
     }
 
     fn next(&mut self) -> Result<Option<&[u8]>, ReadError> {
         self.line.clear();
-        let length = self.gzip.by_ref().take((MAX_LINE_MIB << 20) + 1).read_until(b'\n', &mut self.line)? as u64;
+        let length = self
+            .gzip
+            .by_ref()
+            .take((MAX_LINE_MIB << 20) + 1)
+            .read_until(b'\n', &mut self.line)? as u64;
         if length > MAX_LINE_MIB << 20 {
             return Err(ReadError::TooLarge);
         }
@@ -106,37 +123,95 @@ impl Input<'_> {
 
 /// None where a line refers to one that is not there.
 fn assemble(values: &Arc<Values>, objects: Vec<wire::Object>, answers: Vec<Line>) -> Option<Archive> {
-    let objects: Vec<_> =
-        objects.into_par_iter().map(|object| values.object(object).map(Arc::new)).collect::<Option<_>>()?;
+    let objects: Vec<_> = objects
+        .into_par_iter()
+        .map(|object| values.object(object).map(Arc::new))
+        .collect::<Option<_>>()?;
     let object = |index: Index| objects.get(index).cloned();
     let mut archive = Archive::default();
     for line in answers {
         match line {
-            Line::Taken { time, context, kubeconfig, user, default_namespace, namespaces } => {
-                archive.identity = Identity { context, kubeconfig, user, default_namespace, recorded: Some(time) };
+            Line::Taken {
+                time,
+                context,
+                kubeconfig,
+                user,
+                default_namespace,
+                namespaces,
+            } => {
+                archive.identity = Identity {
+                    context,
+                    kubeconfig,
+                    user,
+                    default_namespace,
+                    recorded: Some(time),
+                };
                 archive.namespaces = namespaces;
             }
             Line::Discovery(answer) => archive.discovery = Some(lookup(answer, |found| Some(discovery(found)))?),
             Line::Schemas { api_version, answer } => {
-                archive.schemas.insert(api_version, lookup(answer, |schemas| Some(Arc::new(schemas)))?);
+                archive
+                    .schemas
+                    .insert(api_version, lookup(answer, |schemas| Some(Arc::new(schemas)))?);
             }
-            Line::List { resource, namespace, selector, metadata_only, answer } => {
+            Line::List {
+                resource,
+                namespace,
+                selector,
+                metadata_only,
+                answer,
+            } => {
                 let detail = if metadata_only { Detail::Metadata } else { Detail::Whole };
                 let listing = lookup(answer, |indexes| indexes.into_iter().map(object).collect())?;
-                archive.add_list(Query { resource: resource.into(), namespace, selector, detail }, listing);
+                archive.add_list(
+                    Query {
+                        resource: resource.into(),
+                        namespace,
+                        selector,
+                        detail,
+                    },
+                    listing,
+                );
             }
-            Line::Get { resource, namespace, name, answer } => {
-                archive.add_object(&Address { resource: resource.into(), namespace, name }, lookup(answer, object)?);
+            Line::Get {
+                resource,
+                namespace,
+                name,
+                answer,
+            } => {
+                archive.add_object(
+                    &Address {
+                        resource: resource.into(),
+                        namespace,
+                        name,
+                    },
+                    lookup(answer, object)?,
+                );
             }
-            Line::Record { storage, namespace, name, answer } => {
+            Line::Record {
+                storage,
+                namespace,
+                name,
+                answer,
+            } => {
                 let (values, saved) = (values.clone(), lookup(answer, Some)?);
                 let lacking = || Lookup::unavailable(Cause::NotRecorded, "the snapshot does not hold all of it");
                 let decode = move |depth| {
                     saved.as_ref().and_then(|saved| {
-                        values.record(saved, depth).map(Arc::new).map_or_else(lacking, Lookup::Present)
+                        values
+                            .record(saved, depth)
+                            .map(Arc::new)
+                            .map_or_else(lacking, Lookup::Present)
                     })
                 };
-                archive.records.insert(RecordKey { storage, namespace, name }, Box::new(decode));
+                archive.records.insert(
+                    RecordKey {
+                        storage,
+                        namespace,
+                        name,
+                    },
+                    Box::new(decode),
+                );
             }
             Line::Value(_) | Line::Object(_) | Line::End => {}
         }
@@ -168,7 +243,12 @@ impl Values {
 
     fn object(&self, saved: wire::Object) -> Option<Object> {
         Some(Object {
-            key: ObjectKey::new(split_api_version(&saved.api_version).0, &saved.kind, &saved.namespace, &saved.name),
+            key: ObjectKey::new(
+                split_api_version(&saved.api_version).0,
+                &saved.kind,
+                &saved.namespace,
+                &saved.name,
+            ),
             api_version: saved.api_version,
             resource_version: saved.resource_version,
             body: self.get(saved.body)?,
@@ -198,14 +278,25 @@ impl Values {
             chart,
             values: self.get(saved.values)?,
             secrets_digest: saved.secrets_digest,
-            manifest: if depth >= Depth::Manifest { Some(self.manifest(saved.manifest.as_ref()?)?) } else { None },
-            files: if depth == Depth::Whole { Some(self.files(saved.files.as_ref()?)?) } else { None },
+            manifest: if depth >= Depth::Manifest {
+                Some(self.manifest(saved.manifest.as_ref()?)?)
+            } else {
+                None
+            },
+            files: if depth == Depth::Whole {
+                Some(self.files(saved.files.as_ref()?)?)
+            } else {
+                None
+            },
         })
     }
 
     fn manifest(&self, saved: &wire::Manifest) -> Option<Manifest> {
         let all = |saved: &[wire::Declared]| {
-            saved.iter().map(|saved| self.declared(saved).map(Arc::new)).collect::<Option<_>>()
+            saved
+                .iter()
+                .map(|saved| self.declared(saved).map(Arc::new))
+                .collect::<Option<_>>()
         };
         Some(Manifest {
             objects: all(&saved.objects)?,
@@ -218,17 +309,33 @@ impl Values {
     fn declared(&self, saved: &wire::Declared) -> Option<Declared> {
         let step = |step: &wire::Step| match step {
             wire::Step::Field(name) => Step::Field(name.clone()),
-            wire::Step::Item { index, keys } => Step::Item { index: *index, keys: keys.clone() },
+            wire::Step::Item { index, keys } => Step::Item {
+                index: *index,
+                keys: keys.clone(),
+            },
         };
-        let spellings =
-            saved.spellings.iter().map(|(steps, text)| (Path(steps.iter().map(step).collect()), text.clone()));
+        let spellings = saved
+            .spellings
+            .iter()
+            .map(|(steps, text)| (Path(steps.iter().map(step).collect()), text.clone()));
         let origin = saved.template.clone().map_or(Origin::Unknown, Origin::Template);
-        let string_data = crate::model::StringData { keys: saved.string_keys.clone(), lost: None };
-        Some(Declared { body: self.get(saved.body)?, spellings: spellings.collect(), string_data, origin })
+        let string_data = crate::model::StringData {
+            keys: saved.string_keys.clone(),
+            lost: None,
+        };
+        Some(Declared {
+            body: self.get(saved.body)?,
+            spellings: spellings.collect(),
+            string_data,
+            origin,
+        })
     }
 
     fn files(&self, saved: &wire::ChartFiles) -> Option<ChartFiles> {
-        let templates = saved.templates.iter().map(|(name, text)| Some((name.clone(), self.get(*text)?)));
+        let templates = saved
+            .templates
+            .iter()
+            .map(|(name, text)| Some((name.clone(), self.get(*text)?)));
         Some(ChartFiles {
             templates: templates.collect::<Option<_>>()?,
             defaults: self.get(saved.defaults)?,

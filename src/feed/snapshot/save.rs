@@ -31,7 +31,11 @@ pub fn save(
     let save = |mut file: NamedTempFile| -> io::Result<()> {
         write(file.as_file_mut(), identity, namespaces, events)?;
         file.as_file().sync_all()?;
-        if overwrite { file.persist(path) } else { file.persist_noclobber(path) }?;
+        if overwrite {
+            file.persist(path)
+        } else {
+            file.persist_noclobber(path)
+        }?;
         Ok(())
     };
     save(create_beside(path, overwrite)?).map_err(|cause| SaveError::new(path, cause))
@@ -75,13 +79,39 @@ fn create_beside(path: &Path, overwrite: bool) -> Result<NamedTempFile, SaveErro
 fn write(file: impl Write, identity: &Identity, namespaces: &[Str], events: Vec<Event>) -> io::Result<()> {
     let out = BufWriter::with_capacity(1 << 16, GzEncoder::new(file, Compression::default()));
     let (values, objects, kinds, shared) = Default::default();
-    let mut writer = Writer { out, written: 0, values, objects, kinds, shared };
-    writer.line(&wire::Header { format: FORMAT.into(), version: VERSION, writer: env!("CARGO_PKG_VERSION").into() })?;
-    let Identity { context, kubeconfig, user, default_namespace, recorded } = identity.clone();
+    let mut writer = Writer {
+        out,
+        written: 0,
+        values,
+        objects,
+        kinds,
+        shared,
+    };
+    writer.line(&wire::Header {
+        format: FORMAT.into(),
+        version: VERSION,
+        writer: env!("CARGO_PKG_VERSION").into(),
+    })?;
+    let Identity {
+        context,
+        kubeconfig,
+        user,
+        default_namespace,
+        recorded,
+    } = identity.clone();
     let time = recorded.unwrap_or_else(Timestamp::now);
-    writer.line(&Line::Taken { time, context, kubeconfig, user, default_namespace, namespaces: namespaces.into() })?;
+    writer.line(&Line::Taken {
+        time,
+        context,
+        kubeconfig,
+        user,
+        default_namespace,
+        namespaces: namespaces.into(),
+    })?;
     // Schemas come last, when it is known which kinds need theirs.
-    let (schemas, others): (Vec<_>, Vec<_>) = events.into_iter().partition(|event| matches!(event, Event::Schemas(..)));
+    let (schemas, others): (Vec<_>, Vec<_>) = events
+        .into_iter()
+        .partition(|event| matches!(event, Event::Schemas(..)));
     for event in others.into_iter().chain(schemas) {
         if let Some(line) = writer.event(event)? {
             writer.line(&line)?;
@@ -129,8 +159,14 @@ impl<W: Write> Writer<W> {
                     answer,
                 })
             }
-            Event::Record { key, record, .. } => answer(record, |found| self.record(&found).map(Box::new))?
-                .map(|answer| Line::Record { storage: key.storage, namespace: key.namespace, name: key.name, answer }),
+            Event::Record { key, record, .. } => {
+                answer(record, |found| self.record(&found).map(Box::new))?.map(|answer| Line::Record {
+                    storage: key.storage,
+                    namespace: key.namespace,
+                    name: key.name,
+                    answer,
+                })
+            }
             Event::Changed(..) | Event::Removed(..) | Event::CurrentRecordsDone(_) | Event::Link(_) => None,
         })
     }
@@ -172,19 +208,31 @@ impl<W: Write> Writer<W> {
             chart,
             values: self.value(&record.values)?,
             secrets_digest: record.secrets_digest,
-            manifest: record.manifest.as_ref().map(|manifest| self.manifest(manifest)).transpose()?,
+            manifest: record
+                .manifest
+                .as_ref()
+                .map(|manifest| self.manifest(manifest))
+                .transpose()?,
             files: record.files.as_ref().map(|files| self.files(files)).transpose()?,
         })
     }
 
     fn manifest(&mut self, manifest: &Manifest) -> io::Result<wire::Manifest> {
-        let mut all =
-            |objects: &[Arc<Declared>]| objects.iter().map(|object| self.declared(object)).collect::<io::Result<_>>();
+        let mut all = |objects: &[Arc<Declared>]| {
+            objects
+                .iter()
+                .map(|object| self.declared(object))
+                .collect::<io::Result<_>>()
+        };
         Ok(wire::Manifest {
             objects: all(&manifest.objects)?,
             hooks: all(&manifest.hooks)?,
             unreadable: manifest.unreadable.clone(),
-            inspection: manifest.inspection.as_ref().map(|inspection| self.value(inspection)).transpose()?,
+            inspection: manifest
+                .inspection
+                .as_ref()
+                .map(|inspection| self.value(inspection))
+                .transpose()?,
         })
     }
 
@@ -194,7 +242,10 @@ impl<W: Write> Writer<W> {
             Step::Field(name) => wire::Step::Field(name),
             Step::Item { index, keys } => wire::Step::Item { index, keys },
         };
-        let spellings = declared.spellings.iter().map(|(path, text)| (path.0.iter().map(step).collect(), text.clone()));
+        let spellings = declared
+            .spellings
+            .iter()
+            .map(|(path, text)| (path.0.iter().map(step).collect(), text.clone()));
         let template = declared.template().map(Str::from);
         let body = self.shared(declared, &declared.body)?;
         Ok(wire::Declared {
@@ -206,7 +257,10 @@ impl<W: Write> Writer<W> {
     }
 
     fn files(&mut self, files: &ChartFiles) -> io::Result<wire::ChartFiles> {
-        let templates = files.templates.iter().map(|(name, text)| Ok((name.clone(), self.shared(text, text)?)));
+        let templates = files
+            .templates
+            .iter()
+            .map(|(name, text)| Ok((name.clone(), self.shared(text, text)?)));
         let templates = templates.collect::<io::Result<_>>()?;
         Ok(wire::ChartFiles {
             templates,
@@ -247,7 +301,10 @@ impl<W: Write> Writer<W> {
         let length = line.len() as u64 + 1;
         self.written += length;
         if length > MAX_LINE_MIB << 20 || self.written > MAX_TOTAL_MIB << 20 {
-            return Err(io::Error::other(format!("{}; take fewer namespaces with -n", super::ReadError::TooLarge)));
+            return Err(io::Error::other(format!(
+                "{}; take fewer namespaces with -n",
+                super::ReadError::TooLarge
+            )));
         }
         writeln!(self.out, "{line}")
     }
@@ -268,13 +325,20 @@ fn discovery(discovery: &Discovery) -> wire::Discovery {
         server_version: discovery.server_version.clone(),
         broken_groups: discovery.broken_groups.clone(),
         partial: discovery.partial,
-        resources: discovery.resources().iter().map(|resource| Resource::clone(resource)).collect(),
+        resources: discovery
+            .resources()
+            .iter()
+            .map(|resource| Resource::clone(resource))
+            .collect(),
     }
 }
 
 /// Keeps the nodes that these kinds reach, numbered in the order in which they are reached.
 fn prune(schemas: &Schemas, kinds: &BTreeSet<Str>) -> Schemas {
-    let mut pruned = Schemas { nodes: Vec::new(), kinds: schemas.kinds.clone() };
+    let mut pruned = Schemas {
+        nodes: Vec::new(),
+        kinds: schemas.kinds.clone(),
+    };
     pruned.kinds.retain(|kind, _| kinds.contains(kind));
     let (mut reached, mut numbers) = (Vec::new(), HashMap::<NodeId, NodeId>::default());
     let mut renumber = |id: &mut NodeId, reached: &mut Vec<NodeId>| {
@@ -288,7 +352,10 @@ fn prune(schemas: &Schemas, kinds: &BTreeSet<Str>) -> Schemas {
         let mut node = schemas.nodes.get(*id as usize).cloned().unwrap_or_default();
         match &mut node.shape {
             Shape::Object { fields, others, .. } => {
-                fields.values_mut().chain(others).for_each(|id| renumber(id, &mut reached));
+                fields
+                    .values_mut()
+                    .chain(others)
+                    .for_each(|id| renumber(id, &mut reached));
             }
             Shape::List { items, .. } => renumber(items, &mut reached),
             _ => {}

@@ -5,11 +5,17 @@ use super::*;
 use crate::model::LAST_APPLIED;
 
 fn masked_values(values: &str) -> String {
-    Mask::of(|_| {}).shown(None, &Path::default(), &yaml::parse(values).unwrap()).value.to_json()
+    Mask::of(|_| {})
+        .shown(None, &Path::default(), &yaml::parse(values).unwrap())
+        .value
+        .to_json()
 }
 
 fn mask_of_secret(data: &str) -> Mask<'static> {
-    let body = Value::from_iter([("data", Value::from_iter([("x", BASE64_STANDARD.encode(data).as_str().into())]))]);
+    let body = Value::from_iter([(
+        "data",
+        Value::from_iter([("x", BASE64_STANDARD.encode(data).as_str().into())]),
+    )]);
     Mask::of(move |secrets| secrets.learn_object(&ObjectKey::new("", "Secret", "shop", "postgres-login"), &body))
 }
 
@@ -41,7 +47,10 @@ fn values_under_credential_like_keys_are_hidden() {
         "pem: \"-----BEGIN EC PRIVATE KEY-----\\nxyz\\n-----END EC PRIVATE KEY-----\"",
     ] {
         let masked = masked_values(values);
-        assert!(!masked.contains("xyz") && masked.contains(HIDDEN), "{values} became {masked}");
+        assert!(
+            !masked.contains("xyz") && masked.contains(HIDDEN),
+            "{values} became {masked}"
+        );
     }
 }
 
@@ -59,8 +68,14 @@ fn assignments_are_hidden_whole_in_each_common_syntax() {
         ("password: 'it''s-xyz' # a", "password: '*' # a"),
         (r#"admin_password = """xyz""""#, r#"admin_password = """*""""#),
         ("# password: xyz\npw: xyz", "# password: *\npw: *"),
-        ("password: |+\n  xyz\ntoken: >- # a\n  xyz\nport: 1", "password: |+\n  *\ntoken: >- # a\n  *\nport: 1"),
-        ("secret:\n  xyz\ntokens:\n- xyz\nport: 1", "secret:\n  *\ntokens:\n- *\nport: 1"),
+        (
+            "password: |+\n  xyz\ntoken: >- # a\n  xyz\nport: 1",
+            "password: |+\n  *\ntoken: >- # a\n  *\nport: 1",
+        ),
+        (
+            "secret:\n  xyz\ntokens:\n- xyz\nport: 1",
+            "secret:\n  *\ntokens:\n- *\nport: 1",
+        ),
         (
             "credentials:\n  shop: 'xyz'\n  fileRef:\n    a: b\nc: d",
             "credentials:\n  shop: '*'\n  fileRef:\n    a: b\nc: d",
@@ -70,20 +85,35 @@ fn assignments_are_hidden_whole_in_each_common_syntax() {
             r#"{"creds": {"a": "xyz", "n": 1, "name": "b"}, "c": "d"}"#,
             r#"{"creds": {"a": "*", "n": 1, "name": "b"}, "c": "d"}"#,
         ),
-        ("app --token \\\n  xyz --password  xyz -passwd xyz -v", "app --token \\\n  * --password  * -passwd * -v"),
-        ("requirepass xyz\nmasterauth xyz\n  HTTP_Passwd xyz", "requirepass *\nmasterauth *\n  HTTP_Passwd *"),
+        (
+            "app --token \\\n  xyz --password  xyz -passwd xyz -v",
+            "app --token \\\n  * --password  * -passwd * -v",
+        ),
+        (
+            "requirepass xyz\nmasterauth xyz\n  HTTP_Passwd xyz",
+            "requirepass *\nmasterauth *\n  HTTP_Passwd *",
+        ),
         ("CREATE USER a WITH PASSWORD 'xyz';", "CREATE USER a WITH PASSWORD '*';"),
         (
             r#"-H "X-Api-Key: xyz" -H "authorization: bearer xyz456789012""#,
             r#"-H "X-Api-Key: *" -H "authorization: bearer *""#,
         ),
-        (r#"<a name="password" value="xyz"/>"#, r#"<a name="password" value="*"/>"#),
-        ("<name>s3.secret.key</name><value>xyz</value>", "<name>s3.secret.key</name><value>*</value>"),
+        (
+            r#"<a name="password" value="xyz"/>"#,
+            r#"<a name="password" value="*"/>"#,
+        ),
+        (
+            "<name>s3.secret.key</name><value>xyz</value>",
+            "<name>s3.secret.key</name><value>*</value>",
+        ),
         (
             "<password><![CDATA[x<z]]></password><token>\n x y\n</token>",
             "<password><![CDATA[*]]></password><token>\n *\n</token>",
         ),
-        ("redis://:ab/xyz@h postgres://me@corp:xyz@h", "redis://:*@h postgres://me@corp:*@h"),
+        (
+            "redis://:ab/xyz@h postgres://me@corp:xyz@h",
+            "redis://:*@h postgres://me@corp:*@h",
+        ),
         ("jdbc:oracle:thin:scott/xyz@h", "jdbc:oracle:thin:scott/*@h"),
     ] {
         assert_eq!(text(raw).replace(HIDDEN, "*"), expected);
@@ -144,7 +174,11 @@ fn any_mixture_of_keys_and_punctuation_keeps_its_lines() {
     let (mut random, mask) = (fastrand::Rng::with_seed(1), mask_of_secret("plum-orchard\né"));
     for _ in 0..20_000 {
         let raw: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
-        assert_eq!(mask.scrub(&raw, Sense::Neutral).matches('\n').count(), raw.matches('\n').count(), "{raw:?}");
+        assert_eq!(
+            mask.scrub(&raw, Sense::Neutral).matches('\n').count(),
+            raw.matches('\n').count(),
+            "{raw:?}"
+        );
     }
 }
 
@@ -209,7 +243,10 @@ fn known_secret_is_hidden_however_it_is_indented() {
         &*mask.text("a:\n  b: |\n    plum\n      orchard\n  c: plum"),
         "a:\n  b: |\n    (hidden)\n      (hidden)\n  c: plum"
     );
-    assert_eq!(&*mask.text(r"b: |\n    plum\n      orchard\n  c"), r"b: |\n    (hidden)\n  c");
+    assert_eq!(
+        &*mask.text(r"b: |\n    plum\n      orchard\n  c"),
+        r"b: |\n    (hidden)\n  c"
+    );
 }
 
 #[test]
@@ -217,22 +254,35 @@ fn literal_that_a_template_makes_a_secret_from_is_hidden() {
     let template = |literal| {
         format!("kind: Secret\ndata:\n  x: {{{{ printf \"%s-%s\" \"{literal}\" (include \"shop.fullname\" .) }}}}")
     };
-    assert_eq!(*mask_of_secret("plum-orchard-shop").template(&template("plum-orchard")), template(HIDDEN));
+    assert_eq!(
+        *mask_of_secret("plum-orchard-shop").template(&template("plum-orchard")),
+        template(HIDDEN)
+    );
 }
 
 #[test]
 fn secrets_in_binary_data_and_beside_a_key_are_hidden() {
     let (key, path) = (ObjectKey::new("", "ConfigMap", "", ""), Path::of("binaryData.conf"));
-    let shown = |raw| Mask::of(|_| {}).shown(Some(&key), &path, &BASE64_STANDARD.encode(raw).as_str().into()).text;
+    let shown = |raw| {
+        Mask::of(|_| {})
+            .shown(Some(&key), &path, &BASE64_STANDARD.encode(raw).as_str().into())
+            .text
+    };
     assert_eq!([&*shown("password = xyz"), &*shown("abc")], [HIDDEN, "YWJj"]);
 
     let values = yaml::parse("extraEnv: [{key: DB_PASSWORD, value: plum-orchard}]").unwrap();
-    assert_eq!(&*Mask::of(|secrets| secrets.learn_values(&values)).text("plum-orchard"), HIDDEN);
+    assert_eq!(
+        &*Mask::of(|secrets| secrets.learn_values(&values)).text("plum-orchard"),
+        HIDDEN
+    );
 }
 
 #[test]
 fn secret_that_is_part_of_a_name_does_not_hide_the_name() {
-    assert_eq!(&*mask_of_secret("postgres").text("Secret postgres-login"), "Secret postgres-login");
+    assert_eq!(
+        &*mask_of_secret("postgres").text("Secret postgres-login"),
+        "Secret postgres-login"
+    );
 }
 
 #[test]
@@ -240,16 +290,25 @@ fn secret_inside_last_applied_is_hidden() {
     let manifest = r#"{"apiVersion":"v1","kind":"Secret","stringData":{"a":"xyz"}}"#;
     let path = Path::of("metadata.annotations").field(LAST_APPLIED);
     let shown = Mask::of(|_| {}).shown(Some(&ObjectKey::new("", "ConfigMap", "", "")), &path, &manifest.into());
-    assert_eq!(&*shown.text, r#"{"apiVersion":"v1","data":{"a":"(hidden)"},"kind":"Secret"}"#);
+    assert_eq!(
+        &*shown.text,
+        r#"{"apiVersion":"v1","data":{"a":"(hidden)"},"kind":"Secret"}"#
+    );
 }
 
 #[test]
 fn control_characters_are_escaped_even_when_revealing() {
-    assert_eq!(&*Mask::revealing().text("a\u{1b}[2J\r\u{9b}\u{202e}\n"), "a\\u{1b}[2J\\r\\u{9b}\\u{202e}\n");
+    assert_eq!(
+        &*Mask::revealing().text("a\u{1b}[2J\r\u{9b}\u{202e}\n"),
+        "a\\u{1b}[2J\\r\\u{9b}\\u{202e}\n"
+    );
 }
 
 #[test]
 fn what_is_passed_off_as_a_name_is_masked_all_the_same() {
-    assert_eq!(&*Text::name("failed: postgres://shop:xyz@db\n"), "failed: postgres://shop:(hidden)@db\\n");
+    assert_eq!(
+        &*Text::name("failed: postgres://shop:xyz@db\n"),
+        "failed: postgres://shop:(hidden)@db\\n"
+    );
     assert_eq!(&*Text::name("web-0123456789abcdef0123"), "web-0123456789abcdef0123");
 }

@@ -13,7 +13,12 @@ use crate::yaml;
 #[test]
 fn password_that_a_person_chose_is_hidden_by_its_place_or_name() {
     let mut random = Rng::with_seed(1);
-    for secret in ["walnut-harbour".into(), "sunflower".into(), "Tr0ub4dor".into(), token(&mut random, 0)] {
+    for secret in [
+        "walnut-harbour".into(),
+        "sunflower".into(),
+        "Tr0ub4dor".into(),
+        token(&mut random, 0),
+    ] {
         assert_hidden(include_str!("named.yaml"), &secret);
     }
 }
@@ -43,7 +48,9 @@ fn nearly_every_random_word_is_told_from_a_written_one() {
         ("hexadecimal", HEX, 32, 0),
     ] {
         let words = (0..2000).map(|_| drawn(&mut random, alphabet, length));
-        let missed: Vec<_> = words.filter(|word| leaks(&text(&format!("x {word} y")), word)).collect();
+        let missed: Vec<_> = words
+            .filter(|word| leaks(&text(&format!("x {word} y")), word))
+            .collect();
         println!("{name}, {length} long: {} of 2000 missed", missed.len());
         assert!(
             missed.len() <= most_missed,
@@ -70,9 +77,18 @@ fn settings_stay_readable() {
         places = places.replace(mark, &value);
     }
     let mut hidden = Vec::new();
-    for shown in masked(&places).iter().flatten().filter(|shown| shown.get("kind").text() != "Secret") {
+    for shown in masked(&places)
+        .iter()
+        .flatten()
+        .filter(|shown| shown.get("kind").text() != "Secret")
+    {
         Trail::walk(shown, &mut |trail| {
-            let lines = trail.value.text().lines().chain([trail.field]).filter(|line| line.contains(HIDDEN));
+            let lines = trail
+                .value
+                .text()
+                .lines()
+                .chain([trail.field])
+                .filter(|line| line.contains(HIDDEN));
             hidden.extend(lines.map(|line| format!("{}: {line}", trail.path())));
             true
         });
@@ -82,10 +98,15 @@ fn settings_stay_readable() {
 
 #[track_caller]
 fn assert_hidden(places: &str, secret: &str) {
-    let shown = masked(&places.replace('§', secret).replace('¶', &BASE64_STANDARD.encode(secret)));
+    let shown = masked(
+        &places
+            .replace('§', secret)
+            .replace('¶', &BASE64_STANDARD.encode(secret)),
+    );
     let shown = shown.iter().flatten().map(Value::to_json);
-    let leaking: Vec<_> =
-        shown.filter(|shown| leaks(shown, secret) || leaks(shown, &BASE64_STANDARD.encode(secret))).collect();
+    let leaking: Vec<_> = shown
+        .filter(|shown| leaks(shown, secret) || leaks(shown, &BASE64_STANDARD.encode(secret)))
+        .collect();
     assert!(leaking.is_empty(), "{secret} is in:\n{}", leaking.join("\n"));
 }
 
@@ -97,8 +118,15 @@ fn leaks(shown: &str, secret: &str) -> bool {
 fn masked(places: &str) -> Vec<Vec<Value>> {
     let releases = yaml::parse(places).expect("a list of places");
     let of_release = |release: &Value| {
-        let parts = if release.items().is_empty() { std::slice::from_ref(release) } else { release.items() };
-        let parts: Vec<_> = parts.iter().map(|part| Declared::new(part.clone(), Vec::new(), Origin::Unknown)).collect();
+        let parts = if release.items().is_empty() {
+            std::slice::from_ref(release)
+        } else {
+            release.items()
+        };
+        let parts: Vec<_> = parts
+            .iter()
+            .map(|part| Declared::new(part.clone(), Vec::new(), Origin::Unknown))
+            .collect();
         let key = |part: &Declared| (!part.api_version().is_empty()).then(|| part.key("shop"));
         let mask = Mask::of(|secrets| {
             for part in &parts {
@@ -108,7 +136,10 @@ fn masked(places: &str) -> Vec<Vec<Value>> {
                 }
             }
         });
-        parts.iter().map(|part| mask.shown(key(part).as_ref(), &Path::default(), &part.body).value).collect()
+        parts
+            .iter()
+            .map(|part| mask.shown(key(part).as_ref(), &Path::default(), &part.body).value)
+            .collect()
     };
     releases.items().iter().map(of_release).collect()
 }

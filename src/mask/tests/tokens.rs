@@ -18,7 +18,12 @@ pub fn token(random: &mut Rng, kind: usize) -> String {
         1 => format!("ghp_{}", part(&mixed, 36)),
         2 => format!("glpat-{}", part(&format!("{mixed}-_"), 20)),
         3 => format!("sk_live_{}", part(&mixed, 24)),
-        4 => format!("eyJ{}.eyJ{}.{}", part(&mixed, 17), part(&mixed, 40), part(&format!("{mixed}-_"), 43)),
+        4 => format!(
+            "eyJ{}.eyJ{}.{}",
+            part(&mixed, 17),
+            part(&mixed, 40),
+            part(&format!("{mixed}-_"), 43)
+        ),
         5 => format!("$2y$10${}", part(&format!("{mixed}./"), 53)),
         6 => part(HEX, 32),
         7 => part(&[UPPER, "234567"].concat(), 52) + "====",
@@ -32,7 +37,9 @@ pub fn token(random: &mut Rng, kind: usize) -> String {
 }
 
 pub fn drawn(random: &mut Rng, alphabet: &str, length: usize) -> String {
-    (0..length).map(|_| char::from(alphabet.as_bytes()[random.usize(..alphabet.len())])).collect()
+    (0..length)
+        .map(|_| char::from(alphabet.as_bytes()[random.usize(..alphabet.len())]))
+        .collect()
 }
 
 pub fn uuid(random: &mut Rng) -> String {

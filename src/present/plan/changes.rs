@@ -31,9 +31,16 @@ pub(super) fn of(proposal: &Proposal, steps: &[Step], mask: &Mask) -> (Vec<Plann
             Action::Update | Action::None => {}
         }
         others.sort_by_key(|edit| {
-            (!phrases::is_image(edit), is_regenerated(edit), edit.path.fields().any(|it| it == "metadata"))
+            (
+                !phrases::is_image(edit),
+                is_regenerated(edit),
+                edit.path.fields().any(|it| it == "metadata"),
+            )
         });
-        let summary = Text::some_of(others.iter().map(|edit| phrases::brief(mask, &member.key, edit)), MOST_PHRASES);
+        let summary = Text::some_of(
+            others.iter().map(|edit| phrases::brief(mask, &member.key, edit)),
+            MOST_PHRASES,
+        );
         objects.push(PlannedObject {
             object: ObjectName::new(&member.key, &member.api_version),
             action: step.action,
@@ -51,12 +58,19 @@ fn section(writer: Writer, edits: &[&Edit]) -> Section {
     let (regenerated, others): (Vec<&Edit>, Vec<&Edit>) = edits.iter().partition(|edit| is_regenerated(edit));
     let mut section = writer.edited(&others.into_iter().cloned().collect::<Vec<_>>(), None);
     if !regenerated.is_empty() {
-        let names = some_of(regenerated.iter().map(|edit| edit.path.last_field().to_owned()), MOST_PHRASES);
-        section
-            .lines
-            .push(lines::line(LineKind::Fold, writer.mask.text(&format!("regenerated: {names}")).on_one_line()));
+        let names = some_of(
+            regenerated.iter().map(|edit| edit.path.last_field().to_owned()),
+            MOST_PHRASES,
+        );
+        section.lines.push(lines::line(
+            LineKind::Fold,
+            writer.mask.text(&format!("regenerated: {names}")).on_one_line(),
+        ));
     }
-    Section { change: Change::Changed, ..section }
+    Section {
+        change: Change::Changed,
+        ..section
+    }
 }
 
 fn is_version_label(proposal: &Proposal, edit: &Edit) -> bool {

@@ -7,8 +7,10 @@ use crate::view::format::short_object;
 use crate::view::{Change, Document, LineKind, Plan, Section, SourcePlan};
 
 pub fn document(plan: &Plan) -> Document {
-    let sections =
-        plan.sources.iter().flat_map(|source| std::iter::once(head(source)).chain(source.sections.iter().cloned()));
+    let sections = plan
+        .sources
+        .iter()
+        .flat_map(|source| std::iter::once(head(source)).chain(source.sections.iter().cloned()));
     Document {
         sides: Some((Text::name("live"), Text::name("afterwards"))),
         summary: Text::name(&format!("{}: {}", plan.outcome().name(), plan.tally())),
@@ -22,17 +24,30 @@ pub fn document(plan: &Plan) -> Document {
 fn head(plan: &SourcePlan) -> Section {
     let mut texts = Vec::new();
     for finding in plan.source.alarms() {
-        texts.push(format!("{}[{}]: {}", finding.severity.name(), finding.rule.name(), finding.message));
+        texts.push(format!(
+            "{}[{}]: {}",
+            finding.severity.name(),
+            finding.rule.name(),
+            finding.message
+        ));
     }
     texts.extend(plan.remarks.iter().map(|(_, remark)| remark.to_string()));
     for object in plan.notable_objects() {
-        texts.push(format!("{}  {}  {}", object.action.name(), short_object(&object.object), object.description()));
+        texts.push(format!(
+            "{}  {}  {}",
+            object.action.name(),
+            short_object(&object.object),
+            object.description()
+        ));
     }
     texts.extend(plan.command.as_ref().map(ToString::to_string));
     Section {
         title: Text::name("Plan"),
         note: Some(plan.operation.clone()),
-        lines: texts.iter().map(|text| lines::line(LineKind::Heading, Text::name(text.trim_end()))).collect(),
+        lines: texts
+            .iter()
+            .map(|text| lines::line(LineKind::Heading, Text::name(text.trim_end())))
+            .collect(),
         ..Writer::new(&plan.source.id, &Mask::of(|_| {}), None).titled(Change::Same)
     }
 }

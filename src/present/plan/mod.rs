@@ -27,7 +27,10 @@ pub fn source(
     mask: &Mask,
 ) -> SourcePlan {
     let Proposal { current, next, .. } = proposal;
-    let fails = judgement.findings.iter().any(|finding| finding.next_apply == Some(NextApply::Fails));
+    let fails = judgement
+        .findings
+        .iter()
+        .any(|finding| finding.next_apply == Some(NextApply::Fails));
     let remarks = [
         ("Halfway", fails.then(|| halfway(steps))),
         ("Edits", kept_edits(&judgement.kept_edits)),
@@ -39,7 +42,10 @@ pub fn source(
         source: view::Source {
             revision: current.revision,
             status: current.status,
-            controller: current.controller.as_ref().map(|controller| Text::name(&controller.title)),
+            controller: current
+                .controller
+                .as_ref()
+                .map(|controller| Text::name(&controller.title)),
             findings: findings::chains(next, &judgement.findings, &[], mask),
             ..name_only(&current.id)
         },
@@ -47,7 +53,10 @@ pub fn source(
         fails,
         command: command.map(Text::name),
         objects,
-        remarks: remarks.into_iter().filter_map(|(heading, text)| Some((heading, mask.text(&text?)))).collect(),
+        remarks: remarks
+            .into_iter()
+            .filter_map(|(heading, text)| Some((heading, mask.text(&text?))))
+            .collect(),
         sections,
     }
 }
@@ -58,18 +67,27 @@ pub fn notes(proposal: &Proposal) -> Vec<String> {
     if let (Operation::Rollback(_), Some(controller)) = (proposal.operation, &current.controller)
         && !controller.is_suspended
     {
-        notes.push(format!("{} would undo a rollback that is made by hand.", controller.title));
+        notes.push(format!(
+            "{} would undo a rollback that is made by hand.",
+            controller.title
+        ));
     }
     let prunes_by_itself =
         |application: &crate::model::Object| application.body.at("spec.syncPolicy.automated.prune").is_true();
     if proposal.deleted().next().is_some() && current.application().is_some_and(|it| !prunes_by_itself(it)) {
-        notes.push(format!("Argo CD deletes objects of {} only in a sync that prunes.", current.id));
+        notes.push(format!(
+            "Argo CD deletes objects of {} only in a sync that prunes.",
+            current.id
+        ));
     }
     notes
 }
 
 fn operation(proposal: &Proposal) -> String {
-    let charts = match proposal.records.map(|record| record.map(|record| record.chart.to_string())) {
+    let charts = match proposal
+        .records
+        .map(|record| record.map(|record| record.chart.to_string()))
+    {
         [Some(from), Some(to)] if from != to => format!(", from {from} to {to}"),
         [_, Some(chart)] => format!(", with {chart}"),
         [Some(chart), None] => format!(", from {chart}"),
@@ -86,8 +104,10 @@ fn operation(proposal: &Proposal) -> String {
 
 /// What the cluster is left as, once the apply has failed.
 fn halfway(steps: &[Step]) -> String {
-    let (done, undone): (Vec<_>, Vec<_>) =
-        steps.iter().filter(|step| step.action != Action::None).partition(|step| step.happens);
+    let (done, undone): (Vec<_>, Vec<_>) = steps
+        .iter()
+        .filter(|step| step.action != Action::None)
+        .partition(|step| step.happens);
     let names = |steps: &[&Step]| some_of(steps.iter().map(|step| step.member.key.to_string()), MOST_NAMES);
     match (done.len(), undone.len()) {
         (0, _) => "The apply fails without changing any object.".into(),
@@ -111,8 +131,11 @@ fn kept_edits(edits: &[Finding]) -> Option<String> {
 
 fn left_in_place(proposal: &Proposal) -> Option<String> {
     let is_deleted = |member: &Member| proposal.deleted().any(|deleted| deleted.key == member.key);
-    let left: Vec<_> =
-        proposal.dropped.iter().filter(|member| member.live().is_some() && !is_deleted(member)).collect();
+    let left: Vec<_> = proposal
+        .dropped
+        .iter()
+        .filter(|member| member.live().is_some() && !is_deleted(member))
+        .collect();
     let names = some_of(left.iter().map(|member| member.key.to_string()), MOST_NAMES);
     (!left.is_empty())
         .then(|| format!("The source stops declaring {names}, and a policy has the apply leave that in place."))
@@ -125,12 +148,19 @@ fn hooks(proposal: &Proposal) -> Option<String> {
         Operation::Reapply | Operation::Upgrade | Operation::Apply => "-upgrade",
     };
     let runs = |hook: &&Member| {
-        let events = hook.declared.as_ref().and_then(|declared| declared.annotation("helm.sh/hook"));
+        let events = hook
+            .declared
+            .as_ref()
+            .and_then(|declared| declared.annotation("helm.sh/hook"));
         events.is_none_or(|events| events.contains(occasion))
     };
     let mut hooks: Vec<_> = proposal.next.hooks.iter().filter(runs).collect();
     hooks.sort_by_key(|hook| hook.key.pod_template(hook.body()).is_none());
     let names = some_of(hooks.iter().map(|hook| hook.key.to_string()), MOST_NAMES);
-    (!hooks.is_empty())
-        .then(|| format!("The apply runs {}, whose result cannot be foreseen: {names}.", count(hooks.len(), "hook")))
+    (!hooks.is_empty()).then(|| {
+        format!(
+            "The apply runs {}, whose result cannot be foreseen: {names}.",
+            count(hooks.len(), "hook")
+        )
+    })
 }

@@ -38,23 +38,35 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
         Side::Declared | Side::Live => key.map(|key| show::live_object(context, &source, key)),
     };
     let all = source.release.iter().flat_map(|release| release.revisions.iter());
-    let records: Vec<_> =
-        all.map(|revision| (revision, context.cluster.record(revision.holder, Depth::Manifest))).collect();
+    let records: Vec<_> = all
+        .map(|revision| (revision, context.cluster.record(revision.holder, Depth::Manifest)))
+        .collect();
     arrived(context)?;
 
     let body = field.line.and_then(|_| show::body_at(context, id, key, *side).ok());
     let asked = Asked::new(body.as_ref().and_then(|(body, _)| path.find(body)), field.line);
     let part_in = |body: &Value| asked.part_of(path.find(body)?);
     let live = live.and_then(Lookup::present);
-    let mask = context.mask_with(&source, records.iter().filter_map(|(_, record)| record.clone().present()), live);
+    let mask = context.mask_with(
+        &source,
+        records.iter().filter_map(|(_, record)| record.clone().present()),
+        live,
+    );
     let version = |(revision, record): &(&helm::Revision, Lookup<&Record>)| Version {
         number: revision.number,
         noun: "rev",
         status: revision.status,
-        time: record.clone().present().and_then(|record| record.deployed).or(revision.made()),
+        time: record
+            .clone()
+            .present()
+            .and_then(|record| record.deployed)
+            .or(revision.made()),
         value: match record {
             Lookup::Unavailable(why) => Err(why.reason.clone()),
-            record => Ok(record.clone().present().and_then(|it| part_in(revisions::body(it, key)?))),
+            record => Ok(record
+                .clone()
+                .present()
+                .and_then(|it| part_in(revisions::body(it, key)?))),
         },
     };
     let mut versions: Vec<_> = match source.application() {
@@ -64,7 +76,11 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
     versions.retain(|version| !matches!(side, Side::Revision(last) if version.number > *last));
 
     let shown = |part: &Part| part.shown(|value| mask.shown(key, path, value).text);
-    let declared = source.members.iter().find(|member| Some(&member.key) == key).and_then(|it| it.declared.as_ref());
+    let declared = source
+        .members
+        .iter()
+        .find(|member| Some(&member.key) == key)
+        .and_then(|it| it.declared.as_ref());
     let is_line_kept = |live: &Object| {
         asked.line_number().is_some() && declared.is_some_and(|it| part_in(&it.body) == part_in(&live.body))
     };
@@ -75,12 +91,26 @@ pub fn answer(context: &Context, id: &SourceId, field: &Field) -> Result<Blame> 
     if versions.is_empty()
         && let Some(declared) = declared
     {
-        let origin = if id.kind.is_proposed() { "the file" } else { "last applied; nothing earlier is kept" };
-        entries.push(BlameEntry { origin: origin.into(), time: source.applied, value: shown_in(&declared.body) });
+        let origin = if id.kind.is_proposed() {
+            "the file"
+        } else {
+            "last applied; nothing earlier is kept"
+        };
+        entries.push(BlameEntry {
+            origin: origin.into(),
+            time: source.applied,
+            value: shown_in(&declared.body),
+        });
     }
     let place = key.map_or_else(|| "values".into(), |key| line_of!("{}", key));
-    let within = asked.line_number().map(|number| line_of!(", line {}", number)).unwrap_or_default();
-    Ok(Blame { path: line_of!("{}: {}{}", place, mask.text(&path.to_string()), within), entries })
+    let within = asked
+        .line_number()
+        .map(|number| line_of!(", line {}", number))
+        .unwrap_or_default();
+    Ok(Blame {
+        path: line_of!("{}: {}{}", place, mask.text(&path.to_string()), within),
+        entries,
+    })
 }
 
 fn of_syncs(application: &Value, part_in: impl Fn(&Value) -> Option<Part>) -> Vec<Version> {
@@ -103,20 +133,34 @@ fn on_top(
     shown_in: impl Fn(&Value) -> Option<Text>,
 ) -> Option<BlameEntry> {
     let (value, owners) = (path.find(&live.body), Ownership::of(live).owners(path));
-    let member = source.members.iter().chain(source.all_members()).find(|it| revisions::is_same_object(&it.key, key));
-    let is_declared = member.and_then(|member| path.find(&member.declared.as_ref()?.body)).is_some();
+    let member = source
+        .members
+        .iter()
+        .chain(source.all_members())
+        .find(|it| revisions::is_same_object(&it.key, key));
+    let is_declared = member
+        .and_then(|member| path.find(&member.declared.as_ref()?.body))
+        .is_some();
     let by_hand = owners.actor(|manager| source.is_hand_edit(manager));
     let has_drifted = member.is_some_and(|member| {
         let differences = member.differences();
-        let mut near = differences.iter().filter(|difference| are_related(&difference.path, path));
+        let mut near = differences
+            .iter()
+            .filter(|difference| are_related(&difference.path, path));
         near.any(|difference| difference.kind != Kind::Added || by_hand.is_some())
     });
     if !has_drifted && (is_declared || value.is_none()) {
         return None;
     }
-    let actor = if value.is_some() { by_hand.or_else(|| owners.actor(|_| true)) } else { None };
+    let actor = if value.is_some() {
+        by_hand.or_else(|| owners.actor(|_| true))
+    } else {
+        None
+    };
     Some(BlameEntry {
-        origin: actor.as_ref().map_or("live".into(), |actor| line_of!("live, by {}", Text::name(&actor.manager))),
+        origin: actor.as_ref().map_or("live".into(), |actor| {
+            line_of!("live, by {}", Text::name(&actor.manager))
+        }),
         time: actor.and_then(|actor| actor.time),
         value: shown_in(&live.body),
     })
@@ -133,9 +177,17 @@ fn runs(versions: &[Version], shown: impl Fn(&Part) -> Text) -> Vec<BlameEntry> 
             Some(before) => before.number + 1 == first.number && before.value.is_ok(),
             None => first.number <= u32::from(first.noun == "rev"),
         };
-        let or_earlier = if is_certain || first.value.is_err() { "" } else { " or earlier" };
+        let or_earlier = if is_certain || first.value.is_err() {
+            ""
+        } else {
+            " or earlier"
+        };
         let never_deployed = run.iter().all(|version| version.status.is_unfinished());
-        let status = if never_deployed { line_of!(" ({})", first.status) } else { Text::default() };
+        let status = if never_deployed {
+            line_of!(" ({})", first.status)
+        } else {
+            Text::default()
+        };
         entries.push(BlameEntry {
             origin: line_of!("{} {}{}{}", first.noun, first.number, or_earlier, status),
             time: first.time,
@@ -175,18 +227,31 @@ mod tests {
 
     #[test]
     fn value_is_credited_to_the_first_revision_of_its_run() {
-        let revisions =
-            [(1, "superseded", None), (2, "superseded", Some(3)), (3, "deployed", Some(3)), (4, "failed", Some(9))];
+        let revisions = [
+            (1, "superseded", None),
+            (2, "superseded", Some(3)),
+            (3, "deployed", Some(3)),
+            (4, "failed", Some(9)),
+        ];
         check(&revisions, &["rev 4 (failed): 9", "rev 2: 3", "rev 1: -"]);
     }
 
     #[test]
     fn pruned_and_unreadable_revisions_leave_the_origin_in_doubt() {
-        let revisions =
-            [(3, "superseded", Some(1)), (6, "superseded", Some(2)), (7, "corrupt", None), (8, "deployed", Some(2))];
+        let revisions = [
+            (3, "superseded", Some(1)),
+            (6, "superseded", Some(2)),
+            (7, "corrupt", None),
+            (8, "deployed", Some(2)),
+        ];
         check(
             &revisions,
-            &["rev 8 or earlier: 2", "rev 7: (unknown: damaged)", "rev 6 or earlier: 2", "rev 3 or earlier: 1"],
+            &[
+                "rev 8 or earlier: 2",
+                "rev 7: (unknown: damaged)",
+                "rev 6 or earlier: 2",
+                "rev 3 or earlier: 1",
+            ],
         );
     }
 }

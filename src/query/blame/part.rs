@@ -17,8 +17,14 @@ pub struct Part {
 
 impl<'a> Asked<'a> {
     pub fn new(value: Option<&'a Value>, line: Option<u32>) -> Self {
-        let lines = value.map(|value| value.text().split('\n').collect::<Vec<_>>()).filter(|lines| lines.len() > 1);
-        Asked(lines.zip(line.map(|line| line as usize)).filter(|(lines, line)| *line < lines.len()))
+        let lines = value
+            .map(|value| value.text().split('\n').collect::<Vec<_>>())
+            .filter(|lines| lines.len() > 1);
+        Asked(
+            lines
+                .zip(line.map(|line| line as usize))
+                .filter(|(lines, line)| *line < lines.len()),
+        )
     }
 
     /// From 1.
@@ -31,7 +37,10 @@ impl<'a> Asked<'a> {
             Some((ours, line)) => Some(counterpart(ours, *line, &whole.text().split('\n').collect::<Vec<_>>())?),
             None => None,
         };
-        Some(Part { whole: whole.clone(), line })
+        Some(Part {
+            whole: whole.clone(),
+            line,
+        })
     }
 }
 
@@ -50,22 +59,35 @@ impl Part {
 
 impl PartialEq for Part {
     fn eq(&self, other: &Part) -> bool {
-        if self.line.is_some() { self.raw_line() == other.raw_line() } else { self.whole == other.whole }
+        if self.line.is_some() {
+            self.raw_line() == other.raw_line()
+        } else {
+            self.whole == other.whole
+        }
     }
 }
 
 /// The same line, even where it was moved; else the one that it replaced, by its first word or its place.
 fn counterpart(ours: &[&str], line: usize, theirs: &[&str]) -> Option<usize> {
-    let operation = lines::operations(ours, theirs).into_iter().find(|it| it.old_range().contains(&line))?;
+    let operation = lines::operations(ours, theirs)
+        .into_iter()
+        .find(|it| it.old_range().contains(&line))?;
     let (old, mut new) = (operation.old_range(), operation.new_range());
     let opposite = (old.len() == new.len()).then(|| new.start + line - old.start);
     if matches!(operation, DiffOp::Equal { .. }) {
         return opposite;
     }
     let count = |lines: &[&str]| lines.iter().filter(|other| **other == ours[line]).count();
-    let moved = if count(theirs) >= count(ours) { theirs.iter().position(|other| *other == ours[line]) } else { None };
+    let moved = if count(theirs) >= count(ours) {
+        theirs.iter().position(|other| *other == ours[line])
+    } else {
+        None
+    };
     let is_alike = |other: &usize| first_word(theirs[*other]) == first_word(ours[line]);
-    moved.or(opposite.filter(is_alike)).or_else(|| new.find(is_alike)).or(opposite)
+    moved
+        .or(opposite.filter(is_alike))
+        .or_else(|| new.find(is_alike))
+        .or(opposite)
 }
 
 fn first_word(line: &str) -> Option<&str> {
@@ -81,7 +103,10 @@ mod tests {
         let ours = ["# new", "host = a", "added = 1", "port = 81", "end"];
         let found = [0, 1, 2, 3, 4].map(|line| counterpart(&ours, line, &["host = a", "port = 80", "end"]));
         assert_eq!(found, [None, Some(0), None, Some(1), Some(2)]);
-        assert_eq!(counterpart(&["a", "b", "host = a"], 2, &["host = a", "a", "b"]), Some(0));
+        assert_eq!(
+            counterpart(&["a", "b", "host = a"], 2, &["host = a", "a", "b"]),
+            Some(0)
+        );
         assert_eq!(counterpart(&["threads = 8", "retries = 3"], 0, &["timeout = 5"]), None);
     }
 }

@@ -19,8 +19,12 @@ const OWN_TO_A_CLUSTER: &[&str] = &[
 ];
 
 /// The prefixes of annotations and finalizers that the control plane sets, for where no managedFields say so.
-const CONTROL_PLANE: &[&str] =
-    &["pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/", "autoscaling.alpha.kubernetes.io/"];
+const CONTROL_PLANE: &[&str] = &[
+    "pv.kubernetes.io/",
+    "volume.kubernetes.io/",
+    "volume.beta.kubernetes.io/",
+    "autoscaling.alpha.kubernetes.io/",
+];
 
 /// What one side has in addition is no difference where it is a default, since servers differ in which they spell out.
 pub fn differences(left: &Object, right: &Object) -> Vec<Edit> {
@@ -32,15 +36,25 @@ pub fn differences(left: &Object, right: &Object) -> Vec<Edit> {
         if earlier == Some(side) {
             return None;
         }
-        owners[side].owners(path).actor(|it| managers::is_persons_tool(&it.name) && !managers::is_kubectl_apply(it))
+        owners[side]
+            .owners(path)
+            .actor(|it| managers::is_persons_tool(&it.name) && !managers::is_kubectl_apply(it))
     };
     let is_only_left = |difference: &Difference| difference.kind == Kind::Added && difference.declared.is_none();
-    let onward = compare(&left.body, &right.body).filter(|difference| difference.kind != Kind::Removed).map(|it| {
-        let actor = by_hand(1, &it.live_path).or_else(|| it.declared.and_then(|_| by_hand(0, &it.path)));
-        Edit { actor, ..Edit::from(&it) }
-    });
+    let onward = compare(&left.body, &right.body)
+        .filter(|difference| difference.kind != Kind::Removed)
+        .map(|it| {
+            let actor = by_hand(1, &it.live_path).or_else(|| it.declared.and_then(|_| by_hand(0, &it.path)));
+            Edit {
+                actor,
+                ..Edit::from(&it)
+            }
+        });
     let back = compare(&right.body, &left.body).filter(is_only_left);
-    let back = back.map(|it| Edit { actor: by_hand(0, &it.live_path), ..Edit::from(&it).reversed() });
+    let back = back.map(|it| Edit {
+        actor: by_hand(0, &it.live_path),
+        ..Edit::from(&it).reversed()
+    });
     onward.chain(back).filter(|edit| !always_differs(left, edit)).collect()
 }
 
@@ -84,7 +98,10 @@ mod tests {
         let [left, right] =
             [left, right].map(|body| Object::new("v1", kind, crate::yaml::parse(body).unwrap(), Box::default()));
         for (left, right) in [(&left, &right), (&right, &left)] {
-            let paths: Vec<_> = differences(left, right).iter().map(|edit| edit.path.to_string()).collect();
+            let paths: Vec<_> = differences(left, right)
+                .iter()
+                .map(|edit| edit.path.to_string())
+                .collect();
             assert_eq!(paths, expected);
         }
     }
@@ -99,7 +116,12 @@ mod tests {
 
     #[test]
     fn headless_service_differs_from_one_with_an_address() {
-        check("Service", "spec: {clusterIP: None}", "spec: {clusterIP: 10.0.0.2}", &["spec.clusterIP"]);
+        check(
+            "Service",
+            "spec: {clusterIP: None}",
+            "spec: {clusterIP: 10.0.0.2}",
+            &["spec.clusterIP"],
+        );
     }
 
     #[test]

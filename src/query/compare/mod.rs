@@ -30,13 +30,20 @@ pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Document {
     }];
     let mut sections = Vec::new();
     for (side, ids) in lone.iter().enumerate().filter(|(_, ids)| !ids.is_empty()) {
-        let found = if sides[1 - side].may_lack_releases { "found " } else { "" };
+        let found = if sides[1 - side].may_lack_releases {
+            "found "
+        } else {
+            ""
+        };
         parts.push(line_of!("{} {}only in {}", ids.len(), found, sides[side].name));
         sections.extend(ids.iter().map(|id| lone_section(sides, side, id)));
     }
-    parts.extend(
-        (unknown > 0).then(|| line_of!("{} unknown, since a snapshot holds only stand-ins", count(unknown, "secret"))),
-    );
+    parts.extend((unknown > 0).then(|| {
+        line_of!(
+            "{} unknown, since a snapshot holds only stand-ins",
+            count(unknown, "secret")
+        )
+    }));
     if left.namespaces != right.namespaces {
         let narrower = sides.into_iter().filter(|side| !side.namespaces.is_empty());
         parts
@@ -45,7 +52,10 @@ pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Document {
     // Releases that are the same but for what is unknown come last.
     let (different, same): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(|outcome| differs(&outcome.sections));
     sections.extend(different.into_iter().chain(same).flat_map(|outcome| outcome.sections));
-    let mut gaps: Vec<_> = sides.into_iter().flat_map(|side| side.gaps.iter().map(|gap| gap_of(side, gap))).collect();
+    let mut gaps: Vec<_> = sides
+        .into_iter()
+        .flat_map(|side| side.gaps.iter().map(|gap| gap_of(side, gap)))
+        .collect();
     // A known difference settles the question. Without one, the hidden values may hold the only one.
     if unknown > 0 && !differs(&sections) {
         gaps.push(Gap {
@@ -74,7 +84,9 @@ fn pair_up(sides: [&ComparedSide; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 
         }
     }
     let namesakes = |ids: &BTreeSet<_>, id: &SourceId| {
-        ids.iter().filter(|other: &&&SourceId| other.name == id.name && other.kind == id.kind).count()
+        ids.iter()
+            .filter(|other: &&&SourceId| other.name == id.name && other.kind == id.kind)
+            .count()
     };
     let [lone_left, lone_right] = &mut lone;
     lone_left.retain(|id| {
@@ -82,7 +94,9 @@ fn pair_up(sides: [&ComparedSide; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 
         if !is_unique || id.kind.profile().membership != profile::Membership::Listed {
             return true;
         }
-        let twin = lone_right.iter().position(|other| other.name == id.name && other.kind == id.kind);
+        let twin = lone_right
+            .iter()
+            .position(|other| other.name == id.name && other.kind == id.kind);
         pairs.extend(twin.map(|twin| [*id, lone_right.remove(twin)]));
         twin.is_none()
     });
@@ -92,19 +106,36 @@ fn pair_up(sides: [&ComparedSide; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 
 fn lone_section(sides: [&ComparedSide; 2], side: usize, id: &SourceId) -> Section {
     let (own, other) = (sides[side], sides[1 - side]);
     let chart = own.releases[id].facts.iter().find(|(name, _)| *name == "chart");
-    let chart = chart.map(|(_, chart)| line_of!(", as {}", Text::name(chart))).unwrap_or_default();
+    let chart = chart
+        .map(|(_, chart)| line_of!(", as {}", Text::name(chart)))
+        .unwrap_or_default();
     let (change, note) = if other.may_lack_releases {
         (
             Change::Same,
-            line_of!("in {}{}; unknown for {}, which could not be read completely", own.name, chart, other.name),
+            line_of!(
+                "in {}{}; unknown for {}, which could not be read completely",
+                own.name,
+                chart,
+                other.name
+            ),
         )
     } else {
-        ([Change::Removed, Change::Added][side], line_of!("only in {}{}", own.name, chart))
+        (
+            [Change::Removed, Change::Added][side],
+            line_of!("only in {}{}", own.name, chart),
+        )
     };
     let section = sections::titled(id, change);
-    Section { title: "release".into(), note: Some(note), ..section }
+    Section {
+        title: "release".into(),
+        note: Some(note),
+        ..section
+    }
 }
 
 fn gap_of(side: &ComparedSide, gap: &Gap) -> Gap {
-    Gap { what: line_of!("{} of {}", gap.what, side.name), ..gap.clone() }
+    Gap {
+        what: line_of!("{} of {}", gap.what, side.name),
+        ..gap.clone()
+    }
 }

@@ -32,7 +32,10 @@ struct Found<'a> {
 pub fn compare(sides: [&ComparedSide; 2], ids: [&SourceId; 2]) -> Outcome {
     let held @ [left, right] = [0, 1].map(|side| &sides[side].releases[ids[side]]);
     let has_stand_ins = sides.iter().any(|side| side.is_recorded);
-    let mut found = Found { facts: facts(held, ids), ..Found::default() };
+    let mut found = Found {
+        facts: facts(held, ids),
+        ..Found::default()
+    };
     if let (Some(ours), Some(theirs)) = (&left.values, &right.values)
         && (left.record.is_none() || left.record != right.record || !has_stand_ins)
     {
@@ -51,15 +54,24 @@ pub fn compare(sides: [&ComparedSide; 2], ids: [&SourceId; 2]) -> Outcome {
             right.teach(secrets);
         })
     };
-    let writer =
-        Writer { compares_secrets: !(has_stand_ins && found.shows_stand_ins()), ..Writer::new(ids[0], &mask, None) };
-    Outcome { sections: found.sections(writer, sides), unknown: found.unknown.len() }
+    let writer = Writer {
+        compares_secrets: !(has_stand_ins && found.shows_stand_ins()),
+        ..Writer::new(ids[0], &mask, None)
+    };
+    Outcome {
+        sections: found.sections(writer, sides),
+        unknown: found.unknown.len(),
+    }
 }
 
 impl<'a> Found<'a> {
     fn add_object(&mut self, held: [&'a ComparedRelease; 2], key: &ObjectKey, has_stand_ins: bool) {
-        let is_absent =
-            |side: usize| held[side].objects.get(key).map_or(held[side].is_whole, |it| matches!(it, Lookup::Absent));
+        let is_absent = |side: usize| {
+            held[side]
+                .objects
+                .get(key)
+                .map_or(held[side].is_whole, |it| matches!(it, Lookup::Absent))
+        };
         match held.map(|held| held.objects.get(key).and_then(|live| live.as_ref().present())) {
             [Some(left), Some(right)] if !is_same_version(left, right) => {
                 let mut all = self.without_unknown(Some(&left.key), fields::differences(left, right), has_stand_ins);
@@ -68,7 +80,8 @@ impl<'a> Found<'a> {
                 let (relabelled, edits): (Vec<_>, Vec<_>) = all
                     .into_iter()
                     .partition(|edit| charts.is_some_and(|(old, new)| version_labels::is_one(edit, old, new)));
-                self.relabelled.extend(relabelled.into_iter().map(|edit| (&left.key, edit)));
+                self.relabelled
+                    .extend(relabelled.into_iter().map(|edit| (&left.key, edit)));
                 self.objects.extend((!edits.is_empty()).then_some((left, edits)));
             }
             [Some(left), None] if is_absent(1) => self.lone.push((left, 0)),
@@ -83,37 +96,55 @@ impl<'a> Found<'a> {
             return edits;
         }
         let is_unknown = |edit: &mut Edit| {
-            edit.both().is_some_and(|(ours, theirs)| mask::snapshot::may_be_equal(key, &edit.path, ours, theirs))
+            edit.both()
+                .is_some_and(|(ours, theirs)| mask::snapshot::may_be_equal(key, &edit.path, ours, theirs))
         };
-        self.unknown.extend(edits.extract_if(.., is_unknown).map(|edit| (key, edit.path)));
+        self.unknown
+            .extend(edits.extract_if(.., is_unknown).map(|edit| (key, edit.path)));
         // A text that differs in one line may hold a secret in another.
         let hides_more = |edit: &&Edit| {
             edit.both().is_some_and(|(ours, theirs)| {
-                [ours, theirs].iter().any(|it| it.text().contains('\n') && mask::has_stand_in(it.text()))
+                [ours, theirs]
+                    .iter()
+                    .any(|it| it.text().contains('\n') && mask::has_stand_in(it.text()))
             })
         };
-        self.unknown.extend(edits.iter().filter(hides_more).map(|edit| (key, edit.path.clone())));
+        self.unknown
+            .extend(edits.iter().filter(hides_more).map(|edit| (key, edit.path.clone())));
         edits
     }
 
     /// A dump holds none, and neither does an object without secrets.
     fn shows_stand_ins(&self) -> bool {
-        let edits = self.values.iter().chain(self.objects.iter().flat_map(|(_, edits)| edits));
-        edits.flat_map(|edit| edit.before.iter().chain(&edit.after)).any(|side| mask::has_stand_in(&side.to_json()))
+        let edits = self
+            .values
+            .iter()
+            .chain(self.objects.iter().flat_map(|(_, edits)| edits));
+        edits
+            .flat_map(|edit| edit.before.iter().chain(&edit.after))
+            .any(|side| mask::has_stand_in(&side.to_json()))
     }
 
     fn sections(&self, writer: Writer, sides: [&ComparedSide; 2]) -> Vec<Section> {
         let mut sections = Vec::new();
         if !self.facts.is_empty() {
-            sections.push(Section { title: "release".into(), ..writer.edited(&self.facts, None) });
+            sections.push(Section {
+                title: "release".into(),
+                ..writer.edited(&self.facts, None)
+            });
         }
         sections.extend((!self.values.is_empty()).then(|| writer.edited(&self.values, None)));
         for (object, edits) in &self.objects {
             sections.push(writer.of(&object.key, &object.api_version).edited(edits, None));
         }
         for (object, side) in &self.lone {
-            let section = writer.of(&object.key, &object.api_version).titled([Change::Removed, Change::Added][*side]);
-            sections.push(Section { note: Some(line_of!("only in {}", sides[*side].name)), ..section });
+            let section = writer
+                .of(&object.key, &object.api_version)
+                .titled([Change::Removed, Change::Added][*side]);
+            sections.push(Section {
+                note: Some(line_of!("only in {}", sides[*side].name)),
+                ..section
+            });
         }
         let relabelled: Vec<_> = self.relabelled.iter().map(|(key, edit)| (*key, edit)).collect();
         sections.extend(version_labels::section(writer, &relabelled));
@@ -125,8 +156,15 @@ impl<'a> Found<'a> {
             )
         };
         if !self.unknown.is_empty() {
-            let note = line_of!("unknown whether they differ: {}", Text::some_of(self.unknown.iter().map(place), 4));
-            sections.push(Section { title: "secrets".into(), note: Some(note), ..writer.titled(Change::Same) });
+            let note = line_of!(
+                "unknown whether they differ: {}",
+                Text::some_of(self.unknown.iter().map(place), 4)
+            );
+            sections.push(Section {
+                title: "secrets".into(),
+                note: Some(note),
+                ..writer.titled(Change::Same)
+            });
         }
         sections
     }
@@ -138,8 +176,9 @@ fn facts([left, right]: [&ComparedRelease; 2], ids: [&SourceId; 2]) -> Vec<Edit>
         let (_, theirs) = right.facts.iter().find(|(other, _)| other == name)?;
         Some((*name, ours.as_str(), theirs.as_str()))
     });
-    let different =
-        both.chain([("namespace", &*ids[0].namespace, &*ids[1].namespace)]).filter(|(_, ours, theirs)| ours != theirs);
+    let different = both
+        .chain([("namespace", &*ids[0].namespace, &*ids[1].namespace)])
+        .filter(|(_, ours, theirs)| ours != theirs);
     different
         .map(|(name, ours, theirs)| Edit::new(Path::of(name), Some(&Value::from(ours)), Some(&Value::from(theirs))))
         .collect()

@@ -49,8 +49,12 @@ pub(super) struct ComparedRelease {
 impl ComparedSide {
     /// Copies the sources of a settled overview.
     pub fn take(context: &Context, name: Text, overview: &Overview) -> ComparedSide {
-        let is_a_sources =
-            |gap: &Gap| overview.sources.iter().any(|source| source.gaps.contains(gap) && source.revision.is_some());
+        let is_a_sources = |gap: &Gap| {
+            overview
+                .sources
+                .iter()
+                .any(|source| source.gaps.contains(gap) && source.revision.is_some())
+        };
         ComparedSide {
             name,
             releases: overview
@@ -79,23 +83,39 @@ impl ComparedRelease {
         ];
         let home = record.map_or(&source.id.namespace, |record| &record.namespace);
         let object = |member: &Member| {
-            let namespace = if member.key.namespace == *home { Str::default() } else { member.key.namespace.clone() };
+            let namespace = if member.key.namespace == *home {
+                Str::default()
+            } else {
+                member.key.namespace.clone()
+            };
             (
-                ObjectKey { namespace, ..member.key.clone() },
-                member.live.clone().map(|live| without_bookkeeping(source, member, live)),
+                ObjectKey {
+                    namespace,
+                    ..member.key.clone()
+                },
+                member
+                    .live
+                    .clone()
+                    .map(|live| without_bookkeeping(source, member, live)),
             )
         };
-        let secrets = source.all_members().filter(|member| member.key.is_secret()).flat_map(|member| {
-            std::iter::once(member.body())
-                .chain(member.live().map(|live| &live.body))
-                .map(|body| (member.key.clone(), body.clone()))
-        });
+        let secrets = source
+            .all_members()
+            .filter(|member| member.key.is_secret())
+            .flat_map(|member| {
+                std::iter::once(member.body())
+                    .chain(member.live().map(|live| &live.body))
+                    .map(|body| (member.key.clone(), body.clone()))
+            });
         ComparedRelease {
             facts: facts
                 .into_iter()
                 .filter_map(|(name, fact)| Some((name, fact.filter(|it| !it.is_empty())?)))
                 .collect(),
-            chart: record.map(|record| Chart { template_digests: BTreeMap::new(), ..record.chart.clone() }),
+            chart: record.map(|record| Chart {
+                template_digests: BTreeMap::new(),
+                ..record.chart.clone()
+            }),
             values: record
                 .map(|record| record.values.clone())
                 .or(application.map(|it| argocd::values(it.body.get("spec")))),
@@ -104,7 +124,10 @@ impl ComparedRelease {
             objects: source.all_members().map(object).collect(),
             is_whole: source.gaps.is_empty() && source.unchecked.is_none(),
             secrets: secrets.collect(),
-            definition: source.definition().map(|definition| definition.body.clone()).unwrap_or_default(),
+            definition: source
+                .definition()
+                .map(|definition| definition.body.clone())
+                .unwrap_or_default(),
         }
     }
 
@@ -112,7 +135,11 @@ impl ComparedRelease {
         let values = self.values.as_ref().unwrap_or(&Value::Null);
         secrets.learn_values(values);
         secrets.learn_merged_values(&self.definition, values);
-        let live = self.objects.values().filter_map(|live| live.as_ref().present()).map(|live| (&live.key, &live.body));
+        let live = self
+            .objects
+            .values()
+            .filter_map(|live| live.as_ref().present())
+            .map(|live| (&live.key, &live.body));
         for (key, body) in live.chain(self.secrets.iter().map(|(key, body)| (key, body))) {
             secrets.learn_object(key, body);
         }
@@ -124,8 +151,11 @@ fn is_left_to_controllers(member: &Member, path: &Path) -> bool {
     let declared = member.declared.as_ref().map_or(&Value::Null, |declared| &declared.body);
     let is_empty_shell = |field| path.is_under(field) && declared.get(field).is_zero();
     // OpenShift gives each ServiceAccount a pull secret with a random name.
-    let is_generated =
-        || member.live().is_some_and(|live| live.body.get("imagePullSecrets").to_string().contains("-dockercfg-"));
+    let is_generated = || {
+        member
+            .live()
+            .is_some_and(|live| live.body.get("imagePullSecrets").to_string().contains("-dockercfg-"))
+    };
     path.is_under("metadata")
         || is_empty_shell("data")
         || is_empty_shell("rules")

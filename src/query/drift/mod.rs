@@ -37,7 +37,11 @@ pub fn of_source(context: &Context, source: &Source, sides: [Side; 2], all_field
         Some(record) => line_of!("declared (rev {})", record.revision),
         None => "declared".into(),
     };
-    let compared = source.members.iter().filter(|member| !matches!(member.live, Lookup::Unavailable(_))).count();
+    let compared = source
+        .members
+        .iter()
+        .filter(|member| !matches!(member.live, Lookup::Unavailable(_)))
+        .count();
     let summary = match (drift.differing, compared) {
         (0, _) if drift.unfinished > 0 => {
             line_of!(
@@ -49,18 +53,31 @@ pub fn of_source(context: &Context, source: &Source, sides: [Side; 2], all_field
         (0, 0) if source.members.is_empty() && source.gaps.is_empty() => "it declares no object".into(),
         (0, 0) => "no object could be compared".into(),
         (0, _) if source.members.iter().any(|member| member.declared.is_none()) => {
-            line_of!("no hand edit in {}; what is declared is unknown", count(compared, "object"))
+            line_of!(
+                "no hand edit in {}; what is declared is unknown",
+                count(compared, "object")
+            )
         }
         (0, _) => line_of!("no drift in {}, server defaults hidden", count(compared, "object")),
         (differing, _) => {
-            line_of!("{}, server defaults hidden", tally(differing, compared + drift.undeclared, "object"))
+            line_of!(
+                "{}, server defaults hidden",
+                tally(differing, compared + drift.undeclared, "object")
+            )
         }
     };
     // A diff with nothing in it must not read as an all-clear.
-    let others = findings.iter().filter(|it| it.severity.is_alarm() && !COMPARING.contains(&it.rule)).count();
+    let others = findings
+        .iter()
+        .filter(|it| it.severity.is_alarm() && !COMPARING.contains(&it.rule))
+        .count();
     let aside = match source.attempts.last() {
         Some(attempt) => {
-            line_of!("; rev {} {}, and has a diff of its own", attempt.revision, outcome(attempt))
+            line_of!(
+                "; rev {} {}, and has a diff of its own",
+                attempt.revision,
+                outcome(attempt)
+            )
         }
         None if drift.differing == 0 && others > 0 => {
             line_of!("; see its {} for what is wrong", count(others, "finding"))
@@ -100,20 +117,35 @@ pub fn of_revision(
     for member in &members {
         if let Lookup::Unavailable(why) = &member.live {
             if !source.declares(&member.key) {
-                gaps.push(Gap { what: member.key.to_string(), reason: why.reason.clone(), advice: None });
+                gaps.push(Gap {
+                    what: member.key.to_string(),
+                    reason: why.reason.clone(),
+                    advice: None,
+                });
             }
             continue;
         }
-        let own = findings.iter().filter(|it| it.object.as_ref().is_some_and(|(key, _)| *key == member.key));
+        let own = findings
+            .iter()
+            .filter(|it| it.object.as_ref().is_some_and(|(key, _)| *key == member.key));
         let object = ObjectDrift::of_other_revision(source, member, own.collect());
         differing += usize::from(object.is_unexplained() || member.live().is_none());
         sections.push(object.section(writer.of(&member.key, &member.api_version), all_fields));
     }
-    let later = source.all_members().filter(|it| it.live().is_some() && members.iter().all(|own| own.key != it.key));
-    for member in later.map(|member| (&member.key, member)).collect::<BTreeMap<_, _>>().into_values() {
+    let later = source
+        .all_members()
+        .filter(|it| it.live().is_some() && members.iter().all(|own| own.key != it.key));
+    for member in later
+        .map(|member| (&member.key, member))
+        .collect::<BTreeMap<_, _>>()
+        .into_values()
+    {
         let section =
             ObjectDrift::of_declared(None, Vec::new()).section(writer.of(&member.key, &member.api_version), all_fields);
-        sections.push(Section { note: Some(line_of!("live, but not in rev {}", record.revision)), ..section });
+        sections.push(Section {
+            note: Some(line_of!("live, but not in rev {}", record.revision)),
+            ..section
+        });
         differing += 1;
     }
     let summary = line_of!("{}, server defaults hidden", tally(differing, sections.len(), "object"));
@@ -129,43 +161,80 @@ pub fn of_revision(
 }
 
 fn side_names([from, _]: [Side; 2], stored: Text) -> (Text, Text) {
-    if from == Side::Live { ("live".into(), stored) } else { (stored, "live".into()) }
+    if from == Side::Live {
+        ("live".into(), stored)
+    } else {
+        (stored, "live".into())
+    }
 }
 
 /// Only the sources with an alarm are looked at again, however many there are in all.
 pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
     let views = context.views(None);
     let (mut document, mut sources, mut objects) = (Document::default(), 0, 0);
-    for view in views.iter().filter(|view| view.alarms().any(|finding| COMPARING.contains(&finding.rule))) {
+    for view in views
+        .iter()
+        .filter(|view| view.alarms().any(|finding| COMPARING.contains(&finding.rule)))
+    {
         let source = context.source(&view.id);
         let findings = context.findings(&source);
         let drift = Drift::of(context, &source, &findings, [Side::Declared, Side::Live], all_fields);
         (sources, objects) = (sources + usize::from(drift.differing > 0), objects + drift.differing);
-        document.sections.extend(drift.sections.into_iter().filter(|section| section.change != Change::Same));
+        document.sections.extend(
+            drift
+                .sections
+                .into_iter()
+                .filter(|section| section.change != Change::Same),
+        );
     }
     arrived(context)?;
-    let noun = if views.iter().all(|view| view.id.kind.is_proposed()) { "source" } else { "release" };
+    let noun = if views.iter().all(|view| view.id.kind.is_proposed()) {
+        "source"
+    } else {
+        "release"
+    };
     let whole = views.iter().filter(|view| view.coverage == Coverage::Whole).count();
     let summary = match objects {
         0 if whole < views.len() => {
-            line_of!("no drift in the {} of {} that were fully checked", whole, count(views.len(), noun))
+            line_of!(
+                "no drift in the {} of {} that were fully checked",
+                whole,
+                count(views.len(), noun)
+            )
         }
         0 => line_of!("no drift in {}", count(views.len(), noun)),
         _ => {
             let explained = Some(document.sections.len().saturating_sub(objects)).filter(|more| *more > 0);
-            let explained = explained.map(|more| line_of!(", and {} with a known reason", more)).unwrap_or_default();
-            line_of!("{} in {} of {}{}", count(objects, "object"), sources, count(views.len(), noun), explained)
+            let explained = explained
+                .map(|more| line_of!(", and {} with a known reason", more))
+                .unwrap_or_default();
+            line_of!(
+                "{} in {} of {}{}",
+                count(objects, "object"),
+                sources,
+                count(views.len(), noun),
+                explained
+            )
         }
     };
     document.gaps = views.iter().flat_map(|view| view.gaps.clone()).collect();
     document.gaps.sort();
     document.gaps.dedup();
     let sides = Some(("declared".into(), "live".into()));
-    Ok(Document { sides, summary, differs: objects > 0, ..document })
+    Ok(Document {
+        sides,
+        summary,
+        differs: objects > 0,
+        ..document
+    })
 }
 
 fn outcome(attempt: &Attempt) -> &'static str {
-    if attempt.status == RevisionStatus::Failed { "failed" } else { "has not finished" }
+    if attempt.status == RevisionStatus::Failed {
+        "failed"
+    } else {
+        "has not finished"
+    }
 }
 
 struct Drift {
@@ -181,10 +250,14 @@ struct Drift {
 impl Drift {
     fn of(context: &Context, source: &Source, findings: &[Finding], sides: [Side; 2], all_fields: bool) -> Drift {
         let members: BTreeMap<_, _> = source.members.iter().map(|member| (&member.key, member)).collect();
-        let mut objects: BTreeMap<_, _> =
-            members.iter().map(|(key, it)| (*key, (&it.api_version, Vec::new()))).collect();
+        let mut objects: BTreeMap<_, _> = members
+            .iter()
+            .map(|(key, it)| (*key, (&it.api_version, Vec::new())))
+            .collect();
         for finding in findings.iter().filter(|finding| COMPARING.contains(&finding.rule)) {
-            let Some((key, api_version)) = &finding.object else { continue };
+            let Some((key, api_version)) = &finding.object else {
+                continue;
+            };
             if is_about_declared(finding, members.get(key).copied()) {
                 objects.entry(key).or_insert((api_version, Vec::new())).1.push(finding);
             }
@@ -204,7 +277,11 @@ impl Drift {
             let mut section = object.section(writer.of(key, api_version), all_fields);
             if let Some((_, place)) = unfinished.get(key) {
                 section.note = Some(place.clone());
-                section.change = if member.is_some() { Change::Changed } else { Change::Added };
+                section.change = if member.is_some() {
+                    Change::Changed
+                } else {
+                    Change::Added
+                };
             }
             let is_alarming = object.is_unexplained();
             undeclared += usize::from(is_alarming && member.is_none());
@@ -233,20 +310,37 @@ fn is_about_declared(finding: &Finding, member: Option<&Member>) -> bool {
 
 /// The objects that a failed or pending revision has reached, each with a note that says so.
 fn at_unfinished_revisions<'a, 'c>(source: &'a Source<'c>) -> BTreeMap<&'a ObjectKey, (&'a Member<'c>, Text)> {
-    let Some(declared) = source.release.as_ref().and_then(|it| it.declared) else { return BTreeMap::new() };
+    let Some(declared) = source.release.as_ref().and_then(|it| it.declared) else {
+        return BTreeMap::new();
+    };
     if source.attempts.is_empty() {
         return BTreeMap::new();
     }
-    let attempts =
-        source.attempts.iter().map(|attempt| Candidate { number: attempt.revision, members: &attempt.members });
-    let declared = Candidate { number: declared.revision, members: &source.members };
+    let attempts = source.attempts.iter().map(|attempt| Candidate {
+        number: attempt.revision,
+        members: &attempt.members,
+    });
+    let declared = Candidate {
+        number: declared.revision,
+        members: &source.members,
+    };
     let candidates: Vec<_> = std::iter::once(declared).chain(attempts).collect();
     let reached = reach::places(&candidates).into_iter().filter_map(|(member, place)| {
-        let attempt = source.attempts.iter().find(|attempt| place == ObjectState::At(attempt.revision))?;
+        let attempt = source
+            .attempts
+            .iter()
+            .find(|attempt| place == ObjectState::At(attempt.revision))?;
         let old = source.members.iter().find(|old| old.key == member.key);
         let own = attempt.members.iter().find(|own| own.key == member.key)?;
-        old.is_none_or(|old| old.body() != own.body())
-            .then(|| (&member.key, (member, line_of!("at rev {}, which {}", attempt.revision, outcome(attempt)))))
+        old.is_none_or(|old| old.body() != own.body()).then(|| {
+            (
+                &member.key,
+                (
+                    member,
+                    line_of!("at rev {}, which {}", attempt.revision, outcome(attempt)),
+                ),
+            )
+        })
     });
     reached.collect()
 }

@@ -22,14 +22,22 @@ impl<'a, 'c> ObjectDrift<'a, 'c> {
     pub fn of_declared(member: Option<&'a Member<'c>>, findings: Vec<&'a Finding>) -> Self {
         let edits = findings.iter().filter_map(|finding| edit_of(finding)).collect();
         let is_orphan = findings.iter().any(|finding| finding.rule == Rule::DriftOrphan);
-        ObjectDrift { member: if is_orphan { None } else { member }, findings, edits }
+        ObjectDrift {
+            member: if is_orphan { None } else { member },
+            findings,
+            edits,
+        }
     }
 
     /// A finding about the declared revision holds for any other that says the same of that field.
     pub fn of_other_revision(source: &Source, member: &'a Member<'c>, mut findings: Vec<&'a Finding>) -> Self {
         let edits = departures(source, member);
         findings.retain(|finding| edits.iter().any(|edit| is_about(finding, edit)));
-        ObjectDrift { member: Some(member), findings, edits }
+        ObjectDrift {
+            member: Some(member),
+            findings,
+            edits,
+        }
     }
 
     /// Whether something differs that no finding gives a harmless reason for.
@@ -40,20 +48,35 @@ impl<'a, 'c> ObjectDrift<'a, 'c> {
 
     pub fn section(&self, writer: Writer, all_fields: bool) -> Section {
         let is_reversed = writer.sides.is_some_and(|[from, _]| from == Side::Live);
-        let (only_stored, only_live) =
-            if is_reversed { (Change::Added, Change::Removed) } else { (Change::Removed, Change::Added) };
-        let declared = self.member.and_then(|member| member.declared.as_ref()).map(|declared| &declared.body);
+        let (only_stored, only_live) = if is_reversed {
+            (Change::Added, Change::Removed)
+        } else {
+            (Change::Removed, Change::Added)
+        };
+        let declared = self
+            .member
+            .and_then(|member| member.declared.as_ref())
+            .map(|declared| &declared.body);
         let (section, plain_note) = match self.member.map(|member| &member.live) {
             None => {
                 let actors = self.findings.iter().filter_map(|finding| finding.actor.as_ref());
                 let actors = actors.map(view::Actor::from).collect();
-                (Section { actors, ..writer.titled(only_live) }, "live, but no longer declared")
+                (
+                    Section {
+                        actors,
+                        ..writer.titled(only_live)
+                    },
+                    "live, but no longer declared",
+                )
             }
             Some(Lookup::Absent) => {
                 // Without a finding, nothing else shows what the object was.
                 let shows_body = all_fields || self.findings.is_empty();
                 let body = if shows_body { declared } else { None };
-                (writer.whole(only_stored, body.unwrap_or(&Value::Null)), "declared, but does not exist")
+                (
+                    writer.whole(only_stored, body.unwrap_or(&Value::Null)),
+                    "declared, but does not exist",
+                )
             }
             Some(Lookup::Present(live)) => {
                 let note = if self.findings.iter().any(|finding| finding.rule == Rule::FieldIgnored) {
@@ -70,7 +93,10 @@ impl<'a, 'c> ObjectDrift<'a, 'c> {
         };
         let reasons = harmless_reasons(writer, &self.findings);
         let note = if reasons.is_empty() { plain_note } else { &reasons };
-        Section { note: (!note.is_empty()).then(|| writer.mask.text(note).on_one_line()), ..section }
+        Section {
+            note: (!note.is_empty()).then(|| writer.mask.text(note).on_one_line()),
+            ..section
+        }
     }
 
     /// The stored side and the live side, which differ in the edits alone.
@@ -96,7 +122,10 @@ impl<'a, 'c> ObjectDrift<'a, 'c> {
 
 fn edit_of(finding: &Finding) -> Option<Edit> {
     let edit = Edit::new(finding.path.clone()?, finding.desired.as_ref(), finding.live.as_ref());
-    Some(Edit { actor: finding.actor.clone(), ..edit })
+    Some(Edit {
+        actor: finding.actor.clone(),
+        ..edit
+    })
 }
 
 fn is_about(finding: &Finding, edit: &Edit) -> bool {
@@ -106,13 +135,20 @@ fn is_about(finding: &Finding, edit: &Edit) -> bool {
 fn harmless_reasons(writer: Writer, findings: &[&Finding]) -> String {
     // The first note of an info finding is its reason.
     let harmless = findings.iter().filter(|finding| !finding.severity.is_alarm());
-    let mut reasons: Vec<_> = harmless.filter_map(|finding| Some((finding.notes.first()?, &finding.path))).collect();
+    let mut reasons: Vec<_> = harmless
+        .filter_map(|finding| Some((finding.notes.first()?, &finding.path)))
+        .collect();
     reasons.sort_by_key(|(reason, _)| *reason);
     let reasons = reasons.chunk_by(|a, b| a.0 == b.0).map(|alike| {
         let ((heading, reason), _) = alike[0];
-        let fields = alike.iter().filter_map(|(_, path)| Some(subject(writer.object?.0, path.as_ref()?)));
+        let fields = alike
+            .iter()
+            .filter_map(|(_, path)| Some(subject(writer.object?.0, path.as_ref()?)));
         let fields = Some(some_of(fields, 3)).filter(|fields| !fields.is_empty());
-        format!("{heading}{}: {reason}", fields.map(|fields| format!(" ({fields})")).unwrap_or_default())
+        format!(
+            "{heading}{}: {reason}",
+            fields.map(|fields| format!(" ({fields})")).unwrap_or_default()
+        )
     });
     reasons.collect::<Vec<_>>().join(" ")
 }
@@ -127,10 +163,20 @@ fn departures(source: &Source, member: &Member) -> Vec<Edit> {
         if difference.kind != Kind::Added || later.iter().any(|later| difference.path.find(later.body()).is_some()) {
             vec![difference]
         } else {
-            diff::credited(&member.key, difference, &ownership, &|manager| source.is_hand_edit(manager))
+            diff::credited(&member.key, difference, &ownership, &|manager| {
+                source.is_hand_edit(manager)
+            })
         }
     });
-    let actor =
-        |difference: &diff::Difference| difference.live.and(ownership.owners(&difference.live_path).actor(|_| true));
-    counted.map(|difference| Edit { actor: actor(&difference), ..Edit::from(&difference) }).collect()
+    let actor = |difference: &diff::Difference| {
+        difference
+            .live
+            .and(ownership.owners(&difference.live_path).actor(|_| true))
+    };
+    counted
+        .map(|difference| Edit {
+            actor: actor(&difference),
+            ..Edit::from(&difference)
+        })
+        .collect()
 }

@@ -19,38 +19,62 @@ pub struct Step<'p> {
 /// The objects in the order in which they are applied, with the deletions last.
 pub fn of<'p>(cluster: &dyn Cluster, proposal: &'p Proposal<'p>, findings: &[Finding]) -> Vec<Step<'p>> {
     let next = &proposal.next;
-    let refusals = |member| next.predict(cluster, member).map_or(&[][..], |prediction| &prediction.refusals);
-    let failures: Vec<_> = findings.iter().filter(|finding| finding.next_apply == Some(NextApply::Fails)).collect();
-    let is_helm = next.members.iter().any(|member| next.applier_of(member).helm().is_some());
+    let refusals = |member| {
+        next.predict(cluster, member)
+            .map_or(&[][..], |prediction| &prediction.refusals)
+    };
+    let failures: Vec<_> = findings
+        .iter()
+        .filter(|finding| finding.next_apply == Some(NextApply::Fails))
+        .collect();
+    let is_helm = next
+        .members
+        .iter()
+        .any(|member| next.applier_of(member).helm().is_some());
     // Helm checks the release, reads both manifests and runs its first hooks before it sends any object.
     let is_early = |finding: &&Finding| {
-        let is_about_a_member = finding.object.as_ref().is_some_and(|(key, _)| next.members.contains(key));
+        let is_about_a_member = finding
+            .object
+            .as_ref()
+            .is_some_and(|(key, _)| next.members.contains(key));
         finding.rule == Rule::ApiRemoved || !is_about_a_member
     };
     let mut has_stopped = is_helm
         && (failures.iter().any(is_early)
-            || next.members.iter().flat_map(refusals).any(|it| is_found_early(cluster, it)));
+            || next
+                .members
+                .iter()
+                .flat_map(refusals)
+                .any(|it| is_found_early(cluster, it)));
 
     let mut steps = Vec::new();
     for member in &next.members {
-        let changes = next.predict(cluster, member).map_or(&[][..], |prediction| &prediction.changes);
+        let changes = next
+            .predict(cluster, member)
+            .map_or(&[][..], |prediction| &prediction.changes);
         let action = match member.live {
             Lookup::Absent => Action::Create,
             _ if changes.is_empty() => Action::None,
             _ => Action::Update,
         };
         let is_refused = !refusals(member).is_empty()
-            || failures.iter().any(|finding| finding.object.as_ref().is_some_and(|(key, _)| *key == member.key));
+            || failures
+                .iter()
+                .any(|finding| finding.object.as_ref().is_some_and(|(key, _)| *key == member.key));
         let template = member.live().and_then(|live| pod_template(member, &live.body));
         steps.push(Step {
             member,
             action,
-            restarts: changes.iter().any(|change| template.is_some_and(|place| change.path.is_under(place))),
+            restarts: changes
+                .iter()
+                .any(|change| template.is_some_and(|place| change.path.is_under(place))),
             edits: changes.to_vec(),
             happens: !has_stopped && !is_refused,
         });
         // Helm goes on after a patch that is refused, and not after any other error.
-        let is_unknown_to_helm = refusals(member).iter().any(|it| it.reason == Reason::NotInCurrentRevision);
+        let is_unknown_to_helm = refusals(member)
+            .iter()
+            .any(|it| it.reason == Reason::NotInCurrentRevision);
         has_stopped |= is_helm && is_refused && (action == Action::Create || is_unknown_to_helm);
     }
     let happens = failures.is_empty();

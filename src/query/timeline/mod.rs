@@ -29,8 +29,13 @@ use crate::view::{ObjectName, Timeline, TimelineEntry, TimelineKind};
 const MOST_DETAILS: usize = 12;
 
 pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDuration>) -> Result<Timeline> {
-    let ids = only.map_or_else(|| context.views(None).into_iter().map(|view| &view.id).collect(), |id| vec![id]);
-    let start = since.and_then(|since| context.cluster.now().checked_sub(since).ok()).unwrap_or(Timestamp::MIN);
+    let ids = only.map_or_else(
+        || context.views(None).into_iter().map(|view| &view.id).collect(),
+        |id| vec![id],
+    );
+    let start = since
+        .and_then(|since| context.cluster.now().checked_sub(since).ok())
+        .unwrap_or(Timestamp::MIN);
     let sources: Vec<_> = ids.into_iter().map(|id| context.source(id)).collect();
     let subject = |source| Subject {
         context,
@@ -43,7 +48,12 @@ pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDu
     let revisions = applies::read(context, &mut subjects, start, only.is_some());
     let mut objects = Objects::default();
     for subject in &subjects {
-        objects.extend(subject.source.all_members().map(|member| (&member.key, (subject, member))));
+        objects.extend(
+            subject
+                .source
+                .all_members()
+                .map(|member| (&member.key, (subject, member))),
+        );
     }
     let mut timeline = Timeline::default();
     warnings::add(context, &objects, start, &mut timeline)?;
@@ -62,7 +72,12 @@ pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDu
     // What is known only to the second comes after the revision that it follows from.
     timeline.entries.sort_by(|a, b| order(a).cmp(&order(b)));
     timeline.notes.sort();
-    timeline.gaps.extend(subjects.iter().flat_map(|subject| &subject.source.gaps).map(present::gap));
+    timeline.gaps.extend(
+        subjects
+            .iter()
+            .flat_map(|subject| &subject.source.gaps)
+            .map(present::gap),
+    );
     timeline.gaps.sort_by(|a, b| a.what.cmp(&b.what).then(b.cmp(a)));
     timeline.gaps.dedup_by(|a, b| a.what == b.what);
     Ok(timeline)
@@ -95,17 +110,26 @@ impl<'c> Subject<'c> {
 
     fn entry(&self, time: Timestamp, kind: TimelineKind, member: Option<&Member>, summary: Text) -> TimelineEntry {
         let object = member.map(|member| ObjectName::new(&member.key, &member.api_version));
-        let unnamed = member.map(|member| &member.key).filter(|key| !summary.contains(&key.to_string()));
+        let unnamed = member
+            .map(|member| &member.key)
+            .filter(|key| !summary.contains(&key.to_string()));
         let summary = match unnamed {
             Some(key) => line_of!("{}: {}", key, summary),
             None => summary,
         };
-        TimelineEntry { object, ..entry(&self.source.id, time, kind, summary) }
+        TimelineEntry {
+            object,
+            ..entry(&self.source.id, time, kind, summary)
+        }
     }
 }
 
 fn namespaces<'a>(objects: &Objects<'a, '_>) -> BTreeSet<&'a str> {
-    objects.keys().map(|key| &*key.namespace).filter(|namespace| !namespace.is_empty()).collect()
+    objects
+        .keys()
+        .map(|key| &*key.namespace)
+        .filter(|namespace| !namespace.is_empty())
+        .collect()
 }
 
 fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: Text) -> TimelineEntry {
@@ -124,6 +148,11 @@ fn entry(source: &SourceId, time: Timestamp, kind: TimelineKind, summary: Text) 
 }
 
 fn order(entry: &TimelineEntry) -> impl Ord {
-    let when = (entry.time.as_second(), entry.revision.is_none(), entry.time, entry.revision);
+    let when = (
+        entry.time.as_second(),
+        entry.revision.is_none(),
+        entry.time,
+        entry.revision,
+    );
     (Reverse(when), &entry.source, &entry.summary)
 }

@@ -26,12 +26,17 @@ pub fn add(context: &Context, objects: &Objects, timeline: &mut Timeline) {
     for namespace in super::namespaces(objects) {
         for event in context.cluster.all_events(namespace).present().into_iter().flatten() {
             if let Some((time, scaling)) = events::last_seen(event).zip(events::scaling(event)) {
-                by_workload.entry(events::subject(event)).or_default().push(Step { time, scaling, event });
+                by_workload
+                    .entry(events::subject(event))
+                    .or_default()
+                    .push(Step { time, scaling, event });
             }
         }
     }
     for (key, mut steps) in by_workload {
-        let Some((subject, member)) = objects.get(&key) else { continue };
+        let Some((subject, member)) = objects.get(&key) else {
+            continue;
+        };
         // An event's name ends in the nanosecond at which it was made.
         steps.sort_by_key(|step| (step.time, &step.event.key.name));
         for run in steps.chunk_by(|one, next| next.time.duration_since(one.time) <= LONGEST_PAUSE) {
@@ -44,9 +49,14 @@ pub fn add(context: &Context, objects: &Objects, timeline: &mut Timeline) {
                 (None, Some(to)) => line_of!("{} scaled to {}", key, to),
                 (_, None) => line_of!("{} had pods deleted by its controller", key),
             };
-            let details = run.iter().map(|step| subject.mask.text(step.event.body.get("message").text()));
+            let details = run
+                .iter()
+                .map(|step| subject.mask.text(step.event.body.get("message").text()));
             let entry = subject.entry(last.time, TimelineKind::Change, Some(member), summary);
-            timeline.entries.push(TimelineEntry { details: phrases::first_lines(details, MOST_DETAILS), ..entry });
+            timeline.entries.push(TimelineEntry {
+                details: phrases::first_lines(details, MOST_DETAILS),
+                ..entry
+            });
         }
     }
 }

@@ -17,16 +17,31 @@ pub fn add(context: &Context, subject: &Subject, timeline: &mut Timeline) {
     records.retain(|record| record.manifest.is_some());
     records.sort_by_key(|record| record.revision);
     records.dedup_by_key(|record| record.revision);
-    let deployments = subject.source.members.iter().filter(|member| member.key.is("apps", "Deployment"));
+    let deployments = subject
+        .source
+        .members
+        .iter()
+        .filter(|member| member.key.is("apps", "Deployment"));
     if records.len() < 2 {
         return;
     }
     for member in deployments {
-        let (key, Some(live)) = (&member.key, member.live()) else { continue };
-        let sets = context.cluster.list("apps", "ReplicaSet", &key.namespace).present().unwrap_or_default();
-        let is_own = |set: &&Object| set.controller().is_some_and(|owner| owner.get("name").text() == key.name);
+        let (key, Some(live)) = (&member.key, member.live()) else {
+            continue;
+        };
+        let sets = context
+            .cluster
+            .list("apps", "ReplicaSet", &key.namespace)
+            .present()
+            .unwrap_or_default();
+        let is_own = |set: &&Object| {
+            set.controller()
+                .is_some_and(|owner| owner.get("name").text() == key.name)
+        };
         for set in sets.into_iter().filter(is_own) {
-            let Some((made, undoer, mut edits)) = departure(&records, key, set) else { continue };
+            let Some((made, undoer, mut edits)) = departure(&records, key, set) else {
+                continue;
+            };
             // What is still live was not undone, and what no revision changes may be a webhook's work.
             edits.retain(|edit| edit.path.find(&live.body) != edit.after.as_ref());
             edits.retain(|edit| edit.path.find(&live.body) == edit.path.find(member.body()));
@@ -37,7 +52,10 @@ pub fn add(context: &Context, subject: &Subject, timeline: &mut Timeline) {
             let summary = line_of!("{} by hand, undone by rev {}", what, undoer.revision);
             let details = edits.iter().map(|edit| phrases::full(&subject.mask, Some(key), edit));
             let entry = subject.entry(made, TimelineKind::Edit, Some(member), summary);
-            timeline.entries.push(TimelineEntry { details: phrases::first_lines(details, MOST_DETAILS), ..entry });
+            timeline.entries.push(TimelineEntry {
+                details: phrases::first_lines(details, MOST_DETAILS),
+                ..entry
+            });
         }
     }
 }
@@ -55,7 +73,9 @@ fn departure<'r>(records: &[&'r Record], key: &ObjectKey, set: &Object) -> Optio
     // The server fills in nothing here, so a difference is somebody's doing.
     let is_plain = |edit: &Edit| {
         (phrases::is_image(edit) || edit.path.ends_with("env.value"))
-            && [&edit.before, &edit.after].iter().all(|side| matches!(side, Some(Value::Str(_))))
+            && [&edit.before, &edit.after]
+                .iter()
+                .all(|side| matches!(side, Some(Value::Str(_))))
     };
     let mut edits = edits::between(&then.manifest_of(key)?.body, &set.body);
     edits.retain(|edit| is_plain(edit) && !is_declared(edit));

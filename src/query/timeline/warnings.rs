@@ -22,7 +22,10 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
     for namespace in super::namespaces(objects) {
         match events(context, namespace) {
             Lookup::Present(found) => warnings.extend(found),
-            Lookup::Unavailable(why) => refusals.entry(why.reason.clone()).or_default().push(Text::name(namespace)),
+            Lookup::Unavailable(why) => refusals
+                .entry(why.reason.clone())
+                .or_default()
+                .push(Text::name(namespace)),
             Lookup::Absent | Lookup::Pending => {}
         }
     }
@@ -40,26 +43,54 @@ pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mu
     for (event, about) in warnings {
         let owner = about.iter().find_map(|key| objects.get_key_value(key));
         let time = last_seen(event).filter(|time| *time >= start);
-        let Some(((key, _), time)) = owner.zip(time) else { continue };
+        let Some(((key, _), time)) = owner.zip(time) else {
+            continue;
+        };
         let name = event.body.at("involvedObject.name").text();
         let message = event.body.get("message").text();
         let is_of_pod = event.body.at("involvedObject.kind").text() == "Pod";
-        let gist = if is_of_pod || name.is_empty() { String::new() } else { message.replace(name, "") };
-        alike.entry((*key, event.body.get("reason").text(), gist)).or_default().push((time, name, event));
+        let gist = if is_of_pod || name.is_empty() {
+            String::new()
+        } else {
+            message.replace(name, "")
+        };
+        alike
+            .entry((*key, event.body.get("reason").text(), gist))
+            .or_default()
+            .push((time, name, event));
     }
     for ((key, reason, _), mut events) in alike {
         events.sort_by_key(|(time, name, _)| std::cmp::Reverse((*time, *name)));
         let ((subject, member), (time, _, latest)) = (objects[key], events[0]);
         let message = subject.mask.text(latest.body.get("message").text().trim());
         let summary = line_of!("{}: {}", subject.mask.text(reason), message.first_line());
-        let times =
-            |event: &Object| event.body.at("series.count").as_int().or(event.body.get("count").as_int()).unwrap_or(1);
-        let times: i64 = events.iter().map(|(.., event)| times(event).max(1)).fold(0, i64::saturating_add);
+        let times = |event: &Object| {
+            event
+                .body
+                .at("series.count")
+                .as_int()
+                .or(event.body.get("count").as_int())
+                .unwrap_or(1)
+        };
+        let times: i64 = events
+            .iter()
+            .map(|(.., event)| times(event).max(1))
+            .fold(0, i64::saturating_add);
         let names = Text::some_of(events.iter().map(|(_, name, _)| Text::name(name)), 3);
         let kind = Text::name(latest.body.at("involvedObject.kind").text());
-        let tally =
-            line_of!("{} on {} {}", if times == 1 { "Once".into() } else { line_of!("{} times", times) }, kind, names);
-        let messages = events.iter().map(|(.., event)| subject.mask.text(event.body.get("message").text().trim()));
+        let tally = line_of!(
+            "{} on {} {}",
+            if times == 1 {
+                "Once".into()
+            } else {
+                line_of!("{} times", times)
+            },
+            kind,
+            names
+        );
+        let messages = events
+            .iter()
+            .map(|(.., event)| subject.mask.text(event.body.get("message").text().trim()));
         let mut details = Vec::new();
         for message in messages {
             if details.len() < MOST_MESSAGES && !details.contains(&message) {
@@ -78,13 +109,23 @@ pub fn events<'c>(context: &'c Context, namespace: &str) -> Lookup<Vec<(&'c Obje
     context.cluster.all_events(namespace).map(|mut events| {
         events.retain(|event| event.body.get("type").text() == "Warning");
         let is_of_pod = |event: &&Object| event.body.at("involvedObject.kind").text() == "Pod";
-        let pods = events.iter().any(is_of_pod).then(|| context.cluster.list_metadata("", "Pod", namespace).present());
-        let pods: HashMap<_, _> = pods.flatten().into_iter().flatten().map(|pod| (&pod.key, pod)).collect();
+        let pods = events
+            .iter()
+            .any(is_of_pod)
+            .then(|| context.cluster.list_metadata("", "Pod", namespace).present());
+        let pods: HashMap<_, _> = pods
+            .flatten()
+            .into_iter()
+            .flatten()
+            .map(|pod| (&pod.key, pod))
+            .collect();
         let with_makers = |event: &'c Object| {
             let key = subject(event);
             let owner = pods.get(&key).map(|pod| pod.controller());
-            let direct =
-                owner.map_or_else(|| makers(&key), |owner| Vec::from_iter(owner.map(|it| reference(it, namespace))));
+            let direct = owner.map_or_else(
+                || makers(&key),
+                |owner| Vec::from_iter(owner.map(|it| reference(it, namespace))),
+            );
             let indirect: Vec<_> = direct.iter().flat_map(makers).collect();
             (event, [vec![key], direct, indirect].concat())
         };

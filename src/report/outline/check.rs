@@ -17,16 +17,27 @@ pub fn body(overview: &Overview, info: bool) -> Vec<Block<'_>> {
     let now = overview.now();
     let mut blocks = Vec::new();
     for source in worst_first(overview) {
-        let mut shown = source.findings.iter().filter(|finding| info || finding.severity.is_alarm()).peekable();
+        let mut shown = source
+            .findings
+            .iter()
+            .filter(|finding| info || finding.severity.is_alarm())
+            .peekable();
         blocks.extend(shown.peek().map(|_| heading_as(name_in(overview, source), source)));
         blocks.extend(entries(source, shown, now));
     }
     if !overview.gone.is_empty() {
         let line = |gone: &Gone| {
-            let context = if overview.joined_from.is_empty() { None } else { gone.context.as_ref() };
+            let context = if overview.joined_from.is_empty() {
+                None
+            } else {
+                gone.context.as_ref()
+            };
             format!("{}: {}", with_context(context, &gone.release), gone.message)
         };
-        blocks.push(Block::List("Gone since the baseline", overview.gone.iter().map(line).collect()));
+        blocks.push(Block::List(
+            "Gone since the baseline",
+            overview.gone.iter().map(line).collect(),
+        ));
     }
     blocks
 }
@@ -40,7 +51,13 @@ pub fn entries<'a>(source: &Source, shown: impl Iterator<Item = &'a Finding>, no
         chain.truncate(cause.map_or(0, |position| position + 1));
         let facts = evidence(finding, &chain, source.health_behind(finding), now);
         let (severity, rule) = (finding.severity, finding.rule.name());
-        blocks.push(Block::Entry(Entry { depth: chain.len(), severity, rule, message: &finding.message, facts }));
+        blocks.push(Block::Entry(Entry {
+            depth: chain.len(),
+            severity,
+            rule,
+            message: &finding.message,
+            facts,
+        }));
         chain.push(finding);
     }
     blocks
@@ -56,9 +73,17 @@ pub fn digest(overview: &Overview) -> Vec<Row<'_>> {
         };
         let what = format!("{}{more}", source.headline()?.summary);
         let cells = vec![worst.name().to_owned(), name_in(overview, source), what];
-        Some(Row { tone: worst.into(), cells, facts: Vec::new() })
+        Some(Row {
+            tone: worst.into(),
+            cells,
+            facts: Vec::new(),
+        })
     };
-    let rows: Vec<_> = worst_first(overview).into_iter().filter_map(row).take(DIGEST_ROWS).collect();
+    let rows: Vec<_> = worst_first(overview)
+        .into_iter()
+        .filter_map(row)
+        .take(DIGEST_ROWS)
+        .collect();
     if rows.len() > 1 { rows } else { Vec::new() }
 }
 
@@ -69,10 +94,24 @@ fn worst_first(overview: &Overview) -> Vec<&Source> {
 }
 
 fn evidence<'a>(finding: &'a Finding, causes: &[&Finding], health: Option<String>, now: Timestamp) -> Vec<Fact<'a>> {
-    let Facts { proof, details, outlook } = Facts::of(finding, causes, health, now);
+    let Facts {
+        proof,
+        details,
+        outlook,
+    } = Facts::of(finding, causes, health, now);
     let is_given_above = causes.iter().any(|cause| cause.fix == finding.fix);
-    let fix = if is_given_above { None } else { finding.fix.as_ref().map(facts::fix) };
-    proof.into_iter().chain(details).chain(outlook).chain(fix).chain(facts::keep(finding)).collect()
+    let fix = if is_given_above {
+        None
+    } else {
+        finding.fix.as_ref().map(facts::fix)
+    };
+    proof
+        .into_iter()
+        .chain(details)
+        .chain(outlook)
+        .chain(fix)
+        .chain(facts::keep(finding))
+        .collect()
 }
 
 pub fn verdict(overview: &Overview, info: bool) -> Verdict {
@@ -106,7 +145,11 @@ pub fn verdict(overview: &Overview, info: bool) -> Verdict {
             (false, _) => format!("no alarm in {releases}, with {objects}"),
         };
         let is_whole = sources.iter().all(|source| source.coverage == Coverage::Whole);
-        if is_whole { (Tone::Good, "ok", detail) } else { (Tone::Warning, "partly checked", detail) }
+        if is_whole {
+            (Tone::Good, "ok", detail)
+        } else {
+            (Tone::Warning, "partly checked", detail)
+        }
     };
     if infos > 0 {
         let hidden = if info { "" } else { " (see --info)" };

@@ -10,7 +10,13 @@ use crate::view::{Change, Document, Overview, Section};
 pub fn diff<'a>(overview: &Overview, document: &'a Document) -> Vec<Block<'a>> {
     let now = overview.now();
     let sections = worth_showing(document).map(|section| block(section, |time| utc_with_age(time, now)));
-    overview.sources.iter().map(|source| heading(source)).chain(sides(document)).chain(sections).collect()
+    overview
+        .sources
+        .iter()
+        .map(|source| heading(source))
+        .chain(sides(document))
+        .chain(sections)
+        .collect()
 }
 
 /// Two clusters, release by release. They have no one moment to count ages from.
@@ -19,7 +25,10 @@ pub fn comparison(document: &Document) -> Vec<Block<'_>> {
     let mut current = None;
     for section in worth_showing(document) {
         if current.replace(&section.source) != Some(&section.source) {
-            blocks.push(Block::Heading(source_name(&section.source), section.source.kind.name().to_owned()));
+            blocks.push(Block::Heading(
+                source_name(&section.source),
+                section.source.kind.name().to_owned(),
+            ));
         }
         blocks.push(block(section, utc));
     }
@@ -36,7 +45,11 @@ pub fn verdict(document: &Document) -> Verdict {
     } else {
         (Tone::Good, "same")
     };
-    Verdict { tone, word, detail: document.summary.to_string() }
+    Verdict {
+        tone,
+        word,
+        detail: document.summary.to_string(),
+    }
 }
 
 fn sides(document: &Document) -> Option<Block<'_>> {
@@ -49,8 +62,17 @@ fn block(section: &Section, write_time: impl Fn(Timestamp) -> String) -> Block<'
         Change::Removed => Some("removed".to_owned()),
         Change::Same | Change::Changed => None,
     };
-    let actors =
-        section.actors.iter().map(|actor| listed([Some(format!("by {}", actor.manager)), actor.time.map(&write_time)]));
-    let about: Vec<_> = section.note.as_ref().map(ToString::to_string).or(change).into_iter().chain(actors).collect();
+    let actors = section
+        .actors
+        .iter()
+        .map(|actor| listed([Some(format!("by {}", actor.manager)), actor.time.map(&write_time)]));
+    let about: Vec<_> = section
+        .note
+        .as_ref()
+        .map(ToString::to_string)
+        .or(change)
+        .into_iter()
+        .chain(actors)
+        .collect();
     Block::Section(&section.title, about.join("; "), &section.lines)
 }

@@ -20,7 +20,12 @@ pub fn body<'a>(overview: &Overview, history: &'a History) -> Vec<Block<'a>> {
     } else {
         Block::Table(&["REV", "STATUS", "WHEN (UTC)", "AGE", "CHART", "WHAT CHANGED"], rows)
     };
-    overview.sources.iter().map(|source| heading(source)).chain([table]).collect()
+    overview
+        .sources
+        .iter()
+        .map(|source| heading(source))
+        .chain([table])
+        .collect()
 }
 
 fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
@@ -36,7 +41,11 @@ fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
         revision.time.map_or_else(unknown, utc_short),
         revision.time.map_or_else(unknown, |time| age(time, now)),
         revision.chart.as_ref().map_or_else(unknown, ToString::to_string),
-        format!("{}{}", revision.summary, if revision.last_good { " (last good)" } else { "" }),
+        format!(
+            "{}{}",
+            revision.summary,
+            if revision.last_good { " (last good)" } else { "" }
+        ),
     ];
 
     let changes = revision.changes.iter().filter(|change| **change != revision.summary);
@@ -46,6 +55,11 @@ fn row(revision: &Revision, now: Timestamp) -> Row<'_> {
         facts.push(prose(speaker, &*revision.description));
     }
     facts.extend(revision.reach.as_deref().map(|reach| prose("Reach", reach)));
-    facts.extend(revision.objects.iter().map(|(object, at)| prose("", format!("{}: {at}", long_object(object)))));
+    facts.extend(
+        revision
+            .objects
+            .iter()
+            .map(|(object, at)| prose("", format!("{}: {at}", long_object(object)))),
+    );
     Row { tone, cells, facts }
 }

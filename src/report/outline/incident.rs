@@ -11,10 +11,16 @@ pub fn body<'a>(overview: &'a Overview, timeline: &Timeline) -> Vec<Block<'a>> {
     let now = overview.now();
     let mut blocks = Vec::new();
     for source in overview.sources.iter().map(AsRef::<Source>::as_ref) {
-        let down = source.alarms().filter(|finding| finding.impact != Impact::None).map(|finding| {
-            let since = finding.time.map(|time| format!(" Since {}.", utc_with_age(time, now))).unwrap_or_default();
-            format!("{}{since}", finding.message)
-        });
+        let down = source
+            .alarms()
+            .filter(|finding| finding.impact != Impact::None)
+            .map(|finding| {
+                let since = finding
+                    .time
+                    .map(|time| format!(" Since {}.", utc_with_age(time, now)))
+                    .unwrap_or_default();
+                format!("{}{since}", finding.message)
+            });
         blocks.extend([heading(source), Block::List("What is down", down.collect())]);
 
         let recent = timeline.entries.iter().take(MOST_ENTRIES);
@@ -27,12 +33,18 @@ pub fn body<'a>(overview: &'a Overview, timeline: &Timeline) -> Vec<Block<'a>> {
         blocks.push(Block::Subheading("Cause and fix"));
         blocks.extend(check::entries(source, alarms(own), now));
         let others = alarms(others).map(|finding| format!("{} ({})", finding.message, finding.rule.name()));
-        blocks.push(Block::List("Other findings, which `kubedrift check` has in full", others.collect()));
+        blocks.push(Block::List(
+            "Other findings, which `kubedrift check` has in full",
+            others.collect(),
+        ));
     }
     blocks.retain(|block| !matches!(block, Block::List(_, items) if items.is_empty()));
     blocks
 }
 
 fn alarms(chains: Vec<&[Finding]>) -> impl Iterator<Item = &Finding> {
-    chains.into_iter().flatten().filter(|finding| finding.severity.is_alarm())
+    chains
+        .into_iter()
+        .flatten()
+        .filter(|finding| finding.severity.is_alarm())
 }

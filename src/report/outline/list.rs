@@ -17,14 +17,26 @@ pub fn body(overview: &Overview) -> Vec<Block<'_>> {
     }
     let contexts = &overview.joined_from;
     if contexts.is_empty() {
-        let header = ["RELEASE", "KIND", "CHART", "APP VERSION", "STATUS", "HEALTH", "WORST FINDING"];
+        let header = [
+            "RELEASE",
+            "KIND",
+            "CHART",
+            "APP VERSION",
+            "STATUS",
+            "HEALTH",
+            "WORST FINDING",
+        ];
         let rows = overview.sources.iter().map(|source| row(source)).collect();
         return vec![Block::Grid(header.map(String::from).into(), rows)];
     }
     let mut header = vec!["RELEASE".to_owned(), "KIND".to_owned()];
     header.extend(contexts.iter().map(|context| context.name.to_string()));
     header.push("WORST FINDING".to_owned());
-    let rows = overview.sources.chunk_by(|a, b| a.id == b.id).map(|copies| row_across(copies, contexts)).collect();
+    let rows = overview
+        .sources
+        .chunk_by(|a, b| a.id == b.id)
+        .map(|copies| row_across(copies, contexts))
+        .collect();
     let legend = "A star marks a chart that most of the others do not have. A dash means not installed, and a question \
                   mark unknown.";
     vec![Block::Grid(header, rows), Block::Prose(legend.to_owned())]
@@ -42,10 +54,17 @@ pub fn unmanaged(overview: &Overview, unmanaged: &Unmanaged) -> Vec<Block<'stati
             or_dash(maker.time.map(|time| age(time, overview.now()))),
             maker.manager.to_string(),
         ];
-        Row { tone: Tone::Plain, cells, facts: Vec::new() }
+        Row {
+            tone: Tone::Plain,
+            cells,
+            facts: Vec::new(),
+        }
     };
     let header = ["NAMESPACE", "KIND", "NAME", "AGE", "MADE BY"];
-    vec![Block::Grid(header.map(String::from).into(), unmanaged.objects.iter().map(row).collect())]
+    vec![Block::Grid(
+        header.map(String::from).into(),
+        unmanaged.objects.iter().map(row).collect(),
+    )]
 }
 
 fn row(source: &Source) -> Row<'static> {
@@ -58,7 +77,11 @@ fn row(source: &Source) -> Row<'static> {
         or_dash(Some(source.health.name()).filter(|name| !name.is_empty())),
         verdict(source),
     ];
-    Row { tone: tone(source), cells, facts: Vec::new() }
+    Row {
+        tone: tone(source),
+        cells,
+        facts: Vec::new(),
+    }
 }
 
 /// `copies` are the same release in each context that has it.
@@ -81,7 +104,11 @@ fn row_across(copies: &[Arc<Source>], contexts: &[JoinedContext]) -> Row<'static
         Some(context) if tone(worst) != Tone::Plain => format!("{context}: {}", verdict(worst)),
         _ => verdict(worst),
     });
-    Row { tone: tone(worst), cells, facts: Vec::new() }
+    Row {
+        tone: tone(worst),
+        cells,
+        facts: Vec::new(),
+    }
 }
 
 /// Where no chart has a majority, each of them is odd.

@@ -7,7 +7,11 @@ use crate::rules::manual;
 pub fn index() -> Vec<Block<'static>> {
     let row = |&rule: &Rule| {
         let cells = [rule.name(), rule.severity().name(), manual::page(rule).summary()].map(str::to_owned);
-        Row { tone: Tone::Plain, cells: cells.into(), facts: Vec::new() }
+        Row {
+            tone: Tone::Plain,
+            cells: cells.into(),
+            facts: Vec::new(),
+        }
     };
     vec![
         Block::Table(&["RULE", "SEVERITY", "FINDS"], Rule::ALL.iter().map(row).collect()),

@@ -79,29 +79,56 @@ pub struct Verdict {
 impl<'a> Outline<'a> {
     pub fn of(report: Report<'a>) -> Outline<'a> {
         let (command, overview, body, verdict) = match report {
-            Report::Check { overview, info } => {
-                ("check", Some(overview), check::body(overview, info), Some(check::verdict(overview, info)))
-            }
-            Report::Incident(overview, timeline) => {
-                ("check", Some(overview), incident::body(overview, timeline), Some(check::verdict(overview, false)))
-            }
+            Report::Check { overview, info } => (
+                "check",
+                Some(overview),
+                check::body(overview, info),
+                Some(check::verdict(overview, info)),
+            ),
+            Report::Incident(overview, timeline) => (
+                "check",
+                Some(overview),
+                incident::body(overview, timeline),
+                Some(check::verdict(overview, false)),
+            ),
             Report::Unmanaged(overview, found) => ("list", Some(overview), list::unmanaged(overview, found), None),
             Report::List(overview) => ("list", Some(overview), list::body(overview), None),
             Report::History(overview, history) => ("history", Some(overview), history::body(overview, history), None),
-            Report::Diff(overview, diff) => {
-                ("diff", Some(overview), document::diff(overview, diff), Some(document::verdict(diff)))
-            }
+            Report::Diff(overview, diff) => (
+                "diff",
+                Some(overview),
+                document::diff(overview, diff),
+                Some(document::verdict(diff)),
+            ),
             Report::Timeline(overview, list) => ("timeline", Some(overview), timeline::body(overview, list), None),
-            Report::Plan(overview, it) => ("plan", Some(overview), plan::body(overview, it), Some(plan::verdict(it))),
-            Report::Compare(diff) => ("compare", None, document::comparison(diff), Some(document::verdict(diff))),
+            Report::Plan(overview, it) => (
+                "plan",
+                Some(overview),
+                plan::body(overview, it),
+                Some(plan::verdict(it)),
+            ),
+            Report::Compare(diff) => (
+                "compare",
+                None,
+                document::comparison(diff),
+                Some(document::verdict(diff)),
+            ),
             Report::Rules => ("rules", None, manual::index(), None),
             Report::Rule(rule) => ("explain", None, manual::page(rule), None),
         };
-        let digest = if let Report::Check { overview, .. } = report { check::digest(overview) } else { Vec::new() };
+        let digest = if let Report::Check { overview, .. } = report {
+            check::digest(overview)
+        } else {
+            Vec::new()
+        };
         let gaps = report.gaps();
         // A plan has a word of its own for a gap, and a failure is certain whatever else is unknown.
         let is_plan = matches!(report, Report::Plan(..));
-        let verdict = if report.is_complete() || is_plan { verdict } else { Some(incomplete(verdict, gaps.len())) };
+        let verdict = if report.is_complete() || is_plan {
+            verdict
+        } else {
+            Some(incomplete(verdict, gaps.len()))
+        };
         let compared = matches!(report, Report::Compare(_)).then(|| format!("compared {}", utc(Timestamp::now())));
         Outline {
             command,
@@ -118,12 +145,20 @@ impl<'a> Outline<'a> {
 
 /// Overrules any other verdict, so that no report can end well without having seen everything.
 fn incomplete(so_far: Option<Verdict>, gaps: usize) -> Verdict {
-    let lack = if gaps == 0 { "still loading".to_owned() } else { count(gaps, "gap") };
+    let lack = if gaps == 0 {
+        "still loading".to_owned()
+    } else {
+        count(gaps, "gap")
+    };
     let detail = match so_far {
         Some(verdict) => format!("{lack}; of what could be read: {}", verdict.detail),
         None => lack,
     };
-    Verdict { tone: Tone::Error, word: "incomplete", detail }
+    Verdict {
+        tone: Tone::Error,
+        word: "incomplete",
+        detail,
+    }
 }
 
 fn scope(overview: &Overview) -> String {
@@ -138,11 +173,17 @@ fn scope(overview: &Overview) -> String {
     let namespaces = match overview.namespaces.as_slice() {
         [] => "all namespaces".to_owned(),
         [only] => format!("namespace {only}"),
-        several => format!("namespaces {}", several.iter().map(|name| &**name).collect::<Vec<_>>().join(", ")),
+        several => format!(
+            "namespaces {}",
+            several.iter().map(|name| &**name).collect::<Vec<_>>().join(", ")
+        ),
     };
     let context = match &overview.joined_from[..] {
         [] => overview.context.as_ref().map(|context| format!("context {context}")),
-        several => Some(format!("contexts {}", several.iter().map(|it| &*it.name).collect::<Vec<_>>().join(", "))),
+        several => Some(format!(
+            "contexts {}",
+            several.iter().map(|it| &*it.name).collect::<Vec<_>>().join(", ")
+        )),
     };
     let user = overview.user.as_ref().map(|user| format!("user {user}"));
     listed([context, Some(namespaces), user, Some(when)])

@@ -14,7 +14,10 @@ pub fn body<'a>(overview: &Overview, timeline: &'a Timeline) -> Vec<Block<'a>> {
         return vec![Block::Prose("Nothing is on record for this time.".to_owned())];
     };
     let rows = timeline.entries.iter().map(|entry| row(entry, now)).collect();
-    vec![chart(timeline, oldest.time, now), Block::Table(&["WHEN (UTC)", "AGE", "KIND", "RELEASE", "WHAT"], rows)]
+    vec![
+        chart(timeline, oldest.time, now),
+        Block::Table(&["WHEN (UTC)", "AGE", "KIND", "RELEASE", "WHAT"], rows),
+    ]
 }
 
 fn chart(timeline: &Timeline, oldest: Timestamp, now: Timestamp) -> Block<'static> {
@@ -23,7 +26,14 @@ fn chart(timeline: &Timeline, oldest: Timestamp, now: Timestamp) -> Block<'stati
     for entry in &timeline.entries {
         counts[(seconds_to(entry.time) * CHART_COLUMNS / seconds_to(now).max(1)).min(CHART_COLUMNS - 1)] += 1;
     }
-    Block::Chart(counts, format!("{} in the last {}", count(timeline.entries.len(), "event"), age(oldest, now)))
+    Block::Chart(
+        counts,
+        format!(
+            "{} in the last {}",
+            count(timeline.entries.len(), "event"),
+            age(oldest, now)
+        ),
+    )
 }
 
 fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
@@ -32,14 +42,26 @@ fn row(entry: &TimelineEntry, now: Timestamp) -> Row<'_> {
         TimelineKind::Edit | TimelineKind::Warning => Tone::Warning,
         TimelineKind::FailedRevision | TimelineKind::Fight => Tone::Error,
     };
-    let (when, source) = (utc_short(entry.time), with_context(entry.context.as_ref(), &source_name(&entry.source)));
-    let cells = vec![when, age(entry.time, now), entry.kind.name().to_owned(), source, entry.summary.to_string()];
+    let (when, source) = (
+        utc_short(entry.time),
+        with_context(entry.context.as_ref(), &source_name(&entry.source)),
+    );
+    let cells = vec![
+        when,
+        age(entry.time, now),
+        entry.kind.name().to_owned(),
+        source,
+        entry.summary.to_string(),
+    ];
     let mut facts = Vec::new();
     let managers: Vec<_> = entry.managers.iter().map(|manager| &**manager).collect();
     if managers.iter().any(|manager| !entry.summary.contains(manager)) {
         facts.push(prose("By", managers.join(" and ")));
     }
-    let details = entry.details.iter().filter(|detail| !entry.summary.contains(&***detail));
+    let details = entry
+        .details
+        .iter()
+        .filter(|detail| !entry.summary.contains(&***detail));
     facts.extend(several("Details", details.map(|detail| &**detail)));
     Row { tone, cells, facts }
 }

@@ -23,25 +23,45 @@ pub(super) fn of_helm(check: &Check, found: &Match) -> Option<Diagnosis> {
     }
     let event = found.fill("$event$event2");
     let runs_pods = |hook: &&Member| {
-        let is_due = hook.declared.as_ref().is_some_and(|declared| hooks::runs_at(declared, &event));
+        let is_due = hook
+            .declared
+            .as_ref()
+            .is_some_and(|declared| hooks::runs_at(declared, &event));
         is_due && (hook.key.is("batch", "Job") || hook.key.is("", "Pod"))
     };
     let due = check.source.hooks.iter().filter(runs_pods);
-    let due: Vec<_> =
-        due.map(|hook| Member::named(check.cluster, hook.key.clone(), &hook.api_version, Via::Name)).collect();
+    let due: Vec<_> = due
+        .map(|hook| Member::named(check.cluster, hook.key.clone(), &hook.api_version, Via::Name))
+        .collect();
     // Helm 3.9 names no hook, and after a time-out none has failed.
-    let is_named = |hook: &&Member| found.error.split([' ', '/', '"', ',']).any(|word| word == hook.key.name);
+    let is_named = |hook: &&Member| {
+        found
+            .error
+            .split([' ', '/', '"', ','])
+            .any(|word| word == hook.key.name)
+    };
     let has_failed = |hook: &&Member| hook.live().is_some_and(hooks::has_failed);
     let is_unfinished = |hook: &&Member| hook.live().is_some_and(|live| !hooks::has_succeeded(live));
-    let hook =
-        due.iter().find(is_named).or_else(|| due.iter().find(has_failed)).or_else(|| due.iter().find(is_unfinished));
+    let hook = due
+        .iter()
+        .find(is_named)
+        .or_else(|| due.iter().find(has_failed))
+        .or_else(|| due.iter().find(is_unfinished));
     let only = if let [only] = &due[..] { Some(only) } else { None };
-    let is_late = ["timed out", "deadline exceeded"].iter().any(|words| found.error.contains(words));
+    let is_late = ["timed out", "deadline exceeded"]
+        .iter()
+        .any(|words| found.error.contains(words));
     Some(diagnosis(check, hook.or(only)?, &event, is_late))
 }
 
 pub(super) fn of_argo_cd(check: &Check, _: &Match) -> Option<Diagnosis> {
-    let mut results = check.source.application()?.body.at("status.operationState.syncResult.resources").items().iter();
+    let mut results = check
+        .source
+        .application()?
+        .body
+        .at("status.operationState.syncResult.resources")
+        .items()
+        .iter();
     let result = results.find(|result| {
         let runs_pods = ["Job", "Pod"].contains(&result.get("kind").text());
         runs_pods && !result.get("hookType").is_zero() && result.get("hookPhase").text() == "Failed"
@@ -51,7 +71,12 @@ pub(super) fn of_argo_cd(check: &Check, _: &Match) -> Option<Diagnosis> {
     }
     let [group, kind, namespace, name] = ["group", "kind", "namespace", "name"].map(|field| result.get(field).text());
     let api_version = if kind == "Job" { "batch/v1" } else { "v1" };
-    let hook = Member::named(check.cluster, ObjectKey::new(group, kind, namespace, name), api_version, Via::Name);
+    let hook = Member::named(
+        check.cluster,
+        ObjectKey::new(group, kind, namespace, name),
+        api_version,
+        Via::Name,
+    );
     Some(diagnosis(check, &hook, result.get("hookType").text(), false))
 }
 
@@ -70,7 +95,12 @@ fn diagnosis(check: &Check, hook: &Member, event: &str, is_late: bool) -> Diagno
         } else {
             "The hook runs again at each try, so change what its logs complain of first."
         };
-        logs.effect("shows what the hook did, and why it stopped").then_prose(advice)
+        logs.effect("shows what the hook did, and why it stopped")
+            .then_prose(advice)
     };
-    Diagnosis { summary: format!("hook {key} {outcome}"), cause: format!("The {event} hook {key} {outcome}."), fix }
+    Diagnosis {
+        summary: format!("hook {key} {outcome}"),
+        cause: format!("The {event} hook {key} {outcome}."),
+        fix,
+    }
 }

@@ -14,8 +14,14 @@ use crate::model::Fix;
 /// A pattern for the error's words, and what they mean. The first that has an answer counts, so an error that another
 /// can wrap, as a hook's failure wraps a webhook's, comes before that one.
 const ERRORS: &[(&str, Meaning)] = &[
-    (r#"failed calling (?:admission )?webhook \\?"(?<name>[^"\\]+)"#, Look(webhooks::unreachable)),
-    (r#"admission webhook \\?"(?<name>[^"\\]+)\\?" denied the request"#, Look(webhooks::denied)),
+    (
+        r#"failed calling (?:admission )?webhook \\?"(?<name>[^"\\]+)"#,
+        Look(webhooks::unreachable),
+    ),
+    (
+        r#"admission webhook \\?"(?<name>[^"\\]+)\\?" denied the request"#,
+        Look(webhooks::denied),
+    ),
     (
         r"ValidatingAdmissionPolicy '(?<name>[^']+)' with binding",
         Words {
@@ -40,7 +46,10 @@ const ERRORS: &[(&str, Meaning)] = &[
         r#"(?<kind>[A-Z]\w*)\S* \\?"(?<name>[^"\\]+)\\?" is invalid: \[?metadata\.annotations: Too long"#,
         Look(objects::annotations),
     ),
-    (r"doesn't match \$setElementOrder|duplicate entries for key", Look(objects::repeated_item)),
+    (
+        r"doesn't match \$setElementOrder|duplicate entries for key",
+        Look(objects::repeated_item),
+    ),
     (
         r#"(?<kind>[A-Z]\w*) \\?"(?<name>[^"\\]+)\\?" in namespace \\?"(?<namespace>[^"\\]*)\\?" exists and cannot be imported(?s:.*?release-name\\?" must equal \\?"[^"]*": current value is \\?"(?<owner>[^"\\]+))?"#,
         Look(objects::adoption),
@@ -125,12 +134,18 @@ const ERRORS: &[(&str, Meaning)] = &[
             fix: "Change or remove each key that the error lists. `helm lint` with the same values shows them too.",
         },
     ),
-    (r#"(?s)[Hh]ook .*?\\?"(?<name>[^"\\]+)\\?" already exists"#, Look(hooks::exists)),
+    (
+        r#"(?s)[Hh]ook .*?\\?"(?<name>[^"\\]+)\\?" already exists"#,
+        Look(hooks::exists),
+    ),
     (
         r"(?<event>(?:pre|post)-(?:upgrade|rollback)) hooks failed|failed (?<event2>(?:pre|post)-install)",
         Look(hooks::of_helm),
     ),
-    (r"backoff limit|one or more synchronization tasks completed unsuccessfully", Look(hooks::of_argo_cd)),
+    (
+        r"backoff limit|one or more synchronization tasks completed unsuccessfully",
+        Look(hooks::of_argo_cd),
+    ),
     (
         r"failed: context canceled",
         Words {
@@ -146,7 +161,11 @@ use Meaning::{Look, Words};
 
 enum Meaning {
     /// `$name` stands for that group of the pattern.
-    Words { summary: &'static str, cause: &'static str, fix: &'static str },
+    Words {
+        summary: &'static str,
+        cause: &'static str,
+        fix: &'static str,
+    },
     /// The cluster or the manifest has to be consulted.
     Look(fn(&Check, &Match) -> Option<Diagnosis>),
 }
@@ -166,14 +185,23 @@ struct Match<'a> {
 }
 
 pub fn diagnose(check: &Check, error: &str) -> Option<Diagnosis> {
-    static PATTERNS: LazyLock<Vec<Regex>> =
-        LazyLock::new(|| ERRORS.iter().map(|(pattern, _)| Regex::new(pattern).expect("a valid pattern")).collect());
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        ERRORS
+            .iter()
+            .map(|(pattern, _)| Regex::new(pattern).expect("a valid pattern"))
+            .collect()
+    });
     PATTERNS.iter().zip(ERRORS).find_map(|(pattern, (_, meaning))| {
-        let found = Match { error, groups: pattern.captures(error)? };
+        let found = Match {
+            error,
+            groups: pattern.captures(error)?,
+        };
         match meaning {
-            Words { summary, cause, fix } => {
-                Some(Diagnosis { summary: found.fill(summary), cause: found.fill(cause), fix: found.fill(fix).into() })
-            }
+            Words { summary, cause, fix } => Some(Diagnosis {
+                summary: found.fill(summary),
+                cause: found.fill(cause),
+                fix: found.fill(fix).into(),
+            }),
             Look(look) => look(check, &found),
         }
     })

@@ -32,12 +32,16 @@ pub(super) fn node_port(check: &Check, found: &Match) -> Option<Diagnosis> {
                 format!(
                     "Node port {port} is still held by the release's own {key}, which Helm deletes only afterwards."
                 ),
-                Fix::prose(format!("{choose} To keep the port, delete {key} first; it takes no traffic in between.")),
+                Fix::prose(format!(
+                    "{choose} To keep the port, delete {key} first; it takes no traffic in between."
+                )),
             )
         }
         Lookup::Present(Object { key, .. }) => (
             format!("Node port {port} is held by {key} in namespace {}.", key.namespace),
-            Fix::prose(format!("{choose} A node port belongs to one Service in the whole cluster.")),
+            Fix::prose(format!(
+                "{choose} A node port belongs to one Service in the whole cluster."
+            )),
         ),
         Lookup::Absent => (
             format!("Node port {port} was taken."),
@@ -45,19 +49,30 @@ pub(super) fn node_port(check: &Check, found: &Match) -> Option<Diagnosis> {
         ),
         Lookup::Pending | Lookup::Unavailable(_) => (
             format!("Node port {port} is held by another Service."),
-            Fix::prose(format!("{choose} To see which Service holds it:"))
-                .then_command(format!("{} | grep :{port}/", check.kubectl_with(&["get", "services", "-A"]))),
+            Fix::prose(format!("{choose} To see which Service holds it:")).then_command(format!(
+                "{} | grep :{port}/",
+                check.kubectl_with(&["get", "services", "-A"])
+            )),
         ),
     };
-    Some(Diagnosis { summary: format!("node port {port} is taken"), cause, fix })
+    Some(Diagnosis {
+        summary: format!("node port {port} is taken"),
+        cause,
+        fix,
+    })
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it is a row of the table")]
 pub(super) fn stored_version(check: &Check, found: &Match) -> Option<Diagnosis> {
     let (name, dropped) = (found.get("name"), found.get("version"));
-    let live = check.cluster.get("apiextensions.k8s.io", "CustomResourceDefinition", "", name).present();
+    let live = check
+        .cluster
+        .get("apiextensions.k8s.io", "CustomResourceDefinition", "", name)
+        .present();
     let mut versions = live.iter().flat_map(|live| live.body.at("spec.versions").items());
-    let storage = versions.find(|version| version.get("storage").is_true()).map(|version| version.get("name").text());
+    let storage = versions
+        .find(|version| version.get("storage").is_true())
+        .map(|version| version.get("name").text());
     let fix = match (live, storage) {
         (Some(live), Some(storage)) if storage != dropped => {
             let rewrite =
@@ -66,8 +81,9 @@ pub(super) fn stored_version(check: &Check, found: &Match) -> Option<Diagnosis> 
             let flags = ["--subresource", "status", "--type", "merge", "-p", &patch];
             let forget = check.kubectl(&["patch"], &live.key, &live.api_version, &flags);
             // Forgetting a version that some object is still stored in makes that object unreadable.
-            Fix::command(format!("{} && {forget}", rewrite.join(" | ")))
-                .effect(format!("stores each object again as {storage}, unchanged, and only then forgets {dropped}"))
+            Fix::command(format!("{} && {forget}", rewrite.join(" | "))).effect(format!(
+                "stores each object again as {storage}, unchanged, and only then forgets {dropped}"
+            ))
         }
         _ => Fix::prose(format!(
             "First deploy a definition that keeps {dropped} and stores a newer version. Write each object again with \
@@ -86,11 +102,19 @@ pub(super) fn stored_version(check: &Check, found: &Match) -> Option<Diagnosis> 
 pub(super) fn strategy(check: &Check, found: &Match) -> Option<Diagnosis> {
     let (member, field) = (named(check, found.get("kind"), found.get("name"))?, found.get("field"));
     let (key, kind) = (&member.key, if field == "strategy" { "Recreate" } else { "OnDelete" });
-    let declared = member.declared.as_ref().map_or(&Value::Null, |declared| declared.body.get("spec").get(field));
+    let declared = member
+        .declared
+        .as_ref()
+        .map_or(&Value::Null, |declared| declared.body.get("spec").get(field));
     let (cause, fix) = if declared.get("type").text() == kind && !declared.get("rollingUpdate").is_null() {
         let leaves = Key::leaves(check.source.values());
-        let mut settings = leaves.iter().filter(|(key, value)| key.name() == "type" && value.text() == kind);
-        let remove = format!("Take rollingUpdate out of the {field} in {}.", place_to_edit(check.source, member));
+        let mut settings = leaves
+            .iter()
+            .filter(|(key, value)| key.name() == "type" && value.text() == kind);
+        let remove = format!(
+            "Take rollingUpdate out of the {field} in {}.",
+            place_to_edit(check.source, member)
+        );
         let fix = match (settings.next(), settings.next()) {
             (Some((setting, _)), None) => format!(
                 "Helm merges your values into the chart's defaults, so remove the default with `--set {}=null`, or \
@@ -99,15 +123,25 @@ pub(super) fn strategy(check: &Check, found: &Match) -> Option<Diagnosis> {
             ),
             _ => format!("{remove} Where it is a default of the chart, set rollingUpdate=null beside the type."),
         };
-        (format!("{key} has the type {kind} and also rollingUpdate settings, which the server refuses."), fix.into())
+        (
+            format!("{key} has the type {kind} and also rollingUpdate settings, which the server refuses."),
+            fix.into(),
+        )
     } else {
         let patch = format!(r#"{{"spec":{{"{field}":{{"type":"{kind}","rollingUpdate":null}}}}}}"#);
         let fix = Fix::command(check.kubectl(&["patch"], key, &member.api_version, &["--type", "merge", "-p", &patch]))
             .effect("changes both fields at once, and restarts no pod")
             .then_prose("If the chart has a default for rollingUpdate, also set rollingUpdate=null in its values.");
-        (format!("{key} changes to {kind}, and the apply leaves the live rollingUpdate settings beside that."), fix)
+        (
+            format!("{key} changes to {kind}, and the apply leaves the live rollingUpdate settings beside that."),
+            fix,
+        )
     };
-    Some(Diagnosis { summary: format!("{kind} beside rollingUpdate"), cause, fix })
+    Some(Diagnosis {
+        summary: format!("{kind} beside rollingUpdate"),
+        cause,
+        fix,
+    })
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it is a row of the table")]
@@ -125,15 +159,25 @@ pub(super) fn annotations(check: &Check, found: &Match) -> Option<Diagnosis> {
             "Move the large annotation's content into a ConfigMap, or put a checksum of it there instead.",
         )
     };
-    Some(Diagnosis { summary: format!("annotations of {object} too long"), cause, fix: fix.into() })
+    Some(Diagnosis {
+        summary: format!("annotations of {object} too long"),
+        cause,
+        fix: fix.into(),
+    })
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it is a row of the table")]
 pub(super) fn repeated_item(check: &Check, _: &Match) -> Option<Diagnosis> {
-    let found = check.source.all_members().find_map(|member| Some((member, repeated_in(member.body())?)));
+    let found = check
+        .source
+        .all_members()
+        .find_map(|member| Some((member, repeated_in(member.body())?)));
     let (cause, fix) = match found {
         Some((member, (list, id))) => (
-            format!("The {list} list of {} has {id} twice, so no patch can be made for it.", member.key),
+            format!(
+                "The {list} list of {} has {id} twice, so no patch can be made for it.",
+                member.key
+            ),
             format!(
                 "Declare {id} only once in {}. If the live object has it twice, take one out with `kubectl edit` first.",
                 place_to_edit(check.source, member)
@@ -146,7 +190,11 @@ pub(super) fn repeated_item(check: &Check, _: &Match) -> Option<Diagnosis> {
                 .into(),
         ),
     };
-    Some(Diagnosis { summary: "a list has an item twice".into(), cause, fix: fix.into() })
+    Some(Diagnosis {
+        summary: "a list has an item twice".into(),
+        cause,
+        fix: fix.into(),
+    })
 }
 
 /// The first list in which two items have the same key, and that key.
@@ -162,7 +210,10 @@ fn repeated_in(body: &Value) -> Option<(&str, &Value)> {
     Trail::walk(body, &mut |trail| {
         for (list, key) in KEYS.iter().filter(|(list, _)| *list == trail.field) {
             let ids: Vec<_> = trail.value.items().iter().map(|item| item.get(key)).collect();
-            let repeated = ids.iter().enumerate().find(|(index, id)| !id.is_null() && ids[..*index].contains(id));
+            let repeated = ids
+                .iter()
+                .enumerate()
+                .find(|(index, id)| !id.is_null() && ids[..*index].contains(id));
             found = found.or(repeated.map(|(_, id)| (*list, *id)));
         }
         found.is_none()
@@ -185,11 +236,19 @@ pub(super) fn adoption(check: &Check, found: &Match) -> Option<Diagnosis> {
     let resources = check.cluster.discovery().present()?.resources();
     let resource = resources.iter().find(|resource| resource.kind == kind)?;
     let key = ObjectKey::new(&resource.group, kind, found.get("namespace"), name);
-    let definition = check.source.definition().map_or(&Value::Null, |definition| definition.body.get("spec"));
+    let definition = check
+        .source
+        .definition()
+        .map_or(&Value::Null, |definition| definition.body.get("spec"));
     let namespace = check.wanted_record().map(|record| record.namespace.as_str());
-    let namespace = namespace.or(definition.get("targetNamespace").non_empty()).unwrap_or(&check.source.id.namespace);
+    let namespace = namespace
+        .or(definition.get("targetNamespace").non_empty())
+        .unwrap_or(&check.source.id.namespace);
     let marks = Value::from_iter([
-        ("labels", Value::from_iter([("app.kubernetes.io/managed-by", "Helm".into())])),
+        (
+            "labels",
+            Value::from_iter([("app.kubernetes.io/managed-by", "Helm".into())]),
+        ),
         (
             "annotations",
             Value::from_iter([
@@ -200,7 +259,12 @@ pub(super) fn adoption(check: &Check, found: &Match) -> Option<Diagnosis> {
     ]);
     let patch = Value::from_iter([("metadata", marks)]).to_json();
     let fix = Fix::prose("If it is not meant to be this release's, give the chart's object another name. If it is:")
-        .then_command(check.kubectl(&["patch"], &key, &resource.api_version(), &["--type", "merge", "-p", &patch]))
+        .then_command(check.kubectl(
+            &["patch"],
+            &key,
+            &resource.api_version(),
+            &["--type", "merge", "-p", &patch],
+        ))
         .effect("Helm then overwrites it with the chart's, and deletes it when the release is uninstalled");
     Some(Diagnosis { summary, cause, fix })
 }
@@ -215,10 +279,13 @@ pub(super) fn invalid(check: &Check, found: &Match) -> Option<Diagnosis> {
     });
     let refusal = refusals::in_error(found.error).into_iter().next()?;
     let (object, field) = (format!("{} {}", refusal.kind, refusal.name), refusal.field);
-    let reason = AFTER_VALUE.captures(refusal.reason).map(|it| format!(": {}", it[1].trim_end_matches([' ', '.'])));
+    let reason = AFTER_VALUE
+        .captures(refusal.reason)
+        .map(|it| format!(": {}", it[1].trim_end_matches([' ', '.'])));
     let member = named(check, refusal.kind, refusal.name);
-    let place =
-        member.map_or(check.source.profile().place_to_edit.into(), |member| place_to_edit(check.source, member));
+    let place = member.map_or(check.source.profile().place_to_edit.into(), |member| {
+        place_to_edit(check.source, member)
+    });
     Some(Diagnosis {
         summary: format!("the server refused {object}"),
         cause: format!("The server refused {field} of {object}{}.", reason.unwrap_or_default()),
@@ -227,5 +294,7 @@ pub(super) fn invalid(check: &Check, found: &Match) -> Option<Diagnosis> {
 }
 
 fn named<'a>(check: &Check<'a>, kind: &str, name: &str) -> Option<&'a Member<'a>> {
-    check.manifests().find(|member| member.key.kind == kind && member.key.name == name)
+    check
+        .manifests()
+        .find(|member| member.key.kind == kind && member.key.name == name)
 }

@@ -27,13 +27,20 @@ pub struct Target<'a> {
 
 impl Target<'_> {
     fn command(&self, program: &str, namespace: &str, arguments: &[&str]) -> String {
-        let context_flag = if program == "helm" { "--kube-context" } else { "--context" };
+        let context_flag = if program == "helm" {
+            "--kube-context"
+        } else {
+            "--context"
+        };
         let flags = [
             ("--kubeconfig", self.kubeconfig),
             (context_flag, self.context),
             ("-n", Some(namespace).filter(|it| !it.is_empty())),
         ];
-        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten();
+        let flags = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag, value?]))
+            .flatten();
         [program]
             .into_iter()
             .chain(flags)
@@ -48,8 +55,11 @@ impl Check<'_> {
     /// `kubectl VERB... KIND/NAME ARGUMENTS...`
     pub(super) fn kubectl(&self, verb: &[&str], key: &ObjectKey, api_version: &str, arguments: &[&str]) -> String {
         let (group, version) = split_api_version(api_version);
-        let preferred =
-            self.cluster.discovery().present().and_then(|discovery| discovery.preferred(&key.group, &key.kind));
+        let preferred = self
+            .cluster
+            .discovery()
+            .present()
+            .and_then(|discovery| discovery.preferred(&key.group, &key.kind));
         let kind = key.kind.to_lowercase();
         let object = match preferred {
             // A field's path may differ between versions.
@@ -59,7 +69,8 @@ impl Check<'_> {
             _ if key.is_built_in() => format!("{kind}/{}", key.name),
             _ => format!("{kind}.{group}/{}", key.name),
         };
-        self.target.command("kubectl", &key.namespace, &[verb, &[&object], arguments].concat())
+        self.target
+            .command("kubectl", &key.namespace, &[verb, &[&object], arguments].concat())
     }
 
     /// For a command that is about no single object.
@@ -69,17 +80,32 @@ impl Check<'_> {
 
     pub(super) fn helm(&self, verb: &str, arguments: &[&str]) -> String {
         let id = &self.source.id;
-        let is_in_config_maps =
-            self.source.release.as_ref().is_some_and(|release| release.storage() == Storage::ConfigMap);
-        let driver = if is_in_config_maps { "HELM_DRIVER=configmap " } else { "" };
-        let words: Vec<_> = verb.split(' ').chain([id.name.as_str()]).chain(arguments.iter().copied()).collect();
+        let is_in_config_maps = self
+            .source
+            .release
+            .as_ref()
+            .is_some_and(|release| release.storage() == Storage::ConfigMap);
+        let driver = if is_in_config_maps {
+            "HELM_DRIVER=configmap "
+        } else {
+            ""
+        };
+        let words: Vec<_> = verb
+            .split(' ')
+            .chain([id.name.as_str()])
+            .chain(arguments.iter().copied())
+            .collect();
         format!("{driver}{}", self.target.command("helm", &id.namespace, &words))
     }
 
     /// `flux VERB KIND NAME FLAGS...`
     fn flux(&self, verb: &str, definition: &Object, flags: &[&str]) -> String {
         let key = &definition.key;
-        self.target.command("flux", &key.namespace, &[&[verb, &key.kind.to_lowercase(), &key.name], flags].concat())
+        self.target.command(
+            "flux",
+            &key.namespace,
+            &[&[verb, &key.kind.to_lowercase(), &key.name], flags].concat(),
+        )
     }
 
     pub(super) fn describe(&self, object: &Object) -> String {
@@ -89,7 +115,10 @@ impl Check<'_> {
     /// The last step of a fix for a failed apply.
     pub(super) fn apply_again(&self) -> String {
         match self.source.tool() {
-            Some(tool) => format!("Then have {} try again. An edit to a manifest belongs in its source.", tool.name()),
+            Some(tool) => format!(
+                "Then have {} try again. An edit to a manifest belongs in its source.",
+                tool.name()
+            ),
             None if self.source.release.is_some() => "Then upgrade again.".into(),
             None => "Then apply again.".into(),
         }
@@ -117,10 +146,13 @@ impl Check<'_> {
         let manifest = self.kubectl(&["apply", "view-last-applied"], &member.key, &member.api_version, &[]);
         let own = self.declared.iter().filter(|object| object.member.key == member.key);
         if let Some(values) = self.controllers_values(own) {
-            return Fix::command(manifest)
-                .effect(format!("shows the value to put back by hand; applying all of it would overwrite {values}"));
+            return Fix::command(manifest).effect(format!(
+                "shows the value to put back by hand; applying all of it would overwrite {values}"
+            ));
         }
-        let apply = self.target.command("kubectl", &member.key.namespace, &["apply", "-f", "-"]);
+        let apply = self
+            .target
+            .command("kubectl", &member.key.namespace, &["apply", "-f", "-"]);
         Fix::command(format!("{manifest} | {apply}"))
             .effect("applies its last manifest again; pods that change restart")
     }
@@ -134,7 +166,11 @@ impl Check<'_> {
             (Tool::Flux, Some(definition)) if controller.is_suspended => self.resume(definition),
             (Tool::Flux, Some(definition)) => {
                 // Without the flag, Flux upgrades a release only when its chart or its values have changed.
-                let force: &[&str] = if definition.key.kind == "HelmRelease" { &["--force"] } else { &[] };
+                let force: &[&str] = if definition.key.kind == "HelmRelease" {
+                    &["--force"]
+                } else {
+                    &[]
+                };
                 Fix::command(self.flux("reconcile", definition, force))
                     .effect("applies its source again; pods that change restart")
             }
@@ -165,9 +201,25 @@ mod tests {
 
     #[test]
     fn a_shell_reads_every_word_back_as_it_was() {
-        let words = ["app=web:1.0", "", "a b", "$(id)", "it's", "`x`;y", "=ls", r#"{"a":"\n"}"#];
-        let command = Target { context: Some("prod eu"), ..Target::default() }.command("kubectl", "", &words);
-        assert!(command.starts_with("kubectl --context 'prod eu' app=web:1.0 ''"), "{command}");
+        let words = [
+            "app=web:1.0",
+            "",
+            "a b",
+            "$(id)",
+            "it's",
+            "`x`;y",
+            "=ls",
+            r#"{"a":"\n"}"#,
+        ];
+        let command = Target {
+            context: Some("prod eu"),
+            ..Target::default()
+        }
+        .command("kubectl", "", &words);
+        assert!(
+            command.starts_with("kubectl --context 'prod eu' app=web:1.0 ''"),
+            "{command}"
+        );
         assert_eq!(shlex::split(&command).unwrap()[3..], words);
     }
 }

@@ -24,17 +24,26 @@ const MERGED_LISTS: &[&str] = &[
 ];
 
 /// Fields that say whether data outlives its object.
-const DELETION_POLICIES: &[&str] =
-    &["persistentVolumeReclaimPolicy", "persistentVolumeClaimRetentionPolicy", "deletionPolicy", "deletionProtection"];
+const DELETION_POLICIES: &[&str] = &[
+    "persistentVolumeReclaimPolicy",
+    "persistentVolumeClaimRetentionPolicy",
+    "deletionPolicy",
+    "deletionProtection",
+];
 
 pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_apply: NextApply) -> Fix {
     let (source, member) = (check.source, object.member);
     if let Some(risk) = risk_to_data(object, difference) {
         let place = place_to_edit(source, member);
-        return Fix::prose(format!("Undoing this {risk}. If it is meant to stay, declare it in {place}."));
+        return Fix::prose(format!(
+            "Undoing this {risk}. If it is meant to stay, declare it in {place}."
+        ));
     }
-    let discreet =
-        if next_apply == NextApply::Keeps { by_hand(check, object, difference) } else { check.reapply(member) };
+    let discreet = if next_apply == NextApply::Keeps {
+        by_hand(check, object, difference)
+    } else {
+        check.reapply(member)
+    };
     if source.is_proposed() && next_apply != NextApply::Keeps {
         return discreet;
     }
@@ -45,10 +54,16 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
         discreet
     } else {
         let effects = effects(check, object, difference, next_apply, &command);
-        effects.into_iter().fold(Fix::command(command.text), Fix::effect).or_discreetly(discreet, command.quotes_value)
+        effects
+            .into_iter()
+            .fold(Fix::command(command.text), Fix::effect)
+            .or_discreetly(discreet, command.quotes_value)
     };
     match source.tool() {
-        Some(tool) => fix.effect(format!("to keep the change, make it in the source that {} applies", tool.name())),
+        Some(tool) => fix.effect(format!(
+            "to keep the change, make it in the source that {} applies",
+            tool.name()
+        )),
         None if source.release.is_some() => fix.effect("to keep the change, put it in the chart or its values"),
         None => fix,
     }
@@ -66,21 +81,37 @@ fn command(check: &Check, object: &Compared, difference: &Difference) -> Command
     let kubectl = |verb: &[&str], arguments: &[&str]| check.kubectl(verb, &member.key, &member.api_version, arguments);
     let quotes_value = difference.declared.is_some();
     if let Some(text) = shorthand(object, difference, kubectl) {
-        return Command { text, quotes_value, is_positional: false };
+        return Command {
+            text,
+            quotes_value,
+            is_positional: false,
+        };
     }
     if member.key.is_built_in()
         && let Some(json) = deletion(&object.live.body, difference)
     {
         let text = kubectl(&["patch"], &["--type", "strategic", "-p", &json]);
-        return Command { text, quotes_value, is_positional: false };
+        return Command {
+            text,
+            quotes_value,
+            is_positional: false,
+        };
     }
     let (kind, json) = patch(object, difference);
     let text = kubectl(&["patch"], &["--type", kind, "-p", &json]);
-    Command { text, quotes_value: quotes_value || is_unnamed_item(difference), is_positional: true }
+    Command {
+        text,
+        quotes_value: quotes_value || is_unnamed_item(difference),
+        is_positional: true,
+    }
 }
 
 fn by_hand(check: &Check, object: &Compared, difference: &Difference) -> Fix {
-    let change = if difference.declared.is_some() { "set it back to its declared value" } else { "remove it" };
+    let change = if difference.declared.is_some() {
+        "set it back to its declared value"
+    } else {
+        "remove it"
+    };
     Fix::command(check.kubectl(&["edit"], &object.member.key, &object.member.api_version, &[]))
         .effect(format!("find {} and {change}", difference.path))
 }
@@ -114,8 +145,10 @@ fn effects(
 /// What undoing the edit would put at stake, where someone made it to protect data.
 fn risk_to_data(object: &Compared, difference: &Difference) -> Option<&'static str> {
     let (path, live) = (&difference.path, &object.live.body);
-    let is_keep_mark =
-        SourceKind::ALL.iter().flat_map(|kind| kind.profile().keep).any(|(key, _)| *key == path.last_field());
+    let is_keep_mark = SourceKind::ALL
+        .iter()
+        .flat_map(|kind| kind.profile().keep)
+        .any(|(key, _)| *key == path.last_field());
     let is_policy = path.fields().any(|field| DELETION_POLICIES.contains(&field));
     let now = difference.live.map(Value::to_json).unwrap_or_default();
     if is_keep_mark && !object.member.key.is_disposable() && difference.live.is_some()
@@ -145,7 +178,9 @@ fn name_of_item<'s>(step: &'s Step, item: &Value) -> Option<&'s (Str, Value)> {
 
 /// Whether adding or removing this item moves one that differs too, whose own patch is then refused.
 fn shifts_another(object: &Compared, difference: &Difference) -> bool {
-    let Some((Step::Item { index, .. }, list)) = difference.live_path.0.split_last() else { return false };
+    let Some((Step::Item { index, .. }, list)) = difference.live_path.0.split_last() else {
+        return false;
+    };
     let is_later = |other: &Difference| {
         let step = other.live_path.0.strip_prefix(list).and_then(<[Step]>::first);
         (other.kind != difference.kind || other.live_path != difference.live_path)
@@ -163,16 +198,21 @@ fn shorthand(
     let key = &object.member.key;
     let path = &difference.live_path;
     let name_of = |step: &Step| {
-        if let Step::Item { keys, .. } = step { keys.first().map(|(_, name)| name.to_string()) } else { None }
+        if let Step::Item { keys, .. } = step {
+            keys.first().map(|(_, name)| name.to_string())
+        } else {
+            None
+        }
     };
     let setting = |name: &str| match difference.declared {
         _ if name.starts_with('-') || name.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_./".contains(c)) => {
             None
         }
         None => Some(format!("{name}-")),
-        Some(value) => {
-            value.as_str().filter(|text| !text.contains(char::is_control)).map(|text| format!("{name}={text}"))
-        }
+        Some(value) => value
+            .as_str()
+            .filter(|text| !text.contains(char::is_control))
+            .map(|text| format!("{name}={text}")),
     };
     let is_workload = key.is_built_in() && key.kind != "Pod" && key.pod_template(&object.live.body).is_some();
     match &path.0[..] {
@@ -183,17 +223,24 @@ fn shorthand(
             Some(kubectl(&["annotate", "--overwrite"], &[&setting(name)?]))
         }
         _ if !is_workload => None,
-        _ if path.is("spec.replicas") => {
-            Some(kubectl(&["scale"], &["--replicas", &difference.declared?.as_int()?.to_string()]))
-        }
+        _ if path.is("spec.replicas") => Some(kubectl(
+            &["scale"],
+            &["--replicas", &difference.declared?.as_int()?.to_string()],
+        )),
         [.., container, _] if path.ends_with("containers.image") => {
             Some(kubectl(&["set", "image"], &[&setting(&name_of(container)?)?]))
         }
         [.., container, _, variable] if path.ends_with("containers.env") && difference.kind == Kind::Added => {
-            Some(kubectl(&["set", "env"], &["-c", &name_of(container)?, &setting(&name_of(variable)?)?]))
+            Some(kubectl(
+                &["set", "env"],
+                &["-c", &name_of(container)?, &setting(&name_of(variable)?)?],
+            ))
         }
         [.., container, _, variable, _] if path.ends_with("containers.env.value") && difference.declared.is_some() => {
-            Some(kubectl(&["set", "env"], &["-c", &name_of(container)?, &setting(&name_of(variable)?)?]))
+            Some(kubectl(
+                &["set", "env"],
+                &["-c", &name_of(container)?, &setting(&name_of(variable)?)?],
+            ))
         }
         _ => None,
     }
@@ -211,7 +258,12 @@ fn deletion(live: &Value, difference: &Difference) -> Option<String> {
             Step::Field(name) => Value::from_iter([(name.clone(), patch)]),
             Step::Item { keys, .. } => {
                 let (list, (key, id)) = (Path(steps[..depth].to_vec()), keys.first()?);
-                let namesakes = list.find(live)?.items().iter().filter(|item| item.get(key) == id).count();
+                let namesakes = list
+                    .find(live)?
+                    .items()
+                    .iter()
+                    .filter(|item| item.get(key) == id)
+                    .count();
                 if namesakes != 1 || !MERGED_LISTS.contains(&list.last_field()) {
                     return None;
                 }
@@ -228,21 +280,34 @@ fn patch(object: &Compared, difference: &Difference) -> (&'static str, String) {
     let (live, path) = (&object.live.body, &difference.live_path);
     let dependants = dependants(object, difference);
     if dependants.is_empty() && path.0.iter().all(|step| step.field().is_some()) {
-        return ("merge", nested(&path.0, difference.declared.cloned().unwrap_or_default()).to_json());
+        return (
+            "merge",
+            nested(&path.0, difference.declared.cloned().unwrap_or_default()).to_json(),
+        );
     }
     let operation = |op: &str, path: &Path, value: Option<&Value>| {
         let fields = [("op", op.into()), ("path", path.pointer().as_str().into())];
-        fields.into_iter().chain(value.map(|value| ("value", value.clone()))).collect::<Value>()
+        fields
+            .into_iter()
+            .chain(value.map(|value| ("value", value.clone())))
+            .collect::<Value>()
     };
     let (mut operations, mut reached, mut here) = (Vec::new(), Path::default(), live);
     let mut steps = path.0.iter();
     while let Some(step) = steps.next() {
         let is_last = steps.as_slice().is_empty();
-        let child = if let Step::Item { index, .. } = step { here.items().get(*index) } else { step.find(here) };
+        let child = if let Step::Item { index, .. } = step {
+            here.items().get(*index)
+        } else {
+            step.find(here)
+        };
         let is_gone = is_last && difference.kind == Kind::Removed;
         let (Some(child), false) = (child, is_gone) else {
             reached.0.push(match step {
-                Step::Item { index, .. } => Step::Item { index: here.items().len().min(*index), keys: Vec::new() },
+                Step::Item { index, .. } => Step::Item {
+                    index: here.items().len().min(*index),
+                    keys: Vec::new(),
+                },
                 field @ Step::Field(_) => field.clone(),
             });
             let value = nested(steps.as_slice(), difference.declared.cloned().unwrap_or_default());
@@ -258,7 +323,11 @@ fn patch(object: &Compared, difference: &Difference) -> (&'static str, String) {
         here = child;
     }
     operations.push(operation(
-        if difference.declared.is_some() { "replace" } else { "remove" },
+        if difference.declared.is_some() {
+            "replace"
+        } else {
+            "remove"
+        },
         path,
         difference.declared,
     ));
@@ -277,7 +346,10 @@ fn dependants(object: &Compared, difference: &Difference) -> Vec<Path> {
         fields.push(Path(path.0[..2].to_vec()).field("rollingUpdate"));
     }
     if path.is("spec.type") && ["", "ClusterIP"].contains(&restored) && !live.at("spec.clusterIP").is_null() {
-        let ports = (0..live.at("spec.ports").items().len()).map(|index| Step::Item { index, keys: Vec::new() });
+        let ports = (0..live.at("spec.ports").items().len()).map(|index| Step::Item {
+            index,
+            keys: Vec::new(),
+        });
         fields.extend(ports.map(|port| Path::of("spec.ports").then(port).field("nodePort")));
         fields.extend(["spec.externalTrafficPolicy", "spec.healthCheckNodePort"].map(Path::of));
     }
@@ -288,7 +360,10 @@ fn dependants(object: &Compared, difference: &Difference) -> Vec<Path> {
         && path.is_under("spec.limits")
         && difference.kind == Kind::Added
     {
-        let copies = ["max", "default", "defaultRequest"].into_iter().skip_while(|name| origin != name).skip(1);
+        let copies = ["max", "default", "defaultRequest"]
+            .into_iter()
+            .skip_while(|name| origin != name)
+            .skip(1);
         let limit = Path(vec![spec.clone(), limits.clone(), item.clone()]);
         let copies = copies.map(|name| Path([&limit.field(name).0, amount].concat()));
         fields.extend(copies.filter(|copy| copy.find(live) == difference.live && copy.find(declared).is_none()));

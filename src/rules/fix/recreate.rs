@@ -12,13 +12,18 @@ const SIZE: &str = "spec.resources.requests.storage";
 pub fn recreate(check: &Check, object: &Compared, fields: &str, is_known: bool) -> Fix {
     let (source, member) = (check.source, object.member);
     let place = place_to_edit(source, member);
-    let keep = Fix::prose(format!("Keep the {fields} as in the live object, in {place}.{}", only_at_source(source)));
+    let keep = Fix::prose(format!(
+        "Keep the {fields} as in the live object, in {place}.{}",
+        only_at_source(source)
+    ));
     let kind = &member.key.kind;
     if !member.key.is_disposable() {
         return keep.then_prose(format!("Changing it takes a new {kind} and a copy of the data."));
     }
     if is_known && is_invalid_by_itself(check, object) {
-        return keep.then_prose(format!("Do not delete the {kind}: the server would refuse the new one too."));
+        return keep.then_prose(format!(
+            "Do not delete the {kind}: the server would refuse the new one too."
+        ));
     }
     let way = match &**kind {
         "StatefulSet" if !is_known => Err(
@@ -37,9 +42,14 @@ pub fn recreate(check: &Check, object: &Compared, fields: &str, is_known: bool) 
     // Nothing proves that a controller's apply, which would bring the object back, will succeed.
     if source.controller.is_some() {
         let how = if way.keeps_pods { " with --cascade=orphan" } else { "" };
-        let first =
-            way.first.into_iter().map(|(_, effect)| format!("Before that, raise the claim's request, which {effect}."));
-        let advice = format!("Or delete the {kind}{how} before the next apply: {}.", way.effects.join("; "));
+        let first = way
+            .first
+            .into_iter()
+            .map(|(_, effect)| format!("Before that, raise the claim's request, which {effect}."));
+        let advice = format!(
+            "Or delete the {kind}{how} before the next apply: {}.",
+            way.effects.join("; ")
+        );
         return first.fold(keep.then_prose(advice), Fix::then_prose);
     }
     let mut fix = keep.then_prose(format!("Or recreate the {kind}:"));
@@ -47,15 +57,27 @@ pub fn recreate(check: &Check, object: &Compared, fields: &str, is_known: bool) 
         fix = fix.then_command(command).effect(effect);
     }
     fix = fix.then_command(check.kubectl(&["delete"], &member.key, &member.api_version, flags));
-    way.effects.into_iter().fold(fix, Fix::effect).then_prose(check.apply_again())
+    way.effects
+        .into_iter()
+        .fold(fix, Fix::effect)
+        .then_prose(check.apply_again())
 }
 
 fn is_invalid_by_itself(check: &Check, object: &Compared) -> bool {
     let (member, body) = (object.member, object.member.body());
     let selector = Selector::from_spec(body.at("spec.selector"));
-    let mut refusals = check.source.predict(check.cluster, member).into_iter().flat_map(|it| &it.refusals);
+    let mut refusals = check
+        .source
+        .predict(check.cluster, member)
+        .into_iter()
+        .flat_map(|it| &it.refusals);
     member.key.group == "apps" && !selector.matches(body.at("spec.template.metadata.labels"))
-        || refusals.any(|it| matches!(it.reason, Reason::WrongType(_) | Reason::InvalidLabel | Reason::UnknownField))
+        || refusals.any(|it| {
+            matches!(
+                it.reason,
+                Reason::WrongType(_) | Reason::InvalidLabel | Reason::UnknownField
+            )
+        })
 }
 
 #[derive(Default)]
@@ -90,13 +112,20 @@ fn other(object: &Compared, is_known: bool) -> Way {
         }
         _ => "it is gone until the next apply",
     };
-    Way { keeps_pods, effects: vec![effect.into()], ..Way::default() }
+    Way {
+        keeps_pods,
+        effects: vec![effect.into()],
+        ..Way::default()
+    }
 }
 
 /// The error says how recreating it would lose the data.
 fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
     let (wanted, live) = (object.member.body().get("spec"), object.live.body.get("spec"));
-    let (new, old) = (wanted.get("volumeClaimTemplates").items(), live.get("volumeClaimTemplates").items());
+    let (new, old) = (
+        wanted.get("volumeClaimTemplates").items(),
+        live.get("volumeClaimTemplates").items(),
+    );
     let set = &object.member.key.name;
     let claims_only_in = |these: &[Value], others: &[Value]| {
         let only = these.iter().filter(|template| named_alike(others, template).is_none());
@@ -104,15 +133,23 @@ fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
     };
     let (added, dropped) = (claims_only_in(new, old), claims_only_in(old, new));
     if !dropped.is_empty() {
-        let start = if added.is_empty() { "without them".into() } else { format!("on new, empty claims {added}") };
+        let start = if added.is_empty() {
+            "without them".into()
+        } else {
+            format!("on new, empty claims {added}")
+        };
         return Err(format!(
             "Do not just recreate the StatefulSet: its data is in the claims {dropped}, and its pods would start \
             {start}. To make the change, stop the pods and move the data first, or restore it from a backup."
         ));
     }
-    let mut way = Way { keeps_pods: adopts_its_pods(object), ..Way::default() };
+    let mut way = Way {
+        keeps_pods: adopts_its_pods(object),
+        ..Way::default()
+    };
     if way.keeps_pods {
-        way.effects.push("its pods keep running on their claims, and the new StatefulSet takes them over".into());
+        way.effects
+            .push("its pods keep running on their claims, and the new StatefulSet takes them over".into());
     } else if live.at("persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete" {
         return Err(
             "Deleting the StatefulSet would delete its claims and their data too. To make the change, first set \
@@ -120,15 +157,21 @@ fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
                 .into(),
         );
     } else {
-        way.effects.push("stops its pods until the next apply; the claims stay, and the new pods use them".into());
+        way.effects
+            .push("stops its pods until the next apply; the claims stay, and the new pods use them".into());
     }
     if way.keeps_pods && wanted.get("serviceName").text() != live.get("serviceName").text() {
-        way.effects.push("each pod keeps its old DNS name until it restarts, so peers may not find each other".into());
+        way.effects
+            .push("each pod keeps its old DNS name until it restarts, so peers may not find each other".into());
     }
     if !added.is_empty() {
-        way.effects.push(format!("each pod gets a new, empty claim {added} when it restarts"));
+        way.effects
+            .push(format!("each pod gets a new, empty claim {added} when it restarts"));
     }
-    for (template, before) in new.iter().filter_map(|template| Some((template, named_alike(old, template)?))) {
+    for (template, before) in new
+        .iter()
+        .filter_map(|template| Some((template, named_alike(old, template)?)))
+    {
         let size = template.at(SIZE);
         if Quantity::of(size) > Quantity::of(before.at(SIZE)) {
             grow_claims(check, object, template, &mut way)?;
@@ -137,13 +180,18 @@ fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
             let wanted = template.get("spec").get(field);
             !wanted.is_null() && wanted != before.get("spec").get(field)
         };
-        let mut stays: Vec<_> = ["storageClassName", "accessModes", "volumeMode"].into_iter().filter(differs).collect();
+        let mut stays: Vec<_> = ["storageClassName", "accessModes", "volumeMode"]
+            .into_iter()
+            .filter(differs)
+            .collect();
         if Quantity::of(size) < Quantity::of(before.at(SIZE)) {
             stays.push("size");
         }
         if !stays.is_empty() {
             let (name, stays) = (name(template), stays.join(" and "));
-            way.effects.push(format!("the claims {name}-{set}-N keep their {stays}; only new replicas get the change"));
+            way.effects.push(format!(
+                "the claims {name}-{set}-N keep their {stays}; only new replicas get the change"
+            ));
         }
     }
     Ok(way)
@@ -153,13 +201,22 @@ fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
 fn grow_claims(check: &Check, object: &Compared, template: &Value, way: &mut Way) -> Result<(), String> {
     let (key, size) = (&object.member.key, template.at(SIZE));
     let prefix = format!("{}-{}-", name(template), key.name);
-    let Some(mut claims) = check.cluster.list("", "PersistentVolumeClaim", &key.namespace).present() else {
-        way.effects
-            .push(format!("the claims {prefix}N keep their size, so raise each one's request to {size} as well"));
+    let Some(mut claims) = check
+        .cluster
+        .list("", "PersistentVolumeClaim", &key.namespace)
+        .present()
+    else {
+        way.effects.push(format!(
+            "the claims {prefix}N keep their size, so raise each one's request to {size} as well"
+        ));
         return Ok(());
     };
     claims.retain(|claim| {
-        let is_its_own = claim.key.name.strip_prefix(&prefix).is_some_and(|ordinal| ordinal.parse::<u32>().is_ok());
+        let is_its_own = claim
+            .key
+            .name
+            .strip_prefix(&prefix)
+            .is_some_and(|ordinal| ordinal.parse::<u32>().is_ok());
         is_its_own && Quantity::of(claim.body.at(SIZE)) < Quantity::of(size)
     });
     for claim in claims {
@@ -171,11 +228,20 @@ fn grow_claims(check: &Check, object: &Compared, template: &Value, way: &mut Way
                 claim.key.name
             ));
         }
-        let patch = format!(r#"{{"spec":{{"resources":{{"requests":{{"storage":{}}}}}}}}}"#, size.to_json());
+        let patch = format!(
+            r#"{{"spec":{{"resources":{{"requests":{{"storage":{}}}}}}}}}"#,
+            size.to_json()
+        );
         let command = check.kubectl(&["patch"], &claim.key, &claim.api_version, &["-p", &patch]);
-        let condition = if claim.body.at("status.phase").text() == "Bound" { "" } else { ", once it is bound" };
-        let effect =
-            format!("grows {} to {size} with its data{condition}; a claim cannot shrink again", claim.key.name);
+        let condition = if claim.body.at("status.phase").text() == "Bound" {
+            ""
+        } else {
+            ", once it is bound"
+        };
+        let effect = format!(
+            "grows {} to {size} with its data{condition}; a claim cannot shrink again",
+            claim.key.name
+        );
         way.first.push((command, effect));
     }
     Ok(())
@@ -183,7 +249,10 @@ fn grow_claims(check: &Check, object: &Compared, template: &Value, way: &mut Way
 
 fn class_without_expansion<'c>(check: &Check, claim: &'c Object) -> Option<&'c str> {
     let name = claim.body.at("spec.storageClassName").non_empty()?;
-    let class = check.cluster.get("storage.k8s.io", "StorageClass", "", name).present()?;
+    let class = check
+        .cluster
+        .get("storage.k8s.io", "StorageClass", "", name)
+        .present()?;
     (!class.body.get("allowVolumeExpansion").is_true()).then_some(name)
 }
 

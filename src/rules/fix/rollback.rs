@@ -23,7 +23,11 @@ impl Check<'_> {
 
     pub(in crate::rules) fn rollback_to(&self, declared: &Record) -> Rollback {
         let source = self.source;
-        let Some(newest) = source.release.as_ref().and_then(|release| release.newest_record.clone().present()) else {
+        let Some(newest) = source
+            .release
+            .as_ref()
+            .and_then(|release| release.newest_record.clone().present())
+        else {
             return Rollback::Useless;
         };
         if source.is_planned || source.controller.is_some() && !source.is_suspended() {
@@ -31,22 +35,35 @@ impl Check<'_> {
         }
         let revision = declared.revision.to_string();
         let members = proposal::rolled_back(self.cluster, &source.id, [newest, declared], declared.server_side_apply);
-        let is_refused =
-            |member: &&Member| source.predict(self.cluster, member).is_some_and(|it| !it.refusals.is_empty());
+        let is_refused = |member: &&Member| {
+            source
+                .predict(self.cluster, member)
+                .is_some_and(|it| !it.refusals.is_empty())
+        };
         if let Some(Member { key, .. }) = members.iter().find(is_refused) {
             return Rollback::Harmful(format!("A rollback to revision {revision} would fail on {key}."));
         }
         let mut dropped = helm::members(self.cluster, newest);
         dropped.retain(|member| !members.contains(&member.key) && proposal::is_deleted_when_dropped(source, member));
         if let Some(Member { key, .. }) = dropped.iter().find(|member| member.key.holds_data()) {
-            return Rollback::Harmful(format!("A rollback to revision {revision} would delete {key}, and its data."));
+            return Rollback::Harmful(format!(
+                "A rollback to revision {revision} would delete {key}, and its data."
+            ));
         }
         if let Some(values) = self.controllers_values(&self.declared) {
             return Rollback::Harmful(format!("A rollback to revision {revision} would overwrite {values}."));
         }
-        let flags: &[&str] = if declared.server_side_apply { &["--force-conflicts"] } else { &[] };
+        let flags: &[&str] = if declared.server_side_apply {
+            &["--force-conflicts"]
+        } else {
+            &[]
+        };
         let names: Vec<_> = dropped.iter().map(|member| member.key.to_string()).collect();
-        let deletes = if names.is_empty() { String::new() } else { format!(" and deletes {}", names.join(", ")) };
+        let deletes = if names.is_empty() {
+            String::new()
+        } else {
+            format!(" and deletes {}", names.join(", "))
+        };
         let command = self.helm("rollback", &[&[&*revision], flags].concat());
         let effect = format!("resets all that revision {revision} declares{deletes}; pods that change restart");
         Rollback::Safe(Fix::command(command).effect(effect))
@@ -59,7 +76,11 @@ impl Check<'_> {
     ) -> Option<String> {
         let mut values = Vec::new();
         for object in objects {
-            for difference in object.differences.iter().filter(|difference| difference.kind == Kind::Changed) {
+            for difference in object
+                .differences
+                .iter()
+                .filter(|difference| difference.kind == Kind::Changed)
+            {
                 if let Some(writer) = self.overwritten_program(object, difference) {
                     values.push(format!(
                         "the {} of {}, which {writer} set",
@@ -81,6 +102,10 @@ impl Check<'_> {
         let is_filled_in = difference.path.ends_with("caBundle") && difference.declared.is_some_and(Value::is_zero);
         let counts =
             |it: &Manager| !self.source.is_applier(it) && (is_filled_in || !managers::is_interactive(&it.name));
-        object.ownership.owners(&difference.live_path).actor(counts).map(|actor| actor.manager.to_string())
+        object
+            .ownership
+            .owners(&difference.live_path)
+            .actor(counts)
+            .map(|actor| actor.manager.to_string())
     }
 }

@@ -9,7 +9,9 @@ const MOST_CANDIDATES: usize = 60;
 
 pub fn of(edit: &Edit) -> Vec<Value> {
     // What a Secret holds is never printed. And a null removes a default, but not a value of the user's own.
-    let Some(live) = edit.path.find(edit.live) else { return Vec::new() };
+    let Some(live) = edit.path.find(edit.live) else {
+        return Vec::new();
+    };
     if edit.member.key.is_secret() {
         return Vec::new();
     }
@@ -32,15 +34,23 @@ pub fn of(edit: &Edit) -> Vec<Value> {
 
 /// The keys that the template reads, with their values, those that are named like `name` first.
 fn keys_like<'e>(edit: &'e Edit, name: &str) -> Vec<(&'e Key, &'e Value)> {
-    let mut keys: Vec<_> = edit.read.iter().map(|key| (key, key.find(edit.values()).unwrap_or(&Value::Null))).collect();
+    let mut keys: Vec<_> = edit
+        .read
+        .iter()
+        .map(|key| (key, key.find(edit.values()).unwrap_or(&Value::Null)))
+        .collect();
     keys.sort_by_key(|(key, _)| (!is_alike(key.name(), name), key.0[0] == "global"));
     keys
 }
 
 /// Whether one name holds the other, as `replicaCount` does `replicas`, and `LOG_LEVEL` does `level`.
 fn is_alike(one: &str, other: &str) -> bool {
-    let [one, other] =
-        [one, other].map(|name| name.to_lowercase().replace(['_', '-'], "").trim_end_matches('s').to_owned());
+    let [one, other] = [one, other].map(|name| {
+        name.to_lowercase()
+            .replace(['_', '-'], "")
+            .trim_end_matches('s')
+            .to_owned()
+    });
     one.contains(&other) || other.contains(&one)
 }
 
@@ -64,11 +74,16 @@ fn set_scalars(edit: &Edit, live: &Value) -> Vec<Value> {
             continue;
         }
         for (at, _) in declared.match_indices(&part) {
-            let edited =
-                text.strip_prefix(&declared[..at]).and_then(|it| it.strip_suffix(&declared[at + part.len()..]));
+            let edited = text
+                .strip_prefix(&declared[..at])
+                .and_then(|it| it.strip_suffix(&declared[at + part.len()..]));
             // Any key in front of an edited tag could swallow it, as `web:2` would turn `web` into `web:2`.
             let is_whole_word = |edited: &&str| part == declared || separators(edited) == separators(&part);
-            candidates.extend(edited.filter(is_whole_word).map(|edited| key.set_to(typed_like(value, edited))));
+            candidates.extend(
+                edited
+                    .filter(is_whole_word)
+                    .map(|edited| key.set_to(typed_like(value, edited))),
+            );
         }
     }
     candidates
@@ -92,9 +107,12 @@ fn typed_like(old: &Value, text: &str) -> Value {
 
 /// Keys that are empty, so that the template falls back on something else.
 fn unset_scalars(edit: &Edit, live: &Value) -> Vec<Value> {
-    let keys =
-        keys_like(edit, &name_of(edit.path)).into_iter().filter(|(_, value)| value.is_null() || **value == "".into());
-    keys.take(MOST_CANDIDATES / 4).map(|(key, _)| key.set_to(live.clone())).collect()
+    let keys = keys_like(edit, &name_of(edit.path))
+        .into_iter()
+        .filter(|(_, value)| value.is_null() || **value == "".into());
+    keys.take(MOST_CANDIDATES / 4)
+        .map(|(key, _)| key.set_to(live.clone()))
+        .collect()
 }
 
 /// The parts of an image's name, under the keys that charts give them.
@@ -105,15 +123,26 @@ fn images(edit: &Edit, live: &Value) -> Vec<Value> {
     let declared = edit.path.find(&edit.rendered).unwrap_or(&Value::Null);
     let (old, new) = (Image::of(declared.text()), Image::of(live.text()));
     let mut candidates = Vec::new();
-    for (tag, _) in
-        keys_like(edit, "tag").into_iter().filter(|(key, _)| is_alike(key.name(), "tag") || key.name() == "version")
+    for (tag, _) in keys_like(edit, "tag")
+        .into_iter()
+        .filter(|(key, _)| is_alike(key.name(), "tag") || key.name() == "version")
     {
-        let beside =
-            |names: &[&str]| names.iter().map(|name| tag.parent().child(name)).find(|key| edit.read.contains(key));
-        let mut changed =
-            vec![(Some(tag.clone()), old.tag, new.tag), (beside(&["digest", "sha"]), old.digest, new.digest)];
+        let beside = |names: &[&str]| {
+            names
+                .iter()
+                .map(|name| tag.parent().child(name))
+                .find(|key| edit.read.contains(key))
+        };
+        let mut changed = vec![
+            (Some(tag.clone()), old.tag, new.tag),
+            (beside(&["digest", "sha"]), old.digest, new.digest),
+        ];
         let repository = beside(&["repository", "name", "image"]);
-        match (beside(&["registry"]), old.name.split_once('/'), new.name.split_once('/')) {
+        match (
+            beside(&["registry"]),
+            old.name.split_once('/'),
+            new.name.split_once('/'),
+        ) {
             (registry @ Some(_), Some(old), Some(new)) => {
                 changed.extend([(registry, old.0, new.0), (repository, old.1, new.1)]);
             }
@@ -124,7 +153,11 @@ fn images(edit: &Edit, live: &Value) -> Vec<Value> {
         for prefix in ["", "v", "sha256:"] {
             let values = changed.iter().try_fold(Value::Null, |values, (key, _, new)| {
                 let is_prefixed = key.as_ref()? == tag || new.starts_with("sha256:");
-                let new = if is_prefixed { new.strip_prefix(prefix).unwrap_or(new) } else { new };
+                let new = if is_prefixed {
+                    new.strip_prefix(prefix).unwrap_or(new)
+                } else {
+                    new
+                };
                 Some(template::merged(&values, &key.as_ref()?.set_to(new.into())))
             });
             candidates.extend(values);
@@ -142,7 +175,10 @@ struct Image<'a> {
 impl<'a> Image<'a> {
     fn of(text: &'a str) -> Self {
         let (rest, digest) = text.split_once('@').unwrap_or((text, ""));
-        let (name, tag) = rest.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((rest, ""));
+        let (name, tag) = rest
+            .rsplit_once(':')
+            .filter(|(_, tag)| !tag.contains('/'))
+            .unwrap_or((rest, ""));
         Image { name, tag, digest }
     }
 }
@@ -150,7 +186,13 @@ impl<'a> Image<'a> {
 /// Keys whose whole map is printed, as `resources` is, or that would be if they were set.
 fn maps(edit: &Edit) -> Vec<Value> {
     let mut candidates = Vec::new();
-    let fields = edit.path.0.iter().rev().take_while(|step| step.field().is_some()).count();
+    let fields = edit
+        .path
+        .0
+        .iter()
+        .rev()
+        .take_while(|step| step.field().is_some())
+        .count();
     for below in 0..fields {
         let (above, rest) = edit.path.0.split_at(edit.path.0.len() - below);
         let above = Path(above.to_vec());
@@ -179,31 +221,47 @@ fn maps(edit: &Edit) -> Vec<Value> {
 fn lists(edit: &Edit) -> Vec<Value> {
     let last_item = edit.path.0.iter().rposition(|step| step.field().is_none());
     let is_list = edit.path.find(edit.live).is_some_and(|live| !live.items().is_empty());
-    let Some(length) = (if is_list { Some(edit.path.0.len()) } else { last_item }) else { return Vec::new() };
+    let Some(length) = (if is_list { Some(edit.path.0.len()) } else { last_item }) else {
+        return Vec::new();
+    };
     let list = Path(edit.path.0[..length].to_vec());
     let items_in = |body| list.find(body).map_or(&[][..], Value::items);
     let (declared, live) = (items_in(edit.member.body()), items_in(edit.live));
     let is_same_item =
         |one: &Value, other: &Value| one == other || !one.get("name").is_null() && one.get("name") == other.get("name");
     // Helm replaces a list whole, so one answer has to hold every edit of it.
-    let added: Vec<_> = live.iter().filter(|item| !declared.iter().any(|it| is_same_item(it, item))).collect();
+    let added: Vec<_> = live
+        .iter()
+        .filter(|item| !declared.iter().any(|it| is_same_item(it, item)))
+        .collect();
     let mut candidates = Vec::new();
     for (key, own) in keys_like(edit, list.last_field()) {
         let is_named_so = is_alike(key.name(), list.last_field());
         if !own.items().is_empty() && own.items() == declared {
             candidates.push(key.set_to(live.iter().cloned().collect()));
         } else if matches!(own, Value::List(_)) || is_named_so && own.is_null() {
-            let updated = own.items().iter().map(|item| match live.iter().find(|it| is_same_item(it, item)) {
-                Some(edited) if !declared.contains(edited) => edited,
-                _ => item,
-            });
+            let updated = own
+                .items()
+                .iter()
+                .map(|item| match live.iter().find(|it| is_same_item(it, item)) {
+                    Some(edited) if !declared.contains(edited) => edited,
+                    _ => item,
+                });
             candidates.push(key.set_to(updated.chain(added.iter().copied()).cloned().collect()));
         }
         // Some charts take variables as a map.
         let item = Path(edit.path.0.iter().take(length + 1).cloned().collect()).find(edit.live);
-        let items = item.map_or(&[][..], |item| if is_list { item.items() } else { std::slice::from_ref(item) });
-        let pairs: Option<Value> =
-            items.iter().map(|item| Some((item.get("name").as_str()?, item.as_map()?.get("value")?.clone()))).collect();
+        let items = item.map_or(&[][..], |item| {
+            if is_list {
+                item.items()
+            } else {
+                std::slice::from_ref(item)
+            }
+        });
+        let pairs: Option<Value> = items
+            .iter()
+            .map(|item| Some((item.get("name").as_str()?, item.as_map()?.get("value")?.clone())))
+            .collect();
         if is_named_so && (own.is_null() || own.as_map().is_some()) {
             candidates.extend(pairs.map(|pairs| key.set_to(pairs)));
         }

@@ -42,7 +42,12 @@ pub struct SideEffect {
 
 impl<'a> Chart<'a> {
     pub fn new(record: &'a Record, templates: &'a Templates<'a>, values: &'a Value) -> Self {
-        Chart { record, templates, values, outputs: OnceCell::new() }
+        Chart {
+            record,
+            templates,
+            values,
+            outputs: OnceCell::new(),
+        }
     }
 
     /// None for an object of a subchart.
@@ -69,7 +74,10 @@ impl<'a> Chart<'a> {
 
     fn render_all(&self, added: &Value) -> Outputs {
         let mut renderer = self.renderer(added);
-        self.templates.files().map(|file| (file.into(), renderer.render(file))).collect()
+        self.templates
+            .files()
+            .map(|file| (file.into(), renderer.render(file)))
+            .collect()
     }
 }
 
@@ -91,7 +99,11 @@ impl Edit<'_> {
 
     /// Whether the template prints the live value once these values are added.
     pub fn is_declared_by(&self, values: &Value) -> bool {
-        let rendered = self.chart.renderer(values).render(self.file).and_then(|it| body_of(&it, &self.member.key));
+        let rendered = self
+            .chart
+            .renderer(values)
+            .render(self.file)
+            .and_then(|it| body_of(&it, &self.member.key));
         rendered.is_some_and(|rendered| self.is_as_live(&rendered, self.path))
     }
 
@@ -99,7 +111,9 @@ impl Edit<'_> {
         let (member, live) = (self.member, self.live);
         let is_there = |it: &Difference| it.path.leads_to(path) || path.leads_to(&it.path);
         // A live value that is the server's default is no difference, even where the template prints nothing.
-        !diff::compare(&member.key, member.schema, rendered, live).iter().any(is_there)
+        !diff::compare(&member.key, member.schema, rendered, live)
+            .iter()
+            .any(is_there)
             && path.find(rendered).is_some() == path.find(live).is_some()
     }
 
@@ -122,12 +136,19 @@ impl Edit<'_> {
     fn changes(&self, file: &str, before: &[Declared], after: &[Declared]) -> Vec<SideEffect> {
         let counterpart = |one: &Declared, others: &[Declared]| others.iter().position(|it| it.key("") == one.key(""));
         let added = after.iter().filter(|new| counterpart(new, before).is_none());
-        let mut effects: Vec<_> =
-            added.map(|new| SideEffect { words: format!("a new {}", new.kind()), is_unwanted: false }).collect();
+        let mut effects: Vec<_> = added
+            .map(|new| SideEffect {
+                words: format!("a new {}", new.kind()),
+                is_unwanted: false,
+            })
+            .collect();
         for old in before {
             let (key, name) = (old.key(""), self.name(file, &old.body));
             let Some(new) = counterpart(old, after).map(|position| &after[position]) else {
-                effects.push(SideEffect { words: format!("{name}, which is deleted"), is_unwanted: true });
+                effects.push(SideEffect {
+                    words: format!("{name}, which is deleted"),
+                    is_unwanted: true,
+                });
                 continue;
             };
             let is_edited = file == self.file && template::can_be(&old.body, &self.member.key);
@@ -141,7 +162,10 @@ impl Edit<'_> {
                 let is_label = path.fields().any(|name| name == "metadata");
                 let is_expected = is_label || is_edited && self.belongs_to_the_edit(path);
                 let is_unwanted = path.is_under("spec.selector") || is_workload && !is_expected;
-                effects.push(SideEffect { words: format!("the {} of {name}", place(path)), is_unwanted });
+                effects.push(SideEffect {
+                    words: format!("the {} of {name}", place(path)),
+                    is_unwanted,
+                });
             }
         }
         effects
@@ -157,9 +181,15 @@ impl Edit<'_> {
     /// A rendered name may have unknown parts, and the manifest has the real one.
     fn name(&self, file: &str, rendered: &Value) -> String {
         let Chart { record, templates, .. } = self.chart;
-        let mut objects = record.objects().chain(record.hooks()).filter(|it| templates.file_of(it) == Some(file));
+        let mut objects = record
+            .objects()
+            .chain(record.hooks())
+            .filter(|it| templates.file_of(it) == Some(file));
         let declared = objects.find(|declared| template::can_be(rendered, &declared.key("")));
-        declared.map_or_else(|| format!("a {}", rendered.get("kind")), |declared| declared.key("").to_string())
+        declared.map_or_else(
+            || format!("a {}", rendered.get("kind")),
+            |declared| declared.key("").to_string(),
+        )
     }
 }
 
@@ -175,7 +205,10 @@ fn body_of(output: &Output, key: &ObjectKey) -> Option<Value> {
 
 /// A field, with the container that it is in.
 fn place(path: &Path) -> String {
-    let list = path.0.iter().position(|step| matches!(step.field(), Some("containers" | "initContainers")));
+    let list = path
+        .0
+        .iter()
+        .position(|step| matches!(step.field(), Some("containers" | "initContainers")));
     match list {
         Some(at) if at + 2 < path.0.len() => format!("{} of {}", field(path), field(&Path(path.0[..at + 2].to_vec()))),
         _ => field(path),

@@ -27,7 +27,10 @@ pub(super) fn check(check: &Check, workload: &Compared, findings: &mut Findings)
         return;
     }
     let mut reported = Vec::new();
-    for reference in references::of(live).iter().filter(|reference| reference.read_at_start_by.is_some()) {
+    for reference in references::of(live)
+        .iter()
+        .filter(|reference| reference.read_at_start_by.is_some())
+    {
         if !reported.contains(&reference.target) && judge(check, workload, reference, findings).is_some() {
             reported.push(reference.target.clone());
         }
@@ -42,17 +45,25 @@ fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &m
         Some(member) => member.live()?,
         // It is often absent, and proving that would take a request.
         None if reference.is_optional => {
-            let listed = check.cluster.list_metadata("", &target.kind, &target.namespace).present()?;
+            let listed = check
+                .cluster
+                .list_metadata("", &target.kind, &target.namespace)
+                .present()?;
             listed.into_iter().find(|config| config.key == *target)?
         }
-        None => check.cluster.metadata("", &target.kind, &target.namespace, &target.name).present()?,
+        None => check
+            .cluster
+            .metadata("", &target.kind, &target.namespace, &target.name)
+            .present()?,
     };
     let writes = config.managers.iter().filter_map(|manager| manager.time);
     if is_rolled_out_since(live, writes.max()?) {
         return None;
     }
-    let config = member
-        .map_or_else(|| check.cluster.get("", &target.kind, &target.namespace, &target.name), |it| it.live.clone());
+    let config = member.map_or_else(
+        || check.cluster.get("", &target.kind, &target.namespace, &target.name),
+        |it| it.live.clone(),
+    );
     let config = config.present()?;
     let writer = last_writer(config, reference)?;
     let mut changed = writer.time?;
@@ -60,7 +71,10 @@ fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &m
         return None;
     }
 
-    let pods = check.cluster.pods(&live.key.namespace, &health::pod_selector(live)?).present()?;
+    let pods = check
+        .cluster
+        .pods(&live.key.namespace, &health::pod_selector(live)?)
+        .present()?;
     let starts: Vec<_> = pods.iter().filter_map(|pod| started(pod, reference)).collect();
     let oldest = starts.iter().copied().min().filter(|oldest| *oldest < changed)?;
     let is_applied = member.is_some() && source.is_applier(writer);
@@ -71,7 +85,10 @@ fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &m
     }
     let stale = starts.iter().filter(|start| **start < changed).count();
 
-    let edit = findings.so_far().iter().position(|it| it.rule.is_drift() && it.key() == Some(target));
+    let edit = findings
+        .so_far()
+        .iter()
+        .position(|it| it.rule.is_drift() && it.key() == Some(target));
     let message = format!(
         "{who} changed {target} after {stale} of the {} pods of {} had started, and they read it only at start.",
         starts.len(),
@@ -105,14 +122,26 @@ fn is_rolled_out_since(workload: &Object, changed: Timestamp) -> bool {
     if workload.created() >= Some(changed) || annotations.get(RESTARTED_AT).time() >= Some(changed) {
         return true;
     }
-    let is_of_spec = |manager: &&Manager| manager.fields.as_ref().is_some_and(|it| it.get().contains("\"f:template\""));
-    if workload.managers.iter().filter(is_of_spec).all(|manager| manager.time < Some(changed)) {
+    let is_of_spec = |manager: &&Manager| {
+        manager
+            .fields
+            .as_ref()
+            .is_some_and(|it| it.get().contains("\"f:template\""))
+    };
+    if workload
+        .managers
+        .iter()
+        .filter(is_of_spec)
+        .all(|manager| manager.time < Some(changed))
+    {
         return false;
     }
     // That write may have touched only the workload's own labels.
     match workload.condition("Progressing").get("lastUpdateTime").time() {
         Some(progress) => progress >= changed,
-        None => annotations.entries().any(|(key, _)| key.contains("checksum") || key.contains("hash")),
+        None => annotations
+            .entries()
+            .any(|(key, _)| key.contains("checksum") || key.contains("hash")),
     }
 }
 
@@ -124,16 +153,29 @@ fn has_reloader(workload: &Object) -> bool {
 /// The entries that the reference reads, each with its place.
 fn entries<'a>(config: &'a Value, reference: &Reference) -> Vec<(Path, &'a Value)> {
     let is_read = |key: &str| reference.parts.is_empty() || reference.parts.iter().any(|part| part.text() == key);
-    let of_map = |map| config.get(map).entries().map(move |(key, value)| (Path::of(map).field(key), value));
-    ["data", "binaryData"].into_iter().flat_map(of_map).filter(|(path, _)| is_read(path.last_field())).collect()
+    let of_map = |map| {
+        config
+            .get(map)
+            .entries()
+            .map(move |(key, value)| (Path::of(map).field(key), value))
+    };
+    ["data", "binaryData"]
+        .into_iter()
+        .flat_map(of_map)
+        .filter(|(path, _)| is_read(path.last_field()))
+        .collect()
 }
 
 fn last_writer<'a>(config: &'a Object, reference: &Reference) -> Option<&'a Manager> {
     let ownership = Ownership::of(config);
-    let owners = entries(&config.body, reference).into_iter().flat_map(|(path, _)| ownership.owners(&path).managers);
+    let owners = entries(&config.body, reference)
+        .into_iter()
+        .flat_map(|(path, _)| ownership.owners(&path).managers);
     // A server-side apply of `stringData` owns no key of `data`.
-    let appliers =
-        config.managers.iter().filter(|it| it.fields.as_ref().is_some_and(|it| it.get().contains("f:stringData")));
+    let appliers = config
+        .managers
+        .iter()
+        .filter(|it| it.fields.as_ref().is_some_and(|it| it.get().contains("f:stringData")));
     owners.chain(appliers).max_by_key(|manager| manager.time)
 }
 
@@ -145,7 +187,10 @@ fn started(pod: &Object, reference: &Reference) -> Option<Timestamp> {
     }
     let mut containers = status.get("containerStatuses").items().iter();
     match containers.find(|container| container.get("name").as_str() == reference.read_at_start_by) {
-        Some(container) => container.at("state.running.startedAt").time().or(status.get("startTime").time()),
+        Some(container) => container
+            .at("state.running.startedAt")
+            .time()
+            .or(status.get("startTime").time()),
         None => status.get("startTime").time().or(pod.created()),
     }
 }
@@ -159,11 +204,17 @@ fn revision_that_changed<'a>(
     oldest_pod: Timestamp,
 ) -> Option<&'a Record> {
     let template = |record: &'a Record| record.manifest_of(workload).map(|it| it.body.at("spec.template"));
-    let config = |record: &'a Record| record.manifest_of(&reference.target).map(|it| entries(&it.body, reference));
+    let config = |record: &'a Record| {
+        record
+            .manifest_of(&reference.target)
+            .map(|it| entries(&it.body, reference))
+    };
     let mut after = release.wanted()?;
     let mut change = None;
     while after.deployed > Some(oldest_pod) {
-        let Some(previous) = release.revisions.previous(after.revision) else { break };
+        let Some(previous) = release.revisions.previous(after.revision) else {
+            break;
+        };
         let before = check.record(previous.number, Depth::Manifest)?;
         if template(before) != template(after) {
             break;

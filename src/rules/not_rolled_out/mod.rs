@@ -18,10 +18,15 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     if check.source.is_proposed() {
         return;
     }
-    for workload in check.existing().filter(|it| health::has_replicas(&it.live.key) && !it.live.is_being_deleted()) {
+    for workload in check
+        .existing()
+        .filter(|it| health::has_replicas(&it.live.key) && !it.live.is_being_deleted())
+    {
         claims::check(check, workload, findings);
-        let is_failing =
-            findings.so_far().iter().any(|it| it.rule == Rule::WorkloadFailing && it.key() == Some(&workload.live.key));
+        let is_failing = findings
+            .so_far()
+            .iter()
+            .any(|it| it.rule == Rule::WorkloadFailing && it.key() == Some(&workload.live.key));
         if is_failing || workload.live.body.at("spec.replicas").as_int() == Some(0) {
             continue;
         }
@@ -80,14 +85,30 @@ fn report_template(check: &Check, workload: &Compared, hold: Hold, findings: &mu
         ),
     };
     let (old, path) = (replicas.all.saturating_sub(replicas.updated), Path::of(place));
-    let edit = findings.so_far().iter().position(|it| it.key() == Some(&live.key) && it.path.as_ref() == Some(&path));
-    let message =
-        format!("{} runs {old} of its {} pods from an older template, because {why}.", live.key, replicas.all);
-    let finding = findings.report(Rule::NotRolledOut, format!("{old} of {} pods not updated", replicas.all), message);
+    let edit = findings
+        .so_far()
+        .iter()
+        .position(|it| it.key() == Some(&live.key) && it.path.as_ref() == Some(&path));
+    let message = format!(
+        "{} runs {old} of its {} pods from an older template, because {why}.",
+        live.key, replicas.all
+    );
+    let finding = findings.report(
+        Rule::NotRolledOut,
+        format!("{old} of {} pods not updated", replicas.all),
+        message,
+    );
     finding.at(workload.member, &path).fix(fix).time = check.source.applied;
     finding.caused_by = edit;
-    if hold == Hold::Partition && check.source.applied.is_some_and(|time| !check.cluster.is_older(time, LONGEST_STAGE))
+    if hold == Hold::Partition
+        && check
+            .source
+            .applied
+            .is_some_and(|time| !check.cluster.is_older(time, LONGEST_STAGE))
     {
-        finding.downgrade_to_info("Harmless", "It was applied within the hour, so this is taken for a staged rollout.");
+        finding.downgrade_to_info(
+            "Harmless",
+            "It was applied within the hour, so this is taken for a staged rollout.",
+        );
     }
 }

@@ -11,16 +11,32 @@ pub(super) fn diagnose(check: &Check, found: &Found) -> Diagnosis {
     let labels = cluster_labels(check);
     let label = label_key(found, labels);
     let (cause, fix) = why(found, in_values.as_ref(), &label);
-    let meant =
-        if found.placeholder().contains("Labels") { labels.get(&label).non_empty().map(String::from) } else { None };
-    Diagnosis { tool: "Fleet placeholder", cause, meant, fix }
+    let meant = if found.placeholder().contains("Labels") {
+        labels.get(&label).non_empty().map(String::from)
+    } else {
+        None
+    };
+    Diagnosis {
+        tool: "Fleet placeholder",
+        cause,
+        meant,
+        fix,
+    }
 }
 
 /// Finds in `fleet.yaml`, and in a Bundle's file, what Fleet will leave as text.
 pub(super) fn check_settings(check: &Check, findings: &mut Findings) {
-    let bundles =
-        check.source.members.iter().filter(|it| check.source.is_proposed() && it.key.group == "fleet.cattle.io");
-    for settings in check.source.settings.iter().chain(bundles.filter_map(|bundle| bundle.declared.as_deref())) {
+    let bundles = check
+        .source
+        .members
+        .iter()
+        .filter(|it| check.source.is_proposed() && it.key.group == "fleet.cattle.io");
+    for settings in check
+        .source
+        .settings
+        .iter()
+        .chain(bundles.filter_map(|bundle| bundle.declared.as_deref()))
+    {
         Trail::walk(&settings.body, &mut |trail| {
             let is_helm = trail.field == "helm" && trail.value.as_map().is_some();
             if is_helm {
@@ -46,7 +62,12 @@ fn check_values(settings: &Declared, base: &Path, helm: &Value, findings: &mut F
             if !survives {
                 continue;
             }
-            let found = Found { syntax: found.syntax, text, range: found.range, path: trail.path() };
+            let found = Found {
+                syntax: found.syntax,
+                text,
+                range: found.range,
+                path: trail.path(),
+            };
             let (cause, fix) = why(&found, Some(&found.path), &label_key(&found, &Value::Null));
             let message = format!("Fleet will pass {} on to the chart as text.", found.placeholder());
             let finding = findings.report(
@@ -55,8 +76,10 @@ fn check_values(settings: &Declared, base: &Path, helm: &Value, findings: &mut F
                 message,
             );
             let path = Path([&base.0[..], &found.path.0].concat());
-            finding.note("Cause", cause).fix(fix).location =
-                Some(Location { origin: settings.origin.clone(), path: path.clone() });
+            finding.note("Cause", cause).fix(fix).location = Some(Location {
+                origin: settings.origin.clone(),
+                path: path.clone(),
+            });
             finding.path = Some(path);
             found.mark(finding, &text.into());
         }
@@ -76,9 +99,10 @@ fn why(found: &Found, in_values: Option<&Path>, label: &str) -> (String, String)
             "It is in a manifest or a template, and Fleet replaces placeholders only in helm.values.".into(),
             format!("Move it into helm.values in fleet.yaml, as {template}, and have the chart print that value."),
         ),
-        (Syntax::FleetLabel, Some(Step::Item { .. })) => {
-            (format!("{place} is a plain list item, and Fleet replaces only the values of maps."), use_template)
-        }
+        (Syntax::FleetLabel, Some(Step::Item { .. })) => (
+            format!("{place} is a plain list item, and Fleet replaces only the values of maps."),
+            use_template,
+        ),
         (Syntax::FleetLabel, _) => (
             format!(
                 "{place} was not replaced: Fleet does that only where a map's value starts with the prefix, and not in valuesFrom."
@@ -114,11 +138,18 @@ fn cluster_labels<'a>(check: &Check<'a>) -> &'a Value {
 fn label_key(found: &Found, labels: &Value) -> String {
     let placeholder = found.placeholder();
     let Some(rest) = placeholder.strip_prefix(FLEET_PREFIX) else {
-        let after =
-            placeholder.split_once(".Cluster").map_or("", |(_, after)| after.trim_start_matches(char::is_alphabetic));
-        let key = after.trim_start_matches(['.', ' ', '"']).split(['"', ' ', '}', '|']).next();
+        let after = placeholder
+            .split_once(".Cluster")
+            .map_or("", |(_, after)| after.trim_start_matches(char::is_alphabetic));
+        let key = after
+            .trim_start_matches(['.', ' ', '"'])
+            .split(['"', ' ', '}', '|'])
+            .next();
         return key.unwrap_or_default().into();
     };
-    let known = labels.entries().map(|(key, _)| key.as_str()).filter(|key| rest.starts_with(key));
+    let known = labels
+        .entries()
+        .map(|(key, _)| key.as_str())
+        .filter(|key| rest.starts_with(key));
     known.max_by_key(|key| key.len()).unwrap_or(rest).into()
 }

@@ -45,12 +45,26 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             };
             let is_encoded = member.key.is_secret() && trail.parent_field() == "data";
             let decoded = is_encoded
-                .then(|| BASE64_STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok()))
+                .then(|| {
+                    BASE64_STANDARD
+                        .decode(text)
+                        .ok()
+                        .and_then(|bytes| String::from_utf8(bytes).ok())
+                })
                 .flatten();
             let text = decoded.as_deref().unwrap_or(text);
-            let placeholders = if trail.field == LAST_APPLIED { Vec::new() } else { placeholder::find(text) };
+            let placeholders = if trail.field == LAST_APPLIED {
+                Vec::new()
+            } else {
+                placeholder::find(text)
+            };
             for found in placeholders {
-                let found = Found { syntax: found.syntax, text, range: found.range, path: trail.path() };
+                let found = Found {
+                    syntax: found.syntax,
+                    text,
+                    range: found.range,
+                    path: trail.path(),
+                };
                 if places::is_dead_end(check, member, &found)
                     && findings.account_for(Rule::PlaceholderUnresolved, &member.key, &found.path)
                     && !reported.iter().any(|earlier| earlier == found.placeholder())
@@ -66,9 +80,16 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
 
 fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings: &mut Findings) {
     let (key, placeholder) = (&member.key, found.placeholder());
-    let Diagnosis { tool, cause, meant, fix } = diagnose(check, member, found);
+    let Diagnosis {
+        tool,
+        cause,
+        meant,
+        fix,
+    } = diagnose(check, member, found);
     let field = field(&found.path);
-    let instead = meant.map(|meant| format!(", where {meant} was meant")).unwrap_or_default();
+    let instead = meant
+        .map(|meant| format!(", where {meant} was meant"))
+        .unwrap_or_default();
     let rest = if placeholder.ends_with('=') { "...)" } else { "" };
     let message = format!("{key} has the unresolved {tool} {placeholder}{rest} in {field}{instead}.");
     let finding = findings.report(
@@ -76,8 +97,11 @@ fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings
         format!("{tool} in {}", field.trim_start_matches("env ")),
         message,
     );
-    finding.at(member, &found.path).note("Cause", cause).fix(fix + &only_at_source(check.source)).time =
-        check.source.applied;
+    finding
+        .at(member, &found.path)
+        .note("Cause", cause)
+        .fix(fix + &only_at_source(check.source))
+        .time = check.source.applied;
     found.mark(finding, value);
     let source = check.source;
     let is_applied = !source.is_proposed() && source.failure.is_none() && source.attempts.is_empty();
@@ -98,7 +122,12 @@ fn report(check: &Check, member: &Member, found: &Found, value: &Value, findings
 fn diagnose(check: &Check, member: &Member, found: &Found) -> Diagnosis {
     let place = place_to_edit(check.source, member);
     let in_values = in_values(check.source.values(), found.placeholder()).map(|path| format!("the value {path}"));
-    let plain = |tool, cause: &str, fix| Diagnosis { tool, cause: cause.into(), meant: None, fix };
+    let plain = |tool, cause: &str, fix| Diagnosis {
+        tool,
+        cause: cause.into(),
+        meant: None,
+        fix,
+    };
     match found.syntax {
         Syntax::FleetLabel | Syntax::FleetTemplate | Syntax::FleetBraces => fleet::diagnose(check, found),
         Syntax::Variable => variables::diagnose(check, member, found),
@@ -145,8 +174,11 @@ impl Found<'_> {
     fn mark(&self, finding: &mut Finding, value: &Value) {
         if self.text.len() <= 200 && !self.text.contains('\n') {
             finding.desired = Some(value.clone());
-            finding.mark =
-                Some(Mark { text: self.text.into(), range: self.range.clone(), reason: "never replaced".into() });
+            finding.mark = Some(Mark {
+                text: self.text.into(),
+                range: self.range.clone(),
+                reason: "never replaced".into(),
+            });
         }
     }
 }

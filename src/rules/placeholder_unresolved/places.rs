@@ -45,7 +45,14 @@ const LITERAL_FIELDS: &[&str] = &[
     "schedule",
     "namespace",
 ];
-const LITERAL_MAPS: &[&str] = &["labels", "matchLabels", "nodeSelector", "selector", "limits", "requests"];
+const LITERAL_MAPS: &[&str] = &[
+    "labels",
+    "matchLabels",
+    "nodeSelector",
+    "selector",
+    "limits",
+    "requests",
+];
 
 pub(super) fn holds_templates(key: &ObjectKey) -> bool {
     TEMPLATE_HOLDERS.contains(&&*key.kind)
@@ -57,7 +64,9 @@ pub(super) fn is_dead_end(check: &Check, member: &Member, found: &Found) -> bool
     let is_script = path.fields().any(|field| field == "command" || field == "args")
         && found.text.contains(' ')
         && !found.is_whole();
-    let line_start = found.text[..found.range.start].rfind('\n').map_or(0, |newline| newline + 1);
+    let line_start = found.text[..found.range.start]
+        .rfind('\n')
+        .map_or(0, |newline| newline + 1);
     let before = &found.text[line_start..found.range.start];
     if !is_one_line && before.trim_start().starts_with('#') {
         return false;
@@ -82,7 +91,11 @@ pub(super) fn is_dead_end(check: &Check, member: &Member, found: &Found) -> bool
                 && found.placeholder() == "<no value>"
                 && (is_one_line || before.trim_end().ends_with([':', '=']))
         }
-        Syntax::VaultKey => !member.body().at("metadata.annotations").get("avp.kubernetes.io/path").is_null(),
+        Syntax::VaultKey => !member
+            .body()
+            .at("metadata.annotations")
+            .get("avp.kubernetes.io/path")
+            .is_null(),
         Syntax::Variable => {
             is_literal(member, path) || is_one_line && variables::was_left_for_flux(check, member, found)
         }

@@ -53,9 +53,17 @@ pub(super) fn diagnose(check: &Check, member: &Member, found: &Found) -> Diagnos
         let cause = "Nothing expanded it before the apply, and Kubernetes does not.".into();
         let fix =
             format!("Write the value out in {place}, or have Flux's postBuild or envsubst substitute {name} first.");
-        return Diagnosis { tool: "variable", cause, meant: None, fix };
+        return Diagnosis {
+            tool: "variable",
+            cause,
+            meant: None,
+            fix,
+        };
     };
-    let title = format!("Kustomization {}/{}", kustomization.key.namespace, kustomization.key.name);
+    let title = format!(
+        "Kustomization {}/{}",
+        kustomization.key.namespace, kustomization.key.name
+    );
     let cause = if kustomization.body.at("spec.postBuild").is_zero() {
         format!("{title} has no postBuild section, so Flux substitutes nothing.")
     } else {
@@ -67,7 +75,12 @@ pub(super) fn diagnose(check: &Check, member: &Member, found: &Found) -> Diagnos
         .chain(all)
         .find_map(|it| it.body.at("spec.postBuild.substitute").get(name).non_empty());
     let fix = format!("Define {name} under spec.postBuild.substitute of {title}.");
-    Diagnosis { tool: "Flux variable", cause, meant: value.map(|value| format!("{name}={value}")), fix }
+    Diagnosis {
+        tool: "Flux variable",
+        cause,
+        meant: value.map(|value| format!("{name}={value}")),
+        fix,
+    }
 }
 
 /// The Kustomization that is the source, or that applies its HelmRelease.
@@ -76,11 +89,19 @@ fn kustomization<'a>(check: &Check<'a>) -> Option<&'a Object> {
     if check.source.id.kind == SourceKind::Flux {
         return Some(definition);
     }
-    let (namespace, name) =
-        (definition.label(selectors::KUSTOMIZATION_NAMESPACE)?, definition.label(selectors::KUSTOMIZATION_NAME)?);
-    check.cluster.definition(&SourceId::new(SourceKind::Flux, namespace, name)).present()
+    let (namespace, name) = (
+        definition.label(selectors::KUSTOMIZATION_NAMESPACE)?,
+        definition.label(selectors::KUSTOMIZATION_NAME)?,
+    );
+    check
+        .cluster
+        .definition(&SourceId::new(SourceKind::Flux, namespace, name))
+        .present()
 }
 
 fn name<'a>(found: &'a Found) -> &'a str {
-    found.placeholder()[2..].split([':', '/', '=', '-', '}']).next().unwrap_or_default()
+    found.placeholder()[2..]
+        .split([':', '/', '=', '-', '}'])
+        .next()
+        .unwrap_or_default()
 }

@@ -13,9 +13,18 @@ pub(super) fn explain(check: &Check, workload: &ObjectKey, difference: &Differen
     let [horizontal, keda] = [("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject")]
         .map(|(group, kind)| check.cluster.list(group, kind, &workload.namespace));
 
-    let live = [horizontal.clone(), keda].into_iter().filter_map(Lookup::present).flatten();
-    let unseen = check.source.members.iter().filter(|member| matches!(member.live, Lookup::Unavailable(_)));
-    let mut scalers = live.map(|it| (&it.key, &it.body)).chain(unseen.map(|member| (&member.key, member.body())));
+    let live = [horizontal.clone(), keda]
+        .into_iter()
+        .filter_map(Lookup::present)
+        .flatten();
+    let unseen = check
+        .source
+        .members
+        .iter()
+        .filter(|member| matches!(member.live, Lookup::Unavailable(_)));
+    let mut scalers = live
+        .map(|it| (&it.key, &it.body))
+        .chain(unseen.map(|member| (&member.key, member.body())));
     if let Some((scaler, _)) = scalers.find(|(scaler, body)| allows(scaler, body, workload, replicas)) {
         return Some(format!("{scaler} scales it, and {replicas} is within its range."));
     }
@@ -24,16 +33,27 @@ pub(super) fn explain(check: &Check, workload: &ObjectKey, difference: &Differen
     }
     // No autoscaler but KEDA takes a workload to 0.
     if replicas > 0
-        && let Some(scaler) = check.source.members.iter().find(|member| is_other_scaler(member, workload))
+        && let Some(scaler) = check
+            .source
+            .members
+            .iter()
+            .find(|member| is_other_scaler(member, workload))
     {
         return Some(format!("{} scales it.", scaler.key));
     }
 
     let reason = "Nobody is recorded as having scaled it by hand, and the autoscalers cannot be read.".to_owned();
-    if check.cluster.confirm_whole_list("HorizontalPodAutoscaler").present().is_none() {
+    if check
+        .cluster
+        .confirm_whole_list("HorizontalPodAutoscaler")
+        .present()
+        .is_none()
+    {
         return Some(reason);
     }
-    let Lookup::Unavailable(why) = horizontal else { return None };
+    let Lookup::Unavailable(why) = horizontal else {
+        return None;
+    };
     if owners.only(|manager: &Manager| manager.subresource == "scale") {
         return Some(reason);
     }
@@ -45,7 +65,14 @@ pub(super) fn explain(check: &Check, workload: &ObjectKey, difference: &Differen
             "Nobody is recorded as having scaled {workload}, so only the autoscalers can tell whether that is drift."
         );
         let what = format!("HorizontalPodAutoscalers in namespace \"{}\"", workload.namespace);
-        check.cluster.report_gap(&why, Gap { what, reason: why.reason.clone(), advice: Some(advice) });
+        check.cluster.report_gap(
+            &why,
+            Gap {
+                what,
+                reason: why.reason.clone(),
+                advice: Some(advice),
+            },
+        );
     }
     Some(reason)
 }
@@ -59,7 +86,12 @@ fn allows(scaler: &ObjectKey, body: &Value, workload: &ObjectKey, replicas: i64)
     if scaler.kind != "ScaledObject" {
         return (number("minReplicas", 1)..=number("maxReplicas", 0)).contains(&replicas);
     }
-    let paused_at = body.at("metadata.annotations").get("autoscaling.keda.sh/paused-replicas").text().parse().ok();
+    let paused_at = body
+        .at("metadata.annotations")
+        .get("autoscaling.keda.sh/paused-replicas")
+        .text()
+        .parse()
+        .ok();
     (number("minReplicaCount", 0)..=number("maxReplicaCount", 100)).contains(&replicas)
         || [spec.get("idleReplicaCount").as_int(), paused_at].contains(&Some(replicas))
 }

@@ -19,33 +19,112 @@ struct OptIn {
     controller: &'static str,
 }
 
-const SCALE: &[&str] = &["replicas", "suspend", "minReplicas", "nodeSelector", "minAvailable", "maxUnavailable"];
+const SCALE: &[&str] = &[
+    "replicas",
+    "suspend",
+    "minReplicas",
+    "nodeSelector",
+    "minAvailable",
+    "maxUnavailable",
+];
 const DATA: &[&str] = &["data", "binaryData", "annotations"];
 
 const OPT_INS: &[OptIn] = &[
-    OptIn { key: "image.openshift.io/triggers", fields: &["image"], controller: "OpenShift's image trigger" },
-    OptIn { key: "keel.sh/policy", fields: &["image"], controller: "Keel" },
-    OptIn { key: "argocd-image-updater.argoproj.io/", fields: &["helm", "kustomize"], controller: "Image Updater" },
-    OptIn { key: "downscaler/", fields: SCALE, controller: "the downscaler" },
-    OptIn { key: "idling.alpha.openshift.io/", fields: &["replicas"], controller: "OpenShift's idler" },
+    OptIn {
+        key: "image.openshift.io/triggers",
+        fields: &["image"],
+        controller: "OpenShift's image trigger",
+    },
+    OptIn {
+        key: "keel.sh/policy",
+        fields: &["image"],
+        controller: "Keel",
+    },
+    OptIn {
+        key: "argocd-image-updater.argoproj.io/",
+        fields: &["helm", "kustomize"],
+        controller: "Image Updater",
+    },
+    OptIn {
+        key: "downscaler/",
+        fields: SCALE,
+        controller: "the downscaler",
+    },
+    OptIn {
+        key: "idling.alpha.openshift.io/",
+        fields: &["replicas"],
+        controller: "OpenShift's idler",
+    },
     OptIn {
         key: "kueue.x-k8s.io/queue-name",
         fields: &["suspend", "nodeSelector", "tolerations"],
         controller: "Kueue",
     },
-    OptIn { key: "resize.topolvm.io/", fields: &["storage"], controller: "the volume autoresizer" },
-    OptIn { key: "volume.autoscaler.kubernetes.io/", fields: &["storage"], controller: "the volume autoscaler" },
-    OptIn { key: "cert-manager.io/certificate-name", fields: DATA, controller: "cert-manager" },
-    OptIn { key: "config.openshift.io/inject-trusted-cabundle", fields: DATA, controller: "OpenShift" },
-    OptIn { key: "service.beta.openshift.io/inject-cabundle", fields: DATA, controller: "OpenShift" },
-    OptIn { key: "reflector.v1.k8s.emberstack.com/reflects", fields: DATA, controller: "Reflector" },
-    OptIn { key: "replicator.v1.mittwald.de/replicate-from", fields: DATA, controller: "the replicator" },
-    OptIn { key: "secret-generator.v1.mittwald.de/", fields: DATA, controller: "the secret generator" },
-    OptIn { key: "sealedsecrets.bitnami.com/", fields: DATA, controller: "Sealed Secrets" },
-    OptIn { key: "addonmanager.kubernetes.io/mode", fields: &[], controller: "the add-on manager" },
-    OptIn { key: "components.gke.io/component-name", fields: &[], controller: "GKE's add-on manager" },
-    OptIn { key: "eks.amazonaws.com/component", fields: &[], controller: "EKS's add-on manager" },
-    OptIn { key: "kubernetes.azure.com/managedby", fields: &[], controller: "AKS's add-on manager" },
+    OptIn {
+        key: "resize.topolvm.io/",
+        fields: &["storage"],
+        controller: "the volume autoresizer",
+    },
+    OptIn {
+        key: "volume.autoscaler.kubernetes.io/",
+        fields: &["storage"],
+        controller: "the volume autoscaler",
+    },
+    OptIn {
+        key: "cert-manager.io/certificate-name",
+        fields: DATA,
+        controller: "cert-manager",
+    },
+    OptIn {
+        key: "config.openshift.io/inject-trusted-cabundle",
+        fields: DATA,
+        controller: "OpenShift",
+    },
+    OptIn {
+        key: "service.beta.openshift.io/inject-cabundle",
+        fields: DATA,
+        controller: "OpenShift",
+    },
+    OptIn {
+        key: "reflector.v1.k8s.emberstack.com/reflects",
+        fields: DATA,
+        controller: "Reflector",
+    },
+    OptIn {
+        key: "replicator.v1.mittwald.de/replicate-from",
+        fields: DATA,
+        controller: "the replicator",
+    },
+    OptIn {
+        key: "secret-generator.v1.mittwald.de/",
+        fields: DATA,
+        controller: "the secret generator",
+    },
+    OptIn {
+        key: "sealedsecrets.bitnami.com/",
+        fields: DATA,
+        controller: "Sealed Secrets",
+    },
+    OptIn {
+        key: "addonmanager.kubernetes.io/mode",
+        fields: &[],
+        controller: "the add-on manager",
+    },
+    OptIn {
+        key: "components.gke.io/component-name",
+        fields: &[],
+        controller: "GKE's add-on manager",
+    },
+    OptIn {
+        key: "eks.amazonaws.com/component",
+        fields: &[],
+        controller: "EKS's add-on manager",
+    },
+    OptIn {
+        key: "kubernetes.azure.com/managedby",
+        fields: &[],
+        controller: "AKS's add-on manager",
+    },
 ];
 
 /// The keys that `argocd-server` writes into its own Secret, by how they begin.
@@ -94,7 +173,9 @@ fn written_under_a_persons_tool(
 ) -> Option<String> {
     let path = &difference.path;
     // `Cg==` is a line feed, which old servers needed in place of an empty bundle.
-    let is_left_open = difference.declared.is_none_or(|declared| declared.is_zero() || declared.text() == "Cg==");
+    let is_left_open = difference
+        .declared
+        .is_none_or(|declared| declared.is_zero() || declared.text() == "Cg==");
     if path.ends_with("caBundle") && is_left_open {
         return Some("The CA bundle is left for an injector or a hook to fill in.".into());
     }
@@ -107,7 +188,9 @@ fn written_under_a_persons_tool(
         return Some("Argo CD keeps its own keys in this Secret.".into());
     }
     let is_during_hooks = |manager: &Manager| {
-        let (Some(written), Some(applied)) = (manager.time, check.source.applied) else { return false };
+        let (Some(written), Some(applied)) = (manager.time, check.source.applied) else {
+            return false;
+        };
         written.duration_since(applied).abs() < HOOKS_RUN_FOR
     };
     if !owners.only(|manager| manager.name.starts_with("kubectl") && is_during_hooks(manager)) {
@@ -115,16 +198,26 @@ fn written_under_a_persons_tool(
     }
     let words = ["kubectl", &live.key.name, path.last_field()];
     let mut hooks = check.source.hooks.iter().filter(|hook| {
-        let Some((_, pod)) = hook.key.pod_template(hook.body()) else { return false };
+        let Some((_, pod)) = hook.key.pod_template(hook.body()) else {
+            return false;
+        };
         let script = pod.at("spec.containers").to_json();
         words.iter().all(|word| script.contains(word))
     });
-    hooks.next().map(|hook| format!("The chart's hook, {}, sets it with kubectl.", hook.key))
+    hooks
+        .next()
+        .map(|hook| format!("The chart's hook, {}, sets it with kubectl.", hook.key))
 }
 
 fn opt_in(live: &Object, path: &Path, writer: Option<&str>) -> Option<String> {
     let metadata = live.body.get("metadata");
-    let keys = || metadata.get("annotations").entries().chain(metadata.get("labels").entries()).map(|(key, _)| key);
+    let keys = || {
+        metadata
+            .get("annotations")
+            .entries()
+            .chain(metadata.get("labels").entries())
+            .map(|(key, _)| key)
+    };
     OPT_INS.iter().find_map(|opt_in| {
         let is_covered = if opt_in.fields.is_empty() {
             // A label that covers every field speaks for the add-on's own controllers, and not for a script.
@@ -133,7 +226,9 @@ fn opt_in(live: &Object, path: &Path, writer: Option<&str>) -> Option<String> {
             path.fields().any(|field| opt_in.fields.contains(&field))
         };
         let key = keys().find(|key| is_covered && key.starts_with(opt_in.key))?;
-        let by = writer.map(|writer| format!(", and {writer} wrote it")).unwrap_or_default();
+        let by = writer
+            .map(|writer| format!(", and {writer} wrote it"))
+            .unwrap_or_default();
         Some(format!("{key} hands it over to {}{by}.", opt_in.controller))
     })
 }
@@ -151,7 +246,9 @@ fn flagger(check: &Check, key: &ObjectKey, difference: &Difference, writer: Opti
         return None;
     }
     let canary = find_delegate(check, "flagger.app", "Canary", &key.namespace, |spec| {
-        ["targetRef.name", "service.name", "autoscalerRef.name"].iter().any(|field| spec.at(field).text() == key.name)
+        ["targetRef.name", "service.name", "autoscalerRef.name"]
+            .iter()
+            .any(|field| spec.at(field).text() == key.name)
     })?;
     Some(format!("{canary} has Flagger manage it."))
 }
@@ -197,8 +294,17 @@ fn find_delegate<'a>(
     test: impl Fn(&Value) -> bool,
 ) -> Option<&'a ObjectKey> {
     if let Some(live) = check.cluster.list(group, kind, namespace).present() {
-        return live.into_iter().find(|object| test(object.body.get("spec"))).map(|object| &object.key);
+        return live
+            .into_iter()
+            .find(|object| test(object.body.get("spec")))
+            .map(|object| &object.key);
     }
-    let mut declared = check.source.members.iter().filter(|it| it.key.is(group, kind) && it.key.namespace == namespace);
-    declared.find(|member| test(member.body().get("spec"))).map(|member| &member.key)
+    let mut declared = check
+        .source
+        .members
+        .iter()
+        .filter(|it| it.key.is(group, kind) && it.key.namespace == namespace);
+    declared
+        .find(|member| test(member.body().get("spec")))
+        .map(|member| &member.key)
 }

@@ -14,10 +14,16 @@ pub struct Rewrite {
 pub fn rewrites(helm_release: &Value, chart_source: Option<&Object>) -> Option<Vec<Rewrite>> {
     let reference = helm_release.at("spec.chartRef");
     let (spec, place, holder) = match reference.get("kind").text() {
-        "" => (helm_release.at("spec.chart.spec"), "spec.chart.spec", "the HelmRelease".to_string()),
-        "HelmChart" => {
-            (chart_source?.body.get("spec"), "spec.chartRef", format!("HelmChart {}", reference.get("name")))
-        }
+        "" => (
+            helm_release.at("spec.chart.spec"),
+            "spec.chart.spec",
+            "the HelmRelease".to_string(),
+        ),
+        "HelmChart" => (
+            chart_source?.body.get("spec"),
+            "spec.chartRef",
+            format!("HelmChart {}", reference.get("name")),
+        ),
         kind => {
             return Some(vec![Rewrite {
                 path: Path::of("spec.chartRef"),
@@ -29,7 +35,13 @@ pub fn rewrites(helm_release: &Value, chart_source: Option<&Object>) -> Option<V
             }]);
         }
     };
-    let path = |field| if reference.is_null() { Path::of(place).field(field) } else { Path::of(place) };
+    let path = |field| {
+        if reference.is_null() {
+            Path::of(place).field(field)
+        } else {
+            Path::of(place)
+        }
+    };
     let mut rewrites = Vec::new();
     if spec.get("reconcileStrategy").text() == "Revision" && spec.at("sourceRef.kind").text() != "HelmRepository" {
         rewrites.push(Rewrite {
@@ -38,7 +50,10 @@ pub fn rewrites(helm_release: &Value, chart_source: Option<&Object>) -> Option<V
             fix: "set reconcileStrategy to ChartVersion, and raise the version in Chart.yaml with each change",
         });
     }
-    if let Some(field) = ["valuesFiles", "valuesFile"].into_iter().find(|field| !spec.get(field).is_zero()) {
+    if let Some(field) = ["valuesFiles", "valuesFile"]
+        .into_iter()
+        .find(|field| !spec.get(field).is_zero())
+    {
         rewrites.push(Rewrite {
             path: path(field),
             cause: format!("{holder} has {field}, so Flux repackages the chart and appends the HelmChart's generation"),

@@ -4,7 +4,8 @@ use crate::model::{Declared, Object};
 
 /// `event` is as in `pre-upgrade`.
 pub fn runs_at(hook: &Declared, event: &str) -> bool {
-    hook.annotation("helm.sh/hook").is_some_and(|events| events.split(',').any(|own| own.trim() == event))
+    hook.annotation("helm.sh/hook")
+        .is_some_and(|events| events.split(',').any(|own| own.trim() == event))
 }
 
 /// For a Job or a Pod.

@@ -5,8 +5,14 @@ use crate::sources::{Member, argocd};
 use crate::yaml;
 
 /// The values that charts print as labels.
-const LABEL_VALUES: &[&str] =
-    &["labels", "commonLabels", "extraLabels", "additionalLabels", "customLabels", "podLabels"];
+const LABEL_VALUES: &[&str] = &[
+    "labels",
+    "commonLabels",
+    "extraLabels",
+    "additionalLabels",
+    "customLabels",
+    "podLabels",
+];
 
 pub struct Label<'l, 'v> {
     pub key: &'v str,
@@ -48,13 +54,23 @@ pub fn each<'v>(member: &'v Member, visit: &mut impl FnMut(&Label<'_, 'v>)) {
                 parent.parent.map(|it| it.value.get("key").text())
             }
             "matchExpressions" if trail.field == "key" && parent.value.get("values").is_zero() => {
-                visit(&Label { key: trail.value.text(), value: &Value::Null, is_annotation: false, trail });
+                visit(&Label {
+                    key: trail.value.text(),
+                    value: &Value::Null,
+                    is_annotation: false,
+                    trail,
+                });
                 None
             }
             _ => None,
         };
         if let Some(key) = key {
-            visit(&Label { key, value: trail.value, is_annotation: map == "annotations", trail });
+            visit(&Label {
+                key,
+                value: trail.value,
+                is_annotation: map == "annotations",
+                trail,
+            });
             return false;
         }
         match (parent.parent, trail.field) {
@@ -98,12 +114,19 @@ pub fn not_strings_in_application(application: &Value) -> Vec<ValueLabel> {
             values => ("valuesObject", values.clone()),
         };
         collect(&values, &place.field("helm").field(field), &mut found);
-        for parameter in
-            helm.get("parameters").items().iter().filter(|parameter| !parameter.get("forceString").is_true())
+        for parameter in helm
+            .get("parameters")
+            .items()
+            .iter()
+            .filter(|parameter| !parameter.get("forceString").is_true())
         {
             let text = parameter.get("value").text();
             // Helm keeps a number with a leading zero as text.
-            let number = if text.starts_with('0') { None } else { text.parse().ok().map(Value::Int) };
+            let number = if text.starts_with('0') {
+                None
+            } else {
+                text.parse().ok().map(Value::Int)
+            };
             let value = text.parse().map(Value::Bool).ok().or(number);
             let values = parameter
                 .get("name")
@@ -120,8 +143,12 @@ fn collect(values: &Value, holder: &Path, found: &mut Vec<ValueLabel>) {
     Trail::walk(values, &mut |trail| {
         let is_label = LABEL_VALUES.contains(&trail.parent_field()) && trail.field != "enabled";
         if is_label && matches!(trail.value, Value::Bool(_) | Value::Int(_) | Value::Float(_)) {
-            let siblings =
-                trail.parent.into_iter().flat_map(|map| map.value.entries()).map(|(key, _)| key.clone()).collect();
+            let siblings = trail
+                .parent
+                .into_iter()
+                .flat_map(|map| map.value.entries())
+                .map(|(key, _)| key.clone())
+                .collect();
             found.push(ValueLabel {
                 holder: holder.clone(),
                 path: trail.path(),

@@ -39,7 +39,12 @@ fn refusal<'m>(check: &Check, member: &'m Member, difference: &Difference) -> Op
         Reason::ForeignOwner | Reason::NotInCurrentRevision => false,
         _ => are_related(&refusal.path, &difference.live_path),
     };
-    check.source.predict(check.cluster, member)?.refusals.iter().find(is_about_it)
+    check
+        .source
+        .predict(check.cluster, member)?
+        .refusals
+        .iter()
+        .find(is_about_it)
 }
 
 /// Whether the manifest has a zero where the server chooses, and keeps its choice.
@@ -88,7 +93,10 @@ pub(in crate::rules) fn surprise(
 }
 
 fn leaves_both_alternatives(check: &Check, member: &Member, difference: &Difference) -> bool {
-    let stored = check.source.predict(check.cluster, member).and_then(|it| difference.live_path.find(&it.stored));
+    let stored = check
+        .source
+        .predict(check.cluster, member)
+        .and_then(|it| difference.live_path.find(&it.stored));
     let has_two = |stored| diff::alternatives(&difference.path, difference.schema, stored).count() > 1;
     difference.is_swap() && member.key.is("apps", "StatefulSet") && stored.is_some_and(has_two)
 }

@@ -41,12 +41,24 @@ pub enum Usage {
 }
 
 pub fn of(object: &Object) -> Vec<Reference<'_>> {
-    let mut reader = Reader { namespace: &object.key.namespace, found: Vec::new() };
+    let mut reader = Reader {
+        namespace: &object.key.namespace,
+        found: Vec::new(),
+    };
     if object.key.is("networking.k8s.io", "Ingress") {
-        reader.ingress(&ValueAt { path: Path::of("spec"), value: object.body.get("spec") });
+        reader.ingress(&ValueAt {
+            path: Path::of("spec"),
+            value: object.body.get("spec"),
+        });
     } else if let Some((path, template)) = object.key.pod_template(&object.body) {
         let claims = object.body.at("spec.volumeClaimTemplates").items();
-        reader.pod(&ValueAt { path: path.join("spec"), value: template.get("spec") }, claims);
+        reader.pod(
+            &ValueAt {
+                path: path.join("spec"),
+                value: template.get("spec"),
+            },
+            claims,
+        );
     }
     reader.found
 }
@@ -73,7 +85,10 @@ impl<'a> Reader<'a> {
             self.variables(container);
         }
         for volume in pod.items("volumes") {
-            if claims.iter().all(|claim| claim.at("metadata.name") != volume.value.get("name")) {
+            if claims
+                .iter()
+                .all(|claim| claim.at("metadata.name") != volume.value.get("name"))
+            {
                 self.volume(&volume, &containers);
             }
         }
@@ -102,7 +117,12 @@ impl<'a> Reader<'a> {
         let is_mounted = containers.iter().any(|container| mounts_of(container).next().is_some());
         let usage = if is_mounted { Usage::Pod } else { Usage::UnmountedVolume };
         // The scheduler waits for a claim, mounted or not.
-        self.add("PersistentVolumeClaim", volume, "persistentVolumeClaim.claimName", Usage::Pod);
+        self.add(
+            "PersistentVolumeClaim",
+            volume,
+            "persistentVolumeClaim.claimName",
+            Usage::Pod,
+        );
         for place in DRIVER_SECRETS {
             self.add("Secret", volume, place, usage);
         }
@@ -137,8 +157,9 @@ impl<'a> Reader<'a> {
 
     fn backend(&mut self, holder: &ValueAt<'a>, field: &str) {
         let backend = holder.value.get(field);
-        let mut ports =
-            ["service.port.name", "service.port.number", "servicePort"].into_iter().map(|it| backend.at(it));
+        let mut ports = ["service.port.name", "service.port.number", "servicePort"]
+            .into_iter()
+            .map(|it| backend.at(it));
         let port = ports.find(|port| !port.is_zero());
         // For AWS's load balancer controller, such a backend names an annotation and no Service.
         if port.is_some_and(|port| port.text() == "use-annotation") {
@@ -154,8 +175,15 @@ impl<'a> Reader<'a> {
     /// `name` is the dotted way to the name. Its `optional`, `key` and `items` stand beside it.
     fn add(&mut self, kind: &str, place: &ValueAt<'a>, name: &str, usage: Usage) -> Option<&mut Reference<'a>> {
         let target = ObjectKey::new("", kind, self.namespace, place.value.at(name).non_empty()?);
-        let holder = name.rsplit_once('.').map_or(place.value, |(holder, _)| place.value.at(holder));
-        let keys = holder.get("items").items().iter().chain([holder]).map(|item| item.get("key"));
+        let holder = name
+            .rsplit_once('.')
+            .map_or(place.value, |(holder, _)| place.value.at(holder));
+        let keys = holder
+            .get("items")
+            .items()
+            .iter()
+            .chain([holder])
+            .map(|item| item.get("key"));
         Some(self.found.push_mut(Reference {
             target,
             parts: keys.filter(|key| !key.is_null()).collect(),

@@ -18,7 +18,12 @@ pub struct Refusal<'a> {
 }
 
 /// How the server words the refusal of a change.
-const IMMUTABLE: &[&str] = &["immutable", "may not change", "cannot change", "updates to statefulset spec"];
+const IMMUTABLE: &[&str] = &[
+    "immutable",
+    "may not change",
+    "cannot change",
+    "updates to statefulset spec",
+];
 
 pub fn in_error(error: &str) -> Vec<Refusal<'_>> {
     static OBJECT: LazyLock<Regex> = LazyLock::new(|| {
@@ -35,7 +40,12 @@ pub fn in_error(error: &str) -> Vec<Refusal<'_>> {
         for (position, field) in fields.iter().enumerate() {
             let end = fields.get(position + 1).map_or(details.len(), regex::Match::start);
             let reason = details[field.end()..end].trim_matches([':', ',', ' ']);
-            refusals.push(Refusal { kind, name, field: field.as_str(), reason });
+            refusals.push(Refusal {
+                kind,
+                name,
+                field: field.as_str(),
+                reason,
+            });
         }
     }
     refusals
@@ -63,10 +73,17 @@ mod tests {
     #[test]
     fn each_field_of_each_object_has_its_own_reason() {
         let error = r#"failed: Deployment.apps "web" is invalid: [spec.replicas: Invalid value: -1: must be positive, spec.selector: Invalid value: {"a":"b, c"}: field is immutable] && Service "api" is invalid: spec.clusterIPs[0]: Invalid value: ["None"]: may not change once set"#;
-        let found: Vec<_> = in_error(error).iter().map(|it| (it.name, it.field, it.is_of_a_change())).collect();
+        let found: Vec<_> = in_error(error)
+            .iter()
+            .map(|it| (it.name, it.field, it.is_of_a_change()))
+            .collect();
         assert_eq!(
             found,
-            [("web", "spec.replicas", false), ("web", "spec.selector", true), ("api", "spec.clusterIPs[0]", true)]
+            [
+                ("web", "spec.replicas", false),
+                ("web", "spec.selector", true),
+                ("api", "spec.clusterIPs[0]", true)
+            ]
         );
     }
 }

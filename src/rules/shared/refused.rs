@@ -9,11 +9,22 @@ use crate::sources::Member;
 /// Makes an error of each finding that has the next apply fail, and returns findings for the other refusals.
 pub(in crate::rules) fn check(check: &Check, findings: &mut Vec<Finding>) -> Vec<Finding> {
     let mut new = Findings::default();
-    for member in check.source.wanted().iter().filter(|member| may_be_refused(check, member)) {
-        let refusals = check.source.predict(check.cluster, member).map_or(&[][..], |it| &it.refusals);
+    for member in check
+        .source
+        .wanted()
+        .iter()
+        .filter(|member| may_be_refused(check, member))
+    {
+        let refusals = check
+            .source
+            .predict(check.cluster, member)
+            .map_or(&[][..], |it| &it.refusals);
         for refusal in refusals {
             let mut is_explained = false;
-            for finding in findings.iter_mut().filter(|finding| explains(check, finding, member, refusal)) {
+            for finding in findings
+                .iter_mut()
+                .filter(|finding| explains(check, finding, member, refusal))
+            {
                 is_explained = true;
                 if !finding.is_ignored {
                     (finding.severity, finding.next_apply) = (Severity::Error, Some(NextApply::Fails));
@@ -39,7 +50,9 @@ pub(in crate::rules) fn check(check: &Check, findings: &mut Vec<Finding>) -> Vec
 /// Spares the model the objects that were applied as they are, and that nobody else has written since.
 fn may_be_refused(check: &Check, member: &Member) -> bool {
     let is_written_by_others = |live: &crate::model::Object| {
-        live.managers.iter().any(|manager| manager.subresource != "status" && !check.source.is_applier(manager))
+        live.managers
+            .iter()
+            .any(|manager| manager.subresource != "status" && !check.source.is_applier(manager))
     };
     is_unapplied(check) || member.live().is_some_and(is_written_by_others)
 }
@@ -60,9 +73,10 @@ fn explains(check: &Check, finding: &Finding, member: &Member, refusal: &Refusal
         Reason::SelectorMismatch if matches!(finding.rule, Rule::SelectorMismatch | Rule::ImmutableChange) => true,
         // A label is reported once, wherever else the object repeats it.
         Reason::InvalidLabel if finding.rule == Rule::LabelInvalid => true,
-        Reason::WrongType(_) if finding.rule == Rule::LabelNotString => {
-            finding.path.as_ref().is_some_and(|path| path.last_field() == refusal.path.last_field())
-        }
+        Reason::WrongType(_) if finding.rule == Rule::LabelNotString => finding
+            .path
+            .as_ref()
+            .is_some_and(|path| path.last_field() == refusal.path.last_field()),
         Reason::WrongType(_) | Reason::RepeatedKey(..) if is_drift && is_unapplied(check) => false,
         // One finding stands for all of an object's immutable fields.
         Reason::Immutable(_) if finding.rule == Rule::ImmutableChange => true,
@@ -72,7 +86,11 @@ fn explains(check: &Check, finding: &Finding, member: &Member, refusal: &Refusal
 }
 
 fn is_at(finding: &Finding, member: &Member, refusal: &Refusal) -> bool {
-    finding.key() == Some(&member.key) && finding.path.as_ref().is_some_and(|path| are_related(path, &refusal.path))
+    finding.key() == Some(&member.key)
+        && finding
+            .path
+            .as_ref()
+            .is_some_and(|path| are_related(path, &refusal.path))
 }
 
 fn is_worth_reporting(check: &Check, refusal: &Refusal) -> bool {

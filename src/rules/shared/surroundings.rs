@@ -19,8 +19,15 @@ pub(in crate::rules) fn check(check: &Check, findings: &mut Findings) {
 /// A bound claim grows only where its class allows that.
 fn unexpandable_claims(check: &Check, findings: &mut Findings) {
     let size = Path::of("spec.resources.requests.storage");
-    for member in check.source.members.iter().filter(|member| member.key.is("", "PersistentVolumeClaim")) {
-        let Some(prediction) = check.source.predict(check.cluster, member) else { continue };
+    for member in check
+        .source
+        .members
+        .iter()
+        .filter(|member| member.key.is("", "PersistentVolumeClaim"))
+    {
+        let Some(prediction) = check.source.predict(check.cluster, member) else {
+            continue;
+        };
         if !prediction.refusals.is_empty() || prediction.changes.iter().all(|change| change.path != size) {
             continue;
         }
@@ -31,7 +38,10 @@ fn unexpandable_claims(check: &Check, findings: &mut Findings) {
             Some(Lookup::Pending | Lookup::Unavailable(_)) => false,
         };
         if is_fixed {
-            let message = format!("The apply resizes {}, and no StorageClass allows that claim to grow.", member.key);
+            let message = format!(
+                "The apply resizes {}, and no StorageClass allows that claim to grow.",
+                member.key
+            );
             let finding = findings.report(Rule::ImmutableChange, "the claim cannot grow", message);
             finding.at(member, &size).next_apply(NextApply::Fails);
             finding.fix("Keep its size, or set allowVolumeExpansion in its StorageClass if the storage supports that.");
@@ -46,12 +56,22 @@ fn missing_namespaces(check: &Check, findings: &mut Findings) {
         let creates = |member: &Member| member.key.is("", "Namespace") && member.key.name == name;
         name.is_empty() || name == source.id.namespace || source.members.iter().any(|it| holds(it) || creates(it))
     };
-    for member in source.members.iter().filter(|member| matches!(member.live, Lookup::Absent)) {
+    for member in source
+        .members
+        .iter()
+        .filter(|member| matches!(member.live, Lookup::Absent))
+    {
         let (key, namespace) = (&member.key, &member.key.namespace);
         if !is_in_use(namespace) && matches!(check.cluster.get("", "Namespace", "", namespace), Lookup::Absent) {
             let message = format!("{key} goes into the namespace {namespace}, which does not exist.");
-            let finding = findings.report(Rule::FieldInvalid, format!("namespace {namespace} does not exist"), message);
-            finding.at(member, &Path::of("metadata.namespace")).next_apply(NextApply::Fails);
+            let finding = findings.report(
+                Rule::FieldInvalid,
+                format!("namespace {namespace} does not exist"),
+                message,
+            );
+            finding
+                .at(member, &Path::of("metadata.namespace"))
+                .next_apply(NextApply::Fails);
             finding.fix("Create the namespace first, or correct its name.");
         }
     }
@@ -60,7 +80,11 @@ fn missing_namespaces(check: &Check, findings: &mut Findings) {
 /// A Service that is dropped is deleted last, so it holds its node port against the one that replaces it.
 fn taken_node_ports(check: &Check, findings: &mut Findings) {
     let members = &check.source.members;
-    for (position, member) in members.iter().enumerate().filter(|(_, member)| member.key.is("", "Service")) {
+    for (position, member) in members
+        .iter()
+        .enumerate()
+        .filter(|(_, member)| member.key.is("", "Service"))
+    {
         for (index, port) in member.body().at("spec.ports").items().iter().enumerate() {
             let number = port.get("nodePort");
             if number.is_zero() || member.live().is_some_and(|live| has_node_port(&live.body, number)) {
@@ -73,12 +97,20 @@ fn taken_node_ports(check: &Check, findings: &mut Findings) {
             };
             let services = check.cluster.list("", "Service", "").present();
             let services = services.or_else(|| check.cluster.list("", "Service", &member.key.namespace).present());
-            let mut holders = services.into_iter().flatten().filter(|service| has_node_port(&service.body, number));
-            let Some(holder) = holders.find(|holder| !gives_it_up(holder)) else { continue };
+            let mut holders = services
+                .into_iter()
+                .flatten()
+                .filter(|service| has_node_port(&service.body, number));
+            let Some(holder) = holders.find(|holder| !gives_it_up(holder)) else {
+                continue;
+            };
             let (key, holder) = (&member.key, format!("{}/{}", holder.key.namespace, holder.key.name));
             let message = format!("{key} asks for the node port {number}, which Service {holder} holds.");
             let finding = findings.report(Rule::FieldInvalid, format!("node port {number} is taken"), message);
-            finding.at(member, &Path::of("spec.ports").then(Step::item(index, port)).field("nodePort"));
+            finding.at(
+                member,
+                &Path::of("spec.ports").then(Step::item(index, port)).field("nodePort"),
+            );
             finding
                 .next_apply(NextApply::Fails)
                 .fix(format!("Choose another port, or have {holder} give it up first."));
@@ -87,5 +119,9 @@ fn taken_node_ports(check: &Check, findings: &mut Findings) {
 }
 
 fn has_node_port(service: &Value, number: &Value) -> bool {
-    service.at("spec.ports").items().iter().any(|port| port.get("nodePort") == number)
+    service
+        .at("spec.ports")
+        .items()
+        .iter()
+        .any(|port| port.get("nodePort") == number)
 }

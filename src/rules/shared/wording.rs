@@ -21,7 +21,11 @@ const ITEMS: &[(&str, &str)] = &[
 /// A field in a few words, as in `image`, `env DEBUG`, `memory limit` or `Secret key password`.
 pub fn subject(object: &ObjectKey, path: &Path) -> String {
     let field = field(path);
-    if field.starts_with("key ") { format!("{} {field}", object.kind) } else { field }
+    if field.starts_with("key ") {
+        format!("{} {field}", object.kind)
+    } else {
+        field
+    }
 }
 
 /// The same, for where the object is named beside it.
@@ -85,5 +89,10 @@ pub fn only_at_source(source: &Source) -> String {
 
 pub fn capitalised(text: &str) -> String {
     let mut chars = text.chars();
-    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+    chars
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(chars)
+        .collect()
 }

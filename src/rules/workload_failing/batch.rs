@@ -16,12 +16,25 @@ pub fn of_job<'a>(cluster: &'a dyn Cluster, job: &'a Object) -> Option<Outage<'a
     let evidence = Evidence::read(cluster, job);
     let mut troubles = evidence.troubles();
     let mut outage = if health::holds(failed) {
-        Outage { extent: Extent::Failed, ..Outage::default() }.shown_by(troubles).said(failed)
+        Outage {
+            extent: Extent::Failed,
+            ..Outage::default()
+        }
+        .shown_by(troubles)
+        .said(failed)
     } else {
         // A Job tries a crash again, and says by itself when it gives up. It waits for ever on a pod that cannot start.
         troubles.retain(|trouble| trouble.kind != TroubleKind::Crashing && cannot_run(cluster, trouble));
-        let outage = Outage { extent: Extent::Down, state: health::rollout(job).state, ..Outage::default() };
-        if troubles.is_empty() { outage.said(&evidence.refusal(job)?.body) } else { outage.shown_by(troubles) }
+        let outage = Outage {
+            extent: Extent::Down,
+            state: health::rollout(job).state,
+            ..Outage::default()
+        };
+        if troubles.is_empty() {
+            outage.said(&evidence.refusal(job)?.body)
+        } else {
+            outage.shown_by(troubles)
+        }
     };
     outage.notes.extend(evidence.unread);
     Some(outage)
@@ -29,27 +42,46 @@ pub fn of_job<'a>(cluster: &'a dyn Cluster, job: &'a Object) -> Option<Outage<'a
 
 pub fn of_cron_job<'a>(cluster: &'a dyn Cluster, cron_job: &'a Object) -> Option<Outage<'a>> {
     let status = cron_job.body.get("status");
-    let (scheduled, succeeded) = (status.get("lastScheduleTime").time(), status.get("lastSuccessfulTime").time());
+    let (scheduled, succeeded) = (
+        status.get("lastScheduleTime").time(),
+        status.get("lastSuccessfulTime").time(),
+    );
     if cron_job.body.at("spec.suspend").is_true() || scheduled.is_some() && succeeded >= scheduled {
         return None;
     }
     let is_run = |job: &&Object| {
-        job.owners().iter().any(|it| it.get("kind").text() == "CronJob" && it.get("name").text() == cron_job.key.name)
+        job.owners()
+            .iter()
+            .any(|it| it.get("kind").text() == "CronJob" && it.get("name").text() == cron_job.key.name)
     };
     // One that was never scheduled may have been run by hand, which the index shows at no cost.
     if scheduled.is_none()
-        && !cluster.list_metadata("batch", "Job", &cron_job.key.namespace).present()?.iter().any(is_run)
+        && !cluster
+            .list_metadata("batch", "Job", &cron_job.key.namespace)
+            .present()?
+            .iter()
+            .any(is_run)
     {
         return None;
     }
-    let mut runs: Vec<_> =
-        cluster.list("batch", "Job", &cron_job.key.namespace).present()?.into_iter().filter(is_run).collect();
+    let mut runs: Vec<_> = cluster
+        .list("batch", "Job", &cron_job.key.namespace)
+        .present()?
+        .into_iter()
+        .filter(is_run)
+        .collect();
     runs.sort_by_key(|job| (job.body.at("status.startTime").time().or(job.created()), &job.key.name));
     // A run that is under way does not yet make up for the one that failed before it.
     let since_success = runs.into_iter().rev().take_while(|job| !is_complete(job));
-    let (job, mut outage) = since_success.take(2).find_map(|job| Some((job, of_job(cluster, job)?)))?;
-    let success = succeeded.map(|time| format!(" The last run that succeeded ended at {time}.")).unwrap_or_default();
-    outage.notes.insert(0, ("Run", format!("That is {}.{success}", job.key)));
+    let (job, mut outage) = since_success
+        .take(2)
+        .find_map(|job| Some((job, of_job(cluster, job)?)))?;
+    let success = succeeded
+        .map(|time| format!(" The last run that succeeded ended at {time}."))
+        .unwrap_or_default();
+    outage
+        .notes
+        .insert(0, ("Run", format!("That is {}.{success}", job.key)));
     Some(outage)
 }
 
@@ -61,7 +93,13 @@ pub fn of_pod<'a>(cluster: &'a dyn Cluster, pod: &'a Object) -> Option<Outage<'a
     let mut troubles = Evidence::read(cluster, pod).troubles();
     troubles.retain(|trouble| has_ended || cannot_run(cluster, trouble));
     let extent = if has_ended { Extent::Failed } else { Extent::Down };
-    (!troubles.is_empty()).then(|| Outage { extent, ..Outage::default() }.shown_by(troubles))
+    (!troubles.is_empty()).then(|| {
+        Outage {
+            extent,
+            ..Outage::default()
+        }
+        .shown_by(troubles)
+    })
 }
 
 fn is_complete(job: &Object) -> bool {

@@ -35,7 +35,10 @@ pub fn outage<'a>(cluster: &'a dyn Cluster, object: &'a Object) -> Option<Outage
         return None;
     }
     let readiness = health::readiness(object.body.get("status"));
-    let given_up = FAILED.iter().map(|name| object.condition(name)).find(|condition| health::holds(condition));
+    let given_up = FAILED
+        .iter()
+        .map(|name| object.condition(name))
+        .find(|condition| health::holds(condition));
     let progress = object.condition("Progressing");
     let condition = match (given_up, readiness) {
         (Some(given_up), _) if !readiness.is_some_and(health::holds) => given_up,

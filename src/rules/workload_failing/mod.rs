@@ -54,16 +54,30 @@ fn report(check: &Check, object: &Compared, outage: &Outage, findings: &mut Find
         Extent::Failed => ("failed", "has failed"),
         Extent::NotReady => ("not ready", "is not ready"),
     };
-    let state = if outage.state.is_empty() { String::new() } else { format!(" ({})", outage.state) };
-    let reason = if outage.reason.is_empty() { String::new() } else { format!(": {}", outage.reason) };
+    let state = if outage.state.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", outage.state)
+    };
+    let reason = if outage.reason.is_empty() {
+        String::new()
+    } else {
+        format!(": {}", outage.reason)
+    };
     let story = story(check, object, outage, findings.so_far());
     let summary = format!("{label}{reason}{}", story.clause);
-    let finding = findings.report(Rule::WorkloadFailing, summary, format!("{key} {verdict}{state}{reason}."));
+    let finding = findings.report(
+        Rule::WorkloadFailing,
+        summary,
+        format!("{key} {verdict}{state}{reason}."),
+    );
     finding.on(object.member).note("Cause", story.cause);
     (finding.time, finding.caused_by) = (outage.since, story.finding);
     if let Some(first) = outage.troubles.first() {
         finding.note("Pod", describe_pods(first, &outage.troubles));
-        finding.notes.extend(first.termination_message().map(|message| ("It said", message.into())));
+        finding
+            .notes
+            .extend(first.termination_message().map(|message| ("It said", message.into())));
     }
     finding.notes.extend(outage.notes.iter().cloned());
     finding.fix(story.fix.then(look_closer(check, object.live, outage)));
@@ -80,20 +94,39 @@ struct Story {
 
 fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding]) -> Story {
     let source = check.source;
-    let tell = |clause, cause, fix| Story { clause, cause, finding: None, fix };
-    if let Some(pod) = outage.troubles.iter().map(|trouble| trouble.pod).find(|pod| is_left_behind(object.live, pod)) {
-        let cause =
-            format!("{} has an older template, and a StatefulSet never replaces a pod that is not ready.", pod.key);
+    let tell = |clause, cause, fix| Story {
+        clause,
+        cause,
+        finding: None,
+        fix,
+    };
+    if let Some(pod) = outage
+        .troubles
+        .iter()
+        .map(|trouble| trouble.pod)
+        .find(|pod| is_left_behind(object.live, pod))
+    {
+        let cause = format!(
+            "{} has an older template, and a StatefulSet never replaces a pod that is not ready.",
+            pod.key
+        );
         let fix = Fix::command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]))
             .effect("has it made again from the current template; its claims stay");
         return tell(format!(", and {} is never replaced", pod.key.name), cause, fix);
     }
-    let correct = format!("Correct it in {}.{}", place_to_edit(source, object.member), only_at_source(source));
+    let correct = format!(
+        "Correct it in {}.{}",
+        place_to_edit(source, object.member),
+        only_at_source(source)
+    );
     match suspects::find(check, object.live, outage, earlier) {
         Suspect::Finding(position) => {
             let cause = &earlier[position];
             let fix = cause.fix.clone().unwrap_or_default();
-            Story { finding: Some(position), ..tell(format!("; {}", cause.summary), cause.message.clone(), fix) }
+            Story {
+                finding: Some(position),
+                ..tell(format!("; {}", cause.summary), cause.message.clone(), fix)
+            }
         }
         Suspect::Revision(revision) => {
             let number = revision.record.revision;
@@ -113,7 +146,10 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
                 }
                 Some(it) => (clause, format!("{cause} {}", it.message)),
             };
-            Story { finding: revision.surprise, ..tell(clause, cause, fix) }
+            Story {
+                finding: revision.surprise,
+                ..tell(clause, cause, fix)
+            }
         }
         Suspect::Install => tell(
             " since its install".into(),
@@ -122,7 +158,11 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
         ),
         Suspect::Apply => {
             let tool = source.applier();
-            let fix = format!("Revert that change in {}.{}", source.profile().place_to_edit, only_at_source(source));
+            let fix = format!(
+                "Revert that change in {}.{}",
+                source.profile().place_to_edit,
+                only_at_source(source)
+            );
             tell(
                 format!(" since {tool} applied it"),
                 format!("It began just after {tool} applied a change."),
@@ -143,14 +183,26 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
 
 /// Whether the pod is of a template that its StatefulSet has moved on from.
 fn is_left_behind(set: &Object, pod: &Object) -> bool {
-    let revisions = set.body.at("status.updateRevision").non_empty().zip(replicated::template_hash(pod));
+    let revisions = set
+        .body
+        .at("status.updateRevision")
+        .non_empty()
+        .zip(replicated::template_hash(pod));
     set.key.is("apps", "StatefulSet") && revisions.is_some_and(|(wanted, own)| !wanted.ends_with(own))
 }
 
 fn describe_pods(first: &Trouble, all: &[Trouble]) -> String {
     let alike = all.iter().filter(|other| other.reason == first.reason).count();
-    let more = if alike > 1 { format!(" and {} more", alike - 1) } else { String::new() };
-    let restarts = if first.restarts() > 1 { format!(" ({} restarts)", first.restarts()) } else { String::new() };
+    let more = if alike > 1 {
+        format!(" and {} more", alike - 1)
+    } else {
+        String::new()
+    };
+    let restarts = if first.restarts() > 1 {
+        format!(" ({} restarts)", first.restarts())
+    } else {
+        String::new()
+    };
     format!("{}{more}, {first}{restarts}", first.pod.key.name)
 }
 
@@ -163,10 +215,18 @@ fn look_closer(check: &Check, object: &Object, outage: &Outage) -> Fix {
     let has_crashed = trouble.kind == TroubleKind::Crashing;
     match trouble.container_name() {
         Some(name) if has_crashed || !state.get("running").is_null() => {
-            let previous: &[&str] =
-                if has_crashed && state.get("terminated").is_null() { &["--previous"] } else { &[] };
-            Fix::command(check.kubectl(&["logs"], &pod.key, &pod.api_version, &[&["-c", name], previous].concat()))
-                .effect("shows what the container wrote")
+            let previous: &[&str] = if has_crashed && state.get("terminated").is_null() {
+                &["--previous"]
+            } else {
+                &[]
+            };
+            Fix::command(check.kubectl(
+                &["logs"],
+                &pod.key,
+                &pod.api_version,
+                &[&["-c", name], previous].concat(),
+            ))
+            .effect("shows what the container wrote")
         }
         _ => Fix::command(check.describe(pod)).effect("shows the pod's events"),
     }

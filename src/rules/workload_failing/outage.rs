@@ -13,7 +13,12 @@ pub const DEADLINE: SignedDuration = SignedDuration::from_mins(10);
 const LONGEST_RETRY: SignedDuration = SignedDuration::from_mins(20);
 
 /// The warnings that say why a pod which is scheduled does not start.
-const POD_WARNINGS: &[&str] = &["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox", "Unhealthy"];
+const POD_WARNINGS: &[&str] = &[
+    "FailedMount",
+    "FailedAttachVolume",
+    "FailedCreatePodSandBox",
+    "Unhealthy",
+];
 
 #[derive(Default)]
 pub struct Outage<'a> {
@@ -69,7 +74,12 @@ impl<'a> Evidence<'a> {
         // Selectors can overlap, as when a chart gives its Job the labels of its Deployment.
         let is_own = |pod: &&Object| pod.controller().is_none_or(|owner| is_made_by(owner, object));
         let pods = pods.present().map(|pods| pods.into_iter().filter(is_own).collect());
-        Evidence { cluster, pods, events: events.present().unwrap_or_default(), unread }
+        Evidence {
+            cluster,
+            pods,
+            events: events.present().unwrap_or_default(),
+            unread,
+        }
     }
 
     /// The most telling trouble of each pod that is not on its way out, in the same order.
@@ -88,7 +98,9 @@ impl<'a> Evidence<'a> {
         if trouble.kind != TroubleKind::Starting {
             return trouble;
         }
-        let Some(warning) = self.latest_warning(trouble.pod, is_current) else { return trouble };
+        let Some(warning) = self.latest_warning(trouble.pod, is_current) else {
+            return trouble;
+        };
         let message = warning.body.get("message").text();
         if is_waiting && (message.contains("not found") || message.contains("non-existent")) {
             trouble.kind = TroubleKind::CannotStart;
@@ -113,7 +125,11 @@ impl<'a> Evidence<'a> {
                 && (about.get("uid").is_zero() || about.get("uid") == uid)
                 && counts(event.body.get("reason").text())
         };
-        self.events.iter().copied().filter(is_about).max_by_key(|event| events::last_seen(event))
+        self.events
+            .iter()
+            .copied()
+            .filter(is_about)
+            .max_by_key(|event| events::last_seen(event))
     }
 }
 
@@ -130,7 +146,11 @@ impl<'a> Outage<'a> {
         if let Some(first) = troubles.first() {
             self.reason.clone_from(&first.reason);
         }
-        self.since = self.since.into_iter().chain(troubles.iter().filter_map(Trouble::since)).min();
+        self.since = self
+            .since
+            .into_iter()
+            .chain(troubles.iter().filter_map(Trouble::since))
+            .min();
         Outage { troubles, ..self }
     }
 
@@ -138,10 +158,19 @@ impl<'a> Outage<'a> {
     pub fn said(mut self, holder: &Value) -> Self {
         if self.reason.is_empty() {
             let is_quota = holder.get("message").text().contains("exceeded quota");
-            self.reason = if is_quota { "quota exceeded" } else { holder.get("reason").text() }.into();
+            self.reason = if is_quota {
+                "quota exceeded"
+            } else {
+                holder.get("reason").text()
+            }
+            .into();
         }
-        self.since = self.since.or(holder.get("lastTransitionTime").time()).or(holder.get("firstTimestamp").time());
-        self.notes.extend(health::explanation(holder).map(|text| ("Cluster said", text)));
+        self.since = self
+            .since
+            .or(holder.get("lastTransitionTime").time())
+            .or(holder.get("firstTimestamp").time());
+        self.notes
+            .extend(health::explanation(holder).map(|text| ("Cluster said", text)));
         self
     }
 }

@@ -23,8 +23,15 @@ pub fn outage<'a>(check: &Check<'a>, workload: &'a Object) -> Option<Outage<'a>>
         return None;
     }
     let evidence = Evidence::read(check.cluster, workload);
-    let case = Case { workload, replicas, applied: check.source.applied, evidence };
-    let mut outage = case.outage().or_else(|| if was_failing { case.relapse() } else { None })?;
+    let case = Case {
+        workload,
+        replicas,
+        applied: check.source.applied,
+        evidence,
+    };
+    let mut outage = case
+        .outage()
+        .or_else(|| if was_failing { case.relapse() } else { None })?;
     outage.notes.extend(case.evidence.unread);
     Some(outage)
 }
@@ -41,7 +48,11 @@ impl<'a> Case<'a> {
         let (workload, replicas) = (self.workload, self.replicas);
         let mut troubles = self.current_troubles();
         let lacks_pods = replicas.all < replicas.wanted || replicas.ready == 0 && troubles.is_empty();
-        let refusal = if lacks_pods { self.evidence.refusal(workload).map(|event| &event.body) } else { None };
+        let refusal = if lacks_pods {
+            self.evidence.refusal(workload).map(|event| &event.body)
+        } else {
+            None
+        };
         if let Some(complaint) = health::controllers_complaint(workload).or(refusal) {
             return Some(self.describe().shown_by(troubles).said(complaint));
         }
@@ -57,19 +68,34 @@ impl<'a> Case<'a> {
 
     /// A container with no readiness probe is ready between its crashes, which would make the finding come and go.
     fn relapse(&self) -> Option<Outage<'a>> {
-        let pods = self.evidence.pods.iter().flatten().filter(|pod| !pod.is_being_deleted());
+        let pods = self
+            .evidence
+            .pods
+            .iter()
+            .flatten()
+            .filter(|pod| !pod.is_being_deleted());
         let crashes = pods.filter_map(|pod| Trouble::past_crash(pod));
         let recent = crashes.filter(|(_, back)| !self.evidence.cluster.is_older(*back, TIME_TO_RECOVER));
         // The workload's status lags behind its pods, so it may still count one that has crashed again.
         let mut troubles = self.current_troubles();
         troubles.retain(|trouble| trouble.kind == TroubleKind::Crashing);
         let is_new = |pod: &Object| troubles.iter().all(|trouble| trouble.pod.key != pod.key);
-        let back: Vec<_> = recent.map(|(trouble, _)| trouble).filter(|trouble| is_new(trouble.pod)).collect();
+        let back: Vec<_> = recent
+            .map(|(trouble, _)| trouble)
+            .filter(|trouble| is_new(trouble.pod))
+            .collect();
         troubles.extend(back);
         let is_all = i64::try_from(troubles.len()).is_ok_and(|crashing| crashing >= self.replicas.wanted);
         let outage = self.describe();
-        let outage =
-            if is_all { Outage { extent: Extent::Down, state: "restarting".into(), ..outage } } else { outage };
+        let outage = if is_all {
+            Outage {
+                extent: Extent::Down,
+                state: "restarting".into(),
+                ..outage
+            }
+        } else {
+            outage
+        };
         (is_all || troubles.len() > 1 || self.is_rolling() && !troubles.is_empty()).then(|| outage.shown_by(troubles))
     }
 
@@ -83,7 +109,11 @@ impl<'a> Case<'a> {
         Outage {
             extent,
             state: health::rollout(self.workload).state,
-            since: if health::holds(available) { None } else { available.get("lastTransitionTime").time() },
+            since: if health::holds(available) {
+                None
+            } else {
+                available.get("lastTransitionTime").time()
+            },
             is_unfinished_rollout: self.is_rolling(),
             ..Outage::default()
         }
@@ -105,8 +135,19 @@ impl<'a> Case<'a> {
         let mut troubles = self.evidence.troubles();
         troubles.retain(|trouble| trouble.pod.body.at("status.phase").text() != "Failed");
         if self.is_rolling() && self.workload.key.kind != "StatefulSet" {
-            let newest = self.evidence.pods.iter().flatten().filter_map(|pod| pod.created()).max();
-            let new = self.evidence.pods.iter().flatten().filter(|pod| pod.created() == newest);
+            let newest = self
+                .evidence
+                .pods
+                .iter()
+                .flatten()
+                .filter_map(|pod| pod.created())
+                .max();
+            let new = self
+                .evidence
+                .pods
+                .iter()
+                .flatten()
+                .filter(|pod| pod.created() == newest);
             let hashes: Vec<_> = new.map(|pod| template_hash(pod)).collect();
             troubles.retain(|trouble| hashes.contains(&template_hash(trouble.pod)));
         }
@@ -114,12 +155,18 @@ impl<'a> Case<'a> {
     }
 
     fn is_stuck(&self, trouble: &Trouble) -> bool {
-        let lasts = |time| trouble.since().is_some_and(|since| self.evidence.cluster.is_older(since, time));
+        let lasts = |time| {
+            trouble
+                .since()
+                .is_some_and(|since| self.evidence.cluster.is_older(since, time))
+        };
         match trouble.kind {
             TroubleKind::Crashing => trouble.restarts() > 0 || !trouble.container.at("state.waiting").is_null(),
             TroubleKind::CannotStart | TroubleKind::Ended => true,
             TroubleKind::Unschedulable => {
-                let is_new = self.applied.is_some_and(|time| !self.evidence.cluster.is_older(time, TIME_TO_SCHEDULE));
+                let is_new = self
+                    .applied
+                    .is_some_and(|time| !self.evidence.cluster.is_older(time, TIME_TO_SCHEDULE));
                 let is_being_helped = is_new && trouble.detail.contains("unbound immediate PersistentVolumeClaims")
                     || !trouble.pod.body.at("status.nominatedNodeName").is_zero();
                 self.replicas.ready == 0 && !is_being_helped || lasts(TIME_TO_SCHEDULE)
@@ -153,12 +200,18 @@ impl<'a> Case<'a> {
             return true;
         }
         let made = self.evidence.pods.iter().flatten().filter_map(|pod| pod.created());
-        let since = made.chain(available.get("lastTransitionTime").time().or(self.applied)).max();
+        let since = made
+            .chain(available.get("lastTransitionTime").time().or(self.applied))
+            .max();
         since.is_some_and(|since| cluster.is_older(since, self.deadline()))
     }
 
     fn deadline(&self) -> SignedDuration {
-        self.workload.body.at("spec.progressDeadlineSeconds").as_int().map_or(DEADLINE, SignedDuration::from_secs)
+        self.workload
+            .body
+            .at("spec.progressDeadlineSeconds")
+            .as_int()
+            .map_or(DEADLINE, SignedDuration::from_secs)
     }
 }
 

@@ -26,7 +26,10 @@ const MOST_REVISIONS: usize = 5;
 const LIKELY_FIELDS: &[(&str, &[&str])] = &[
     ("OOMKilled", &["memory"]),
     ("Image", &["image", "imagePullSecrets"]),
-    ("Unschedulable", &["requests", "limits", "nodeSelector", "affinity", "tolerations"]),
+    (
+        "Unschedulable",
+        &["requests", "limits", "nodeSelector", "affinity", "tolerations"],
+    ),
     ("quota", &["resources", "replicas"]),
     ("Unhealthy", &["readinessProbe", "livenessProbe", "startupProbe"]),
 ];
@@ -55,11 +58,18 @@ pub struct Revision<'a> {
 }
 
 pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[Finding]) -> Suspect<'a> {
-    let references = references::of(object).into_iter().filter(|reference| reference.usage != Usage::UnmountedVolume);
+    let references = references::of(object)
+        .into_iter()
+        .filter(|reference| reference.usage != Usage::UnmountedVolume);
     let mut used: Vec<_> = references.map(|reference| reference.target).collect();
     used.sort();
     used.dedup();
-    let alarms = || earlier.iter().enumerate().filter(|(_, finding)| finding.severity.is_alarm());
+    let alarms = || {
+        earlier
+            .iter()
+            .enumerate()
+            .filter(|(_, finding)| finding.severity.is_alarm())
+    };
     let is_of_used = |finding: &Finding| finding.key().is_some_and(|key| used.contains(key));
     let is_missing = |finding: &Finding| match finding.rule {
         Rule::ReferenceMissing => finding.key() == Some(&object.key),
@@ -68,7 +78,10 @@ pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[
         _ => false,
     };
     // A container that crashes has been given all that it refers to.
-    let has_started = outage.troubles.first().is_some_and(|it| it.kind == TroubleKind::Crashing);
+    let has_started = outage
+        .troubles
+        .first()
+        .is_some_and(|it| it.kind == TroubleKind::Crashing);
     if let Some((position, _)) = alarms().find(|(_, finding)| !has_started && is_missing(finding)) {
         return Suspect::Finding(position);
     }
@@ -82,8 +95,11 @@ pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[
     };
     let edits = alarms().filter(|(_, finding)| is_edit(finding));
     let edit = edits.max_by_key(|(_, it)| (it.path.as_ref().is_some_and(|path| is_likely(path, outage)), it.time));
-    let revision =
-        check.source.release.as_ref().and_then(|release| revision(check, release, object, &used, outage, earlier));
+    let revision = check
+        .source
+        .release
+        .as_ref()
+        .and_then(|release| revision(check, release, object, &used, outage, earlier));
     match (edit, revision) {
         (Some((_, edit)), Some(Suspect::Revision(revision))) if is_likelier(&revision, edit, outage) => {
             Suspect::Revision(revision)
@@ -93,7 +109,10 @@ pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[
         (None, None) if check.source.release.is_none() && agrees(last_apply(check, object)) => Suspect::Apply,
         (None, None) => {
             let written = |key: &ObjectKey| {
-                let config = check.cluster.metadata("", &key.kind, &key.namespace, &key.name).present()?;
+                let config = check
+                    .cluster
+                    .metadata("", &key.kind, &key.namespace, &key.name)
+                    .present()?;
                 let writer = config.managers.iter().find(|manager| agrees(manager.time))?;
                 Some(Suspect::Config(key.clone(), writer.name.clone()))
             };
@@ -104,19 +123,30 @@ pub fn find<'a>(check: &Check<'a>, object: &Object, outage: &Outage, earlier: &[
 }
 
 fn last_apply(check: &Check, object: &Object) -> Option<Timestamp> {
-    let appliers = object.managers.iter().filter(|manager| check.source.is_applier(manager));
-    appliers.filter_map(|manager| manager.time).max().or(check.source.applied)
+    let appliers = object
+        .managers
+        .iter()
+        .filter(|manager| check.source.is_applier(manager));
+    appliers
+        .filter_map(|manager| manager.time)
+        .max()
+        .or(check.source.applied)
 }
 
 fn is_likelier(revision: &Revision, edit: &Finding, outage: &Outage) -> bool {
-    let is_revision_likely = revision.edits.first().is_some_and(|(_, it)| is_likely(&it.path, outage));
+    let is_revision_likely = revision
+        .edits
+        .first()
+        .is_some_and(|(_, it)| is_likely(&it.path, outage));
     let is_edit_likely = edit.path.as_ref().is_some_and(|path| is_likely(path, outage));
     let made = revision.record.deployed.map(Timestamp::as_second);
     (is_revision_likely, made) > (is_edit_likely, edit.time.map(Timestamp::as_second))
 }
 
 fn agrees(check: &Check, outage: &Outage, changed: Timestamp) -> bool {
-    let Some(since) = outage.since else { return !check.cluster.is_older(changed, LONGEST_FUSE) };
+    let Some(since) = outage.since else {
+        return !check.cluster.is_older(changed, LONGEST_FUSE);
+    };
     let delay = since.duration_since(changed);
     delay >= -CLOCK_SKEW && (delay <= LONGEST_FUSE || outage.is_unfinished_rollout)
 }
@@ -132,8 +162,13 @@ fn revision<'a>(
 ) -> Option<Suspect<'a>> {
     let (mut record, mut suspect) = (release.wanted()?, None);
     for _ in 0..MOST_REVISIONS {
-        let made = release.revisions.numbered(record.revision).and_then(|revision| revision.made());
-        let Some(time) = record.deployed.into_iter().chain(made).min() else { break };
+        let made = release
+            .revisions
+            .numbered(record.revision)
+            .and_then(|revision| revision.made());
+        let Some(time) = record.deployed.into_iter().chain(made).min() else {
+            break;
+        };
         let is_timely = agrees(check, outage, time);
         let came_later = outage.since.is_some_and(|since| since.as_second() < time.as_second());
         if !is_timely && !came_later {
@@ -142,13 +177,24 @@ fn revision<'a>(
         let mut earlier = release.revisions.iter().rev().filter(|it| it.number < record.revision);
         let previous = earlier.find(|it| it.status.has_succeeded());
         let Some(before) = previous.and_then(|it| check.record(it.number, Depth::Manifest)) else {
-            let unexplained = if record.revision == 1 { Suspect::Install } else { Suspect::Apply };
+            let unexplained = if record.revision == 1 {
+                Suspect::Install
+            } else {
+                Suspect::Apply
+            };
             return suspect.or(is_timely.then_some(unexplained));
         };
         let edits = edits_between(before, record, &object.key, used, outage);
-        let surprise = found.iter().position(|it| it.rule == Rule::UpgradeSurprise && it.time == record.deployed);
+        let surprise = found
+            .iter()
+            .position(|it| it.rule == Rule::UpgradeSurprise && it.time == record.deployed);
         if is_timely && (!edits.is_empty() || surprise.is_some() || before.manifest_of(&object.key).is_none()) {
-            suspect = Some(Suspect::Revision(Revision { record, before, edits, surprise }));
+            suspect = Some(Suspect::Revision(Revision {
+                record,
+                before,
+                edits,
+                surprise,
+            }));
             // One that came just after the outage began may have been an attempt to end it.
             if !came_later {
                 break;
@@ -168,12 +214,21 @@ fn edits_between(
 ) -> Vec<(ObjectKey, Edit)> {
     let mut found = Vec::new();
     for key in [workload].into_iter().chain(used) {
-        let Some((old, new)) = before.manifest_of(key).zip(after.manifest_of(key)) else { continue };
+        let Some((old, new)) = before.manifest_of(key).zip(after.manifest_of(key)) else {
+            continue;
+        };
         let counts = |edit: &Edit| {
-            if key == workload { reaches_pods(&edit.path, outage) } else { !edit.path.is_under("metadata") }
+            if key == workload {
+                reaches_pods(&edit.path, outage)
+            } else {
+                !edit.path.is_under("metadata")
+            }
         };
         found.extend(
-            edits::between_values(&old.body, &new.body).into_iter().filter(counts).map(|edit| (key.clone(), edit)),
+            edits::between_values(&old.body, &new.body)
+                .into_iter()
+                .filter(counts)
+                .map(|edit| (key.clone(), edit)),
         );
     }
     found.sort_by_key(|(_, Edit { path, after, .. })| {
@@ -191,26 +246,36 @@ fn edits_between(
 
 fn reaches_pods(path: &Path, outage: &Outage) -> bool {
     // More replicas break nothing, unless there is no room for them.
-    let lacks_room = ["Unschedulable", "quota"].iter().any(|word| outage.reason.contains(word));
+    let lacks_room = ["Unschedulable", "quota"]
+        .iter()
+        .any(|word| outage.reason.contains(word));
     path.is_under("spec") && (lacks_room || !path.is("spec.replicas"))
 }
 
 fn is_likely(path: &Path, outage: &Outage) -> bool {
-    let mut likely =
-        LIKELY_FIELDS.iter().filter(|(word, _)| outage.reason.contains(word)).flat_map(|(_, fields)| *fields);
+    let mut likely = LIKELY_FIELDS
+        .iter()
+        .filter(|(word, _)| outage.reason.contains(word))
+        .flat_map(|(_, fields)| *fields);
     likely.any(|likely| path.fields().any(|field| field == *likely))
 }
 
 impl Revision<'_> {
     /// What it did, as in `cut memory from 512Mi to 300Mi`.
     pub fn deed(&self) -> String {
-        self.edits.first().map_or_else(|| "added it".into(), |(key, edit)| deed(key, edit))
+        self.edits
+            .first()
+            .map_or_else(|| "added it".into(), |(key, edit)| deed(key, edit))
     }
 
     /// What a rollback past it does to the workload.
     pub fn undoing(&self, release: &SourceId) -> String {
         let fields = some_of(self.edits.iter().map(|(key, edit)| subject(key, &edit.path)), 4);
-        let what = if fields.is_empty() { String::new() } else { format!(" ({fields})") };
+        let what = if fields.is_empty() {
+            String::new()
+        } else {
+            format!(" ({fields})")
+        };
         format!(
             "undoes revision {}{what}; `kubedrift plan {release} --rollback {}` shows all of it",
             self.record.revision, self.before.revision
@@ -231,13 +296,21 @@ impl Revision<'_> {
 /// Values are quoted only from fields that never hold a secret.
 fn deed(key: &ObjectKey, edit: &Edit) -> String {
     let path = &edit.path;
-    let name = if key.is_config() { format!("{} of {key}", field(path)) } else { field(path) };
+    let name = if key.is_config() {
+        format!("{} of {key}", field(path))
+    } else {
+        field(path)
+    };
     let is_amount = key.is_built_in() && (path.fields().any(|field| field == "resources") || path.is("spec.replicas"));
     let is_quotable = !key.is_config() && (is_amount || path.ends_with("image"));
     let is_plain = |value: &Value| is_quotable && value.is_scalar();
     match (&edit.before, &edit.after) {
         (Some(before), Some(after)) if is_amount && is_plain(after) => {
-            let verb = if Quantity::of(after) < Quantity::of(before) { "cut" } else { "raised" };
+            let verb = if Quantity::of(after) < Quantity::of(before) {
+                "cut"
+            } else {
+                "raised"
+            };
             format!("{verb} {} from {before} to {after}", name.trim_end_matches(" limit"))
         }
         (Some(before), Some(after)) if is_plain(after) => format!("changed {name} from {before} to {after}"),

@@ -14,7 +14,9 @@ fn finding_comes_and_goes_with_the_edit() {
     scene.finds(&[]);
     scene = scene.edit("kubectl-edit", "ConfigMap/settings", "data: {mode: debug}");
     scene.finds(&["drift-changed data.mode"]);
-    scene.edit("kubectl-edit", "ConfigMap/settings", "data: {mode: live}").finds(&[]);
+    scene
+        .edit("kubectl-edit", "ConfigMap/settings", "data: {mode: live}")
+        .finds(&[]);
 }
 
 #[test]
@@ -53,7 +55,9 @@ fn release_appears_and_leaves_while_watching() {
     assert!(scene.overview().sources.is_empty());
     scene = scene.release("web", SETTINGS);
     assert_eq!(scene.finds(&[]).overview().sources.len(), 1);
-    scene = scene.delete("ConfigMap/settings").delete("Secret/sh.helm.release.v1.web.v1");
+    scene = scene
+        .delete("ConfigMap/settings")
+        .delete("Secret/sh.helm.release.v1.web.v1");
     assert!(scene.overview().sources.is_empty());
 }
 
@@ -61,28 +65,48 @@ fn release_appears_and_leaves_while_watching() {
 #[test]
 fn failed_lookup_reaches_the_user_whatever_its_caller_does() {
     let scaled = |cause| {
-        let scene = Scene::new().release("web", WEB).refuse("HorizontalPodAutoscaler", cause);
-        scene.edit("kubectl", "Deployment/web", "spec: {replicas: 5}").overview()
+        let scene = Scene::new()
+            .release("web", WEB)
+            .refuse("HorizontalPodAutoscaler", cause);
+        scene
+            .edit("kubectl", "Deployment/web", "spec: {replicas: 5}")
+            .overview()
     };
     let unreachable = scaled(Cause::Unreachable);
     assert!(unreachable.sources[0].coverage == Coverage::Partial && !unreachable.is_complete());
     let forbidden = scaled(Cause::Forbidden);
-    assert!(forbidden.notes.iter().any(|note| note.starts_with("Not consulted") && note.contains("Autoscaler")));
+    assert!(
+        forbidden
+            .notes
+            .iter()
+            .any(|note| note.starts_with("Not consulted") && note.contains("Autoscaler"))
+    );
 }
 
 #[test]
 fn namespace_that_does_not_exist_is_a_gap() {
-    let mut scene = Scene::new().live("kubectl-create", "{apiVersion: v1, kind: Namespace, metadata: {name: empty}}");
+    let mut scene = Scene::new().live(
+        "kubectl-create",
+        "{apiVersion: v1, kind: Namespace, metadata: {name: empty}}",
+    );
     scene.options.scope.namespaces = vec!["empty".into(), "mistyped".into()];
     scene.has_gaps(&["mistyped does not exist"]);
 }
 
 #[test]
 fn timeline_pairs_a_revision_with_the_one_that_pruning_left() {
-    let mut scene = Scene::new().revision("web", 1, SETTINGS, "").revision("web", 4, WEB, "info: {status: failed}");
+    let mut scene = Scene::new()
+        .revision("web", 1, SETTINGS, "")
+        .revision("web", 4, WEB, "info: {status: failed}");
     let source = Some(SourceId::new(SourceKind::Helm, "shop", "web"));
     let answer = scene.ask(Question::Timeline { source, since: None });
-    let Answer::Timeline(timeline) = &*answer else { panic!("{answer:?}") };
-    let pairs: Vec<_> = timeline.entries.iter().map(|entry| (entry.previous, entry.revision)).collect();
+    let Answer::Timeline(timeline) = &*answer else {
+        panic!("{answer:?}")
+    };
+    let pairs: Vec<_> = timeline
+        .entries
+        .iter()
+        .map(|entry| (entry.previous, entry.revision))
+        .collect();
     assert_eq!(pairs, [(Some(1), Some(4)), (None, Some(1))]);
 }

@@ -37,7 +37,11 @@ impl ScriptedCluster {
                 _ => Event::Schemas(api_version, Lookup::Absent),
             },
             Need::List(query) => {
-                let objects = self.objects.values().filter_map(|object| as_listed(&query, object)).collect();
+                let objects = self
+                    .objects
+                    .values()
+                    .filter_map(|object| as_listed(&query, object))
+                    .collect();
                 let answer = self.allow(&query.resource.kind).map(|()| objects);
                 self.watches.push(query.clone());
                 Event::Listed(query, answer)
@@ -85,15 +89,34 @@ impl ScriptedCluster {
 
     /// The built-in kinds, and the custom kinds that have objects.
     fn discovery(&self) -> Discovery {
-        let Event::Discovered(Lookup::Present(real)) = from_demo(Need::Discovery) else { panic!("no discovery") };
-        let built_in = real.resources().iter().filter(|resource| crate::model::is_built_in_group(&resource.group));
-        let custom = self.objects.values().filter(|object| !object.key.is_built_in()).map(|object| {
-            let (group, version) = split_api_version(&object.api_version);
-            let resource = Resource::core(&object.key.kind, &format!("{}s", object.key.kind.to_lowercase()));
-            ((&object.key.kind, group), Resource { group: group.into(), version: version.into(), ..resource })
-        });
+        let Event::Discovered(Lookup::Present(real)) = from_demo(Need::Discovery) else {
+            panic!("no discovery")
+        };
+        let built_in = real
+            .resources()
+            .iter()
+            .filter(|resource| crate::model::is_built_in_group(&resource.group));
+        let custom = self
+            .objects
+            .values()
+            .filter(|object| !object.key.is_built_in())
+            .map(|object| {
+                let (group, version) = split_api_version(&object.api_version);
+                let resource = Resource::core(&object.key.kind, &format!("{}s", object.key.kind.to_lowercase()));
+                (
+                    (&object.key.kind, group),
+                    Resource {
+                        group: group.into(),
+                        version: version.into(),
+                        ..resource
+                    },
+                )
+            });
         let custom: BTreeMap<_, _> = custom.collect();
-        Discovery::new(real.server_version.clone(), built_in.map(|it| Resource::clone(it)).chain(custom.into_values()))
+        Discovery::new(
+            real.server_version.clone(),
+            built_in.map(|it| Resource::clone(it)).chain(custom.into_values()),
+        )
     }
 }
 

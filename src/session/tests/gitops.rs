@@ -71,16 +71,27 @@ fn failed_hook_counts_though_the_application_is_synced() {
 
 #[test]
 fn application_that_cannot_be_compared_or_read_is_a_gap() {
-    application("Unknown", "").finds(&["release-failed"]).has_gaps(&["cannot compare"]);
-    application("Synced", "").refuse("Application", Cause::Forbidden).finds(&[]).has_gaps(&["Application forbidden"]);
+    application("Unknown", "")
+        .finds(&["release-failed"])
+        .has_gaps(&["cannot compare"]);
+    application("Synced", "")
+        .refuse("Application", Cause::Forbidden)
+        .finds(&[])
+        .has_gaps(&["Application forbidden"]);
 }
 
 #[test]
 fn objects_whose_manifests_are_unknown_are_never_said_to_match() {
     let labels = "labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: hub}";
-    let mut scene =
-        Scene::new().live("kustomize-controller", &SETTINGS.replace("name: settings", &format!("name: a, {labels}")));
+    let mut scene = Scene::new().live(
+        "kustomize-controller",
+        &SETTINGS.replace("name: settings", &format!("name: a, {labels}")),
+    );
     let overview = scene.finds(&[]).has_gaps(&[]).overview();
     assert_eq!(overview.sources[0].evidence(), "1 object applied by Flux; no hand edit");
-    assert!(overview.notes[0].contains("not on this cluster"), "{:?}", overview.notes);
+    assert!(
+        overview.notes[0].contains("not on this cluster"),
+        "{:?}",
+        overview.notes
+    );
 }

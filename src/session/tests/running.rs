@@ -21,7 +21,13 @@ fn pod(name: &str, status: &str) -> String {
 }
 
 fn pod_with(container: &str) -> String {
-    pod("web-1", &format!("startTime: '{}', containerStatuses: [{{name: app, {container}}}]", ago(0)))
+    pod(
+        "web-1",
+        &format!(
+            "startTime: '{}', containerStatuses: [{{name: app, {container}}}]",
+            ago(0)
+        ),
+    )
 }
 
 fn event(about: &str, reason: &str, message: &str) -> String {
@@ -52,17 +58,31 @@ fn web(ready: u32) -> Scene {
 
 fn of_kind(kind: &str, status: &str) -> Scene {
     let manifest = WEB.replace("Deployment", kind);
-    let manifest = if kind == "Job" { manifest.replace("apps/v1", "batch/v1") } else { manifest };
-    let manifest =
-        if ["Job", "DaemonSet"].contains(&kind) { manifest.replace("  replicas: 2\n", "") } else { manifest };
-    Scene::new().release("web", &manifest).edit(CONTROLLER, &format!("{kind}/web"), &format!("status: {{{status}}}"))
+    let manifest = if kind == "Job" {
+        manifest.replace("apps/v1", "batch/v1")
+    } else {
+        manifest
+    };
+    let manifest = if ["Job", "DaemonSet"].contains(&kind) {
+        manifest.replace("  replicas: 2\n", "")
+    } else {
+        manifest
+    };
+    Scene::new()
+        .release("web", &manifest)
+        .edit(CONTROLLER, &format!("{kind}/web"), &format!("status: {{{status}}}"))
 }
 
 /// Revision 2 changed the image so many minutes ago, and the pods crash now.
 fn upgraded(minutes: i64) -> Scene {
     let new = WEB.replace("web:1.0", "web:2.0");
     let scene = Scene::new()
-        .revision("web", 1, WEB, &format!("info: {{status: superseded, last_deployed: '{}'}}", ago(9000)))
+        .revision(
+            "web",
+            1,
+            WEB,
+            &format!("info: {{status: superseded, last_deployed: '{}'}}", ago(9000)),
+        )
         .revision("web", 2, &new, &format!("info: {{last_deployed: '{}'}}", ago(minutes)))
         .installed("web", &new);
     with_ready(scene, 0).live("kubelet", &pod_with(CRASH))
@@ -77,13 +97,22 @@ fn crash_after_an_upgrade_offers_the_rollback_and_the_log() {
 fn crash_long_after_an_upgrade_is_not_put_down_to_it() {
     let mut scene = upgraded(600);
     scene.finds(&["workload-failing Nothing changed logs"]);
-    assert!(!scene.overview().sources[0].findings[0].fix.as_ref().unwrap().to_string().contains("rollback"));
+    assert!(
+        !scene.overview().sources[0].findings[0]
+            .fix
+            .as_ref()
+            .unwrap()
+            .to_string()
+            .contains("rollback")
+    );
 }
 
 #[test]
 fn hand_edit_before_the_outage_is_its_cause() {
     let image = "spec: {template: {spec: {containers: [{name: app, image: 'web:typo'}]}}}";
-    let mut scene = web(0).edit("kubectl-set", "Deployment/web", image).live("kubelet", &pod_with(NO_IMAGE));
+    let mut scene = web(0)
+        .edit("kubectl-set", "Deployment/web", image)
+        .live("kubelet", &pod_with(NO_IMAGE));
     scene.finds(&["workload-failing ImagePullBackOff kubectl-set", "drift-changed image"]);
     let source = &scene.overview().sources[0];
     assert_eq!(source.findings[1].caused_by, Some(source.findings[0].id));
@@ -104,17 +133,32 @@ fn init_container_is_named_in_the_log_command() {
     );
     let mut scene = web(0).live("kubelet", &pod("web-1", &status));
     scene.finds(&["workload-failing init container migrate"]);
-    assert!(scene.overview().sources[0].findings[0].fix.as_ref().unwrap().to_string().contains("-c migrate"));
+    assert!(
+        scene.overview().sources[0].findings[0]
+            .fix
+            .as_ref()
+            .unwrap()
+            .to_string()
+            .contains("-c migrate")
+    );
 }
 
 #[test]
 fn pod_that_never_gets_ready_or_scheduled_is_an_outage() {
-    let unready = format!("startTime: '{}', containerStatuses: [{{name: app, state: {{running: {{}}}}}}]", ago(30));
+    let unready = format!(
+        "startTime: '{}', containerStatuses: [{{name: app, state: {{running: {{}}}}}}]",
+        ago(30)
+    );
     let probe = event("Pod/web-1", "Unhealthy", "Readiness probe failed");
-    web(0).live("kubelet", &pod("web-1", &unready)).live("kubelet", &probe).finds(&["workload-failing Readiness"]);
+    web(0)
+        .live("kubelet", &pod("web-1", &unready))
+        .live("kubelet", &probe)
+        .finds(&["workload-failing Readiness"]);
     let homeless =
         "conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable, message: Insufficient cpu}]";
-    web(0).live("kubelet", &pod("web-1", homeless)).finds(&["workload-failing Insufficient cpu"]);
+    web(0)
+        .live("kubelet", &pod("web-1", homeless))
+        .finds(&["workload-failing Insufficient cpu"]);
 }
 
 #[test]
@@ -125,7 +169,9 @@ fn every_kind_of_workload_can_be_down() {
         ("ReplicaSet", "replicas: 2"),
         ("Job", "active: 1"),
     ] {
-        of_kind(kind, status).live("kubelet", &pod_with(NO_IMAGE)).finds(&[&format!("workload-failing {kind}/web")]);
+        of_kind(kind, status)
+            .live("kubelet", &pod_with(NO_IMAGE))
+            .finds(&[&format!("workload-failing {kind}/web")]);
         of_kind(kind, status).live("kubelet", &pod_with(CREATING)).finds(&[]);
     }
 }
@@ -134,15 +180,22 @@ fn every_kind_of_workload_can_be_down() {
 fn quota_that_refuses_a_stateful_sets_pods_is_read_from_its_event() {
     let refusal = event("StatefulSet/web", "FailedCreate", "forbidden: exceeded quota: small");
     of_kind("StatefulSet", "observedGeneration: 1").finds(&[]);
-    of_kind("StatefulSet", "observedGeneration: 1").live(CONTROLLER, &refusal).finds(&["workload-failing quota small"]);
+    of_kind("StatefulSet", "observedGeneration: 1")
+        .live(CONTROLLER, &refusal)
+        .finds(&["workload-failing quota small"]);
 }
 
 #[test]
 fn job_fails_only_once_it_has_given_up() {
-    of_kind("Job", "active: 1, failed: 1").live("kubelet", &pod_with(CRASH)).finds(&[]);
+    of_kind("Job", "active: 1, failed: 1")
+        .live("kubelet", &pod_with(CRASH))
+        .finds(&[]);
     of_kind("Job", "conditions: [{type: Complete, status: 'True'}]").finds(&[]);
-    of_kind("Job", "conditions: [{type: Failed, status: 'True', reason: BackoffLimitExceeded}]")
-        .finds(&["workload-failing BackoffLimitExceeded"]);
+    of_kind(
+        "Job",
+        "conditions: [{type: Failed, status: 'True', reason: BackoffLimitExceeded}]",
+    )
+    .finds(&["workload-failing BackoffLimitExceeded"]);
 }
 
 #[test]
@@ -154,8 +207,15 @@ fn cron_job_is_judged_by_its_latest_run() {
         )
     };
     let mut scene = Scene::new()
-        .release("sweep", "{apiVersion: batch/v1, kind: CronJob, metadata: {name: sweep}, spec: {schedule: '@daily'}}")
-        .edit(CONTROLLER, "CronJob/sweep", &format!("status: {{lastScheduleTime: '{}'}}", ago(5)))
+        .release(
+            "sweep",
+            "{apiVersion: batch/v1, kind: CronJob, metadata: {name: sweep}, spec: {schedule: '@daily'}}",
+        )
+        .edit(
+            CONTROLLER,
+            "CronJob/sweep",
+            &format!("status: {{lastScheduleTime: '{}'}}", ago(5)),
+        )
         .live(CONTROLLER, &run("sweep-1", "Failed"));
     scene.finds(&["workload-failing CronJob/sweep sweep-1"]);
     scene.live(CONTROLLER, &run("sweep-2", "Complete")).finds(&[]);
@@ -164,13 +224,20 @@ fn cron_job_is_judged_by_its_latest_run() {
 #[test]
 fn custom_resource_gets_time_unless_it_names_an_error() {
     let unready = |reason: &str, minutes| {
-        let condition =
-            format!("{{type: Ready, status: 'False', reason: {reason}, lastTransitionTime: '{}'}}", ago(minutes));
-        Scene::new().release("db", "{apiVersion: example.com/v1, kind: Database, metadata: {name: db}}").edit(
-            "operator",
-            "Database/db",
-            &format!("status: {{conditions: [{condition}]}}"),
-        )
+        let condition = format!(
+            "{{type: Ready, status: 'False', reason: {reason}, lastTransitionTime: '{}'}}",
+            ago(minutes)
+        );
+        Scene::new()
+            .release(
+                "db",
+                "{apiVersion: example.com/v1, kind: Database, metadata: {name: db}}",
+            )
+            .edit(
+                "operator",
+                "Database/db",
+                &format!("status: {{conditions: [{condition}]}}"),
+            )
     };
     unready("Creating", 1).finds(&[]);
     unready("Creating", 60).finds(&["workload-failing Database/db Creating"]);
@@ -180,14 +247,18 @@ fn custom_resource_gets_time_unless_it_names_an_error() {
 #[test]
 fn outage_stands_without_rights_to_pods_and_says_so() {
     let mut scene = web(0).refuse("Pod", Cause::Forbidden).refuse("Event", Cause::Forbidden);
-    scene.finds(&["workload-failing Deployment/web pods Events could not be read"]).has_gaps(&[]);
+    scene
+        .finds(&["workload-failing Deployment/web pods Events could not be read"])
+        .has_gaps(&[]);
 }
 
 #[test]
 fn finding_stays_while_a_crashing_container_is_ready_for_a_moment() {
     let back = |minutes| {
         let since = format!("state: {{running: {{startedAt: '{}'}}}}", ago(minutes));
-        pod_with(&format!("ready: true, restartCount: 5, {since}, lastState: {{terminated: {{exitCode: 1}}}}"))
+        pod_with(&format!(
+            "ready: true, restartCount: 5, {since}, lastState: {{terminated: {{exitCode: 1}}}}"
+        ))
     };
     let both = |pod: String| format!("{pod}\n---\n{}", pod.replace("web-1", "web-2"));
     let mut scene = web(0).live("kubelet", &both(pod_with(CRASH)));
@@ -201,9 +272,17 @@ fn finding_stays_while_a_crashing_container_is_ready_for_a_moment() {
 
 #[test]
 fn scaling_to_zero_says_so_and_is_dated_from_its_event() {
-    let scaling = event("Deployment/web", "ScalingReplicaSet", "Scaled down replica set web-7d9f from 2 to 0");
+    let scaling = event(
+        "Deployment/web",
+        "ScalingReplicaSet",
+        "Scaled down replica set web-7d9f from 2 to 0",
+    );
     let mut scene = web(2)
-        .edit("kubectl-annotate", "Service/web", "metadata: {annotations: {note: hello}}")
+        .edit(
+            "kubectl-annotate",
+            "Service/web",
+            "metadata: {annotations: {note: hello}}",
+        )
         .edit("helm", "Deployment/web", "spec: {replicas: 0}")
         .live(CONTROLLER, &scaling);
     let source = &scene.overview().sources[0];
@@ -218,9 +297,13 @@ fn scaling_to_zero_says_so_and_is_dated_from_its_event() {
 #[test]
 fn template_that_is_held_back_is_not_rolled_out() {
     let held = |kind: &str, spec: &str| {
-        let manifest = WEB.replace("Deployment", kind).replace("replicas: 2", &format!("replicas: 2\n  {spec}"));
+        let manifest = WEB
+            .replace("Deployment", kind)
+            .replace("replicas: 2", &format!("replicas: 2\n  {spec}"));
         let status = "status: {replicas: 2, readyReplicas: 2}";
-        Scene::new().release("web", &manifest).edit(CONTROLLER, &format!("{kind}/web"), status)
+        Scene::new()
+            .release("web", &manifest)
+            .edit(CONTROLLER, &format!("{kind}/web"), status)
     };
     held("Deployment", "paused: true").finds(&["not-rolled-out paused resume"]);
     held("StatefulSet", "updateStrategy: {type: OnDelete}").finds(&["not-rolled-out OnDelete"]);
@@ -230,13 +313,21 @@ fn template_that_is_held_back_is_not_rolled_out() {
 #[test]
 fn surprise_of_the_upgrade_is_the_cause_of_the_outage_that_follows() {
     let scene = Scene::new()
-        .revision("web", 1, WEB, "{info: {status: superseded}, chart: {metadata: {version: 2.0.0}}}")
+        .revision(
+            "web",
+            1,
+            WEB,
+            "{info: {status: superseded}, chart: {metadata: {version: 2.0.0}}}",
+        )
         .revision("web", 2, WEB, "")
         .installed("web", WEB);
     let mut scene = with_ready(scene, 0).live("kubelet", &pod_with(CRASH));
     scene.finds(&["workload-failing back 2.0.0 rollback"]);
     let findings = &scene.overview().sources[0].findings;
-    assert_eq!((findings[0].rule.name(), findings[1].caused_by), ("upgrade-surprise", Some(findings[0].id)));
+    assert_eq!(
+        (findings[0].rule.name(), findings[1].caused_by),
+        ("upgrade-surprise", Some(findings[0].id))
+    );
 }
 
 #[test]
@@ -262,8 +353,16 @@ fn edit_that_an_upgrade_undid_is_on_the_timeline() {
         ago(100)
     );
     let source = SourceId::new(SourceKind::Helm, "shop", "web");
-    let answer = upgraded(2).live(CONTROLLER, &set).ask(Question::Timeline { source: Some(source), since: None });
-    let Answer::Timeline(timeline) = &*answer else { panic!("no timeline") };
+    let answer = upgraded(2).live(CONTROLLER, &set).ask(Question::Timeline {
+        source: Some(source),
+        since: None,
+    });
+    let Answer::Timeline(timeline) = &*answer else {
+        panic!("no timeline")
+    };
     let summaries: Vec<_> = timeline.entries.iter().map(|entry| &*entry.summary).collect();
-    assert!(summaries.contains(&"Deployment web: image 1.0 -> hotfix by hand, undone by rev 2"), "{summaries:?}");
+    assert!(
+        summaries.contains(&"Deployment web: image 1.0 -> hotfix by hand, undone by rev 2"),
+        "{summaries:?}"
+    );
 }

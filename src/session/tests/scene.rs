@@ -94,7 +94,10 @@ impl Scene {
         let lose = |earlier: &Manager| {
             let mut fields = serde_json::from_str(earlier.fields.as_ref().unwrap().get()).unwrap();
             merge(&mut fields, &field_set(&patch, &Value::Null));
-            Manager { fields: Some(serde_json::value::to_raw_value(&fields).unwrap()), ..earlier.clone() }
+            Manager {
+                fields: Some(serde_json::value::to_raw_value(&fields).unwrap()),
+                ..earlier.clone()
+            }
         };
         let managers = old.managers.iter().map(lose).chain([writer(manager, &patch)]).collect();
         self.store(&old.api_version, &old.key.kind, body, managers);
@@ -116,7 +119,13 @@ impl Scene {
     pub fn files(mut self, text: &str) -> Scene {
         let files = vec![Arc::new(SourceFile::new("web.yaml".into(), text.into()))];
         let (templates, unreadable) = Default::default();
-        let argument = Argument { name: "web.yaml".into(), is_folder: false, files, templates, unreadable };
+        let argument = Argument {
+            name: "web.yaml".into(),
+            is_folder: false,
+            files,
+            templates,
+            unreadable,
+        };
         self.options.files = Some(Arc::new(vec![argument]));
         self.options.identity.default_namespace = NAMESPACE.into();
         self
@@ -138,10 +147,17 @@ impl Scene {
     pub fn finds(&mut self, expected: &[&str]) -> &mut Scene {
         let overview = self.overview();
         assert!(overview.settled);
-        let mut alarms: Vec<_> = overview.sources.iter().flat_map(|source| source.alarms()).map(words).collect();
+        let mut alarms: Vec<_> = overview
+            .sources
+            .iter()
+            .flat_map(|source| source.alarms())
+            .map(words)
+            .collect();
         let all = alarms.join("\n");
         for expected in expected {
-            let position = alarms.iter().position(|alarm| expected.split(' ').all(|word| alarm.contains(word)));
+            let position = alarms
+                .iter()
+                .position(|alarm| expected.split(' ').all(|word| alarm.contains(word)));
             alarms.remove(position.unwrap_or_else(|| panic!("missed: {expected}\nfound:\n{all}")));
         }
         assert!(alarms.is_empty(), "false alarms:\n{}", alarms.join("\n"));
@@ -151,9 +167,17 @@ impl Scene {
     /// Requires exactly one gap for each of these, which has to hold its words.
     #[track_caller]
     pub fn has_gaps(&mut self, expected: &[&str]) -> &mut Scene {
-        let gaps: Vec<_> = self.overview().gaps.iter().map(|gap| format!("{}: {}", gap.what, gap.reason)).collect();
+        let gaps: Vec<_> = self
+            .overview()
+            .gaps
+            .iter()
+            .map(|gap| format!("{}: {}", gap.what, gap.reason))
+            .collect();
         let holds = |(gap, expected): (&String, &&str)| expected.split(' ').all(|word| gap.contains(word));
-        assert!(gaps.len() == expected.len() && gaps.iter().zip(expected).all(holds), "gaps: {gaps:#?}");
+        assert!(
+            gaps.len() == expected.len() && gaps.iter().zip(expected).all(holds),
+            "gaps: {gaps:#?}"
+        );
         self
     }
 
@@ -162,12 +186,21 @@ impl Scene {
             let ((ask, needs), (deliver, updates)) = (mpsc::channel(), mpsc::channel());
             let deliver = Box::new(move |update| deliver.send(update).unwrap());
             let engine = Engine::new(Some(Box::new(ScriptedFeed(ask))), self.options.clone(), deliver);
-            Running { engine, needs, unanswered: Vec::new(), updates, overview: None, answer: None }
+            Running {
+                engine,
+                needs,
+                unanswered: Vec::new(),
+                updates,
+                overview: None,
+                answer: None,
+            }
         });
         let is_held = |need: &Need| matches!(need, Need::List(query) if self.held_back == Some(&query.resource.kind));
         loop {
             let has_more_to_do = running.engine.step();
-            running.unanswered.extend(running.needs.try_iter().inspect(|need| self.needs.push(need.clone())));
+            running
+                .unanswered
+                .extend(running.needs.try_iter().inspect(|need| self.needs.push(need.clone())));
             let needs: Vec<_> = running.unanswered.extract_if(.., |need| !is_held(need)).collect();
             if needs.is_empty() && !has_more_to_do {
                 break;
@@ -187,7 +220,10 @@ impl Scene {
 
     fn object(&self, name: &str) -> Arc<Object> {
         let mut objects = self.cluster.objects.values();
-        objects.find(|it| format!("{}/{}", it.key.kind, it.key.name) == name).expect("no such object").clone()
+        objects
+            .find(|it| format!("{}/{}", it.key.kind, it.key.name) == name)
+            .expect("no such object")
+            .clone()
     }
 
     fn written(mut self, manager: &str, manifests: &str, extra: impl Fn(&Value) -> serde_json::Value) -> Scene {
@@ -196,7 +232,10 @@ impl Scene {
             merge(&mut body, &value(&extra(&declared.body)));
             let managers = [writer(manager, &body)].into();
             let namespace = declared.likely_key(NAMESPACE).namespace;
-            merge(&mut body, &value(&json!({"metadata": {"namespace": namespace}, "apiVersion": null, "kind": null})));
+            merge(
+                &mut body,
+                &value(&json!({"metadata": {"namespace": namespace}, "apiVersion": null, "kind": null})),
+            );
             self.store(declared.api_version(), declared.kind(), body, managers);
         }
         self
@@ -204,7 +243,10 @@ impl Scene {
 
     fn store(&mut self, api_version: &str, kind: &str, mut body: Value, managers: Box<[Manager]>) {
         self.writes += 1;
-        merge(&mut body, &value(&json!({"metadata": {"resourceVersion": self.writes.to_string()}})));
+        merge(
+            &mut body,
+            &value(&json!({"metadata": {"resourceVersion": self.writes.to_string()}})),
+        );
         let object = Object::new(api_version, kind, body, managers);
         self.write(object.key.clone(), Some(object));
     }
@@ -217,8 +259,15 @@ impl Scene {
 }
 
 fn words(finding: &Finding) -> String {
-    let object = finding.object.as_ref().map(|object| format!("{}/{}", object.kind, object.name));
-    let parts = [object, finding.path.as_ref().map(ToString::to_string), finding.fix.as_ref().map(ToString::to_string)];
+    let object = finding
+        .object
+        .as_ref()
+        .map(|object| format!("{}/{}", object.kind, object.name));
+    let parts = [
+        object,
+        finding.path.as_ref().map(ToString::to_string),
+        finding.fix.as_ref().map(ToString::to_string),
+    ];
     let notes = finding.notes.iter().map(|(_, note)| note.to_string());
     let parts: Vec<_> = parts.into_iter().flatten().chain(notes).collect();
     format!("{} {} {}", finding.rule.name(), finding.message, parts.join(" "))
@@ -252,6 +301,10 @@ fn field_set(written: &Value, leaf: &Value) -> Value {
         return leaf.clone();
     }
     // Whoever removes a field does not come to own it.
-    let owned = written.entries().filter(|(_, field)| !field.is_null() || leaf.is_null());
-    owned.map(|(name, field)| (crate::model::Str::from(format!("f:{name}")), field_set(field, leaf))).collect()
+    let owned = written
+        .entries()
+        .filter(|(_, field)| !field.is_null() || leaf.is_null());
+    owned
+        .map(|(name, field)| (crate::model::Str::from(format!("f:{name}")), field_set(field, leaf)))
+        .collect()
 }

@@ -28,7 +28,12 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let application = definition.clone().present();
     let is_suspended = application.is_some_and(|it| it.annotation("argocd.argoproj.io/skip-reconcile") == Some("true"));
     let title = format!("Argo CD Application {}", source.id.name);
-    source.controller = Some(Controller { tool: Tool::ArgoCd, title, definition: application, is_suspended });
+    source.controller = Some(Controller {
+        tool: Tool::ArgoCd,
+        title,
+        definition: application,
+        is_suspended,
+    });
     let members: Vec<_> = match &definition {
         Lookup::Present(application) => {
             describe(application, source);
@@ -39,8 +44,12 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
         Lookup::Absent | Lookup::Unavailable(_) => {
             source.add_unseen_definition(cluster, "Application", &definition);
             let marked = cluster.marked(&source.id, &source.id.namespace);
-            let lasting = marked.into_iter().filter(|object| !is_hook(object.body.at("metadata.annotations")));
-            lasting.map(|object| Member::found(cluster, object, Via::Kind)).collect()
+            let lasting = marked
+                .into_iter()
+                .filter(|object| !is_hook(object.body.at("metadata.annotations")));
+            lasting
+                .map(|object| Member::found(cluster, object, Via::Kind))
+                .collect()
         }
     };
     let with_manifest = |member: Member<'c>| match member.live() {
@@ -98,17 +107,29 @@ fn listed_members<'c>(cluster: &'c dyn Cluster, application: &Object, source: &m
 /// Where the Application deploys to, unless that is here. This cluster may be known to Argo CD by any name.
 pub fn other_cluster<'a>(cluster: &dyn Cluster, application: &'a Object) -> Option<&'a str> {
     let destination = application.body.at("spec.destination");
-    let name = destination.get("server").non_empty().or(destination.get("name").non_empty())?;
+    let name = destination
+        .get("server")
+        .non_empty()
+        .or(destination.get("name").non_empty())?;
     if name == "in-cluster" || name.starts_with("https://kubernetes.default.svc") {
         return None;
     }
-    let of_resources = application.body.at("status.resources").items().iter().map(|it| it.get("namespace").text());
+    let of_resources = application
+        .body
+        .at("status.resources")
+        .items()
+        .iter()
+        .map(|it| it.get("namespace").text());
     let namespaces: BTreeSet<_> = of_resources.chain([destination.get("namespace").text()]).collect();
     let has_objects_in = |namespace: &str| {
         let marks = SourceId::new(SourceKind::Argocd, namespace, &application.key.name);
         !cluster.marked(&marks, namespace).is_empty()
     };
-    if namespaces.into_iter().any(has_objects_in) { None } else { Some(name) }
+    if namespaces.into_iter().any(has_objects_in) {
+        None
+    } else {
+        Some(name)
+    }
 }
 
 /// The Applications that manage the object on this cluster.
@@ -120,14 +141,22 @@ pub fn managing<'c>(cluster: &'c dyn Cluster, key: &ObjectKey) -> Vec<&'c Object
 
 /// What the Application manages, hooks aside.
 pub fn resources(application: &Object) -> impl Iterator<Item = Resource<'_>> {
-    let lasting =
-        application.body.at("status.resources").items().iter().filter(|resource| !resource.get("hook").is_true());
+    let lasting = application
+        .body
+        .at("status.resources")
+        .items()
+        .iter()
+        .filter(|resource| !resource.get("hook").is_true());
     lasting.map(|resource| {
         let [group, version, kind, namespace, name, verdict] =
             ["group", "version", "kind", "namespace", "name", "status"].map(|field| resource.get(field).text());
         Resource {
             key: ObjectKey::new(group, kind, namespace, name),
-            api_version: if group.is_empty() { version.into() } else { format!("{group}/{version}").into() },
+            api_version: if group.is_empty() {
+                version.into()
+            } else {
+                format!("{group}/{version}").into()
+            },
             verdict,
             requires_pruning: resource.get("requiresPruning").is_true(),
         }
@@ -137,8 +166,15 @@ pub fn resources(application: &Object) -> impl Iterator<Item = Resource<'_>> {
 /// The `data` of `argocd-cm`, which is kept where the controller runs.
 pub fn settings<'c>(cluster: &'c dyn Cluster, application: &Object) -> &'c Value {
     let namespace = application.body.at("status.controllerNamespace").non_empty();
-    let settings = cluster.get("", "ConfigMap", namespace.unwrap_or(&application.key.namespace), "argocd-cm");
-    settings.present().map_or(&Value::Null, |settings| settings.body.get("data"))
+    let settings = cluster.get(
+        "",
+        "ConfigMap",
+        namespace.unwrap_or(&application.key.namespace),
+        "argocd-cm",
+    );
+    settings
+        .present()
+        .map_or(&Value::Null, |settings| settings.body.get("data"))
 }
 
 /// The name of the Application that tracks the object.
@@ -156,19 +192,27 @@ pub fn tracked_by(object: &Object) -> Option<&str> {
         if !object.managers.iter().any(|manager| managers::is_argocd(&manager.name)) {
             return None;
         }
-        object.label("argocd.argoproj.io/instance").or(object.label(TRACKING_LABEL))
+        object
+            .label("argocd.argoproj.io/instance")
+            .or(object.label(TRACKING_LABEL))
     };
     // An Application outside Argo CD's own namespace is written `<namespace>_<name>`.
-    by_annotation.or_else(by_label).and_then(|application| application.rsplit('_').next())
+    by_annotation
+        .or_else(by_label)
+        .and_then(|application| application.rsplit('_').next())
 }
 
 pub fn is_hook(annotations: &Value) -> bool {
-    ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| !annotations.get(key).is_null())
+    ["helm.sh/hook", "argocd.argoproj.io/hook"]
+        .iter()
+        .any(|key| !annotations.get(key).is_null())
 }
 
 /// The `source`, or each of the `sources`, of a spec or of an entry in the history.
 pub fn repositories(spec: &Value) -> impl Iterator<Item = &Value> {
-    std::iter::once(spec.get("source")).filter(|source| !source.is_null()).chain(spec.get("sources").items())
+    std::iter::once(spec.get("source"))
+        .filter(|source| !source.is_null())
+        .chain(spec.get("sources").items())
 }
 
 /// The values that are written in a sync or a spec, with each parameter under its own name. Files of values are in Git.
@@ -176,10 +220,15 @@ pub fn values(sync: &Value) -> Value {
     let mut entries = Vec::new();
     for helm in repositories(sync).map(|repository| repository.get("helm")) {
         let written = yaml::parse(helm.get("values").text()).unwrap_or_default();
-        let values = Some(helm.get("valuesObject")).filter(|object| !object.is_null()).unwrap_or(&written);
+        let values = Some(helm.get("valuesObject"))
+            .filter(|object| !object.is_null())
+            .unwrap_or(&written);
         entries.extend(values.entries().map(|(key, value)| (key.clone(), value.clone())));
         entries.extend(
-            helm.get("parameters").items().iter().map(|it| (it.get("name").text().into(), it.get("value").clone())),
+            helm.get("parameters")
+                .items()
+                .iter()
+                .map(|it| (it.get("name").text().into(), it.get("value").clone())),
         );
     }
     entries.into_iter().collect()
@@ -197,8 +246,18 @@ pub fn chart_name(repository: &Value) -> String {
 /// An Application's successful syncs by their ids, oldest first.
 pub fn syncs(application: &Value) -> Vec<(u32, &Value)> {
     // Argo CD leaves out the id 0 in some versions.
-    let id = |sync: &Value| sync.get("id").as_int().and_then(|id| id.try_into().ok()).unwrap_or_default();
-    application.at("status.history").items().iter().map(|sync| (id(sync), sync)).collect()
+    let id = |sync: &Value| {
+        sync.get("id")
+            .as_int()
+            .and_then(|id| id.try_into().ok())
+            .unwrap_or_default()
+    };
+    application
+        .at("status.history")
+        .items()
+        .iter()
+        .map(|sync| (id(sync), sync))
+        .collect()
 }
 
 /// Last-applied is not Argo CD's after a server-side sync, nor after someone's own `kubectl apply`.

@@ -23,7 +23,10 @@ pub fn has_compared(application: &Object) -> bool {
 
 pub(super) fn witness(application: &Object) -> Witness {
     let status = application.body.get("status");
-    let mut witness = Witness { running: running_sync(application), ..Witness::default() };
+    let mut witness = Witness {
+        running: running_sync(application),
+        ..Witness::default()
+    };
     if !has_compared(application) {
         return witness;
     }
@@ -55,14 +58,20 @@ fn running_sync(application: &Object) -> Option<RunningSync> {
     let operation = application.body.at("status.operationState");
     if ["Running", "Terminating"].contains(&operation.get("phase").text()) {
         let message = operation.get("message").text().into();
-        return Some(RunningSync { started: operation.get("startedAt").time(), message });
+        return Some(RunningSync {
+            started: operation.get("startedAt").time(),
+            message,
+        });
     }
     if application.body.get("operation").is_null() {
         return None;
     }
     // A sync has been asked for, and the controller has yet to take it up.
     let started = application.managers.iter().filter_map(|manager| manager.time).max();
-    Some(RunningSync { started, message: "The application controller has not started it.".into() })
+    Some(RunningSync {
+        started,
+        message: "The application controller has not started it.".into(),
+    })
 }
 
 /// A commit or a setting that no sync has applied yet.
@@ -73,13 +82,23 @@ fn pending_change(application: &Object) -> Option<PendingChange> {
     let reason = (!is_automated(application)).then(|| "automatic sync is off".to_owned());
     if let Some((wanted, applied)) = wanted.iter().zip(&applied).find(|(wanted, applied)| wanted != applied) {
         let (wanted, applied) = (revision_name(wanted), Some(revision_name(applied)));
-        return Some(PendingChange { wanted, applied, reason, since: None });
+        return Some(PendingChange {
+            wanted,
+            applied,
+            reason,
+            since: None,
+        });
     }
     let synced: Vec<_> = super::repositories(last_sync).collect();
     if synced.is_empty() || super::repositories(application.body.get("spec")).eq(synced) {
         return None;
     }
-    Some(PendingChange { wanted: "a change to its source settings".into(), applied: None, reason, since: None })
+    Some(PendingChange {
+        wanted: "a change to its source settings".into(),
+        applied: None,
+        reason,
+        since: None,
+    })
 }
 
 /// An empty `automated` turns automatic sync on.
@@ -104,7 +123,9 @@ pub(super) fn failure(application: &Object) -> Option<Failure> {
         reports.extend(refused_objects(operation));
     }
     let conditions = status.get("conditions").items().iter();
-    let errors: Vec<_> = conditions.filter(|condition| condition.get("type").text().ends_with("Error")).collect();
+    let errors: Vec<_> = conditions
+        .filter(|condition| condition.get("type").text().ends_with("Error"))
+        .collect();
     reports.extend(&errors);
     if reports.is_empty() && has_compared(application) {
         return None;
@@ -112,13 +133,28 @@ pub(super) fn failure(application: &Object) -> Option<Failure> {
 
     let mut said: Vec<(_, String)> = Vec::new();
     for message in reports.iter().filter_map(|report| report.get("message").non_empty()) {
-        if !said.iter().any(|(_, earlier)| earlier.contains(message) || message.contains(earlier)) {
+        if !said
+            .iter()
+            .any(|(_, earlier)| earlier.contains(message) || message.contains(earlier))
+        {
             said.push(("Argo said", message.into()));
         }
     }
-    let noticed = errors.iter().filter_map(|condition| condition.get("lastTransitionTime").time()).max();
-    let time = if has_failed { operation.get("finishedAt").time().or(noticed) } else { noticed };
-    Some(Failure { time, said, is_retrying: is_retrying(operation), ..Failure::default() })
+    let noticed = errors
+        .iter()
+        .filter_map(|condition| condition.get("lastTransitionTime").time())
+        .max();
+    let time = if has_failed {
+        operation.get("finishedAt").time().or(noticed)
+    } else {
+        noticed
+    };
+    Some(Failure {
+        time,
+        said,
+        is_retrying: is_retrying(operation),
+        ..Failure::default()
+    })
 }
 
 /// A retry returns the operation to `Running`.
@@ -159,8 +195,13 @@ pub(super) fn add_gaps(cluster: &dyn Cluster, application: &Object, source: &mut
         });
         return;
     }
-    let lacks_manifests = source.members.iter().any(|member| member.declared.is_none() && member.live().is_some());
-    let Some(compared) = source.witness.compared else { return };
+    let lacks_manifests = source
+        .members
+        .iter()
+        .any(|member| member.declared.is_none() && member.live().is_some());
+    let Some(compared) = source.witness.compared else {
+        return;
+    };
     if lacks_manifests && !source.is_suspended() && has_stopped(cluster, application, compared) {
         source.gaps.push(Gap {
             what,
@@ -175,7 +216,10 @@ fn has_stopped(cluster: &dyn Cluster, application: &Object, compared: Timestamp)
     if !has_missed_runs(DEFAULT_INTERVAL) {
         return false;
     }
-    let interval = settings(cluster, application).get("timeout.reconciliation").text().parse::<SignedDuration>();
+    let interval = settings(cluster, application)
+        .get("timeout.reconciliation")
+        .text()
+        .parse::<SignedDuration>();
     // An interval of zero leaves it to webhooks to start a comparison.
     !interval.is_ok_and(|interval| interval.is_zero() || !has_missed_runs(interval))
 }

@@ -45,14 +45,21 @@ impl FileSet {
                 None => groups.push((destination, vec![declared])),
             }
         }
-        let of_manifests =
-            groups.into_iter().map(|(destination, documents)| batch(cluster, destination, &documents, named.is_some()));
-        of_manifests.chain(self.dry_runs.iter().map(|dry_run| of_dry_run(cluster, dry_run))).collect()
+        let of_manifests = groups
+            .into_iter()
+            .map(|(destination, documents)| batch(cluster, destination, &documents, named.is_some()));
+        of_manifests
+            .chain(self.dry_runs.iter().map(|dry_run| of_dry_run(cluster, dry_run)))
+            .collect()
     }
 
     /// A document goes to the owner of its live object. A new one goes where its nearest relative goes.
     fn destinations(&self, cluster: &dyn Cluster, searches: bool) -> Vec<Destination> {
-        let mut owners: Vec<_> = self.objects.iter().map(|declared| self.owner(cluster, declared)).collect();
+        let mut owners: Vec<_> = self
+            .objects
+            .iter()
+            .map(|declared| self.owner(cluster, declared))
+            .collect();
         if searches {
             for (position, declared) in self.objects.iter().enumerate() {
                 if owners[position].is_none() && self.nearest_owner(&owners, position).is_none() {
@@ -60,11 +67,17 @@ impl FileSet {
                 }
             }
         }
-        let unowned = Destination { source: self.id.clone(), namespace: self.default_namespace.clone() };
+        let unowned = Destination {
+            source: self.id.clone(),
+            namespace: self.default_namespace.clone(),
+        };
         let mut destinations = vec![unowned; owners.len()];
         if owners.iter().any(Option::is_some) {
             for (position, destination) in destinations.iter_mut().enumerate() {
-                if let Some(owner) = owners[position].as_ref().or_else(|| self.nearest_owner(&owners, position)) {
+                if let Some(owner) = owners[position]
+                    .as_ref()
+                    .or_else(|| self.nearest_owner(&owners, position))
+                {
                     destination.source = owner.source.clone();
                     if searches {
                         destination.namespace.clone_from(&owner.namespace);
@@ -80,17 +93,29 @@ impl FileSet {
             return None;
         }
         let live = Member::declared(cluster, Cow::Borrowed(declared), &self.default_namespace, Via::Kind).live()?;
-        let marks = claims::marks(live).into_iter().find(|marks| marks.kind != SourceKind::Kubectl)?;
+        let marks = claims::marks(live)
+            .into_iter()
+            .find(|marks| marks.kind != SourceKind::Kubectl)?;
         // A chart can render an object that another release holds. Its own label says whose chart it is.
-        let instance =
-            if marks.kind == SourceKind::Helm && chart(declared).is_some() { instance(declared) } else { None };
+        let instance = if marks.kind == SourceKind::Helm && chart(declared).is_some() {
+            instance(declared)
+        } else {
+            None
+        };
         if instance
             .is_some_and(|instance| instance != marks.name && live.label(argocd::TRACKING_LABEL) != Some(instance))
         {
             return None;
         }
-        let namespace = if marks.kind == SourceKind::Helm { &marks.namespace } else { &self.default_namespace };
-        Some(Destination { namespace: namespace.clone(), source: where_kept(cluster, marks, live) })
+        let namespace = if marks.kind == SourceKind::Helm {
+            &marks.namespace
+        } else {
+            &self.default_namespace
+        };
+        Some(Destination {
+            namespace: namespace.clone(),
+            source: where_kept(cluster, marks, live),
+        })
     }
 
     fn nearest_owner<'o>(&self, owners: &'o [Option<Destination>], position: usize) -> Option<&'o Destination> {
@@ -99,7 +124,9 @@ impl FileSet {
             (1..owners.len()).flat_map(|distance| [position.checked_sub(distance), Some(position + distance)]);
         by_distance.find_map(|other| {
             let (owner, other) = (owners.get(other?)?.as_ref()?, &self.objects[other?]);
-            let is_same_release = instance(declared).zip(instance(other)).is_none_or(|(ours, theirs)| ours == theirs);
+            let is_same_release = instance(declared)
+                .zip(instance(other))
+                .is_none_or(|(ours, theirs)| ours == theirs);
             let is_related = match owner.source.kind {
                 SourceKind::Helm => chart(declared).is_some() && chart(declared) == chart(other) && is_same_release,
                 _ => file(declared) == file(other),
@@ -136,10 +163,16 @@ fn owner_in_another_namespace(cluster: &dyn Cluster, declared: &Declared) -> Opt
         return None;
     }
     let namesakes = cluster.list_metadata(&key.group, &key.kind, "").present()?;
-    let releases = namesakes.into_iter().filter(|live| live.key.name == key.name).flat_map(claims::marks);
+    let releases = namesakes
+        .into_iter()
+        .filter(|live| live.key.name == key.name)
+        .flat_map(claims::marks);
     let releases: Vec<_> = releases.filter(|marks| marks.kind == SourceKind::Helm).collect();
     let [release] = &releases[..] else { return None };
-    Some(Destination { source: release.clone(), namespace: release.namespace.clone() })
+    Some(Destination {
+        source: release.clone(),
+        namespace: release.namespace.clone(),
+    })
 }
 
 fn batch<'c>(
@@ -152,8 +185,17 @@ fn batch<'c>(
     let base = helm::declared_record(cluster, source);
     let applier = Applier::of(source, base);
     // The lists that are fetched anyway serve: those of the release, or those that found the documents' owners.
-    let via = if is_named && applier.helm().is_some() { Via::HelmLabel } else { Via::Kind };
-    let mut batch = Batch { source: source.clone(), members: Vec::new(), hooks: Vec::new(), dry_run: None };
+    let via = if is_named && applier.helm().is_some() {
+        Via::HelmLabel
+    } else {
+        Via::Kind
+    };
+    let mut batch = Batch {
+        source: source.clone(),
+        members: Vec::new(),
+        hooks: Vec::new(),
+        dry_run: None,
+    };
     for &declared in documents {
         if is_transient(declared) {
             batch.hooks.push(Member::transient(declared, namespace));
@@ -161,8 +203,15 @@ fn batch<'c>(
         }
         let member = Member::declared(cluster, Cow::Borrowed(declared), namespace, via).following(base);
         // Helm never upgrades what is in a chart's `crds` folder, so people apply that with kubectl.
-        let applier = if declared.is_from_crds_folder() { Applier::Kubectl } else { applier.clone() };
-        batch.members.push(Member { applier: Some(applier), ..member });
+        let applier = if declared.is_from_crds_folder() {
+            Applier::Kubectl
+        } else {
+            applier.clone()
+        };
+        batch.members.push(Member {
+            applier: Some(applier),
+            ..member
+        });
     }
     batch
 }
@@ -172,14 +221,26 @@ fn of_dry_run<'c>(cluster: &'c dyn Cluster, DryRun { record, is_whole }: &'c Dry
     let base = helm::declared_record(cluster, &source);
     let applier = Applier::of(&source, if *is_whole { Some(record) } else { base });
     let members = helm::members(cluster, record).into_iter().map(|member| {
-        let member =
-            if base.is_some() { member.following(base) } else { Member { applied: Applied::Unknown, ..member } };
-        Member { applier: Some(applier.clone()), ..member }
+        let member = if base.is_some() {
+            member.following(base)
+        } else {
+            Member {
+                applied: Applied::Unknown,
+                ..member
+            }
+        };
+        Member {
+            applier: Some(applier.clone()),
+            ..member
+        }
     });
     Batch {
         source,
         members: members.collect(),
-        hooks: record.hooks().map(|hook| Member::transient(hook, &record.namespace)).collect(),
+        hooks: record
+            .hooks()
+            .map(|hook| Member::transient(hook, &record.namespace))
+            .collect(),
         dry_run: is_whole.then_some(record),
     }
 }
@@ -199,5 +260,9 @@ fn instance(declared: &Declared) -> Option<&str> {
 }
 
 fn file(declared: &Declared) -> Option<&str> {
-    if let Origin::File { file, .. } = &declared.origin { Some(&file.name) } else { None }
+    if let Origin::File { file, .. } = &declared.origin {
+        Some(&file.name)
+    } else {
+        None
+    }
 }

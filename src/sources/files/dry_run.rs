@@ -18,7 +18,11 @@ pub(super) struct DryRun {
 
 /// None where the text is no dry run. The error says what is wrong with one.
 pub(super) fn read(text: &str) -> Option<Result<DryRun, String>> {
-    let is_chatter = |line: &&str| ["Pulled: ", "Digest: ", "Release \""].iter().any(|start| line.starts_with(start));
+    let is_chatter = |line: &&str| {
+        ["Pulled: ", "Digest: ", "Release \""]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
     let text = &text[text.split_inclusive('\n').take_while(is_chatter).map(str::len).sum()..];
     let decoded = |json: &str, is_whole| {
         let record = decode_json(json.as_bytes()).map_err(|error| format!("Helm's dry run cannot be read: {error}"));
@@ -32,7 +36,14 @@ pub(super) fn read(text: &str) -> Option<Result<DryRun, String>> {
             return Some(Err("Helm's output has no MANIFEST part".into()));
         };
         let mut dry_run = decoded(&release.to_json(), false)?;
-        if let Ok(DryRun { record: Record { manifest: Some(manifest), .. }, .. }) = &mut dry_run {
+        if let Ok(DryRun {
+            record: Record {
+                manifest: Some(manifest),
+                ..
+            },
+            ..
+        }) = &mut dry_run
+        {
             let is_hook = |object: &Arc<crate::model::Declared>| object.annotation("helm.sh/hook").is_some();
             (manifest.hooks, manifest.objects) = std::mem::take(&mut manifest.objects).into_iter().partition(is_hook);
         }
@@ -46,7 +57,9 @@ pub(super) fn read(text: &str) -> Option<Result<DryRun, String>> {
     if !has_key("info") || !has_key("version") || !has_key("manifest") {
         return None;
     }
-    let release = yaml::parse(text).ok().filter(|release| !release.at("info.status").is_null())?;
+    let release = yaml::parse(text)
+        .ok()
+        .filter(|release| !release.at("info.status").is_null())?;
     decoded(&release.to_json(), true)
 }
 
@@ -56,7 +69,9 @@ fn from_plain_text(text: &str) -> Option<Value> {
     let (before, manifest) = text.split_once("\nMANIFEST:\n")?;
     let hooks = before.split_once("\nHOOKS:\n").map_or("", |(_, hooks)| hooks);
     // Helm ends the manifest with an empty line of its own, which must not become part of a block of text.
-    let manifest = manifest.split_once("\nNOTES:\n").map_or(manifest, |(manifest, _)| manifest);
+    let manifest = manifest
+        .split_once("\nNOTES:\n")
+        .map_or(manifest, |(manifest, _)| manifest);
     let fields = [
         ("name", header("NAME: ")?.into()),
         ("namespace", header("NAMESPACE: ")?.into()),
@@ -86,7 +101,10 @@ mod tests {
         ] {
             let record = read(&text).unwrap().unwrap().record;
             let objects: Vec<_> = record.objects().map(|object| object.key("").to_string()).collect();
-            assert_eq!((&*record.namespace, record.revision, objects), ("shop", 2, vec!["ConfigMap web".into()]));
+            assert_eq!(
+                (&*record.namespace, record.revision, objects),
+                ("shop", 2, vec!["ConfigMap web".into()])
+            );
             assert!(record.is_legible());
         }
     }

@@ -54,7 +54,12 @@ pub(super) fn hides_another_manifest(declared: &Declared) -> bool {
     static START: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^(?:metadata:|\{ ?(?:apiVersion|kind):)").expect("the pattern is valid"));
     static KIND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^(?:\{.*)?kind:").expect("the pattern is valid"));
-    let Origin::File { file, document, within, .. } = &declared.origin else { return false };
+    let Origin::File {
+        file, document, within, ..
+    } = &declared.origin
+    else {
+        return false;
+    };
     let is_repeated = |pattern: &Regex| pattern.find_iter(&file.text[document.clone()]).nth(1).is_some();
     within.0.is_empty() && is_repeated(&KIND) && is_repeated(&START)
 }
@@ -85,7 +90,11 @@ pub(super) fn is_template(text: &str) -> bool {
 fn is_shaped_like_a_manifest(body: &Value) -> bool {
     let has = |key| key_like(key, body).is_some();
     let is_named = key_like("metadata", body).is_some_and(|key| key_like("name", body.get(key)).is_some());
-    [has("apiVersion"), has("kind"), is_named, has_body(body)].into_iter().filter(|&sign| sign).count() >= 3
+    [has("apiVersion"), has("kind"), is_named, has_body(body)]
+        .into_iter()
+        .filter(|&sign| sign)
+        .count()
+        >= 3
         || is_named && body.entries().any(|(key, _)| key == "spec")
         || has("apiVersion") && !body.get("items").items().is_empty()
 }
@@ -98,6 +107,9 @@ fn has_body(body: &Value) -> bool {
 fn key_like<'v>(wanted: &str, map: &'v Value) -> Option<&'v str> {
     let wanted = wanted.to_lowercase();
     let is_like = |key: &&str| similar::TextDiff::from_chars(&wanted, key.to_lowercase()).ratio() >= LIKENESS;
-    let mut keys = map.entries().map(|(key, _)| key.as_str()).filter(|key| key.len().abs_diff(wanted.len()) <= 1);
+    let mut keys = map
+        .entries()
+        .map(|(key, _)| key.as_str())
+        .filter(|key| key.len().abs_diff(wanted.len()) <= 1);
     keys.find(is_like)
 }

@@ -52,7 +52,11 @@ enum Outcome {
 
 impl FileSet {
     pub fn read(arguments: &[Argument], default_namespace: &str) -> FileSet {
-        let label = arguments.iter().map(|argument| &*argument.name).collect::<Vec<_>>().join(", ");
+        let label = arguments
+            .iter()
+            .map(|argument| &*argument.name)
+            .collect::<Vec<_>>()
+            .join(", ");
         let mut set = FileSet {
             id: SourceId::new(SourceKind::File, "", &label),
             notes: Vec::new(),
@@ -69,7 +73,10 @@ impl FileSet {
             set.add_gaps(argument.unreadable.iter().cloned());
             templates.extend(argument.templates.iter().cloned());
             for file in &argument.files {
-                match *outcomes.entry(&file.name).or_insert_with(|| set.add(file, argument.is_folder)) {
+                match *outcomes
+                    .entry(&file.name)
+                    .or_insert_with(|| set.add(file, argument.is_folder))
+                {
                     Outcome::Counted => is_counted = true,
                     Outcome::Template if argument.is_folder => templates.push(file.name.clone()),
                     Outcome::Empty if argument.is_folder => empty.push(file.name.clone()),
@@ -78,11 +85,17 @@ impl FileSet {
             }
             if !is_counted && set.objects.len() == before {
                 let (what, reason) = (argument.name.clone(), "it holds no manifest".into());
-                set.gaps.push(Gap { what, reason, advice: Some(WHAT_A_MANIFEST_IS.into()) });
+                set.gaps.push(Gap {
+                    what,
+                    reason,
+                    advice: Some(WHAT_A_MANIFEST_IS.into()),
+                });
             }
         }
-        for (names, what) in [(templates, "Templates are checked only once they are rendered"), (empty, "Empty files")]
-        {
+        for (names, what) in [
+            (templates, "Templates are checked only once they are rendered"),
+            (empty, "Empty files"),
+        ] {
             if !names.is_empty() {
                 set.notes.push(format!("{what}: {}.", some_of(names, 5)));
             }
@@ -92,11 +105,18 @@ impl FileSet {
 
     fn add(&mut self, file: &Arc<SourceFile>, is_in_folder: bool) -> Outcome {
         if file.text.contains(dry_run::HIDDEN_SECRET) {
-            self.add_gaps([(file.name.clone(), "Helm left its Secrets out; run it without --hide-secret".into())]);
+            self.add_gaps([(
+                file.name.clone(),
+                "Helm left its Secrets out; run it without --hide-secret".into(),
+            )]);
         }
         match dry_run::read(&file.text) {
             Some(Ok(dry_run)) => {
-                let unreadable = dry_run.record.manifest.iter().flat_map(|manifest| manifest.unreadable.clone());
+                let unreadable = dry_run
+                    .record
+                    .manifest
+                    .iter()
+                    .flat_map(|manifest| manifest.unreadable.clone());
                 self.add_gaps(unreadable);
                 self.dry_runs.push(dry_run);
                 Outcome::Counted
@@ -110,11 +130,18 @@ impl FileSet {
     }
 
     fn add_manifests(&mut self, file: &Arc<SourceFile>, is_in_folder: bool) -> Outcome {
-        let manifest::Manifests { objects, others, mut unreadable } = manifest::read_file(file);
+        let manifest::Manifests {
+            objects,
+            others,
+            mut unreadable,
+        } = manifest::read_file(file);
         let is_template = is_in_folder && !unreadable.is_empty() && mistakes::is_template(&file.text);
         let before = self.objects.len() + self.settings.len();
         let mut mistake = |reason: String| unreadable.push((file.name.clone(), reason));
-        for declared in objects.into_iter().filter(|declared| !mistakes::is_for_a_tool(declared)) {
+        for declared in objects
+            .into_iter()
+            .filter(|declared| !mistakes::is_for_a_tool(declared))
+        {
             if mistakes::hides_another_manifest(&declared) {
                 mistake(format!(
                     "a `---` line is missing between {} and another manifest, which is therefore lost",
@@ -147,7 +174,11 @@ impl FileSet {
     }
 
     fn add_gaps(&mut self, unreadable: impl IntoIterator<Item = (String, String)>) {
-        self.gaps.extend(unreadable.into_iter().map(|(what, reason)| Gap { what, reason, advice: None }));
+        self.gaps.extend(unreadable.into_iter().map(|(what, reason)| Gap {
+            what,
+            reason,
+            advice: None,
+        }));
     }
 
     /// What could not be read.
@@ -173,7 +204,9 @@ impl FileSet {
 }
 
 fn is_named(declared: &Declared) -> bool {
-    ["metadata.name", "metadata.generateName"].iter().any(|field| !declared.body.at(field).is_null())
+    ["metadata.name", "metadata.generateName"]
+        .iter()
+        .any(|field| !declared.body.at(field).is_null())
 }
 
 fn is_fleet_yaml(document: &Declared) -> bool {

@@ -21,7 +21,12 @@ pub(in crate::sources) fn describe<'c>(
     let key = &definition.key;
     let is_suspended = definition.body.at("spec.suspend").is_true();
     let title = format!("Flux {} {}/{}", key.kind, key.namespace, key.name);
-    source.controller = Some(Controller { tool: Tool::Flux, title, definition: Some(definition), is_suspended });
+    source.controller = Some(Controller {
+        tool: Tool::Flux,
+        title,
+        definition: Some(definition),
+        is_suspended,
+    });
     if super::is_remote(definition) {
         source.unchecked = Some("deploys to another cluster".into());
     }
@@ -59,11 +64,24 @@ fn ready_since(definition: &Object) -> Option<Timestamp> {
 
 fn own_failure(definition: &Object) -> Option<Failure> {
     let failure = |time, message: &str, is_retrying| {
-        let said = if message.is_empty() { Vec::new() } else { vec![("Flux said", message.to_owned())] };
-        Some(Failure { time, said, is_retrying, ..Failure::default() })
+        let said = if message.is_empty() {
+            Vec::new()
+        } else {
+            vec![("Flux said", message.to_owned())]
+        };
+        Some(Failure {
+            time,
+            said,
+            is_retrying,
+            ..Failure::default()
+        })
     };
     let of_condition = |condition: &Value, is_retrying| {
-        failure(condition.get("lastTransitionTime").time(), condition.get("message").text(), is_retrying)
+        failure(
+            condition.get("lastTransitionTime").time(),
+            condition.get("message").text(),
+            is_retrying,
+        )
     };
     let ready = definition.condition("Ready");
     match ready.get("status").text() {
@@ -72,7 +90,9 @@ fn own_failure(definition: &Object) -> Option<Failure> {
         _ => {}
     }
     // Each new try sets Ready to Unknown, so only other parts of the status say how the last one ended.
-    let mut outcomes = ["Released", "Healthy"].into_iter().map(|name| definition.condition(name));
+    let mut outcomes = ["Released", "Healthy"]
+        .into_iter()
+        .map(|name| definition.condition(name));
     if let Some(failed) = outcomes.find(|condition| condition.get("status").text() == "False") {
         return of_condition(failed, true);
     }
@@ -81,12 +101,21 @@ fn own_failure(definition: &Object) -> Option<Failure> {
     if outcome == "ReconciliationSucceeded" {
         return None;
     }
-    failure(last_run.get("firstReconciled").time(), &format!("The last try ended with {outcome}."), true)
+    failure(
+        last_run.get("firstReconciled").time(),
+        &format!("The last try ended with {outcome}."),
+        true,
+    )
 }
 
 /// The newest entry of a Kustomization's history.
 fn last_run(definition: &Object) -> Option<&Value> {
-    definition.body.at("status.history").items().iter().max_by_key(|run| run.get("lastReconciled").time())
+    definition
+        .body
+        .at("status.history")
+        .items()
+        .iter()
+        .max_by_key(|run| run.get("lastReconciled").time())
 }
 
 fn add_failure(source: &mut Source, mut own: Failure) {
@@ -95,8 +124,13 @@ fn add_failure(source: &mut Source, mut own: Failure) {
         return;
     };
     // Flux passes Helm's error on, after a preamble of its own.
-    let helms_errors: Vec<_> = helms.said.iter().filter_map(|(_, said)| said.split_once("failed: ")).collect();
-    own.said.retain(|(_, message)| !helms_errors.iter().any(|(_, error)| message.ends_with(error)));
+    let helms_errors: Vec<_> = helms
+        .said
+        .iter()
+        .filter_map(|(_, said)| said.split_once("failed: "))
+        .collect();
+    own.said
+        .retain(|(_, message)| !helms_errors.iter().any(|(_, error)| message.ends_with(error)));
     helms.said.append(&mut own.said);
 }
 
@@ -138,7 +172,9 @@ pub fn chart_source<'c>(cluster: &'c dyn Cluster, helm_release: &Value, namespac
 }
 
 fn follow<'c>(cluster: &'c dyn Cluster, reference: &Value, own_namespace: &str) -> Lookup<&'c Object> {
-    let Some(name) = reference.get("name").non_empty() else { return Lookup::Absent };
+    let Some(name) = reference.get("name").non_empty() else {
+        return Lookup::Absent;
+    };
     let namespace = reference.get("namespace").non_empty().unwrap_or(own_namespace);
     cluster.get_via(SOURCE_GROUP, reference.get("kind").text(), namespace, name, Via::Kind)
 }
@@ -155,8 +191,14 @@ fn add_broken_origin(source: &mut Source, origin: &Object) {
         broken_origin: Some((origin.key.clone(), origin.api_version.clone())),
         ..Failure::default()
     });
-    let heading = if origin.key.kind == "HelmChart" { "Chart" } else { "Source" };
-    failure.said.push((heading, format!("{name}: {}", ready.get("message").text())));
+    let heading = if origin.key.kind == "HelmChart" {
+        "Chart"
+    } else {
+        "Source"
+    };
+    failure
+        .said
+        .push((heading, format!("{name}: {}", ready.get("message").text())));
 }
 
 /// A change that Flux would have applied by now, were nothing in its way.
@@ -174,7 +216,10 @@ fn pending_change(
     };
     let change = change.or_else(|| new_settings(definition, deployed, is_suspended));
     if is_suspended {
-        return Some(PendingChange { reason: Some("it is suspended".into()), ..change? });
+        return Some(PendingChange {
+            reason: Some("it is suspended".into()),
+            ..change?
+        });
     }
     let ready = definition.condition("Ready");
     let change = match (change, ready.get("reason").text()) {
@@ -189,7 +234,12 @@ fn pending_change(
 }
 
 fn unnamed_change(wanted: &str, since: Option<Timestamp>) -> PendingChange {
-    PendingChange { wanted: wanted.into(), applied: None, reason: None, since }
+    PendingChange {
+        wanted: wanted.into(),
+        applied: None,
+        reason: None,
+        since,
+    }
 }
 
 fn new_revision(kustomization: &Object, origin: Option<&Object>) -> Option<PendingChange> {
@@ -200,7 +250,10 @@ fn new_revision(kustomization: &Object, origin: Option<&Object>) -> Option<Pendi
         return None;
     }
     let change = unnamed_change(&revision_name(wanted), artifact.get("lastUpdateTime").time());
-    Some(PendingChange { applied: Some(revision_name(applied)), ..change })
+    Some(PendingChange {
+        applied: Some(revision_name(applied)),
+        ..change
+    })
 }
 
 fn new_chart(helm_release: &Object, deployed: &Record, origin: Option<&Object>) -> Option<PendingChange> {
@@ -218,15 +271,24 @@ fn new_chart(helm_release: &Object, deployed: &Record, origin: Option<&Object>) 
     let (wanted, since) = if is_one_version {
         (asked, spec_written(helm_release))
     } else {
-        let artifact = origin.filter(|origin| origin.key.kind == "HelmChart")?.body.at("status.artifact");
-        (plain(artifact.get("revision").non_empty()?), artifact.get("lastUpdateTime").time())
+        let artifact = origin
+            .filter(|origin| origin.key.kind == "HelmChart")?
+            .body
+            .at("status.artifact");
+        (
+            plain(artifact.get("revision").non_empty()?),
+            artifact.get("lastUpdateTime").time(),
+        )
     };
     let applied = plain(&deployed.chart.version);
     if wanted == applied {
         return None;
     }
     let change = unnamed_change(&format!("chart version {wanted}"), since);
-    Some(PendingChange { applied: Some(format!("version {applied}")), ..change })
+    Some(PendingChange {
+        applied: Some(format!("version {applied}")),
+        ..change
+    })
 }
 
 /// Suspending an object raises its generation too, so there only the values themselves prove a change.
@@ -242,7 +304,13 @@ fn new_settings(definition: &Object, deployed: Option<&Record>, is_suspended: bo
 
 fn has_new_values(helm_release: &Object, deployed: &Record) -> bool {
     // Such an entry of `valuesFrom` overrides `values`.
-    if helm_release.body.at("spec.valuesFrom").items().iter().any(|from| !from.get("targetPath").is_zero()) {
+    if helm_release
+        .body
+        .at("spec.valuesFrom")
+        .items()
+        .iter()
+        .any(|from| !from.get("targetPath").is_zero())
+    {
         return false;
     }
     let mut differs = false;
@@ -256,7 +324,10 @@ fn has_new_values(helm_release: &Object, deployed: &Record) -> bool {
 }
 
 fn spec_written(definition: &Object) -> Option<Timestamp> {
-    let writers = definition.managers.iter().filter(|manager| manager.subresource.is_empty());
+    let writers = definition
+        .managers
+        .iter()
+        .filter(|manager| manager.subresource.is_empty());
     writers.filter_map(|manager| manager.time).max()
 }
 

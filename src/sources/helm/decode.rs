@@ -67,8 +67,15 @@ fn unpack(release: &str, storage: Storage) -> Result<Vec<u8>, DecodeError> {
     }
     let limit = MAX_UNPACKED_MIB << 20;
     let mut json = Vec::with_capacity(packed.len() * 6);
-    GzDecoder::new(&packed[..]).take(limit as u64 + 1).read_to_end(&mut json).map_err(|_| DecodeError::Gzip)?;
-    if json.len() > limit { Err(DecodeError::TooLarge) } else { Ok(json) }
+    GzDecoder::new(&packed[..])
+        .take(limit as u64 + 1)
+        .read_to_end(&mut json)
+        .map_err(|_| DecodeError::Gzip)?;
+    if json.len() > limit {
+        Err(DecodeError::TooLarge)
+    } else {
+        Ok(json)
+    }
 }
 
 #[derive(Deserialize)]
@@ -132,8 +139,17 @@ struct WireHook {
 
 impl WireRelease<'_> {
     fn into_record(self, depth: Depth) -> serde_json::Result<Record> {
-        let text = if depth >= Depth::Manifest { self.manifest.map(String::deserialize).transpose()? } else { None };
-        let WireChart { metadata, templates, files, values } = self.chart.unwrap_or_default();
+        let text = if depth >= Depth::Manifest {
+            self.manifest.map(String::deserialize).transpose()?
+        } else {
+            None
+        };
+        let WireChart {
+            metadata,
+            templates,
+            files,
+            values,
+        } = self.chart.unwrap_or_default();
         let values = values.map_or("null", RawValue::get);
         let defaults = DEFAULTS.share(values, || serde_json::from_str(values))?;
         let (templates, files) = (templates.unwrap_or_default(), files.unwrap_or_default());
@@ -154,12 +170,25 @@ impl WireRelease<'_> {
                 defaults: &defaults,
                 metadata: &metadata,
                 templates: &|| templates.iter().map(WireFile::decoded).collect(),
-                files: &|| files.iter().filter(|file| !file.is_in_crds()).map(WireFile::decoded).collect(),
+                files: &|| {
+                    files
+                        .iter()
+                        .filter(|file| !file.is_in_crds())
+                        .map(WireFile::decoded)
+                        .collect()
+                },
                 objects: &manifest.objects,
                 hooks: &manifest.hooks,
             };
-            let definitions = files.iter().filter(|file| file.is_in_crds()).flat_map(WireFile::definitions).collect();
-            Manifest { inspection: Some(Inspection::of(&subject, definitions)), ..manifest }
+            let definitions = files
+                .iter()
+                .filter(|file| file.is_in_crds())
+                .flat_map(WireFile::definitions)
+                .collect();
+            Manifest {
+                inspection: Some(Inspection::of(&subject, definitions)),
+                ..manifest
+            }
         });
         Ok(Record {
             name: self.name,
@@ -189,8 +218,15 @@ impl WireFile<'_> {
     }
 
     fn decoded(&self) -> (Str, Arc<String>) {
-        let decode = || BASE64.decode(self.encoded()).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        (self.name.clone(), TEMPLATES.share(self.encoded(), decode).unwrap_or_default())
+        let decode = || {
+            BASE64
+                .decode(self.encoded())
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
+        (
+            self.name.clone(),
+            TEMPLATES.share(self.encoded(), decode).unwrap_or_default(),
+        )
     }
 
     fn is_in_crds(&self) -> bool {
@@ -225,7 +261,10 @@ fn secrets_digest(manifest: &str) -> u64 {
         {
             continue;
         }
-        let data = ["\\ndata:", "\\nstringData:"].iter().filter_map(|field| document.find(field)).min();
+        let data = ["\\ndata:", "\\nstringData:"]
+            .iter()
+            .filter_map(|field| document.find(field))
+            .min();
         document[data.unwrap_or(0)..].hash(&mut hasher);
     }
     hasher.finish()
@@ -253,8 +292,12 @@ fn read_manifest(text: &str, hooks: &[WireHook]) -> Manifest {
     }
     for hook in hooks {
         let objects = manifest::read(&hook.manifest).objects.into_iter();
-        read.hooks
-            .extend(objects.map(|object| Arc::new(Declared { origin: Origin::Template(hook.path.clone()), ..object })));
+        read.hooks.extend(objects.map(|object| {
+            Arc::new(Declared {
+                origin: Origin::Template(hook.path.clone()),
+                ..object
+            })
+        }));
     }
     read
 }
@@ -271,10 +314,17 @@ fn digest(defaults: &Value, user: &Value) -> u64 {
             Value::Map(_) => {
                 let user = user.unwrap_or(&Value::Null);
                 let from_user = |key: &str| user.as_map().and_then(|user| user.get(key));
-                let keys = user.entries().chain(defaults.entries().filter(|(key, _)| from_user(key).is_none()));
+                let keys = user
+                    .entries()
+                    .chain(defaults.entries().filter(|(key, _)| from_user(key).is_none()));
                 keys.filter(|(key, _)| is_root || *key != "global")
                     .map(|(key, _)| {
-                        sum(defaults.get(key), from_user(key), FixedState::with_seed(path).hash_one(key), false)
+                        sum(
+                            defaults.get(key),
+                            from_user(key),
+                            FixedState::with_seed(path).hash_one(key),
+                            false,
+                        )
                     })
                     .fold(0, u64::wrapping_add)
             }
@@ -305,31 +355,55 @@ mod tests {
     fn record_with_null_chart_parts_and_unset_times_is_read() {
         let json = br#"{"name": "cart", "version": 3, "info": {"status": "failed", "last_deployed": ""},
             "chart": {"metadata": {"name": "cart", "version": "1.0.0"}, "templates": null, "values": null}}"#;
-        for (release, storage) in
-            [(packed(json), Storage::ConfigMap), (BASE64.encode(BASE64.encode(json)), Storage::Secret)]
-        {
+        for (release, storage) in [
+            (packed(json), Storage::ConfigMap),
+            (BASE64.encode(BASE64.encode(json)), Storage::Secret),
+        ] {
             let record = decode(&release, storage, Depth::Whole).unwrap();
-            assert_eq!((record.revision, record.deployed, &*record.chart.version), (3, None, "1.0.0"));
+            assert_eq!(
+                (record.revision, record.deployed, &*record.chart.version),
+                (3, None, "1.0.0")
+            );
         }
     }
 
     #[test]
     fn record_that_inflates_past_the_limit_is_refused() {
         let bomb = packed(&vec![b' '; (MAX_UNPACKED_MIB << 20) + 1]);
-        assert!(matches!(decode(&bomb, Storage::ConfigMap, Depth::Summary), Err(DecodeError::TooLarge)));
+        assert!(matches!(
+            decode(&bomb, Storage::ConfigMap, Depth::Summary),
+            Err(DecodeError::TooLarge)
+        ));
     }
 
     #[test]
     fn error_does_not_quote_the_record() {
-        let error = decode(&packed(br#"{"version": "hunter2"}"#), Storage::ConfigMap, Depth::Summary).unwrap_err();
+        let error = decode(
+            &packed(br#"{"version": "hunter2"}"#),
+            Storage::ConfigMap,
+            Depth::Summary,
+        )
+        .unwrap_err();
         assert_eq!(error.to_string(), "it is not the JSON of a release (at byte 21)");
     }
 
     #[test]
     fn reused_values_have_the_digest_of_the_merge() {
         let value = |text| yaml::parse(text).unwrap();
-        let merged = digest(&value("{a: 1, b: {c: 2, d: 3}, db: {}}"), &value("{b: {c: 5, d: null}, global: {x: 1}}"));
-        assert_eq!(merged, digest(&value("{a: 1, b: {c: 5}, global: {x: 1}, db: {global: {x: 1}}}"), &Value::Null));
-        assert_ne!(merged, digest(&value("{a: 5, b: {c: 1}, global: {x: 1}}"), &Value::Null));
+        let merged = digest(
+            &value("{a: 1, b: {c: 2, d: 3}, db: {}}"),
+            &value("{b: {c: 5, d: null}, global: {x: 1}}"),
+        );
+        assert_eq!(
+            merged,
+            digest(
+                &value("{a: 1, b: {c: 5}, global: {x: 1}, db: {global: {x: 1}}}"),
+                &Value::Null
+            )
+        );
+        assert_ne!(
+            merged,
+            digest(&value("{a: 5, b: {c: 1}, global: {x: 1}}"), &Value::Null)
+        );
     }
 }

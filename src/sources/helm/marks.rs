@@ -51,15 +51,27 @@ fn marked<'c>(cluster: &'c dyn Cluster, source: &Source) -> Vec<&'c Object> {
     if !source.seeks_orphans {
         return Vec::new();
     }
-    let helm_release = source.definition().filter(|definition| definition.key.kind == "HelmRelease");
+    let helm_release = source
+        .definition()
+        .filter(|definition| definition.key.kind == "HelmRelease");
     let namespace = helm_release.map_or(&*source.id.namespace, flux::target_namespace);
     cluster.marked(&SourceId::new(SourceKind::Helm, namespace, &source.id.name), namespace)
 }
 
 fn declare<'c>(cluster: &'c dyn Cluster, marked: &[&Object], source: &mut Source<'c>) {
-    source.chart = marked.iter().find_map(|object| object.label("helm.sh/chart")).map(String::from);
-    let applies = marked.iter().flat_map(|object| &object.managers).filter(|manager| managers::is_helm(&manager.name));
+    source.chart = marked
+        .iter()
+        .find_map(|object| object.label("helm.sh/chart"))
+        .map(String::from);
+    let applies = marked
+        .iter()
+        .flat_map(|object| &object.managers)
+        .filter(|manager| managers::is_helm(&manager.name));
     source.applied = applies.filter_map(|manager| manager.time).max();
-    let members = marked.iter().map(|object| Member::found(cluster, object, Via::HelmLabel));
-    source.members = members.filter(|member| !matches!(member.live, Lookup::Absent)).collect();
+    let members = marked
+        .iter()
+        .map(|object| Member::found(cluster, object, Via::HelmLabel));
+    source.members = members
+        .filter(|member| !matches!(member.live, Lookup::Absent))
+        .collect();
 }

@@ -30,7 +30,10 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let definition = cluster.definition(&source.id);
     let holders = cluster.record_holders(&source.id);
-    let release = holders.clone().present().and_then(|holders| Release::read(cluster, &holders, &definition));
+    let release = holders
+        .clone()
+        .present()
+        .and_then(|holders| Release::read(cluster, &holders, &definition));
     if let Some(release) = &release {
         describe(release, source);
     }
@@ -67,7 +70,9 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
 
 /// The objects of one revision, each once: where a manifest repeats an object, the last one is applied last.
 pub fn members<'c>(cluster: &'c dyn Cluster, record: &'c Record) -> Vec<Member<'c>> {
-    let named = record.objects().filter(|declared| !declared.body.at("metadata.name").is_null());
+    let named = record
+        .objects()
+        .filter(|declared| !declared.body.at("metadata.name").is_null());
     let mut members: Vec<_> = named
         .map(|declared| Member::declared(cluster, Cow::Borrowed(declared), &record.namespace, Via::HelmLabel))
         .collect();
@@ -96,24 +101,35 @@ fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
     source.revision = Some(newest.number);
     source.status = Some(SourceStatus::Helm(newest.status));
     source.applied = newest.written();
-    let Lookup::Present(record) = release.newest_record else { return };
+    let Lookup::Present(record) = release.newest_record else {
+        return;
+    };
     source.chart = Some(record.chart.to_string());
     source.app_version = Some(record.chart.app_version.clone()).filter(|version| !version.is_empty());
     source.applied = record.deployed.or(source.applied);
-    source.controller =
-        record.controller().map(|(tool, title)| Controller { tool, title, definition: None, is_suspended: false });
-    source.failure = release.wanted().filter(|wanted| wanted.status == RevisionStatus::Failed).map(|failed| Failure {
-        revision: Some(failed.revision),
-        time: failed.deployed,
-        said: vec![("Helm said", failed.description.clone())],
-        ..Failure::default()
+    source.controller = record.controller().map(|(tool, title)| Controller {
+        tool,
+        title,
+        definition: None,
+        is_suspended: false,
     });
+    source.failure = release
+        .wanted()
+        .filter(|wanted| wanted.status == RevisionStatus::Failed)
+        .map(|failed| Failure {
+            revision: Some(failed.revision),
+            time: failed.deployed,
+            said: vec![("Helm said", failed.description.clone())],
+            ..Failure::default()
+        });
 }
 
 fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Source<'c>) {
     let cost = "What it declares is unknown, so the release's objects were not compared.";
     add_record_gaps(cluster, source, &release.unavailable, cost);
-    let Lookup::Present(newest) = release.newest_record else { return };
+    let Lookup::Present(newest) = release.newest_record else {
+        return;
+    };
     if let Some(dated) = newest.deployed
         && newest.status.is_pending()
         && !cluster.is_older(dated, -CLOCK_SKEW)
@@ -140,7 +156,11 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
     for &record in &release.later {
         let mut members = members(cluster, record);
         remember(&mut members, &source.members);
-        source.attempts.push(Attempt { revision: record.revision, status: record.status, members: members.into() });
+        source.attempts.push(Attempt {
+            revision: record.revision,
+            status: record.status,
+            members: members.into(),
+        });
     }
     for record in release.declared.iter().chain(&release.later) {
         source.gaps.extend(unreadable_documents(&source.id, record));
@@ -151,7 +171,10 @@ fn declare<'c>(cluster: &'c dyn Cluster, release: &Release<'c>, source: &mut Sou
                 numbers, unused values or regenerated secrets.";
             source.notes.push(note.into());
         }
-        source.hooks = wanted.hooks().map(|hook| Member::transient(hook, &wanted.namespace)).collect();
+        source.hooks = wanted
+            .hooks()
+            .map(|hook| Member::transient(hook, &wanted.namespace))
+            .collect();
     }
     // An object that an unreadable document declares would look undeclared.
     if source.seeks_orphans && source.gaps.is_empty() {
@@ -169,8 +192,10 @@ fn add_record_gaps(cluster: &dyn Cluster, source: &mut Source, records: &[(u32, 
 
 /// Tells members that have not been applied whole what was applied before them.
 fn remember<'c>(members: &mut [Member<'c>], earlier: &[Member<'c>]) {
-    let earlier: HashMap<_, _> =
-        earlier.iter().filter_map(|member| Some((&member.key, member.declared.as_ref()?))).collect();
+    let earlier: HashMap<_, _> = earlier
+        .iter()
+        .filter_map(|member| Some((&member.key, member.declared.as_ref()?)))
+        .collect();
     for member in members {
         if let Some(&declared) = earlier.get(&member.key) {
             member.applied = Applied::Earlier(declared.clone());
@@ -190,12 +215,24 @@ fn surplus<'c>(
         Some(previous) if !source.is_deployed => members(cluster, previous),
         _ => Vec::new(),
     };
-    let declared: HashSet<_> = source.all_members().chain(&running).map(|member| member.key.original()).collect();
+    let declared: HashSet<_> = source
+        .all_members()
+        .chain(&running)
+        .map(|member| member.key.original())
+        .collect();
     // A failed revision's objects may lie in a namespace that is not searched.
-    let failed = release.earlier_failures.iter().flat_map(|record| members(cluster, record));
-    let left_behind =
-        failed.filter_map(|member| member.live()).filter(|live| super::claims::marks(live).contains(&marks));
-    let mut surplus: Vec<_> = cluster.marked(&marks, &newest.namespace).into_iter().chain(left_behind).collect();
+    let failed = release
+        .earlier_failures
+        .iter()
+        .flat_map(|record| members(cluster, record));
+    let left_behind = failed
+        .filter_map(|member| member.live())
+        .filter(|live| super::claims::marks(live).contains(&marks));
+    let mut surplus: Vec<_> = cluster
+        .marked(&marks, &newest.namespace)
+        .into_iter()
+        .chain(left_behind)
+        .collect();
     surplus.retain(|object| !declared.contains(&object.key.original()));
     // An object that was restored from a backup has no writer but the backup tool, just as a copy has.
     surplus.retain(|object| {
@@ -216,9 +253,17 @@ pub fn unlisted_gap(cluster: &dyn Cluster, release: &SourceId, why: &Unavailable
 
 /// For Helm's records being out of reach in a namespace, or in all of them for "".
 pub fn records_gap(storage: Storage, namespace: &str, why: &Unavailable) -> Gap {
-    let place = if namespace.is_empty() { "all namespaces".into() } else { format!("namespace \"{namespace}\"") };
+    let place = if namespace.is_empty() {
+        "all namespaces".into()
+    } else {
+        format!("namespace \"{namespace}\"")
+    };
     let Resource { kind, plural, .. } = storage.resource();
-    let keeps = if storage == Storage::Secret { "keeps" } else { "may keep" };
+    let keeps = if storage == Storage::Secret {
+        "keeps"
+    } else {
+        "may keep"
+    };
     let cost = format!(
         "Helm {keeps} its release records in {kind}s, so what releases declare is unknown there: only hand edits, \
         selectors and placeholders were checked."
@@ -230,11 +275,19 @@ pub fn records_gap(storage: Storage, namespace: &str, why: &Unavailable) -> Gap 
             "Helm keeps its release records there, so releases were not checked.".into()
         }
     };
-    Gap { what: format!("{kind}s in {place}"), reason: why.reason.clone(), advice: Some(advice) }
+    Gap {
+        what: format!("{kind}s in {place}"),
+        reason: why.reason.clone(),
+        advice: Some(advice),
+    }
 }
 
 pub fn unreadable(id: &SourceId, number: u32, why: &Unavailable) -> Gap {
-    Gap { what: format!("revision {number} of release {id}"), reason: why.reason.clone(), advice: None }
+    Gap {
+        what: format!("revision {number} of release {id}"),
+        reason: why.reason.clone(),
+        advice: None,
+    }
 }
 
 /// The documents of a record that are no valid YAML.

@@ -17,7 +17,10 @@ type Digest = [u64; 2];
 
 impl<T> Pool<T> {
     pub fn new() -> Self {
-        Pool { hashers: Default::default(), parts: Mutex::default() }
+        Pool {
+            hashers: Default::default(),
+            parts: Mutex::default(),
+        }
     }
 
     /// What `make` makes of the text, unless the pool has that already. A failure is not remembered.
@@ -54,7 +57,10 @@ mod tests {
         let pool = Pool::new();
         let share = |text: &str, number: usize| pool.share(text, || Ok::<_, ()>(number)).unwrap();
         let held = share("a", 1);
-        assert_eq!([("a", 2), ("b", 3), ("b", 4)].map(|(text, number)| *share(text, number)), [1, 3, 4]);
+        assert_eq!(
+            [("a", 2), ("b", 3), ("b", 4)].map(|(text, number)| *share(text, number)),
+            [1, 3, 4]
+        );
         (0..10_000).for_each(|number| drop(share(&number.to_string(), number)));
         assert!(pool.parts().len() < 100 && Arc::ptr_eq(&held, &share("a", 5)));
     }

@@ -95,7 +95,10 @@ pub struct RecordKey {
 impl Record {
     /// None where the manifest has not been kept.
     pub fn objects(&self) -> impl DoubleEndedIterator<Item = &Declared> {
-        self.manifest.iter().flat_map(|manifest| &manifest.objects).map(Arc::as_ref)
+        self.manifest
+            .iter()
+            .flat_map(|manifest| &manifest.objects)
+            .map(Arc::as_ref)
     }
 
     /// The manifest of a live object. Where a revision repeats an object, the last one counts.
@@ -118,7 +121,12 @@ impl Record {
     /// The chart's templates, and the values that they saw. None below `Depth::Whole`.
     pub fn templates(&self) -> Option<(Templates<'_>, Value)> {
         let files = self.files.as_ref()?;
-        let templates = Templates::parse(files.templates.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
+        let templates = Templates::parse(
+            files
+                .templates
+                .iter()
+                .map(|(name, text)| (name.as_str(), text.as_str())),
+        )?;
         Some((templates, template::merged(&files.defaults, &self.values)))
     }
 
@@ -128,8 +136,16 @@ impl Record {
 
     /// Tests are left out, since no upgrade runs them and many have random names.
     pub fn hooks(&self) -> impl Iterator<Item = &Declared> {
-        let hooks = self.manifest.iter().flat_map(|manifest| &manifest.hooks).map(Arc::as_ref);
-        hooks.filter(|hook| !hook.annotation("helm.sh/hook").is_some_and(|events| events.starts_with("test")))
+        let hooks = self
+            .manifest
+            .iter()
+            .flat_map(|manifest| &manifest.hooks)
+            .map(Arc::as_ref);
+        hooks.filter(|hook| {
+            !hook
+                .annotation("helm.sh/hook")
+                .is_some_and(|events| events.starts_with("test"))
+        })
     }
 
     /// The controller that the record's labels name, and a title for it.
@@ -183,11 +199,17 @@ impl Storage {
     pub const ALL: [Storage; 2] = [Storage::Secret, Storage::ConfigMap];
 
     pub fn of(holder: &Object) -> Storage {
-        if holder.key.is_secret() { Storage::Secret } else { Storage::ConfigMap }
+        if holder.key.is_secret() {
+            Storage::Secret
+        } else {
+            Storage::ConfigMap
+        }
     }
 
     pub fn for_resource(resource: &Resource) -> Option<Storage> {
-        Storage::ALL.into_iter().find(|storage| resource.group.is_empty() && storage.resource().kind == resource.kind)
+        Storage::ALL
+            .into_iter()
+            .find(|storage| resource.group.is_empty() && storage.resource().kind == resource.kind)
     }
 
     pub fn resource(self) -> Resource {

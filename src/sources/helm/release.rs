@@ -50,8 +50,14 @@ impl<'c> Release<'c> {
         let newest_record = records.last()?.clone();
         let first_record = records.remove(0).present();
         let declared = if is_uninstalled { None } else { first_record };
-        let failures = before.iter().filter(|revision| revision.status == RevisionStatus::Failed);
-        let previous_depth = if revisions.deployed().is_none() { Depth::Manifest } else { Depth::Summary };
+        let failures = before
+            .iter()
+            .filter(|revision| revision.status == RevisionStatus::Failed);
+        let previous_depth = if revisions.deployed().is_none() {
+            Depth::Manifest
+        } else {
+            Depth::Summary
+        };
         let mut unreached = Vec::new();
         let mut earlier = |revision: &Revision, depth| {
             let record = cluster.record(revision.holder, depth);
@@ -63,7 +69,9 @@ impl<'c> Release<'c> {
             record.present()
         };
         let mut release = Release {
-            previous: revisions.previous(newest.number).and_then(|previous| earlier(&previous, previous_depth)),
+            previous: revisions
+                .previous(newest.number)
+                .and_then(|previous| earlier(&previous, previous_depth)),
             later: records.into_iter().filter_map(Lookup::present).collect(),
             earlier_failures: failures.filter_map(|failed| earlier(failed, Depth::Manifest)).collect(),
             unreached,
@@ -94,7 +102,11 @@ impl<'c> Release<'c> {
 
     /// Every record that has been read.
     pub fn records(&self) -> impl Iterator<Item = &'c Record> {
-        let newest = if self.declared.is_none() { self.newest_record.clone().present() } else { None };
+        let newest = if self.declared.is_none() {
+            self.newest_record.clone().present()
+        } else {
+            None
+        };
         newest
             .into_iter()
             .chain(self.declared)
@@ -104,7 +116,10 @@ impl<'c> Release<'c> {
 
     /// The newest revision that declares the object. It reads every record, so ask only about a suspect.
     pub fn last_declaring(&self, cluster: &dyn Cluster, key: &ObjectKey) -> Option<u32> {
-        let records = self.revisions.iter().map(|revision| cluster.record(revision.holder, Depth::Manifest));
+        let records = self
+            .revisions
+            .iter()
+            .map(|revision| cluster.record(revision.holder, Depth::Manifest));
         let records: Vec<_> = records.filter_map(Lookup::present).collect();
         let declaring = records.into_iter().rfind(|record| record.manifest_of(key).is_some());
         declaring.map(|record| record.revision)
@@ -117,7 +132,12 @@ impl<'c> Release<'c> {
     /// A program that embeds Helm writes records and objects under the same name.
     pub fn was_written_by(&self, manager: &Manager) -> bool {
         !managers::is_interactive(&manager.name)
-            && self.newest().holder.managers.iter().any(|writer| writer.name == manager.name)
+            && self
+                .newest()
+                .holder
+                .managers
+                .iter()
+                .any(|writer| writer.name == manager.name)
     }
 }
 

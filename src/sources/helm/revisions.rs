@@ -39,7 +39,9 @@ impl<'c> Revisions<'c> {
 
     /// The one that an upgrade starts from. Upgrades that raced can leave several, and Helm takes the highest.
     pub fn deployed(&self) -> Option<Revision<'c>> {
-        self.iter().rfind(|revision| revision.status == RevisionStatus::Deployed).copied()
+        self.iter()
+            .rfind(|revision| revision.status == RevisionStatus::Deployed)
+            .copied()
     }
 
     /// The one that live objects are compared with: the deployed one or, with none, the newest.
@@ -49,7 +51,8 @@ impl<'c> Revisions<'c> {
 
     /// The deployed one, where a later one is not deployed.
     pub fn last_good(&self) -> Option<Revision<'c>> {
-        self.deployed().filter(|deployed| self.newest().is_some_and(|newest| newest.number > deployed.number))
+        self.deployed()
+            .filter(|deployed| self.newest().is_some_and(|newest| newest.number > deployed.number))
     }
 
     /// The newest that is kept of those before a revision.
@@ -69,7 +72,11 @@ impl<'c> Deref for Revisions<'c> {
 impl<'c> Revision<'c> {
     pub fn of(holder: &'c Object) -> Option<Self> {
         let status = RevisionStatus::from_name(holder.label("status").unwrap_or_default());
-        Some(Revision { number: number_of(holder)?, status, holder })
+        Some(Revision {
+            number: number_of(holder)?,
+            status,
+            holder,
+        })
     }
 
     /// When the revision was made or, after a restore from a backup, later. The labels do not tell: an upgrade copies them.
@@ -80,12 +87,26 @@ impl<'c> Revision<'c> {
     /// When the record's status last changed, at the earliest: some versions of Helm carry the label over to a new record.
     pub fn written(&self) -> Option<Timestamp> {
         let label = self.holder.label("modifiedAt").or(self.holder.label("createdAt"));
-        label.and_then(|seconds| Timestamp::from_second(seconds.parse().ok()?).ok()).or(self.holder.created())
+        label
+            .and_then(|seconds| Timestamp::from_second(seconds.parse().ok()?).ok())
+            .or(self.holder.created())
     }
 }
 
 /// Helm finds a record without its `version` label too. The holder's name ends in the same number.
 pub fn number_of(holder: &Object) -> Option<u32> {
-    let in_name = || holder.key.name.strip_prefix("sh.helm.release.v1.")?.rsplit_once(".v")?.1.parse().ok();
-    holder.label("version").and_then(|label| label.parse().ok()).or_else(in_name)
+    let in_name = || {
+        holder
+            .key
+            .name
+            .strip_prefix("sh.helm.release.v1.")?
+            .rsplit_once(".v")?
+            .1
+            .parse()
+            .ok()
+    };
+    holder
+        .label("version")
+        .and_then(|label| label.parse().ok())
+        .or_else(in_name)
 }

@@ -25,7 +25,12 @@ impl Prose for Blame {
             Some(Answer::Blame(blame)) => {
                 detail.paragraph(&blame.path, theme::ACCENT);
                 detail.set_label_width(
-                    blame.entries.iter().map(|entry| text::width(&entry.origin) + 2).max().unwrap_or(0),
+                    blame
+                        .entries
+                        .iter()
+                        .map(|entry| text::width(&entry.origin) + 2)
+                        .max()
+                        .unwrap_or(0),
                 );
                 for entry in &blame.entries {
                     detail.blank();
@@ -46,6 +51,9 @@ impl Prose for Blame {
             detail.blank();
             detail.paragraph("Reading older revisions…", theme::QUIET);
         }
-        format!("{}: each value that this field has had, newest first", source_name(&self.0))
+        format!(
+            "{}: each value that this field has had, newest first",
+            source_name(&self.0)
+        )
     }
 }

@@ -33,7 +33,10 @@ impl FindingPosition {
     }
 
     pub fn link(self, data: &Data) -> Link<'_> {
-        Link { source: &data.overview.sources[self.source], index: self.finding }
+        Link {
+            source: &data.overview.sources[self.source],
+            index: self.finding,
+        }
     }
 
     pub fn finding(self, data: &Data) -> &Finding {
@@ -68,7 +71,9 @@ impl<'a> Link<'a> {
     pub fn causes(self) -> impl Iterator<Item = Link<'a>> {
         let cause = |link: &Link<'a>| {
             let depth = link.finding().depth.checked_sub(1)?;
-            let index = link.source.findings[..link.index].iter().rposition(|finding| finding.depth == depth)?;
+            let index = link.source.findings[..link.index]
+                .iter()
+                .rposition(|finding| finding.depth == depth)?;
             Some(Link { index, ..*link })
         };
         std::iter::successors(cause(&self), cause)
@@ -96,19 +101,28 @@ impl<'a> Link<'a> {
     pub fn proof(self) -> &'a Finding {
         let finding = self.finding();
         let has_own = finding.object.is_some() || finding.mark.is_some();
-        self.consequences().iter().find(|next| !has_own && next.mark.is_some()).unwrap_or(finding)
+        self.consequences()
+            .iter()
+            .find(|next| !has_own && next.mark.is_some())
+            .unwrap_or(finding)
     }
 
     /// Its own fix, or else the first in its chain.
     pub fn fix(self) -> Option<&'a Fix> {
         // Where info has caused an alarm, the alarm's fix is the urgent one.
-        let mut outages = self.consequences().iter().filter(|finding| finding.rule == Rule::WorkloadFailing);
+        let mut outages = self
+            .consequences()
+            .iter()
+            .filter(|finding| finding.rule == Rule::WorkloadFailing);
         if !self.finding().severity.is_alarm()
             && let Some(outage) = outages.next()
         {
             return outage.fix.as_ref();
         }
-        self.finding().fix.as_ref().or_else(|| self.root().chain().iter().find_map(|finding| finding.fix.as_ref()))
+        self.finding()
+            .fix
+            .as_ref()
+            .or_else(|| self.root().chain().iter().find_map(|finding| finding.fix.as_ref()))
     }
 
     pub fn focus(self) -> Focus {
@@ -136,7 +150,12 @@ impl<'a> Link<'a> {
         words.extend(&finding.path);
         words.extend(finding.actor.as_ref().map(|actor| &actor.manager));
         words.extend(finding.mark.as_ref().map(|mark| &mark.text));
-        words.extend(finding.mutation.iter().flat_map(|mutation| [&mutation.to, &mutation.cause]));
+        words.extend(
+            finding
+                .mutation
+                .iter()
+                .flat_map(|mutation| [&mutation.to, &mutation.cause]),
+        );
     }
 
     pub fn offers(self) -> Vec<Offer> {
@@ -148,7 +167,13 @@ impl<'a> Link<'a> {
         let copy = (Command::Copy, if self.fix().is_some() { "copy fix" } else { "copy" });
         let mut offers = [&opening[..], &[copy, (Command::Yaml, "yaml")]].concat();
         offers.extend(self.proof().field.as_ref().map(|_| (Command::Blame, "blame")));
-        offers.extend(self.finding().keep.line.as_ref().map(|_| (Command::Templates, "template")));
+        offers.extend(
+            self.finding()
+                .keep
+                .line
+                .as_ref()
+                .map(|_| (Command::Templates, "template")),
+        );
         offers.push((Command::Objects, "objects"));
         offers
     }
@@ -168,7 +193,10 @@ impl<'a> Link<'a> {
 
     fn below(self) -> Range<usize> {
         let depth = self.finding().depth;
-        let count = self.source.findings[self.index + 1..].iter().take_while(|finding| finding.depth > depth).count();
+        let count = self.source.findings[self.index + 1..]
+            .iter()
+            .take_while(|finding| finding.depth > depth)
+            .count();
         self.index + 1..self.index + 1 + count
     }
 }

@@ -20,7 +20,12 @@ pub struct Copied {
 
 impl Copied {
     pub fn new(text: String) -> Copied {
-        Copied { text, top: 0, height: 0, has_more: false }
+        Copied {
+            text,
+            top: 0,
+            height: 0,
+            has_more: false,
+        }
     }
 
     /// The bytes of each row, broken where the terminal will break them.
@@ -45,20 +50,31 @@ impl Pane for Copied {
         let (summary, body) = split_top(area, 2);
         canvas.line(
             summary,
-            &Line::styled(" Sent to the clipboard (tmux needs set-clipboard on). Or select it here.", theme::QUIET),
+            &Line::styled(
+                " Sent to the clipboard (tmux needs set-clipboard on). Or select it here.",
+                theme::QUIET,
+            ),
         );
         self.height = body.height.into();
-        let rows: Vec<_> = self.rows(body.width.into()).take(self.top.saturating_add(self.height + 1)).collect();
+        let rows: Vec<_> = self
+            .rows(body.width.into())
+            .take(self.top.saturating_add(self.height + 1))
+            .collect();
         self.top = self.top.min(rows.len().saturating_sub(self.height));
         self.has_more = rows.len() > self.top + self.height;
         let shown = &rows[self.top..rows.len().min(self.top + self.height)];
         if let (Some(first), Some(last)) = (shown.first(), shown.last()) {
-            canvas.verbatim = Some(Verbatim { top: body.y, text: self.text[first.start..last.end].to_owned() });
+            canvas.verbatim = Some(Verbatim {
+                top: body.y,
+                text: self.text[first.start..last.end].to_owned(),
+            });
         }
     }
 
     fn handle(&mut self, command: Command, _data: &Data) -> Outcome {
-        let Some(top) = scroll(self.top, command, self.height) else { return Outcome::Passed };
+        let Some(top) = scroll(self.top, command, self.height) else {
+            return Outcome::Passed;
+        };
         self.top = top;
         Outcome::Done
     }

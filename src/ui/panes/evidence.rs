@@ -14,7 +14,10 @@ use crate::view::{Finding, Fix, Snippet, format};
 const MOST_LINES: usize = 12;
 
 pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
-    let health = link.source.health_behind(link.finding()).map(|health| format!("{health}. Press o for the reason."));
+    let health = link
+        .source
+        .health_behind(link.finding())
+        .map(|health| format!("{health}. Press o for the reason."));
     with_health(link, health, data, detail);
 }
 
@@ -39,7 +42,11 @@ pub fn with_health(link: Link, health: Option<String>, data: &Data, detail: &mut
 }
 
 fn consequences(link: Link, detail: &mut Detail) {
-    let consequences: Vec<_> = link.consequences().iter().filter(|next| next.severity.is_alarm()).collect();
+    let consequences: Vec<_> = link
+        .consequences()
+        .iter()
+        .filter(|next| next.severity.is_alarm())
+        .collect();
     let is_one_chain = consequences.is_sorted_by(|cause, next| cause.depth < next.depth);
     if is_one_chain && !consequences.is_empty() {
         detail.field("Leads to", &summaries(&consequences).join(" → "));
@@ -71,7 +78,10 @@ pub fn draw(facts: &[Fact], detail: &mut Detail) {
 }
 
 fn literal(heading: &str, text: &str, detail: &mut Detail) {
-    let end = text.match_indices('\n').nth(MOST_LINES - 1).map_or(text.len(), |(at, _)| at);
+    let end = text
+        .match_indices('\n')
+        .nth(MOST_LINES - 1)
+        .map_or(text.len(), |(at, _)| at);
     detail.field(heading, &text[..end]);
     more(text[end..].matches('\n').count(), detail);
 }
@@ -85,7 +95,11 @@ fn value_diff(diff: &ValueDiff, detail: &mut Detail) {
 
 fn more(lines: usize, detail: &mut Detail) {
     if lines > 0 {
-        detail.styled_field("", &format!("Press d for {}.", format::count(lines, "more line")), theme::QUIET);
+        detail.styled_field(
+            "",
+            &format!("Press d for {}.", format::count(lines, "more line")),
+            theme::QUIET,
+        );
     }
 }
 

@@ -38,9 +38,12 @@ impl Prose for Explanation {
         let rule = link.finding().rule;
         let page = manual::page(rule);
         let about = format!("What {} finds", rule.name());
-        for (heading, text) in
-            [(&*about, page.finds), ("Why it hurts", page.why), ("Example", page.example), ("The usual fix", page.fix)]
-        {
+        for (heading, text) in [
+            (&*about, page.finds),
+            ("Why it hurts", page.why),
+            ("Example", page.example),
+            ("The usual fix", page.fix),
+        ] {
             detail.heading(heading);
             detail.paragraph(&text, theme::PLAIN);
         }

@@ -25,11 +25,16 @@ pub struct Findings {
 
 impl Findings {
     pub fn new(source: Option<SourceId>) -> Findings {
-        Findings { source, turned: HashSet::new() }
+        Findings {
+            source,
+            turned: HashSet::new(),
+        }
     }
 
     pub fn count(source: Option<&SourceId>, data: &Data) -> usize {
-        FindingPosition::all(source, data).filter(|place| is_shown(place.link(data), data)).count()
+        FindingPosition::all(source, data)
+            .filter(|place| is_shown(place.link(data), data))
+            .count()
     }
 
     fn is_folded(&self, link: Link) -> bool {
@@ -39,7 +44,10 @@ impl Findings {
     /// The findings that a row stands for.
     fn covered<'a>(&self, row: FindingPosition, data: &'a Data) -> impl Iterator<Item = Link<'a>> {
         let count = if self.is_folded(row.link(data)) { usize::MAX } else { 1 };
-        row.with_consequences(data).take(count).map(|place| place.link(data)).filter(|link| is_shown(*link, data))
+        row.with_consequences(data)
+            .take(count)
+            .map(|place| place.link(data))
+            .filter(|link| is_shown(*link, data))
     }
 }
 
@@ -58,8 +66,9 @@ impl Listing for Findings {
 
     fn rows(&self, data: &Data) -> Vec<FindingPosition> {
         let is_root = |place: &FindingPosition| place.finding(data).depth == 0 && is_shown(place.link(data), data);
-        let mut roots: Vec<FindingPosition> =
-            FindingPosition::all(self.source.as_ref(), data).filter(is_root).collect();
+        let mut roots: Vec<FindingPosition> = FindingPosition::all(self.source.as_ref(), data)
+            .filter(is_root)
+            .collect();
         let newest = |root: &FindingPosition| root.link(data).chain().iter().filter_map(|finding| finding.time).max();
         let worst = |root: &FindingPosition| root.link(data).chain().iter().map(|finding| finding.severity).max();
         if data.settings.newest_first {
@@ -68,9 +77,14 @@ impl Listing for Findings {
             roots.sort_by_cached_key(|root| Reverse((Impact::of(root.link(data).chain()), worst(root), newest(root))));
         }
         let chain = |root: FindingPosition| {
-            root.with_consequences(data).take(if self.is_folded(root.link(data)) { 1 } else { usize::MAX })
+            root.with_consequences(data)
+                .take(if self.is_folded(root.link(data)) { 1 } else { usize::MAX })
         };
-        roots.into_iter().flat_map(chain).filter(|place| is_shown(place.link(data), data)).collect()
+        roots
+            .into_iter()
+            .flat_map(chain)
+            .filter(|place| is_shown(place.link(data), data))
+            .collect()
     }
 
     fn key(&self, row: FindingPosition, data: &Data) -> FindingId {
@@ -79,15 +93,31 @@ impl Listing for Findings {
 
     fn cells(&self, row: FindingPosition, data: &Data) -> Vec<Line<'static>> {
         let (link, finding) = (row.link(data), row.finding(data));
-        let branch = finding.depth.checked_sub(1).map(|depth| format!("{}└ ", "  ".repeat(depth))).unwrap_or_default();
+        let branch = finding
+            .depth
+            .checked_sub(1)
+            .map(|depth| format!("{}└ ", "  ".repeat(depth)))
+            .unwrap_or_default();
         let folded = self.covered(row, data).count().saturating_sub(1);
-        let folded = if folded > 0 { format!(" (+{folded})") } else { String::new() };
+        let folded = if folded > 0 {
+            format!(" (+{folded})")
+        } else {
+            String::new()
+        };
         let worst = self.covered(row, data).map(|link| link.finding().severity).max();
         vec![
             theme::badge(worst.unwrap_or(finding.severity)).into(),
             age(finding.time, data),
-            cell((self.source.is_none() && finding.depth == 0).then(|| source_name(&link.source.id)), theme::PLAIN),
-            vec![theme::quiet(branch), Span::raw(finding.summary.to_string()), theme::quiet(folded)].into(),
+            cell(
+                (self.source.is_none() && finding.depth == 0).then(|| source_name(&link.source.id)),
+                theme::PLAIN,
+            ),
+            vec![
+                theme::quiet(branch),
+                Span::raw(finding.summary.to_string()),
+                theme::quiet(folded),
+            ]
+            .into(),
             cell(finding.object.as_ref().map(format::short_object), theme::QUIET),
             cell(finding.actor.as_ref().map(|actor| &actor.manager), theme::QUIET),
         ]
@@ -121,7 +151,10 @@ impl Listing for Findings {
         if hidden > 0 {
             detail.blank();
             detail.paragraph(
-                &format!("Press i to show {} with a harmless reason.", format::count(hidden, "finding")),
+                &format!(
+                    "Press i to show {} with a harmless reason.",
+                    format::count(hidden, "finding")
+                ),
                 theme::QUIET,
             );
         }
@@ -139,12 +172,18 @@ impl Listing for Findings {
                 offers.insert(3, (Command::Mark, if self.is_folded(link) { "unfold" } else { "fold" }));
             }
         }
-        offers.extend([(Command::Filter, "filter"), (Command::Info, "info"), (Command::Save, "save report")]);
+        offers.extend([
+            (Command::Filter, "filter"),
+            (Command::Info, "info"),
+            (Command::Save, "save report"),
+        ]);
         offers
     }
 
     fn handle(&mut self, command: Command, row: Option<FindingPosition>, data: &Data) -> Outcome {
-        let Some(link) = row.map(|row| row.link(data)) else { return Outcome::Passed };
+        let Some(link) = row.map(|row| row.link(data)) else {
+            return Outcome::Passed;
+        };
         if command != Command::Mark {
             return link.handle(command);
         }

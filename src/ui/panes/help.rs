@@ -32,22 +32,44 @@ impl Prose for Help {
     }
 
     fn write(&self, _data: &Data, detail: &mut Detail) -> String {
-        let here: Vec<_> = self.0.iter().map(|(command, label)| format!("{} {label}", command.key())).collect();
+        let here: Vec<_> = self
+            .0
+            .iter()
+            .map(|(command, label)| format!("{} {label}", command.key()))
+            .collect();
         detail.set_label_width(KEYS_WIDTH);
         detail.list("In that pane", Some(here.join(", ")).filter(|here| !here.is_empty()));
         detail.blank();
 
         let describe = |command: &Command| (command.keys().join(", "), command.help());
-        let mut groups: Vec<(&str, Vec<_>)> =
-            Command::GROUPS.iter().map(|&(name, commands)| (name, commands.iter().map(describe).collect())).collect();
-        groups.push(("Typed", TYPED_COMMANDS.iter().map(|&(usage, text)| (usage.to_owned(), text)).collect()));
-        groups.insert(0, ("Marks", MARKS.iter().map(|&(mark, text)| (mark.to_owned(), text)).collect()));
+        let mut groups: Vec<(&str, Vec<_>)> = Command::GROUPS
+            .iter()
+            .map(|&(name, commands)| (name, commands.iter().map(describe).collect()))
+            .collect();
+        groups.push((
+            "Typed",
+            TYPED_COMMANDS
+                .iter()
+                .map(|&(usage, text)| (usage.to_owned(), text))
+                .collect(),
+        ));
+        groups.insert(
+            0,
+            (
+                "Marks",
+                MARKS.iter().map(|&(mark, text)| (mark.to_owned(), text)).collect(),
+            ),
+        );
 
         let has_two_columns = detail.width() >= 2 * COLUMN_WIDTH;
         let width = columns(if has_two_columns { COLUMN_WIDTH } else { detail.width() });
         let [mut left, mut right] = [(); 2].map(|()| Detail::new(width, usize::MAX));
         for (name, keys) in groups {
-            let column = if has_two_columns && right.rows.len() < left.rows.len() { &mut right } else { &mut left };
+            let column = if has_two_columns && right.rows.len() < left.rows.len() {
+                &mut right
+            } else {
+                &mut left
+            };
             column.set_label_width(KEYS_WIDTH);
             column.heading(name);
             for (keys, text) in keys {

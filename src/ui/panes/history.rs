@@ -26,7 +26,9 @@ impl History {
 
     /// The revision that Enter compares this one with.
     fn other(&self, revision: &Revision) -> Option<u32> {
-        self.marked.filter(|&marked| marked != revision.number).or(revision.previous)
+        self.marked
+            .filter(|&marked| marked != revision.number)
+            .or(revision.previous)
     }
 }
 
@@ -50,7 +52,9 @@ impl Listing for History {
 
     fn rows(&self, data: &Data) -> Vec<usize> {
         let revisions = revisions(data);
-        (0..revisions.len()).filter(|&row| !data.settings.faults_only || has_faltered(&revisions[row])).collect()
+        (0..revisions.len())
+            .filter(|&row| !data.settings.faults_only || has_faltered(&revisions[row]))
+            .collect()
     }
 
     fn key(&self, row: usize, data: &Data) -> (SourceId, u32) {
@@ -62,13 +66,28 @@ impl Listing for History {
         let mark = if self.marked == Some(revision.number) { "* " } else { "" };
         let last_good = if revision.last_good { "last good: " } else { "" };
         vec![
-            cell(self.source.is_none().then(|| source_name(&revision.source)), theme::PLAIN),
-            vec![Span::styled(mark, theme::ACCENT.patch(theme::STRONG)), Span::raw(revision.number.to_string())].into(),
+            cell(
+                self.source.is_none().then(|| source_name(&revision.source)),
+                theme::PLAIN,
+            ),
+            vec![
+                Span::styled(mark, theme::ACCENT.patch(theme::STRONG)),
+                Span::raw(revision.number.to_string()),
+            ]
+            .into(),
             cell(revision.time.map(format::utc_short), theme::QUIET),
             age(revision.time, data),
             cell(Some(&revision.status), theme::status(revision.status.concern())),
-            if self.source.is_some() { cell(revision.chart.as_ref(), theme::PLAIN) } else { Line::default() },
-            vec![Span::styled(last_good, theme::GOOD), Span::raw(revision.summary.to_string())].into(),
+            if self.source.is_some() {
+                cell(revision.chart.as_ref(), theme::PLAIN)
+            } else {
+                Line::default()
+            },
+            vec![
+                Span::styled(last_good, theme::GOOD),
+                Span::raw(revision.summary.to_string()),
+            ]
+            .into(),
         ]
     }
 
@@ -77,13 +96,22 @@ impl Listing for History {
         words.add(&revision.source);
         words.add(revision.number);
         words.add(revision.status.name());
-        words.extend([&revision.summary].into_iter().chain(&revision.chart).chain(&revision.changes));
+        words.extend(
+            [&revision.summary]
+                .into_iter()
+                .chain(&revision.chart)
+                .chain(&revision.changes),
+        );
     }
 
     fn detail(&self, row: usize, data: &Data, detail: &mut Detail) -> String {
         let revision = &revisions(data)[row];
         if let Some(root) = cause(revision, data) {
-            detail.item(&Span::styled("Cause", theme::BAD.patch(theme::STRONG)), &root.finding().message, theme::PLAIN);
+            detail.item(
+                &Span::styled("Cause", theme::BAD.patch(theme::STRONG)),
+                &root.finding().message,
+                theme::PLAIN,
+            );
             let proof = root.proof();
             evidence::draw(&facts::values(proof), detail);
             evidence::draw(&facts::location(proof), detail);
@@ -91,15 +119,25 @@ impl Listing for History {
         }
         let speaker = revision.description_heading();
         detail.list(speaker, Some(&*revision.description).filter(|said| !said.is_empty()));
-        let changes =
-            if revision.changes.is_empty() { std::slice::from_ref(&revision.summary) } else { &revision.changes };
+        let changes = if revision.changes.is_empty() {
+            std::slice::from_ref(&revision.summary)
+        } else {
+            &revision.changes
+        };
         detail.list("Changed", changes.iter().map(|change| &**change));
         detail.list("Reach", revision.reach.as_deref());
         detail.list(
             "",
-            revision.objects.iter().map(|(object, place)| format!("{}: {place}", format::short_object(object))),
+            revision
+                .objects
+                .iter()
+                .map(|(object, place)| format!("{}: {place}", format::short_object(object))),
         );
-        let app = revision.app_version.as_ref().map(|version| format!(", app version {version}")).unwrap_or_default();
+        let app = revision
+            .app_version
+            .as_ref()
+            .map(|version| format!(", app version {version}"))
+            .unwrap_or_default();
         detail.list("Chart", revision.chart.as_ref().map(|chart| format!("{chart}{app}")));
         detail.list("When", revision.time.map(|time| data.moment(time)));
         let outcome = revision.reach.as_deref().unwrap_or(revision.status.name());
@@ -113,9 +151,10 @@ impl Listing for History {
         match (&self.source, self.marked) {
             (None, _) => "each release's newest revision".into(),
             (Some(_), None) => format::count(rows.len(), "revision").into(),
-            (Some(_), Some(marked)) => {
-                Line::styled(format!("rev {marked} is marked: Enter on another compares them"), theme::ACCENT)
-            }
+            (Some(_), Some(marked)) => Line::styled(
+                format!("rev {marked} is marked: Enter on another compares them"),
+                theme::ACCENT,
+            ),
         }
     }
 
@@ -124,18 +163,28 @@ impl Listing for History {
     }
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
-        let news = if revisions(data).is_empty() { "There are no revisions" } else { "No revision failed" };
+        let news = if revisions(data).is_empty() {
+            "There are no revisions"
+        } else {
+            "No revision failed"
+        };
         all_clear(news, data.answer_gaps(), detail);
     }
 
     fn focus(&self, row: usize, data: &Data) -> Focus {
         let revision = &revisions(data)[row];
         let finding = cause(revision, data).map(|root| root.finding().id);
-        Focus { revision: Some(revision.number), finding, ..Focus::on(&revision.source) }
+        Focus {
+            revision: Some(revision.number),
+            finding,
+            ..Focus::on(&revision.source)
+        }
     }
 
     fn offers(&self, row: Option<usize>, data: &Data) -> Vec<Offer> {
-        let Some(revision) = row.map(|row| &revisions(data)[row]) else { return vec![(Command::Faults, "faults")] };
+        let Some(revision) = row.map(|row| &revisions(data)[row]) else {
+            return vec![(Command::Faults, "faults")];
+        };
         let mut offers = match self.other(revision) {
             _ if self.source.is_none() => vec![(Command::Enter, "all revisions")],
             None => vec![(Command::Enter, "manifest"), (Command::Mark, "mark")],
@@ -153,7 +202,9 @@ impl Listing for History {
     }
 
     fn handle(&mut self, command: Command, row: Option<usize>, data: &Data) -> Outcome {
-        let Some(revision) = row.map(|row| &revisions(data)[row]) else { return Outcome::Passed };
+        let Some(revision) = row.map(|row| &revisions(data)[row]) else {
+            return Outcome::Passed;
+        };
         match (command, self.other(revision)) {
             (Command::Enter | Command::Mark, _) if self.source.is_none() => {
                 Outcome::Open(revision.source.clone(), Tab::History)
@@ -177,7 +228,11 @@ impl Listing for History {
 }
 
 fn revisions(data: &Data) -> &[Revision] {
-    if let Some(Answer::History(history)) = data.answer.as_deref() { &history.revisions } else { &[] }
+    if let Some(Answer::History(history)) = data.answer.as_deref() {
+        &history.revisions
+    } else {
+        &[]
+    }
 }
 
 fn has_faltered(revision: &Revision) -> bool {
@@ -186,7 +241,9 @@ fn has_faltered(revision: &Revision) -> bool {
 
 /// The root cause of the newest revision's failure.
 fn cause<'a>(revision: &Revision, data: &'a Data) -> Option<Link<'a>> {
-    let source = data.source(&revision.source).filter(|source| source.revision == Some(revision.number))?;
+    let source = data
+        .source(&revision.source)
+        .filter(|source| source.revision == Some(revision.number))?;
     let failure =
         Link::all(source).find(|link| matches!(link.finding().rule, Rule::ReleaseFailed | Rule::ReleaseStuck))?;
     has_faltered(revision).then(|| failure.root())

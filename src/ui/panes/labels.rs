@@ -29,7 +29,9 @@ impl Selection for Labels {
     fn admits(&self, link: Link, data: &Data) -> bool {
         let Finding { rule, field, .. } = link.finding();
         let is_stuck_selector = matches!(rule, Rule::ImmutableChange | Rule::LastAppliedStale)
-            && field.as_ref().is_some_and(|field| field.path().is_under("spec.selector"));
+            && field
+                .as_ref()
+                .is_some_and(|field| field.path().is_under("spec.selector"));
         (rule.concerns_labels() || is_stuck_selector) && is_shown(link, data)
     }
 

@@ -140,7 +140,10 @@ impl<L: Listing> List<L> {
             right.push_span(Span::styled("PARTIAL (press ! for why)  ", theme::DOUBTFUL));
         }
         if !self.filter.is_empty() {
-            right.push_span(Span::styled(format!("/{}  ", self.filter.typed()), theme::ACCENT.patch(theme::STRONG)));
+            right.push_span(Span::styled(
+                format!("/{}  ", self.filter.typed()),
+                theme::ACCENT.patch(theme::STRONG),
+            ));
         }
         if !self.cursor.shows_all(self.rows.len()) {
             right.push_span(theme::quiet(format!("{}/{}  ", self.cursor.row + 1, self.rows.len())));
@@ -151,7 +154,12 @@ impl<L: Listing> List<L> {
     }
 
     fn draw_nothing(&self, canvas: &mut Canvas, area: Rect, data: &Data) {
-        let area = Rect { x: area.x + 1, y: area.y + 1, ..area }.intersection(area);
+        let area = Rect {
+            x: area.x + 1,
+            y: area.y + 1,
+            ..area
+        }
+        .intersection(area);
         let mut detail = Detail::new(area.width.saturating_sub(1), area.height.into());
         match data.answer.as_deref() {
             Some(Answer::Refused(reason)) => detail.paragraph(reason, theme::PLAIN),
@@ -165,8 +173,12 @@ impl<L: Listing> List<L> {
     fn draw_table(&mut self, canvas: &mut Canvas, area: Rect, data: &Data) {
         let (_, body) = split_top(area, 1);
         let window = self.cursor.window(self.rows.len(), body.height.into());
-        let cells: Vec<_> = self.rows[window.clone()].iter().map(|&row| self.listing.cells(row, data)).collect();
-        self.table.draw(canvas, area, &cells, self.cursor.row.saturating_sub(window.start));
+        let cells: Vec<_> = self.rows[window.clone()]
+            .iter()
+            .map(|&row| self.listing.cells(row, data))
+            .collect();
+        self.table
+            .draw(canvas, area, &cells, self.cursor.row.saturating_sub(window.start));
         if !self.filter.is_empty() {
             canvas.mark(body, &self.filter);
         }
@@ -175,21 +187,44 @@ impl<L: Listing> List<L> {
 
     fn draw_detail(&mut self, canvas: &mut Canvas, area: Rect, row: L::Row, data: &Data) {
         let (rule, body) = split_top(area, 1);
-        let body = Rect { x: body.x + 1, width: body.width.saturating_sub(2), ..body };
+        let body = Rect {
+            x: body.x + 1,
+            width: body.width.saturating_sub(2),
+            ..body
+        };
         self.detail_height = body.height.into();
-        let mut detail = Detail::new(body.width.min(theme::WIDEST_PROSE), self.detail_top + self.detail_height + 1);
+        let mut detail = Detail::new(
+            body.width.min(theme::WIDEST_PROSE),
+            self.detail_top + self.detail_height + 1,
+        );
         let title = self.listing.detail(row, data, &mut detail);
-        self.detail_top = self.detail_top.min(detail.rows.len().saturating_sub(self.detail_height));
-        let hint = match (self.detail_top > 0, detail.rows.len() > self.detail_top + self.detail_height) {
+        self.detail_top = self
+            .detail_top
+            .min(detail.rows.len().saturating_sub(self.detail_height));
+        let hint = match (
+            self.detail_top > 0,
+            detail.rows.len() > self.detail_top + self.detail_height,
+        ) {
             (false, false) => "",
             (false, true) => " J more ",
             (true, false) => " K back ",
             (true, true) => " K back  J more ",
         };
         canvas.rule(rule, "─");
-        let rest =
-            canvas.right(Rect { width: rule.width.saturating_sub(1), ..rule }, &Line::styled(hint, theme::ACCENT));
-        canvas.line(rest, &Line::from(vec![theme::quiet("─"), Span::styled(format!(" {title} "), theme::STRONG)]));
+        let rest = canvas.right(
+            Rect {
+                width: rule.width.saturating_sub(1),
+                ..rule
+            },
+            &Line::styled(hint, theme::ACCENT),
+        );
+        canvas.line(
+            rest,
+            &Line::from(vec![
+                theme::quiet("─"),
+                Span::styled(format!(" {title} "), theme::STRONG),
+            ]),
+        );
         canvas.lines(body, &detail.rows[self.detail_top..]);
     }
 }
@@ -202,7 +237,11 @@ impl<L: Listing> Pane for List<L> {
     fn update(&mut self, data: &Data) {
         let is_current = self.data.as_ref().is_some_and(|old| {
             let asks = self.listing.question().is_some();
-            let is_same = if asks { old.has_same_answer(data) } else { Arc::ptr_eq(&old.overview, &data.overview) };
+            let is_same = if asks {
+                old.has_same_answer(data)
+            } else {
+                Arc::ptr_eq(&old.overview, &data.overview)
+            };
             is_same && old.settings == data.settings && old.is_settled == data.is_settled
         });
         if !is_current {
@@ -220,11 +259,32 @@ impl<L: Listing> Pane for List<L> {
         // Beside a short list, the detail would be narrow for the sake of empty rows.
         let (table, detail) = if area.width >= theme::WIDE && self.unfiltered > usize::from(area.height / 4) {
             let width = area.width - area.width / 5 * 2;
-            canvas.rule(Rect { x: area.x + width, width: 1, ..area }, "│");
-            (Rect { width, ..area }, Rect { x: area.x + width + 1, width: area.width - width - 1, ..area })
+            canvas.rule(
+                Rect {
+                    x: area.x + width,
+                    width: 1,
+                    ..area
+                },
+                "│",
+            );
+            (
+                Rect { width, ..area },
+                Rect {
+                    x: area.x + width + 1,
+                    width: area.width - width - 1,
+                    ..area
+                },
+            )
         } else {
             let height = usize::from(area.height);
-            split_top(area, columns((self.rows.len() + 1).min(height - height * L::DETAIL_PERCENT / 100).max(2)))
+            split_top(
+                area,
+                columns(
+                    (self.rows.len() + 1)
+                        .min(height - height * L::DETAIL_PERCENT / 100)
+                        .max(2),
+                ),
+            )
         };
         self.draw_table(canvas, table, data);
         self.draw_summary(canvas, summary, data);
@@ -304,12 +364,17 @@ pub fn age(time: Option<Timestamp>, data: &Data) -> Line<'static> {
 /// Counts, as in `6 error  5 warning`, without those that are zero.
 pub fn tally<'a>(counts: impl IntoIterator<Item = (usize, &'a str, Style)>) -> Line<'static> {
     let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
-    counts.map(|(count, word, style)| Span::styled(format!("{count} {word}  "), style)).collect()
+    counts
+        .map(|(count, word, style)| Span::styled(format!("{count} {word}  "), style))
+        .collect()
 }
 
 /// The names of the modes that are on.
 pub fn modes<const N: usize>(modes: [(bool, &'static str); N]) -> Vec<&'static str> {
-    modes.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect()
+    modes
+        .into_iter()
+        .filter_map(|(is_on, name)| is_on.then_some(name))
+        .collect()
 }
 
 /// Says that a list is empty: as good news only where there is no gap.
@@ -325,7 +390,10 @@ pub fn all_clear(news: &str, gaps: &[Gap], detail: &mut Detail) {
 pub fn no_findings(news: &str, source: Option<&SourceId>, data: &Data, detail: &mut Detail) {
     match source.map(|id| data.source(id)) {
         Some(None) => detail.paragraph("This release is no longer there.", theme::PLAIN),
-        Some(Some(Source { unchecked: Some(reason), .. })) => detail.styled_field("Unchecked", reason, theme::DOUBTFUL),
+        Some(Some(Source {
+            unchecked: Some(reason),
+            ..
+        })) => detail.styled_field("Unchecked", reason, theme::DOUBTFUL),
         Some(Some(source)) if source.coverage == Coverage::Whole => all_clear(news, &source.gaps, detail),
         _ => all_clear(news, &data.overview.gaps, detail),
     }

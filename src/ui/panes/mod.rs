@@ -117,7 +117,13 @@ pub struct Focus {
 
 impl Focus {
     pub fn on(source: &SourceId) -> Focus {
-        Focus { source: source.clone(), revision: None, object: None, field: None, finding: None }
+        Focus {
+            source: source.clone(),
+            revision: None,
+            object: None,
+            field: None,
+            finding: None,
+        }
     }
 }
 

@@ -45,7 +45,11 @@ impl Listing for Objects {
     fn rows(&self, data: &Data) -> Vec<usize> {
         let objects = objects(data);
         let trouble = |row: usize| {
-            (objects[row].health == Health::Failing, objects[row].alarm, objects[row].health == Health::Progressing)
+            (
+                objects[row].health == Health::Failing,
+                objects[row].alarm,
+                objects[row].health == Health::Progressing,
+            )
         };
         let mut rows: Vec<usize> = (0..objects.len())
             .filter(|&row| !data.settings.faults_only || trouble(row) != (false, None, false))
@@ -60,15 +64,25 @@ impl Listing for Objects {
 
     fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
         let row = &objects(data)[row];
-        let other_namespace =
-            if row.object.key.namespace == self.0.namespace { None } else { row.object.namespace.as_ref() };
+        let other_namespace = if row.object.key.namespace == self.0.namespace {
+            None
+        } else {
+            row.object.namespace.as_ref()
+        };
         vec![
             row.alarm.map_or(Span::raw("   "), theme::badge).into(),
             format::short_object(&row.object).into(),
             cell(other_namespace, theme::QUIET),
             Span::styled(row.health.name(), style(row.health)).into(),
             cell(Some(&row.rollout), theme::PLAIN),
-            cell(Some(&row.drift), if row.alarm.is_some() { theme::PLAIN } else { theme::QUIET }),
+            cell(
+                Some(&row.drift),
+                if row.alarm.is_some() {
+                    theme::PLAIN
+                } else {
+                    theme::QUIET
+                },
+            ),
         ]
     }
 
@@ -96,10 +110,18 @@ impl Listing for Objects {
     fn summary(&self, rows: &[usize], data: &Data) -> Line<'static> {
         let count = |holds: fn(&ObjectRow) -> bool| rows.iter().filter(|&&row| holds(&objects(data)[row])).count();
         tally([
-            (rows.len(), if rows.len() == 1 { "object" } else { "objects" }, theme::PLAIN),
+            (
+                rows.len(),
+                if rows.len() == 1 { "object" } else { "objects" },
+                theme::PLAIN,
+            ),
             (count(|row| row.alarm.is_some()), "with findings", theme::DOUBTFUL),
             (count(|row| row.health == Health::Failing), "failing", theme::BAD),
-            (count(|row| row.health == Health::Progressing), "rolling out", theme::DOUBTFUL),
+            (
+                count(|row| row.health == Health::Progressing),
+                "rolling out",
+                theme::DOUBTFUL,
+            ),
         ])
     }
 
@@ -108,23 +130,45 @@ impl Listing for Objects {
     }
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
-        let news = if objects(data).is_empty() { "There are no objects" } else { "No object has a fault" };
+        let news = if objects(data).is_empty() {
+            "There are no objects"
+        } else {
+            "No object has a fault"
+        };
         no_findings(news, Some(&self.0), data, detail);
     }
 
     fn focus(&self, row: usize, data: &Data) -> Focus {
         let key = &objects(data)[row].object.key;
         let alarm = self.findings(key, data).find(|link| link.is_alarming());
-        alarm.map_or_else(|| Focus { object: Some(key.clone()), ..Focus::on(&self.0) }, Link::focus)
+        alarm.map_or_else(
+            || Focus {
+                object: Some(key.clone()),
+                ..Focus::on(&self.0)
+            },
+            Link::focus,
+        )
     }
 
     fn offers(&self, row: Option<usize>, data: &Data) -> Vec<Offer> {
         let opening = match row.map(|row| objects(data)[row].alarm) {
-            Some(Some(_)) => &[(Command::Enter, "diff"), (Command::Yaml, "yaml"), (Command::Copy, "copy fix")][..],
+            Some(Some(_)) => &[
+                (Command::Enter, "diff"),
+                (Command::Yaml, "yaml"),
+                (Command::Copy, "copy fix"),
+            ][..],
             Some(None) => &[(Command::Enter, "yaml"), (Command::Diff, "diff")],
             None => &[],
         };
-        [opening, &[(Command::Filter, "filter"), (Command::Faults, "faults"), (Command::Values, "values")]].concat()
+        [
+            opening,
+            &[
+                (Command::Filter, "filter"),
+                (Command::Faults, "faults"),
+                (Command::Values, "values"),
+            ],
+        ]
+        .concat()
     }
 
     fn handle(&mut self, command: Command, row: Option<usize>, data: &Data) -> Outcome {
@@ -137,7 +181,11 @@ impl Listing for Objects {
 }
 
 fn objects(data: &Data) -> &[ObjectRow] {
-    if let Some(Answer::Objects(rows)) = data.answer.as_deref() { rows } else { &[] }
+    if let Some(Answer::Objects(rows)) = data.answer.as_deref() {
+        rows
+    } else {
+        &[]
+    }
 }
 
 fn style(health: Health) -> Style {

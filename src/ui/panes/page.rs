@@ -49,7 +49,12 @@ pub struct Notice {
 
 impl<P: Prose> Page<P> {
     pub fn new(prose: P) -> Page<P> {
-        Page { prose, top: 0, height: 0, has_more: false }
+        Page {
+            prose,
+            top: 0,
+            height: 0,
+            has_more: false,
+        }
     }
 }
 
@@ -67,14 +72,27 @@ impl<P: Prose> Pane for Page<P> {
     }
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, data: &Data) {
-        let (summary, body) = split_top(Rect { x: area.x + 1, width: area.width.saturating_sub(2), ..area }, 1);
+        let (summary, body) = split_top(
+            Rect {
+                x: area.x + 1,
+                width: area.width.saturating_sub(2),
+                ..area
+            },
+            1,
+        );
         let (_, body) = split_top(body, u16::from(body.height > 10));
         self.height = body.height.into();
-        let mut detail = Detail::new(body.width.min(theme::WIDEST_PROSE), self.top.saturating_add(self.height + 1));
+        let mut detail = Detail::new(
+            body.width.min(theme::WIDEST_PROSE),
+            self.top.saturating_add(self.height + 1),
+        );
         let heading = self.prose.write(data, &mut detail);
         self.top = self.top.min(detail.rows.len().saturating_sub(self.height));
         self.has_more = detail.rows.len() > self.top + self.height;
-        let rest = canvas.right(summary, &Line::styled(if self.has_more { "j more" } else { "" }, theme::ACCENT));
+        let rest = canvas.right(
+            summary,
+            &Line::styled(if self.has_more { "j more" } else { "" }, theme::ACCENT),
+        );
         canvas.line(rest, &Line::styled(heading, theme::STRONG));
         canvas.lines(body, &detail.rows[self.top..]);
         canvas.scrolling = body.top()..body.bottom();
@@ -87,7 +105,9 @@ impl<P: Prose> Pane for Page<P> {
             Command::Mark => Command::PageDown,
             other => other,
         };
-        let Some(top) = scroll(self.top, command, self.height) else { return Outcome::Passed };
+        let Some(top) = scroll(self.top, command, self.height) else {
+            return Outcome::Passed;
+        };
         self.top = top;
         Outcome::Done
     }

@@ -45,16 +45,25 @@ impl Listing for Releases {
 
     fn rows(&self, data: &Data) -> Vec<usize> {
         let sources = &data.overview.sources;
-        let ranked = sources.iter().enumerate().map(|(index, source)| (row_state(source), index));
+        let ranked = sources
+            .iter()
+            .enumerate()
+            .map(|(index, source)| (row_state(source), index));
         let is_faulty = |&(row_state, _): &(_, usize)| row_state < RowState::Loading;
-        let mut rows: Vec<_> = ranked.filter(|row| !data.settings.faults_only || is_faulty(row)).collect();
+        let mut rows: Vec<_> = ranked
+            .filter(|row| !data.settings.faults_only || is_faulty(row))
+            .collect();
         if data.settings.newest_first {
             rows.sort_by_key(|&(_, index)| Reverse(sources[index].changed));
         } else {
             // The newest alarm is the likeliest culprit, whereas a healthy release is looked up by name.
             rows.sort_by_key(|&(row_state, index)| {
                 let source = &sources[index];
-                let alarm_time = if row_state < RowState::Partial { source.changed } else { None };
+                let alarm_time = if row_state < RowState::Partial {
+                    source.changed
+                } else {
+                    None
+                };
                 (Reverse(source.impact()), row_state, Reverse(alarm_time))
             });
         }
@@ -72,11 +81,15 @@ impl Listing for Releases {
         let (badge, words) = match row_state(source) {
             RowState::Error => (theme::badge(Severity::Error), summary),
             RowState::Warning => (theme::badge(Severity::Warning), summary),
-            RowState::Partial => {
-                (Span::styled(" ?", theme::DOUBTFUL), Some(Span::styled(unchecked(source), theme::DOUBTFUL)))
-            }
+            RowState::Partial => (
+                Span::styled(" ?", theme::DOUBTFUL),
+                Some(Span::styled(unchecked(source), theme::DOUBTFUL)),
+            ),
             RowState::Loading => (theme::quiet(" …"), Some(theme::quiet("checking"))),
-            RowState::Ok => (Span::styled("ok ", theme::GOOD), Some(theme::quiet(matching(source, data)))),
+            RowState::Ok => (
+                Span::styled("ok ", theme::GOOD),
+                Some(theme::quiet(matching(source, data))),
+            ),
         };
         let tail = match (source.alarms().count(), source.health) {
             (0, Health::Progressing | Health::Stopped | Health::Failing) => {
@@ -121,22 +134,44 @@ impl Listing for Releases {
             detail.blank();
             story(root, detail);
         }
-        let is_told =
-            |object| source.alarms().any(|it| it.impact == Impact::Failing && it.object.as_ref() == Some(object));
+        let is_told = |object| {
+            source
+                .alarms()
+                .any(|it| it.impact == Impact::Failing && it.object.as_ref() == Some(object))
+        };
         let unready = source.unready.iter().filter(|it| !is_told(&it.object));
-        let unready =
-            unready.map(|it| format!("{}: {}. Press o for the reason.", format::short_object(&it.object), it.state()));
+        let unready = unready.map(|it| {
+            format!(
+                "{}: {}. Press o for the reason.",
+                format::short_object(&it.object),
+                it.state()
+            )
+        });
         detail.list("Health", unready);
         detail.gaps(&source.gaps);
         detail.list("Unchecked", source.unchecked.as_deref());
         detail.blank();
-        let revision = source.revision.map(|number| format!(", revision {number}")).unwrap_or_default();
-        let status = source.status.as_ref().map(|status| format!(", {status}")).unwrap_or_default();
-        detail.field("Source", &format!("{}{revision}{status}", source.id.kind.profile().title));
+        let revision = source
+            .revision
+            .map(|number| format!(", revision {number}"))
+            .unwrap_or_default();
+        let status = source
+            .status
+            .as_ref()
+            .map(|status| format!(", {status}"))
+            .unwrap_or_default();
+        detail.field(
+            "Source",
+            &format!("{}{revision}{status}", source.id.kind.profile().title),
+        );
         detail.list("Run by", source.controller.as_deref());
         detail.field(
             "Objects",
-            &if source.coverage == Coverage::Loading { "checking".to_owned() } else { matching(source, data) },
+            &if source.coverage == Coverage::Loading {
+                "checking".to_owned()
+            } else {
+                matching(source, data)
+            },
         );
         detail.list("Changed", source.changed.map(|time| data.moment(time)));
         let info = source.findings.len() - source.alarms().count();
@@ -192,7 +227,11 @@ impl Listing for Releases {
         let source = &data.overview.sources[row];
         let worst = Link::worst(source).map(Link::finding);
         let revision = worst.and_then(|worst| worst.unfinished_revision);
-        Focus { revision, finding: worst.map(|worst| worst.id), ..Focus::on(&source.id) }
+        Focus {
+            revision,
+            finding: worst.map(|worst| worst.id),
+            ..Focus::on(&source.id)
+        }
     }
 
     fn offers(&self, row: Option<usize>, data: &Data) -> Vec<Offer> {
@@ -205,7 +244,11 @@ impl Listing for Releases {
         };
         let has_alarms = data.overview.sources[row].worst().is_some();
         let opening: &[Offer] = if has_alarms {
-            &[(Command::Enter, "findings"), (Command::Diff, "diff"), (Command::Objects, "objects")]
+            &[
+                (Command::Enter, "findings"),
+                (Command::Diff, "diff"),
+                (Command::Objects, "objects"),
+            ]
         } else {
             &[(Command::Enter, "objects"), (Command::Diff, "diff")]
         };
@@ -223,9 +266,18 @@ impl Listing for Releases {
     }
 
     fn handle(&mut self, command: Command, row: Option<usize>, data: &Data) -> Outcome {
-        let (Command::Enter, Some(row)) = (command, row) else { return Outcome::Passed };
+        let (Command::Enter, Some(row)) = (command, row) else {
+            return Outcome::Passed;
+        };
         let source = &data.overview.sources[row];
-        Outcome::Open(source.id.clone(), if source.worst().is_some() { Tab::Findings } else { Tab::Releases })
+        Outcome::Open(
+            source.id.clone(),
+            if source.worst().is_some() {
+                Tab::Findings
+            } else {
+                Tab::Releases
+            },
+        )
     }
 }
 
@@ -233,14 +285,23 @@ impl Listing for Releases {
 fn story(root: Link, detail: &mut Detail) {
     let finding = root.finding();
     detail.bullet(&theme::badge(finding.severity), &finding.message, theme::PLAIN);
-    for consequence in root.consequences().iter().filter(|consequence| consequence.severity.is_alarm()) {
-        let branch =
-            Span::styled(format!("{}└", "  ".repeat(consequence.depth)), theme::severity(consequence.severity));
+    for consequence in root
+        .consequences()
+        .iter()
+        .filter(|consequence| consequence.severity.is_alarm())
+    {
+        let branch = Span::styled(
+            format!("{}└", "  ".repeat(consequence.depth)),
+            theme::severity(consequence.severity),
+        );
         detail.bullet(&branch, &consequence.summary, theme::PLAIN);
     }
     evidence::draw(&facts::values(root.proof()), detail);
     for outage in root.chain().iter().filter(|finding| finding.impact == Impact::Failing) {
-        outage.notes.iter().for_each(|(heading, note)| detail.field(heading, note));
+        outage
+            .notes
+            .iter()
+            .for_each(|(heading, note)| detail.field(heading, note));
     }
     evidence::fix(root, detail);
 }

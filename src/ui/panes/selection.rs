@@ -55,7 +55,11 @@ impl<S: Selection> Listing for Selected<S> {
     fn cells(&self, row: FindingPosition, data: &Data) -> Vec<Line<'static>> {
         let link = row.link(data);
         let source = cell(self.1.is_none().then(|| source_name(&link.source.id)), theme::PLAIN);
-        [vec![theme::badge(link.finding().severity).into(), source], self.0.cells(link.finding())].concat()
+        [
+            vec![theme::badge(link.finding().severity).into(), source],
+            self.0.cells(link.finding()),
+        ]
+        .concat()
     }
 
     fn describe(&self, row: FindingPosition, data: &Data, words: &mut Words) {

@@ -25,9 +25,10 @@ impl Prose for Status {
         let overview = Arc::as_ref(&data.overview);
         let (state, style) = match &overview.freshness {
             Freshness::Connecting => ("Connecting to the API server.".to_owned(), theme::PLAIN),
-            Freshness::Live { synced } => {
-                (format!("Live. The last change came at {}.", data.moment(*synced)), theme::PLAIN)
-            }
+            Freshness::Live { synced } => (
+                format!("Live. The last change came at {}.", data.moment(*synced)),
+                theme::PLAIN,
+            ),
             Freshness::Behind { since } => (
                 format!(
                     "Changes arrive faster than they can be checked. Some since {} are not shown yet.",
@@ -36,7 +37,10 @@ impl Prose for Status {
                 theme::DOUBTFUL,
             ),
             Freshness::Stale { since, reason } => (
-                format!("Stale: {reason}\nThis is the cluster as of {}. kubedrift keeps trying.", data.moment(*since)),
+                format!(
+                    "Stale: {reason}\nThis is the cluster as of {}. kubedrift keeps trying.",
+                    data.moment(*since)
+                ),
                 theme::BAD,
             ),
             Freshness::Unwatched { since, reason } => (
@@ -46,26 +50,43 @@ impl Prose for Status {
                 ),
                 theme::DOUBTFUL,
             ),
-            Freshness::Recorded { at } => {
-                (format!("Recorded at {}. Ages count from then.", format::utc(*at)), theme::PLAIN)
-            }
-            Freshness::Offline => {
-                ("Only files were checked. Nothing was compared with a cluster.".to_owned(), theme::PLAIN)
-            }
+            Freshness::Recorded { at } => (
+                format!("Recorded at {}. Ages count from then.", format::utc(*at)),
+                theme::PLAIN,
+            ),
+            Freshness::Offline => (
+                "Only files were checked. Nothing was compared with a cluster.".to_owned(),
+                theme::PLAIN,
+            ),
         };
         detail.styled_field("View", &state, style);
         detail.list("Context", overview.context.as_deref());
         detail.list("User", overview.user.as_deref());
         let namespaces: Vec<&str> = overview.namespaces.iter().map(|name| &**name).collect();
-        detail.field("Scope", &if namespaces.is_empty() { "all namespaces".to_owned() } else { namespaces.join(", ") });
-        let own_notes =
-            if let Some(Answer::Timeline(timeline)) = self.0.answer.as_deref() { &timeline.notes[..] } else { &[] };
+        detail.field(
+            "Scope",
+            &if namespaces.is_empty() {
+                "all namespaces".to_owned()
+            } else {
+                namespaces.join(", ")
+            },
+        );
+        let own_notes = if let Some(Answer::Timeline(timeline)) = self.0.answer.as_deref() {
+            &timeline.notes[..]
+        } else {
+            &[]
+        };
         for note in own_notes.iter().chain(&overview.notes) {
             detail.blank();
             detail.field("Note", note);
         }
-        let own_gaps: Vec<_> =
-            self.0.answer_gaps().iter().filter(|gap| !overview.gaps.contains(gap)).cloned().collect();
+        let own_gaps: Vec<_> = self
+            .0
+            .answer_gaps()
+            .iter()
+            .filter(|gap| !overview.gaps.contains(gap))
+            .cloned()
+            .collect();
         detail.gaps(&own_gaps);
         detail.gaps(&overview.gaps);
         match own_gaps.len() + overview.gaps.len() {

@@ -50,18 +50,26 @@ impl Listing for Timeline {
     const DETAIL_PERCENT: usize = 30;
 
     fn question(&self) -> Option<Question> {
-        Some(Question::Timeline { source: self.source.clone(), since: PERIODS[self.period].0 })
+        Some(Question::Timeline {
+            source: self.source.clone(),
+            since: PERIODS[self.period].0,
+        })
     }
 
     fn rows(&self, data: &Data) -> Vec<usize> {
         let entries = entries(data);
-        (0..entries.len()).filter(|&row| !data.settings.faults_only || gravity(entries[row].kind) > 0).collect()
+        (0..entries.len())
+            .filter(|&row| !data.settings.faults_only || gravity(entries[row].kind) > 0)
+            .collect()
     }
 
     fn key(&self, row: usize, data: &Data) -> (Timestamp, u64) {
         let entry = &entries(data)[row];
         let object = entry.object.as_ref().map(|object| &object.key);
-        (entry.time, FixedState::default().hash_one((&entry.source, object, &entry.summary)))
+        (
+            entry.time,
+            FixedState::default().hash_one((&entry.source, object, &entry.summary)),
+        )
     }
 
     fn cells(&self, row: usize, data: &Data) -> Vec<Line<'static>> {
@@ -94,25 +102,45 @@ impl Listing for Timeline {
     }
 
     fn summary(&self, rows: &[usize], data: &Data) -> Line<'static> {
-        let count =
-            |kinds: &[TimelineKind]| rows.iter().filter(|&&row| kinds.contains(&entries(data)[row].kind)).count();
+        let count = |kinds: &[TimelineKind]| {
+            rows.iter()
+                .filter(|&&row| kinds.contains(&entries(data)[row].kind))
+                .count()
+        };
         let notes = timeline(data).map_or(0, |timeline| timeline.notes.len());
         tally([
-            (count(&[TimelineKind::Revision, TimelineKind::Sync]), "applied", theme::ACCENT),
+            (
+                count(&[TimelineKind::Revision, TimelineKind::Sync]),
+                "applied",
+                theme::ACCENT,
+            ),
             (count(&[TimelineKind::FailedRevision]), "failed", theme::BAD),
-            (count(&[TimelineKind::Edit, TimelineKind::Change, TimelineKind::Fight]), "changed", theme::DOUBTFUL),
+            (
+                count(&[TimelineKind::Edit, TimelineKind::Change, TimelineKind::Fight]),
+                "changed",
+                theme::DOUBTFUL,
+            ),
             (count(&[TimelineKind::Warning]), "warning", theme::BAD),
             (notes, if notes == 1 { "note (!)" } else { "notes (!)" }, theme::QUIET),
         ])
     }
 
     fn modes(&self, data: &Data) -> Vec<&'static str> {
-        modes([(data.settings.faults_only, "faults only"), (true, PERIODS[self.period].1)])
+        modes([
+            (data.settings.faults_only, "faults only"),
+            (true, PERIODS[self.period].1),
+        ])
     }
 
     fn nothing(&self, data: &Data, detail: &mut Detail) {
         all_clear("Nothing is on record for this period", data.answer_gaps(), detail);
-        detail.list("Note", timeline(data).into_iter().flat_map(|timeline| &timeline.notes).map(|note| &**note));
+        detail.list(
+            "Note",
+            timeline(data)
+                .into_iter()
+                .flat_map(|timeline| &timeline.notes)
+                .map(|note| &**note),
+        );
     }
 
     fn focus(&self, row: usize, data: &Data) -> Focus {
@@ -146,9 +174,13 @@ impl Listing for Timeline {
         };
         match (entry.kind, entry.previous.zip(entry.revision)) {
             _ if data.source(&entry.source).is_none() => Outcome::Done,
-            (TimelineKind::Revision | TimelineKind::FailedRevision, Some((previous, number))) => Outcome::push(
-                DocumentPane::diff(Some(entry.source.clone()), Side::Revision(previous), Side::Revision(number)),
-            ),
+            (TimelineKind::Revision | TimelineKind::FailedRevision, Some((previous, number))) => {
+                Outcome::push(DocumentPane::diff(
+                    Some(entry.source.clone()),
+                    Side::Revision(previous),
+                    Side::Revision(number),
+                ))
+            }
             (TimelineKind::Revision | TimelineKind::FailedRevision | TimelineKind::Sync, _) => {
                 Outcome::Instead(Command::History)
             }
@@ -173,7 +205,11 @@ impl Listing for Timeline {
 }
 
 fn timeline(data: &Data) -> Option<&view::Timeline> {
-    if let Some(Answer::Timeline(timeline)) = data.answer.as_deref() { Some(timeline) } else { None }
+    if let Some(Answer::Timeline(timeline)) = data.answer.as_deref() {
+        Some(timeline)
+    } else {
+        None
+    }
 }
 
 fn entries(data: &Data) -> &[TimelineEntry] {
@@ -181,7 +217,12 @@ fn entries(data: &Data) -> &[TimelineEntry] {
 }
 
 fn managers(entry: &TimelineEntry) -> String {
-    entry.managers.iter().map(|name| &**name).collect::<Vec<_>>().join(" and ")
+    entry
+        .managers
+        .iter()
+        .map(|name| &**name)
+        .collect::<Vec<_>>()
+        .join(" and ")
 }
 
 /// 0 for routine, 1 for a change outside a release, 2 for a failure.

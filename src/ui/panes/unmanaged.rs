@@ -26,11 +26,22 @@ impl Prose for Unmanaged {
 
     fn write(&self, data: &Data, detail: &mut Detail) -> String {
         if let Some(Answer::Unmanaged(unmanaged)) = data.answer.as_deref() {
-            let names: Vec<_> = unmanaged.objects.iter().map(|(object, _)| format::long_object(object)).collect();
+            let names: Vec<_> = unmanaged
+                .objects
+                .iter()
+                .map(|(object, _)| format::long_object(object))
+                .collect();
             detail.set_label_width(names.iter().map(|name| text::width(name) + 2).max().unwrap_or(0));
             for (name, (_, maker)) in names.iter().zip(&unmanaged.objects) {
-                let age = maker.time.map(|time| format!(", {} ago", data.age(time))).unwrap_or_default();
-                detail.item(&Span::styled(name, theme::STRONG), &format!("{}{age}", maker.manager), theme::PLAIN);
+                let age = maker
+                    .time
+                    .map(|time| format!(", {} ago", data.age(time)))
+                    .unwrap_or_default();
+                detail.item(
+                    &Span::styled(name, theme::STRONG),
+                    &format!("{}{age}", maker.manager),
+                    theme::PLAIN,
+                );
             }
             if unmanaged.objects.is_empty() && data.is_settled {
                 detail.paragraph("None was found.", theme::PLAIN);

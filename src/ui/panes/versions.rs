@@ -39,16 +39,26 @@ impl Selection for Versions {
     }
 
     fn modes(&self, settings: Settings) -> Vec<&'static str> {
-        modes([(settings.faults_only, "faults only"), (true, "rewritten chart versions")])
+        modes([
+            (settings.faults_only, "faults only"),
+            (true, "rewritten chart versions"),
+        ])
     }
 
     fn good_news(&self, settings: Settings) -> &'static str {
-        if settings.faults_only { "No rewritten chart version does harm" } else { "No chart version was rewritten" }
+        if settings.faults_only {
+            "No rewritten chart version does harm"
+        } else {
+            "No chart version was rewritten"
+        }
     }
 }
 
 fn landed(mutation: &Mutation) -> String {
-    match (mutation.landed.iter().filter(|(_, can_hold)| !can_hold).count(), mutation.landed.len()) {
+    match (
+        mutation.landed.iter().filter(|(_, can_hold)| !can_hold).count(),
+        mutation.landed.len(),
+    ) {
         (0, 0) => "none".to_owned(),
         (0, places) => format!("{places} safe"),
         (faults, _) => format!("{faults} illegal"),

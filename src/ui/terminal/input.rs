@@ -27,9 +27,15 @@ pub fn listen(send: impl Fn(Input) + Clone + Send + 'static) -> io::Result<()> {
     let (for_signals, for_keys) = (send.clone(), send.clone());
     // The first call makes crossterm listen for resizes, which must happen before the first frame is measured.
     event::poll(Duration::ZERO)?;
-    thread::Builder::new().name("signals".into()).spawn(move || forward_signals(signals, &for_signals))?;
-    thread::Builder::new().name("keys".into()).spawn(move || forward_keys(&for_keys))?;
-    thread::Builder::new().name("hang-up".into()).spawn(move || await_hang_up(&send))?;
+    thread::Builder::new()
+        .name("signals".into())
+        .spawn(move || forward_signals(signals, &for_signals))?;
+    thread::Builder::new()
+        .name("keys".into())
+        .spawn(move || forward_keys(&for_keys))?;
+    thread::Builder::new()
+        .name("hang-up".into())
+        .spawn(move || await_hang_up(&send))?;
     Ok(())
 }
 

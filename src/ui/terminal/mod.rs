@@ -31,7 +31,9 @@ pub struct Terminal {
 impl Terminal {
     pub fn take(look: Look) -> io::Result<Terminal> {
         end_on_panic();
-        let mut terminal = Terminal { painter: Painter::new(look) };
+        let mut terminal = Terminal {
+            painter: Painter::new(look),
+        };
         terminal.resume()?;
         Ok(terminal)
     }
@@ -96,7 +98,12 @@ fn give_back() {
     let mut stdout = io::stdout().lock();
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         // Clearing serves terminals that have no alternate screen.
-        let _ = queue!(stdout, SetAttribute(Attribute::Reset), Clear(ClearType::All), MoveTo(0, 0));
+        let _ = queue!(
+            stdout,
+            SetAttribute(Attribute::Reset),
+            Clear(ClearType::All),
+            MoveTo(0, 0)
+        );
         let _ = execute!(stdout, EnableLineWrap, LeaveAlternateScreen, Show);
         let _ = terminal::disable_raw_mode();
     }

@@ -30,7 +30,11 @@ impl Painter {
     pub fn new(look: Look) -> Painter {
         let has_256_colours = std::env::var("TERM").is_ok_and(|name| name.contains("256color"))
             || std::env::var_os("COLORTERM").is_some_and(|value| !value.is_empty());
-        Painter { look, has_256_colours, shown: None }
+        Painter {
+            look,
+            has_256_colours,
+            shown: None,
+        }
     }
 
     pub fn forget(&mut self) {
@@ -54,7 +58,10 @@ impl Painter {
             buffer
         } else {
             queue!(out, Clear(ClearType::All))?;
-            canvas.verbatim.iter().try_for_each(|verbatim| self.write_verbatim(verbatim, out))?;
+            canvas
+                .verbatim
+                .iter()
+                .try_for_each(|verbatim| self.write_verbatim(verbatim, out))?;
             Buffer::empty(canvas.buffer.area)
         };
         self.write_changes(&shown, &canvas.buffer, out)?;
@@ -73,8 +80,9 @@ impl Painter {
         let (mut pen, mut at) = (anstyle::Style::new(), None::<Position>);
         for (x, y, cell) in shown.diff_iter(next) {
             // Writing a few plain letters again takes fewer bytes than moving past them.
-            let skipped =
-                at.filter(|at| at.y == y && (at.x..at.x + 6).contains(&x)).map(|at| (at.x..x).map(|x| &next[(x, y)]));
+            let skipped = at
+                .filter(|at| at.y == y && (at.x..at.x + 6).contains(&x))
+                .map(|at| (at.x..x).map(|x| &next[(x, y)]));
             let is_plain = |cell: &Cell| cell.symbol().len() == 1 && self.style(cell) == pen;
             match skipped.filter(|cells| cells.clone().all(is_plain)) {
                 Some(cells) => out.extend(cells.flat_map(|cell| cell.symbol().bytes())),
@@ -146,17 +154,30 @@ impl Painter {
 fn scroll(shown: &mut Buffer, next: &Buffer, rows: &Range<u16>, out: &mut Vec<u8>) -> io::Result<()> {
     let width = usize::from(next.area.width);
     let cells = usize::from(rows.start) * width..usize::from(rows.end) * width;
-    let (Some(old), Some(new)) = (shown.content.get_mut(cells.clone()), next.content.get(cells)) else { return Ok(()) };
+    let (Some(old), Some(new)) = (shown.content.get_mut(cells.clone()), next.content.get(cells)) else {
+        return Ok(());
+    };
     let cost = |by: isize| {
-        let moved = |index: usize| index.checked_add_signed(by * width.cast_signed()).and_then(|from| old.get(from));
-        new.iter().enumerate().filter(|&(index, cell)| cell != moved(index).unwrap_or(&Cell::EMPTY)).count()
+        let moved = |index: usize| {
+            index
+                .checked_add_signed(by * width.cast_signed())
+                .and_then(|from| old.get(from))
+        };
+        new.iter()
+            .enumerate()
+            .filter(|&(index, cell)| cell != moved(index).unwrap_or(&Cell::EMPTY))
+            .count()
     };
     let unmoved = cost(0);
     if unmoved <= width / 4 {
         return Ok(());
     }
     let distances = (-LONGEST_SCROLL..=LONGEST_SCROLL).filter(|by| *by != 0 && by.unsigned_abs() < rows.len());
-    let Some((_, by)) = distances.map(|by| (cost(by), by)).min().filter(|(cost, _)| *cost < unmoved) else {
+    let Some((_, by)) = distances
+        .map(|by| (cost(by), by))
+        .min()
+        .filter(|(cost, _)| *cost < unmoved)
+    else {
         return Ok(());
     };
     let (count, all) = (by.unsigned_abs() * width, old.len());
@@ -169,7 +190,13 @@ fn scroll(shown: &mut Buffer, next: &Buffer, rows: &Range<u16>, out: &mut Vec<u8
         old[..count].fill(Cell::EMPTY);
         (rows.start + 1, "\x1bM")
     };
-    write!(out, "\x1b[{};{}r\x1b[{edge};1H{}\x1b[r", rows.start + 1, rows.end, step.repeat(by.unsigned_abs()))
+    write!(
+        out,
+        "\x1b[{};{}r\x1b[{edge};1H{}\x1b[r",
+        rows.start + 1,
+        rows.end,
+        step.repeat(by.unsigned_abs())
+    )
 }
 
 #[cfg(test)]
@@ -186,7 +213,10 @@ mod tests {
         let mut word = || words[random.usize(..words.len())];
         let lines: Vec<String> = (0..60).map(|_| (0..8).map(|_| word()).collect()).collect();
         let area = Rect::new(0, 0, 24, 10);
-        let mut painter = Painter::new(Look { colour: true, ascii: false });
+        let mut painter = Painter::new(Look {
+            colour: true,
+            ascii: false,
+        });
         let mut terminal = vt100::Parser::new(10.try_into().unwrap(), 24.try_into().unwrap(), 0);
         terminal.process(b"\x1b[?7l");
         let mut top = 20_usize;
@@ -197,13 +227,20 @@ mod tests {
             let mut expected = Vec::new();
             for (row, line) in area.rows().zip(&lines[top..]) {
                 let line = &line[..text::fit(line, 24)];
-                canvas.line(row, &Line::styled(line, if line.len() % 2 == 0 { theme::BAD } else { theme::PLAIN }));
+                canvas.line(
+                    row,
+                    &Line::styled(line, if line.len() % 2 == 0 { theme::BAD } else { theme::PLAIN }),
+                );
                 expected.push(line.trim_end());
             }
             let mut bytes = Vec::new();
             painter.paint(canvas, &mut bytes).unwrap();
             terminal.process(&bytes);
-            let shown: Vec<String> = terminal.screen().rows(0, 24).map(|row| row.trim_end().to_owned()).collect();
+            let shown: Vec<String> = terminal
+                .screen()
+                .rows(0, 24)
+                .map(|row| row.trim_end().to_owned())
+                .collect();
             assert_eq!(shown, expected);
         }
     }

@@ -27,7 +27,12 @@ pub struct Verbatim {
 
 impl Canvas {
     pub fn new(area: Rect) -> Canvas {
-        Canvas { buffer: Buffer::empty(area), scrolling: 0..0, caret: None, verbatim: None }
+        Canvas {
+            buffer: Buffer::empty(area),
+            scrolling: 0..0,
+            caret: None,
+            verbatim: None,
+        }
     }
 
     /// Draws a line in the area's first row. One that is too long ends in an ellipsis.
@@ -61,9 +66,19 @@ impl Canvas {
     /// Draws a line against the right edge, and returns what is left of the area.
     pub fn right(&mut self, area: Rect, line: &Line) -> Rect {
         let width = columns(text::line_width(line)).min(area.width);
-        self.line(Rect { x: area.right() - width, width, ..area }, line);
+        self.line(
+            Rect {
+                x: area.right() - width,
+                width,
+                ..area
+            },
+            line,
+        );
         let gap = if width == 0 { 0 } else { 2 };
-        Rect { width: (area.width - width).saturating_sub(gap), ..area }
+        Rect {
+            width: (area.width - width).saturating_sub(gap),
+            ..area
+        }
     }
 
     /// Draws one line at each end of a row. The right one is left out where both do not fit.
@@ -109,5 +124,12 @@ pub fn columns(count: usize) -> u16 {
 /// The area's first rows, and the rest.
 pub fn split_top(area: Rect, rows: u16) -> (Rect, Rect) {
     let rows = rows.min(area.height);
-    (Rect { height: rows, ..area }, Rect { y: area.y + rows, height: area.height - rows, ..area })
+    (
+        Rect { height: rows, ..area },
+        Rect {
+            y: area.y + rows,
+            height: area.height - rows,
+            ..area
+        },
+    )
 }

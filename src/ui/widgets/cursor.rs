@@ -14,7 +14,9 @@ pub struct Cursor {
 impl Cursor {
     /// Whether the command was a move.
     pub fn handle(&mut self, command: Command, count: usize) -> bool {
-        let Some(row) = scroll(self.row, command, self.height) else { return false };
+        let Some(row) = scroll(self.row, command, self.height) else {
+            return false;
+        };
         if matches!(command, Command::PageDown | Command::PageUp) {
             self.top = scroll(self.top, command, self.height).unwrap_or(self.top);
         }
@@ -43,7 +45,10 @@ impl Cursor {
         let margin = usize::from(height > 4);
         self.resize(height);
         self.row = self.row.min(count.saturating_sub(1));
-        self.top = self.top.max((self.row + margin + 1).saturating_sub(height)).min(self.row.saturating_sub(margin));
+        self.top = self
+            .top
+            .max((self.row + margin + 1).saturating_sub(height))
+            .min(self.row.saturating_sub(margin));
         self.top = self.top.min(count.saturating_sub(height));
         self.top..count.min(self.top + height)
     }

@@ -24,7 +24,12 @@ pub struct Detail {
 
 impl Detail {
     pub fn new(width: u16, limit: usize) -> Detail {
-        Detail { rows: Vec::new(), width: width.into(), limit, label_width: LABEL_WIDTH }
+        Detail {
+            rows: Vec::new(),
+            width: width.into(),
+            limit,
+            label_width: LABEL_WIDTH,
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -98,7 +103,12 @@ impl Detail {
                 rest if rest.starts_with(' ') => " \\",
                 _ => "\\",
             };
-            format!("{:1$}{2}{ending}", "", if row.start == 0 { 0 } else { HANG }, &text[row])
+            format!(
+                "{:1$}{2}{ending}",
+                "",
+                if row.start == 0 { 0 } else { HANG },
+                &text[row]
+            )
         });
         self.code(label, &rows.take(self.limit).collect::<Vec<_>>().join("\n"));
     }
@@ -121,13 +131,24 @@ impl Detail {
         let mut pieces = text::wrap(line, room, 0).take(self.limit).peekable();
         while let Some(piece) = pieces.next() {
             let lead = theme::quiet(format!("{:indent$}", std::mem::take(&mut label)));
-            self.rows.push([lead].into_iter().chain(text::spans(line, piece.clone(), theme::PLAIN, &layers)).collect());
+            self.rows.push(
+                [lead]
+                    .into_iter()
+                    .chain(text::spans(line, piece.clone(), theme::PLAIN, &layers))
+                    .collect(),
+            );
             let next = pieces.peek().map_or(usize::MAX, |next| next.start);
             if fault.start >= next || fault.end.max(fault.start + 1) <= piece.start {
                 continue;
             }
-            let column = |at: usize| line.get(piece.start..at.clamp(piece.start, piece.end)).map_or(0, text::width);
-            let (before, count) = (column(fault.start), column(fault.end).saturating_sub(column(fault.start)).max(1));
+            let column = |at: usize| {
+                line.get(piece.start..at.clamp(piece.start, piece.end))
+                    .map_or(0, text::width)
+            };
+            let (before, count) = (
+                column(fault.start),
+                column(fault.end).saturating_sub(column(fault.start)).max(1),
+            );
             let reason = if fault.end <= next { reason } else { "" };
             let (carets, needed) = ("^".repeat(count), text::width(reason) + 1);
             let (row, is_told) = if before + count + needed <= room {
@@ -137,7 +158,8 @@ impl Detail {
             } else {
                 (format!("{:before$}{carets}", ""), reason.is_empty())
             };
-            self.rows.push(Line::styled(format!("{:indent$}{}", "", row.trim_end()), theme::BAD));
+            self.rows
+                .push(Line::styled(format!("{:indent$}{}", "", row.trim_end()), theme::BAD));
             if !is_told {
                 self.styled_field("", reason, theme::BAD);
             }
@@ -153,7 +175,11 @@ impl Detail {
                 LineKind::Added => std::mem::take(&mut added),
                 _ => "",
             };
-            let layers: Vec<_> = line.emphasis.iter().map(|range| (range.clone(), theme::MARKED)).collect();
+            let layers: Vec<_> = line
+                .emphasis
+                .iter()
+                .map(|range| (range.clone(), theme::MARKED))
+                .collect();
             let lead = Span::styled(format!("{label:0$}{sign}", self.label_width), style);
             self.block(&lead, (self.label_width + 2, HANG), &line.text, style, &layers);
         }
@@ -173,7 +199,11 @@ impl Detail {
 
     /// The rows, without their styles.
     pub fn text(&self) -> String {
-        self.rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        self.rows
+            .iter()
+            .map(|row| row.to_string().trim_end().to_owned())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn block(
@@ -233,17 +263,30 @@ mod tests {
     fn wrapped_command_is_still_one_command() {
         let mut detail = Detail::new(40, usize::MAX);
         detail.command(&Span::raw("Fix"), "helm -n payments rollback bill 2");
-        assert_eq!(detail.text(), "Fix       helm -n payments rollback \\\n            bill 2");
+        assert_eq!(
+            detail.text(),
+            "Fix       helm -n payments rollback \\\n            bill 2"
+        );
     }
 
     #[test]
     fn caret_sits_under_the_fault_after_wide_characters() {
-        assert_eq!(marked(40, "日本+1", "+"), ["Label     日本+1", "              ^ not allowed"]);
+        assert_eq!(
+            marked(40, "日本+1", "+"),
+            ["Label     日本+1", "              ^ not allowed"]
+        );
     }
 
     #[test]
     fn caret_follows_the_fault_onto_a_wrapped_row() {
         let rows = marked(30, "helm.sh/chart: a-rather-long-1+2", "+");
-        assert_eq!(rows, ["Label     helm.sh/chart:", "          a-rather-long-1+2", "             not allowed ^"]);
+        assert_eq!(
+            rows,
+            [
+                "Label     helm.sh/chart:",
+                "          a-rather-long-1+2",
+                "             not allowed ^"
+            ]
+        );
     }
 }

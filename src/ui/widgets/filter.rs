@@ -17,8 +17,15 @@ impl Filter {
         let compile = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(true).build().ok();
         let literal = regex::escape(text);
         let either = || compile(&format!("{literal}|(?:{text})")).filter(|pattern| !pattern.is_match(""));
-        let pattern = if text.is_empty() { None } else { either().or_else(|| compile(&literal)) };
-        Filter { typed: typed.to_owned(), pattern }
+        let pattern = if text.is_empty() {
+            None
+        } else {
+            either().or_else(|| compile(&literal))
+        };
+        Filter {
+            typed: typed.to_owned(),
+            pattern,
+        }
     }
 
     pub fn typed(&self) -> &str {
@@ -30,11 +37,16 @@ impl Filter {
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text) != self.typed.starts_with('!'))
+        self.pattern
+            .as_ref()
+            .is_none_or(|pattern| pattern.is_match(text) != self.typed.starts_with('!'))
     }
 
     pub fn ranges(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        self.pattern.iter().flat_map(move |pattern| pattern.find_iter(text)).map(|found| found.range())
+        self.pattern
+            .iter()
+            .flat_map(move |pattern| pattern.find_iter(text))
+            .map(|found| found.range())
     }
 }
 

@@ -50,35 +50,57 @@ enum Fit {
 
 impl Column {
     pub const fn new(heading: &'static str) -> Column {
-        Column { heading, role: Role::Needed, fit: Fit::Plain, widest: 0 }
+        Column {
+            heading,
+            role: Role::Needed,
+            fit: Fit::Plain,
+            widest: 0,
+        }
     }
 
     pub const fn main(self) -> Column {
-        Column { role: Role::Main, ..self }
+        Column {
+            role: Role::Main,
+            ..self
+        }
     }
 
     pub const fn optional(self, rank: u8) -> Column {
-        Column { role: Role::Optional(rank), ..self }
+        Column {
+            role: Role::Optional(rank),
+            ..self
+        }
     }
 
     /// For cells such as `namespace/name`, of which the part after the slash says more.
     pub const fn qualified(self) -> Column {
-        Column { fit: Fit::Qualified, ..self }
+        Column {
+            fit: Fit::Qualified,
+            ..self
+        }
     }
 
     /// For cells whose last span must be seen, however much of the rest is cut.
     pub const fn with_tail(self) -> Column {
-        Column { fit: Fit::Tailed, ..self }
+        Column {
+            fit: Fit::Tailed,
+            ..self
+        }
     }
 
     pub const fn numeric(self) -> Column {
-        Column { fit: Fit::Numeric, ..self }
+        Column {
+            fit: Fit::Numeric,
+            ..self
+        }
     }
 }
 
 impl Table {
     pub fn new(columns: &[Column]) -> Table {
-        Table { columns: columns.to_vec() }
+        Table {
+            columns: columns.to_vec(),
+        }
     }
 
     pub fn measure(&mut self, cells: &[Line]) {
@@ -93,17 +115,35 @@ impl Table {
             self.measure(cells);
         }
         let widths = self.widths(area.width.into());
-        let headings = self.columns.iter().map(|column| Line::styled(column.heading, theme::QUIET)).collect();
+        let headings = self
+            .columns
+            .iter()
+            .map(|column| Line::styled(column.heading, theme::QUIET))
+            .collect();
         for (index, (row, cells)) in area.rows().zip([&headings].into_iter().chain(rows)).enumerate() {
             let mut x = row.x.saturating_add(columns(MARGIN));
             let mut bar = row;
-            for ((column, cell), &width) in self.columns.iter().zip(cells).zip(&widths).filter(|(_, width)| **width > 0)
+            for ((column, cell), &width) in self
+                .columns
+                .iter()
+                .zip(cells)
+                .zip(&widths)
+                .filter(|(_, width)| **width > 0)
             {
-                let cell_area = Rect { x, width: columns(width), ..row }.intersection(row);
+                let cell_area = Rect {
+                    x,
+                    width: columns(width),
+                    ..row
+                }
+                .intersection(row);
                 column.fit.draw(canvas, cell_area, cell);
                 // A leading badge stays outside the cursor's bar, and so keeps its colour.
                 if column.heading.is_empty() {
-                    bar = Rect { x: cell_area.right().saturating_add(1), ..row }.intersection(row);
+                    bar = Rect {
+                        x: cell_area.right().saturating_add(1),
+                        ..row
+                    }
+                    .intersection(row);
                 }
                 x = x.saturating_add(columns(width + GAP));
             }
@@ -115,17 +155,32 @@ impl Table {
     }
 
     fn widths(&self, room: usize) -> Vec<usize> {
-        let natural = |column: &Column| if column.widest == 0 { 0 } else { column.widest.max(column.heading.len()) };
-        let wanted =
-            |column: &Column| natural(column).min(if column.role == Role::Main { MAIN_WIDTH } else { room / 3 });
+        let natural = |column: &Column| {
+            if column.widest == 0 {
+                0
+            } else {
+                column.widest.max(column.heading.len())
+            }
+        };
+        let wanted = |column: &Column| {
+            natural(column).min(if column.role == Role::Main {
+                MAIN_WIDTH
+            } else {
+                room / 3
+            })
+        };
         let mut widths: Vec<usize> = self.columns.iter().map(wanted).collect();
         let total =
             |widths: &[usize]| -> usize { widths.iter().filter(|&&width| width > 0).map(|width| width + GAP).sum() };
         while total(&widths) > room {
-            let optional = self.columns.iter().enumerate().filter_map(|(index, column)| match column.role {
-                Role::Optional(rank) if widths[index] > 0 => Some((rank, index)),
-                _ => None,
-            });
+            let optional = self
+                .columns
+                .iter()
+                .enumerate()
+                .filter_map(|(index, column)| match column.role {
+                    Role::Optional(rank) if widths[index] > 0 => Some((rank, index)),
+                    _ => None,
+                });
             if let Some((_, index)) = optional.max() {
                 let narrower = widths[index].saturating_sub(total(&widths) - room);
                 widths[index] = if narrower >= LEAST_OPTIONAL_WIDTH { narrower } else { 0 };
@@ -133,8 +188,9 @@ impl Table {
             }
             // The main column gives way only while it is half as wide again as every other.
             let weight = |index: usize| widths[index] * if self.columns[index].role == Role::Main { 2 } else { 3 };
-            let widest =
-                (0..widths.len()).filter(|&index| widths[index] > LEAST_WIDTH).max_by_key(|&index| weight(index));
+            let widest = (0..widths.len())
+                .filter(|&index| widths[index] > LEAST_WIDTH)
+                .max_by_key(|&index| weight(index));
             let Some(widest) = widest else { break };
             widths[widest] -= 1;
         }
@@ -162,8 +218,15 @@ impl Fit {
 
 /// Tones down what comes before the slash, and shortens that first where the cell is too long.
 fn qualified(cell: &Line, room: usize) -> Line<'static> {
-    let (whole, style) = (cell.to_string(), cell.spans.first().map_or(cell.style, |span| cell.style.patch(span.style)));
-    let Some((qualifier, name)) = whole.split_once('/') else { return Span::styled(whole, style).into() };
+    let (whole, style) = (
+        cell.to_string(),
+        cell.spans
+            .first()
+            .map_or(cell.style, |span| cell.style.patch(span.style)),
+    );
+    let Some((qualifier, name)) = whole.split_once('/') else {
+        return Span::styled(whole, style).into();
+    };
     let room = room.saturating_sub(text::width(name) + 1).max(4);
     let qualifier = if text::width(qualifier) <= room {
         format!("{qualifier}/")

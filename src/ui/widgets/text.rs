@@ -9,7 +9,11 @@ use crate::wrap::{self, LongWords};
 pub use crate::wrap::{fit, symbols};
 
 pub fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { symbols(text).map(|(.., width)| usize::from(width)).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        symbols(text).map(|(.., width)| usize::from(width)).sum()
+    }
 }
 
 pub fn line_width(line: &Line) -> usize {
@@ -29,13 +33,22 @@ pub fn wrap(text: &str, room: usize, hang: usize) -> impl Iterator<Item = Range<
 /// Returns the bytes `shown` of a text in one style, with other styles laid over some ranges of it.
 pub fn spans(text: &str, shown: Range<usize>, base: Style, layers: &[(Range<usize>, Style)]) -> Vec<Span<'static>> {
     let inner = layers.iter().flat_map(|(range, _)| [range.start, range.end]);
-    let mut edges: Vec<usize> = inner.filter(|edge| shown.contains(edge) && text.is_char_boundary(*edge)).collect();
+    let mut edges: Vec<usize> = inner
+        .filter(|edge| shown.contains(edge) && text.is_char_boundary(*edge))
+        .collect();
     edges.extend([shown.start, shown.end]);
     edges.sort_unstable();
     edges.dedup();
-    let style_at =
-        |at| layers.iter().filter(|(range, _)| range.contains(&at)).fold(base, |all, (_, one)| all.patch(*one));
-    edges.windows(2).map(|pair| Span::styled(text[pair[0]..pair[1]].to_owned(), style_at(pair[0]))).collect()
+    let style_at = |at| {
+        layers
+            .iter()
+            .filter(|(range, _)| range.contains(&at))
+            .fold(base, |all, (_, one)| all.patch(*one))
+    };
+    edges
+        .windows(2)
+        .map(|pair| Span::styled(text[pair[0]..pair[1]].to_owned(), style_at(pair[0])))
+        .collect()
 }
 
 #[cfg(test)]
@@ -49,7 +62,10 @@ mod tests {
     #[test]
     fn wrapping_prefers_spaces_then_joints() {
         assert_eq!(rows("selector is immutable", 12), ["selector is", "immutable"]);
-        assert_eq!(rows("spec.template.spec.containers", 16), ["spec.template.", "spec.containers"]);
+        assert_eq!(
+            rows("spec.template.spec.containers", 16),
+            ["spec.template.", "spec.containers"]
+        );
         assert_eq!(rows("", 5), [""]);
     }
 
@@ -65,7 +81,9 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(7);
         let pieces = ["a", "word", " ", "  ", ".", "日", "e\u{301}", "👩‍🔬", "\t", "\u{200b}"];
         for _ in 0..2000 {
-            let text: String = (0..random.usize(..30)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text: String = (0..random.usize(..30))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
             let room = random.usize(..20);
             let rows = rows(&text, room);
             assert_eq!(rows.concat().replace(' ', ""), text.replace(' ', ""));

@@ -26,8 +26,9 @@ fn two_clusters_differ_only_where_people_made_them() {
     // A context goes before a folder of its name.
     staging.sh("mkdir staging prod");
     let compare = |arguments: &str, status| {
-        let command =
-            Kubedrift::new(["compare", "-n", staging.name()]).args(arguments.split(' ')).in_folder(staging.folder());
+        let command = Kubedrift::new(["compare", "-n", staging.name()])
+            .args(arguments.split(' '))
+            .in_folder(staging.folder());
         discreet(command.kubeconfig(&kubeconfig).run().exits(status))
     };
 
@@ -72,7 +73,9 @@ fn two_clusters_differ_only_where_people_made_them() {
         "Version labels metadata.labels.chart",
     ];
     assert_eq!(fields(&compare("staging prod -o json", 1).json()), expected);
-    compare("staging prod web", 1).says("login: (differs, hidden)").never_says("only in staging, as new");
+    compare("staging prod web", 1)
+        .says("login: (differs, hidden)")
+        .never_says("only in staging, as new");
     compare("prod staging new -o markdown", 1).says("only in staging");
     compare("staging prod nothing", 2).says("on either side");
     compare("staging nowhere", 2).says("\"nowhere\", which is no file");
@@ -85,7 +88,10 @@ fn snapshot_tells_what_changed_since_and_calls_secrets_unknown() {
     let namespace = cluster.namespace("since");
     scene(&namespace, "web 1.0.0 --set login=hunter2-first");
     run(&namespace, "snapshot before.kdsnap", 0);
-    assert_eq!(run(&namespace, "compare before.kdsnap admin -o json", 0).json()["sections"], json!([]));
+    assert_eq!(
+        run(&namespace, "compare before.kdsnap admin -o json", 0).json()["sections"],
+        json!([])
+    );
 
     namespace.sh("k get deploy,services,configmaps,secrets --show-managed-fields -o yaml >dump.yaml");
     scene(&namespace, "web 1.0.0 --set login=hunter2-second");
@@ -111,7 +117,10 @@ fn change_since_a_snapshot_is_not_credited_to_the_editor_before_it() {
     run(&namespace, "snapshot before.kdsnap", 0);
     scene(&namespace, "web 1.0.0 --set tag=2.0; k label deploy/web tier=front");
     for sides in ["before.kdsnap admin", "admin before.kdsnap"] {
-        run(&namespace, &format!("compare {sides}"), 1).says("web:2.0").says("kubectl-label").never_says("kubectl-set");
+        run(&namespace, &format!("compare {sides}"), 1)
+            .says("web:2.0")
+            .says("kubectl-label")
+            .never_says("kubectl-set");
     }
 }
 
@@ -124,7 +133,9 @@ fn merged(users: &[(&str, User)]) -> Value {
         };
         users.iter().map(entry).collect::<Vec<_>>()
     };
-    let contexts: Vec<_> =
-        users.iter().map(|(name, _)| json!({"name": name, "context": {"cluster": name, "user": name}})).collect();
+    let contexts: Vec<_> = users
+        .iter()
+        .map(|(name, _)| json!({"name": name, "context": {"cluster": name, "user": name}}))
+        .collect();
     json!({"apiVersion": "v1", "kind": "Config", "clusters": part("clusters", "cluster"), "users": part("users", "user"), "contexts": contexts})
 }

@@ -9,7 +9,11 @@ pub fn tests() -> Vec<Trial> {
         description_of_an_only_revision_is_masked,
         application_has_its_syncs_for_a_history,
     ];
-    once.into_iter().chain(crate::tests_on_every_pair![failed_upgrade_says_which_object_is_at_which_revision]).collect()
+    once.into_iter()
+        .chain(crate::tests_on_every_pair![
+            failed_upgrade_says_which_object_is_at_which_revision
+        ])
+        .collect()
 }
 
 fn each_revision_says_what_it_changed_and_no_live_object_is_read() {
@@ -21,8 +25,12 @@ fn each_revision_says_what_it_changed_and_no_live_object_is_read() {
          helm rollback web 3 --namespace $NS",
     );
     let user = cluster.user().with_role_in("cluster-admin", namespace.name());
-    let history =
-        discreet(user.kubedrift(["history", "web", "-n", namespace.name(), "-o", "json"]).run().exits(0)).json();
+    let history = discreet(
+        user.kubedrift(["history", "web", "-n", namespace.name(), "-o", "json"])
+            .run()
+            .exits(0),
+    )
+    .json();
     let summaries = [
         "rollback to 3: ConfigMap key conf changed, Secret key login changed, values: login",
         "ConfigMap key conf changed, Secret key login changed, values: login",
@@ -33,7 +41,9 @@ fn each_revision_says_what_it_changed_and_no_live_object_is_read() {
     assert_eq!(each(&history["revisions"], "summary"), summaries);
     let requests = user.requests();
     assert!(
-        !requests.iter().any(|it| it.uri.contains("/deployments") || it.uri.contains("/services")),
+        !requests
+            .iter()
+            .any(|it| it.uri.contains("/deployments") || it.uri.contains("/services")),
         "{requests:#?}"
     );
 }
@@ -50,7 +60,9 @@ fn failed_upgrade_says_which_object_is_at_which_revision(pair: Pair) {
     let cluster = Cluster::shared_for(pair);
     let namespace = cluster.namespace("mixture");
     scene(&namespace, "web; fails_with immutable web 1.0.0 --set app=other");
-    let history = run(&namespace, "history web -o json", 0).says("field is immutable").json();
+    let history = run(&namespace, "history web -o json", 0)
+        .says("field is immutable")
+        .json();
     assert_eq!(each(&history["revisions"], "last_good"), ["false", "true"]);
     let failed = &history["revisions"][0];
     assert_eq!(failed["reach"], "3 of 4 objects match it, 1 does not");
@@ -78,7 +90,10 @@ fn unreadable_revision_hides_no_other() {
         "install",
     ];
     assert_eq!(each(&history["revisions"], "summary"), summaries);
-    assert_eq!(each(&history["gaps"], "what"), [format!("revision 2 of release {}/web", namespace.name())]);
+    assert_eq!(
+        each(&history["gaps"], "what"),
+        [format!("revision 2 of release {}/web", namespace.name())]
+    );
     run(&namespace, "diff web 1 3", 0);
     run(&namespace, "diff web 1 2", 2).says("not valid base64");
 }
@@ -91,7 +106,9 @@ fn object_in_an_unreadable_document_is_not_called_removed() {
         r#"web; web; rewrite_release web 2 'r["manifest"] = r["manifest"].replace("replicas: 1", "replicas: [1")'"#,
     );
     for command in ["history web", "timeline web"] {
-        run(&namespace, command, 2).says("part of a manifest cannot be read").never_says("Deployment web");
+        run(&namespace, command, 2)
+            .says("part of a manifest cannot be read")
+            .never_says("Deployment web");
     }
     run(&namespace, "diff web 1 2", 2).never_says("removed");
 }
@@ -109,9 +126,17 @@ k create -f - <<<"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata
   status: {history: [$(sync 0 v1 1), $(sync 1 v2 3)]}}"
 "#);
     let history = run(&namespace, "history web -o json", 0).json();
-    let summaries = ["revision v1 -> v2, values: password, replicas", "first on record, at v1"];
+    let summaries = [
+        "revision v1 -> v2, values: password, replicas",
+        "first on record, at v1",
+    ];
     assert_eq!(each(&history["revisions"], "summary"), summaries);
-    run(&namespace, "diff web 0 1 --values", 1).says("+ replicas: 3").says("password: (differs, hidden)");
+    run(&namespace, "diff web 0 1 --values", 1)
+        .says("+ replicas: 3")
+        .says("password: (differs, hidden)");
     run(&namespace, "diff web 0 1 --templates", 2).says("keeps no templates");
-    assert_eq!(each(&run(&namespace, "timeline web -o json", 0).json()["entries"], "kind"), ["sync", "sync"]);
+    assert_eq!(
+        each(&run(&namespace, "timeline web -o json", 0).json()["entries"], "kind"),
+        ["sync", "sync"]
+    );
 }

@@ -11,10 +11,16 @@ use serde_json::Value;
 use crate::harness::{Kubedrift, Namespace, Output, Trial};
 
 pub fn tests() -> Vec<Trial> {
-    [compare::tests(), diff::tests(), history::tests(), panes::tests(), timeline::tests()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        compare::tests(),
+        diff::tests(),
+        history::tests(),
+        panes::tests(),
+        timeline::tests(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// Every password of the chart starts with this.
@@ -93,7 +99,12 @@ fn fields(document: &Value) -> Vec<String> {
         }
         paths.iter().map(|path| format!("{title} {path}")).collect()
     };
-    document["sections"].as_array().expect("sections").iter().flat_map(of_section).collect()
+    document["sections"]
+        .as_array()
+        .expect("sections")
+        .iter()
+        .flat_map(of_section)
+        .collect()
 }
 
 /// Plays the controllers' part: the Deployment is not ready, since its pod cannot pull its image.

@@ -27,11 +27,16 @@ fn objects_say_why_a_pod_is_not_ready() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("health");
     scene(&namespace, &format!("web {PULL_FAILS}"));
-    run(&namespace, "check web", 1).says("workload-failing").says("no such tag");
+    run(&namespace, "check web", 1)
+        .says("workload-failing")
+        .says("no such tag");
 
     let mut terminal = kubedrift(&namespace, "").terminal(160, 45);
     terminal.wait_for("down: ImagePullBackOff");
-    terminal.send("o").wait_for("0 of 1 ready").wait_for("ImagePullBackOff: no such tag");
+    terminal
+        .send("o")
+        .wait_for("0 of 1 ready")
+        .wait_for("ImagePullBackOff: no such tag");
     namespace.sh("set_status deploy/web controller <<<'status: {readyReplicas: 1}'");
     terminal.wait_for("1 of 1 ready").wait_until_gone("ImagePullBackOff");
 }
@@ -45,9 +50,17 @@ fn blame_has_the_hand_edit_on_top_and_doubts_pruned_history() {
     );
     let mut terminal = kubedrift(&namespace, "web").terminal(100, 40);
     opened(&mut terminal, "d", "image: web:hotfix");
-    terminal.send("/hotfix").send(key::ENTER).send("b").wait_for("or earlier");
+    terminal
+        .send("/hotfix")
+        .send(key::ENTER)
+        .send("b")
+        .wait_for("or earlier");
     let screen = terminal.text();
-    for parts in [["live, by kubectl-set", "web:hotfix"], ["rev 3", "web:v2"], ["rev 2 or earlier", "web:1.0"]] {
+    for parts in [
+        ["live, by kubectl-set", "web:hotfix"],
+        ["rev 3", "web:v2"],
+        ["rev 2 or earlier", "web:1.0"],
+    ] {
         assert!(has_line(&screen, &parts), "{screen}");
     }
     terminal.send("q").wait_until_gone("or earlier").send("y");
@@ -66,18 +79,44 @@ fn blame_of_a_line_in_a_text_is_that_lines_own() {
     );
     let mut terminal = kubedrift(&namespace, "web").terminal(100, 40);
     opened(&mut terminal, "d", "new line");
-    terminal.send("/mode debug").send(key::ENTER).send("b").wait_for("data.conf, line 2");
+    terminal
+        .send("/mode debug")
+        .send(key::ENTER)
+        .send("b")
+        .wait_for("data.conf, line 2");
     let screen = terminal.text();
-    assert!(has_line(&screen, &["rev 2", "mode debug"]) && has_line(&screen, &["rev 1", "mode live"]), "{screen}");
-    assert!(!screen.contains("rev 3 ") && !screen.contains("live, by") && !screen.contains("greeting"), "{screen}");
-    terminal.send("q").wait_for("new line").send("/new line").send(key::ENTER).send("b").wait_for("data.conf, line 1");
+    assert!(
+        has_line(&screen, &["rev 2", "mode debug"]) && has_line(&screen, &["rev 1", "mode live"]),
+        "{screen}"
+    );
+    assert!(
+        !screen.contains("rev 3 ") && !screen.contains("live, by") && !screen.contains("greeting"),
+        "{screen}"
+    );
+    terminal
+        .send("q")
+        .wait_for("new line")
+        .send("/new line")
+        .send(key::ENTER)
+        .send("b")
+        .wait_for("data.conf, line 1");
     let screen = terminal.text();
     assert!(
         has_line(&screen, &["live, by kubectl-patch", "new line"]) && has_line(&screen, &["rev 1", "(not set)"]),
         "{screen}"
     );
-    terminal.send("q").wait_for("greeting").send("/greeting").send(key::ENTER).send("b").wait_for("data.conf, line 3");
-    assert!(has_line(&terminal.text(), &["rev 3", "greeting (hidden)"]), "{}", terminal.text());
+    terminal
+        .send("q")
+        .wait_for("greeting")
+        .send("/greeting")
+        .send(key::ENTER)
+        .send("b")
+        .wait_for("data.conf, line 3");
+    assert!(
+        has_line(&terminal.text(), &["rev 3", "greeting (hidden)"]),
+        "{}",
+        terminal.text()
+    );
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains(SECRET));
 }
 
@@ -98,23 +137,41 @@ fn drift_that_hurts_comes_first_with_its_health() {
         has_line(screen, &["/web", "image changed", "(+1), 1 failing"])
     });
     terminal.send("\x1a").wait_for("faults only");
-    assert!(has_line(&terminal.text(), &["/api", "1 failing"]), "{}", terminal.text());
+    assert!(
+        has_line(&terminal.text(), &["/api", "1 failing"]),
+        "{}",
+        terminal.text()
+    );
 }
 
 fn timeline_keeps_what_the_cluster_forgets() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("forgotten");
-    scene(&namespace, "web; k label service web team=a; k set image deploy/web app=web:early; sleep 1");
+    scene(
+        &namespace,
+        "web; k label service web team=a; k set image deploy/web app=web:early; sleep 1",
+    );
     let mut terminal = kubedrift(&namespace, "--ascii").terminal(160, 45);
-    terminal.wait_for("(+1)").send(":timeline").send(key::ENTER).wait_for("+label team by kubectl-label");
+    terminal
+        .wait_for("(+1)")
+        .send(":timeline")
+        .send(key::ENTER)
+        .wait_for("+label team by kubectl-label");
     scene(&namespace, "web 1.0.0 --set tag=v2");
-    terminal.wait_for("rev 2: image 1.0 -> v2").wait_for("image 1.0 -> early by kubectl-set");
+    terminal
+        .wait_for("rev 2: image 1.0 -> v2")
+        .wait_for("image 1.0 -> early by kubectl-set");
     namespace.sh(r#"k label service web team-; k set image deploy/web app=web:a
         k patch deploy/web --patch '{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:b"}]}}}}'
         k set image deploy/web app=web:c"#);
     terminal.wait_for("image b -> c by kubectl-set");
     let screen = terminal.text();
-    assert!(["+label team", "-label team", "image a -> b"].iter().all(|it| screen.contains(it)), "{screen}");
+    assert!(
+        ["+label team", "-label team", "image a -> b"]
+            .iter()
+            .all(|it| screen.contains(it)),
+        "{screen}"
+    );
     namespace.sh(r#"k patch configmap web --type json --patch '[{"op": "remove", "path": "/data/conf"}]'"#);
     terminal.wait_for("-ConfigMap key conf");
     namespace.sh(r#"k patch configmap web --field-manager keeper --patch '{"data": {"conf": "a"}}'"#);
@@ -131,9 +188,15 @@ fn timeline_keeps_what_the_cluster_forgets() {
 fn secret_is_revealed_only_when_asked_and_never_from_a_snapshot() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("reveal");
-    scene(&namespace, r#"web; k patch secret web --patch '{"stringData": {"login": "hunter2-edited"}}'"#);
+    scene(
+        &namespace,
+        r#"web; k patch secret web --patch '{"stringData": {"login": "hunter2-edited"}}'"#,
+    );
     run(&namespace, "snapshot saved.kdsnap", 0);
-    for (arguments, revealed) in [("web", "hunter2-edited"), ("web --from saved.kdsnap", "only a stand-in")] {
+    for (arguments, revealed) in [
+        ("web", "hunter2-edited"),
+        ("web --from saved.kdsnap", "only a stand-in"),
+    ] {
         let mut terminal = kubedrift(&namespace, arguments).terminal(100, 30);
         opened(&mut terminal, "d", "login: (differs, hidden)");
         terminal.send("/login").send(key::ENTER);
@@ -149,21 +212,31 @@ fn changes_are_seen_live_and_a_fight_is_one_entry() {
     let mut terminal = kubedrift(&namespace, "web").terminal(160, 45);
     opened(&mut terminal, "t", "rev 1: install");
     namespace.sh(r#"k set image deploy/web app=web:hotfix; k patch secret web --patch '{"stringData": {"login": "hunter2-edited"}}'"#);
-    terminal.wait_for("image 1.0 -> hotfix by kubectl-set").wait_for("Secret key login changed by kubectl-patch");
+    terminal
+        .wait_for("image 1.0 -> hotfix by kubectl-set")
+        .wait_for("Secret key login changed by kubectl-patch");
     namespace.sh(r#"for _ in 1 2; do for turn in scaler:5 keeper:2; do
              k patch deploy/web --field-manager "${turn%:*}" --patch "{\"spec\": {\"replicas\": ${turn#*:}}}"
            done; done
            k delete service web"#);
-    terminal.wait_for("keeper and scaler keep overwriting replicas").wait_for("Service web deleted");
+    terminal
+        .wait_for("keeper and scaler keep overwriting replicas")
+        .wait_for("Service web deleted");
     let screen = terminal.text();
     assert!(!screen.contains("replicas 1 -> 5"), "{screen}");
-    assert_eq!(screen.matches("  image 1.0 -> hotfix by kubectl-set").count(), 1, "{screen}");
+    assert_eq!(
+        screen.matches("  image 1.0 -> hotfix by kubectl-set").count(),
+        1,
+        "{screen}"
+    );
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains(SECRET));
 
     // By the end, the password that the ConfigMap held is in no record and no live Secret.
-    namespace.sh(r#"k patch configmap web --patch '{"data": {"greeting": "hunter2-edited"}}'
+    namespace.sh(
+        r#"k patch configmap web --patch '{"data": {"greeting": "hunter2-edited"}}'
            k patch secret web --patch '{"stringData": {"login": "hunter2-rotated"}}'
-           k patch configmap web --patch '{"data": {"greeting": "none", "spare": "hunter2-edited"}}'"#);
+           k patch configmap web --patch '{"data": {"greeting": "none", "spare": "hunter2-edited"}}'"#,
+    );
     terminal.wait_for("greeting (hidden) -> none");
     assert!(!terminal.text().contains(SECRET), "{}", terminal.text());
     terminal.send("d").wait_for("spare: (hidden)");

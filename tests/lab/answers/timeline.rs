@@ -15,7 +15,13 @@ pub fn tests() -> Vec<Trial> {
 /// One key of each entry. A busy API server may warn of a new Service's address, in a race with itself.
 fn told(timeline: &Value, key: &str) -> Vec<String> {
     let entries = timeline["entries"].as_array().expect("entries").iter();
-    each(&entries.filter(|entry| !entry["summary"].to_string().contains("ClusterIP")).cloned().collect(), key)
+    each(
+        &entries
+            .filter(|entry| !entry["summary"].to_string().contains("ClusterIP"))
+            .cloned()
+            .collect(),
+        key,
+    )
 }
 
 fn revisions_hand_edits_and_warnings_are_one_list() {
@@ -38,7 +44,10 @@ fn revisions_hand_edits_and_warnings_are_one_list() {
         assert_eq!(told(&timeline, "summary"), expected);
         assert_eq!(told(&timeline, "kind"), ["warning", "edit", "revision", "revision"]);
     }
-    assert_eq!(told(&run(&namespace, "timeline --since 1h -o json", 0).json(), "summary"), expected[..2]);
+    assert_eq!(
+        told(&run(&namespace, "timeline --since 1h -o json", 0).json(), "summary"),
+        expected[..2]
+    );
 
     let role = format!("{}-reader", namespace.name());
     namespace.sh(&format!(
@@ -46,7 +55,11 @@ fn revisions_hand_edits_and_warnings_are_one_list() {
     ));
     let user = cluster.user().with_role_in(&role, namespace.name());
     let partial = user.kubedrift(["timeline", "web", "-n", namespace.name()]).run();
-    discreet(partial).exits(0).says("Warning events in").says("forbidden").says(expected[1]);
+    discreet(partial)
+        .exits(0)
+        .says("Warning events in")
+        .says("forbidden")
+        .says(expected[1]);
 }
 
 fn programs_write_is_an_edit_only_where_it_is_drift() {
@@ -60,7 +73,10 @@ fn programs_write_is_an_edit_only_where_it_is_drift() {
            k patch deploy/web --field-manager kube-controller-manager --patch '{"spec": {"replicas": 3}}'"#,
     );
     let timeline = run(&namespace, "timeline web -o json", 0).json();
-    assert_eq!(told(&timeline, "summary"), ["Deployment web: image 1.0 -> v2 by Terraform", "rev 1: install"]);
+    assert_eq!(
+        told(&timeline, "summary"),
+        ["Deployment web: image 1.0 -> v2 by Terraform", "rev 1: install"]
+    );
 }
 
 fn older_records_are_not_fetched_for_a_short_period() {
@@ -68,7 +84,9 @@ fn older_records_are_not_fetched_for_a_short_period() {
     let namespace = cluster.namespace("since");
     scene(&namespace, "web; web; backdate web 3; web");
     let user = cluster.user().with_role_in("cluster-admin", namespace.name());
-    let timeline = user.kubedrift(["timeline", "web", "--since", "1h", "-n", namespace.name(), "-o", "json"]).run();
+    let timeline = user
+        .kubedrift(["timeline", "web", "--since", "1h", "-n", namespace.name(), "-o", "json"])
+        .run();
     assert_eq!(told(&timeline.exits(0).json(), "summary"), ["rev 3: no change"]);
     let fetched = |record| user.requests().iter().any(|request| request.uri.contains(record));
     assert_eq!(["web.v1", "web.v2"].map(fetched), [false, true]);
@@ -86,16 +104,27 @@ fn snapshot_gives_the_same_answers_as_its_cluster() {
         ),
     );
     run(&namespace, "snapshot saved.kdsnap", 0);
-    for command in
-        ["history web", "timeline", "timeline web", "diff web", "diff web 1", "diff web 2 3", "diff web 2 3 --values"]
-    {
+    for command in [
+        "history web",
+        "timeline",
+        "timeline web",
+        "diff web",
+        "diff web 1",
+        "diff web 2 3",
+        "diff web 2 3 --values",
+    ] {
         let [live, recorded] = ["", " --from saved.kdsnap"].map(|from| {
             let output = discreet(kubedrift(&namespace, &format!("{command} -o json{from}")).run());
             let report = output.json();
-            (output.status, ["gaps", "revisions", "entries", "sections", "summary"].map(|key| report[key].clone()))
+            (
+                output.status,
+                ["gaps", "revisions", "entries", "sections", "summary"].map(|key| report[key].clone()),
+            )
         });
         assert!(
-            live.1[1..].iter().any(|part| part.as_array().is_some_and(|it| !it.is_empty())),
+            live.1[1..]
+                .iter()
+                .any(|part| part.as_array().is_some_and(|it| !it.is_empty())),
             "{command}: {live:#?}"
         );
         assert_eq!(live.1[0], Value::Array(Vec::new()), "{command}");

@@ -37,12 +37,17 @@ struct Need {
 
 impl Answer {
     pub fn read(case: &str, namespace: &str) -> Result<Self, String> {
-        let mut answer = Self { arguments: ["check", "-n", namespace].map(String::from).into(), ..Self::default() };
+        let mut answer = Self {
+            arguments: ["check", "-n", namespace].map(String::from).into(),
+            ..Self::default()
+        };
         let mut expects_none = false;
         let mut is_header = true;
         for line in case.lines() {
             is_header &= line.starts_with('#');
-            let Some((directive, rest)) = directive_in(line) else { continue };
+            let Some((directive, rest)) = directive_in(line) else {
+                continue;
+            };
             let unreadable = || format!("cannot read the directive `{line}`");
             let words = || shlex::split(&rest.replace("$NS", namespace)).ok_or_else(unreadable);
             let pattern = || Pattern::read(&words()?).ok_or_else(unreadable);
@@ -78,20 +83,32 @@ impl Answer {
 
     /// Each way in which the output is wrong.
     pub fn faults_of(&self, output: &Output) -> Vec<String> {
-        let mut faults: Vec<_> =
-            self.never.iter().filter(|text| output.contains(text)).map(|text| format!("printed {text:?}")).collect();
+        let mut faults: Vec<_> = self
+            .never
+            .iter()
+            .filter(|text| output.contains(text))
+            .map(|text| format!("printed {text:?}"))
+            .collect();
         let Some(findings) = findings(output) else {
             faults.push("no report".into());
             return faults;
         };
         let (infos, alarms): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| is_info(finding));
-        for (fault, patterns, found) in
-            [("missed", &self.expected, &alarms), ("missed info", &self.expected_info, &infos)]
-        {
-            let missed = patterns.iter().filter(|pattern| !found.iter().any(|finding| pattern.matches(finding)));
+        for (fault, patterns, found) in [
+            ("missed", &self.expected, &alarms),
+            ("missed info", &self.expected_info, &infos),
+        ] {
+            let missed = patterns
+                .iter()
+                .filter(|pattern| !found.iter().any(|finding| pattern.matches(finding)));
             faults.extend(missed.map(|pattern| format!("{fault}: {} {}", pattern.rule, pattern.texts.join(" "))));
         }
-        let is_right = |alarm: &Value| self.expected.iter().chain(&self.allowed).any(|pattern| pattern.matches(alarm));
+        let is_right = |alarm: &Value| {
+            self.expected
+                .iter()
+                .chain(&self.allowed)
+                .any(|pattern| pattern.matches(alarm))
+        };
         for alarm in alarms.iter().filter(|alarm| !is_right(alarm)) {
             faults.push(format!("false alarm: {} {}", alarm["rule"], alarm["message"]));
         }
@@ -100,7 +117,9 @@ impl Answer {
                 faults.push(format!("raised twice: {} {}", alarm["rule"], alarm["message"]));
             }
         }
-        let status = self.status.unwrap_or((!self.expected.is_empty() || !alarms.is_empty()).into());
+        let status = self
+            .status
+            .unwrap_or((!self.expected.is_empty() || !alarms.is_empty()).into());
         if output.status != Some(status) {
             faults.push(format!("the exit status should be {status}"));
         }
@@ -111,17 +130,25 @@ impl Answer {
 /// A comment that starts with one word in lower case and a colon.
 fn directive_in(line: &str) -> Option<(&str, &str)> {
     let (word, rest) = line.strip_prefix('#')?.trim_start().split_once(':')?;
-    word.chars().all(|c| c.is_ascii_lowercase() || c == '-' || c == '_').then_some((word, rest.trim()))
+    word.chars()
+        .all(|c| c.is_ascii_lowercase() || c == '-' || c == '_')
+        .then_some((word, rest.trim()))
 }
 
 /// An alarm about an object is the same one under whichever source it is filed.
 fn is_same_alarm(one: &Value, other: &Value) -> bool {
     let subject = if one["object"].is_null() { "source" } else { "object" };
-    ["rule", subject, "path", "location", "message"].iter().all(|key| one[key] == other[key])
+    ["rule", subject, "path", "location", "message"]
+        .iter()
+        .all(|key| one[key] == other[key])
 }
 
 pub fn findings(output: &Output) -> Option<Vec<Value>> {
-    serde_json::from_str::<Value>(&output.stdout).ok()?.get("findings")?.as_array().cloned()
+    serde_json::from_str::<Value>(&output.stdout)
+        .ok()?
+        .get("findings")?
+        .as_array()
+        .cloned()
 }
 
 pub fn alarms(findings: &[Value]) -> impl Iterator<Item = &Value> {
@@ -134,7 +161,10 @@ fn is_info(finding: &Value) -> bool {
 
 impl Pattern {
     fn read(words: &[String]) -> Option<Self> {
-        words.split_first().map(|(rule, texts)| Self { rule: rule.clone(), texts: texts.to_vec() })
+        words.split_first().map(|(rule, texts)| Self {
+            rule: rule.clone(),
+            texts: texts.to_vec(),
+        })
     }
 
     fn matches(&self, finding: &Value) -> bool {
@@ -147,7 +177,10 @@ impl Pattern {
 fn searchable(value: &Value) -> String {
     match value {
         Value::Object(fields) => {
-            let named = value["kind"].as_str().zip(value["name"].as_str()).map(|(kind, name)| format!("{kind}/{name}"));
+            let named = value["kind"]
+                .as_str()
+                .zip(value["name"].as_str())
+                .map(|(kind, name)| format!("{kind}/{name}"));
             let entries = fields.iter().flat_map(|(key, field)| [key.clone(), searchable(field)]);
             named.into_iter().chain(entries).collect::<Vec<_>>().join("\n")
         }
@@ -165,7 +198,11 @@ impl Need {
             "helm" => |pair| pair.helm,
             _ => return None,
         };
-        Some(Self { version_in, is_minimum: word.contains(">="), bound: numbers(bound)? })
+        Some(Self {
+            version_in,
+            is_minimum: word.contains(">="),
+            bound: numbers(bound)?,
+        })
     }
 
     fn is_met_by(&self, pair: Pair) -> bool {

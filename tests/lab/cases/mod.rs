@@ -26,7 +26,11 @@ pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
     for &pair in Pair::all() {
         for case in cases.iter().filter(|case| case.is_played_on(pair)).cloned() {
-            tests.push(harness::test(module_path!(), &format!("{pair}::{}", case.name), move || case.play(pair)));
+            tests.push(harness::test(
+                module_path!(),
+                &format!("{pair}::{}", case.name),
+                move || case.play(pair),
+            ));
         }
     }
     tests
@@ -44,13 +48,28 @@ struct Case {
 
 impl Case {
     fn read(root: &Path, path: PathBuf) -> Self {
-        let relative = path.strip_prefix(root).expect("a case under the root").with_extension("");
+        let relative = path
+            .strip_prefix(root)
+            .expect("a case under the root")
+            .with_extension("");
         let name = relative.to_string_lossy().replace('/', "::").replace('-', "_");
-        let stem: String = relative.file_name().unwrap_or_default().to_string_lossy().chars().take(63).collect();
+        let stem: String = relative
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .chars()
+            .take(63)
+            .collect();
         let namespace = stem.trim_matches('-').to_owned();
         let text = fs::read_to_string(&path).expect("a readable case");
         let answer = Answer::read(&text, &namespace).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        Self { path, name, namespace, answer, runs_argo_cd: text.contains("argo_app ") }
+        Self {
+            path,
+            name,
+            namespace,
+            answer,
+            runs_argo_cd: text.contains("argo_app "),
+        }
     }
 
     /// Argo CD renders charts with a helm of its own and needs a recent Kubernetes, so one pair is enough for it.
@@ -59,10 +78,17 @@ impl Case {
     }
 
     fn play(&self, pair: Pair) {
-        let cluster = if self.runs_argo_cd { Cluster::shared_with_argo_cd() } else { Cluster::shared_for(pair) };
+        let cluster = if self.runs_argo_cd {
+            Cluster::shared_with_argo_cd()
+        } else {
+            Cluster::shared_for(pair)
+        };
         let namespace = Namespace::create(&cluster, self.namespace.clone());
         let path = self.path.to_string_lossy();
-        let set_up = namespace.try_sh(&format!("source {}", shlex::try_quote(&path).expect("a path without NUL")));
+        let set_up = namespace.try_sh(&format!(
+            "source {}",
+            shlex::try_quote(&path).expect("a path without NUL")
+        ));
         assert!(set_up.status == Some(0), "the set-up failed with {set_up}");
 
         let output = self.check(&namespace);
@@ -123,7 +149,11 @@ impl Case {
             }
         }
         let is_clean = after.status == Some(0) && findings(&after).is_some_and(|left| alarms(&left).next().is_none());
-        assert!(is_clean, "these fixes left an alarm:\n{}\n\n{after}", commands.join("\n"));
+        assert!(
+            is_clean,
+            "these fixes left an alarm:\n{}\n\n{after}",
+            commands.join("\n")
+        );
     }
 }
 
@@ -151,18 +181,29 @@ fn apply_again(namespace: &Namespace, output: &Output) {
             source["revision"]
         ));
         let is_conflict = alarms(&found).any(|alarm| alarm["source"]["name"] == source["name"]);
-        let is_right = if is_conflict { applied.stderr.contains("conflict") } else { applied.status == Some(0) };
-        assert!(is_right, "applying {release} again gave {applied}\n\nThe check was {output}");
+        let is_right = if is_conflict {
+            applied.stderr.contains("conflict")
+        } else {
+            applied.status == Some(0)
+        };
+        assert!(
+            is_right,
+            "applying {release} again gave {applied}\n\nThe check was {output}"
+        );
     }
 }
 
 fn is_command(text: &str) -> bool {
-    ["kubectl ", "helm ", "HELM_DRIVER="].iter().any(|start| text.starts_with(start))
+    ["kubectl ", "helm ", "HELM_DRIVER="]
+        .iter()
+        .any(|start| text.starts_with(start))
 }
 
 /// Writes each alarm's `keep` to a file, and returns Helm's flags for those.
 fn save_kept_values(namespace: &Namespace, found: &[Value]) -> String {
-    let kept = alarms(found).map(|alarm| &alarm["keep"]).filter(|values| !values.is_null());
+    let kept = alarms(found)
+        .map(|alarm| &alarm["keep"])
+        .filter(|values| !values.is_null());
     let flags = kept.enumerate().map(|(number, values)| {
         let name = format!("keep-{number}.json");
         fs::write(namespace.folder().join(&name), values.to_string()).expect("a writable folder");

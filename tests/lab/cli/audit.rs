@@ -42,7 +42,10 @@ fn add_contexts(folder: &Namespace, of: &Namespace, names: &str) {
             ("users", "user", &own["users"][0]["user"]),
             ("contexts", "context", &context),
         ] {
-            all[list].as_array_mut().expect("a list").push(serde_json::json!({"name": name, key: value}));
+            all[list]
+                .as_array_mut()
+                .expect("a list")
+                .push(serde_json::json!({"name": name, key: value}));
         }
         all["current-context"] = name.into();
     }
@@ -51,7 +54,9 @@ fn add_contexts(folder: &Namespace, of: &Namespace, names: &str) {
 
 fn texts<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
     let items = list.as_array().expect("a list").iter();
-    items.map(|item| item.pointer(pointer).and_then(Value::as_str).unwrap_or_default()).collect()
+    items
+        .map(|item| item.pointer(pointer).and_then(Value::as_str).unwrap_or_default())
+        .collect()
 }
 
 fn contexts_are_read_side_by_side_and_one_that_is_down_is_a_gap() {
@@ -59,26 +64,46 @@ fn contexts_are_read_side_by_side_and_one_that_is_down_is_a_gap() {
     let prod = shared.namespace("audited");
     let staging = Namespace::create(&other, prod.name().to_owned());
     prod.sh(&format!("VERSION=1.0.0; {WEB}"));
-    staging.sh(&format!(r#"VERSION=1.1.0; {WEB} k patch configmap web --patch '{{"data": {{"mode": "debug"}}}}'"#));
+    staging.sh(&format!(
+        r#"VERSION=1.1.0; {WEB} k patch configmap web --patch '{{"data": {{"mode": "debug"}}}}'"#
+    ));
     add_contexts(&prod, &prod, "prod-eu prod-us");
     add_contexts(&prod, &staging, "staging");
 
-    kubedrift(&prod, "list --context prod-eu").run().exits(0).says("web-1.0.0  7.1          deployed");
-    let list = kubedrift(&prod, "--context prod-* list --context staging").run().exits(0);
+    kubedrift(&prod, "list --context prod-eu")
+        .run()
+        .exits(0)
+        .says("web-1.0.0  7.1          deployed");
+    let list = kubedrift(&prod, "--context prod-* list --context staging")
+        .run()
+        .exits(0);
     list.says("web-1.0.0  web-1.0.0  web-1.1.0 *  staging: ConfigMap key mode changed");
-    kubedrift(&prod, "list --context * -o markdown").run().exits(0).says("| prod-eu | prod-us | staging |");
+    kubedrift(&prod, "list --context * -o markdown")
+        .run()
+        .exits(0)
+        .says("| prod-eu | prod-us | staging |");
 
     let report = kubedrift(&prod, "check --context * -o json").run().exits(1).json();
     assert_eq!(texts(&report["sources"], "/context"), ["prod-eu", "prod-us", "staging"]);
     assert_eq!(texts(&report["findings"], "/source/context"), ["staging"]);
-    assert!(texts(&report["findings"], "/fix")[0].contains("--kubeconfig contexts --context staging"), "{report:#}");
-    let timeline = kubedrift(&prod, "timeline web --context prod-eu --context staging -o json").run().exits(0).json();
+    assert!(
+        texts(&report["findings"], "/fix")[0].contains("--kubeconfig contexts --context staging"),
+        "{report:#}"
+    );
+    let timeline = kubedrift(&prod, "timeline web --context prod-eu --context staging -o json")
+        .run()
+        .exits(0)
+        .json();
     let mut contexts = texts(&timeline["entries"], "/source/context");
     contexts.sort_unstable();
     assert_eq!(contexts, ["prod-eu", "staging", "staging"]);
 
     other.stop();
-    kubedrift(&prod, "list --context *").run().exits(2).says("web-1.0.0  web-1.0.0  ?").says("context staging");
+    kubedrift(&prod, "list --context *")
+        .run()
+        .exits(2)
+        .says("web-1.0.0  web-1.0.0  ?")
+        .says("context staging");
     kubedrift(&prod, "check --context prod-eu --context test-*")
         .run()
         .exits(2)
@@ -119,11 +144,22 @@ fn what_people_made_is_listed_and_is_no_alarm() {
     add_contexts(&namespace, &namespace, "prod");
     let report = kubedrift(&namespace, "list --unmanaged -o json").run().exits(0).json();
     assert_eq!(texts(&report["unmanaged"], "/object/kind"), ["Deployment", "Service"]);
-    assert_eq!(texts(&report["unmanaged"], "/actor/manager"), ["kubectl-create", "kubectl-expose"]);
+    assert_eq!(
+        texts(&report["unmanaged"], "/actor/manager"),
+        ["kubectl-create", "kubectl-expose"]
+    );
     let everywhere = cluster.kubedrift(["list", "--unmanaged", "-o", "json"]).run().json();
     let rows = ["/object/kind", "/object/name"].map(|pointer| texts(&everywhere["unmanaged"], pointer));
-    assert!(rows[0].iter().zip(&rows[1]).any(|row| row == (&"ClusterRoleBinding", &namespace.name())));
-    kubedrift(&namespace, "list --unmanaged --as nobody").run().exits(2).says("Unmanaged objects were not looked for");
+    assert!(
+        rows[0]
+            .iter()
+            .zip(&rows[1])
+            .any(|row| row == (&"ClusterRoleBinding", &namespace.name()))
+    );
+    kubedrift(&namespace, "list --unmanaged --as nobody")
+        .run()
+        .exits(2)
+        .says("Unmanaged objects were not looked for");
 }
 
 fn baseline_leaves_only_the_news() {
@@ -131,7 +167,9 @@ fn baseline_leaves_only_the_news() {
     let namespace = cluster.namespace("baseline");
     let set = |object: &str, key: &str, value: &str| {
         let map = if object == "secret" { "stringData" } else { "data" };
-        namespace.sh(&format!(r#"k patch {object} web --patch '{{"{map}": {{"{key}": "{value}"}}}}'"#));
+        namespace.sh(&format!(
+            r#"k patch {object} web --patch '{{"{map}": {{"{key}": "{value}"}}}}'"#
+        ));
     };
     let save = |words: &str, status| {
         let output = kubedrift(&namespace, words).run().exits(status).never_says("hunter2");
@@ -153,12 +191,22 @@ fn baseline_leaves_only_the_news() {
     set("configmap", "size", "2");
     set("secret", "password", "hunter2-again!");
     let report = save("check --baseline last.json -o json", 1);
-    assert_eq!(texts(&report["findings"], "/path"), ["data.password", "data.mode", "data.size"]);
+    assert_eq!(
+        texts(&report["findings"], "/path"),
+        ["data.password", "data.mode", "data.size"]
+    );
     assert_eq!(texts(&report["findings"], "/baseline"), ["changed", "changed", "new"]);
 
     set("configmap", "size", "1");
-    kubedrift(&namespace, "check --baseline last.json").run().exits(0).says("Gone since the baseline").says("key size");
-    let unreadable = kubedrift(&namespace, "check --baseline last.json --as nobody -o json").run().exits(2).json();
+    kubedrift(&namespace, "check --baseline last.json")
+        .run()
+        .exits(0)
+        .says("Gone since the baseline")
+        .says("key size");
+    let unreadable = kubedrift(&namespace, "check --baseline last.json --as nobody -o json")
+        .run()
+        .exits(2)
+        .json();
     assert_eq!(unreadable["gone"], serde_json::json!([]));
     kubedrift(&namespace, "check --baseline contexts")
         .run()
@@ -167,7 +215,11 @@ fn baseline_leaves_only_the_news() {
 }
 
 fn second_context_is_refused_where_only_one_can_be_read() {
-    for words in ["--context a history web --context b", "--context a --context b", "--demo list --context a*"] {
+    for words in [
+        "--context a history web --context b",
+        "--context a --context b",
+        "--demo list --context a*",
+    ] {
         Kubedrift::new(words.split(' ')).run().exits(2).says("several contexts");
     }
 }

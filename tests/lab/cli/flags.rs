@@ -31,7 +31,10 @@ fn mistakes_say_what_is_accepted() {
         ("-f a.yaml check cart", "either RELEASE or -f"),
         ("-f a.yaml history cart", "-f goes with `check`"),
         ("cart check", "the release goes after the command"),
-        ("--demo check --from a.kdsnap", "only one of --from, --demo and --offline"),
+        (
+            "--demo check --from a.kdsnap",
+            "only one of --from, --demo and --offline",
+        ),
         ("check -f - --from -", "cannot both read standard input"),
         ("check -f a.yaml -n one -n two", "give only one"),
         ("check -n Shop", "lower-case letters"),
@@ -44,7 +47,10 @@ fn mistakes_say_what_is_accepted() {
         ("explain drift-chnged", "a similar value exists: 'drift-changed'"),
         ("check", "there is no kubeconfig"),
         ("check --from nowhere", "cannot read nowhere"),
-        ("check --demo --log-file no/such/log", "cannot write the log no/such/log"),
+        (
+            "check --demo --log-file no/such/log",
+            "cannot write the log no/such/log",
+        ),
         ("check -f nowhere.yaml --offline", "nowhere.yaml"),
     ];
     for (line, advice) in mistakes {
@@ -53,7 +59,11 @@ fn mistakes_say_what_is_accepted() {
 }
 
 fn ui_without_a_terminal_points_to_check() {
-    let output = Kubedrift::new(["--demo"]).run().exits(2).says("not a terminal").says("kubedrift check");
+    let output = Kubedrift::new(["--demo"])
+        .run()
+        .exits(2)
+        .says("not a terminal")
+        .says("kubedrift check");
     assert_eq!(output.stdout, "");
 }
 
@@ -61,36 +71,73 @@ fn help_follows_the_name_of_the_plugin() {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let plugin = folder.path().join("kubectl-drift");
     symlink(Kubedrift::binary(), &plugin).expect("a link");
-    output_of(Command::new(&plugin).arg("--help")).exits(0).says("Usage: kubectl drift").says("kubectl drift --demo");
-    output_of(Command::new(&plugin).args(["diff", "-h"])).exits(0).says("Usage: kubectl drift diff");
+    output_of(Command::new(&plugin).arg("--help"))
+        .exits(0)
+        .says("Usage: kubectl drift")
+        .says("kubectl drift --demo");
+    output_of(Command::new(&plugin).args(["diff", "-h"]))
+        .exits(0)
+        .says("Usage: kubectl drift diff");
 }
 
 fn completions_and_man_page_know_the_flags() {
     for shell in ["bash", "zsh", "fish"] {
-        Kubedrift::new(["completions", shell]).run().exits(0).says("fail-on").says("request-timeout");
+        Kubedrift::new(["completions", shell])
+            .run()
+            .exits(0)
+            .says("fail-on")
+            .says("request-timeout");
     }
-    Kubedrift::new(["man"]).run().exits(0).says(".TH kubedrift 1").says("KUBEDRIFT CHECK").says(r"\-\-fail\-on");
+    Kubedrift::new(["man"])
+        .run()
+        .exits(0)
+        .says(".TH kubedrift 1")
+        .says("KUBEDRIFT CHECK")
+        .says(r"\-\-fail\-on");
 }
 
 fn closed_pipe_is_a_quiet_exit() {
-    for (line, status) in [("check --demo", 1), ("check --demo -o json", 1), ("explain", 0), ("completions zsh", 0)] {
+    for (line, status) in [
+        ("check --demo", 1),
+        ("check --demo -o json", 1),
+        ("explain", 0),
+        ("completions zsh", 0),
+    ] {
         let (reader, writer) = io::pipe().expect("a pipe");
         drop(reader);
-        let output = Kubedrift::new(line.split(' ')).command().stdout(writer).output().expect("a run");
-        assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(status), ""), "{line}");
+        let output = Kubedrift::new(line.split(' '))
+            .command()
+            .stdout(writer)
+            .output()
+            .expect("a run");
+        assert_eq!(
+            (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
+            (Some(status), ""),
+            "{line}"
+        );
     }
 }
 
 fn full_disk_is_an_error() {
     let full = File::options().write(true).open("/dev/full").expect("/dev/full");
-    let output = Kubedrift::new(["explain"]).command().stdout(full).output().expect("a run");
+    let output = Kubedrift::new(["explain"])
+        .command()
+        .stdout(full)
+        .output()
+        .expect("a run");
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
 }
 
 fn namespaces_add_up_on_both_sides_of_the_command() {
-    let output = Kubedrift::new(["--demo", "-n", "shop", "check", "-n", "pay"]).run().exits(1);
-    output.says("namespaces pay, shop").says("shop/cart").says("pay/billing").never_says("edge/gateway");
+    let output = Kubedrift::new(["--demo", "-n", "shop", "check", "-n", "pay"])
+        .run()
+        .exits(1);
+    output
+        .says("namespaces pay, shop")
+        .says("shop/cart")
+        .says("pay/billing")
+        .never_says("edge/gateway");
 }
 
 fn colour_and_ascii_follow_flags_and_environment() {
@@ -103,7 +150,10 @@ fn colour_and_ascii_follow_flags_and_environment() {
     };
     assert_eq!(on_terminal(explain(&[])), (true, false));
     assert_eq!(on_terminal(explain(&["--color", "never", "--ascii"])), (false, true));
-    assert_eq!(on_terminal(explain(&[]).env("NO_COLOR", "1").env("LC_ALL", "C")), (false, true));
+    assert_eq!(
+        on_terminal(explain(&[]).env("NO_COLOR", "1").env("LC_ALL", "C")),
+        (false, true)
+    );
     assert_eq!(on_terminal(explain(&[]).env("TERM", "vt100")), (false, true));
     explain(&[]).run().never_says("\x1b");
     explain(&["--color", "always"]).run().says("\x1b[1m");
@@ -118,11 +168,21 @@ fn log_is_private_and_holds_no_credential() {
 
     user.kubedrift(["check", "--log-file"]).args([&path]).run().exits(0);
     let missing = "https://me:quince-hedge-77@example.com/dump";
-    user.kubedrift(["check", "--from", missing, "--log-file"]).args([&path]).run().exits(2).never_says("quince");
+    user.kubedrift(["check", "--from", missing, "--log-file"])
+        .args([&path])
+        .run()
+        .exits(2)
+        .never_says("quince");
 
     let log = fs::read_to_string(&path).expect("a log");
-    assert!(log.starts_with("earlier\n") && log.contains("/secrets") && log.contains("example.com"), "{log}");
-    assert!(!log.contains("quince") && !log.contains(&format!("{}-token", user.name())), "{log}");
+    assert!(
+        log.starts_with("earlier\n") && log.contains("/secrets") && log.contains("example.com"),
+        "{log}"
+    );
+    assert!(
+        !log.contains("quince") && !log.contains(&format!("{}-token", user.name())),
+        "{log}"
+    );
     assert_eq!(path.metadata().expect("a log").permissions().mode() & 0o777, 0o600);
 }
 

@@ -27,13 +27,23 @@ YAML
             "block": "one\n```\n@oncall\r\n~~~\n<img src=x>\n"}}'"#);
 
     for command in ["check", "history", "diff", "timeline"] {
-        let run = |format| namespace.kubedrift([command, "web", "-n", namespace.name(), "-o", format]).run();
+        let run = |format| {
+            namespace
+                .kubedrift([command, "web", "-n", namespace.name(), "-o", format])
+                .run()
+        };
         let [text, json, markdown] = ["text", "json", "markdown"].map(|format| run(format).says("@oncall"));
         for Output { stdout, .. } in [&text, &json, &markdown] {
-            assert!(!stdout.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}'), "{stdout:?}");
+            assert!(
+                !stdout.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}'),
+                "{stdout:?}"
+            );
         }
         let rendered = outside_code(&markdown.stdout);
-        assert!(!rendered.contains(['@', '<', '[']) && !rendered.contains("example.com"), "{command}: {markdown}");
+        assert!(
+            !rendered.contains(['@', '<', '[']) && !rendered.contains("example.com"),
+            "{command}: {markdown}"
+        );
     }
 }
 
@@ -44,7 +54,11 @@ fn outside_code(markdown: &str) -> String {
     for line in markdown.lines() {
         let bare = line.trim();
         if fence > 0 {
-            fence = if ticks(bare) >= fence && ticks(bare) == bare.len() { 0 } else { fence };
+            fence = if ticks(bare) >= fence && ticks(bare) == bare.len() {
+                0
+            } else {
+                fence
+            };
         } else if ticks(bare) >= 3 && !bare.trim_start_matches('`').contains('`') {
             fence = ticks(bare);
         } else {

@@ -10,8 +10,15 @@ mod reports;
 use crate::harness::Trial;
 
 pub fn tests() -> Vec<Trial> {
-    [audit::tests(), config::tests(), flags::tests(), hostile::tests(), releases::tests(), reports::tests()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        audit::tests(),
+        config::tests(),
+        flags::tests(),
+        hostile::tests(),
+        releases::tests(),
+        reports::tests(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

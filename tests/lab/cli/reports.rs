@@ -30,7 +30,14 @@ const ON_THE_DEMO: &[(&str, &str, i32)] = &[
 pub fn tests() -> Vec<Trial> {
     let snapshots = ON_THE_DEMO.iter().map(|&(name, line, status)| {
         test(module_path!(), name, move || {
-            snapshot(name, &Kubedrift::new(line.split(' ')).args(["--demo"]).run().exits(status).stdout);
+            snapshot(
+                name,
+                &Kubedrift::new(line.split(' '))
+                    .args(["--demo"])
+                    .run()
+                    .exits(status)
+                    .stdout,
+            );
         })
     });
     let others = tests![
@@ -44,7 +51,9 @@ pub fn tests() -> Vec<Trial> {
 /// Dates are left out, since they move whenever the demo is recorded.
 fn snapshot(name: &str, report: &str) {
     let date = Regex::new(r"(\d{4}-)?\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?").expect("a pattern");
-    let undated = date.replace_all(report, |date: &regex::Captures| date[0].replace(|c: char| c.is_ascii_digit(), "0"));
+    let undated = date.replace_all(report, |date: &regex::Captures| {
+        date[0].replace(|c: char| c.is_ascii_digit(), "0")
+    });
     insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!(name, undated);
     });
@@ -53,11 +62,19 @@ fn snapshot(name: &str, report: &str) {
 fn fault_in_a_file_is_shown_in_its_lines() {
     let manifest = "# Source: web/templates/settings.yaml\napiVersion: v1\nkind: ConfigMap\n\
                     metadata:\n  name: web\n  labels:\n    canary: no\n    branch: feature/login\n";
-    let check = |format| Kubedrift::new(["check", "--offline", "-f", "-", "-o", format]).stdin(manifest).run().exits(1);
+    let check = |format| {
+        Kubedrift::new(["check", "--offline", "-f", "-", "-o", format])
+            .stdin(manifest)
+            .run()
+            .exits(1)
+    };
     snapshot("check_file", &check("text").stdout);
     let report = check("json").json();
     let findings = report["findings"].as_array().expect("findings");
-    let location = &findings.iter().find(|finding| finding["rule"] == "label-not-string").expect("one")["location"];
+    let location = &findings
+        .iter()
+        .find(|finding| finding["rule"] == "label-not-string")
+        .expect("one")["location"];
     assert_eq!((&location["line"], &location["column"]), (&7.into(), &13.into()));
     assert_eq!(location["template"], "web/templates/settings.yaml");
 }
@@ -69,24 +86,43 @@ fn prose_fits_a_narrow_terminal_and_commands_stay_whole() {
     let printed = String::from_utf8(terminal.bytes()).expect("UTF-8");
 
     let report = check().args(["-o", "json"]).run().json();
-    let alarms: Vec<_> =
-        report["findings"].as_array().expect("findings").iter().filter(|f| f["severity"] != "info").collect();
-    let fixes = alarms.iter().filter_map(|finding| finding["fix"].as_str()).flat_map(str::lines);
-    let commands: Vec<_> = fixes.filter(|line| line.starts_with("kubectl ") && line.len() > 72).collect();
-    assert!(!commands.is_empty() && commands.iter().all(|command| printed.contains(command)), "{printed}");
+    let alarms: Vec<_> = report["findings"]
+        .as_array()
+        .expect("findings")
+        .iter()
+        .filter(|f| f["severity"] != "info")
+        .collect();
+    let fixes = alarms
+        .iter()
+        .filter_map(|finding| finding["fix"].as_str())
+        .flat_map(str::lines);
+    let commands: Vec<_> = fixes
+        .filter(|line| line.starts_with("kubectl ") && line.len() > 72)
+        .collect();
+    assert!(
+        !commands.is_empty() && commands.iter().all(|command| printed.contains(command)),
+        "{printed}"
+    );
 
     let messages = alarms.iter().filter_map(|finding| finding["message"].as_str());
     let long: Vec<_> = messages.filter(|message| message.len() > 72).collect();
     let rejoined = printed.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(
-        !long.is_empty() && long.iter().all(|text| rejoined.contains(text) && !printed.contains(text)),
+        !long.is_empty()
+            && long
+                .iter()
+                .all(|text| rejoined.contains(text) && !printed.contains(text)),
         "{printed}"
     );
 }
 
 fn every_json_key_is_documented() {
     fn collect(value: &Value, keys: &mut BTreeSet<String>) {
-        value.as_array().into_iter().flatten().for_each(|item| collect(item, keys));
+        value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|item| collect(item, keys));
         for (key, value) in value.as_object().into_iter().flatten() {
             keys.insert(key.clone());
             if !["desired", "live", "from", "to"].contains(&key.as_str()) {
@@ -95,8 +131,21 @@ fn every_json_key_is_documented() {
         }
     }
     let mut keys = BTreeSet::new();
-    for line in ["check", "history search", "diff cart", "timeline", "compare demo demo", "explain"] {
-        collect(&Kubedrift::new(line.split(' ')).args(["--demo", "-o", "json"]).run().json(), &mut keys);
+    for line in [
+        "check",
+        "history search",
+        "diff cart",
+        "timeline",
+        "compare demo demo",
+        "explain",
+    ] {
+        collect(
+            &Kubedrift::new(line.split(' '))
+                .args(["--demo", "-o", "json"])
+                .run()
+                .json(),
+            &mut keys,
+        );
     }
     let documented = include_str!("../../../docs/json.md");
     keys.retain(|key| !documented.contains(&format!("`{key}`")));

@@ -67,13 +67,20 @@ impl Cluster {
 
     /// The cluster that `bin/cluster up FOLDER` started. It is left running.
     pub fn running_in(folder: &Path) -> Self {
-        assert!(folder.join("env").exists(), "there is no lab cluster in {}", folder.display());
+        assert!(
+            folder.join("env").exists(),
+            "there is no lab cluster in {}",
+            folder.display()
+        );
         Self::new(Pair::usual(), fs::canonicalize(folder).expect("a folder"))
     }
 
     /// A new, empty namespace whose name starts with `prefix`.
     pub fn namespace(&self, prefix: &str) -> Namespace<'_> {
-        Namespace::create(self, format!("{prefix}-{}", self.namespaces.fetch_add(1, Ordering::Relaxed)))
+        Namespace::create(
+            self,
+            format!("{prefix}-{}", self.namespaces.fetch_add(1, Ordering::Relaxed)),
+        )
     }
 
     /// A new user with no rights, whose requests are in the audit log.
@@ -157,7 +164,10 @@ impl Cluster {
     /// The API server's port on 127.0.0.1. It takes the bearer token `admin-token`.
     pub fn port(&self) -> u16 {
         let settings = fs::read_to_string(self.folder.join("env")).expect("the cluster's settings");
-        settings.lines().find_map(|line| line.strip_prefix("api_port=")?.parse().ok()).expect("the API server's port")
+        settings
+            .lines()
+            .find_map(|line| line.strip_prefix("api_port=")?.parse().ok())
+            .expect("the API server's port")
     }
 
     pub(super) fn stop_shared() {
@@ -165,20 +175,41 @@ impl Cluster {
     }
 
     fn shared_by(pair: Pair, purpose: Purpose) -> Arc<Self> {
-        let slot = Arc::clone(SHARED.lock().expect("no panic under this lock").entry((pair, purpose)).or_default());
-        slot.get_or_init(|| Self::launch(pair, &[]).map(Arc::new)).clone().unwrap_or_else(|reason| panic!("{reason}"))
+        let slot = Arc::clone(
+            SHARED
+                .lock()
+                .expect("no panic under this lock")
+                .entry((pair, purpose))
+                .or_default(),
+        );
+        slot.get_or_init(|| Self::launch(pair, &[]).map(Arc::new))
+            .clone()
+            .unwrap_or_else(|reason| panic!("{reason}"))
     }
 
     fn new(pair: Pair, folder: PathBuf) -> Self {
-        let tools = [tool(&format!("kubernetes-helm={}", pair.helm)), tool("kubernetes-client=1.34.3")];
+        let tools = [
+            tool(&format!("kubernetes-helm={}", pair.helm)),
+            tool("kubernetes-client=1.34.3"),
+        ];
         let inherited = env::var_os("PATH").unwrap_or_default();
         let search_path = env::join_paths(tools.into_iter().chain(env::split_paths(&inherited))).expect("a PATH");
-        Self { pair, folder, search_path, namespaces: AtomicUsize::new(1), users: AtomicUsize::new(1), holder: None }
+        Self {
+            pair,
+            folder,
+            search_path,
+            namespaces: AtomicUsize::new(1),
+            users: AtomicUsize::new(1),
+            holder: None,
+        }
     }
 
     fn launch(pair: Pair, apiserver_flags: &[&str]) -> Result<Self, String> {
         if !Pair::all().contains(&pair) {
-            return Err(format!("this test needs {pair:?}, and LAB_BIN holds {:?}", Pair::usual()));
+            return Err(format!(
+                "this test needs {pair:?}, and LAB_BIN holds {:?}",
+                Pair::usual()
+            ));
         }
         let name = format!("kubedrift-lab-{:016x}", fastrand::u64(..));
         let mut cluster = Self::new(pair, env::temp_dir().join(name));
@@ -195,13 +226,19 @@ impl Cluster {
             .process_group(0)
             .spawn()
             .map_err(|error| format!("cannot run bin/cluster, which needs bash: {error}"))?;
-        let is_ready = holder.stdout.take().is_some_and(|stdout| BufReader::new(stdout).lines().next().is_some());
+        let is_ready = holder
+            .stdout
+            .take()
+            .is_some_and(|stdout| BufReader::new(stdout).lines().next().is_some());
         cluster.holder = Some(holder);
         if is_ready {
             return Ok(cluster);
         }
         let mut reason = String::new();
-        errors.rewind().and_then(|()| errors.read_to_string(&mut reason)).expect("a readable temporary file");
+        errors
+            .rewind()
+            .and_then(|()| errors.read_to_string(&mut reason))
+            .expect("a readable temporary file");
         Err(format!("cannot start Kubernetes {}:\n{reason}", pair.kubernetes))
     }
 
@@ -214,7 +251,10 @@ impl Drop for Cluster {
     fn drop(&mut self) {
         // Waiting closes the holder's standard input first.
         if let Some(Err(error)) = self.holder.as_mut().map(Child::wait) {
-            eprintln!("cannot wait for the cluster in {} to stop: {error}", self.folder.display());
+            eprintln!(
+                "cannot wait for the cluster in {} to stop: {error}",
+                self.folder.display()
+            );
         }
     }
 }

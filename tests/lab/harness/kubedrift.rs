@@ -31,7 +31,11 @@ impl Kubedrift {
             .env("HOME", home.path())
             .env("XDG_CONFIG_HOME", home.path().join(".config"))
             .env("KUBECONFIG", home.path().join(".kube/config"));
-        Self { command, input: Vec::new(), home }
+        Self {
+            command,
+            input: Vec::new(),
+            home,
+        }
     }
 
     /// `$KUBEDRIFT`, or else the binary that cargo built.

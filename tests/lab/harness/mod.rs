@@ -50,7 +50,9 @@ pub fn run(mut tests: Vec<Trial>) -> ExitCode {
         tests.retain(|test| !other_pairs.iter().any(|pair| test.name().contains(pair)));
     }
     // A test spends part of its time waiting for a server, so one more than the cores keeps them busy.
-    arguments.test_threads.get_or_insert_with(|| thread::available_parallelism().map_or(1, NonZero::get) + 1);
+    arguments
+        .test_threads
+        .get_or_insert_with(|| thread::available_parallelism().map_or(1, NonZero::get) + 1);
     let conclusion = libtest_mimic::run(&arguments, tests);
     Cluster::stop_shared();
     conclusion.exit_code()

@@ -64,7 +64,12 @@ impl fmt::Display for Output {
             Some(status) => write!(formatter, "exit status {status}")?,
             None => write!(formatter, "death by a signal")?,
         }
-        write!(formatter, "\n--- stdout\n{}\n--- stderr\n{}", self.stdout.trim_end(), self.stderr.trim_end())
+        write!(
+            formatter,
+            "\n--- stdout\n{}\n--- stderr\n{}",
+            self.stdout.trim_end(),
+            self.stderr.trim_end()
+        )
     }
 }
 
@@ -76,14 +81,28 @@ pub fn output_of(command: &mut Command) -> Output {
 /// The streams are files, not pipes, so that a child left in the background cannot keep us waiting.
 pub(super) fn output_within(command: &mut Command, input: &[u8], limit: Duration) -> Output {
     let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().expect("a temporary file"));
-    stdin.write_all(input).and_then(|()| stdin.rewind()).expect("room for the input");
+    stdin
+        .write_all(input)
+        .and_then(|()| stdin.rewind())
+        .expect("room for the input");
     let shared = |file: &File| file.try_clone().expect("a file descriptor");
     command.stdin(stdin).stdout(shared(&stdout)).stderr(shared(&stderr));
-    let mut child = command.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    let ended = poll(limit, Duration::from_millis(3), || child.try_wait().expect("a child to wait for"));
+    let mut child = command
+        .spawn()
+        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let ended = poll(limit, Duration::from_millis(3), || {
+        child.try_wait().expect("a child to wait for")
+    });
     child.kill().and_then(|()| child.wait()).expect("the child to end");
-    let output = Output { status: ended.and_then(|status| status.code()), stdout: text(stdout), stderr: text(stderr) };
-    assert!(ended.is_some(), "{command:?} did not end in {limit:?}, and met its {output}");
+    let output = Output {
+        status: ended.and_then(|status| status.code()),
+        stdout: text(stdout),
+        stderr: text(stderr),
+    };
+    assert!(
+        ended.is_some(),
+        "{command:?} did not end in {limit:?}, and met its {output}"
+    );
     output
 }
 
@@ -107,6 +126,8 @@ pub(super) fn poll<T>(limit: Duration, pause: Duration, mut attempt: impl FnMut(
 
 fn text(mut file: File) -> String {
     let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).expect("a readable temporary file");
+    file.rewind()
+        .and_then(|()| file.read_to_end(&mut bytes))
+        .expect("a readable temporary file");
     String::from_utf8_lossy(&bytes).into_owned()
 }

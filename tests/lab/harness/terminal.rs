@@ -61,19 +61,36 @@ impl Terminal {
         for (name, value) in command.get_envs().filter_map(|(name, value)| Some((name, value?))) {
             builder.env(name, value);
         }
-        let pty = portable_pty::native_pty_system().openpty(size(columns, rows)).expect("a pseudo-terminal");
+        let pty = portable_pty::native_pty_system()
+            .openpty(size(columns, rows))
+            .expect("a pseudo-terminal");
         let child = pty.slave.spawn_command(builder).expect("the program to start");
         let parser = vt100::Parser::new(cells(rows), cells(columns), 0);
-        let display = Display { parser, bytes: Vec::new(), is_closed: false };
+        let display = Display {
+            parser,
+            bytes: Vec::new(),
+            is_closed: false,
+        };
         let display = Arc::new((Mutex::new(display), Condvar::new()));
         let (reader, shared) = (pty.master.try_clone_reader().expect("a reader"), Arc::clone(&display));
         thread::spawn(move || show(reader, &shared));
         let keyboard = pty.master.take_writer().expect("a writer");
-        Self { child, line: Some(Line { master: pty.master, keyboard }), display, home }
+        Self {
+            child,
+            line: Some(Line {
+                master: pty.master,
+                keyboard,
+            }),
+            display,
+            home,
+        }
     }
 
     pub fn send(&mut self, keys: &str) -> &mut Self {
-        self.line().keyboard.write_all(keys.as_bytes()).expect("an open terminal");
+        self.line()
+            .keyboard
+            .write_all(keys.as_bytes())
+            .expect("an open terminal");
         self
     }
 
@@ -91,7 +108,11 @@ impl Terminal {
     /// Waits until the screen's text meets the condition, which is tried whenever the program writes.
     #[track_caller]
     pub fn wait_until(&mut self, what: &str, holds: impl FnMut(&str) -> bool) -> &mut Self {
-        assert!(self.comes_to(PATIENCE, holds), "waited in vain until {what}. The screen:\n{}", self.text());
+        assert!(
+            self.comes_to(PATIENCE, holds),
+            "waited in vain until {what}. The screen:\n{}",
+            self.text()
+        );
         self
     }
 
@@ -128,12 +149,18 @@ impl Terminal {
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
         self.display().parser.screen_mut().set_size(cells(rows), cells(columns));
-        self.line().master.resize(size(columns, rows)).expect("a resizable terminal");
+        self.line()
+            .master
+            .resize(size(columns, rows))
+            .expect("a resizable terminal");
         self
     }
 
     pub fn signal(&mut self, signal: Signal) -> &mut Self {
-        let pid = i32::try_from(self.pid()).ok().and_then(Pid::from_raw).expect("a process id");
+        let pid = i32::try_from(self.pid())
+            .ok()
+            .and_then(Pid::from_raw)
+            .expect("a process id");
         rustix::process::kill_process(pid, signal).expect("a running program");
         self
     }
@@ -150,8 +177,12 @@ impl Terminal {
     /// Waits until the program has ended and all that it wrote is on the screen.
     #[track_caller]
     pub fn wait_for_exit(&mut self) -> ExitStatus {
-        let status = poll(PATIENCE, Duration::from_millis(5), || self.child.try_wait().expect("a child to wait for"));
-        let Some(status) = status else { panic!("the program did not end. The screen:\n{}", self.text()) };
+        let status = poll(PATIENCE, Duration::from_millis(5), || {
+            self.child.try_wait().expect("a child to wait for")
+        });
+        let Some(status) = status else {
+            panic!("the program did not end. The screen:\n{}", self.text())
+        };
         self.wait_while(PATIENCE, |display| !display.is_closed);
         status
     }
@@ -185,7 +216,9 @@ impl Terminal {
     fn device(&mut self) -> File {
         let path = self.line().master.tty_name().expect("a terminal with a name");
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        rustix::fs::open(path, flags, Mode::empty()).expect("an open terminal").into()
+        rustix::fs::open(path, flags, Mode::empty())
+            .expect("an open terminal")
+            .into()
     }
 }
 
@@ -221,7 +254,11 @@ fn show(mut reader: impl Read, (display, changed): &(Mutex<Display>, Condvar)) {
 }
 
 fn size(cols: u16, rows: u16) -> PtySize {
-    PtySize { rows, cols, ..PtySize::default() }
+    PtySize {
+        rows,
+        cols,
+        ..PtySize::default()
+    }
 }
 
 /// The emulator needs a cell even where the program is told that there is none.

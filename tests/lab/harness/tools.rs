@@ -15,9 +15,18 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub const HELM_3: Self = Self { kubernetes: "1.34.3", helm: "3.19.0" };
-    pub const HELM_4: Self = Self { kubernetes: "1.34.3", helm: "4.2.0" };
-    pub const OLD: Self = Self { kubernetes: "1.18.8", helm: "3.9.0" };
+    pub const HELM_3: Self = Self {
+        kubernetes: "1.34.3",
+        helm: "3.19.0",
+    };
+    pub const HELM_4: Self = Self {
+        kubernetes: "1.34.3",
+        helm: "4.2.0",
+    };
+    pub const OLD: Self = Self {
+        kubernetes: "1.18.8",
+        helm: "3.9.0",
+    };
 
     /// The three pairs above or, with `LAB_BIN`, the one pair that is in that folder.
     pub fn all() -> &'static [Self] {
@@ -41,13 +50,22 @@ impl Pair {
 impl fmt::Display for Pair {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let leading = |version: &str, parts| version.split('.').take(parts).collect::<Vec<_>>().join("_");
-        write!(formatter, "k8s_{}_helm_{}", leading(self.kubernetes, 2), leading(self.helm, 1))
+        write!(
+            formatter,
+            "k8s_{}_helm_{}",
+            leading(self.kubernetes, 2),
+            leading(self.helm, 1)
+        )
     }
 }
 
 /// The `bin` folder of a conda-forge `PACKAGE=VERSION`, which is installed on first use.
 pub fn tool(package: &str) -> PathBuf {
-    output_of(Command::new(script("cluster")).args(["tool", package])).exits(0).stdout.trim_end().into()
+    output_of(Command::new(script("cluster")).args(["tool", package]))
+        .exits(0)
+        .stdout
+        .trim_end()
+        .into()
 }
 
 /// One of the lab's scripts: `cluster`, `argocd`, `populate` or `prelude.sh`.
@@ -61,6 +79,11 @@ pub(super) fn scripts() -> PathBuf {
 
 fn version_of(program: &Path, arguments: &[&str]) -> &'static str {
     let printed = output_of(Command::new(program).args(arguments)).exits(0).stdout;
-    let version = printed.split(|c: char| !c.is_ascii_digit() && c != '.').find(|word| word.contains('.'));
-    version.unwrap_or_else(|| panic!("{} printed no version: {printed}", program.display())).to_owned().leak()
+    let version = printed
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .find(|word| word.contains('.'));
+    version
+        .unwrap_or_else(|| panic!("{} printed no version: {printed}", program.display()))
+        .to_owned()
+        .leak()
 }

@@ -42,7 +42,11 @@ struct Requester {
 impl<'cluster> User<'cluster> {
     pub(super) fn new(cluster: &'cluster Cluster, number: usize) -> Self {
         let name = format!("user-{number}");
-        let user = Self { cluster, kubeconfig: cluster.folder().join(format!("{name}.kubeconfig")), name };
+        let user = Self {
+            cluster,
+            kubeconfig: cluster.folder().join(format!("{name}.kubeconfig")),
+            name,
+        };
         user.write_kubeconfig(&user.kubeconfig, cluster.port(), "default");
         user
     }

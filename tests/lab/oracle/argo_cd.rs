@@ -10,7 +10,10 @@ use crate::harness::{Cluster, Namespace, Trial};
 use crate::tests;
 
 pub fn tests() -> Vec<Trial> {
-    tests![verdicts_agree_after_a_client_side_sync, verdicts_agree_after_a_server_side_sync]
+    tests![
+        verdicts_agree_after_a_client_side_sync,
+        verdicts_agree_after_a_server_side_sync
+    ]
 }
 
 fn verdicts_agree_after_a_client_side_sync() {
@@ -44,7 +47,10 @@ fn compare_verdicts(name: &str, stream: u64, option: &str, editor: Editor) {
         }
     };
     for verdict in ["Synced", "OutOfSync"] {
-        assert!(verdicts.values().any(|it| it == verdict), "no object is {verdict}: {verdicts:?}");
+        assert!(
+            verdicts.values().any(|it| it == verdict),
+            "no object is {verdict}: {verdicts:?}"
+        );
     }
     for (name, verdict) in &verdicts {
         let found = alarms.remove(name).unwrap_or_default();
@@ -62,14 +68,20 @@ fn patch(namespace: &Namespace, edits: &[(&Value, &Edit)]) -> String {
     for (live, edit) in edits {
         let (kind, name) = (&live["kind"], name_of(live));
         fs::write(namespace.folder().join(&name), edit.as_json_patch(live).to_string()).expect("room for the edit");
-        script.push(format!("k patch {kind} {name} --type json --patch-file {name} -o json || true"));
+        script.push(format!(
+            "k patch {kind} {name} --type json --patch-file {name} -o json || true"
+        ));
     }
     namespace.sh(&script.join("\n"))
 }
 
 /// One list with a repeated key stops Argo CD from comparing a whole Application that it syncs server-side.
 fn replace_without_twins(namespace: &Namespace, edits: &[(&Value, &Edit)]) -> String {
-    let edits: Vec<_> = edits.iter().copied().filter(|(live, edit)| !edit.makes_twins(live)).collect();
+    let edits: Vec<_> = edits
+        .iter()
+        .copied()
+        .filter(|(live, edit)| !edit.makes_twins(live))
+        .collect();
     replace(namespace, &edits)
 }
 
@@ -78,8 +90,11 @@ fn disagreement(sample: &Sample, verdict: &str, alarms: &[Value]) -> Option<&'st
         edit.rule(&sample.declared) == "drift-added" && !edit.is_mere_spelling(&sample.installed, &sample.live)
     });
     let argo_cd_is_blind_to = |alarm: &Value| alarm["rule"] == "drift-added" || alarm["rule"] == "labels-dropped";
-    let deletes =
-        |alarm: &Value| alarm["fix"].as_str().is_some_and(|fix| fix.contains(" delete ") || fix.contains("--prune"));
+    let deletes = |alarm: &Value| {
+        alarm["fix"]
+            .as_str()
+            .is_some_and(|fix| fix.contains(" delete ") || fix.contains("--prune"))
+    };
     if alarms.iter().any(deletes) {
         Some("and a fix deletes")
     } else if alarms.is_empty() && (verdict != "Synced" || is_addition) {
@@ -97,8 +112,17 @@ fn disagreement(sample: &Sample, verdict: &str, alarms: &[Value]) -> Option<&'st
 fn verdicts_of_argo_cd(trial: &Experiment) -> BTreeMap<String, String> {
     let script = r#"sleep 1; argo_refresh "$NS" >&2; kubectl get application "$NS" --namespace "$ARGO_NS" -o json"#;
     let application = trial.namespace.try_sh(script).exits(0).json();
-    assert_ne!(application["status"]["sync"]["status"], "Unknown", "{}", application["status"]["conditions"]);
-    let resources = application["status"]["resources"].as_array().expect("a list of resources");
+    assert_ne!(
+        application["status"]["sync"]["status"], "Unknown",
+        "{}",
+        application["status"]["conditions"]
+    );
+    let resources = application["status"]["resources"]
+        .as_array()
+        .expect("a list of resources");
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    resources.iter().map(|resource| (text(&resource["name"]), text(&resource["status"]))).collect()
+    resources
+        .iter()
+        .map(|resource| (text(&resource["name"]), text(&resource["status"])))
+        .collect()
 }

@@ -52,14 +52,19 @@ impl Edit {
         // An item with another name is another item, which makes two edits.
         let is_name = matches!(&place[..], [.., Step::Item(_), Step::Field(name)] if name == "name");
         // Helm's marks and an allocated port are declared nowhere, even where an empty field stands in their place.
-        let is_refilled = matches!(field_names(&place).collect::<Vec<_>>()[..], ["metadata", _] | [.., "nodePort"]);
+        let is_refilled = matches!(
+            field_names(&place).collect::<Vec<_>>()[..],
+            ["metadata", _] | [.., "nodePort"]
+        );
         // Only an old server, which does not validate a StatefulSet's pods, stores an item without its key.
         let is_key = matches!(&place[..], [.., Step::Item(_), Step::Field(name)] if ITEM_KEYS.contains(&&**name));
         let value = match (rng.u8(..3), here) {
             _ if is_name => return None,
             (0, _) if place.len() > 1 && find(declared, &place).is_some() && !is_refilled && !is_key => None,
             (_, Value::Object(fields)) => {
-                let (name, value) = rng.choice(donor.as_object()?).filter(|(name, _)| !fields.contains_key(*name))?;
+                let (name, value) = rng
+                    .choice(donor.as_object()?)
+                    .filter(|(name, _)| !fields.contains_key(*name))?;
                 place.push(Step::Field(name.clone()));
                 Some(value.clone())
             }
@@ -96,7 +101,9 @@ impl Edit {
 
     /// Whether the item that it is in then shares a key, such as its name or port, with another.
     pub fn makes_twins(&self, object: &Value) -> bool {
-        let [list @ .., Step::Item(index), Step::Field(_)] = &self.place[..] else { return false };
+        let [list @ .., Step::Item(index), Step::Field(_)] = &self.place[..] else {
+            return false;
+        };
         let edited = self.applied_to(object);
         let items = find(&edited, list).and_then(Value::as_array).expect("the edited list");
         items.iter().filter(|item| is_like(item, &items[*index])).count() > 1
@@ -119,7 +126,11 @@ impl Edit {
     /// The rule that it breaks. Changing a default adds a field, and adding to a declared zero changes one.
     pub fn rule(&self, declared: &Value) -> &'static str {
         let is_declared = find(declared, &self.place).is_some_and(|it| !it.is_array() && !it.is_object());
-        if self.value.is_none() || is_declared { "drift-changed" } else { "drift-added" }
+        if self.value.is_none() || is_declared {
+            "drift-changed"
+        } else {
+            "drift-added"
+        }
     }
 
     /// Whether it only put a zero, such as `privileged: false`, where there was nothing, or the other way round; or
@@ -141,7 +152,11 @@ impl Edit {
                 (Step::Item(_), [Step::Field(name)]) if ITEM_KEYS.contains(&&**name) => break,
                 (Step::Item(index), _) => {
                     let item = &was[index];
-                    let twins = is.as_array().into_iter().flatten().filter(|other| keys(other) == keys(item));
+                    let twins = is
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .filter(|other| keys(other) == keys(item));
                     match twins.collect::<Vec<_>>()[..] {
                         [twin] if keys(item).iter().any(|key| !key.is_null()) => (item, twin),
                         _ => break,
@@ -155,7 +170,9 @@ impl Edit {
     /// Whether a refusal is a conflict over another part of the object, which replacing it took from Helm.
     pub fn is_beside(&self, refusal: &str) -> bool {
         refusal.contains("conflict")
-            && !field_names(&self.place).take(2).all(|name| refusal.contains(&format!(".{name}")))
+            && !field_names(&self.place)
+                .take(2)
+                .all(|name| refusal.contains(&format!(".{name}")))
     }
 
     /// A set has no places, so another member in one's place is a removal and an addition.
@@ -190,15 +207,23 @@ impl Edit {
                 Step::Field(name) => vec![format!(".{name}"), format!("[\"{name}\"]"), name.clone()],
                 Step::Item(index) => {
                     let items = sides(depth + 1).into_iter().flatten();
-                    let ids = items.flat_map(|item| ITEM_KEYS.map(|key| &item[key])).filter(|id| !id.is_null());
+                    let ids = items
+                        .flat_map(|item| ITEM_KEYS.map(|key| &item[key]))
+                        .filter(|id| !id.is_null());
                     let ids = ids.map(|id| id.as_str().map_or_else(|| id.to_string(), String::from));
                     let is_its =
                         |id: &String| rest.starts_with(&format!("[{id}]")) || rest.starts_with(&format!("[{id}/"));
                     let named = ids.chain([index.to_string()]).find(is_its);
-                    named.and(rest.split_inclusive(']').next()).map(String::from).into_iter().collect()
+                    named
+                        .and(rest.split_inclusive(']').next())
+                        .map(String::from)
+                        .into_iter()
+                        .collect()
                 }
             };
-            let Some(below) = spellings.iter().find_map(|spelling| rest.strip_prefix(spelling)) else { return false };
+            let Some(below) = spellings.iter().find_map(|spelling| rest.strip_prefix(spelling)) else {
+                return false;
+            };
             rest = below;
         }
         rest.is_empty() || rest.starts_with(['.', '['])
@@ -236,7 +261,10 @@ pub fn unordered(value: &Value) -> Value {
             items.sort_by_cached_key(Value::to_string);
             items.into()
         }
-        Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), unordered(value))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(name, value)| (name.clone(), unordered(value)))
+            .collect(),
         scalar => scalar.clone(),
     }
 }
@@ -249,13 +277,21 @@ fn is_like(a: &Value, b: &Value) -> bool {
 fn meaning(value: &Value) -> Option<Value> {
     match value {
         Value::Object(fields) => {
-            let kept = fields.iter().filter_map(|(name, field)| Some((name.clone(), meaning(field)?)));
+            let kept = fields
+                .iter()
+                .filter_map(|(name, field)| Some((name.clone(), meaning(field)?)));
             Some(kept.collect::<Value>()).filter(|kept| *kept != serde_json::json!({}))
         }
         Value::Array(items) => {
             let is_first = |(index, item): &(usize, &Value)| !item.is_object() || !items[..*index].contains(item);
-            (!items.is_empty())
-                .then(|| items.iter().enumerate().filter(is_first).map(|(_, item)| meaning(item)).collect())
+            (!items.is_empty()).then(|| {
+                items
+                    .iter()
+                    .enumerate()
+                    .filter(is_first)
+                    .map(|(_, item)| meaning(item))
+                    .collect()
+            })
         }
         scalar => (*scalar != false && *scalar != 0 && *scalar != "").then(|| scalar.clone()),
     }
@@ -265,9 +301,20 @@ fn meaning(value: &Value) -> Option<Value> {
 fn places(object: &Value) -> Vec<(Vec<Step>, &Value)> {
     let (mut found, mut waiting) = (Vec::new(), vec![(Vec::new(), object)]);
     while let Some((place, value)) = waiting.pop() {
-        let fields = value.as_object().into_iter().flatten().map(|(name, child)| (Step::Field(name.clone()), child));
-        let items = value.as_array().into_iter().flatten().enumerate().map(|(index, item)| (Step::Item(index), item));
-        let children = fields.chain(items).map(|(step, child)| ([&place[..], &[step]].concat(), child));
+        let fields = value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, child)| (Step::Field(name.clone()), child));
+        let items = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .enumerate()
+            .map(|(index, item)| (Step::Item(index), item));
+        let children = fields
+            .chain(items)
+            .map(|(step, child)| ([&place[..], &[step]].concat(), child));
         waiting.extend(children.filter(|(place, _)| is_setting(place)));
         found.push((place, value));
     }
@@ -277,9 +324,9 @@ fn places(object: &Value) -> Vec<(Vec<Step>, &Value)> {
 /// Identity, status and the marks that tools leave are no settings.
 fn is_setting(place: &[Step]) -> bool {
     match field_names(place).collect::<Vec<_>>()[..] {
-        ["metadata", "labels" | "annotations", key] => {
-            !["kubernetes.io/", "helm.sh/", "argoproj.io/"].iter().any(|tool| key.contains(tool))
-        }
+        ["metadata", "labels" | "annotations", key] => !["kubernetes.io/", "helm.sh/", "argoproj.io/"]
+            .iter()
+            .any(|tool| key.contains(tool)),
         ["metadata", field] => field == "labels" || field == "annotations",
         // The server keeps `serviceAccount` in step with `serviceAccountName`.
         ["apiVersion" | "kind" | "status"] | [.., "serviceAccount" | "creationTimestamp"] => false,
@@ -288,10 +335,23 @@ fn is_setting(place: &[Step]) -> bool {
 }
 
 fn shape(object: &Value, place: &[Step]) -> String {
-    let steps = place.iter().map(|step| if let Step::Field(name) = step { name } else { "[]" });
-    object["kind"].as_str().into_iter().chain(steps).collect::<Vec<_>>().join(" ")
+    let steps = place
+        .iter()
+        .map(|step| if let Step::Field(name) = step { name } else { "[]" });
+    object["kind"]
+        .as_str()
+        .into_iter()
+        .chain(steps)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn field_names(place: &[Step]) -> impl Iterator<Item = &str> {
-    place.iter().filter_map(|step| if let Step::Field(name) = step { Some(name.as_str()) } else { None })
+    place.iter().filter_map(|step| {
+        if let Step::Field(name) = step {
+            Some(name.as_str())
+        } else {
+            None
+        }
+    })
 }

@@ -18,13 +18,22 @@ const METADATA: &str = r#"metadata:
 pub fn generate(rng: &mut Rng, prefix: &str, copies: usize, is_old: bool) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lab/oracle");
     let [kinds, pod] = ["kinds.txt", "pod.txt"].map(|name| fs::read_to_string(folder.join(name)).expect("patterns"));
-    let patterns = kinds.split("---\n").flat_map(|pattern| std::iter::repeat_n(pattern, copies));
+    let patterns = kinds
+        .split("---\n")
+        .flat_map(|pattern| std::iter::repeat_n(pattern, copies));
     let documents = patterns.enumerate().map(|(number, pattern)| {
-        let lines = pattern.lines().chain(METADATA.lines()).flat_map(|line| match line.strip_suffix("$POD") {
-            Some(indent) => pod.lines().map(|line| format!("{indent}{line}")).collect(),
-            None if line == "$SPEC" => pod.lines().skip_while(|line| *line != "spec:").map(String::from).collect(),
-            None => vec![line.to_owned()],
-        });
+        let lines = pattern
+            .lines()
+            .chain(METADATA.lines())
+            .flat_map(|line| match line.strip_suffix("$POD") {
+                Some(indent) => pod.lines().map(|line| format!("{indent}{line}")).collect(),
+                None if line == "$SPEC" => pod
+                    .lines()
+                    .skip_while(|line| *line != "spec:")
+                    .map(String::from)
+                    .collect(),
+                None => vec![line.to_owned()],
+            });
         let text = expand(rng, lines, is_old).replace("$NAME", &format!("{prefix}-{number}"));
         format!("---\n{}", text.replace("$BETA", if is_old { "beta1" } else { "" }))
     });

@@ -26,7 +26,11 @@ const SORTED: [&str; 2] = ["Endpoints", "HorizontalPodAutoscaler"];
 
 pub fn tests() -> Vec<Trial> {
     let of_helm = tests_on_every_pair![each_edit_is_found_and_its_fix_works, next_apply_is_what_an_upgrade_does];
-    of_helm.into_iter().chain(argo_cd::tests()).chain(plans::tests()).collect()
+    of_helm
+        .into_iter()
+        .chain(argo_cd::tests())
+        .chain(plans::tests())
+        .collect()
 }
 
 fn each_edit_is_found_and_its_fix_works(pair: Pair) {
@@ -42,15 +46,32 @@ fn each_edit_is_found_and_its_fix_works(pair: Pair) {
             || alarms.get(name).is_some_and(|it| it.iter().any(asks_for_check))
     });
     errors += &trial.run_fixes(&derived);
-    assert!(trial.objects.len() > alarms.len() / 2, "only {} fixes are commands", trial.objects.len());
+    assert!(
+        trial.objects.len() > alarms.len() / 2,
+        "only {} fixes are commands",
+        trial.objects.len()
+    );
     for (name, left) in trial.alarms() {
-        let fixes: Vec<_> = alarms.get(&name).into_iter().flatten().map(|alarm| alarm["fix"].to_string()).collect();
-        let error = errors.lines().find(|line| line.starts_with(&format!("{name} "))).unwrap_or_default();
-        trial.fault(&name, &format!("{} is left after {fixes:?} {error:.400}", describe(&left)));
+        let fixes: Vec<_> = alarms
+            .get(&name)
+            .into_iter()
+            .flatten()
+            .map(|alarm| alarm["fix"].to_string())
+            .collect();
+        let error = errors
+            .lines()
+            .find(|line| line.starts_with(&format!("{name} ")))
+            .unwrap_or_default();
+        trial.fault(
+            &name,
+            &format!("{} is left after {fixes:?} {error:.400}", describe(&left)),
+        );
     }
     let refusals = trial.upgrade();
     for (name, alarms) in &alarms {
-        let Some(Sample { edit: Some(edit), .. }) = trial.objects.get(name) else { continue };
+        let Some(Sample { edit: Some(edit), .. }) = trial.objects.get(name) else {
+            continue;
+        };
         let conflict = refusal_of(name, &refusals).filter(|it| it.contains("conflict") && !edit.is_beside(it));
         let is_foretold = |alarm: &Value| alarm["fix"].to_string().contains("--force-conflicts");
         if let Some(conflict) = conflict
@@ -69,7 +90,12 @@ fn next_apply_is_what_an_upgrade_does(pair: Pair) {
     let refusals = trial.upgrade();
     let upgraded = trial.read();
     for (name, alarms) in &alarms {
-        let Some(Sample { edit: Some(edit), live, .. }) = trial.objects.get(name) else { continue };
+        let Some(Sample {
+            edit: Some(edit), live, ..
+        }) = trial.objects.get(name)
+        else {
+            continue;
+        };
         let refusal = refusal_of(name, &refusals);
         // The server refuses most upgrades of a Pod, edited or not.
         if live["kind"] == "Pod" || refusal.is_some_and(|refusal| edit.is_beside(refusal)) {
@@ -83,7 +109,10 @@ fn next_apply_is_what_an_upgrade_does(pair: Pair) {
         };
         if !alarms.iter().any(|alarm| alarm["next_apply"] == outcome) {
             let refusal = refusal.unwrap_or_default();
-            trial.fault(name, &format!("the upgrade {outcome}, not {} {refusal:.400}", alarms[0]["next_apply"]));
+            trial.fault(
+                name,
+                &format!("the upgrade {outcome}, not {} {refusal:.400}", alarms[0]["next_apply"]),
+            );
         }
     }
     trial.conclude();
@@ -106,7 +135,9 @@ struct Sample {
 impl Sample {
     /// Whether the server did more than was asked, by defaulting or sorting.
     fn has_side_effects(&self) -> bool {
-        self.edit.as_ref().is_some_and(|edit| edit.applied_to(&self.installed) != self.live)
+        self.edit
+            .as_ref()
+            .is_some_and(|edit| edit.applied_to(&self.installed) != self.live)
     }
 }
 
@@ -114,8 +145,12 @@ impl<'c> Experiment<'c> {
     /// Requires no finding before the edits, and exactly the right alarms after them.
     fn run(cluster: &'c Cluster, name: &str, stream: u64) -> Self {
         let mut rng = dice(stream);
-        let mut trial =
-            Experiment::install(cluster, name, &mut rng, "release all <manifest 2>&1 | grep -v Warning: >&2");
+        let mut trial = Experiment::install(
+            cluster,
+            name,
+            &mut rng,
+            "release all <manifest 2>&1 | grep -v Warning: >&2",
+        );
         let donors = trial.donors();
         for (name, found) in trial.findings(is_about_drift) {
             trial.fault(&name, &format!("found {}", describe(&found)));
@@ -129,7 +164,12 @@ impl<'c> Experiment<'c> {
     /// `script` deploys the file `manifest`.
     fn install(cluster: &'c Cluster, name: &str, rng: &mut Rng, script: &str) -> Self {
         let namespace = cluster.namespace(name);
-        let text = manifests::generate(rng, namespace.name(), setting("ORACLE_COPIES", 2), is_old(cluster.pair()));
+        let text = manifests::generate(
+            rng,
+            namespace.name(),
+            setting("ORACLE_COPIES", 2),
+            is_old(cluster.pair()),
+        );
         fs::write(namespace.folder().join("manifest"), &text).expect("room for the manifest");
         // An old server does not publish a custom resource's defaults, so there it has none.
         let keyword = if is_old(cluster.pair()) { "example:" } else { "default:" };
@@ -137,12 +177,24 @@ impl<'c> Experiment<'c> {
         namespace.sh(&format!("serve gadgets.oracle.example.com <<'YAML'\n{definition}YAML"));
         namespace.sh(script);
 
-        let mut trial = Experiment { namespace, objects: BTreeMap::new(), faults: Vec::new() };
+        let mut trial = Experiment {
+            namespace,
+            objects: BTreeMap::new(),
+            faults: Vec::new(),
+        };
         let installed = trial.read();
         for object in manifest::read(&text).objects {
             let declared: Value = serde_json::from_str(&object.body.to_json()).expect("JSON");
             let (name, live) = (name_of(&declared), &installed[&name_of(&declared)]);
-            trial.objects.insert(name, Sample { declared, installed: live.clone(), edit: None, live: live.clone() });
+            trial.objects.insert(
+                name,
+                Sample {
+                    declared,
+                    installed: live.clone(),
+                    edit: None,
+                    live: live.clone(),
+                },
+            );
         }
         assert_eq!(trial.objects.len(), text.matches("---\n").count());
         trial
@@ -162,20 +214,39 @@ impl<'c> Experiment<'c> {
             let stored = editor(&self.namespace, &edits);
             for stored in serde_json::Deserializer::from_str(&stored).into_iter::<Value>() {
                 let stored = settings(stored.expect("kubectl's JSON"));
-                self.objects.entry(name_of(&stored)).and_modify(|sample| sample.live = stored);
+                self.objects
+                    .entry(name_of(&stored))
+                    .and_modify(|sample| sample.live = stored);
             }
-            for sample in self.objects.values_mut().filter(|sample| sample.live == sample.installed) {
+            for sample in self
+                .objects
+                .values_mut()
+                .filter(|sample| sample.live == sample.installed)
+            {
                 sample.edit = None;
             }
         }
         let edited = self.objects.values().filter(|sample| sample.edit.is_some()).count();
-        assert!(edited > self.objects.len() / 2, "only {edited} of {} objects took an edit", self.objects.len());
+        assert!(
+            edited > self.objects.len() / 2,
+            "only {edited} of {} objects took an edit",
+            self.objects.len()
+        );
     }
 
     fn judge(&mut self) {
         let mut alarms = self.alarms();
         let mut faults = Vec::new();
-        for (name, sample @ Sample { declared, installed, edit, live }) in &self.objects {
+        for (
+            name,
+            sample @ Sample {
+                declared,
+                installed,
+                edit,
+                live,
+            },
+        ) in &self.objects
+        {
             let found = alarms.remove(name).unwrap_or_default();
             let is_right = match (edit, &found[..]) {
                 (None, found) => found.is_empty(),
@@ -229,11 +300,22 @@ impl<'c> Experiment<'c> {
 
     /// By the object's name.
     fn findings(&self, counts: impl Fn(&Value) -> bool) -> BTreeMap<String, Vec<Value>> {
-        let report = self.namespace.kubedrift(["check", "-n", self.namespace.name(), "-o", "json"]).run().json();
+        let report = self
+            .namespace
+            .kubedrift(["check", "-n", self.namespace.name(), "-o", "json"])
+            .run()
+            .json();
         assert_eq!(report["complete"], true, "{}", report["gaps"]);
         let mut found = BTreeMap::<_, Vec<_>>::new();
-        for finding in report["findings"].as_array().expect("findings").iter().filter(|finding| counts(finding)) {
-            let name = finding["object"]["name"].as_str().unwrap_or_else(|| panic!("no object in {finding}"));
+        for finding in report["findings"]
+            .as_array()
+            .expect("findings")
+            .iter()
+            .filter(|finding| counts(finding))
+        {
+            let name = finding["object"]["name"]
+                .as_str()
+                .unwrap_or_else(|| panic!("no object in {finding}"));
             found.entry(name.to_owned()).or_default().push(finding.clone());
         }
         found
@@ -246,12 +328,21 @@ impl<'c> Experiment<'c> {
     }
 
     fn fault(&mut self, name: &str, what: &str) {
-        let Some(Sample { declared, installed, edit, .. }) = self.objects.get(name) else { return };
+        let Some(Sample {
+            declared,
+            installed,
+            edit,
+            ..
+        }) = self.objects.get(name)
+        else {
+            return;
+        };
         let story = edit.as_ref().map_or("untouched".into(), |edit| {
             let [declared, was] = [declared, installed].map(|it| json!(find(it, &edit.place)).to_string());
             format!("{:.300} (declared {declared:.200}, was {was:.200})", edit.to_string())
         });
-        self.faults.push(format!("{} {name}, {story}: {what}", declared["kind"]));
+        self.faults
+            .push(format!("{} {name}, {story}: {what}", declared["kind"]));
     }
 
     fn conclude(self) {
@@ -267,12 +358,17 @@ fn replace(namespace: &Namespace, edits: &[(&Value, &Edit)]) -> String {
     let edited: Vec<_> = edits.iter().map(|(live, edit)| edit.applied_to(live)).collect();
     let list = json!({"apiVersion": "v1", "kind": "List", "items": edited}).to_string();
     fs::write(namespace.folder().join("edits.json"), list).expect("room for the edits");
-    namespace.try_sh("k replace --validate=false -f edits.json -o json").stdout
+    namespace
+        .try_sh("k replace --validate=false -f edits.json -o json")
+        .stdout
 }
 
 /// The part of Helm's errors that is about this object.
 fn refusal_of<'a>(name: &str, errors: &'a str) -> Option<&'a str> {
-    let is_named = |text: &&str| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| word == name);
+    let is_named = |text: &&str| {
+        text.split(|c: char| !c.is_alphanumeric() && c != '-')
+            .any(|word| word == name)
+    };
     errors.split("&&").find(is_named)
 }
 
@@ -286,7 +382,9 @@ fn is_old(pair: Pair) -> bool {
 }
 
 fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
-    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
+    env::var(name).map_or(default, |text| {
+        text.parse().unwrap_or_else(|_| panic!("{name} is no number"))
+    })
 }
 
 fn name_of(object: &Value) -> String {
@@ -299,18 +397,30 @@ fn settings(mut object: Value) -> Value {
     remove(&mut object, "status");
     remove(&mut object["metadata"], "resourceVersion");
     remove(&mut object["metadata"], "generation");
-    remove(&mut object["metadata"]["annotations"], "deprecated.daemonset.template.generation");
+    remove(
+        &mut object["metadata"]["annotations"],
+        "deprecated.daemonset.template.generation",
+    );
     object
 }
 
 /// Random objects select no pods and name what does not exist. Those are true alarms, and no drift. So is a
 /// conflict over an edit that changed no meaning, which `plans` holds against the server.
 fn is_about_drift(finding: &Value) -> bool {
-    !["selector-unmatched", "apply-conflict", "reference-missing"].iter().any(|rule| finding["rule"] == *rule)
+    !["selector-unmatched", "apply-conflict", "reference-missing"]
+        .iter()
+        .any(|rule| finding["rule"] == *rule)
 }
 
 fn describe(alarms: &[Value]) -> String {
     let line =
         |alarm: &Value| ["rule", "path", "desired", "live"].map(|key| format!("{:.120}", alarm[key].to_string()));
-    format!("[{}]", alarms.iter().map(|alarm| line(alarm).join(" ")).collect::<Vec<_>>().join("; "))
+    format!(
+        "[{}]",
+        alarms
+            .iter()
+            .map(|alarm| line(alarm).join(" "))
+            .collect::<Vec<_>>()
+            .join("; ")
+    )
 }

@@ -19,7 +19,12 @@ pub fn tests() -> Vec<Trial> {
 
 fn plan_is_what_helm_does(pair: Pair) {
     let render = format!("chart all 2.0.0 <manifest; {} >next", dry_run(pair, "all ./all"));
-    check(pair, "release all <manifest 2>/dev/null", &render, "helm upgrade all ./all -n $NS");
+    check(
+        pair,
+        "release all <manifest 2>/dev/null",
+        &render,
+        "helm upgrade all ./all -n $NS",
+    );
 }
 
 fn plan_is_what_kubectl_does(pair: Pair) {
@@ -49,11 +54,22 @@ fn check(pair: Pair, install: &str, render: &str, apply: &str) {
     fs::write(&path, mixed(&mut rng, &old, &other)).expect("room for the manifest");
     namespace.sh(render);
     let plan = namespace
-        .kubedrift(["plan", "-f", "next", "-n", namespace.name(), "-o", "json", "--show-secrets"])
+        .kubedrift([
+            "plan",
+            "-f",
+            "next",
+            "-n",
+            namespace.name(),
+            "-o",
+            "json",
+            "--show-secrets",
+        ])
         .run()
         .json();
     assert_eq!(plan["complete"], true, "{}", plan["gaps"]);
-    let Output { stdout, stderr: errors, .. } = namespace.try_sh(apply);
+    let Output {
+        stdout, stderr: errors, ..
+    } = namespace.try_sh(apply);
 
     let mut faults = effects::faults(&plan, &before, &read());
     // The model keeps the declared order, so it pairs up the items of these kinds otherwise than an old server does.
@@ -62,8 +78,11 @@ fn check(pair: Pair, install: &str, render: &str, apply: &str) {
         let name = object["object"]["name"].as_str().expect("a name");
         let refusal = refusal_of(name, &errors);
         // kubectl does not name the object of a conflict, but it prints each object that it has applied.
-        let is_applied =
-            if apply.starts_with("k ") { stdout.contains(&format!("/{name} ")) } else { refusal.is_none() };
+        let is_applied = if apply.starts_with("k ") {
+            stdout.contains(&format!("/{name} "))
+        } else {
+            refusal.is_none()
+        };
         if object["happens"] != is_applied {
             let findings = plan["findings"].as_array().expect("findings").iter();
             let said: Vec<&Value> = findings
@@ -90,7 +109,15 @@ fn check(pair: Pair, install: &str, render: &str, apply: &str) {
 fn mixed(rng: &mut Rng, old: &str, other: &str) -> String {
     let pairs = old.split_inclusive("---\n").zip(other.split_inclusive("---\n"));
     let kind = |text: &str| text.lines().find(|line| line.starts_with("kind:")).map(String::from);
-    pairs.map(|(old, other)| if rng.u8(..4) == 0 || kind(old) != kind(other) { old } else { other }).collect()
+    pairs
+        .map(|(old, other)| {
+            if rng.u8(..4) == 0 || kind(old) != kind(other) {
+                old
+            } else {
+                other
+            }
+        })
+        .collect()
 }
 
 /// Helm joins its errors with `&&`. kubectl gives each a line, or several that quote the patch.

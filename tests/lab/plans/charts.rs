@@ -11,12 +11,16 @@ use super::{dry_run, effects, json_in};
 use crate::harness::{self, Cluster, Pair, Trial};
 
 pub fn tests() -> Vec<Trial> {
-    let Some(folder) = env::var_os("PLAN_CHARTS") else { return Vec::new() };
+    let Some(folder) = env::var_os("PLAN_CHARTS") else {
+        return Vec::new();
+    };
     let mut tests = Vec::new();
     for entry in fs::read_dir(folder).expect("a folder of charts").flatten() {
         for &pair in Pair::all() {
             let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-            tests.push(harness::test(module_path!(), &format!("{pair}::{name}"), move || upgrade(pair, &name, &path)));
+            tests.push(harness::test(module_path!(), &format!("{pair}::{name}"), move || {
+                upgrade(pair, &name, &path)
+            }));
         }
     }
     tests
@@ -42,7 +46,10 @@ fn upgrade(pair: Pair, name: &str, folder: &Path) {
         kubectl --kubeconfig own get -f both.yaml --ignore-not-found -o json >before.json"#,
         dry_run(pair, &new)
     ));
-    let plan = namespace.kubedrift(["plan", "-f", "next.json", "-o", "json", "--show-secrets"]).run().json();
+    let plan = namespace
+        .kubedrift(["plan", "-f", "next.json", "-o", "json", "--show-secrets"])
+        .run()
+        .json();
     let applied = namespace.try_sh(&format!("helm upgrade {new} -n $NS"));
     namespace.sh("kubectl --kubeconfig own get -f both.yaml --ignore-not-found -o json >after.json");
 

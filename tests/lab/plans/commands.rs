@@ -17,8 +17,14 @@ pub fn tests() -> Vec<Trial> {
 
 /// Each object that changes, as in `update web`.
 fn actions(plan: &Value) -> Vec<String> {
-    let changed = plan["objects"].as_array().expect("objects").iter().filter(|object| object["action"] != "none");
-    changed.map(|it| format!("{} {}", it["action"], it["object"]["kind"]).replace('"', "")).collect()
+    let changed = plan["objects"]
+        .as_array()
+        .expect("objects")
+        .iter()
+        .filter(|object| object["action"] != "none");
+    changed
+        .map(|it| format!("{} {}", it["action"], it["object"]["kind"]).replace('"', ""))
+        .collect()
 }
 
 fn every_form_of_the_next_revision_gives_one_plan() {
@@ -33,10 +39,17 @@ fn every_form_of_the_next_revision_gives_one_plan() {
     ));
     // No namespace is given, so each file has to lead to its release by itself.
     for file in ["next.json", "next.yaml", "next.txt", "rendered.yaml"] {
-        let plan = namespace.kubedrift(["plan", "-f", file, "-o", "json"]).run().exits(0).json();
+        let plan = namespace
+            .kubedrift(["plan", "-f", file, "-o", "json"])
+            .run()
+            .exits(0)
+            .json();
         assert_eq!(actions(&plan), ["update Deployment", "delete ConfigMap"], "{file}");
     }
-    let text = namespace.kubedrift(["plan", "-f", "next.json", "--fail-on", "change"]).run().exits(1);
+    let text = namespace
+        .kubedrift(["plan", "-f", "next.json", "--fail-on", "change"])
+        .run()
+        .exits(1);
     let verdict = "succeeds: 1 to update, 1 to delete, 1 workload restarts";
     assert_eq!(text.stdout.lines().nth(1), Some(verdict), "{text}");
     namespace
@@ -59,14 +72,27 @@ fn bad_input_is_an_error_or_a_gap_and_deletes_nothing() {
         "web_chart | release web; deployment other | chart web 2.0.0; {dry_run} >other.json
         {{ deployment web; printf -- '---\\nkind: [\\n'; }} >broken.yaml; : >empty.yaml"
     ));
-    let plan = |arguments: &str| namespace.kubedrift(["plan", "-n", namespace.name()]).args(arguments.split(' ')).run();
-    plan("web --rollback 7").exits(2).says("has no revision 7 to roll back to; it has 1");
+    let plan = |arguments: &str| {
+        namespace
+            .kubedrift(["plan", "-n", namespace.name()])
+            .args(arguments.split(' '))
+            .run()
+    };
+    plan("web --rollback 7")
+        .exits(2)
+        .says("has no revision 7 to roll back to; it has 1");
     plan("wbe").exits(2).says("no release \"wbe\"");
     plan("web -f other.json").exits(2).says("the dry run is of release");
-    assert_eq!(actions(&plan("other -f other.json -o json").exits(0).json()), ["create Deployment"]);
+    assert_eq!(
+        actions(&plan("other -f other.json -o json").exits(0).json()),
+        ["create Deployment"]
+    );
     for file in ["broken.yaml", "empty.yaml"] {
         let plan = plan(&format!("web -f {file} -o json")).exits(2).json();
-        assert!(plan["outcome"] == "unknown" && !plan["objects"].to_string().contains("delete"), "{plan}");
+        assert!(
+            plan["outcome"] == "unknown" && !plan["objects"].to_string().contains("delete"),
+            "{plan}"
+        );
     }
 }
 
@@ -79,13 +105,25 @@ fn rollback_is_planned_from_a_snapshot_and_hides_secrets() {
         next saffron-badger >next.yaml"#,
     );
     let scope = ["-n", namespace.name()];
-    namespace.kubedrift(["snapshot", "saved.kdsnap"]).args(scope).run().exits(0);
+    namespace
+        .kubedrift(["snapshot", "saved.kdsnap"])
+        .args(scope)
+        .run()
+        .exits(0);
     for arguments in ["--rollback", "--from saved.kdsnap --rollback 1", "-f next.yaml"] {
-        let run =
-            |format| namespace.kubedrift(["plan", "web", "-o", format]).args(scope).args(arguments.split(' ')).run();
+        let run = |format| {
+            namespace
+                .kubedrift(["plan", "web", "-o", format])
+                .args(scope)
+                .args(arguments.split(' '))
+                .run()
+        };
         assert_eq!(actions(&run("json").exits(0).json()).len(), 2, "{arguments}");
         for format in ["text", "json", "markdown"] {
-            run(format).never_says("tangerine").never_says("marzipan").never_says("saffron");
+            run(format)
+                .never_says("tangerine")
+                .never_says("marzipan")
+                .never_says("saffron");
         }
     }
 }
@@ -94,7 +132,9 @@ fn ui_shows_the_plan_of_files_with_what_is_new_as_added() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("shown");
     namespace.sh("web_chart | release web; web_chart | sed 's/mode: live/mode: fast/' >next.yaml");
-    let terminal = &mut namespace.kubedrift(["-f", "next.yaml", "-n", namespace.name()]).terminal(80, 24);
+    let terminal = &mut namespace
+        .kubedrift(["-f", "next.yaml", "-n", namespace.name()])
+        .terminal(80, 24);
     terminal.wait_for("succeeds: 1 to update");
     terminal.wait_for("+   mode: fast");
 }

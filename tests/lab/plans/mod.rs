@@ -17,8 +17,10 @@ const KINDS: &str = "configmaps,secrets,services,persistentvolumeclaims,deployme
 
 pub fn tests() -> Vec<Trial> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/plans");
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).expect("the scenes").map(|entry| entry.expect("a scene").path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .expect("the scenes")
+        .map(|entry| entry.expect("a scene").path())
+        .collect();
     paths.sort();
     let mut tests = commands::tests();
     tests.extend(charts::tests());
@@ -26,12 +28,17 @@ pub fn tests() -> Vec<Trial> {
         for path in &paths {
             let script = fs::read_to_string(path).expect("a readable scene");
             let needs = Answer::read(
-                &format!("# expect: none\n# needs: {}", directive(&script, "needs").unwrap_or("k8s>=1")),
+                &format!(
+                    "# expect: none\n# needs: {}",
+                    directive(&script, "needs").unwrap_or("k8s>=1")
+                ),
                 "",
             );
             if needs.expect("a readable `needs`").applies_to(pair) {
                 let name = path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
-                tests.push(harness::test(module_path!(), &format!("{pair}::{name}"), move || play(pair, &script)));
+                tests.push(harness::test(module_path!(), &format!("{pair}::{name}"), move || {
+                    play(pair, &script)
+                }));
             }
         }
     }
@@ -39,7 +46,9 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn directive<'s>(script: &'s str, name: &str) -> Option<&'s str> {
-    script.lines().find_map(|line| line.strip_prefix(&format!("# {name}: ")))
+    script
+        .lines()
+        .find_map(|line| line.strip_prefix(&format!("# {name}: ")))
 }
 
 /// A scene installs the release `web`, and leaves the next chart in `./web` or names a revision to roll back to.
@@ -53,26 +62,47 @@ fn play(pair: Pair, script: &str) {
         None => (["-f", "next.json"], "helm upgrade web ./web -n $NS".into()),
     };
     // Helm's dry run refuses an object that is not the release's, and then only the rendered chart is to be had.
-    let render = format!("{} >next.json || helm template web ./web -n $NS >next.json", dry_run(pair, "web ./web"));
-    namespace.sh(&format!("{script}\n{}\n{read} >before.json", if arguments[0] == "-f" { &render } else { "" }));
-    let plan = namespace.kubedrift(["plan", "web", "-n", namespace.name(), "-o", "json"]).args(arguments).run();
-    let applied = namespace.try_sh(&format!("status=0; {real} || status=$?; {read} >after.json; exit $status"));
+    let render = format!(
+        "{} >next.json || helm template web ./web -n $NS >next.json",
+        dry_run(pair, "web ./web")
+    );
+    namespace.sh(&format!(
+        "{script}\n{}\n{read} >before.json",
+        if arguments[0] == "-f" { &render } else { "" }
+    ));
+    let plan = namespace
+        .kubedrift(["plan", "web", "-n", namespace.name(), "-o", "json"])
+        .args(arguments)
+        .run();
+    let applied = namespace.try_sh(&format!(
+        "status=0; {real} || status=$?; {read} >after.json; exit $status"
+    ));
 
     let outcome = if applied.status == Some(0) { "succeeds" } else { "fails" };
-    assert!(plan.json()["outcome"] == outcome, "it {outcome}: {applied}\n\nThe plan was {plan}");
+    assert!(
+        plan.json()["outcome"] == outcome,
+        "it {outcome}: {applied}\n\nThe plan was {plan}"
+    );
     let [before, after] = ["before.json", "after.json"].map(|name| effects::objects(&json_in(&namespace, name)));
     let faults = effects::faults(&plan.json(), &before, &after);
     assert!(faults.is_empty(), "{faults:#?}\n\n{applied}\n\nThe plan was {plan}");
     let findings = plan.json()["findings"].to_string();
     let rules = directive(script, "finds").into_iter().flat_map(str::split_whitespace);
     for rule in rules {
-        assert!(outcome == "fails" || findings.contains(rule), "no finding has {rule}: {plan}");
+        assert!(
+            outcome == "fails" || findings.contains(rule),
+            "no finding has {rule}: {plan}"
+        );
     }
 }
 
 /// The command that prints the next revision as JSON. Helm 3.9 has only the one kind of dry run.
 pub fn dry_run(pair: Pair, arguments: &str) -> String {
-    let flag = if pair.helm.starts_with("3.9.") { "--dry-run" } else { "--dry-run=server" };
+    let flag = if pair.helm.starts_with("3.9.") {
+        "--dry-run"
+    } else {
+        "--dry-run=server"
+    };
     format!("helm upgrade {arguments} -n $NS {flag} -o json")
 }
 

@@ -12,14 +12,19 @@ pub fn tests() -> Vec<Trial> {
         what_a_dump_lacks_is_a_named_gap,
         must_gather_without_secret_data_raises_no_alarm
     ];
-    [on_one_pair, tests_on_every_pair![every_form_of_dump_gives_the_findings]].into_iter().flatten().collect()
+    [on_one_pair, tests_on_every_pair![every_form_of_dump_gives_the_findings]]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Whatever a dump leaves out, it must raise no alarm that the cluster, which gave `live`, did not. And a dump that
 /// holds a release and its edited object must show the edit.
 pub fn assert_dumps_agree(namespace: &Namespace, live: &Output) {
-    namespace.sh("k get all,secrets,configmaps,pdb,roles,rolebindings,sa -o json --show-managed-fields >wide.dump
-        k get secrets,configmaps,deployments,services -o yaml >narrow.dump");
+    namespace.sh(
+        "k get all,secrets,configmaps,pdb,roles,rolebindings,sa -o json --show-managed-fields >wide.dump
+        k get secrets,configmaps,deployments,services -o yaml >narrow.dump",
+    );
     let mut live = live.json();
     let edits = edits_of_dumped_objects(&live, namespace);
     // These do differ. Only managedFields or a GitOps tool's objects excuse them, and the dumps lack those.
@@ -32,23 +37,40 @@ pub fn assert_dumps_agree(namespace: &Namespace, live: &Output) {
         }
     }
     // Without a schema, a field that the server dropped is reported as removed.
-    let real: Vec<_> = alarms(&live).iter().map(|alarm| alarm.replace("field-ignored", "drift-changed")).collect();
+    let real: Vec<_> = alarms(&live)
+        .iter()
+        .map(|alarm| alarm.replace("field-ignored", "drift-changed"))
+        .collect();
     for dump in ["wide.dump", "narrow.dump"] {
         let output = from(namespace, dump).args(["-n", namespace.name()]).run();
-        let found = if output.contains("holds no Kubernetes object") { Vec::new() } else { alarms(&output.json()) };
-        assert!(found.iter().all(|alarm| real.contains(alarm)), "live: {real:#?}\n\n{dump}: {output}");
+        let found = if output.contains("holds no Kubernetes object") {
+            Vec::new()
+        } else {
+            alarms(&output.json())
+        };
+        assert!(
+            found.iter().all(|alarm| real.contains(alarm)),
+            "live: {real:#?}\n\n{dump}: {output}"
+        );
         let is_complete = dump == "narrow.dump" || edits.iter().all(|edit| found.contains(edit));
         assert!(is_complete, "live: {edits:#?}\n\n{dump}: {output}");
     }
 }
 
 fn edits_of_dumped_objects(live: &Value, namespace: &Namespace) -> Vec<String> {
-    let findings = live["findings"].as_array().expect("a list of findings").iter().filter(|finding| {
-        let is_here = [&finding["source"], &finding["object"]].iter().all(|it| it["namespace"] == namespace.name());
-        let is_dumped =
-            ["ConfigMap", "Deployment", "Secret", "Service"].iter().any(|it| finding["object"]["kind"] == *it);
-        finding["rule"] == "drift-changed" && finding["source"]["kind"] == "helm" && is_here && is_dumped
-    });
+    let findings = live["findings"]
+        .as_array()
+        .expect("a list of findings")
+        .iter()
+        .filter(|finding| {
+            let is_here = [&finding["source"], &finding["object"]]
+                .iter()
+                .all(|it| it["namespace"] == namespace.name());
+            let is_dumped = ["ConfigMap", "Deployment", "Secret", "Service"]
+                .iter()
+                .any(|it| finding["object"]["kind"] == *it);
+            finding["rule"] == "drift-changed" && finding["source"]["kind"] == "helm" && is_here && is_dumped
+        });
     alarms(&json!({"findings": findings.collect::<Vec<_>>()}))
 }
 
@@ -58,8 +80,15 @@ fn from(namespace: &Namespace, path: &str) -> Kubedrift {
 
 fn command_in_the_manual_dumps_a_healthy_release_whole() {
     let manual = include_str!("../../../docs/snapshots.md");
-    let example = manual.split("```").find(|block| block.contains(">shop.yaml")).expect("an example of a dump");
-    let dump: Vec<_> = example.lines().skip(1).filter(|line| !line.starts_with("kubedrift ")).collect();
+    let example = manual
+        .split("```")
+        .find(|block| block.contains(">shop.yaml"))
+        .expect("an example of a dump");
+    let dump: Vec<_> = example
+        .lines()
+        .skip(1)
+        .filter(|line| !line.starts_with("kubedrift "))
+        .collect();
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("manual");
     namespace.sh(r#"
@@ -89,10 +118,17 @@ fn every_form_of_dump_gives_the_findings(pair: Pair) {
         { cat tree/core/secrets.json; echo '==== START logs: a: b ===='; cat tree/apps/*; k get cm cart -o json --show-managed-fields; } >mixed.txt"#);
     let piped = from(&namespace, "-").stdin(namespace.sh("cat list.yaml"));
     let paths = ["list.yaml", "list.json", "powershell.txt", "tree", "mixed.txt"];
-    for (name, mut run) in paths.map(|path| (path, from(&namespace, path))).into_iter().chain([("-", piped)]) {
+    for (name, mut run) in paths
+        .map(|path| (path, from(&namespace, path)))
+        .into_iter()
+        .chain([("-", piped)])
+    {
         let report = run.run().exits(if name == "mixed.txt" { 2 } else { 1 }).json();
         assert_eq!(alarms(&report), SCENE_ALARMS, "{name}");
-        assert!(report["findings"].to_string().contains("kubectl-set"), "{name}: {report:#}");
+        assert!(
+            report["findings"].to_string().contains("kubectl-set"),
+            "{name}: {report:#}"
+        );
         assert_eq!(
             report["gaps"].as_array().map(Vec::len),
             Some(usize::from(name == "mixed.txt")),

@@ -26,21 +26,28 @@ pub fn tests() -> Vec<Trial> {
 
 const MANIFEST: &str =
     "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n    café: a\n    jvm: true\n";
-const ALARMS: [&str; 2] =
-    ["label-invalid ConfigMap web metadata.labels.café", "label-not-string ConfigMap web metadata.labels.jvm"];
+const ALARMS: [&str; 2] = [
+    "label-invalid ConfigMap web metadata.labels.café",
+    "label-not-string ConfigMap web metadata.labels.jvm",
+];
 
 /// Checks a folder that holds these files.
 fn check(files: &[(&str, &[u8])]) -> Output {
     let mut run = Kubedrift::new(["check", "--offline", "-o", "json", "-f", "."]);
     for (name, content) in files {
         let path = run.home().join(name);
-        fs::create_dir_all(path.parent().expect("a folder")).and_then(|()| fs::write(path, content)).expect("a file");
+        fs::create_dir_all(path.parent().expect("a folder"))
+            .and_then(|()| fs::write(path, content))
+            .expect("a file");
     }
     run.run()
 }
 
 fn line_of_boolean(report: &Value) -> Option<u64> {
-    report["findings"].as_array()?.iter().find(|finding| finding["rule"] == "label-not-string")?["location"]["line"]
+    report["findings"]
+        .as_array()?
+        .iter()
+        .find(|finding| finding["rule"] == "label-not-string")?["location"]["line"]
         .as_u64()
 }
 
@@ -65,11 +72,26 @@ fn wrapping_changes_only_the_position() {
     let json = "{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\",\n\t\"metadata\": {\"name\": \"web\", \"labels\": {\"caf\\u00e9\": \"a\",\n\"jvm\": true}}}";
     for (text, line) in [
         (format!("---\n---\n# nothing\n--- # web\n{MANIFEST}...\n---\n"), 11),
-        (format!("Pulled: registry.example/web:1\nDigest: sha256:00\n---\n{MANIFEST}"), 10),
-        (format!("Pulled: registry.example/web:1\nDigest: sha256:00\n{MANIFEST}"), 9),
-        (format!("apiVersion: v1\nkind: List\nitems:\n- {}", MANIFEST.replace('\n', "\n  ")), 10),
+        (
+            format!("Pulled: registry.example/web:1\nDigest: sha256:00\n---\n{MANIFEST}"),
+            10,
+        ),
+        (
+            format!("Pulled: registry.example/web:1\nDigest: sha256:00\n{MANIFEST}"),
+            9,
+        ),
+        (
+            format!(
+                "apiVersion: v1\nkind: List\nitems:\n- {}",
+                MANIFEST.replace('\n', "\n  ")
+            ),
+            10,
+        ),
         (json.into(), 3),
-        (format!("{{\"kind\": \"List\", \"items\": []}}\n{{\"kind\": \"List\", \"items\": [{json}]}}"), 4),
+        (
+            format!("{{\"kind\": \"List\", \"items\": []}}\n{{\"kind\": \"List\", \"items\": [{json}]}}"),
+            4,
+        ),
     ] {
         let files = [
             ("web/a.yaml", text.as_bytes()),
@@ -79,7 +101,10 @@ fn wrapping_changes_only_the_position() {
             ("chart/Chart.yaml", b"apiVersion: v2\nname: chart"),
             ("chart/values.yaml", b"kind: Deployment"),
             ("chart/templates/a.yaml", b"{{- if .Values.on }}"),
-            ("kustomization.yaml", b"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization"),
+            (
+                "kustomization.yaml",
+                b"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization",
+            ),
         ];
         let report = check(&files).exits(1).json();
         assert_eq!(alarms(&report), ALARMS, "{text}");
@@ -97,7 +122,11 @@ fn broken_document_is_a_gap_and_hides_no_other() {
         ("[!a, b]", "token"),
     ] {
         let text = format!("a: 1\nb: {broken}\n---\n{MANIFEST}");
-        let report = check(&[("a.yaml", text.as_bytes())]).exits(2).never_says("hunter2").never_says("panicked").json();
+        let report = check(&[("a.yaml", text.as_bytes())])
+            .exits(2)
+            .never_says("hunter2")
+            .never_says("panicked")
+            .json();
         assert_eq!(alarms(&report), ALARMS);
         assert_gap(&report, &["a.yaml, line 2", cause]);
     }
@@ -105,13 +134,19 @@ fn broken_document_is_a_gap_and_hides_no_other() {
 
 fn manifest_without_a_name_is_a_gap() {
     let text = format!("{MANIFEST}---\n{}", MANIFEST.replace("name: web", "name:"));
-    assert_gap(&check(&[("a.yaml", text.as_bytes())]).exits(2).json(), &["a.yaml", "ConfigMap has no metadata.name"]);
+    assert_gap(
+        &check(&[("a.yaml", text.as_bytes())]).exits(2).json(),
+        &["a.yaml", "ConfigMap has no metadata.name"],
+    );
 }
 
 fn path_without_a_manifest_is_never_clean() {
-    for files in
-        [&[][..], &[("a.yaml", &b""[..])], &[("a.yaml", b"# nothing\n---\n")], &[("values.yaml", b"replicas: 1")]]
-    {
+    for files in [
+        &[][..],
+        &[("a.yaml", &b""[..])],
+        &[("a.yaml", b"# nothing\n---\n")],
+        &[("values.yaml", b"replicas: 1")],
+    ] {
         assert_gap(&check(files).exits(2).json(), &["no manifest"]);
     }
     for path in ["-", "absent.yaml"] {
@@ -119,43 +154,88 @@ fn path_without_a_manifest_is_never_clean() {
     }
 }
 
-const GOOD: (&str, &[u8]) = ("good.yaml", b"{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}");
+const GOOD: (&str, &[u8]) = (
+    "good.yaml",
+    b"{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}",
+);
 
 fn each_named_path_must_yield_an_object() {
-    for (path, name) in
-        [("empty.yaml", "empty.yaml"), ("values.yaml", "values.yaml"), ("-", "standard input"), ("none", "none")]
-    {
-        let mut run = Kubedrift::new(["check", "--offline", "-o", "json", "-f", GOOD.0, "-f", GOOD.0, "-f", path]);
+    for (path, name) in [
+        ("empty.yaml", "empty.yaml"),
+        ("values.yaml", "values.yaml"),
+        ("-", "standard input"),
+        ("none", "none"),
+    ] {
+        let mut run = Kubedrift::new([
+            "check",
+            "--offline",
+            "-o",
+            "json",
+            "-f",
+            GOOD.0,
+            "-f",
+            GOOD.0,
+            "-f",
+            path,
+        ]);
         for (name, content) in [GOOD, ("empty.yaml", b""), ("values.yaml", b"replicas: 1")] {
             fs::write(run.home().join(name), content).expect("a file");
         }
         fs::create_dir(run.home().join("none")).expect("a folder");
         let report = run.run().exits(2).json();
         assert_gap(&report, &[name, "no manifest"]);
-        assert_eq!((report["gaps"][1].is_null(), &report["sources"][0]["objects"]), (true, &1.into()), "{report:#}");
+        assert_eq!(
+            (report["gaps"][1].is_null(), &report["sources"][0]["objects"]),
+            (true, &1.into()),
+            "{report:#}"
+        );
     }
 }
 
 fn manifest_that_yields_no_object_is_a_gap() {
     for (text, cause) in [
         ("apiVersion: v1\nkind: ConfigMap\nmetdata: {name: a}", "`metdata`"),
-        ("apiVersion: example.com/v1\nkind: Gadget\nMetadata: {name: a}", "`Metadata`"),
-        ("apiVersion: example.com/v1\nkind: Gadget\nspec: {size: 1}", "no metadata.name"),
+        (
+            "apiVersion: example.com/v1\nkind: Gadget\nMetadata: {name: a}",
+            "`Metadata`",
+        ),
+        (
+            "apiVersion: example.com/v1\nkind: Gadget\nspec: {size: 1}",
+            "no metadata.name",
+        ),
         ("apiVersion: v1\nkind: Namespace\nname: a", "no metadata.name"),
         ("ApiVersion: v1\nKind: Namespace\nMetadata: {Name: a}", "spelt"),
         ("apiVersion: v1\nknid: Service\nmetdata: {name: a}", "spelt"),
         ("metadata: {name: a}\nspec: {replicas: 1}", "no apiVersion"),
         ("apiVersion:v1\nkind:Namespace", "spelt"),
         ("- {apiVersion: v1, kind: Namespace, metadata: {name: a}}", "bare list"),
-        ("apiVersion: v1\nitems: [{apiVersion: v1, kind: Namespace, metadata: {name: a}}]", "no kind"),
-        ("apiVersion: v1\nkind: List\nitmes: [{apiVersion: v1, kind: Namespace, metadata: {name: a}}]", "no items"),
-        (&"apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n".repeat(2), "`---`"),
-        (&"apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n...\n".repeat(2), "`---`"),
-        (&"{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n".repeat(2), "`---`"),
+        (
+            "apiVersion: v1\nitems: [{apiVersion: v1, kind: Namespace, metadata: {name: a}}]",
+            "no kind",
+        ),
+        (
+            "apiVersion: v1\nkind: List\nitmes: [{apiVersion: v1, kind: Namespace, metadata: {name: a}}]",
+            "no items",
+        ),
+        (
+            &"apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n".repeat(2),
+            "`---`",
+        ),
+        (
+            &"apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n...\n".repeat(2),
+            "`---`",
+        ),
+        (
+            &"{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n".repeat(2),
+            "`---`",
+        ),
         ("groups:\n- summary: {{ $labels.pod }} is down", "line 2"),
         ("a: \"{{ .Name }}\"\nb: c: d", "line 2"),
     ] {
-        assert_gap(&check(&[GOOD, ("bad.yaml", text.as_bytes())]).exits(2).json(), &["bad.yaml", cause]);
+        assert_gap(
+            &check(&[GOOD, ("bad.yaml", text.as_bytes())]).exits(2).json(),
+            &["bad.yaml", cause],
+        );
     }
 }
 
@@ -211,8 +291,14 @@ fn template_in_a_folder_is_a_note() {
         ("chart/templates/a.yaml", go, "chart/templates"),
         ("a.yaml", b"", "Empty files: ./a.yaml"),
     ] {
-        let report = check(&[GOOD, ("chart/Chart.yaml", b"name: chart"), (name, text)]).exits(0).json();
+        let report = check(&[GOOD, ("chart/Chart.yaml", b"name: chart"), (name, text)])
+            .exits(0)
+            .json();
         assert!(report["notes"][0].to_string().contains(noted), "{report:#}");
     }
-    Kubedrift::new(["check", "--offline", "-f", "-"]).stdin(jinja).run().exits(2).says("standard input, line");
+    Kubedrift::new(["check", "--offline", "-f", "-"])
+        .stdin(jinja)
+        .run()
+        .exits(2)
+        .says("standard input, line");
 }

@@ -11,7 +11,10 @@ pub use snapshots::assert_snapshot_gives_the_same;
 use crate::harness::Trial;
 
 pub fn tests() -> Vec<Trial> {
-    [dumps::tests(), files::tests(), snapshots::tests()].into_iter().flatten().collect()
+    [dumps::tests(), files::tests(), snapshots::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// A release with two revisions, a changed Secret and a changed image.
@@ -52,10 +55,23 @@ const SCENE_ALARMS: [&str; 2] = [
 fn alarms(report: &Value) -> Vec<String> {
     let findings = report["findings"].as_array().expect("a list of findings");
     let describe = |finding: &Value| {
-        let parts = [&finding["rule"], &finding["object"]["kind"], &finding["object"]["name"], &finding["path"]];
-        parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
+        let parts = [
+            &finding["rule"],
+            &finding["object"]["kind"],
+            &finding["object"]["name"],
+            &finding["path"],
+        ];
+        parts
+            .into_iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    let mut alarms: Vec<_> = findings.iter().filter(|finding| finding["severity"] != "info").map(describe).collect();
+    let mut alarms: Vec<_> = findings
+        .iter()
+        .filter(|finding| finding["severity"] != "info")
+        .map(describe)
+        .collect();
     alarms.sort();
     alarms
 }
@@ -63,6 +79,12 @@ fn alarms(report: &Value) -> Vec<String> {
 #[track_caller]
 fn assert_gap(report: &Value, words: &[&str]) {
     let gaps = report["gaps"].as_array().expect("a list of gaps");
-    let is_named = gaps.iter().any(|gap| words.iter().all(|word| gap.to_string().contains(word)));
-    assert!(is_named && report["complete"] == false, "no gap says {words:?}: {:#}", report["gaps"]);
+    let is_named = gaps
+        .iter()
+        .any(|gap| words.iter().all(|word| gap.to_string().contains(word)));
+    assert!(
+        is_named && report["complete"] == false,
+        "no gap says {words:?}: {:#}",
+        report["gaps"]
+    );
 }

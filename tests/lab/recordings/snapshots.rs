@@ -23,7 +23,13 @@ pub fn tests() -> Vec<Trial> {
         snapshot_of_a_namespace_holds_nothing_of_other_teams_and_says_what_it_holds,
         file_that_unpacks_past_the_limit_is_refused_in_little_memory,
     ];
-    [on_one_pair, tests_on_every_pair![every_command_gives_what_the_cluster_gave]].into_iter().flatten().collect()
+    [
+        on_one_pair,
+        tests_on_every_pair![every_command_gives_what_the_cluster_gave],
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// Holds words that rules read, some as plain settings and some as poor passwords.
@@ -43,12 +49,24 @@ pub fn assert_snapshot_gives_the_same(namespace: &Namespace, arguments: &[String
     // A snapshot has no contexts to choose from.
     let is_of_context = |argument: &&String| with_values("--context").any(|other| std::ptr::eq(other, *argument));
     let replayed = || {
-        let saved = namespace.kubedrift(["snapshot", "saved", "--force"]).args(scope()).run();
+        let saved = namespace
+            .kubedrift(["snapshot", "saved", "--force"])
+            .args(scope())
+            .run();
         assert!(saved.contains("Saved"), "no snapshot was saved: {saved}");
-        replay(namespace, arguments.iter().filter(|argument| !is_of_context(argument)).map(String::as_str))
+        replay(
+            namespace,
+            arguments
+                .iter()
+                .filter(|argument| !is_of_context(argument))
+                .map(String::as_str),
+        )
     };
     let alone = replayed();
-    assert!(alone.status == live.status && alone.json() == live.json(), "live: {live}\n\nsnapshot: {alone}");
+    assert!(
+        alone.status == live.status && alone.json() == live.json(),
+        "live: {live}\n\nsnapshot: {alone}"
+    );
 
     // A namespace that is being deleted takes no new object.
     if namespace.try_sh(BYSTANDER).status == Some(0) {
@@ -62,23 +80,33 @@ pub fn assert_snapshot_gives_the_same(namespace: &Namespace, arguments: &[String
 /// What was found and where. A word of a message may be hidden where it is also a password.
 fn findings(report: &Value) -> Vec<[&Value; 6]> {
     let all = report["findings"].as_array().expect("a list of findings").iter();
-    all.map(|finding| ["id", "rule", "severity", "object", "path", "next_apply"].map(|key| &finding[key])).collect()
+    all.map(|finding| ["id", "rule", "severity", "object", "path", "next_apply"].map(|key| &finding[key]))
+        .collect()
 }
 
 /// Runs without a kubeconfig.
 fn replay<'a>(namespace: &Namespace, arguments: impl IntoIterator<Item = &'a str>) -> Output {
-    Kubedrift::new(arguments).args(["--from", "saved", "-o", "json"]).in_folder(namespace.folder()).run()
+    Kubedrift::new(arguments)
+        .args(["--from", "saved", "-o", "json"])
+        .in_folder(namespace.folder())
+        .run()
 }
 
 fn from_input(bytes: &[u8], command: &str) -> Output {
-    Kubedrift::new(command.split(' ')).args(["--from", "-"]).stdin(bytes).run()
+    Kubedrift::new(command.split(' '))
+        .args(["--from", "-"])
+        .stdin(bytes)
+        .run()
 }
 
 fn every_command_gives_what_the_cluster_gave(pair: Pair) {
     let cluster = Cluster::shared_for(pair);
     let namespace = cluster.namespace("replayed");
     namespace.sh(SCENE);
-    namespace.kubedrift(["snapshot", "saved", "-n", namespace.name()]).run().exits(0);
+    namespace
+        .kubedrift(["snapshot", "saved", "-n", namespace.name()])
+        .run()
+        .exits(0);
     assert_eq!(alarms(&replay(&namespace, ["check"]).exits(1).json()), SCENE_ALARMS);
     for command in [
         "check",
@@ -90,7 +118,10 @@ fn every_command_gives_what_the_cluster_gave(pair: Pair) {
         "diff cart 1 2 --values",
         "diff cart 1 2 --templates",
     ] {
-        let live = namespace.kubedrift(command.split(' ')).args(["-n", namespace.name(), "-o", "json"]).run();
+        let live = namespace
+            .kubedrift(command.split(' '))
+            .args(["-n", namespace.name(), "-o", "json"])
+            .run();
         let replayed = replay(&namespace, command.split(' '));
         assert!(
             replayed.status == live.status && replayed.json() == live.json(),
@@ -103,17 +134,33 @@ fn version_1_opens_whole() {
     let report = from_input(VERSION_1, "check -o json").exits(1).json();
     assert_eq!(alarms(&report), SCENE_ALARMS);
     assert_eq!(report["complete"], true);
-    from_input(VERSION_1, "check").says("kubectl-set").says("cart/templates/all.yaml").says("--context admin");
-    from_input(VERSION_1, "history cart").exits(0).says("1.0.0").says("1.1.0");
-    from_input(VERSION_1, "diff cart 1 2").exits(1).says("cart:1.0.0").says("password");
-    from_input(VERSION_1, "diff cart 1 2 --values").exits(1).says("hello").says("welcome");
-    from_input(VERSION_1, "diff cart 1 2 --templates").exits(1).says("tier: web");
+    from_input(VERSION_1, "check")
+        .says("kubectl-set")
+        .says("cart/templates/all.yaml")
+        .says("--context admin");
+    from_input(VERSION_1, "history cart")
+        .exits(0)
+        .says("1.0.0")
+        .says("1.1.0");
+    from_input(VERSION_1, "diff cart 1 2")
+        .exits(1)
+        .says("cart:1.0.0")
+        .says("password");
+    from_input(VERSION_1, "diff cart 1 2 --values")
+        .exits(1)
+        .says("hello")
+        .says("welcome");
+    from_input(VERSION_1, "diff cart 1 2 --templates")
+        .exits(1)
+        .says("tier: web");
 }
 
 fn cut_damaged_and_newer_files_say_what_is_wrong() {
     let text = io::read_to_string(GzDecoder::new(VERSION_1)).expect("gzip of text");
     let mut newer = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    newer.write_all(text.replacen("\"version\":1", "\"version\":99", 1).as_bytes()).expect("room in memory");
+    newer
+        .write_all(text.replacen("\"version\":1", "\"version\":99", 1).as_bytes())
+        .expect("room in memory");
     let mut damaged = VERSION_1.to_vec();
     damaged[VERSION_1.len() / 2] ^= 1;
     for (bytes, cause) in [
@@ -129,8 +176,14 @@ fn cut_damaged_and_newer_files_say_what_is_wrong() {
 }
 
 fn namespace_outside_the_snapshot_is_a_gap() {
-    assert_gap(&from_input(VERSION_1, "check -n blog -o json").exits(2).json(), &["blog", "not in the snapshot"]);
-    assert_gap(&from_input(VERSION_1, "check -A -o json").exits(2).json(), &["all namespaces", "holds only"]);
+    assert_gap(
+        &from_input(VERSION_1, "check -n blog -o json").exits(2).json(),
+        &["blog", "not in the snapshot"],
+    );
+    assert_gap(
+        &from_input(VERSION_1, "check -A -o json").exits(2).json(),
+        &["all namespaces", "holds only"],
+    );
 }
 
 fn what_was_forbidden_is_the_same_gap() {
@@ -138,13 +191,21 @@ fn what_was_forbidden_is_the_same_gap() {
     let namespace = cluster.namespace("forbidden");
     namespace.sh(SCENE);
     let role = format!("secrets-{}", namespace.name());
-    namespace.sh(&format!("kubectl create clusterrole {role} --verb get,list --resource secrets"));
+    namespace.sh(&format!(
+        "kubectl create clusterrole {role} --verb get,list --resource secrets"
+    ));
     let user = cluster.user().with_role_in(&role, namespace.name());
     let live = user.kubedrift(["check", "-o", "json"]).run().exits(2).json();
     assert_gap(&live, &["Deployment", "forbidden"]);
-    user.kubedrift(["snapshot", "saved"]).in_folder(namespace.folder()).run().exits(2);
+    user.kubedrift(["snapshot", "saved"])
+        .in_folder(namespace.folder())
+        .run()
+        .exits(2);
     let replayed = replay(&namespace, ["check"]).exits(2).json();
-    assert_eq!((&replayed["gaps"], &replayed["findings"]), (&live["gaps"], &live["findings"]));
+    assert_eq!(
+        (&replayed["gaps"], &replayed["findings"]),
+        (&live["gaps"], &live["findings"])
+    );
 }
 
 fn snapshot_of_a_namespace_holds_nothing_of_other_teams_and_says_what_it_holds() {
@@ -164,7 +225,11 @@ status: {{resources: [{{version: v1, kind: ConfigMap, namespace: $2, name: $1}}]
         shop.name()
     ));
     let saved = shop.kubedrift(["snapshot", "saved", "-n", shop.name()]).run().exits(0);
-    saved.says("Releases (2)").says("Helm revisions (2)").says("1 Application").says(hub.name());
+    saved
+        .says("Releases (2)")
+        .says("Helm revisions (2)")
+        .says("1 Application")
+        .says(hub.name());
     let file = std::fs::File::open(shop.folder().join("saved")).expect("a snapshot");
     let text = io::read_to_string(GzDecoder::new(file)).expect("gzip of text");
     assert!(text.contains("file:///git/front"));
@@ -175,17 +240,26 @@ status: {{resources: [{{version: v1, kind: ConfigMap, namespace: $2, name: $1}}]
 
 fn file_that_unpacks_past_the_limit_is_refused_in_little_memory() {
     let mut bomb = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    writeln!(bomb, r#"{{"format": "kubedrift-snapshot", "version": 1, "writer": "0.1.0"}}"#).expect("room in memory");
+    writeln!(
+        bomb,
+        r#"{{"format": "kubedrift-snapshot", "version": 1, "writer": "0.1.0"}}"#
+    )
+    .expect("room in memory");
     bomb.flush().expect("room in memory");
     // A block that ends on a flush and refers to nothing before it can be repeated as it is.
     let mut block = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::best());
-    writeln!(block, r#"{{"value": "{}"}}"#, "a".repeat(1 << 20)).and_then(|()| block.flush()).expect("room in memory");
+    writeln!(block, r#"{{"value": "{}"}}"#, "a".repeat(1 << 20))
+        .and_then(|()| block.flush())
+        .expect("room in memory");
     let folder = tempfile::tempdir().expect("a folder");
     let path = folder.path().join("bomb");
     std::fs::write(&path, [&bomb.get_ref()[..], &block.get_ref().repeat(2500)].concat()).expect("a writable folder");
 
     let mut limited = std::process::Command::new("bash");
-    limited.args(["-c", r#"ulimit -d 300000 && exec "$0" check --from "$1""#]).arg(Kubedrift::binary()).arg(path);
+    limited
+        .args(["-c", r#"ulimit -d 300000 && exec "$0" check --from "$1""#])
+        .arg(Kubedrift::binary())
+        .arg(path);
     limited.env("KUBECONFIG", "/dev/null").env("HOME", folder.path());
     crate::harness::output_of(&mut limited).exits(2).says("over the limit");
 }

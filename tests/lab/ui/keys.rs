@@ -34,16 +34,27 @@ pub fn tests() -> Vec<Trial> {
 fn first_screen_names_the_worst_release_and_its_cause() {
     let screen = demo(80, 24).text();
     let row = selected(&screen);
-    assert!(row.contains("ERR") && row.contains("shop/search") && row.contains("selector"), "{screen}");
+    assert!(
+        row.contains("ERR") && row.contains("shop/search") && row.contains("selector"),
+        "{screen}"
+    );
 }
 
 fn filter_narrows_the_list_until_it_is_cleared() {
     let mut terminal = demo(80, 24);
     let screen = press(&mut terminal, &["/LEDG\r"]);
-    assert!(selected(&screen).contains("pay/ledger") && !screen.contains("shop/cart"), "{screen}");
+    assert!(
+        selected(&screen).contains("pay/ledger") && !screen.contains("shop/cart"),
+        "{screen}"
+    );
     let cells = terminal.screen();
-    let cells = (0..24).flat_map(|row| (0..80).map(move |column| (row, column))).filter_map(|(y, x)| cells.cell(y, x));
-    let marked: String = cells.filter(|cell| cell.underline()).map(vt100::Cell::contents).collect();
+    let cells = (0..24)
+        .flat_map(|row| (0..80).map(move |column| (row, column)))
+        .filter_map(|(y, x)| cells.cell(y, x));
+    let marked: String = cells
+        .filter(|cell| cell.underline())
+        .map(vt100::Cell::contents)
+        .collect();
     assert_eq!(marked, "ledg");
     terminal.send(key::ESC).wait_for("shop/cart");
     assert!(selected(&settle(&mut terminal)).contains("pay/ledger"));
@@ -62,7 +73,10 @@ fn cursor_keeps_its_row_when_the_order_changes() {
     select(&mut terminal, "shop/cart");
     let place = |screen: &str| screen.lines().position(|row| row.starts_with('›'));
     let (before, after) = (text(&terminal), press(&mut terminal, &["A"]));
-    assert!(selected(&after).contains("shop/cart") && place(&before) != place(&after), "{after}");
+    assert!(
+        selected(&after).contains("shop/cart") && place(&before) != place(&after),
+        "{after}"
+    );
 }
 
 fn chain_unfolds_under_its_root_cause() {
@@ -72,7 +86,10 @@ fn chain_unfolds_under_its_root_cause() {
     assert!(selected(&text(&terminal)).contains("1.4.4+1"));
     assert!(branches(&press(&mut terminal, &[" "])) >= 2);
     let folded = press(&mut terminal, &["j", " "]);
-    assert!(branches(&folded) == 0 && selected(&folded).contains("1.4.4+1"), "{folded}");
+    assert!(
+        branches(&folded) == 0 && selected(&folded).contains("1.4.4+1"),
+        "{folded}"
+    );
 }
 
 fn going_back_returns_to_the_same_row() {
@@ -96,7 +113,10 @@ fn evidence_of_a_failed_upgrade_is_from_the_failed_revision() {
     select(&mut terminal, "pay/ledger");
     for opening in ["y", "d"] {
         let screen = press(&mut terminal, &["f", opening]);
-        assert!(screen.contains("rev 3 (failed)") && screen.contains("chart: ledger-1.4.4+1"), "{screen}");
+        assert!(
+            screen.contains("rev 3 (failed)") && screen.contains("chart: ledger-1.4.4+1"),
+            "{screen}"
+        );
         press(&mut terminal, &["q", "q"]);
     }
     select(&mut terminal, "/dashboards");
@@ -108,7 +128,12 @@ fn yaml_opens_at_the_field_that_drifted() {
     let mut terminal = demo(80, 24);
     select(&mut terminal, "shop/cart");
     let screen = press(&mut terminal, &["f", "y"]);
-    assert!(screen.lines().any(|row| row.starts_with("›kubectl-set") && row.contains("image:")), "{screen}");
+    assert!(
+        screen
+            .lines()
+            .any(|row| row.starts_with("›kubectl-set") && row.contains("image:")),
+        "{screen}"
+    );
 }
 
 fn search_finds_a_line_of_yaml() {
@@ -127,7 +152,10 @@ fn template_opens_at_the_line_that_prints_the_edited_field() {
     press(&mut terminal, &["f"]);
     select(&mut terminal, "image changed");
     let screen = press(&mut terminal, &["T"]);
-    assert!(selected(&screen).contains("image:") && selected(&screen).contains(".Values"), "{screen}");
+    assert!(
+        selected(&screen).contains("image:") && selected(&screen).contains(".Values"),
+        "{screen}"
+    );
 }
 
 fn defaults_open_beside_the_values() {
@@ -135,7 +163,9 @@ fn defaults_open_beside_the_values() {
     select(&mut terminal, "shop/cart");
     let screen = press(&mut terminal, &["v", "a"]);
     assert!(
-        screen.lines().any(|row| row.contains("the chart's defaults") && row.contains("user's values")),
+        screen
+            .lines()
+            .any(|row| row.contains("the chart's defaults") && row.contains("user's values")),
         "{screen}"
     );
     assert!(press(&mut terminal, &["a"]).contains("without the chart's defaults"));
@@ -148,7 +178,10 @@ fn keys_that_destroy_in_k9s_do_nothing() {
 
 fn release_on_the_command_line_is_opened() {
     let screen = settle(&mut Kubedrift::new(["--demo", "ledger"]).terminal(80, 24));
-    assert!(screen.contains("pay/ledger") && selected(&screen).contains("1.4.4+1"), "{screen}");
+    assert!(
+        screen.contains("pay/ledger") && selected(&screen).contains("1.4.4+1"),
+        "{screen}"
+    );
 }
 
 fn report_is_saved_without_overwriting() {
@@ -156,7 +189,9 @@ fn report_is_saved_without_overwriting() {
     for _ in 0..2 {
         settle(terminal.send(CTRL_S).wait_for("Saved the report as"));
     }
-    let files = fs::read_dir(terminal.home()).expect("a folder").map(|entry| entry.expect("an entry").path());
+    let files = fs::read_dir(terminal.home())
+        .expect("a folder")
+        .map(|entry| entry.expect("an entry").path());
     let reports: Vec<_> = files.map(|path| fs::read_to_string(path).expect("a report")).collect();
     let printed = Kubedrift::new(["check", "--demo", "-o", "markdown"]).run().stdout;
     assert_eq!(reports, [printed.clone(), printed]);
@@ -170,11 +205,15 @@ fn failed_switch_says_why_and_keeps_the_view() {
 }
 
 fn no_run_of_keys_breaks_it() {
-    let keys: Vec<char> = "jjjkgGhlJK\t\t\r\r\rnNiASpfHdtoyvbE !?aswTLmcx\x06\x02\x1a".chars().collect();
+    let keys: Vec<char> = "jjjkgGhlJK\t\t\r\r\rnNiASpfHdtoyvbE !?aswTLmcx\x06\x02\x1a"
+        .chars()
+        .collect();
     let mut random = fastrand::Rng::with_seed(3);
     let mut terminal = demo(150, 30);
     for round in 0..150 {
-        let run: String = (0..random.usize(1..8)).map(|_| keys[random.usize(..keys.len())]).collect();
+        let run: String = (0..random.usize(1..8))
+            .map(|_| keys[random.usize(..keys.len())])
+            .collect();
         // The last key answers whatever was asked.
         terminal.send(&run).send(if round % 3 == 0 { "\x1b\x0c" } else { "y" });
         settle(&mut terminal);

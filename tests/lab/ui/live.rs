@@ -30,7 +30,9 @@ fn install(namespace: &Namespace, names: &[&str]) {
 }
 
 fn edit(namespace: &Namespace, name: &str, value: &str) {
-    namespace.sh(&format!(r#"k patch configmap {name} --patch '{{"data": {{"mode": "{value}"}}}}'"#));
+    namespace.sh(&format!(
+        r#"k patch configmap {name} --patch '{{"data": {{"mode": "{value}"}}}}'"#
+    ));
 }
 
 fn open(namespace: &Namespace, columns: u16) -> Terminal {
@@ -74,7 +76,9 @@ fn edit_that_is_seen_keeps_its_own_time() {
     let mut terminal = open(&namespace, 120);
     let edited_at = |screen: &str| {
         let row = screen.lines().find(|row| row.starts_with(" By "));
-        row.and_then(|row| row.split(", ").nth(1)).unwrap_or_else(|| panic!("no time in {screen}")).to_owned()
+        row.and_then(|row| row.split(", ").nth(1))
+            .unwrap_or_else(|| panic!("no time in {screen}"))
+            .to_owned()
     };
     edit(&namespace, "web", "reckless");
     let first = edited_at(&press(terminal.wait_for("1 warning"), &["f"]));
@@ -95,7 +99,10 @@ fn timeline_tells_an_upgrade_once() {
     namespace.sh("release web 1.1.0 <<<'{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {mode: new}}'");
     edit(&namespace, "web", "reckless");
     let screen = settle(terminal.wait_for("by kubectl-patch").wait_for("rev 2: "));
-    assert!(screen.contains("2 applied  1 changed") && !screen.contains("by helm"), "{screen}");
+    assert!(
+        screen.contains("2 applied  1 changed") && !screen.contains("by helm"),
+        "{screen}"
+    );
 }
 
 fn secret_is_revealed_only_after_asking() {
@@ -110,7 +117,11 @@ fn secret_is_revealed_only_after_asking() {
     terminal.send("x").wait_for("unmasked");
     press(&mut terminal, &["n"]);
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("planted"));
-    assert!(press(&mut terminal, &["xy"]).contains("second-planted"), "{}", terminal.text());
+    assert!(
+        press(&mut terminal, &["xy"]).contains("second-planted"),
+        "{}",
+        terminal.text()
+    );
     assert!(!press(&mut terminal, &["q"]).contains("planted"));
 }
 
@@ -119,7 +130,11 @@ fn wide_and_hostile_text_stays_in_its_place() {
     let namespace = cluster.namespace("ui-wide");
     // Only a list this long has its detail beside it.
     install(&namespace, &["web", "a", "b", "c", "d", "e"]);
-    edit(&namespace, "web", &format!(r"{}e\u0301\u001b]0;title\u0007end", "日本語".repeat(20)));
+    edit(
+        &namespace,
+        "web",
+        &format!(r"{}e\u0301\u001b]0;title\u0007end", "日本語".repeat(20)),
+    );
     let mut terminal = open(&namespace, 150);
     let screen = press(&mut terminal, &["d"]);
     assert_eq!(screen.matches('語').count(), 20, "{screen}");
@@ -128,7 +143,11 @@ fn wide_and_hostile_text_stays_in_its_place() {
     press(&mut terminal, &["q"]);
     let cells = terminal.screen();
     let rule = |row| (0..150).find(|&column| cells.cell(row, column).is_some_and(|cell| cell.contents() == "│"));
-    assert!(rule(3).is_some() && (3..23).all(|row| rule(row) == rule(3)), "{}", terminal.text());
+    assert!(
+        rule(3).is_some() && (3..23).all(|row| rule(row) == rule(3)),
+        "{}",
+        terminal.text()
+    );
 }
 
 fn namespaces_can_be_switched() {
@@ -137,19 +156,34 @@ fn namespaces_can_be_switched() {
     install(&first, &["alpha"]);
     install(&second, &["beta"]);
     let mut terminal = open(&first, 120);
-    terminal.send(&format!(":ns {}\r", second.name())).wait_for("/beta").wait_until_gone("/alpha");
-    terminal.send("0").wait_for("ns:all").send(&format!("/{}\r", first.name())).wait_for("/alpha");
-    terminal.send(":ctx no-such-context\r").wait_for("Cannot switch").wait_for("no-such-context");
+    terminal
+        .send(&format!(":ns {}\r", second.name()))
+        .wait_for("/beta")
+        .wait_until_gone("/alpha");
+    terminal
+        .send("0")
+        .wait_for("ns:all")
+        .send(&format!("/{}\r", first.name()))
+        .wait_for("/alpha");
+    terminal
+        .send(":ctx no-such-context\r")
+        .wait_for("Cannot switch")
+        .wait_for("no-such-context");
 }
 
 fn unreadable_secrets_make_it_partial_and_never_ok() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("ui-partial");
     install(&namespace, &["web"]);
-    let user = cluster.user().with_role_in("system:aggregate-to-view", namespace.name());
+    let user = cluster
+        .user()
+        .with_role_in("system:aggregate-to-view", namespace.name());
     let mut terminal = user.kubedrift(["-n", namespace.name()]).terminal(80, 24);
     let screen = settle(&mut terminal);
-    assert!(screen.contains("PARTIAL") && selected(&screen).contains("/web") && !screen.contains("ok "), "{screen}");
+    assert!(
+        screen.contains("PARTIAL") && selected(&screen).contains("/web") && !screen.contains("ok "),
+        "{screen}"
+    );
     let status = press(&mut terminal, &["!"]);
     assert!(status.contains("Secrets") && status.contains("forbidden"), "{status}");
 }
@@ -160,7 +194,11 @@ fn outage_makes_it_stale_until_the_server_is_back() {
     install(&namespace, &["web"]);
     let mut terminal = open(&namespace, 80);
     cluster.stop();
-    terminal.wait_for("STALE").send("!").wait_for("This is the cluster as of").send("q");
+    terminal
+        .wait_for("STALE")
+        .send("!")
+        .wait_for("This is the cluster as of")
+        .send("q");
     cluster.start();
     edit(&namespace, "web", "reckless");
     terminal.wait_for("LIVE").wait_for("1 warning");
@@ -171,7 +209,9 @@ fn user_who_cannot_watch_can_refresh() {
     let namespace = cluster.namespace("ui-unwatched");
     install(&namespace, &["web"]);
     let role = namespace.name();
-    cluster.sh(&format!("kubectl create clusterrole {role} --verb get,list --resource '*.*'"));
+    cluster.sh(&format!(
+        "kubectl create clusterrole {role} --verb get,list --resource '*.*'"
+    ));
     let mut terminal = cluster.user().with_role(role).kubedrift(["-n", role]).terminal(80, 24);
     settle(terminal.wait_for("NOT LIVE"));
     edit(&namespace, "web", "reckless");

@@ -9,7 +9,10 @@ mod terminal;
 use crate::harness::{Kubedrift, Terminal, Trial, key};
 
 pub fn tests() -> Vec<Trial> {
-    [keys::tests(), live::tests(), screens::tests(), terminal::tests()].into_iter().flatten().collect()
+    [keys::tests(), live::tests(), screens::tests(), terminal::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn demo(columns: u16, rows: u16) -> Terminal {
@@ -48,7 +51,12 @@ fn press(terminal: &mut Terminal, keys: &[&str]) -> String {
 
 /// The screen, where a cell that was blanked equals one that was never written.
 fn text(terminal: &Terminal) -> String {
-    terminal.text().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+    terminal
+        .text()
+        .lines()
+        .map(str::trim_end)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Moves down to the first row that has this text.
@@ -63,6 +71,13 @@ fn select(terminal: &mut Terminal, text: &str) {
 
 /// The cursor's row, without the detail beside it.
 fn selected(screen: &str) -> &str {
-    let row = screen.lines().find(|row| row.starts_with(['›', '>'])).unwrap_or_default();
-    if screen.contains("│─") { row.split('│').next().unwrap_or(row) } else { row }
+    let row = screen
+        .lines()
+        .find(|row| row.starts_with(['›', '>']))
+        .unwrap_or_default();
+    if screen.contains("│─") {
+        row.split('│').next().unwrap_or(row)
+    } else {
+        row
+    }
 }

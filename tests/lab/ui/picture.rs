@@ -31,7 +31,10 @@ struct Look {
 pub fn svg(screen: &Screen) -> String {
     let (rows, columns) = screen.size();
     let (rows, columns) = (rows.get(), columns.get());
-    let (width, height) = (u32::from(columns) * CELL_WIDTH + 2 * PADDING, u32::from(rows) * CELL_HEIGHT + 2 * PADDING);
+    let (width, height) = (
+        u32::from(columns) * CELL_WIDTH + 2 * PADDING,
+        u32::from(rows) * CELL_HEIGHT + 2 * PADDING,
+    );
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"'DejaVu Sans Mono',Menlo,Consolas,monospace\" font-size=\"15\">\n\
@@ -48,13 +51,20 @@ pub fn svg(screen: &Screen) -> String {
 fn runs<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     for (column, cell) in (0..).zip(cells) {
-        let text = if cell.has_contents() || cell.is_wide_continuation() { cell.contents() } else { " " };
+        let text = if cell.has_contents() || cell.is_wide_continuation() {
+            cell.contents()
+        } else {
+            " "
+        };
         let look = Look {
             colour: colour(cell.fgcolor()),
             is_bold: cell.bold(),
             is_inverse: cell.inverse(),
             is_underlined: cell.underline(),
-            shape: text.chars().next().filter(|symbol| matches!(symbol, '─' | '│' | '▁'..='█')),
+            shape: text
+                .chars()
+                .next()
+                .filter(|symbol| matches!(symbol, '─' | '│' | '▁'..='█')),
         };
         let is_blank = text == " " && !look.is_inverse;
         match runs.last_mut().filter(|run| run.column + run.cells == column) {
@@ -65,7 +75,12 @@ fn runs<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Run> {
                 run.cells += 1;
             }
             _ if is_blank => {}
-            _ => runs.push(Run { column, cells: 1, text: text.to_owned(), look }),
+            _ => runs.push(Run {
+                column,
+                cells: 1,
+                text: text.to_owned(),
+                look,
+            }),
         }
     }
     runs
@@ -78,7 +93,11 @@ impl Run {
 }
 
 fn draw(svg: &mut String, run: &Run, top: u32) -> std::fmt::Result {
-    let (left, width, colour) = (PADDING + run.column * CELL_WIDTH, run.cells * CELL_WIDTH, &run.look.colour);
+    let (left, width, colour) = (
+        PADDING + run.column * CELL_WIDTH,
+        run.cells * CELL_WIDTH,
+        &run.look.colour,
+    );
     let shape = match run.look.shape {
         Some('─') => Some((left, top + CELL_HEIGHT / 2, width, 1)),
         Some('│') => Some((left + CELL_WIDTH / 2, top, 1, CELL_HEIGHT)),
@@ -89,16 +108,27 @@ fn draw(svg: &mut String, run: &Run, top: u32) -> std::fmt::Result {
         None => run.look.is_inverse.then_some((left, top, width, CELL_HEIGHT)),
     };
     if let Some((x, y, width, height)) = shape {
-        writeln!(svg, "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" fill=\"{colour}\"/>")?;
+        writeln!(
+            svg,
+            "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" fill=\"{colour}\"/>"
+        )?;
     }
     if run.look.shape.is_some() || run.text.trim().is_empty() {
         return Ok(());
     }
     let fill = if run.look.is_inverse { BACKGROUND } else { colour };
     let weight = if run.look.is_bold { " font-weight=\"bold\"" } else { "" };
-    let line = if run.look.is_underlined { " text-decoration=\"underline\"" } else { "" };
+    let line = if run.look.is_underlined {
+        " text-decoration=\"underline\""
+    } else {
+        ""
+    };
     let has_loose_spaces = run.text.trim() != run.text || run.text.contains("  ");
-    let space = if has_loose_spaces { " xml:space=\"preserve\"" } else { "" };
+    let space = if has_loose_spaces {
+        " xml:space=\"preserve\""
+    } else {
+        ""
+    };
     let text = run.text.replace('&', "&amp;").replace('<', "&lt;");
     writeln!(
         svg,

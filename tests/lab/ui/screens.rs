@@ -64,18 +64,28 @@ pub fn tests() -> Vec<Trial> {
             })
         })
     });
-    let pictures = PICTURES.iter().filter(|_| env::var_os("KUBEDRIFT_PICTURES").is_some()).map(|&(name, size)| {
-        harness::test(module_path!(), &format!("picture-{name}"), move || {
-            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/img");
-            fs::create_dir_all(&folder).expect("a folder for pictures");
-            fs::write(folder.join(format!("{name}.svg")), picture::svg(&open(name, size).screen())).expect("a picture");
-        })
-    });
+    let pictures = PICTURES
+        .iter()
+        .filter(|_| env::var_os("KUBEDRIFT_PICTURES").is_some())
+        .map(|&(name, size)| {
+            harness::test(module_path!(), &format!("picture-{name}"), move || {
+                let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/img");
+                fs::create_dir_all(&folder).expect("a folder for pictures");
+                fs::write(
+                    folder.join(format!("{name}.svg")),
+                    picture::svg(&open(name, size).screen()),
+                )
+                .expect("a picture");
+            })
+        });
     snapshots.chain(pictures).collect()
 }
 
 fn open(name: &str, (columns, rows): (u16, u16)) -> harness::Terminal {
-    let (_, release, keys) = SCREENS.iter().find(|screen| screen.0 == name).expect("a screen of that name");
+    let (_, release, keys) = SCREENS
+        .iter()
+        .find(|screen| screen.0 == name)
+        .expect("a screen of that name");
     let mut terminal = demo(columns, rows);
     select(&mut terminal, release);
     press(&mut terminal, keys);

@@ -38,7 +38,10 @@ fn assert_restored(terminal: &mut Terminal) {
     let screen = terminal.screen();
     assert!(!screen.alternate_screen() && !screen.hide_cursor() && !terminal.is_raw());
     let written = written(terminal);
-    assert!(written.rfind("\x1b[?7h") > written.rfind("\x1b[?7l"), "lines no longer wrap");
+    assert!(
+        written.rfind("\x1b[?7h") > written.rfind("\x1b[?7l"),
+        "lines no longer wrap"
+    );
 }
 
 fn written(terminal: &Terminal) -> String {
@@ -48,7 +51,10 @@ fn written(terminal: &Terminal) -> String {
 /// The parameters of each sequence that set a style.
 fn styles(terminal: &Terminal) -> Vec<String> {
     let sequence = Regex::new("\x1b\\[([0-9;]*)m").expect("a pattern");
-    sequence.captures_iter(&written(terminal)).map(|found| found[1].to_owned()).collect()
+    sequence
+        .captures_iter(&written(terminal))
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 fn quitting_restores_the_terminal() {
@@ -77,14 +83,30 @@ fn panic_on_another_thread_restores_the_terminal() {
             assert!(target.context.is_none(), "a planted fault");
             Ok(Session::start(None, Options::default(), deliver))
         };
-        let launch =
-            Launch { look: Look { colour: true, ascii: false }, source: None, shows_plan: false, open: Box::new(open) };
+        let launch = Launch {
+            look: Look {
+                colour: true,
+                ascii: false,
+            },
+            source: None,
+            shows_plan: false,
+            open: Box::new(open),
+        };
         return ui::run(launch).expect("a terminal");
     }
     let mut command = Command::new(env::current_exe().expect("the test program"));
-    command.args(["--exact", "ui::terminal::panic_on_another_thread_restores_the_terminal"]).env(INNER, "1");
+    command
+        .args(["--exact", "ui::terminal::panic_on_another_thread_restores_the_terminal"])
+        .env(INNER, "1");
     let mut terminal = Terminal::spawn(&command, tempfile::tempdir().expect("a folder"), 100, 24);
-    assert_eq!(terminal.wait_for("Releases").send(":ctx other\r").wait_for_exit().exit_code(), 2);
+    assert_eq!(
+        terminal
+            .wait_for("Releases")
+            .send(":ctx other\r")
+            .wait_for_exit()
+            .exit_code(),
+        2
+    );
     assert_restored(terminal.wait_for("a planted fault"));
 }
 
@@ -104,7 +126,10 @@ fn suspending_restores_the_terminal_and_resuming_redraws() {
 
 /// As `ps` gives it: empty for a process that is gone.
 fn state(pid: u32) -> String {
-    let output = Command::new("ps").args(["-o", "state=", "-p", &pid.to_string()]).output().expect("ps");
+    let output = Command::new("ps")
+        .args(["-o", "state=", "-p", &pid.to_string()])
+        .output()
+        .expect("ps");
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
@@ -117,7 +142,10 @@ fn hang_up_ends_a_process_that_gets_no_signal() {
     let home = tempfile::tempdir().expect("a folder");
     let mut command = Command::new("/bin/sh");
     let script = "trap '' HUP; /bin/sh -c 'echo $$ >pid; exec \"$0\" --demo' \"$0\"; exit 0";
-    command.args(["-c", script]).arg(Kubedrift::binary()).env("TERM", "xterm");
+    command
+        .args(["-c", script])
+        .arg(Kubedrift::binary())
+        .env("TERM", "xterm");
     let mut terminal = Terminal::spawn(&command, home, 80, 24);
     settle(&mut terminal);
     let pid = fs::read_to_string(terminal.home().join("pid")).expect("a process id");
@@ -150,17 +178,29 @@ fn no_color_leaves_the_cursor_and_severities_visible() {
     assert!(selected(&settle(&mut terminal)).starts_with("›ERR"));
     press(&mut terminal, &[":diff\r"]);
     let styles = styles(&terminal);
-    assert!(styles.iter().all(|style| ["0", "1", "4", "7"].contains(&style.as_str())), "{styles:?}");
+    assert!(
+        styles
+            .iter()
+            .all(|style| ["0", "1", "4", "7"].contains(&style.as_str())),
+        "{styles:?}"
+    );
 }
 
 fn ascii_is_chosen_by_flag_or_by_locale() {
-    for kubedrift in [Kubedrift::new(["--demo", "--ascii"]), Kubedrift::new(["--demo"]).env("LANG", "C")] {
+    for kubedrift in [
+        Kubedrift::new(["--demo", "--ascii"]),
+        Kubedrift::new(["--demo"]).env("LANG", "C"),
+    ] {
         let (mut terminal, mut unicode) = (kubedrift.terminal(150, 40), demo(150, 40));
         settle(&mut terminal);
         for _ in 0..7 {
             let screen = press(&mut terminal, &[key::TAB]);
             let marks = press(&mut unicode, &[key::TAB]).matches('?').count();
-            assert_eq!(screen.matches('?').count(), marks, "a symbol has no stand-in:\n{screen}");
+            assert_eq!(
+                screen.matches('?').count(),
+                marks,
+                "a symbol has no stand-in:\n{screen}"
+            );
         }
         assert!(terminal.bytes().is_ascii());
     }
@@ -169,7 +209,9 @@ fn ascii_is_chosen_by_flag_or_by_locale() {
 fn every_pane_survives_every_size() {
     let mut terminal = demo(80, 24);
     select(&mut terminal, "pay/ledger");
-    for keys in ["", "?", "q!", "q\r", "E", "c", "qqy", "L", "qH", "\r", "\t", "\t", "\t", "\t", "\t"] {
+    for keys in [
+        "", "?", "q!", "q\r", "E", "c", "qqy", "L", "qH", "\r", "\t", "\t", "\t", "\t", "\t",
+    ] {
         let screen = press(&mut terminal, &[keys]);
         for (columns, rows) in [(1, 1), (0, 0), (3, 40), (200, 2), (0, 9), (41, 17), (141, 5), (12, 6)] {
             let before = terminal.bytes().len();
@@ -186,12 +228,25 @@ fn copy_goes_through_the_terminal_and_is_shown_bare() {
     select(&mut terminal, "shop/checkout");
     press(&mut terminal, &["c"]);
     let written = written(&terminal);
-    let sequence = Regex::new("\x1b]52;c;([^\x1b]+)\x1b\\\\").expect("a pattern").captures(&written).expect("OSC 52");
+    let sequence = Regex::new("\x1b]52;c;([^\x1b]+)\x1b\\\\")
+        .expect("a pattern")
+        .captures(&written)
+        .expect("OSC 52");
     let copied = String::from_utf8(BASE64_STANDARD.decode(&sequence[1]).expect("base64")).expect("UTF-8");
-    assert!(copied.contains("kubectl") && copied.contains("DEBUG_SKIP_AUTH"), "{copied}");
-    assert!(copied.lines().any(|line| line.len() > 80), "the fix must be long enough to wrap");
+    assert!(
+        copied.contains("kubectl") && copied.contains("DEBUG_SKIP_AUTH"),
+        "{copied}"
+    );
+    assert!(
+        copied.lines().any(|line| line.len() > 80),
+        "the fix must be long enough to wrap"
+    );
     // The emulator joins the rows that it wrapped itself, as a mouse selection does.
-    assert!(terminal.screen().contents().contains(&format!("\n{copied}\n")), "{}", terminal.text());
+    assert!(
+        terminal.screen().contents().contains(&format!("\n{copied}\n")),
+        "{}",
+        terminal.text()
+    );
 }
 
 fn scrolling_by_a_row_writes_little() {

@@ -25,7 +25,10 @@ pub fn bearer(token: &str) -> Result<HeaderValue, Fault> {
 }
 
 pub fn basic(name: &str, password: &str) -> Result<HeaderValue, Fault> {
-    header(format!("Basic {}", BASE64_STANDARD.encode(format!("{name}:{password}"))))
+    header(format!(
+        "Basic {}",
+        BASE64_STANDARD.encode(format!("{name}:{password}"))
+    ))
 }
 
 fn header(text: String) -> Result<HeaderValue, Fault> {

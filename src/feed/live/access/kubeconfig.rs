@@ -54,7 +54,11 @@ struct Kubeconfig {
 }
 
 pub fn context_names(kubeconfig: Option<&Path>) -> Result<Vec<String>, ConnectError> {
-    Ok(Kubeconfig::load(kubeconfig)?.contexts.keys().map(ToString::to_string).collect())
+    Ok(Kubeconfig::load(kubeconfig)?
+        .contexts
+        .keys()
+        .map(ToString::to_string)
+        .collect())
 }
 
 impl Target {
@@ -94,9 +98,18 @@ impl Target {
 
     fn in_cluster() -> Option<Target> {
         let config = Config::incluster().ok()?;
-        let identity = Identity { default_namespace: config.default_namespace.trim().into(), ..Identity::default() };
+        let identity = Identity {
+            default_namespace: config.default_namespace.trim().into(),
+            ..Identity::default()
+        };
         let proxy = Proxy::from_environment(&config.cluster_url);
-        Some(Target { config, proxy, identity, login_key: String::new(), user_entry: UserEntry::default() })
+        Some(Target {
+            config,
+            proxy,
+            identity,
+            login_key: String::new(),
+            user_entry: UserEntry::default(),
+        })
     }
 }
 
@@ -113,7 +126,11 @@ impl UserEntry {
         if let Some(file) = &file {
             words.extend(["--kubeconfig", file]);
         }
-        words.into_iter().map(crate::model::shell_word).collect::<Vec<_>>().join(" ")
+        words
+            .into_iter()
+            .map(crate::model::shell_word)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -138,14 +155,19 @@ impl Kubeconfig {
     fn add(&mut self, file: &Value, path: &Path) {
         self.is_found = true;
         let folder = path.parent().unwrap_or(path);
-        self.current_context = self.current_context.take().or(file.get("current-context").non_empty().map(Str::from));
+        self.current_context = self
+            .current_context
+            .take()
+            .or(file.get("current-context").non_empty().map(Str::from));
         for (list, field, known) in [
             ("contexts", "context", &mut self.contexts),
             ("clusters", "cluster", &mut self.clusters),
             ("users", "user", &mut self.users),
         ] {
             for entry in file.get(list).items() {
-                known.entry(entry.get("name").text().into()).or_insert_with(|| normalise(entry.get(field), folder));
+                known
+                    .entry(entry.get("name").text().into())
+                    .or_insert_with(|| normalise(entry.get(field), folder));
             }
         }
     }
@@ -153,7 +175,10 @@ impl Kubeconfig {
     fn target(&self, name: &str) -> Result<Target, ConnectError> {
         let context = self.contexts.get(name).ok_or_else(|| self.unknown_context(name))?;
         let broken = |why: String| {
-            let advice = format!("Correct it in {}, or choose another context with --context.", self.describe_paths());
+            let advice = format!(
+                "Correct it in {}, or choose another context with --context.",
+                self.describe_paths()
+            );
             ConnectError::new(format!("cannot use context {name:?}: {why}"), advice)
         };
         let (cluster_name, user_name) = (context.get("cluster").text(), context.get("user").non_empty());
@@ -180,10 +205,24 @@ impl Kubeconfig {
             ..Identity::default()
         };
         // A provider's tokens serve every cluster, whereas a plugin may be told which one it is for.
-        let login_key = if config.auth_info.auth_provider.is_some() { json!([user]) } else { json!([user, cluster]) };
+        let login_key = if config.auth_info.auth_provider.is_some() {
+            json!([user])
+        } else {
+            json!([user, cluster])
+        };
         let login_key = login_key.to_string();
-        let user_entry = UserEntry { file: None, context: name.into(), name: user_name.unwrap_or_default().into() };
-        Ok(Target { config, proxy, identity, login_key, user_entry })
+        let user_entry = UserEntry {
+            file: None,
+            context: name.into(),
+            name: user_name.unwrap_or_default().into(),
+        };
+        Ok(Target {
+            config,
+            proxy,
+            identity,
+            login_key,
+            user_entry,
+        })
     }
 
     fn no_context(&self) -> ConnectError {
@@ -192,7 +231,11 @@ impl Kubeconfig {
             let advice = format!("Choose one with --context: {}.", self.context_names());
             return ConnectError::new(format!("no current context is set in {paths}"), advice);
         }
-        let problem = if self.is_found { "there is no context in" } else { "there is no kubeconfig at" };
+        let problem = if self.is_found {
+            "there is no context in"
+        } else {
+            "there is no kubeconfig at"
+        };
         ConnectError::new(
             format!("{problem} {paths}"),
             "Name your cluster's kubeconfig with --kubeconfig or KUBECONFIG, or try kubedrift with --demo.",
@@ -212,14 +255,24 @@ impl Kubeconfig {
     }
 
     fn describe_paths(&self) -> String {
-        self.paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" or ")
+        self.paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect::<Vec<_>>()
+            .join(" or ")
     }
 }
 
 fn usual_paths() -> Vec<PathBuf> {
     let listed = env::var_os("KUBECONFIG").unwrap_or_default();
-    let listed: Vec<_> = env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect();
-    if listed.is_empty() { vec![env::home_dir().unwrap_or_default().join(".kube/config")] } else { listed }
+    let listed: Vec<_> = env::split_paths(&listed)
+        .filter(|path| !path.as_os_str().is_empty())
+        .collect();
+    if listed.is_empty() {
+        vec![env::home_dir().unwrap_or_default().join(".kube/config")]
+    } else {
+        listed
+    }
 }
 
 /// A pipe, as in `--kubeconfig <(vault read ...)`, gives its text only once, and each new session needs it.
@@ -238,7 +291,11 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 fn parse(bytes: &[u8]) -> Result<Value, String> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let file = crate::yaml::parse(&text).map_err(|error| error.to_string())?;
-    if file.is_null() || file.as_map().is_some() { Ok(file) } else { Err("it is not a kubeconfig".into()) }
+    if file.is_null() || file.as_map().is_some() {
+        Ok(file)
+    } else {
+        Err("it is not a kubeconfig".into())
+    }
 }
 
 /// Makes an entry mean the same to kube as to kubectl, for which an empty field is an absent one.
@@ -260,7 +317,9 @@ fn normalise(entry: &Value, folder: &Path) -> Value {
 }
 
 fn is_tls(server: &str) -> bool {
-    server.split_once("://").is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("https"))
+    server
+        .split_once("://")
+        .is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("https"))
 }
 
 fn kube_config(cluster: &Value, user: Option<&Value>) -> Result<Config, String> {
@@ -284,8 +343,14 @@ fn kube_config(cluster: &Value, user: Option<&Value>) -> Result<Config, String> 
     });
     // serde's message quotes the value that it found, which may be a credential.
     let only: kube::config::Kubeconfig = serde_json::from_value(only).map_err(|error| {
-        let expected = error.to_string().rsplit_once(", expected ").map(|(_, kind)| format!(", in place of {kind}"));
-        format!("its cluster or user has a field of the wrong type{}", expected.unwrap_or_default())
+        let expected = error
+            .to_string()
+            .rsplit_once(", expected ")
+            .map(|(_, kind)| format!(", in place of {kind}"));
+        format!(
+            "its cluster or user has a field of the wrong type{}",
+            expected.unwrap_or_default()
+        )
     })?;
     let config = Config::try_from(only).map_err(|error| error.to_string())?;
     if config.accept_invalid_certs && config.root_cert.is_some() {

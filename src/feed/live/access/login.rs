@@ -45,13 +45,21 @@ impl Login {
         let config = &target.config;
         let user = config.auth_info.clone();
         let provider = match &user.auth_provider {
-            Some(provider) if provider.name == "oidc" => {
-                Some(Provider::Oidc(Oidc::new(provider.config.clone(), target.user_entry.clone())))
-            }
-            Some(_) => config.auth_layer().map_err(|_| provider_failed(&user))?.map(Provider::Other),
+            Some(provider) if provider.name == "oidc" => Some(Provider::Oidc(Oidc::new(
+                provider.config.clone(),
+                target.user_entry.clone(),
+            ))),
+            Some(_) => config
+                .auth_layer()
+                .map_err(|_| provider_failed(&user))?
+                .map(Provider::Other),
             None => None,
         };
-        Ok(Login { user, provider, plugin_limit: request_timeout * 4 })
+        Ok(Login {
+            user,
+            provider,
+            plugin_limit: request_timeout * 4,
+        })
     }
 
     /// As in kubectl, a plugin runs only for a user who has no other credentials.
@@ -62,9 +70,14 @@ impl Login {
                 let (token, expires) = oidc.token()?;
                 (Some(bearer(&token)?), expires)
             }
-            Some(Provider::Other(provider)) => {
-                (Some(ask_provider(provider).await.ok_or_else(|| provider_failed(&self.user))?), Some(soon))
-            }
+            Some(Provider::Other(provider)) => (
+                Some(
+                    ask_provider(provider)
+                        .await
+                        .ok_or_else(|| provider_failed(&self.user))?,
+                ),
+                Some(soon),
+            ),
             None if self.user.token_file.is_some() => (self.authorization()?, Some(soon)),
             None => (self.authorization()?, None),
         };
@@ -72,7 +85,12 @@ impl Login {
         if let (None, None, Some(exec)) = (&authorization, &certificate, &self.user.exec) {
             return plugin::run(exec, may_prompt, self.plugin_limit).await;
         }
-        Ok(Credentials { authorization, certificate, expires, is_accepted: false.into() })
+        Ok(Credentials {
+            authorization,
+            certificate,
+            expires,
+            is_accepted: false.into(),
+        })
     }
 
     fn authorization(&self) -> Result<Option<HeaderValue>, Fault> {
@@ -91,8 +109,13 @@ impl Login {
 
     fn certificate(&self) -> Result<Option<Arc<CertifiedKey>>, Fault> {
         let user = &self.user;
-        let (data, path) = (user.client_certificate_data.as_deref(), user.client_certificate.as_deref());
-        let Some(chain) = data_or_file("client-certificate", data, path)? else { return Ok(None) };
+        let (data, path) = (
+            user.client_certificate_data.as_deref(),
+            user.client_certificate.as_deref(),
+        );
+        let Some(chain) = data_or_file("client-certificate", data, path)? else {
+            return Ok(None);
+        };
         let key = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
         let key = data_or_file("client-key", key, user.client_key.as_deref())?;
         let key = key.ok_or_else(|| Fault::login("the client certificate has no key", CORRECT_THE_USER))?;
@@ -116,19 +139,32 @@ fn read(field: &str, path: &str) -> Result<Vec<u8>, Fault> {
 
 fn read_token(path: &str) -> Result<String, Fault> {
     let token = String::from_utf8_lossy(&read("tokenFile", path)?).into_owned();
-    if token.trim().is_empty() { Err(Fault::login("the tokenFile is empty", CORRECT_THE_USER)) } else { Ok(token) }
+    if token.trim().is_empty() {
+        Err(Fault::login("the tokenFile is empty", CORRECT_THE_USER))
+    } else {
+        Ok(token)
+    }
 }
 
 /// kube hands out a provider's token only by adding it to a request, so this passes it one that goes nowhere.
 fn ask_provider(provider: &AuthLayer) -> BoxFuture<'static, Option<HeaderValue>> {
     let echo = service_fn(|request: http::Request<String>| {
-        std::future::ready(Ok::<_, BoxError>(http::Response::new(request.headers().get(AUTHORIZATION).cloned())))
+        std::future::ready(Ok::<_, BoxError>(http::Response::new(
+            request.headers().get(AUTHORIZATION).cloned(),
+        )))
     });
-    provider.layer(echo).oneshot(http::Request::default()).map(|echoed| echoed.ok()?.into_body()).boxed()
+    provider
+        .layer(echo)
+        .oneshot(http::Request::default())
+        .map(|echoed| echoed.ok()?.into_body())
+        .boxed()
 }
 
 /// kube's own message may quote the provider's output.
 fn provider_failed(user: &AuthInfo) -> Fault {
     let name = user.auth_provider.as_ref().map_or("", |provider| &provider.name);
-    Fault::login(format!("the auth-provider {name:?} gave no token"), "Log in again, or move to a credential plugin.")
+    Fault::login(
+        format!("the auth-provider {name:?} gave no token"),
+        "Log in again, or move to a credential plugin.",
+    )
 }

@@ -42,7 +42,10 @@ impl Oidc {
         if token.is_empty() || expires.is_some_and(|end| end <= Timestamp::now()) {
             let state = if token.is_empty() { "is missing" } else { "has expired" };
             // The UI shows only the reason, so the command is part of it.
-            let reason = format!("the OIDC id-token {state}; `{} version` renews it", self.entry.kubectl());
+            let reason = format!(
+                "the OIDC id-token {state}; `{} version` renews it",
+                self.entry.kubectl()
+            );
             return Err(Fault::login(
                 reason,
                 "Run that, then try again. kubedrift leaves the refresh token to kubectl.",

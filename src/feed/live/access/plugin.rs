@@ -49,14 +49,23 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result
         "Log in with that tool in another terminal, or start kubedrift again so that it can prompt."
     };
     let not_installed = || {
-        let hint = exec.install_hint.as_deref().unwrap_or("Install it, or correct its command in the kubeconfig.");
-        failed("is not installed", &hint.split_whitespace().collect::<Vec<_>>().join(" "))
+        let hint = exec
+            .install_hint
+            .as_deref()
+            .unwrap_or("Install it, or correct its command in the kubeconfig.");
+        failed(
+            "is not installed",
+            &hint.split_whitespace().collect::<Vec<_>>().join(" "),
+        )
     };
 
     let has_input =
         may_prompt && exec.interactive_mode != Some(ExecInteractiveMode::Never) && io::stdin().is_terminal();
     if exec.interactive_mode == Some(ExecInteractiveMode::Always) && !has_input {
-        return Err(failed("needs a terminal to prompt on", "Start kubedrift with this context in a terminal."));
+        return Err(failed(
+            "needs a terminal to prompt on",
+            "Start kubedrift with this context in a terminal.",
+        ));
     }
     log::info!("running the credential plugin {program:?}");
     let output = if may_prompt {
@@ -67,7 +76,10 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result
     let output = output.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => not_installed(),
         io::ErrorKind::TimedOut => failed(&format!("did not finish in {limit:?}"), log_in),
-        _ => failed(&format!("cannot be run: {error}"), "Correct its command in the kubeconfig."),
+        _ => failed(
+            &format!("cannot be run: {error}"),
+            "Correct its command in the kubeconfig.",
+        ),
     })?;
     match output.status.code() {
         Some(0) => credentials(&output.stdout)?.ok_or_else(|| failed("printed no usable credentials", log_in)),
@@ -96,7 +108,9 @@ async fn run_once_for_all(exec: &ExecConfig, program: &str, has_input: bool, lim
 
 async fn run_in_foreground(exec: &ExecConfig, program: &str, has_input: bool, limit: Duration) -> io::Result<Output> {
     let mut command = Command::new(program);
-    let child = prepare(&mut command, exec, has_input).stderr(Stdio::inherit()).spawn()?;
+    let child = prepare(&mut command, exec, has_input)
+        .stderr(Stdio::inherit())
+        .spawn()?;
     if io::stdin().is_terminal() || io::stderr().is_terminal() {
         return finish(child).await;
     }
@@ -145,7 +159,9 @@ async fn finish_within(limit: Duration, child: Child, kill: Kill) -> io::Result<
 /// Returns `None` if the output holds neither a token nor a certificate.
 fn credentials(output: &[u8]) -> Result<Option<Credentials>, Fault> {
     // kubectl takes YAML too, of which JSON is a part.
-    let Ok(ExecCredential { status: issued }) = serde_yaml::from_slice(output) else { return Ok(None) };
+    let Ok(ExecCredential { status: issued }) = serde_yaml::from_slice(output) else {
+        return Ok(None);
+    };
     let authorization = match issued.token {
         Some(token) if !token.is_empty() => match bearer(&token) {
             Ok(header) => Some(header),

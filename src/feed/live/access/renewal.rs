@@ -47,8 +47,15 @@ impl RenewingLogin {
         }
         let login = Login::new(target, request_timeout)?;
         let credentials = Arc::new(login.obtain(may_prompt).await?);
-        let latest = Latest { credentials, tried: Instant::now(), failure: None };
-        let renewing = Arc::new(RenewingLogin { login: Arc::new(login), latest: Arc::new(Mutex::new(latest)) });
+        let latest = Latest {
+            credentials,
+            tried: Instant::now(),
+            failure: None,
+        };
+        let renewing = Arc::new(RenewingLogin {
+            login: Arc::new(login),
+            latest: Arc::new(Mutex::new(latest)),
+        });
         all.insert(target.login_key.clone(), renewing.clone());
         Ok(renewing)
     }
@@ -57,7 +64,11 @@ impl RenewingLogin {
     pub async fn credentials(&self) -> Arc<Credentials> {
         let latest = self.latest.clone().lock_owned().await;
         let current = latest.credentials.clone();
-        let wait = if latest.failure.is_some() { AFTER_FAILURE } else { BETWEEN_LOGINS };
+        let wait = if latest.failure.is_some() {
+            AFTER_FAILURE
+        } else {
+            BETWEEN_LOGINS
+        };
         if current.expires.is_some_and(|end| end <= Timestamp::now()) && latest.tried.elapsed() >= wait {
             return self.renew(latest).await.unwrap_or(current);
         }

@@ -25,17 +25,27 @@ pub struct Proxy(Intercept);
 
 impl Proxy {
     pub fn at(url: &str) -> Option<Proxy> {
-        let proxy = Matcher::builder().all(url).build_lossy().intercept(&Uri::from_static("https://server"))?;
+        let proxy = Matcher::builder()
+            .all(url)
+            .build_lossy()
+            .intercept(&Uri::from_static("https://server"))?;
         matches!(proxy.uri().scheme_str()?, "http" | "https" | "socks5" | "socks5h").then_some(Proxy(proxy))
     }
 
     /// Follows Go: `ALL_PROXY` means nothing, loopback is never proxied, and an exemption may name a port.
     pub fn from_environment(server: &Uri) -> Option<Proxy> {
         let variable = |name: &str| {
-            [name.to_uppercase(), name.to_lowercase()].into_iter().flat_map(env::var).find(|value| !value.is_empty())
+            [name.to_uppercase(), name.to_lowercase()]
+                .into_iter()
+                .flat_map(env::var)
+                .find(|value| !value.is_empty())
         };
         let url = variable(&format!("{}_proxy", server.scheme_str()?))?;
-        if is_exempt(server, &variable("no_proxy").unwrap_or_default()) { None } else { Proxy::at(&url) }
+        if is_exempt(server, &variable("no_proxy").unwrap_or_default()) {
+            None
+        } else {
+            Proxy::at(&url)
+        }
     }
 
     fn is_encrypted(&self) -> bool {
@@ -61,7 +71,10 @@ pub fn dialer(proxy: Option<&Proxy>, tls: &ClientConfig) -> Dialer {
         return Dialer::new(tcp.map_response(MaybeHttpsStream::Http).map_err(BoxError::from));
     };
     if proxy.is_encrypted() || intercept.uri().scheme_str() == Some("http") {
-        let to_proxy = HttpsConnectorBuilder::new().with_tls_config(tls.clone()).https_or_http().enable_http1();
+        let to_proxy = HttpsConnectorBuilder::new()
+            .with_tls_config(tls.clone())
+            .https_or_http()
+            .enable_http1();
         let mut tunnel = Tunnel::new(intercept.uri().clone(), to_proxy.wrap_connector(tcp));
         if let Some(login) = intercept.basic_auth() {
             tunnel = tunnel.with_auth(login.clone());
@@ -78,7 +91,11 @@ pub fn dialer(proxy: Option<&Proxy>, tls: &ClientConfig) -> Dialer {
 /// Returns only the scheme, host and port.
 pub fn without_password(url: &Uri) -> String {
     let port = url.port().map_or_else(String::new, |port| format!(":{port}"));
-    format!("{}://{}{port}", url.scheme_str().unwrap_or("http"), url.host().unwrap_or_default())
+    format!(
+        "{}://{}{port}",
+        url.scheme_str().unwrap_or("http"),
+        url.host().unwrap_or_default()
+    )
 }
 
 fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
@@ -86,10 +103,20 @@ fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
     if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
         return true;
     }
-    let port = format!(":{}", server.port_u16().unwrap_or(if server.scheme_str() == Some("http") { 80 } else { 443 }));
+    let port = format!(
+        ":{}",
+        server
+            .port_u16()
+            .unwrap_or(if server.scheme_str() == Some("http") { 80 } else { 443 })
+    );
     let entries: Vec<_> = no_proxy.split(',').map(str::trim).collect();
-    let hosts = entries.iter().map(|entry| entry.strip_suffix(&port).unwrap_or(entry).trim_start_matches('*'));
-    let matcher = Matcher::builder().all("proxy").no(hosts.collect::<Vec<_>>().join(",")).build_lossy();
+    let hosts = entries
+        .iter()
+        .map(|entry| entry.strip_suffix(&port).unwrap_or(entry).trim_start_matches('*'));
+    let matcher = Matcher::builder()
+        .all("proxy")
+        .no(hosts.collect::<Vec<_>>().join(","))
+        .build_lossy();
     entries.contains(&"*") || matcher.intercept(server).is_none()
 }
 
@@ -111,7 +138,11 @@ mod tests {
             ("https://10.2.3.4:6443", "10.0.0.0/8", true),
             ("https://10.2.3.4:6443", "*", true),
         ] {
-            assert_eq!(is_exempt(&Uri::from_static(server), no_proxy), expected, "{server} with {no_proxy:?}");
+            assert_eq!(
+                is_exempt(&Uri::from_static(server), no_proxy),
+                expected,
+                "{server} with {no_proxy:?}"
+            );
         }
     }
 

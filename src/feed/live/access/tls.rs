@@ -32,7 +32,8 @@ pub fn trust(config: &Config) -> Result<ClientConfig, String> {
     let mut tls = anonymous.rustls_client_config().map_err(|error| error.to_string())?;
     // In a pod kube's own verifier stays, since it follows the authority's file as it is rotated.
     if let (Some(authorities), None) = (&config.root_cert, &config.root_cert_file) {
-        tls.dangerous().set_certificate_verifier(Arc::new(KubeconfigVerifier::new(authorities)?));
+        tls.dangerous()
+            .set_certificate_verifier(Arc::new(KubeconfigVerifier::new(authorities)?));
     }
     Ok(tls)
 }
@@ -49,9 +50,14 @@ pub fn with_certificate(trust: &ClientConfig, certificate: Option<&Arc<Certified
 
 /// The certificate is left unparsed for the server to judge, because rustls would refuse X.509 version 1.
 pub fn client_certificate(chain: &[u8], key: &[u8]) -> Result<Arc<CertifiedKey>, Fault> {
-    let chain: Vec<_> = CertificateDer::pem_slice_iter(chain).collect::<Result<_, _>>().unwrap_or_default();
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(chain)
+        .collect::<Result<_, _>>()
+        .unwrap_or_default();
     if chain.is_empty() {
-        return Err(Fault::login("the client certificate is not in PEM form", CORRECT_THE_USER));
+        return Err(Fault::login(
+            "the client certificate is not in PEM form",
+            CORRECT_THE_USER,
+        ));
     }
     let key = PrivateKeyDer::from_pem_slice(key)
         .map_err(|_| Fault::login("the client key is not an unencrypted key in PEM form", CORRECT_THE_USER))?;
@@ -91,7 +97,10 @@ impl ServerCertVerifier for KubeconfigVerifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let error = match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+        let error = match self
+            .usual
+            .verify_server_cert(certificate, intermediates, name, ocsp, now)
+        {
             Err(Error::InvalidCertificate(error)) if self.trusted.contains(certificate) => error,
             verdict => return verdict,
         };

@@ -24,7 +24,12 @@ impl Definition {
     pub fn in_file(file: &str, text: &str) -> Vec<Definition> {
         let objects = manifest::read(text).objects;
         let definitions = objects.iter().filter(|object| object.key("").is_definition());
-        definitions.map(|it| Definition { file: file.into(), ..Definition::of(&it.body) }).collect()
+        definitions
+            .map(|it| Definition {
+                file: file.into(),
+                ..Definition::of(&it.body)
+            })
+            .collect()
     }
 
     /// Reads `apiextensions.k8s.io/v1beta1` too, where versions may share one schema.
@@ -35,13 +40,25 @@ impl Definition {
             if spec.get("preserveUnknownFields").is_true() {
                 return Value::from_iter([(OPEN, Value::Null)]);
             }
-            outline(if own.is_null() { spec.at("validation.openAPIV3Schema") } else { own })
+            outline(if own.is_null() {
+                spec.at("validation.openAPIV3Schema")
+            } else {
+                own
+            })
         };
-        let served = spec.get("versions").items().iter().filter(|version| version.get("served").is_true());
+        let served = spec
+            .get("versions")
+            .items()
+            .iter()
+            .filter(|version| version.get("served").is_true());
         let listed = served.map(|version| (version.get("name").text(), fields(version)));
         let only = spec.get("version").non_empty().map(|name| (name, fields(&Value::Null)));
         let versions = only.into_iter().chain(listed).collect();
-        Definition { name: body.at("metadata.name").text().into(), file: Str::default(), versions }
+        Definition {
+            name: body.at("metadata.name").text().into(),
+            file: Str::default(),
+            versions,
+        }
     }
 
     pub fn versions_not_in(&self, other: &Definition) -> Vec<&str> {
@@ -52,7 +69,11 @@ impl Definition {
     /// The dotted fields that the other one would drop, in the versions that both have.
     pub fn fields_not_in(&self, other: &Definition) -> Vec<String> {
         let mut lacking = Vec::new();
-        for (version, fields) in self.versions.entries().filter(|(name, _)| !other.versions.get(name).is_null()) {
+        for (version, fields) in self
+            .versions
+            .entries()
+            .filter(|(name, _)| !other.versions.get(name).is_null())
+        {
             add_lacking(fields, other.versions.get(version), "", &mut lacking);
         }
         lacking.retain(|field| !["apiVersion", "kind", "metadata"].contains(&field.split('.').next().unwrap_or("")));
@@ -63,19 +84,34 @@ impl Definition {
 }
 
 fn outline(schema: &Value) -> Value {
-    let named = schema.get("properties").entries().map(|(name, field)| (name.clone(), outline(field)));
-    let each = [schema.get("items"), schema.get("additionalProperties")].into_iter().find(|it| it.as_map().is_some());
+    let named = schema
+        .get("properties")
+        .entries()
+        .map(|(name, field)| (name.clone(), outline(field)));
+    let each = [schema.get("items"), schema.get("additionalProperties")]
+        .into_iter()
+        .find(|it| it.as_map().is_some());
     let is_open =
         schema.get("x-kubernetes-preserve-unknown-fields").is_true() || schema.get("additionalProperties").is_true();
     let open = is_open.then(|| (OPEN.into(), Value::Null));
-    named.chain(each.map(|each| (EACH.into(), outline(each)))).chain(open).collect()
+    named
+        .chain(each.map(|each| (EACH.into(), outline(each))))
+        .chain(open)
+        .collect()
 }
 
 fn add_lacking(ours: &Value, theirs: &Value, above: &str, lacking: &mut Vec<String>) {
     let is_open = theirs.entries().any(|(name, _)| name == OPEN);
     for (name, below) in ours.entries().filter(|(name, _)| *name != OPEN) {
-        let dotted = if name == EACH { above.to_owned() } else { format!("{above}{name}.") };
-        match [theirs.get(name), theirs.get(EACH)].into_iter().find(|it| !it.is_null()) {
+        let dotted = if name == EACH {
+            above.to_owned()
+        } else {
+            format!("{above}{name}.")
+        };
+        match [theirs.get(name), theirs.get(EACH)]
+            .into_iter()
+            .find(|it| !it.is_null())
+        {
             Some(theirs) => add_lacking(below, theirs, &dotted, lacking),
             None if is_open => {}
             None => lacking.push(dotted.trim_end_matches('.').into()),

@@ -25,7 +25,10 @@ impl Mangled {
     pub fn path_in(&self, body: &Value) -> Path {
         self.field.0.iter().fold(Path::default(), |path, name| {
             let items = path.find(body).map_or(&[][..], Value::items);
-            let item = name.parse().ok().and_then(|index: usize| Some(Step::item(index, items.get(index)?)));
+            let item = name
+                .parse()
+                .ok()
+                .and_then(|index: usize| Some(Step::item(index, items.get(index)?)));
             path.then(item.unwrap_or_else(|| Step::Field(name.clone())))
         })
     }
@@ -39,8 +42,11 @@ struct Number {
 
 pub(super) fn find(subject: &Subject) -> Vec<Mangled> {
     let mut numbers = large_numbers(subject.values, true);
-    numbers
-        .extend(large_numbers(subject.defaults, false).into_iter().filter(|it| it.key.find(subject.values).is_none()));
+    numbers.extend(
+        large_numbers(subject.defaults, false)
+            .into_iter()
+            .filter(|it| it.key.find(subject.values).is_none()),
+    );
     if numbers.is_empty() {
         return Vec::new();
     }
@@ -48,7 +54,9 @@ pub(super) fn find(subject: &Subject) -> Vec<Mangled> {
     for (object, declared) in subject.objects.iter().chain(subject.hooks).enumerate() {
         let key = declared.key("");
         Trail::walk(&declared.body, &mut |trail| {
-            let Some(mut text) = trail.value.as_str() else { return !key.is_definition() };
+            let Some(mut text) = trail.value.as_str() else {
+                return !key.is_definition();
+            };
             let decoded;
             if key.is_secret() && trail.parent_field() == "data" {
                 decoded = BASE64_STANDARD.decode(text).unwrap_or_default();
@@ -97,7 +105,11 @@ fn is_written_so(subject: &Subject, spelling: &str) -> bool {
             true
         });
     }
-    is_in_values || (subject.templates)().iter().chain(&(subject.files)()).any(|(_, text)| holds_number(text, spelling))
+    is_in_values
+        || (subject.templates)()
+            .iter()
+            .chain(&(subject.files)())
+            .any(|(_, text)| holds_number(text, spelling))
 }
 
 fn large_numbers(values: &Value, is_users: bool) -> Vec<Number> {
@@ -110,7 +122,11 @@ fn large_numbers(values: &Value, is_users: bool) -> Vec<Number> {
         };
         // A list is set whole, so its own key is the one to name.
         let key = Key(trail.path().0.iter().map_while(Step::field).map(Str::from).collect());
-        numbers.push(Number { spelling, key, is_users });
+        numbers.push(Number {
+            spelling,
+            key,
+            is_users,
+        });
         false
     });
     numbers

@@ -49,8 +49,14 @@ pub(super) fn find(subject: &Subject) -> Vec<Misspelt> {
 
 /// The keys that are not among the defaults. `--reuse-values` copies the user's there, so equal ones count too.
 fn add_keys(values: &Value, defaults: &Value, above: &Key, keys: &mut Vec<Key>) {
-    for (name, value) in values.entries().filter(|(name, value)| !value.is_null() && name.len() <= LONGEST_NAME) {
-        let (key, default) = (above.child(name), defaults.as_map().and_then(|defaults| defaults.get(name)));
+    for (name, value) in values
+        .entries()
+        .filter(|(name, value)| !value.is_null() && name.len() <= LONGEST_NAME)
+    {
+        let (key, default) = (
+            above.child(name),
+            defaults.as_map().and_then(|defaults| defaults.get(name)),
+        );
         add_keys(value, defaults.get(name), &key, keys);
         if default.is_none_or(|default| default == value) {
             keys.push(key);
@@ -65,12 +71,17 @@ fn is_for_a_subchart(subject: &Subject, name: &str) -> bool {
     ["global", "tags"].contains(&name)
         || dependencies.any(|it| it.get("name").text() == name || it.get("alias").text() == name)
         || !subject.defaults.get(name).get("global").is_null()
-        || subject.objects.iter().any(|it| it.template().is_some_and(|template| template.contains(&folder)))
+        || subject
+            .objects
+            .iter()
+            .any(|it| it.template().is_some_and(|template| template.contains(&folder)))
 }
 
 fn fields_in(text: &str) -> impl Iterator<Item = &str> {
     let starts = memchr::memchr2_iter(b'.', b'"', text.as_bytes()).map(|at| &text[at + 1..]);
-    starts.map(|rest| &rest[..name_length(rest)]).filter(|name| !name.is_empty())
+    starts
+        .map(|rest| &rest[..name_length(rest)])
+        .filter(|name| !name.is_empty())
 }
 
 fn meant_by(given: &Key, reads: &Reads, subject: &Subject) -> Option<Key> {
@@ -108,10 +119,15 @@ fn misplaced_among(key: &Key, defaults: &Value) -> Vec<Key> {
 /// A value or a file that goes through `tpl` can read other values.
 fn is_read_by_a_text(subject: &Subject, key: &Key) -> bool {
     let reads_it = |text: &str| {
-        let mut actions = text.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
+        let mut actions = text
+            .split("{{")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once("}}")?.0));
         actions.any(|action| fields_in(action).any(|name| key.0.iter().any(|own| own == name)))
     };
-    let mut is_read = (subject.files)().iter().any(|(name, text)| !name.ends_with(".md") && reads_it(text));
+    let mut is_read = (subject.files)()
+        .iter()
+        .any(|(name, text)| !name.ends_with(".md") && reads_it(text));
     for values in [subject.values, subject.defaults] {
         Trail::walk(values, &mut |trail| {
             is_read |= reads_it(trail.value.text());
@@ -128,7 +144,12 @@ fn is_near_miss(given: &str, read: &str) -> bool {
         return false;
     }
     let [given, read] = [given, read].map(|name| name.to_lowercase().replace(['_', '-'], ""));
-    let stem = |name: &str| name.strip_suffix("count").or(name.strip_suffix('s')).unwrap_or(name).to_owned();
+    let stem = |name: &str| {
+        name.strip_suffix("count")
+            .or(name.strip_suffix('s'))
+            .unwrap_or(name)
+            .to_owned()
+    };
     let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");
     let allowed = match given.len().max(read.len()) {
         0..=3 => 0,
@@ -136,7 +157,11 @@ fn is_near_miss(given: &str, read: &str) -> bool {
         _ => 2,
     };
     // Two changed letters make another word: `minReplicas` is no slip for `maxReplicas`.
-    let allowed = if given.len() == read.len() { allowed.min(1) } else { allowed };
+    let allowed = if given.len() == read.len() {
+        allowed.min(1)
+    } else {
+        allowed
+    };
     // So does one, in a short word: `host` and `port` are one step from `post`.
     let is_other_word = given.len() == 4 && read.len() == 4 && sorted(&given) != sorted(&read);
     stem(&given) == stem(&read) && !stem(&given).is_empty()
@@ -145,7 +170,9 @@ fn is_near_miss(given: &str, read: &str) -> bool {
 
 /// One bit for each letter that occurs.
 fn letters_of(name: &str) -> u32 {
-    name.bytes().filter(u8::is_ascii_alphabetic).fold(0, |set, letter| set | 1 << (letter.to_ascii_lowercase() - b'a'))
+    name.bytes()
+        .filter(u8::is_ascii_alphabetic)
+        .fold(0, |set, letter| set | 1 << (letter.to_ascii_lowercase() - b'a'))
 }
 
 fn sorted(name: &str) -> Vec<u8> {
@@ -161,7 +188,9 @@ fn distance(one: &str, other: &str) -> usize {
     for (i, a) in one.iter().enumerate() {
         let mut row = vec![i + 1];
         for (j, b) in other.iter().enumerate() {
-            let mut least = (rows[i][j] + usize::from(a != b)).min(rows[i][j + 1] + 1).min(row[j] + 1);
+            let mut least = (rows[i][j] + usize::from(a != b))
+                .min(rows[i][j + 1] + 1)
+                .min(row[j] + 1);
             if i > 0 && j > 0 && *a == other[j - 1] && one[i - 1] == *b {
                 least = least.min(rows[i - 1][j - 1] + 1);
             }
@@ -178,10 +207,19 @@ mod tests {
 
     #[test]
     fn slips_are_near_misses_and_other_words_are_not() {
-        let slips =
-            [("enable", "enabled"), ("replicas", "replicaCount"), ("pullpolicy", "pullPolicy"), ("prot", "port")];
+        let slips = [
+            ("enable", "enabled"),
+            ("replicas", "replicaCount"),
+            ("pullpolicy", "pullPolicy"),
+            ("prot", "port"),
+        ];
         assert!(slips.into_iter().all(|(given, read)| is_near_miss(given, read)));
-        let others = [("minReplicas", "maxReplicas"), ("post", "port"), ("server1", "server2"), ("uid", "gid")];
+        let others = [
+            ("minReplicas", "maxReplicas"),
+            ("post", "port"),
+            ("server1", "server2"),
+            ("uid", "gid"),
+        ];
         assert!(!others.into_iter().any(|(given, read)| is_near_miss(given, read)));
     }
 }

@@ -42,16 +42,31 @@ pub struct Subject<'a> {
 
 impl Inspection {
     pub(super) fn of(subject: &Subject, definitions: Vec<Arc<Definition>>) -> Inspection {
-        Inspection { definitions, mangled: mangled::find(subject), misspelt: misspelt::find(subject) }
+        Inspection {
+            definitions,
+            mangled: mangled::find(subject),
+            misspelt: misspelt::find(subject),
+        }
     }
 
     /// A copy with every key changed. It holds no value.
     pub fn map_keys(&self, change: &impl Fn(&str) -> Str) -> Inspection {
         let key = |key: &Key| Key(key.0.iter().map(|name| change(name)).collect());
-        let definition =
-            |it: &Arc<Definition>| Arc::new(Definition { versions: it.versions.map_text(change), ..(**it).clone() });
-        let mangled = |it: &Mangled| Mangled { field: key(&it.field), value: key(&it.value), ..it.clone() };
-        let misspelt = |it: &Misspelt| Misspelt { given: key(&it.given), meant: key(&it.meant) };
+        let definition = |it: &Arc<Definition>| {
+            Arc::new(Definition {
+                versions: it.versions.map_text(change),
+                ..(**it).clone()
+            })
+        };
+        let mangled = |it: &Mangled| Mangled {
+            field: key(&it.field),
+            value: key(&it.value),
+            ..it.clone()
+        };
+        let misspelt = |it: &Misspelt| Misspelt {
+            given: key(&it.given),
+            meant: key(&it.meant),
+        };
         Inspection {
             definitions: self.definitions.iter().map(definition).collect(),
             mangled: self.mangled.iter().map(mangled).collect(),

@@ -11,20 +11,31 @@ pub enum Anchor {
     /// A template, and its line from 1.
     Template(Text, usize),
     /// With no line, the section's title.
-    Line { source: SourceId, title: Text, line: Option<(usize, Text)> },
+    Line {
+        source: SourceId,
+        title: Text,
+        line: Option<(usize, Text)>,
+    },
 }
 
 impl Anchor {
     pub fn at(document: &Document, row: &Row) -> Option<Anchor> {
         let section = &document.sections[row.section?];
-        let line = row.piece().map(|piece| (piece.line, section.lines[piece.line].text.clone()));
-        Some(Anchor::Line { source: section.source.clone(), title: section.title.clone(), line })
+        let line = row
+            .piece()
+            .map(|piece| (piece.line, section.lines[piece.line].text.clone()));
+        Some(Anchor::Line {
+            source: section.source.clone(),
+            title: section.title.clone(),
+            line,
+        })
     }
 
     pub fn find(&self, document: &Document, rows: &[Row]) -> Option<usize> {
         let index = document.sections.iter().position(|section| self.is_in(section))?;
-        let title =
-            rows.iter().position(|row| row.section == Some(index) && matches!(row.content, Content::Title { .. }))?;
+        let title = rows
+            .iter()
+            .position(|row| row.section == Some(index) && matches!(row.content, Content::Title { .. }))?;
         let mut own = rows[title..].iter().take_while(|row| row.section == Some(index));
         let offset = match self {
             Anchor::Object(_, field) => {
@@ -34,12 +45,18 @@ impl Anchor {
                     let is_telling = document.sides.is_none() || row.is_change(document);
                     is_telling && field.as_ref().zip(own).is_some_and(|(field, own)| field.holds(own))
                 };
-                own.clone().position(is_field).or_else(|| own.position(|row| row.is_change(document)))
+                own.clone()
+                    .position(is_field)
+                    .or_else(|| own.position(|row| row.is_change(document)))
             }
-            Anchor::Line { line: Some((old, text)), .. } => {
+            Anchor::Line {
+                line: Some((old, text)),
+                ..
+            } => {
                 let lines = &document.sections[index].lines;
-                let nearest =
-                    (0..lines.len()).filter(|&line| lines[line].text == *text).min_by_key(|line| line.abs_diff(*old));
+                let nearest = (0..lines.len())
+                    .filter(|&line| lines[line].text == *text)
+                    .min_by_key(|line| line.abs_diff(*old));
                 let line = nearest.unwrap_or((*old).min(lines.len().saturating_sub(1)));
                 own.position(|row| row.pieces().any(|piece| piece.line == line))
             }

@@ -60,27 +60,46 @@ impl DocumentPane {
     }
 
     pub fn diff(source: Option<SourceId>, from: Side, to: Side) -> DocumentPane {
-        DocumentPane::new(Question::Diff { source, from, to, subject: Subject::Objects, all_fields: false })
+        DocumentPane::new(Question::Diff {
+            source,
+            from,
+            to,
+            subject: Subject::Objects,
+            all_fields: false,
+        })
     }
 
     /// Starts at this object, and at this field of it.
     pub fn at(self, object: Option<ObjectKey>, field: Option<Field>) -> DocumentPane {
-        DocumentPane { anchor: object.map(|object| Anchor::Object(object, field)), ..self }
+        DocumentPane {
+            anchor: object.map(|object| Anchor::Object(object, field)),
+            ..self
+        }
     }
 
     /// Starts at this line, from 1, of this template.
     pub fn at_line(self, place: Option<(Text, usize)>) -> DocumentPane {
-        DocumentPane { anchor: place.map(|(template, line)| Anchor::Template(template, line)), ..self }
+        DocumentPane {
+            anchor: place.map(|(template, line)| Anchor::Template(template, line)),
+            ..self
+        }
     }
 
     fn shape(&self, document: &Document) -> Shape {
         let lines = document.sections.iter().flat_map(|section| &section.lines);
-        let managers = lines.filter_map(|line| line.manager.as_deref()).map(|name| text::width(name) + 2);
+        let managers = lines
+            .filter_map(|line| line.manager.as_deref())
+            .map(|name| text::width(name) + 2);
         let has_gutter = self.shows_managers && matches!(self.question, Question::Show { side: Side::Live, .. });
         Shape {
             width: self.width.into(),
             gutter: if has_gutter {
-                managers.max().unwrap_or(0).min(WIDEST_GUTTER).min(usize::from(self.width) / 4).max(2)
+                managers
+                    .max()
+                    .unwrap_or(0)
+                    .min(WIDEST_GUTTER)
+                    .min(usize::from(self.width) / 4)
+                    .max(2)
             } else {
                 0
             },
@@ -120,7 +139,13 @@ impl DocumentPane {
     /// Goes to the next match or, with no search, the next change or object. `skip` is 0 to accept the cursor's row.
     fn seek(&mut self, document: &Document, is_forward: bool, skip: usize) -> Outcome {
         let count = self.rows.len();
-        let step = |by| (if is_forward { self.cursor.row + by } else { self.cursor.row + count - by }) % count;
+        let step = |by| {
+            (if is_forward {
+                self.cursor.row + by
+            } else {
+                self.cursor.row + count - by
+            }) % count
+        };
         let Some(row) = (skip..count + skip).map(step).find(|&row| self.is_stop(document, row)) else {
             return Outcome::say(if self.search.is_empty() {
                 "There is no change to go to."
@@ -134,7 +159,9 @@ impl DocumentPane {
 
     fn is_stop(&self, document: &Document, index: usize) -> bool {
         let row = &self.rows[index];
-        let Some(section) = row.section.map(|section| &document.sections[section]) else { return false };
+        let Some(section) = row.section.map(|section| &document.sections[section]) else {
+            return false;
+        };
         let is_title = matches!(row.content, Content::Title { .. });
         if !self.search.is_empty() {
             let mut starts = row.pieces().filter(|piece| piece.bytes.start == 0);
@@ -152,26 +179,68 @@ impl DocumentPane {
         let toggle = |subject: &mut Subject, other| *subject = if *subject == other { Subject::Objects } else { other };
         match (&mut self.question, command) {
             (Question::Diff { all_fields, .. }, Command::AllFields) => *all_fields ^= true,
-            (Question::Diff { subject, to: Side::Revision(_), .. }, Command::Values) => {
+            (
+                Question::Diff {
+                    subject,
+                    to: Side::Revision(_),
+                    ..
+                },
+                Command::Values,
+            ) => {
                 toggle(subject, Subject::Values);
             }
-            (Question::Diff { subject, to: Side::Revision(_), .. }, Command::Templates) => {
+            (
+                Question::Diff {
+                    subject,
+                    to: Side::Revision(_),
+                    ..
+                },
+                Command::Templates,
+            ) => {
                 toggle(subject, Subject::Templates);
             }
-            (Question::Show { subject: subject @ Subject::Values, .. }, Command::AllFields) => {
+            (
+                Question::Show {
+                    subject: subject @ Subject::Values,
+                    ..
+                },
+                Command::AllFields,
+            ) => {
                 *subject = Subject::Defaults;
             }
-            (Question::Show { subject: subject @ Subject::Defaults, .. }, Command::AllFields) => {
+            (
+                Question::Show {
+                    subject: subject @ Subject::Defaults,
+                    ..
+                },
+                Command::AllFields,
+            ) => {
                 *subject = Subject::Values;
             }
-            (Question::Show { side: side @ Side::Live, .. }, Command::Live) => *side = Side::Declared,
-            (Question::Show { side, subject: Subject::Objects, .. }, Command::Live | Command::Managers)
-                if *side != Side::Live =>
-            {
+            (
+                Question::Show {
+                    side: side @ Side::Live,
+                    ..
+                },
+                Command::Live,
+            ) => *side = Side::Declared,
+            (
+                Question::Show {
+                    side,
+                    subject: Subject::Objects,
+                    ..
+                },
+                Command::Live | Command::Managers,
+            ) if *side != Side::Live => {
                 (*side, self.shows_managers) = (Side::Live, true);
             }
             (
-                Question::Show { subject, side: Side::Declared | Side::Revision(_), object: None, .. },
+                Question::Show {
+                    subject,
+                    side: Side::Declared | Side::Revision(_),
+                    object: None,
+                    ..
+                },
                 Command::Values,
             ) if *subject != Subject::Templates => toggle(subject, Subject::Values),
             _ => return false,
@@ -191,7 +260,10 @@ impl DocumentPane {
             legend.push_span(to);
         }
         if !self.search.is_empty() {
-            legend.push_span(Span::styled(format!("/{}  ", self.search.typed()), theme::ACCENT.patch(theme::STRONG)));
+            legend.push_span(Span::styled(
+                format!("/{}  ", self.search.typed()),
+                theme::ACCENT.patch(theme::STRONG),
+            ));
         }
         if !is_settled {
             legend.push_span(theme::quiet("Loading…"));
@@ -206,13 +278,31 @@ impl DocumentPane {
 impl Pane for DocumentPane {
     fn title(&self) -> &'static str {
         match self.question {
-            Question::Diff { subject: Subject::Objects, .. } => "diff",
-            Question::Diff { subject: Subject::Values, .. } => "diff of values",
-            Question::Diff { subject: Subject::Templates, .. } => "diff of templates",
-            Question::Show { subject: Subject::Values, .. } => "values",
+            Question::Diff {
+                subject: Subject::Objects,
+                ..
+            } => "diff",
+            Question::Diff {
+                subject: Subject::Values,
+                ..
+            } => "diff of values",
+            Question::Diff {
+                subject: Subject::Templates,
+                ..
+            } => "diff of templates",
+            Question::Show {
+                subject: Subject::Values,
+                ..
+            } => "values",
             Question::Plan { .. } => "plan",
-            Question::Show { subject: Subject::Defaults, .. } => "defaults and values",
-            Question::Show { subject: Subject::Templates, .. } => "templates",
+            Question::Show {
+                subject: Subject::Defaults,
+                ..
+            } => "defaults and values",
+            Question::Show {
+                subject: Subject::Templates,
+                ..
+            } => "templates",
             Question::Reveal(..) => "revealed",
             _ => "yaml",
         }
@@ -256,7 +346,13 @@ impl Pane for DocumentPane {
         };
         self.draw_legend(canvas, summary, document, *shape, data.is_settled);
 
-        let pen = Pen { document, shape: *shape, left: self.left, search: &self.search, data };
+        let pen = Pen {
+            document,
+            shape: *shape,
+            left: self.left,
+            search: &self.search,
+            data,
+        };
         let window = self.cursor.window(self.rows.len(), body.height.into());
         for (area, index) in body.rows().zip(window.clone()) {
             let row = &self.rows[index];
@@ -295,7 +391,13 @@ impl Pane for DocumentPane {
                     Command::Plan if matches!(self.question, Question::Plan { .. }) => return Outcome::Done,
                     Command::Yaml if self.title() == "yaml" => return Outcome::Done,
                     Command::Templates
-                        if matches!(self.question, Question::Show { subject: Subject::Templates, .. }) =>
+                        if matches!(
+                            self.question,
+                            Question::Show {
+                                subject: Subject::Templates,
+                                ..
+                            }
+                        ) =>
                     {
                         return Outcome::Done;
                     }
@@ -309,10 +411,28 @@ impl Pane for DocumentPane {
 
     fn offers(&self, data: &Data) -> Vec<Offer> {
         let mut offers = match self.question {
-            Question::Diff { to: Side::Revision(_), subject, .. } => vec![
+            Question::Diff {
+                to: Side::Revision(_),
+                subject,
+                ..
+            } => vec![
                 (Command::Next, "next"),
-                (Command::Values, if subject == Subject::Values { "objects" } else { "values" }),
-                (Command::Templates, if subject == Subject::Templates { "objects" } else { "templates" }),
+                (
+                    Command::Values,
+                    if subject == Subject::Values {
+                        "objects"
+                    } else {
+                        "values"
+                    },
+                ),
+                (
+                    Command::Templates,
+                    if subject == Subject::Templates {
+                        "objects"
+                    } else {
+                        "templates"
+                    },
+                ),
                 (Command::Blame, "blame"),
                 (Command::AllFields, "all fields"),
                 (Command::SideBySide, "side by side"),
@@ -325,18 +445,39 @@ impl Pane for DocumentPane {
                 (Command::Yaml, "yaml"),
             ],
             Question::Plan { .. } => {
-                return vec![(Command::Copy, "copy"), (Command::Next, "next"), (Command::Filter, "search")];
+                return vec![
+                    (Command::Copy, "copy"),
+                    (Command::Next, "next"),
+                    (Command::Filter, "search"),
+                ];
             }
             Question::Show { side: Side::Live, .. } => {
-                vec![(Command::Live, "declared"), (Command::Managers, "managers"), (Command::Blame, "blame")]
+                vec![
+                    (Command::Live, "declared"),
+                    (Command::Managers, "managers"),
+                    (Command::Blame, "blame"),
+                ]
             }
-            Question::Show { subject: Subject::Objects, .. } => {
-                vec![(Command::Live, "live"), (Command::Next, "next"), (Command::Blame, "blame")]
+            Question::Show {
+                subject: Subject::Objects,
+                ..
+            } => {
+                vec![
+                    (Command::Live, "live"),
+                    (Command::Next, "next"),
+                    (Command::Blame, "blame"),
+                ]
             }
-            Question::Show { subject: Subject::Values, .. } => {
+            Question::Show {
+                subject: Subject::Values,
+                ..
+            } => {
                 vec![(Command::AllFields, "defaults"), (Command::Blame, "blame")]
             }
-            Question::Show { subject: Subject::Defaults, .. } => {
+            Question::Show {
+                subject: Subject::Defaults,
+                ..
+            } => {
                 vec![
                     (Command::Next, "next"),
                     (Command::AllFields, "values only"),
@@ -346,7 +487,11 @@ impl Pane for DocumentPane {
             Question::Show { .. } => vec![(Command::Next, "next"), (Command::Values, "values")],
             _ => return vec![(Command::Copy, "copy")],
         };
-        if self.under_cursor(data).and_then(|(_, line)| line).is_some_and(|line| line.kind == LineKind::Hidden) {
+        if self
+            .under_cursor(data)
+            .and_then(|(_, line)| line)
+            .is_some_and(|line| line.kind == LineKind::Hidden)
+        {
             offers.insert(0, (Command::Reveal, "reveal"));
         }
         offers.extend([
@@ -363,13 +508,23 @@ impl Pane for DocumentPane {
     fn focus(&self, data: &Data) -> Option<Focus> {
         let (section, line) = self.under_cursor(data)?;
         let revision = match self.question {
-            Question::Diff { to: Side::Revision(number), .. } | Question::Show { side: Side::Revision(number), .. } => {
-                Some(number)
+            Question::Diff {
+                to: Side::Revision(number),
+                ..
             }
+            | Question::Show {
+                side: Side::Revision(number),
+                ..
+            } => Some(number),
             _ => None,
         };
         let object = section.object.as_ref().map(|object| object.key.clone());
-        Some(Focus { revision, object, field: line.and_then(|line| line.field.clone()), ..Focus::on(&section.source) })
+        Some(Focus {
+            revision,
+            object,
+            field: line.and_then(|line| line.field.clone()),
+            ..Focus::on(&section.source)
+        })
     }
 
     /// A rollback's command, or else the section under the cursor.
@@ -381,11 +536,22 @@ impl Pane for DocumentPane {
         }
         let (section, _) = self.under_cursor(data)?;
         let Some((from, to)) = &document(data)?.sides else {
-            return Some(section.lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join("\n"));
+            return Some(
+                section
+                    .lines
+                    .iter()
+                    .map(|line| &*line.text)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
         };
         let mut text = format!("{} (- {from}, + {to})", section.title);
         for line in &section.lines {
-            let sign = if line.kind == LineKind::Fold { "#" } else { line_look(line.kind).0 };
+            let sign = if line.kind == LineKind::Fold {
+                "#"
+            } else {
+                line_look(line.kind).0
+            };
             write!(text, "\n{sign} {}", line.text).ok()?;
         }
         Some(text)

@@ -61,11 +61,19 @@ pub fn lay_out(document: &Document, shape: Shape) -> Vec<Row> {
         remarks.paragraph(&document.summary, theme::PLAIN);
     }
     remarks.gaps(&document.gaps);
-    rows.extend(remarks.rows.into_iter().map(|line| Row { section: None, content: Content::Remark(line.into()) }));
+    rows.extend(remarks.rows.into_iter().map(|line| Row {
+        section: None,
+        content: Content::Remark(line.into()),
+    }));
     let mut follows_lines = !rows.is_empty();
     for (index, section) in document.sections.iter().enumerate() {
         let needs_gap = follows_lines || index > 0 && !section.lines.is_empty();
-        let mut push = |content| rows.push(Row { section: Some(index), content });
+        let mut push = |content| {
+            rows.push(Row {
+                section: Some(index),
+                content,
+            })
+        };
         if needs_gap {
             push(Content::Blank);
         }
@@ -132,14 +140,19 @@ impl Shape {
     }
 
     fn head(self, section: &Section, push: &mut impl FnMut(Content)) {
-        let Some(note) = &section.note else { return push(Content::Title { has_note: false }) };
+        let Some(note) = &section.note else {
+            return push(Content::Title { has_note: false });
+        };
         let reserved = if section.actors.is_empty() { 0 } else { ACTOR_WIDTH };
         let has_note = text::width(&self.title(section)) + 2 + text::width(note) + reserved <= self.room(false);
         push(Content::Title { has_note });
         if !has_note {
             let mut remarks = self.remarks();
             remarks.paragraph(&format!("  {note}"), theme::QUIET);
-            remarks.rows.into_iter().for_each(|line| push(Content::Remark(line.into())));
+            remarks
+                .rows
+                .into_iter()
+                .for_each(|line| push(Content::Remark(line.into())));
         }
     }
 
@@ -164,7 +177,9 @@ impl Shape {
                         zip_all(side(old), side(new)).for_each(|(left, right)| push(Content::Pair(left, right)));
                     }
                 }
-                _ => self.pieces(section, start, false).for_each(|piece| push(Content::Whole(piece))),
+                _ => self
+                    .pieces(section, start, false)
+                    .for_each(|piece| push(Content::Whole(piece))),
             }
         }
     }
