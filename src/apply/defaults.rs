@@ -168,6 +168,9 @@ fn default(field: &Field, was: &Value, siblings: &Value) -> Value {
         return was.clone();
     }
     if let Some(default) = diff::default_of(field.object, &field.path, field.schema, siblings) {
+        if !is_built_in && default.as_map().is_some() {
+            return storing::map(field, &default, was);
+        }
         // The table of defaults does not tell the quantity "0" from the number.
         return if is_built_in && default.to_string() == was.to_string() {
             was.clone()

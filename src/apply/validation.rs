@@ -114,6 +114,9 @@ impl Faults {
             [] if PROBES.contains(&name) => self.add(field, Reason::Invalid("a probe needs a handler")),
             _ => {}
         }
+        if ["httpGet", "tcpSocket"].contains(&name) && map.get("port").is_zero() {
+            self.add(field, Reason::Invalid("it is left without a port"));
+        }
         let refuses_rolling_update = map.get("type").text() == "Recreate"
             || map.get("type").text() == "OnDelete" && field.object.is("apps", "StatefulSet");
         if refuses_rolling_update && !map.get("rollingUpdate").is_null() {
