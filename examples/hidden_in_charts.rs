@@ -40,7 +40,8 @@ fn main() -> anyhow::Result<()> {
 
 /// Adds to the number of lines with something hidden, and to that of all lines.
 fn count(mask: &Mask, object: Option<&ObjectKey>, body: &Value, [hidden, all]: &mut [usize; 2]) {
-    let shown = mask.shown(object, &Path::default(), body).value;
+    let shown = serde_json::json!(mask.shown(object, &Path::default(), body));
+    let shown: Value = serde_json::from_value(shown).expect("any JSON is a value");
     Trail::walk(body, &mut |trail| {
         if trail.value.is_scalar() && !trail.value.is_zero() {
             let (raw, path) = (trail.value.to_string(), trail.path());

@@ -5,7 +5,7 @@ pub mod cli;
 mod diff;
 pub mod feed;
 mod health;
-mod mask;
+pub mod mask;
 pub mod model;
 mod present;
 mod query;

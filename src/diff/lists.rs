@@ -223,7 +223,7 @@ impl<'a> Pairing<'a> {
     fn trial(&self, walk: &mut Walk<'_, 'a>, declared: usize, live: usize) -> Pair<'a> {
         let (ours, theirs, before) = (&self.declared[declared], &self.live[live], walk.found.len());
         walk.descend(self.step(declared, ours), self.step(live, theirs), |walk| {
-            walk.values(self.schema, ours, theirs)
+            walk.values(self.schema, ours, theirs);
         });
         Pair {
             declared,
@@ -268,7 +268,7 @@ impl<'a> Pairing<'a> {
             }
             let step = self.step(index, item);
             walk.descend(step.clone(), step, |walk| {
-                walk.report(kind, self.schema, declared, live)
+                walk.report(kind, self.schema, declared, live);
             });
         }
         walk.found

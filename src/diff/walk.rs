@@ -155,7 +155,7 @@ impl<'k, 'a> Walk<'k, 'a> {
             let is_entry = self.is_map_entry(schema, name);
             let step = Step::Field(name.clone());
             self.descend(step.clone(), step, |walk| {
-                walk.field(schema, name, is_entry, declared, live)
+                walk.field(schema, name, is_entry, declared, live);
             });
         }
     }

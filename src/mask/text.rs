@@ -70,9 +70,9 @@ impl Text {
         let mut text = String::with_capacity(masked.len());
         for c in masked.chars() {
             if must_escape(c) {
-                text.extend(c.escape_default())
+                text.extend(c.escape_default());
             } else {
-                text.push(c)
+                text.push(c);
             }
         }
         Text(text.into())

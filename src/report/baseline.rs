@@ -24,7 +24,8 @@ struct Earlier {
     desired: Value,
     live: Value,
     written: Option<String>,
-    baseline: Option<Novelty>,
+    /// A report that was itself held against a baseline has its known alarms as info, and their severity here.
+    baseline_severity: Option<String>,
     message: String,
 }
 
@@ -72,7 +73,7 @@ fn judge(finding: &mut Finding, earlier: Option<&Earlier>) {
         ),
         Some(_) => (Novelty::Known, "It was there already, and has not changed."),
     };
-    finding.novelty = Some(novelty);
+    finding.novelty = Some((novelty, finding.severity));
     finding.notes.insert(0, ("Baseline", note.into()));
     if novelty == Novelty::Known {
         (finding.severity, finding.impact) = (Severity::Info, Impact::None);
@@ -80,13 +81,16 @@ fn judge(finding: &mut Finding, earlier: Option<&Earlier>) {
 }
 
 impl Earlier {
-    /// A report that was itself held against a baseline has its known alarms as info.
+    fn own_severity(&self) -> &str {
+        self.baseline_severity.as_ref().unwrap_or(&self.severity)
+    }
+
     fn was_alarm(&self) -> bool {
-        self.severity != Severity::Info.name() || self.baseline.is_some()
+        self.own_severity() != Severity::Info.name()
     }
 
     fn has_values_of(&self, finding: &Finding) -> bool {
-        let is_worse = self.severity == Severity::Warning.name() && finding.severity == Severity::Error;
+        let is_worse = self.own_severity() == Severity::Warning.name() && finding.severity == Severity::Error;
         // Without values, only the message tells one failed revision from the next.
         let has_values = finding.desired.is_some() || finding.live.is_some();
         let is_same = self.desired == json!(finding.desired) && self.live == json!(finding.live);

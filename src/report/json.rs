@@ -230,7 +230,8 @@ wire!((&Source, &Finding), |(source, finding)| {
     "mark": finding.mark.as_ref().map(Json),
     "mutation": finding.mutation.as_ref().map(Json),
     "written": finding.written,
-    "baseline": finding.novelty,
+    "baseline": finding.novelty.map(|(novelty, _)| novelty),
+    "baseline_severity": finding.novelty.map(|(_, severity)| severity),
 });
 
 wire!((&Source, &PlannedObject), |(source, planned)| {

@@ -73,7 +73,9 @@ impl Note {
             Block::Subheading(title) => self.paragraph(&format!("#### {title}")),
             Block::List(title, items) => {
                 self.block(&Block::Subheading(title));
-                items.iter().for_each(|item| self.item(&prose(item)));
+                for item in items {
+                    self.item(&prose(item));
+                }
             }
             Block::Prose(text) => text
                 .split("\n\n")

@@ -116,7 +116,9 @@ impl Page {
             Block::Subheading(title) => self.line(0, title, BOLD),
             Block::List(title, items) => {
                 self.line(0, title, BOLD);
-                items.iter().for_each(|item| self.wrapped(2, item, PLAIN));
+                for item in items {
+                    self.wrapped(2, item, PLAIN);
+                }
             }
             Block::Prose(prose) => self.wrapped(0, prose, PLAIN),
             Block::Code(code) => code.lines().for_each(|line| self.line(4, line, PLAIN)),

@@ -29,17 +29,8 @@ pub(super) fn check(check: &Check, proposal: &Proposal, findings: &mut Findings)
             .on(member)
             .fix(keep(check, member));
     }
-    for member in check
-        .source
-        .members
-        .iter()
-        .filter(|member| member.key.is("apps", "StatefulSet"))
-    {
-        let (Some(live), Some(prediction)) = (member.live(), check.source.predict(check.cluster, member)) else {
-            continue;
-        };
-        let removed = claims(live, replicas(&prediction.stored)..replicas(&live.body));
-        if let (Some(claims), "Delete") = (removed, retention(&prediction.stored, "whenScaled")) {
+    for member in &check.source.members {
+        if let Some(claims) = claims_lost_by_scaling(check, member) {
             let key = &member.key;
             let message =
                 format!("The apply scales {key} down, and its retention policy then deletes the claims {claims}.");
@@ -49,6 +40,23 @@ pub(super) fn check(check: &Check, proposal: &Proposal, findings: &mut Findings)
                 .fix("Keep the replicas, or set persistentVolumeClaimRetentionPolicy.whenScaled to Retain.");
         }
     }
+}
+
+/// The claims that a StatefulSet's retention policy deletes once the member has been applied.
+pub(super) fn claims_lost_by_scaling(check: &Check, member: &Member) -> Option<String> {
+    let live = member.live().filter(|live| live.key.is("apps", "StatefulSet"))?;
+    let stored = &check.source.predict(check.cluster, member)?.stored;
+    if retention(stored, "whenScaled") != "Delete" {
+        return None;
+    }
+    claims(live, replicas(stored)..replicas(&live.body))
+}
+
+pub(super) fn loses_data_when_deleted(member: &Member) -> bool {
+    member.key.holds_data()
+        || member
+            .live()
+            .is_some_and(|live| retention(&live.body, "whenDeleted") == "Delete")
 }
 
 fn contents(live: &Object) -> String {

@@ -51,9 +51,12 @@ pub(super) fn report_foreign(check: &Check, member: &Member, findings: &mut Find
     let (key, Some(helm), Some(live)) = (&member.key, applier.helm(), member.live()) else {
         return;
     };
+    let is_anothers = |marks: &SourceId| {
+        marks.name != helm.release || marks.kind == SourceKind::Helm && marks.namespace != helm.namespace
+    };
     let holder = claims::marks(live)
         .into_iter()
-        .find(|marks| marks.kind.profile().membership == Membership::Listed && marks.name != helm.release);
+        .find(|marks| marks.kind.profile().membership == Membership::Listed && is_anothers(marks));
     let state = holder.as_ref().map_or("exists already".into(), |id| {
         format!("belongs to {} {id}", noun(id.kind))
     });

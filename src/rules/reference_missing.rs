@@ -142,7 +142,10 @@ fn is_drift(earlier: &[Finding], reference: &Reference, absence: &Absence) -> bo
             (Some(path), Some(declared)) => path.last_field() == part.text() || !declared.get(part.text()).is_null(),
             _ => false,
         };
-        finding.rule == Rule::DriftChanged && finding.key() == Some(&reference.target) && is_that_part
+        finding.rule == Rule::DriftChanged
+            && finding.severity.is_alarm()
+            && finding.key() == Some(&reference.target)
+            && is_that_part
     })
 }
 

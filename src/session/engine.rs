@@ -141,7 +141,7 @@ impl Engine {
             Input::Refresh => self.state.refresh(),
             Input::Events(reply) => drop(reply.send(self.state.events(self.checks.jobs().chain([&self.roster_job])))),
             Input::ComparedSide(name, overview, reply) => {
-                drop(reply.send(ComparedSide::take(&self.context(), name, &overview)))
+                drop(reply.send(ComparedSide::take(&self.context(), name, &overview)));
             }
             Input::Stop => {}
         }

@@ -169,9 +169,9 @@ impl<'s> Reader<'s> {
             let found = self.recorded(|| Subject::Definitions(kind), self.definition_lists(group, kind, None));
             if let Lookup::Present(DefinitionLists { lists, refusal }) = found {
                 all.extend(lists);
-                refusal
-                    .into_iter()
-                    .for_each(|why| self.record_failure(Subject::Definitions(kind), why));
+                if let Some(why) = refusal {
+                    self.record_failure(Subject::Definitions(kind), why);
+                }
             }
         }
         all

@@ -284,7 +284,7 @@ impl App {
                 self.navigation.push(Box::new(Copied::new(text.clone())));
                 return Some(Effect::Copy(text));
             }
-            Command::Save => return self.save(&data),
+            Command::Save => return self.save(data),
             Command::Refresh => {
                 self.connection.refresh();
                 self.say("Refreshing what is not being watched.");

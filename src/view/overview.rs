@@ -154,7 +154,8 @@ pub struct Finding {
     pub live: Option<Shown>,
     /// Where a value is hidden, this changes whenever the value may have, and tells nothing of it.
     pub written: Option<Text>,
-    pub novelty: Option<Novelty>,
+    /// With a baseline: how the alarm compares with it, and its severity without one.
+    pub novelty: Option<(Novelty, Severity)>,
     /// Where there are both values and either takes several lines, the lines that differ: show them in place of the values.
     pub lines: Vec<Line>,
     /// How many changed lines come after those.

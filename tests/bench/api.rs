@@ -38,10 +38,10 @@ impl Api {
         );
     }
 
-    pub fn patch(&self, path: &str, manager: &str, patch: &Value) {
+    pub fn patch(&self, path: &str, manager: &str, changes: &Value) {
         let request = http::Request::patch(format!("{path}?fieldManager={manager}"))
             .header("content-type", "application/merge-patch+json")
-            .body(patch.to_string().into_bytes());
+            .body(changes.to_string().into_bytes());
         self.runtime
             .block_on(self.client.request_text(request.expect("a request")))
             .expect("an accepted patch");

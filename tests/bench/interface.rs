@@ -29,7 +29,7 @@ pub fn whole_cluster(fleet: &Fleet) {
     change(fleet, &mut screen);
     idle(&meter, &screen, "", thread::sleep);
     idle(&meter, &screen, ", while 50 pods a second change", |span| {
-        churn_pods(fleet, span)
+        churn_pods(fleet, span);
     });
     memory(fleet, &screen, "UI: peak memory on the first screen");
     panes(&mut screen);

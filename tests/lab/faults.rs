@@ -102,7 +102,7 @@ fn check_gives_up_on_a_server_that_falls_silent() {
             } else {
                 Action::Hang
             }
-        })
+        });
     };
     let (output, took) = check_through(hang, &["--request-timeout", "3s"]);
     output.exits(2).says("no answer for 3s");

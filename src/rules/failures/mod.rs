@@ -51,7 +51,7 @@ const ERRORS: &[(&str, Meaning)] = &[
         Look(objects::repeated_item),
     ),
     (
-        r#"(?<kind>[A-Z]\w*) \\?"(?<name>[^"\\]+)\\?" in namespace \\?"(?<namespace>[^"\\]*)\\?" exists and cannot be imported(?s:.*?release-name\\?" must equal \\?"[^"]*": current value is \\?"(?<owner>[^"\\]+))?"#,
+        r#"(?<kind>[A-Z]\w*) \\?"(?<name>[^"\\]+)\\?" in namespace \\?"(?<namespace>[^"\\]*)\\?" exists and cannot be imported(?s:.*?release-name(?<of_namespace>space)?\\?" must equal \\?"[^"]*": current value is \\?"(?<owner>[^"\\]+))?"#,
         Look(objects::adoption),
     ),
     (

@@ -225,6 +225,12 @@ pub(super) fn adoption(check: &Check, found: &Match) -> Option<Diagnosis> {
     let (kind, name, owner) = (found.get("kind"), found.get("name"), found.get("owner"));
     let summary = format!("{kind} {name} exists already");
     if !owner.is_empty() {
+        let is_namesake = !found.get("of_namespace").is_empty();
+        let owner = if is_namesake {
+            format!("{owner}/{}", check.source.id.name)
+        } else {
+            owner.to_owned()
+        };
         return Some(Diagnosis {
             summary,
             cause: format!("{kind} {name} exists already, and belongs to release {owner}."),
@@ -235,6 +241,18 @@ pub(super) fn adoption(check: &Check, found: &Match) -> Option<Diagnosis> {
     let cause = format!("{kind} {name} exists already without this release's marks, so Helm will not take it over.");
     let resources = check.cluster.discovery().present()?.resources();
     let resource = resources.iter().find(|resource| resource.kind == kind)?;
+    // Helm's error does not name the group, so a command could reach a namesake of another one.
+    if resources.iter().any(|other| {
+        other.kind == kind
+            && ObjectKey::new(&other.group, kind, "", "").group != ObjectKey::new(&resource.group, kind, "", "").group
+    }) {
+        let fix = "Give the chart's object another name, or give the live one the label and annotations that Helm's error lists.";
+        return Some(Diagnosis {
+            summary,
+            cause,
+            fix: fix.into(),
+        });
+    }
     let key = ObjectKey::new(&resource.group, kind, found.get("namespace"), name);
     let definition = check
         .source

@@ -1,7 +1,8 @@
 //! Whether applying the declared revision again is safe to propose.
 
 use crate::diff::{Difference, Kind};
-use crate::model::{Fix, Manager, Value, some_of};
+use crate::model::{Fix, Lookup, Manager, Value, some_of};
+use crate::rules::data_deleted::{claims_lost_by_scaling, loses_data_when_deleted};
 use crate::rules::shared::wording::field;
 use crate::rules::{Check, Compared};
 use crate::sources::helm::record::Record;
@@ -36,16 +37,27 @@ impl Check<'_> {
         let revision = declared.revision.to_string();
         let members = proposal::rolled_back(self.cluster, &source.id, [newest, declared], declared.server_side_apply);
         let is_refused = |member: &&Member| {
-            source
-                .predict(self.cluster, member)
-                .is_some_and(|it| !it.refusals.is_empty())
+            !member.is_served
+                || source
+                    .predict(self.cluster, member)
+                    .is_some_and(|it| !it.refusals.is_empty())
         };
         if let Some(Member { key, .. }) = members.iter().find(is_refused) {
             return Rollback::Harmful(format!("A rollback to revision {revision} would fail on {key}."));
         }
+        if let Some(Member { key, .. }) = members.iter().find(|it| matches!(it.live, Lookup::Unavailable(_))) {
+            return Rollback::Harmful(format!(
+                "What a rollback to revision {revision} would do to {key} is unknown, since it cannot be read."
+            ));
+        }
+        if let Some(claims) = members.iter().find_map(|member| claims_lost_by_scaling(self, member)) {
+            return Rollback::Harmful(format!(
+                "A rollback to revision {revision} would delete the claims {claims}, and their data."
+            ));
+        }
         let mut dropped = helm::members(self.cluster, newest);
         dropped.retain(|member| !members.contains(&member.key) && proposal::is_deleted_when_dropped(source, member));
-        if let Some(Member { key, .. }) = dropped.iter().find(|member| member.key.holds_data()) {
+        if let Some(Member { key, .. }) = dropped.iter().find(|member| loses_data_when_deleted(member)) {
             return Rollback::Harmful(format!(
                 "A rollback to revision {revision} would delete {key}, and its data."
             ));

@@ -34,9 +34,9 @@ pub(super) fn check(check: &Check, workload: &Compared, findings: &mut Findings)
             "The claim template of {} asks for {wanted}, but the size of {names} is {size}.",
             live.key
         );
-        let patch = format!(r#"{{"spec":{{"resources":{{"requests":{{"storage":"{wanted}"}}}}}}}}"#);
+        let new_size = format!(r#"{{"spec":{{"resources":{{"requests":{{"storage":"{wanted}"}}}}}}}}"#);
         let grow = |fix: Fix, claim: &&Object| {
-            fix.then_command(check.kubectl(&["patch"], &claim.key, &claim.api_version, &["--patch", &patch]))
+            fix.then_command(check.kubectl(&["patch"], &claim.key, &claim.api_version, &["--patch", &new_size]))
         };
         let fix = small.iter().fold(Fix::default(), grow);
         let path = Path::of("spec.volumeClaimTemplates")

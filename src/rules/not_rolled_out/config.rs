@@ -56,8 +56,8 @@ fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &m
             .metadata("", &target.kind, &target.namespace, &target.name)
             .present()?,
     };
-    let writes = config.managers.iter().filter_map(|manager| manager.time);
-    if is_rolled_out_since(live, writes.max()?) {
+    let times = config.managers.iter().filter_map(|manager| manager.time);
+    if is_rolled_out_since(live, times.max()?) {
         return None;
     }
     let config = member.map_or_else(

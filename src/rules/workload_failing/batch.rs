@@ -71,6 +71,14 @@ pub fn of_cron_job<'a>(cluster: &'a dyn Cluster, cron_job: &'a Object) -> Option
         .filter(is_run)
         .collect();
     runs.sort_by_key(|job| (job.body.at("status.startTime").time().or(job.created()), &job.key.name));
+    if has_discarded_a_failed_run(cron_job, &runs) {
+        let note = "Its last run did not succeed, and failedJobsHistoryLimit: 0 has removed that Job.".to_owned();
+        return Some(Outage {
+            extent: Extent::Failed,
+            notes: vec![("Run", note)],
+            ..Outage::default()
+        });
+    }
     // A run that is under way does not yet make up for the one that failed before it.
     let since_success = runs.into_iter().rev().take_while(|job| !is_complete(job));
     let (job, mut outage) = since_success
@@ -83,6 +91,19 @@ pub fn of_cron_job<'a>(cluster: &'a dyn Cluster, cron_job: &'a Object) -> Option
         .notes
         .insert(0, ("Run", format!("That is {}.{success}", job.key)));
     Some(outage)
+}
+
+/// For a CronJob whose last success is older than its last run. A server before 1.21 records no success, and a time
+/// to live can remove a Job before its success is recorded.
+fn has_discarded_a_failed_run(cron_job: &Object, runs: &[&Object]) -> bool {
+    let (spec, status) = (cron_job.body.get("spec"), cron_job.body.get("status"));
+    spec.get("failedJobsHistoryLimit").as_int() == Some(0)
+        && spec.at("jobTemplate.spec.ttlSecondsAfterFinished").is_null()
+        && !status.get("lastSuccessfulTime").is_null()
+        && status.get("active").items().is_empty()
+        && runs
+            .iter()
+            .all(|job| job.created() < status.get("lastScheduleTime").time())
 }
 
 pub fn of_pod<'a>(cluster: &'a dyn Cluster, pod: &'a Object) -> Option<Outage<'a>> {

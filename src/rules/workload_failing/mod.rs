@@ -137,18 +137,18 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
                 Rollback::Harmful(harm) => Fix::prose(format!("{correct} {harm}")),
                 Rollback::Useless => Fix::prose(correct),
             };
-            let clause = format!(" since rev {number} {}", revision.deed());
+            let since = format!(" since rev {number} {}", revision.deed());
             let cause = format!("Revision {number} {}", revision.all_deeds());
-            let (clause, cause) = match revision.surprise.map(|position| &earlier[position]) {
-                None => (clause, cause),
+            let (since, cause) = match revision.surprise.map(|position| &earlier[position]) {
+                None => (since, cause),
                 Some(it) if revision.edits.is_empty() => {
                     (format!(" since rev {number}: {}", it.summary), it.message.clone())
                 }
-                Some(it) => (clause, format!("{cause} {}", it.message)),
+                Some(it) => (since, format!("{cause} {}", it.message)),
             };
             Story {
                 finding: revision.surprise,
-                ..tell(clause, cause, fix)
+                ..tell(since, cause, fix)
             }
         }
         Suspect::Install => tell(
@@ -188,7 +188,21 @@ fn is_left_behind(set: &Object, pod: &Object) -> bool {
         .at("status.updateRevision")
         .non_empty()
         .zip(replicated::template_hash(pod));
-    set.key.is("apps", "StatefulSet") && revisions.is_some_and(|(wanted, own)| !wanted.ends_with(own))
+    // A pod below the partition is made again from the old template.
+    let partition = set
+        .body
+        .at("spec.updateStrategy.rollingUpdate.partition")
+        .as_int()
+        .unwrap_or_default();
+    let ordinal = pod
+        .key
+        .name
+        .rsplit('-')
+        .next()
+        .and_then(|number| number.parse::<i64>().ok());
+    set.key.is("apps", "StatefulSet")
+        && ordinal >= Some(partition)
+        && revisions.is_some_and(|(wanted, own)| !wanted.ends_with(own))
 }
 
 fn describe_pods(first: &Trouble, all: &[Trouble]) -> String {

@@ -222,6 +222,51 @@ fn cron_job_is_judged_by_its_latest_run() {
 }
 
 #[test]
+fn cron_job_that_keeps_no_failed_job_is_judged_by_its_times() {
+    let sweep = "{apiVersion: batch/v1, kind: CronJob, metadata: {name: sweep}, spec: {failedJobsHistoryLimit: 0}}";
+    let with_status = |rest: &str| {
+        let status = format!(
+            "status: {{lastScheduleTime: '{}', lastSuccessfulTime: '{}', {rest}}}",
+            ago(5),
+            ago(65)
+        );
+        Scene::new()
+            .release("sweep", sweep)
+            .edit(CONTROLLER, "CronJob/sweep", &status)
+    };
+    with_status("").finds(&["workload-failing CronJob/sweep failedJobsHistoryLimit"]);
+    with_status("active: [{name: sweep-2}]").finds(&[]);
+}
+
+#[test]
+fn rollback_that_has_claims_deleted_is_not_offered() {
+    let database = |replicas| {
+        format!(
+            "{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{name: db}}, spec: {{replicas: {replicas},
+            selector: {{matchLabels: {{app: db}}}}, template: {{metadata: {{labels: {{app: db}}}}}},
+            persistentVolumeClaimRetentionPolicy: {{whenScaled: Delete, whenDeleted: Delete}},
+            volumeClaimTemplates: [{{metadata: {{name: data}}}}]}}}}"
+        )
+    };
+    for (before, harm) in [
+        (database(1), "data-db-1"),
+        (super::SETTINGS.to_owned(), "delete StatefulSet db"),
+    ] {
+        let mut scene = Scene::new()
+            .revision("db", 1, &before, "")
+            .revision("db", 2, &database(2), "info: {status: failed, description: boom}")
+            .installed("db", &database(2));
+        let overview = scene.overview();
+        let failed = overview.sources[0]
+            .alarms()
+            .find(|it| it.rule == crate::model::Rule::ReleaseFailed)
+            .unwrap();
+        let fix = failed.fix.as_ref().unwrap();
+        assert!(!fix.has_command() && fix.to_string().contains(harm), "{fix}");
+    }
+}
+
+#[test]
 fn custom_resource_gets_time_unless_it_names_an_error() {
     let unready = |reason: &str, minutes| {
         let condition = format!(

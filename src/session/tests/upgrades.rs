@@ -319,6 +319,10 @@ fn each_known_error_leads_with_its_cause_and_gets_no_rollback() {
             "ConfigMap a exists already, and belongs to release api.",
         ),
         (
+            r#"ClusterRole "a" in namespace "" exists and cannot be imported into the current release: key "meta.helm.sh/release-namespace" must equal "shop": current value is "pay""#,
+            "ClusterRole a exists already, and belongs to release pay/web.",
+        ),
+        (
             r#"Service "a" is invalid: spec.ports[0].port: Invalid value: 0: must be between 1 and 65535"#,
             "The server refused spec.ports[0].port of Service a: must be between 1 and 65535.",
         ),

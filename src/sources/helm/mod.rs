@@ -40,14 +40,14 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let newest = release.as_ref().map(|release| release.newest_record.clone());
     match definition {
         Lookup::Present(deployment) if deployment.key.group == fleet::GROUP => {
-            fleet::describe(cluster, deployment, source)
+            fleet::describe(cluster, deployment, source);
         }
         Lookup::Present(helm_release) => {
             flux::describe(cluster, helm_release, newest.and_then(Lookup::present), source);
         }
         // The search for orphans takes longest, and only Flux would have it look in another namespace.
         _ if source.seeks_orphans && newest.is_some_and(|newest| newest.is_pending()) => {
-            drop(cluster.marked(&source.id, &source.id.namespace))
+            drop(cluster.marked(&source.id, &source.id.namespace));
         }
         _ => {}
     }

@@ -31,7 +31,7 @@ fn objects_say_why_a_pod_is_not_ready() {
         .says("workload-failing")
         .says("no such tag");
 
-    let mut terminal = kubedrift(&namespace, "").terminal(160, 45);
+    let mut terminal = kubedrift(&namespace, "--ascii").terminal(160, 45);
     terminal.wait_for("down: ImagePullBackOff");
     terminal
         .send("o")
@@ -134,11 +134,14 @@ fn drift_that_hurts_comes_first_with_its_health() {
     );
     let mut terminal = kubedrift(&namespace, "--ascii").terminal(120, 24);
     terminal.wait_until("the image, beside the health", |screen| {
-        has_line(screen, &["/web", "image changed", "(+1), 1 failing"])
+        has_line(
+            screen,
+            &["/web", "down: ProgressDeadlineExceeded; image changed", "(+2)"],
+        )
     });
     terminal.send("\x1a").wait_for("faults only");
     assert!(
-        has_line(&terminal.text(), &["/api", "1 failing"]),
+        has_line(&terminal.text(), &["/api", "down: ProgressDeadlineExceeded"]),
         "{}",
         terminal.text()
     );
@@ -225,7 +228,9 @@ fn changes_are_seen_live_and_a_fight_is_one_entry() {
     let screen = terminal.text();
     assert!(!screen.contains("replicas 1 -> 5"), "{screen}");
     assert_eq!(
-        screen.matches("  image 1.0 -> hotfix by kubectl-set").count(),
+        screen
+            .matches("  Deployment web: image 1.0 -> hotfix by kubectl-set")
+            .count(),
         1,
         "{screen}"
     );

@@ -185,6 +185,7 @@ fn baseline_leaves_only_the_news() {
     for _ in 0..2 {
         let report = save("check --baseline last.json -o json", 0);
         assert_eq!(texts(&report["findings"], "/baseline"), ["known", "known"]);
+        assert_eq!(texts(&report["findings"], "/baseline_severity"), ["warning", "warning"]);
     }
 
     set("configmap", "mode", "trace");

@@ -19,7 +19,7 @@ pub fn tests() -> Vec<Trial> {
         for &pair in Pair::all() {
             let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
             tests.push(harness::test(module_path!(), &format!("{pair}::{name}"), move || {
-                upgrade(pair, &name, &path)
+                upgrade(pair, &name, &path);
             }));
         }
     }

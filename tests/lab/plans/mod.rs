@@ -37,7 +37,7 @@ pub fn tests() -> Vec<Trial> {
             if needs.expect("a readable `needs`").applies_to(pair) {
                 let name = path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
                 tests.push(harness::test(module_path!(), &format!("{pair}::{name}"), move || {
-                    play(pair, &script)
+                    play(pair, &script);
                 }));
             }
         }
@@ -56,7 +56,7 @@ fn play(pair: Pair, script: &str) {
     let cluster = Cluster::shared_for(pair);
     let namespace = cluster.namespace("plan");
     let all = format!("{KINDS} -l app.kubernetes.io/managed-by=Helm");
-    let read = format!("k get {} -o json", directive(script, "read").unwrap_or(&all));
+    let dump = format!("k get {} -o json", directive(script, "read").unwrap_or(&all));
     let (arguments, real) = match directive(script, "rollback") {
         Some(revision) => (["--rollback", revision], format!("helm rollback web {revision} -n $NS")),
         None => (["-f", "next.json"], "helm upgrade web ./web -n $NS".into()),
@@ -67,7 +67,7 @@ fn play(pair: Pair, script: &str) {
         dry_run(pair, "web ./web")
     );
     namespace.sh(&format!(
-        "{script}\n{}\n{read} >before.json",
+        "{script}\n{}\n{dump} >before.json",
         if arguments[0] == "-f" { &render } else { "" }
     ));
     let plan = namespace
@@ -75,7 +75,7 @@ fn play(pair: Pair, script: &str) {
         .args(arguments)
         .run();
     let applied = namespace.try_sh(&format!(
-        "status=0; {real} || status=$?; {read} >after.json; exit $status"
+        "status=0; {real} || status=$?; {dump} >after.json; exit $status"
     ));
 
     let outcome = if applied.status == Some(0) { "succeeds" } else { "fails" };

@@ -64,20 +64,22 @@ pub fn tests() -> Vec<Trial> {
             })
         })
     });
-    let pictures = PICTURES
-        .iter()
-        .filter(|_| env::var_os("KUBEDRIFT_PICTURES").is_some())
-        .map(|&(name, size)| {
-            harness::test(module_path!(), &format!("picture-{name}"), move || {
-                let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/img");
-                fs::create_dir_all(&folder).expect("a folder for pictures");
-                fs::write(
-                    folder.join(format!("{name}.svg")),
-                    picture::svg(&open(name, size).screen()),
-                )
-                .expect("a picture");
-            })
-        });
+    let wanted = if env::var_os("KUBEDRIFT_PICTURES").is_some() {
+        PICTURES
+    } else {
+        &[]
+    };
+    let pictures = wanted.iter().map(|&(name, size)| {
+        harness::test(module_path!(), &format!("picture-{name}"), move || {
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/img");
+            fs::create_dir_all(&folder).expect("a folder for pictures");
+            fs::write(
+                folder.join(format!("{name}.svg")),
+                picture::svg(&open(name, size).screen()),
+            )
+            .expect("a picture");
+        })
+    });
     snapshots.chain(pictures).collect()
 }
 

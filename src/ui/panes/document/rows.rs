@@ -72,7 +72,7 @@ pub fn lay_out(document: &Document, shape: Shape) -> Vec<Row> {
             rows.push(Row {
                 section: Some(index),
                 content,
-            })
+            });
         };
         if needs_gap {
             push(Content::Blank);
