@@ -32,9 +32,9 @@ fn each_revision_says_what_it_changed_and_no_live_object_is_read() {
     )
     .json();
     let summaries = [
-        "rollback to 3: ConfigMap key conf changed, Secret key login changed, values: login",
-        "ConfigMap key conf changed, Secret key login changed, values: login",
-        "image 1.0 -> v2, +ConfigMap extra, values: extra, tag",
+        "rollback to 3: ConfigMap key conf changed, Secret key login changed, values: login removed, was (hidden)",
+        "ConfigMap key conf changed, Secret key login changed, values: login set to (hidden)",
+        "image 1.0 -> v2, +ConfigMap extra, values: extra set to true, tag",
         "version only; same templates, values",
         "install",
     ];
