@@ -71,7 +71,10 @@ pub fn find(reader: &Reader, default_namespace: &str) -> Roster {
         }
     }
     for namespace in &scope.namespaces {
-        if !claimed(Role::Record).any(|release| release.namespace == *namespace) {
+        // A HelmRelease can name a namespace that does not exist, whereas other sources are kept in theirs.
+        let is_kept_there = |source: &SourceId| source.namespace == *namespace && source.kind != SourceKind::Helm;
+        let has_records = claimed(Role::Record).any(|release| release.namespace == *namespace);
+        if !has_records && !roster.sources.iter().any(is_kept_there) {
             roster.confirm_namespace(reader, namespace);
         }
     }

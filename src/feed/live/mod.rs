@@ -93,6 +93,7 @@ impl Connection {
 async fn first_contact(transport: &Transport, timeout: Duration) -> Result<Str, Fault> {
     let deadline = Instant::now() + timeout;
     let mut backoff = Backoff::default();
+    let mut has_reconnected = false;
     loop {
         match timeout_at(deadline, transport.server_version())
             .await
@@ -104,6 +105,8 @@ async fn first_contact(transport: &Transport, timeout: Duration) -> Result<Str, 
                 Some(pause) if Instant::now() + pause < deadline => sleep(pause).await,
                 _ => return Err(fault),
             },
+            // A server that rejects a login also closes the connection, which can hide the rejection.
+            Err(Fault::Connection(_)) if !has_reconnected => has_reconnected = true,
             Err(fault) => return Err(fault),
         }
     }

@@ -107,6 +107,14 @@ impl FileSet {
         {
             return None;
         }
+        // Two releases of one name can both render a cluster-scoped object. The one in the default namespace is meant.
+        if marks.kind == SourceKind::Helm && live.key.namespace.is_empty() && marks.namespace != self.default_namespace
+        {
+            let namesake = SourceId::new(marks.kind, &self.default_namespace, &marks.name);
+            if chart(declared).is_some() && cluster.record_holders(&namesake).present().is_some() {
+                return None;
+            }
+        }
         let namespace = if marks.kind == SourceKind::Helm {
             &marks.namespace
         } else {

@@ -125,7 +125,7 @@ fn every_json_key_is_documented() {
             .for_each(|item| collect(item, keys));
         for (key, value) in value.as_object().into_iter().flatten() {
             keys.insert(key.clone());
-            if !["desired", "live", "from", "to"].contains(&key.as_str()) {
+            if !["desired", "live", "from", "to", "keep"].contains(&key.as_str()) {
                 collect(value, keys);
             }
         }
@@ -134,6 +134,9 @@ fn every_json_key_is_documented() {
     for line in [
         "check",
         "history search",
+        "list",
+        "list --unmanaged",
+        "plan cart --rollback",
         "diff cart",
         "timeline",
         "compare demo demo",
