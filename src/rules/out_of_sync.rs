@@ -25,7 +25,9 @@ pub(super) fn check(check: &Check, earlier: &[Finding], findings: &mut Findings)
     for (key, api_version) in &witness.differing {
         let own = by_object.get(&Some(key)).map_or(&[][..], Vec::as_slice);
         // An ignore rule accepts a difference in the cluster. It does not accept a commit that waits.
-        let explains = |it: &&Finding| it.severity.is_alarm() || it.is_ignored && witness.pending.is_none();
+        let counts = |it: &Finding| it.severity.is_alarm() || it.is_ignored && witness.pending.is_none();
+        // That an object does not run says nothing of why it differs from its source.
+        let explains = |it: &&Finding| counts(it) && !it.rule.concerns_running();
         if !own.iter().any(explains) {
             report_object(check, key, api_version, own, findings);
         }

@@ -74,6 +74,7 @@ pub fn notes<'a>(failed: impl Iterator<Item = &'a FailedLookup>) -> Vec<String> 
         .map(|it| (&it.subject, &it.why))
         .collect();
     let (mut notes, mut by_cause) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut confined = Vec::new();
     for (subject, why) in failed {
         let name = match subject {
             Subject::Schemas => {
@@ -81,9 +82,7 @@ pub fn notes<'a>(failed: impl Iterator<Item = &'a FailedLookup>) -> Vec<String> 
                 continue;
             }
             Subject::Definitions(kind) if why.cause == Cause::Forbidden => {
-                notes.push(format!(
-                    "{kind}s may not be listed in all namespaces, so what they ignore or declare was not consulted."
-                ));
+                confined.push(format!("{kind}s"));
                 continue;
             }
             Subject::Definitions(kind) => (*kind).to_owned(),
@@ -93,6 +92,12 @@ pub fn notes<'a>(failed: impl Iterator<Item = &'a FailedLookup>) -> Vec<String> 
             Subject::Discovery | Subject::ManagedFields => continue,
         };
         by_cause.entry(refusal(why.cause)).or_default().push(name);
+    }
+    if !confined.is_empty() {
+        let kinds = some_of(confined, 8);
+        notes.push(format!(
+            "{kinds} may not be listed in all namespaces, so what they ignore or declare was not consulted."
+        ));
     }
     for (refusal, names) in by_cause {
         notes.push(format!("Not consulted, since they {refusal}: {}.", some_of(names, 8)));

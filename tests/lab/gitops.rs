@@ -54,6 +54,9 @@ fn kustomize_output_is_checked_from_a_pipe_and_opened_in_the_ui() {
         .kubedrift(["-f", "built.yaml", "-n", namespace.name()])
         .terminal(100, 30);
     terminal
+        .wait_for("error[immutable-change]")
+        .send(":releases")
+        .send(key::ENTER)
         .wait_for("immutable selector changed")
         .send(key::ENTER)
         .wait_for("built.yaml:");

@@ -76,10 +76,6 @@ impl Prose for Status {
         } else {
             &[]
         };
-        for note in own_notes.iter().chain(&overview.notes) {
-            detail.blank();
-            detail.field("Note", note);
-        }
         let own_gaps: Vec<_> = self
             .0
             .answer_gaps()
@@ -89,6 +85,10 @@ impl Prose for Status {
             .collect();
         detail.gaps(&own_gaps);
         detail.gaps(&overview.gaps);
+        for note in own_notes.iter().chain(&overview.notes) {
+            detail.blank();
+            detail.field("Note", note);
+        }
         match own_gaps.len() + overview.gaps.len() {
             0 if overview.settled => "Everything in scope was checked".to_owned(),
             0 => "Still checking".to_owned(),

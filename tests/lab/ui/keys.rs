@@ -35,7 +35,7 @@ fn first_screen_names_the_worst_release_and_its_cause() {
     let screen = demo(80, 24).text();
     let row = selected(&screen);
     assert!(
-        row.contains("ERR") && row.contains("shop/search") && row.contains("selector"),
+        row.contains("ERR") && row.contains("shop/wishlist") && row.contains("down: OOMKilled"),
         "{screen}"
     );
 }
@@ -186,6 +186,8 @@ fn release_on_the_command_line_is_opened() {
 
 fn report_is_saved_without_overwriting() {
     let mut terminal = demo(80, 24);
+    // On a release that is down, the key saves that release's incident note instead.
+    press(&mut terminal, &["G"]);
     for _ in 0..2 {
         settle(terminal.send(CTRL_S).wait_for("Saved the report as"));
     }
