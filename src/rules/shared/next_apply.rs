@@ -27,6 +27,8 @@ pub(in crate::rules) fn outcome(check: &Check, member: &Member, difference: &Dif
     let changes_at = |path: &Path| path.find(&prediction.stored) != path.find(&live.body);
     if refusal(check, member, difference).is_some() {
         NextApply::Fails
+    } else if leaves_both_alternatives(check, member, difference) {
+        NextApply::Keeps
     } else if changes_at(&difference.live_path) || difference.changed_keys().is_some() && changes_at(&difference.path) {
         NextApply::Reverts
     } else {
@@ -77,10 +79,12 @@ pub(in crate::rules) fn surprise(
     }
     let is_helm = check.source.applier_of(member).helm().is_some();
     match (outcome, difference.kind) {
-        _ if leaves_both_alternatives(check, member, difference) => Some(
-            "The next apply adds the declared setting beside the live one. This server accepts that in a StatefulSet, \
+        _ if leaves_both_alternatives(check, member, difference) || leaves_both_ports(check, member, difference) => {
+            Some(
+                "The next apply adds the declared setting beside the live one. This server accepts that in a StatefulSet, \
             and then refuses its new pods.",
-        ),
+            )
+        }
         (NextApply::Keeps, _) if is_left_to_server(difference) => {
             Some("It is declared empty, so the server keeps the value that it has.")
         }
@@ -99,4 +103,19 @@ fn leaves_both_alternatives(check: &Check, member: &Member, difference: &Differe
         .and_then(|it| difference.live_path.find(&it.stored));
     let has_two = |stored| diff::alternatives(&difference.path, difference.schema, stored).count() > 1;
     difference.is_swap() && member.key.is("apps", "StatefulSet") && stored.is_some_and(has_two)
+}
+
+/// Whether a StatefulSet is left with the declared port beside a renumbered one of the same name.
+fn leaves_both_ports(check: &Check, member: &Member, difference: &Difference) -> bool {
+    let (Some(prediction), Some((_, item))) = (
+        check.source.predict(check.cluster, member),
+        difference.live_path.0.split_last(),
+    ) else {
+        return false;
+    };
+    let stays = Path(item.to_vec()).find(&prediction.stored);
+    member.key.is("apps", "StatefulSet")
+        && difference.changed_keys().is_some()
+        && difference.path.fields().any(|field| field == "ports")
+        && stays.is_some_and(|port| !port.get("name").is_null())
 }

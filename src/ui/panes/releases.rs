@@ -7,14 +7,14 @@ use ratatui::text::{Line, Span};
 use super::chain::Link;
 use super::list::{Listing, Words, age, all_clear, cell, modes, tally};
 use super::{Focus, Outcome, evidence};
-use crate::model::{Severity, SourceId, SourceStatus};
+use crate::model::{Rule, Severity, SourceId, SourceStatus};
 use crate::sources::profile;
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
 use crate::ui::theme;
 use crate::ui::widgets::{Column, Detail};
-use crate::view::{Coverage, Freshness, Health, Impact, Source, facts, format};
+use crate::view::{Coverage, Finding, Freshness, Health, Impact, Source, facts, format};
 
 pub struct Releases;
 
@@ -297,11 +297,11 @@ fn story(root: Link, detail: &mut Detail) {
         detail.bullet(&branch, &consequence.summary, theme::PLAIN);
     }
     evidence::draw(&facts::values(root.proof()), detail);
-    for outage in root.chain().iter().filter(|finding| finding.impact == Impact::Failing) {
-        outage
-            .notes
-            .iter()
-            .for_each(|(heading, note)| detail.field(heading, note));
+    // The notes of an outage, or of a failure that nothing explains, are the only account of its cause.
+    let needs_notes =
+        |it: &&Finding| it.impact == Impact::Failing || it.id == finding.id && it.rule == Rule::ReleaseFailed;
+    for (heading, note) in root.chain().iter().filter(needs_notes).flat_map(|it| &it.notes) {
+        detail.field(heading, note);
     }
     evidence::fix(root, detail);
 }
