@@ -125,11 +125,9 @@ pub fn other_cluster<'a>(cluster: &dyn Cluster, application: &'a Object) -> Opti
         let marks = SourceId::new(SourceKind::Argocd, namespace, &application.key.name);
         !cluster.marked(&marks, namespace).is_empty()
     };
-    if namespaces.into_iter().any(has_objects_in) {
-        None
-    } else {
-        Some(name)
-    }
+    // Every namespace is asked, so that what a snapshot holds does not depend on which list arrives first.
+    let found: Vec<_> = namespaces.into_iter().map(has_objects_in).collect();
+    if found.contains(&true) { None } else { Some(name) }
 }
 
 /// The Applications that manage the object on this cluster.
