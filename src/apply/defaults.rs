@@ -160,13 +160,6 @@ fn default(field: &Field, was: &Value, siblings: &Value) -> Value {
     if field.object.is("", "Service") && services::lacks(name, siblings) {
         return Value::Null;
     }
-    let is_derived = ["default", "defaultRequest"].contains(&name);
-    if is_derived
-        && field.object.is("", "LimitRange")
-        && diff::is_default(&field.path, is_built_in, field.schema, was, siblings)
-    {
-        return was.clone();
-    }
     if let Some(default) = diff::default_of(field.object, &field.path, field.schema, siblings) {
         if !is_built_in && default.as_map().is_some() {
             return storing::map(field, &default, was);

@@ -68,10 +68,11 @@ impl Apply<'_> {
         let mut merged = match (self.live, self.method) {
             (None, _) => self.new.clone(),
             (Some(live), Method::ServerSide { force, is_own }) => {
-                let (merged, conflicts) = server_side::merge(&root, self.new, live, is_own);
-                if !force {
-                    refusals.extend(conflicts);
+                let (merged, mut found) = server_side::merge(&root, self.new, live, is_own);
+                if force {
+                    found.retain(|refusal| !matches!(refusal.reason, Reason::Conflict(_)));
                 }
+                refusals.extend(found);
                 merged
             }
             (Some(_), _) => patch::merge(self, live, &mut refusals),

@@ -4,9 +4,9 @@
 use super::field::{Field, has, set};
 use super::{Reason, Refusal};
 use crate::diff::{FieldSet, Ownership};
-use crate::model::{Actor, Manager, Object, Path, Step, Str, Value};
+use crate::model::{Actor, Manager, Object, Path, Shape, Step, Str, Value};
 
-/// The merged object, and the conflicts that stand in its way.
+/// The merged object, and the refusals that stand in its way. Force overcomes those that are conflicts.
 pub(super) fn merge(
     root: &Field,
     new: &Value,
@@ -16,15 +16,17 @@ pub(super) fn merge(
     let ownership = Ownership::of(live);
     let mut merge = Merge {
         is_own,
-        conflicts: Vec::new(),
+        has_schema: *root.schema.shape() != Shape::Any,
+        refusals: Vec::new(),
     };
     let merged = merge.map(root, new, &live.body, &ownership.roots());
-    (merged, merge.conflicts)
+    (merged, merge.refusals)
 }
 
 struct Merge<'m> {
     is_own: &'m dyn Fn(&Manager) -> bool,
-    conflicts: Vec<Refusal>,
+    has_schema: bool,
+    refusals: Vec<Refusal>,
 }
 
 impl Merge<'_> {
@@ -51,7 +53,10 @@ impl Merge<'_> {
         let mut merged = live.clone();
         for (name, value) in live.entries().filter(|(name, _)| !has(new, name)) {
             let owners = below(owners, &Step::Field(name.clone()), value);
-            if owners.iter().any(|owner| (self.is_own)(owner.manager)) {
+            let is_key = self.has_schema && !field.schema.names(name);
+            if is_key && self.is_held_by_applier_alone(&owners) {
+                set(&mut merged, name, Value::Null);
+            } else if owners.iter().any(|owner| (self.is_own)(owner.manager)) {
                 set(&mut merged, name, self.unsent(&field.child(name), value, &owners));
             }
         }
@@ -63,6 +68,9 @@ impl Merge<'_> {
                 self.value(&field.child(name), value, live.get(name), &owners),
             );
         }
+        if !field.object.is_built_in() && !field.path.is_under("metadata") {
+            self.refuse_emptied_maps(field, &merged, live);
+        }
         if field.is_open_map()
             && let Some(merged) = merged.as_map_mut()
         {
@@ -72,6 +80,24 @@ impl Merge<'_> {
                 .for_each(|(name, _)| merged.insert(name, Value::Null));
         }
         merged
+    }
+
+    /// A built-in kind reads the null that the server leaves as an empty map.
+    fn refuse_emptied_maps(&mut self, field: &Field, merged: &Value, live: &Value) {
+        let is_empty = |value: &Value| value.as_map().is_some() && value.entries().next().is_none();
+        for (name, _) in merged.entries().filter(|(_, value)| is_empty(value)) {
+            let child = field.child(name);
+            let had_keys = live.get(name).entries().next().is_some();
+            if had_keys && field.schema.refuses_null(name) && !child.schema.is_atomic() && !child.path.is("metadata") {
+                self.refusals.push(Refusal::new(child.path, Reason::EmptiedMap));
+            }
+        }
+    }
+
+    /// A list's item or a map's key goes with its last holder. Owning a field inside it does not keep it.
+    fn is_held_by_applier_alone(&self, owners: &[FieldSet]) -> bool {
+        let mut holders = owners.iter().filter(|owner| owner.owns_place()).peekable();
+        holders.peek().is_some() && holders.all(|owner| (self.is_own)(owner.manager))
     }
 
     /// What remains of a field that the applier owned, and no longer sends.
@@ -106,11 +132,8 @@ impl Merge<'_> {
                 .0
                 .last()
                 .map_or_else(Vec::new, |step| below(owners, step, item));
-            // Owning a field of an item does not keep the item.
-            let mut holders = owners.iter().filter(|owner| owner.owns_place()).peekable();
-            let is_dropped = holders.peek().is_some() && holders.all(|owner| (self.is_own)(owner.manager));
             match sent {
-                Value::Null if is_dropped => {}
+                Value::Null if self.is_held_by_applier_alone(&owners) => {}
                 Value::Null if item.is_scalar() => merged.push(item.clone()),
                 Value::Null => merged.push(with_keys(self.map(&place, sent, item, &owners), &keys, item)),
                 _ => merged.push(self.value(&place, sent, item, &owners)),
@@ -128,7 +151,7 @@ impl Merge<'_> {
                 manager: rival.name.clone(),
                 time: rival.time,
             };
-            self.conflicts.push(Refusal::new(path.clone(), Reason::Conflict(actor)));
+            self.refusals.push(Refusal::new(path.clone(), Reason::Conflict(actor)));
         }
     }
 }

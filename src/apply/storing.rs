@@ -69,7 +69,13 @@ pub(super) fn store(root: &Field, mut merged: Value, live: &Value) -> Value {
         fold_string_data(&mut merged);
     }
     if root.object.is("", "ReplicationController") {
-        copy_pod_labels(&mut merged);
+        copy_pod_labels(&mut merged, "spec", "selector");
+    }
+    if root.object.is("", "ReplicationController") || root.object.is("batch", "Job") {
+        copy_pod_labels(&mut merged, "metadata", "labels");
+    }
+    if root.object.is("", "LimitRange") {
+        derive_container_limits(&mut merged);
     }
     if root.object.is("", "Pod") {
         restore_default_tolerations(root, &mut merged, live);
@@ -77,13 +83,35 @@ pub(super) fn store(root: &Field, mut merged: Value, live: &Value) -> Value {
     map(root, &merged, live)
 }
 
-/// A ReplicationController with no selector or no labels gets those of its pods.
-fn copy_pod_labels(controller: &mut Value) {
-    let labels = controller.at("spec.template.metadata.labels").clone();
-    for (map, name) in [("spec", "selector"), ("metadata", "labels")] {
-        if let Some(map) = controller.get_mut(map).filter(|map| map.get(name).is_zero()) {
-            set(map, name, labels.clone());
+/// Gives the field the labels of the workload's pods, where it has none.
+fn copy_pod_labels(workload: &mut Value, map: &str, name: &str) {
+    let labels = workload.at("spec.template.metadata.labels").clone();
+    if let Some(map) = workload.get_mut(map).filter(|map| map.get(name).is_zero()) {
+        set(map, name, labels);
+    }
+}
+
+/// A LimitRange fills the amounts that a container's defaults lack from its other maps, in this order.
+fn derive_container_limits(range: &mut Value) {
+    let derive = |limit: &Value| {
+        let mut limit = limit.clone();
+        if limit.get("type").text() != "Container" {
+            return limit;
         }
+        for (origin, derived) in [
+            ("max", "default"),
+            ("default", "defaultRequest"),
+            ("min", "defaultRequest"),
+        ] {
+            let amounts = limit.get(origin).entries().chain(limit.get(derived).entries());
+            let amounts = amounts.map(|(name, amount)| (name.clone(), amount.clone())).collect();
+            set(&mut limit, derived, amounts);
+        }
+        limit
+    };
+    let limits = range.at("spec.limits").items().iter().map(derive).collect();
+    if let Some(spec) = range.get_mut("spec").filter(|spec| !spec.get("limits").is_zero()) {
+        set(spec, "limits", limits);
     }
 }
 

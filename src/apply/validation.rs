@@ -55,9 +55,13 @@ fn faults(apply: &Apply, object: &Value) -> Vec<Refusal> {
     if apply.key.is("apps", "StatefulSet") && apply.is_server_older_than(STATEFUL_PODS_VALIDATED_SINCE) {
         found.0.retain(|fault| !fault.path.is_under("spec.template.spec"));
     }
-    if WORKLOADS.iter().any(|(group, kind)| apply.key.is(group, kind)) && !apply.key.group.is_empty() {
-        let labels = spec.at("template.metadata.labels");
-        if let Some(key) = Selector::from_spec(spec.get("selector")).unmet(labels).next() {
+    if WORKLOADS.iter().any(|(group, kind)| apply.key.is(group, kind)) {
+        let selector = if apply.key.is("", "ReplicationController") {
+            Selector::from_labels(spec.get("selector"))
+        } else {
+            Selector::from_spec(spec.get("selector"))
+        };
+        if let Some(key) = selector.unmet(spec.at("template.metadata.labels")).next() {
             let label = field.child("template").child("metadata").child("labels").child(key);
             found.add(&label, Reason::SelectorMismatch);
         }

@@ -1,5 +1,7 @@
 //! Reads several contexts side by side, each in a session of its own.
 
+use std::collections::BTreeMap;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 
 use anyhow::{bail, ensure};
@@ -7,13 +9,14 @@ use jiff::SignedDuration;
 
 use super::flags::Global;
 use super::one_shot::OneShot;
+use super::progress::{self, Progress};
 use super::release::Release;
 use super::session_factory::SessionFactory;
 use crate::feed::live;
 use crate::mask::{self, Text};
 use crate::model::glob;
 use crate::state::Purpose;
-use crate::view::{Answer, Overview, Question, Timeline};
+use crate::view::{Answer, Overview, Question, Timeline, Unmanaged};
 
 pub struct Contexts(Vec<(Text, Reading)>);
 
@@ -28,32 +31,19 @@ impl Contexts {
         purpose: Purpose,
     ) -> anyhow::Result<Contexts> {
         let names = matching_names(global)?;
-        // No progress is drawn until all have connected, so that a credential plugin has the terminal to itself.
-        let started: Vec<_> = thread::scope(|scope| {
-            let start = |name| scope.spawn(move || OneShot::start_in(factory, Some(name), release, purpose));
-            let threads: Vec<_> = names.iter().map(String::as_str).map(start).collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().expect("connecting does not panic"))
-                .collect()
-        });
-        let mut contexts = Vec::new();
-        for (name, started) in names.iter().zip(started) {
-            let read = match started {
-                Ok(one_shot) => {
-                    let all = one_shot.settled()?;
-                    let overview = if let Some(release) = release {
-                        release.among(&all)?
-                    } else {
-                        all
-                    };
-                    Ok((one_shot, overview))
-                }
-                Err(error) => Err(mask::text(&format!("{error:#}")).on_one_line()),
+        let read = |name: &String| -> anyhow::Result<Reading> {
+            let one_shot = match OneShot::start_in(factory, Some(name), release, purpose) {
+                Ok(one_shot) => one_shot,
+                Err(error) => return Ok(Err(mask::text(&format!("{error:#}")).on_one_line())),
             };
-            contexts.push((Text::name(name), read));
-        }
-        Ok(Contexts(contexts))
+            let mut overview = one_shot.settled()?;
+            if let Some(release) = release {
+                overview = release.among(&overview)?;
+            }
+            Ok(Ok((one_shot, overview)))
+        };
+        let readings = side_by_side(names.iter().map(|name| (Text::name(name), name)).collect(), read)?;
+        Ok(Contexts(readings))
     }
 
     pub fn overview(&self, release: Option<&Release>) -> anyhow::Result<Overview> {
@@ -71,28 +61,73 @@ impl Contexts {
         Ok(overview)
     }
 
-    pub fn timeline(&self, release: Option<&Release>, since: Option<SignedDuration>) -> anyhow::Result<Timeline> {
-        let mut asked = Vec::new();
-        for (name, read) in &self.0 {
-            let Ok((one_shot, overview)) = read else { continue };
+    pub fn timeline(&mut self, release: Option<&Release>, since: Option<SignedDuration>) -> anyhow::Result<Timeline> {
+        let parts = side_by_side(self.sessions(), |(one_shot, overview)| {
             let source = match (release, overview.sources.first()) {
                 (None, _) => None,
                 (Some(_), Some(source)) => Some(source.id.clone()),
-                (Some(_), None) => continue,
+                (Some(_), None) => return Ok(Timeline::default()),
             };
-            let question = Question::Timeline { source, since };
-            one_shot.session.ask(question.clone());
-            asked.push((name, one_shot, question));
-        }
-        let mut parts = Vec::new();
-        for (name, one_shot, question) in asked {
-            let Answer::Timeline(timeline) = one_shot.answer(&question)? else {
-                bail!("the timeline could not be computed");
-            };
-            parts.push((name.clone(), timeline));
-        }
-        Ok(Timeline::joined(parts))
+            match one_shot.ask(&Question::Timeline { source, since })? {
+                Answer::Timeline(timeline) => Ok(timeline),
+                _ => bail!("the timeline could not be computed"),
+            }
+        });
+        Ok(Timeline::joined(parts?))
     }
+
+    pub fn unmanaged(&mut self) -> anyhow::Result<Unmanaged> {
+        let parts = side_by_side(self.sessions(), |(one_shot, _)| one_shot.unmanaged());
+        Ok(Unmanaged::joined(parts?))
+    }
+
+    /// They are lent mutably because only one thread at a time can wait for a session.
+    fn sessions(&mut self) -> Vec<(Text, &mut (OneShot, Overview))> {
+        let opened = self.0.iter_mut();
+        opened
+            .filter_map(|(name, reading)| Some((name.clone(), reading.as_mut().ok()?)))
+            .collect()
+    }
+}
+
+/// Does the work for each context on a thread of its own, and says meanwhile which ones are not done.
+fn side_by_side<C: Send, T: Send>(
+    contexts: Vec<(Text, C)>,
+    work: impl Fn(C) -> anyhow::Result<T> + Sync,
+) -> anyhow::Result<Vec<(Text, T)>> {
+    let names: Vec<_> = contexts.iter().map(|(name, _)| name.clone()).collect();
+    let (sender, finished) = mpsc::channel();
+    let mut results = BTreeMap::new();
+    thread::scope(|scope| {
+        for (position, (_, context)) in contexts.into_iter().enumerate() {
+            let (sender, work) = (sender.clone(), &work);
+            scope.spawn(move || drop(sender.send((position, work(context)))));
+        }
+        drop(sender);
+        let mut progress = Progress::new();
+        loop {
+            match finished.recv_timeout(progress::INTERVAL) {
+                Ok((position, result)) => drop(results.insert(position, result)),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            if live::is_plugin_in_foreground() {
+                // The plugin has the terminal to itself.
+                progress = Progress::new();
+            }
+            progress.show(|| {
+                let awaited = (0..names.len()).filter(|position| !results.contains_key(position));
+                let awaited = Text::some_of(awaited.map(|position| names[position].clone()), 2);
+                format!(
+                    "read {} of {} contexts; waiting for {awaited}",
+                    results.len(),
+                    names.len()
+                )
+            });
+        }
+    });
+    let named = names.into_iter().zip(results.into_values());
+    named.map(|(name, result)| Ok((name, result?))).collect()
 }
 
 /// The contexts that the flags name, each once and in their order.

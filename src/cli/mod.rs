@@ -9,6 +9,7 @@ mod duration;
 mod flags;
 mod log_file;
 mod one_shot;
+mod progress;
 mod release;
 mod session_factory;
 mod status;

@@ -3,12 +3,11 @@
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
 
 use anyhow::bail;
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::Console;
+use super::progress::{self, Progress};
 use super::release::Release;
 use super::session_factory::{SessionFactory, SessionSettings};
 use crate::feed::Identity;
@@ -16,17 +15,15 @@ use crate::feed::live::Mode;
 use crate::model::SourceId;
 use crate::session::{Session, Update};
 use crate::state::Purpose;
-use crate::view::{Answer, Coverage, Overview, Question};
-
-/// A quick run shows no progress at all.
-const PROGRESS_DELAY: Duration = Duration::from_millis(400);
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+use crate::view::{Answer, Coverage, Overview, Question, Unmanaged};
 
 pub struct OneShot {
     /// It is never dropped, because the process ends sooner than a large state can be freed.
     pub session: ManuallyDrop<Session>,
     pub identity: Identity,
     updates: Receiver<Update>,
+    /// Several contexts share one line, which is drawn by whoever reads them.
+    shows_progress: bool,
 }
 
 impl OneShot {
@@ -73,6 +70,7 @@ impl OneShot {
             session: ManuallyDrop::new(session),
             identity,
             updates,
+            shows_progress: context.is_none(),
         })
     }
 
@@ -98,14 +96,16 @@ impl OneShot {
         Ok((one_shot, overview, id))
     }
 
+    pub fn unmanaged(&self) -> anyhow::Result<Unmanaged> {
+        match self.ask(&Question::Unmanaged)? {
+            Answer::Unmanaged(unmanaged) => Ok(unmanaged),
+            _ => bail!("the list could not be computed"),
+        }
+    }
+
     /// A question that has no answer is an error.
     pub fn ask(&self, asked: &Question) -> anyhow::Result<Answer> {
         self.session.ask(asked.clone());
-        self.answer(asked)
-    }
-
-    /// Waits for the answer to a question that the session has been asked.
-    pub fn answer(&self, asked: &Question) -> anyhow::Result<Answer> {
         let answer = self.wait(|update| match update {
             Update::Answer {
                 question,
@@ -126,11 +126,13 @@ impl OneShot {
     }
 
     fn wait<T>(&self, mut wanted: impl FnMut(Update) -> Option<T>) -> anyhow::Result<T> {
-        let mut progress = Progress::new();
+        let (mut progress, mut latest) = (Progress::new(), None);
         loop {
-            match self.updates.recv_timeout(PROGRESS_INTERVAL) {
+            match self.updates.recv_timeout(progress::INTERVAL) {
                 Ok(update) => {
-                    progress.note(&update);
+                    if let Update::Overview(overview) = &update {
+                        latest = Some(overview.clone());
+                    }
                     if let Some(found) = wanted(update) {
                         return Ok(found);
                     }
@@ -138,50 +140,18 @@ impl OneShot {
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => bail!("the check stopped before it was done"),
             }
-            progress.draw();
+            if self.shows_progress {
+                progress.show(|| describe_progress(latest.as_deref()));
+            }
         }
     }
 }
 
-/// A line on standard error, which indicatif draws only on a terminal, and clears when it is dropped.
-struct Progress {
-    due: Instant,
-    line: Option<ProgressBar>,
-    latest: Option<Arc<Overview>>,
-}
-
-impl Progress {
-    fn new() -> Progress {
-        Progress {
-            due: Instant::now() + PROGRESS_DELAY,
-            line: None,
-            latest: None,
-        }
-    }
-
-    fn note(&mut self, update: &Update) {
-        if let Update::Overview(overview) = update {
-            self.latest = Some(overview.clone());
-        }
-    }
-
-    fn draw(&mut self) {
-        if Instant::now() < self.due {
-            return;
-        }
-        self.due = Instant::now() + PROGRESS_INTERVAL;
-        let sources = self.latest.as_ref().map_or(&[][..], |overview| &overview.sources);
-        let done = sources
-            .iter()
-            .filter(|source| source.coverage != Coverage::Loading)
-            .count();
-        let message = match sources.len() {
-            total if done < total => format!("checked {done} of {total} releases"),
-            _ => "reading the cluster".to_owned(),
-        };
-        let spinner = || ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner().tick_chars(r"|/-\ "));
-        let line = self.line.get_or_insert_with(spinner);
-        line.set_message(message);
-        line.tick();
+fn describe_progress(overview: Option<&Overview>) -> String {
+    let sources = overview.map_or(&[][..], |overview| &overview.sources);
+    let done = sources.iter().filter(|it| it.coverage != Coverage::Loading).count();
+    match sources.len() {
+        total if done < total => format!("checked {done} of {total} releases"),
+        _ => "reading the cluster".to_owned(),
     }
 }

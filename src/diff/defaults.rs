@@ -208,6 +208,8 @@ pub fn default_of(key: &ObjectKey, path: &Path, schema: Schema, siblings: &Value
         "enableServiceLinks" | "preemptionPolicy" if path.0.len() > 2 => return None,
         // A CronJob's template gets none of a Job's defaults.
         _ if path.is_under("spec.jobTemplate") && path.0.len() == 4 => return None,
+        // The controller waits for 300 seconds where none are stored.
+        "stabilizationWindowSeconds" if path.ends_with("scaleDown.stabilizationWindowSeconds") => return None,
         "completions" if siblings.get("parallelism").as_int().is_some() => return None,
         "apiGroup" if siblings.get("kind").text() == "ServiceAccount" => return None,
         _ => {}

@@ -20,6 +20,7 @@ mod status;
 mod string;
 mod trail;
 mod value;
+mod version;
 
 pub use discovery::{Discovery, Resource};
 pub use finding::{Actor, Finding, FindingId, Keep, Location, Mark, Mutation, NextApply, Severity, TemplateLine};
@@ -39,3 +40,4 @@ pub use status::{Concern, RevisionStatus, SourceStatus};
 pub use string::{Str, is_printable_ascii, shared, some_of, sweep_shared};
 pub use trail::Trail;
 pub use value::{Map, Value};
+pub use version::version_precedence;

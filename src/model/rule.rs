@@ -97,6 +97,10 @@ impl Rule {
         )
     }
 
+    pub fn concerns_chart_version(self) -> bool {
+        matches!(self, Rule::ChartVersionMutated | Rule::ChartContentChanged)
+    }
+
     /// Whether the rule is about labels or selectors.
     pub fn concerns_labels(self) -> bool {
         matches!(

@@ -29,6 +29,9 @@ pub struct SchemaNode {
     /// A map that server-side apply replaces and owns as a whole.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub atomic: bool,
+    /// A custom resource's field that may be null.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub nullable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,6 +144,18 @@ impl<'a> Schema<'a> {
     /// Whether the server is known to drop this field.
     pub fn lacks(self, name: &str) -> bool {
         matches!(self.shape(), Shape::Object { fields, others: None } if !fields.contains_key(name))
+    }
+
+    /// Whether the schema names this field. The keys of a map, and whatever a free-form field holds, have no name there.
+    pub fn names(self, name: &str) -> bool {
+        matches!(self.shape(), Shape::Object { fields, .. } if fields.contains_key(name))
+    }
+
+    /// Whether a custom resource is invalid with a null in this field. The server replaces a null that has a default.
+    pub fn refuses_null(self, name: &str) -> bool {
+        let field = self.field(name);
+        let is_typed = self.names(name) || *field.shape() != Shape::Any;
+        is_typed && field.default_value().is_none() && field.node.is_some_and(|(_, node)| !node.nullable)
     }
 
     pub fn field_names(self) -> impl Iterator<Item = &'a Str> {

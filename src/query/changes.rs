@@ -101,7 +101,7 @@ pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
     };
     let places = |sync| {
         argocd::repositories(sync)
-            .map(argocd::chart_name)
+            .map(|repository| argocd::Origin::asked_of(repository).to_string())
             .collect::<Vec<_>>()
             .join(", ")
     };
@@ -305,12 +305,7 @@ fn chart_change(before: &Record, after: &Record) -> Option<Text> {
 }
 
 fn changed_templates(before: &Record, after: &Record) -> Vec<Text> {
-    let (old, new) = (&before.chart.template_digests, &after.chart.template_digests);
-    let names: BTreeSet<_> = old
-        .keys()
-        .chain(new.keys())
-        .filter(|name| old.get(*name) != new.get(*name))
-        .collect();
+    let names = after.chart.templates_changed_since(&before.chart);
     names
         .into_iter()
         .map(|name| Text::name(name.trim_start_matches("templates/")))
@@ -322,11 +317,7 @@ fn commits(sync: &Value) -> String {
     let all = std::iter::once(sync.get("revision"))
         .chain(sync.get("revisions").items())
         .filter_map(Value::non_empty);
-    let short = |commit: &'_ str| {
-        let is_hash = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if is_hash { &commit[..7] } else { commit }.to_string()
-    };
-    let commits: Vec<_> = all.map(short).collect();
+    let commits: Vec<_> = all.map(argocd::short_revision).collect();
     if commits.is_empty() {
         "an unknown revision".into()
     } else {

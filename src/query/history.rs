@@ -128,9 +128,7 @@ pub fn syncs(context: &Context, id: &SourceId, application: &Object) -> Result<V
         Revision {
             previous: before.map(|(number, _)| number),
             time: sync.get("deployedAt").time(),
-            chart: argocd::repositories(sync)
-                .next()
-                .map(|repository| mask.text(&argocd::chart_name(repository))),
+            chart: argocd::Origin::of(sync).map(|origin| mask.text(&origin.to_string())),
             description: starter
                 .map(|name| line_of!("Started by {}", mask.text(name)))
                 .unwrap_or_default(),

@@ -10,6 +10,7 @@ mod context;
 mod diff;
 mod drift;
 mod history;
+mod namespaces;
 mod objects;
 mod plan;
 mod reach;
@@ -18,6 +19,7 @@ mod revisions;
 mod show;
 mod timeline;
 mod unmanaged;
+mod versions;
 
 use std::collections::BTreeSet;
 
@@ -29,7 +31,7 @@ pub use plan::Step;
 use crate::model::{Gap, Lookup, SourceId};
 use crate::sources::helm::record::Depth;
 use crate::sources::{Cluster, Source, helm};
-use crate::view::{Answer, Blame, Document, History, Plan, Planned, Question, Side, Timeline, Unmanaged};
+use crate::view::{Answer, Blame, Document, History, Plan, Planned, Question, Side, Timeline, Unmanaged, Versions};
 use crate::{mask, present};
 
 pub fn answer(context: &Context, question: &Question) -> Answer {
@@ -68,6 +70,8 @@ pub fn answer(context: &Context, question: &Question) -> Answer {
             timeline::answer(context, source.as_ref(), *since).map(Answer::Timeline)
         }
         Question::Unmanaged => unmanaged::answer(context).map(Answer::Unmanaged),
+        Question::Versions(source) => Ok(Answer::Versions(versions::answer(context, source.as_ref()))),
+        Question::Namespaces => Ok(Answer::Namespaces(namespaces::answer(context))),
         Question::Blame(source, field) => blame::answer(context, source, field).map(Answer::Blame),
     };
     answer.unwrap_or_else(|why| why.answer(question))
@@ -134,6 +138,8 @@ impl NoAnswer {
             }),
             (_, Some(gap)) => Answer::Refused(mask::text(&format!("cannot read {}: {}", gap.what, gap.reason))),
             (Question::Objects(_), None) => Answer::Objects(Vec::new()),
+            (Question::Versions(_), None) => Answer::Versions(Versions::default()),
+            (Question::Namespaces, None) => Answer::Namespaces(Vec::new()),
             (Question::Blame(..), None) => Answer::Blame(Blame {
                 path: mask::Text::default(),
                 entries: Vec::new(),

@@ -7,7 +7,7 @@ use crate::mask::Text;
 use crate::model::{Gap, Lookup, Manager, Object, some_of};
 use crate::present;
 use crate::sources::{claims, managers};
-use crate::view::{Actor, ObjectName, Unmanaged};
+use crate::view::{Actor, ObjectName, Unmanaged, UnmanagedObject};
 
 pub fn answer(context: &Context) -> Result<Unmanaged> {
     let (mut found, mut unreadable) = (BTreeMap::new(), BTreeMap::<_, BTreeSet<_>>::new());
@@ -17,7 +17,9 @@ pub fn answer(context: &Context) -> Result<Unmanaged> {
                 let made = objects
                     .into_iter()
                     .filter_map(|object| Some((object, maker_by_hand(object)?)));
-                found.extend(made.map(|(object, maker)| ((&object.key.namespace, &object.key), (object, maker))));
+                found.extend(
+                    made.map(|(object, maker)| ((object.key.namespace.clone(), object.key.clone()), (object, maker))),
+                );
             }
             Lookup::Unavailable(why) => {
                 unreadable
@@ -29,24 +31,22 @@ pub fn answer(context: &Context) -> Result<Unmanaged> {
         }
     }
     // A source can declare an object that does not carry its labels.
-    let sources = if found.is_empty() {
-        Vec::new()
-    } else {
-        context.views(None)
-    };
-    for view in sources {
-        let source = context.source(&view.id);
-        let declared: BTreeSet<_> = source.all_members().map(|member| &member.key).collect();
-        found.retain(|(_, key), _| !declared.contains(key));
+    if !found.is_empty() {
+        for view in context.views(None) {
+            for member in context.source(&view.id).all_members() {
+                found.remove(&(member.key.namespace.clone(), member.key.clone()));
+            }
+        }
     }
     arrived(context)?;
 
-    let objects = found.into_values().map(|(object, maker)| {
-        let actor = Actor {
+    let objects = found.into_values().map(|(object, maker)| UnmanagedObject {
+        context: None,
+        object: ObjectName::new(&object.key, &object.api_version),
+        maker: Actor {
             manager: Text::name(&maker.name),
             time: object.created(),
-        };
-        (ObjectName::new(&object.key, &object.api_version), actor)
+        },
     });
     let gaps = unreadable.into_iter().map(|(reason, kinds)| {
         let what = format!("objects of kind {}", some_of(kinds, 3));

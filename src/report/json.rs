@@ -11,8 +11,8 @@ use crate::mask::Text;
 use crate::model::{Rule, SourceId};
 use crate::rules::manual;
 use crate::view::{
-    Actor, Change, Coverage, FieldChange, Finding, Gap, Gone, Health, Line, LineKind, Location, Mark, Mutation,
-    ObjectName, PlannedObject, Revision, Section, Source, TimelineEntry, TimelineKind,
+    Actor, Change, Comparison, Coverage, FieldChange, Finding, Gap, Gone, Health, Line, LineKind, Location, Mark,
+    Mutation, ObjectName, PlannedObject, Revision, Section, Source, TimelineEntry, TimelineKind, UnmanagedObject,
 };
 
 const SCHEMA: u32 = 1;
@@ -106,7 +106,7 @@ impl Serialize for Json<'_, Report<'_>> {
                 "source": overview.sources.first().map(|source| Json(&source.id)),
                 "revisions": each(&history.revisions),
             },
-            Report::Diff(_, document) | Report::Compare(document) => of_a_cluster! {
+            Report::Diff(_, document) | Report::Compare(Comparison { document, .. }) => of_a_cluster! {
                 "from": document.sides.as_ref().map(|(from, _)| from),
                 "to": document.sides.as_ref().map(|(_, to)| to),
                 "differs": document.differs,
@@ -169,9 +169,10 @@ wire!(Source, |source| {
     "worst_finding": source.headline().map(|finding| &finding.summary),
 });
 
-wire!((ObjectName, Actor), |(object, maker)| {
-    "object": Json(object),
-    "actor": Json(maker),
+wire!(UnmanagedObject, |unmanaged| {
+    "context": unmanaged.context,
+    "object": Json(&unmanaged.object),
+    "actor": Json(&unmanaged.maker),
 });
 
 wire!(Gone, |gone| {

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use crate::mask::{Text, line_of};
 use crate::model::{Rule, SourceId};
-use crate::view::{Change, Document, Gap, History, Overview, Plan, Section, Source, Timeline, Unmanaged};
+use crate::view::{Change, Comparison, Document, Gap, History, Overview, Plan, Section, Source, Timeline, Unmanaged};
 
 #[derive(Clone, Copy)]
 pub enum Report<'a> {
@@ -30,7 +30,7 @@ pub enum Report<'a> {
     Diff(&'a Overview, &'a Document),
     Timeline(&'a Overview, &'a Timeline),
     Plan(&'a Overview, &'a Plan),
-    Compare(&'a Document),
+    Compare(&'a Comparison),
     /// The list of rules.
     Rules,
     Rule(Rule),
@@ -48,7 +48,7 @@ impl<'a> Report<'a> {
             | Report::Unmanaged(overview, Unmanaged { gaps, .. })
             | Report::Plan(overview, Plan { gaps, .. })
             | Report::Timeline(overview, Timeline { gaps, .. }) => (&overview.gaps, gaps),
-            Report::Compare(document) => (&[], &document.gaps),
+            Report::Compare(comparison) => (&[], &comparison.document.gaps),
             Report::Rules | Report::Rule(_) => (&[], &[]),
         };
         let mut seen = BTreeSet::new();

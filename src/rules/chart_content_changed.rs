@@ -16,18 +16,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         return;
     }
 
-    let is_changed = |name: &&_| new.template_digests.get(*name) != old.template_digests.get(*name);
-    let dropped = old
-        .template_digests
-        .keys()
-        .filter(|name| !new.template_digests.contains_key(*name));
-    let mut changed: Vec<_> = new
-        .template_digests
-        .keys()
-        .filter(is_changed)
-        .chain(dropped)
-        .map(Str::as_str)
-        .collect();
+    let mut changed: Vec<_> = new.templates_changed_since(old).into_iter().map(Str::as_str).collect();
     // Flux merges valuesFiles into the defaults. Where the HelmRelease cannot be read, it may have some.
     let has_values_files = source
         .definition()
@@ -35,9 +24,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         || source.tool() == Some(Tool::Flux)
             && (matches!(check.cluster.definition(&source.id), Lookup::Unavailable(_))
                 || flux_chart::likely_setting(&new.version).is_some_and(|it| it.has_values_files));
-    // `--reuse-values` makes the last revision's merged values the defaults.
-    let is_reused = old.merged_digest == new.defaults_digest || old.merged_digest == new.merged_digest;
-    if new.defaults_digest != old.defaults_digest && !is_reused && !has_values_files {
+    if new.has_other_defaults_than(old) && !has_values_files {
         changed.push("the default values");
     }
     if changed.is_empty() {

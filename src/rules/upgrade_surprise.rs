@@ -4,7 +4,7 @@
 //! defaults. A loose version range picks an old chart. And `randAlphaNum` makes up another password each time.
 
 use super::{Check, Findings};
-use crate::model::{Declared, Fix, Path, RevisionStatus, Rule, Severity, Str, Value, some_of};
+use crate::model::{Declared, Fix, Path, RevisionStatus, Rule, Severity, Str, Value, some_of, version_precedence};
 use crate::sources::Member;
 use crate::sources::helm::record::{Depth, Record};
 use crate::template::{self, Key, Renderer};
@@ -116,7 +116,7 @@ fn dropped_values(old: &Record, new: &Record) -> Vec<Key> {
 
 fn report_older_chart(old: &Record, new: &Record, findings: &mut Findings) {
     let (name, from, to) = (&new.chart.name, &old.chart.version, &new.chart.version);
-    let is_older = matches!((precedence(from), precedence(to)), (Some(from), Some(to)) if to < from);
+    let is_older = matches!((version_precedence(from), version_precedence(to)), (Some(from), Some(to)) if to < from);
     if old.chart.name != *name || !is_older {
         return;
     }
@@ -131,17 +131,11 @@ fn report_older_chart(old: &Record, new: &Record, findings: &mut Findings) {
         .time = new.deployed;
 }
 
-/// The version's numbers, and whether it is a release. Pre-releases often end in a commit, and have no order.
-fn precedence(version: &str) -> Option<([u64; 3], bool)> {
-    let version = version.trim_start_matches('v').split('+').next()?;
-    let mut numbers = version.split('-').next()?.split('.').map(str::parse);
-    let mut next = || numbers.next().unwrap_or(Ok(0)).ok();
-    Some(([next()?, next()?, next()?], !version.contains('-')))
-}
-
 fn report_reused_defaults(old: &Record, new: &Record, findings: &mut Findings) {
     let (before, after) = (&old.chart, &new.chart);
-    if precedence(&before.version) == precedence(&after.version) || after.defaults_digest != before.merged_digest {
+    if version_precedence(&before.version) == version_precedence(&after.version)
+        || after.defaults_digest != before.merged_digest
+    {
         return;
     }
     // Where the user had set nothing new, the chart's defaults may simply be the same as before.

@@ -7,6 +7,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::choices::Wanted;
 use super::command::Command;
 use super::connection::Connection;
 use super::data::{Data, Settings};
@@ -14,7 +15,7 @@ use super::navigation::{Navigation, Tab};
 use super::panes::{Blame, Copied, DocumentPane, Explanation, Focus, Help, Notice, Outcome, Page, Status, Unmanaged};
 use super::prompt::{Prompt, Purpose, Typed};
 use super::widgets::{Canvas, Filter, split_top, text};
-use super::{Target, chrome, theme};
+use super::{ContextNames, Target, chrome, theme};
 use crate::mask;
 use crate::model::{ObjectKey, SourceId, Str};
 use crate::session::Session;
@@ -22,6 +23,7 @@ use crate::view::{Answer, Finding, Freshness, Impact, Overview, Planned, Questio
 
 pub struct App {
     pub connection: Connection,
+    context_names: ContextNames,
     navigation: Navigation,
     settings: Settings,
     footer: Footer,
@@ -50,7 +52,7 @@ pub enum Effect {
 }
 
 impl App {
-    pub fn new(connection: Connection, source: Option<SourceId>, shows_plan: bool) -> App {
+    pub fn new(connection: Connection, context_names: ContextNames, source: Option<SourceId>, shows_plan: bool) -> App {
         let mut navigation = Navigation::new();
         if shows_plan {
             navigation.show(Tab::Diff);
@@ -60,6 +62,7 @@ impl App {
         }
         App {
             connection,
+            context_names,
             navigation,
             settings: Settings::default(),
             footer: Footer::Keys,
@@ -85,6 +88,9 @@ impl App {
         chrome::header(canvas, header, self.navigation.level(), &data);
         chrome::tabs(canvas, tabs, self.navigation.level(), &data);
         self.navigation.pane_mut().draw(canvas, body, &data);
+        if let Footer::Prompt(prompt) = &self.footer {
+            prompt.draw_choices(canvas, body, &self.namespaces());
+        }
         self.draw_footer(canvas, footer, &data);
         data.shelf_life()
     }
@@ -136,14 +142,27 @@ impl App {
 
     /// Brings the questions and the pane in sight up to date.
     fn data(&mut self) -> Data {
-        let for_note = self.saving.as_ref().map(timeline_of);
-        self.connection
-            .keep_asking(self.navigation.questions().into_iter().chain(for_note).collect());
+        let mut questions = self.navigation.questions();
+        questions.extend(self.saving.as_ref().map(timeline_of));
+        if matches!(&self.footer, Footer::Prompt(prompt) if prompt.wanted() == Some(Wanted::Namespace)) {
+            questions.push(Question::Namespaces);
+        }
+        self.connection.keep_asking(questions);
         let data = self
             .connection
             .data(self.navigation.pane().question().as_ref(), self.settings);
         self.navigation.pane_mut().update(&data);
         data
+    }
+
+    /// What `:ns` can take, as far as that has been read.
+    fn namespaces(&self) -> Vec<String> {
+        let mut names = vec!["all".to_owned()];
+        let data = self.connection.data(Some(&Question::Namespaces), self.settings);
+        if let Some(Answer::Namespaces(namespaces)) = data.answer.as_deref() {
+            names.extend(namespaces.iter().map(Str::to_string));
+        }
+        names
     }
 
     fn draw_footer(&self, canvas: &mut Canvas, area: Rect, data: &Data) {
@@ -157,7 +176,7 @@ impl App {
                 );
                 canvas.line(
                     area,
-                    &vec![question, theme::quiet("y shows it, any other key does not")].into(),
+                    &vec![question, theme::quiet("<y> shows it, any other key does not")].into(),
                 );
             }
             Footer::Keys if self.connection.is_switching() => {
@@ -179,6 +198,17 @@ impl App {
         let is_cancelled = key.code == KeyCode::Esc || key.code == KeyCode::Backspace && prompt.text().is_empty();
         match (prompt.purpose, key.code) {
             (Purpose::Filter, _) if is_cancelled => self.filter(""),
+            (Purpose::Command, KeyCode::Tab | KeyCode::BackTab) => {
+                prompt.complete(&self.namespaces(), key.code == KeyCode::BackTab);
+                self.footer = Footer::Prompt(prompt);
+            }
+            // The choices stay in sight, and what is typed next is the name.
+            (Purpose::Command, KeyCode::Enter) if prompt.lacks_name() => {
+                if !prompt.text().ends_with(' ') {
+                    prompt.edit(KeyCode::Char(' ').into());
+                }
+                self.footer = Footer::Prompt(prompt);
+            }
             (Purpose::Command, KeyCode::Enter) if !prompt.text().trim().is_empty() => match Typed::parse(prompt.text())
             {
                 Ok(typed) => return self.obey(typed),
@@ -253,8 +283,8 @@ impl App {
             Command::Escape | Command::Back if !self.navigation.is_at_top() => self.navigation.back(),
             Command::Escape => self.navigation.show(Tab::Releases),
             Command::Back => return Some(Effect::Quit),
-            Command::Filter if pane.filter().is_some() => self.footer = Footer::Prompt(Prompt::new(Purpose::Filter)),
-            Command::Prompt => self.footer = Footer::Prompt(Prompt::new(Purpose::Command)),
+            Command::Filter if pane.filter().is_some() => self.footer = Footer::Prompt(Prompt::for_filter()),
+            Command::Prompt => self.footer = Footer::Prompt(Prompt::for_command((self.context_names)())),
             Command::Faults => self.settings.faults_only ^= true,
             Command::Info => self.settings.shows_info ^= true,
             Command::ByAge | Command::BySeverity => self.settings.newest_first = command == Command::ByAge,

@@ -27,12 +27,12 @@ pub fn header(canvas: &mut Canvas, area: Rect, level: &Level, data: &Data) {
         reason if text::width(&reason) <= room => reason,
         _ if !has_more_to_say(&data.overview) => String::new(),
         reason => {
-            const POINTER: &str = "press ! for why";
-            let kept = &reason[..text::fit(&reason, room.saturating_sub(POINTER.len() + 2))];
+            let pointer = format!("{} says why", Command::Status);
+            let kept = &reason[..text::fit(&reason, room.saturating_sub(pointer.len() + 2))];
             if kept.len() < 12 {
-                POINTER.to_owned()
+                pointer
             } else {
-                format!("{kept}… {POINTER}")
+                format!("{kept}… {pointer}")
             }
         }
     };
@@ -102,7 +102,7 @@ fn banner(data: &Data) -> (Line<'static>, String) {
         ),
         Freshness::Unwatched { since, .. } => (
             alert(&format!("NOT LIVE {}", data.age(*since)), theme::DOUBTFUL),
-            " press r to refresh, ! for why".to_owned(),
+            format!(" {} refreshes, {} says why", Command::Refresh, Command::Status),
         ),
         Freshness::Recorded { at } => (word("SNAPSHOT", theme::ACCENT), format::utc(*at)),
         Freshness::Offline => (word("OFFLINE", theme::ACCENT), "files only".to_owned()),
@@ -111,7 +111,8 @@ fn banner(data: &Data) -> (Line<'static>, String) {
     // A graver banner leads to the same page.
     if !overview.notes.is_empty() && !has_more_to_say(overview) {
         line.push_span(theme::quiet(format!(
-            "! {}  ",
+            "{} {}  ",
+            Command::Status,
             format::count(overview.notes.len(), "note")
         )));
     }
@@ -120,7 +121,7 @@ fn banner(data: &Data) -> (Line<'static>, String) {
         line.push_span(alert("PARTIAL", theme::DOUBTFUL));
         if !is_behind(overview) {
             let others = if overview.gaps.len() > 1 {
-                format!(" (! lists {})", overview.gaps.len())
+                format!(" ({} lists {})", Command::Status, overview.gaps.len())
             } else {
                 String::new()
             };

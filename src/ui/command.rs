@@ -1,5 +1,7 @@
 //! Every key. This one list drives the keyboard, the key bar and the help.
 
+use std::fmt;
+
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 macro_rules! commands {
@@ -106,6 +108,13 @@ impl Command {
 
     pub fn key(self) -> &'static str {
         self.keys()[0]
+    }
+}
+
+/// How a sentence names a key, as in `<ctrl-s>`. k9s writes them so too.
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{}>", self.key())
     }
 }
 

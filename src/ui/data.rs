@@ -62,6 +62,7 @@ impl Data {
             Some(Answer::History(history)) => &history.gaps,
             Some(Answer::Document(document)) => &document.gaps,
             Some(Answer::Unmanaged(unmanaged)) => &unmanaged.gaps,
+            Some(Answer::Versions(versions)) => &versions.gaps,
             Some(Answer::Plan(plan)) => &plan.gaps,
             Some(Answer::Timeline(timeline)) => &timeline.gaps,
             _ => &[],

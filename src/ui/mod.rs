@@ -1,6 +1,7 @@
 //! The terminal UI. It draws `view` types, which a `Session` keeps current, and knows nothing of Kubernetes' API.
 
 mod app;
+mod choices;
 mod chrome;
 mod command;
 mod connection;
@@ -41,6 +42,7 @@ pub struct Launch {
     /// Whether to start on the plan of the files.
     pub shows_plan: bool,
     pub open: Opener,
+    pub context_names: ContextNames,
 }
 
 /// What the terminal can show.
@@ -52,6 +54,9 @@ pub struct Look {
 
 /// Starts a session. It is first called on the plain terminal, and then off the UI's thread for each `:ns` and `:ctx`.
 pub type Opener = Box<dyn FnMut(&Target, Deliver) -> anyhow::Result<Session> + Send>;
+
+/// Reads the contexts that `:ctx` can switch to.
+pub type ContextNames = Box<dyn Fn() -> Vec<String>>;
 
 /// Takes a session's updates, from any thread.
 pub type Deliver = Box<dyn Fn(Update) + Send>;
@@ -77,6 +82,7 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
     let (sender, events) = mpsc::channel();
     let mut app = App::new(
         Connection::open(launch.open, sender.clone())?,
+        launch.context_names,
         launch.source,
         launch.shows_plan,
     );

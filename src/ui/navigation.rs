@@ -2,7 +2,7 @@
 
 use super::data::Data;
 use super::panes::{
-    DocumentPane, Findings, History, Labels, List, Listing, Objects, Pane, Releases, Selected, Timeline, Versions,
+    DocumentPane, Findings, History, Labels, List, Listing, Objects, Pane, Releases, Timeline, Versions,
 };
 use crate::model::SourceId;
 use crate::view::{Question, Side};
@@ -138,8 +138,8 @@ impl Tab {
             (Tab::Releases, None) => data.overview.sources.len(),
             (Tab::Releases, Some(id)) => data.source(id).map_or(0, |source| source.objects),
             (Tab::Findings, _) => Findings::count(source, data),
-            (Tab::Versions, _) => Selected(Versions, source.cloned()).rows(data).len(),
-            (Tab::Labels, _) => Selected(Labels, source.cloned()).rows(data).len(),
+            (Tab::Versions, _) => Versions::count(source, data),
+            (Tab::Labels, _) => Labels(source.cloned()).rows(data).len(),
             (Tab::History | Tab::Diff | Tab::Timeline, _) => 0,
         }
     }
@@ -150,8 +150,8 @@ impl Tab {
             (Tab::Releases, Some(source)) => Box::new(List::new(Objects(source))),
             (Tab::Findings, source) => Box::new(List::new(Findings::new(source))),
             (Tab::History, source) => Box::new(List::new(History::new(source))),
-            (Tab::Versions, source) => Box::new(List::new(Selected(Versions, source))),
-            (Tab::Labels, source) => Box::new(List::new(Selected(Labels, source))),
+            (Tab::Versions, source) => Box::new(List::new(Versions(source))),
+            (Tab::Labels, source) => Box::new(List::new(Labels(source))),
             (Tab::Diff, source) => Box::new(DocumentPane::diff(source, Side::Declared, Side::Live)),
             (Tab::Timeline, source) => Box::new(List::new(Timeline::new(source))),
         }

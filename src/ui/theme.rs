@@ -27,7 +27,7 @@ pub const MATCHED: Style = DOUBTFUL
     .add_modifier(Modifier::REVERSED)
     .add_modifier(Modifier::UNDERLINED);
 
-/// From this many columns, details sit beside their list and diffs go side by side.
+/// From this many columns, diffs go side by side.
 pub const WIDE: u16 = 140;
 /// Longer lines are hard to read.
 pub const WIDEST_PROSE: u16 = 120;

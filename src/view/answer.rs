@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Actor, Document, Gap, ObjectName, Plan, Planned};
+use super::{Actor, Document, Gap, ObjectName, Plan, Planned, Versions};
 use crate::health::Health;
 use crate::mask::Text;
-use crate::model::{ObjectKey, Path, RevisionStatus, Severity, SourceId};
+use crate::model::{ObjectKey, Path, RevisionStatus, Severity, SourceId, Str};
 use crate::sources::profile;
 
 /// Where the source is optional, none means the whole scope.
@@ -40,7 +40,10 @@ pub enum Question {
         source: Option<SourceId>,
         planned: Planned,
     },
+    Versions(Option<SourceId>),
     Unmanaged,
+    /// Those that the user can switch to, in scope or not.
+    Namespaces,
     Blame(SourceId, Field),
     /// One value, unmasked.
     Reveal(SourceId, Field),
@@ -51,6 +54,7 @@ impl Question {
     pub fn source(&self) -> Option<&SourceId> {
         match self {
             Question::History(source)
+            | Question::Versions(source)
             | Question::Diff { source, .. }
             | Question::Timeline { source, .. }
             | Question::Plan { source, .. } => source.as_ref(),
@@ -58,7 +62,7 @@ impl Question {
             | Question::Objects(source)
             | Question::Blame(source, _)
             | Question::Reveal(source, _) => Some(source),
-            Question::Unmanaged => None,
+            Question::Unmanaged | Question::Namespaces => None,
         }
     }
 }
@@ -113,7 +117,10 @@ pub enum Answer {
     Document(Document),
     Objects(Vec<ObjectRow>),
     Timeline(Timeline),
+    Versions(Versions),
     Unmanaged(Unmanaged),
+    /// For asking about them. Show each through `Text::name`.
+    Namespaces(Vec<Str>),
     Blame(Blame),
     Plan(Plan),
     /// The question has no answer, as for a revision that does not exist; the text says why.
@@ -123,9 +130,17 @@ pub enum Answer {
 /// What people made and no source declares.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Unmanaged {
-    /// Each object, with the tool that made it and when.
-    pub objects: Vec<(ObjectName, Actor)>,
+    pub objects: Vec<UnmanagedObject>,
     pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct UnmanagedObject {
+    /// It is given only where the list covers several contexts.
+    pub context: Option<Text>,
+    pub object: ObjectName,
+    /// The tool that made it, and when.
+    pub maker: Actor,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

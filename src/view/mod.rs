@@ -1,6 +1,7 @@
 //! What the UI and the reports are given. All cluster text in here is `Text`, so it has been masked.
 
 mod answer;
+mod comparison;
 mod document;
 pub mod facts;
 pub mod fix;
@@ -9,12 +10,14 @@ mod impact;
 mod overview;
 mod plan;
 mod several;
+mod versions;
 
 pub use crate::health::Health;
 pub use answer::{
     Answer, Blame, BlameEntry, Field, History, ObjectRow, Question, Revision, Side, Subject, Timeline, TimelineEntry,
-    TimelineKind, Unmanaged, is_routine,
+    TimelineKind, Unmanaged, UnmanagedObject, is_routine,
 };
+pub use comparison::{Comparison, ComparisonRow};
 pub use document::{Change, Document, FieldChange, Line, LineKind, Section};
 pub use fix::Fix;
 pub use impact::Impact;
@@ -24,3 +27,4 @@ pub use overview::{
 };
 pub use plan::{Action, Outcome, Plan, Planned, PlannedObject, SourcePlan};
 pub use several::JoinedContext;
+pub use versions::{VersionChange, VersionPath, VersionStep, Versions};

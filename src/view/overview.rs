@@ -265,6 +265,10 @@ impl Source {
         self.findings.iter().filter(|finding| finding.severity.is_alarm())
     }
 
+    pub fn version_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| it.rule.concerns_chart_version())
+    }
+
     /// The state of the finding's object, where that is not ready.
     pub fn health_behind(&self, finding: &Finding) -> Option<String> {
         if finding.rule == Rule::WorkloadFailing {

@@ -1,6 +1,6 @@
 //! Joins what several contexts gave into one view, in which every gap and note names its context.
 
-use super::{Freshness, Gap, Overview, Timeline};
+use super::{Freshness, Gap, Overview, Timeline, Unmanaged};
 use crate::mask::{Text, line_of};
 
 /// One of the contexts that an overview was joined from.
@@ -67,6 +67,20 @@ impl Timeline {
             whole.notes.extend(part.notes.iter().map(|note| note_in(&name, note)));
         }
         whole.entries.sort_by_key(|entry| std::cmp::Reverse(entry.time));
+        whole
+    }
+}
+
+impl Unmanaged {
+    pub fn joined(parts: Vec<(Text, Unmanaged)>) -> Unmanaged {
+        let mut whole = Unmanaged::default();
+        for (name, mut part) in parts {
+            for object in &mut part.objects {
+                object.context = Some(name.clone());
+            }
+            whole.objects.extend(part.objects);
+            whole.gaps.extend(part.gaps.into_iter().map(|gap| gap_in(&name, gap)));
+        }
         whole
     }
 }

@@ -130,7 +130,7 @@ impl Screen {
 }
 
 /// Only the help has this text.
-const HELP: &str = "None of them changes the cluster";
+const HELP: &str = "No key changes the cluster";
 
 /// The names of the releases whose rows show a warning.
 pub fn drifted_releases(screen: &str) -> BTreeSet<String> {

@@ -61,12 +61,12 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         "no release{} on either side",
         release.map(|it| format!(" \"{it}\"")).unwrap_or_default()
     );
-    let document = query::compare(&sides[0], &sides[1]);
+    let comparison = query::compare(&sides[0], &sides[1]);
     // The process ends sooner than they can be freed.
     std::mem::forget(sides);
-    let report = Report::Compare(&document);
+    let report = Report::Compare(&comparison);
     console.report(report, flags.output.format)?;
-    Ok(Status::of(report, document.differs))
+    Ok(Status::of(report, comparison.document.differs))
 }
 
 /// Starts to load one side, which is a context, a path or, with `--demo`, the word `demo`.

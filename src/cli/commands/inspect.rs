@@ -10,7 +10,7 @@ use crate::cli::flags::{Desired, Global};
 use crate::cli::one_shot::OneShot;
 use crate::cli::session_factory::{SessionFactory, SessionSettings};
 use crate::cli::status::Status;
-use crate::feed::live::Mode;
+use crate::feed::live::{self, Mode};
 use crate::state::Purpose;
 use crate::ui::{self, Deliver, Launch, Look, Target};
 
@@ -52,11 +52,21 @@ pub fn run(desired: &Desired, global: &Global, console: Console) -> anyhow::Resu
         ascii: console.stdout.ascii,
     };
     let shows_plan = !desired.files.is_empty() && !desired.offline;
+    let is_live = global.from.is_none() && !global.demo && !desired.offline;
+    let kubeconfig = global.kubeconfig.clone();
+    let context_names = move || {
+        if is_live {
+            live::context_names(kubeconfig.as_deref()).unwrap_or_default()
+        } else {
+            Vec::new()
+        }
+    };
     ui::run(Launch {
         look,
         source,
         shows_plan,
         open: Box::new(open),
+        context_names: Box::new(context_names),
     })?;
     Ok(Status::Clean)
 }

@@ -1,7 +1,5 @@
 //! `kubedrift list`: which release runs where, at which version and in which state.
 
-use anyhow::{bail, ensure};
-
 use crate::cli::console::Console;
 use crate::cli::contexts::Contexts;
 use crate::cli::flags::{Desired, Global, Output};
@@ -11,7 +9,6 @@ use crate::cli::session_factory::SessionFactory;
 use crate::cli::status::Status;
 use crate::report::Report;
 use crate::state::Purpose;
-use crate::view::{Answer, Question};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -27,13 +24,12 @@ pub struct Flags {
 pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<Status> {
     let factory = SessionFactory::new(global, &Desired::default())?;
     if flags.unmanaged {
-        ensure!(
-            !global.has_several_contexts(),
-            "--unmanaged reads one context at a time"
-        );
-        let (one_shot, overview) = OneShot::run(&factory, None, Purpose::Load)?;
-        let Answer::Unmanaged(unmanaged) = one_shot.ask(&Question::Unmanaged)? else {
-            bail!("the list could not be computed")
+        let (overview, unmanaged) = if global.has_several_contexts() {
+            let mut contexts = Contexts::read(&factory, global, None, Purpose::Load)?;
+            (contexts.overview(None)?, contexts.unmanaged()?)
+        } else {
+            let (one_shot, overview) = OneShot::run(&factory, None, Purpose::Load)?;
+            (overview, one_shot.unmanaged()?)
         };
         let report = Report::Unmanaged(&overview, &unmanaged);
         console.report(report, flags.output.format)?;

@@ -30,7 +30,7 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
     let factory = SessionFactory::new(global, &Desired::default())?;
     let release = flags.release.as_ref();
     let (overview, timeline) = if global.has_several_contexts() {
-        let contexts = Contexts::read(&factory, global, release, Purpose::Load)?;
+        let mut contexts = Contexts::read(&factory, global, release, Purpose::Load)?;
         (contexts.overview(release)?, contexts.timeline(release, flags.since)?)
     } else {
         of_one_context(&factory, flags, console)?

@@ -30,7 +30,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use self::access::Target;
-pub use self::access::context_names;
+pub use self::access::{context_names, is_plugin_in_foreground};
 pub use self::error::ConnectError;
 use self::fault::Fault;
 pub use self::options::{ConnectOptions, Mode};

@@ -153,6 +153,7 @@ struct Published<'a> {
     #[serde(borrow)]
     pattern: Cow<'a, str>,
     default: Option<Value>,
+    nullable: bool,
     properties: BTreeMap<Str, Published<'a>>,
     /// A schema or a boolean.
     additional_properties: Option<&'a RawValue>,
@@ -225,7 +226,8 @@ impl Builder<'_> {
             .default
             .clone()
             .filter(|default| place.is_custom || !default.is_zero());
-        let is_bare = default.is_none() && !published.is_immutable() && published.map_type != "atomic";
+        let is_bare =
+            default.is_none() && !published.is_immutable() && published.map_type != "atomic" && !published.nullable;
         if let Some(name) = published.referenced_name() {
             let original = self.definition(name, Surroundings::default());
             if is_bare {
@@ -329,6 +331,7 @@ impl<'a> Published<'a> {
             immutable: self.is_immutable(),
             scalar,
             atomic: self.map_type == "atomic",
+            nullable: self.nullable,
         }
     }
 

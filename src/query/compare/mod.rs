@@ -14,9 +14,9 @@ use crate::model::SourceId;
 use crate::present::phrases::{count, tally};
 use crate::present::sections;
 use crate::sources::profile;
-use crate::view::{Change, Document, Gap, Section};
+use crate::view::{Change, Comparison, ComparisonRow, Document, Gap, Section, format};
 
-pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Document {
+pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Comparison {
     let sides = [left, right];
     let (pairs, lone) = pair_up(sides);
     let outcomes: Vec<_> = pairs.par_iter().map(|ids| release::compare(sides, *ids)).collect();
@@ -29,6 +29,13 @@ pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Document {
         _ => tally(differing, pairs.len(), "release"),
     }];
     let mut sections = Vec::new();
+    let paired = pairs.iter().zip(&outcomes).map(|(ids, outcome)| ComparisonRow {
+        source: ids[0].clone(),
+        charts: [0, 1].map(|side| Some(chart_of(sides[side], ids[side]))),
+        differs: differs(&outcome.sections),
+        difference: outcome.difference.clone(),
+    });
+    let mut releases: Vec<_> = paired.collect();
     for (side, ids) in lone.iter().enumerate().filter(|(_, ids)| !ids.is_empty()) {
         let found = if sides[1 - side].may_lack_releases {
             "found "
@@ -37,7 +44,9 @@ pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Document {
         };
         parts.push(line_of!("{} {}only in {}", ids.len(), found, sides[side].name));
         sections.extend(ids.iter().map(|id| lone_section(sides, side, id)));
+        releases.extend(ids.iter().map(|id| lone_row(sides, side, id)));
     }
+    releases.sort_by(|a, b| (!a.differs, &a.source).cmp(&(!b.differs, &b.source)));
     parts.extend((unknown > 0).then(|| {
         line_of!(
             "{} unknown, since a snapshot holds only stand-ins",
@@ -64,12 +73,44 @@ pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Document {
             advice: Some("They may differ. Compare two live clusters, or dumps, to know.".into()),
         });
     }
-    Document {
+    let document = Document {
         sides: Some((left.name.clone(), right.name.clone())),
         summary: Text::joined(parts, "; "),
         differs: differs(&sections),
         sections,
         gaps,
+    };
+    Comparison {
+        origins: sides.map(origin),
+        releases,
+        document,
+    }
+}
+
+fn origin(side: &ComparedSide) -> Text {
+    match side.recorded {
+        Some(time) => line_of!("file {} (recorded {})", side.name, Text::name(&format::utc(time))),
+        None => line_of!("context {}", side.name),
+    }
+}
+
+fn chart_of(side: &ComparedSide, id: &SourceId) -> Text {
+    side.releases[id].chart_name().unwrap_or("installed".into())
+}
+
+fn lone_row(sides: [&ComparedSide; 2], side: usize, id: &SourceId) -> ComparisonRow {
+    let (own, other) = (sides[side], sides[1 - side]);
+    let mut charts = [None, None];
+    charts[side] = Some(chart_of(own, id));
+    ComparisonRow {
+        source: id.clone(),
+        charts,
+        differs: !other.may_lack_releases,
+        difference: if other.may_lack_releases {
+            line_of!("unknown for {}", other.name)
+        } else {
+            line_of!("only in {}", own.name)
+        },
     }
 }
 
@@ -105,10 +146,8 @@ fn pair_up(sides: [&ComparedSide; 2]) -> (Vec<[&SourceId; 2]>, [Vec<&SourceId>; 
 
 fn lone_section(sides: [&ComparedSide; 2], side: usize, id: &SourceId) -> Section {
     let (own, other) = (sides[side], sides[1 - side]);
-    let chart = own.releases[id].facts.iter().find(|(name, _)| *name == "chart");
-    let chart = chart
-        .map(|(_, chart)| line_of!(", as {}", Text::name(chart)))
-        .unwrap_or_default();
+    let chart = own.releases[id].chart_name();
+    let chart = chart.map(|chart| line_of!(", as {}", chart)).unwrap_or_default();
     let (change, note) = if other.may_lack_releases {
         (
             Change::Same,

@@ -7,6 +7,7 @@ use super::side::{ComparedRelease, ComparedSide};
 use crate::diff::edits::{self, Edit};
 use crate::mask::{self, Mask, Text, line_of};
 use crate::model::{Lookup, Object, ObjectKey, Path, SourceId, Value};
+use crate::present::phrases::count;
 use crate::present::sections::Writer;
 use crate::present::version_labels;
 use crate::view::{Change, Section};
@@ -15,6 +16,8 @@ pub struct Outcome {
     pub sections: Vec<Section>,
     /// How many secrets cannot be compared.
     pub unknown: usize,
+    /// What differs, in a few words.
+    pub difference: Text,
 }
 
 /// What differs, before any of it is masked.
@@ -31,7 +34,7 @@ struct Found<'a> {
 
 pub fn compare(sides: [&ComparedSide; 2], ids: [&SourceId; 2]) -> Outcome {
     let held @ [left, right] = [0, 1].map(|side| &sides[side].releases[ids[side]]);
-    let has_stand_ins = sides.iter().any(|side| side.is_recorded);
+    let has_stand_ins = sides.iter().any(|side| side.recorded.is_some());
     let mut found = Found {
         facts: facts(held, ids),
         ..Found::default()
@@ -61,6 +64,7 @@ pub fn compare(sides: [&ComparedSide; 2], ids: [&SourceId; 2]) -> Outcome {
     Outcome {
         sections: found.sections(writer, sides),
         unknown: found.unknown.len(),
+        difference: found.in_brief(),
     }
 }
 
@@ -112,6 +116,27 @@ impl<'a> Found<'a> {
         self.unknown
             .extend(edits.iter().filter(hides_more).map(|edit| (key, edit.path.clone())));
         edits
+    }
+
+    fn in_brief(&self) -> Text {
+        let mut parts: Vec<_> = self
+            .facts
+            .iter()
+            .map(|fact| Text::name(fact.path.last_field()))
+            .collect();
+        if !self.values.is_empty() {
+            parts.push("values".into());
+        }
+        match self.objects.len() + self.lone.len() {
+            0 if self.relabelled.is_empty() => {}
+            0 => parts.push("version labels".into()),
+            objects => parts.push(count(objects, "object")),
+        }
+        match (parts.is_empty(), self.unknown.len()) {
+            (true, 0) => "same".into(),
+            (true, unknown) => line_of!("same, but for {} that cannot be compared", count(unknown, "secret")),
+            (false, _) => Text::joined(parts, ", "),
+        }
     }
 
     /// A dump holds none, and neither does an object without secrets.

@@ -22,7 +22,8 @@ pub struct ComparedSide {
     pub(super) gaps: Vec<Gap>,
     /// Whether a gap may hide whole releases.
     pub(super) may_lack_releases: bool,
-    pub(super) is_recorded: bool,
+    /// When a snapshot or a dump was taken.
+    pub(super) recorded: Option<Timestamp>,
     pub(super) shows_secrets: bool,
 }
 
@@ -65,13 +66,18 @@ impl ComparedSide {
             namespaces: overview.namespaces.clone(),
             gaps: overview.gaps.clone(),
             may_lack_releases: !overview.gaps.iter().all(is_a_sources),
-            is_recorded: context.options.identity.recorded.is_some(),
+            recorded: context.options.identity.recorded,
             shows_secrets: context.options.show_secrets,
         }
     }
 }
 
 impl ComparedRelease {
+    pub fn chart_name(&self) -> Option<Text> {
+        let (_, chart) = self.facts.iter().find(|(name, _)| *name == "chart")?;
+        Some(Text::name(chart))
+    }
+
     fn of(source: &Source) -> ComparedRelease {
         let record = source.release.as_ref().and_then(|release| release.declared);
         let application = source.application();

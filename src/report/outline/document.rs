@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::{Block, Tone, Verdict, heading, listed, source_name};
+use super::{Block, Row, Tone, Verdict, heading, listed, source_name};
 use crate::report::worth_showing;
 use crate::view::format::{utc, utc_with_age};
-use crate::view::{Change, Document, Overview, Section};
+use crate::view::{Change, Comparison, ComparisonRow, Document, Overview, Section};
 
 pub fn diff<'a>(overview: &Overview, document: &'a Document) -> Vec<Block<'a>> {
     let now = overview.now();
@@ -20,8 +20,12 @@ pub fn diff<'a>(overview: &Overview, document: &'a Document) -> Vec<Block<'a>> {
 }
 
 /// Two clusters, release by release. They have no one moment to count ages from.
-pub fn comparison(document: &Document) -> Vec<Block<'_>> {
-    let mut blocks = Vec::from_iter(sides(document));
+pub fn comparison(comparison: &Comparison) -> Vec<Block<'_>> {
+    let document = &comparison.document;
+    let mut blocks = Vec::from_iter(releases(comparison));
+    if worth_showing(document).next().is_some() {
+        blocks.extend(sides(document));
+    }
     let mut current = None;
     for section in worth_showing(document) {
         if current.replace(&section.source) != Some(&section.source) {
@@ -33,6 +37,23 @@ pub fn comparison(document: &Document) -> Vec<Block<'_>> {
         blocks.push(block(section, utc));
     }
     blocks
+}
+
+fn releases(comparison: &Comparison) -> Option<Block<'_>> {
+    let (left, right) = comparison.document.sides.as_ref()?;
+    let row = |release: &ComparisonRow| {
+        let [left, right] = release.charts.each_ref().map(|chart| chart.as_deref().unwrap_or("-"));
+        let name = source_name(&release.source);
+        let cells = [&name, release.source.kind.name(), left, right, &release.difference];
+        Row {
+            tone: if release.differs { Tone::Warning } else { Tone::Plain },
+            cells: cells.map(String::from).into(),
+            facts: Vec::new(),
+        }
+    };
+    let header = ["RELEASE", "KIND", left, right, "DIFFERENCE"].map(String::from);
+    let rows: Vec<_> = comparison.releases.iter().map(row).collect();
+    (!rows.is_empty()).then(|| Block::Grid(header.into(), rows))
 }
 
 pub fn verdict(document: &Document) -> Verdict {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Block, Row, Tone, source_name};
 use crate::mask::Text;
 use crate::view::format::age;
-use crate::view::{Actor, Coverage, JoinedContext, ObjectName, Overview, Source, Unmanaged};
+use crate::view::{Coverage, JoinedContext, Overview, Source, Unmanaged, UnmanagedObject};
 
 const ODD_ONE_OUT: &str = " *";
 
@@ -46,23 +46,27 @@ pub fn unmanaged(overview: &Overview, unmanaged: &Unmanaged) -> Vec<Block<'stati
     if unmanaged.objects.is_empty() {
         return vec![Block::Prose("No unmanaged object was found.".to_owned())];
     }
-    let row = |(object, maker): &(ObjectName, Actor)| {
-        let cells = vec![
+    let row = |UnmanagedObject { context, object, maker }: &UnmanagedObject| {
+        let mut cells = Vec::from_iter(context.as_ref().map(Text::to_string));
+        cells.extend([
             or_dash(object.namespace.as_ref()),
             object.kind.to_string(),
             object.name.to_string(),
             or_dash(maker.time.map(|time| age(time, overview.now()))),
             maker.manager.to_string(),
-        ];
+        ]);
         Row {
             tone: Tone::Plain,
             cells,
             facts: Vec::new(),
         }
     };
-    let header = ["NAMESPACE", "KIND", "NAME", "AGE", "MADE BY"];
+    let mut header = vec!["NAMESPACE", "KIND", "NAME", "AGE", "MADE BY"];
+    if !overview.joined_from.is_empty() {
+        header.insert(0, "CONTEXT");
+    }
     vec![Block::Grid(
-        header.map(String::from).into(),
+        header.into_iter().map(String::from).collect(),
         unmanaged.objects.iter().map(row).collect(),
     )]
 }

@@ -16,7 +16,7 @@ use crate::model::Severity;
 pub use crate::view::facts::{Evidence, Fact, Tone};
 use crate::view::facts::{prose, several};
 use crate::view::format::{count, utc};
-use crate::view::{Freshness, Gap, Line, Overview, Source};
+use crate::view::{Comparison, Freshness, Gap, Line, Overview, Source};
 
 pub struct Outline<'a> {
     pub command: &'static str,
@@ -107,11 +107,11 @@ impl<'a> Outline<'a> {
                 plan::body(overview, it),
                 Some(plan::verdict(it)),
             ),
-            Report::Compare(diff) => (
+            Report::Compare(comparison) => (
                 "compare",
                 None,
-                document::comparison(diff),
-                Some(document::verdict(diff)),
+                document::comparison(comparison),
+                Some(document::verdict(&comparison.document)),
             ),
             Report::Rules => ("rules", None, manual::index(), None),
             Report::Rule(rule) => ("explain", None, manual::page(rule), None),
@@ -129,10 +129,17 @@ impl<'a> Outline<'a> {
         } else {
             Some(incomplete(verdict, gaps.len()))
         };
-        let compared = matches!(report, Report::Compare(_)).then(|| format!("compared {}", utc(Timestamp::now())));
+        let scope = if let Report::Compare(Comparison {
+            origins: [left, right], ..
+        }) = report
+        {
+            Some(format!("{left} against {right}, {}", utc(Timestamp::now())))
+        } else {
+            overview.map(scope)
+        };
         Outline {
             command,
-            scope: overview.map(scope).or(compared),
+            scope,
             body,
             digest,
             gaps,

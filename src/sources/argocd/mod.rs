@@ -1,9 +1,11 @@
 //! Argo CD's Applications. They list their objects, and each object carries what was last synced.
 
+mod origin;
 mod status;
 
 use std::collections::BTreeSet;
 
+pub use origin::{Origin, short_revision};
 pub use status::{has_compared, is_automated};
 
 use super::member::with_last_applied;
@@ -72,7 +74,9 @@ fn describe(application: &Object, source: &mut Source) {
         "OutOfSync" => SourceStatus::OutOfSync,
         _ => SourceStatus::Unknown,
     });
-    source.chart = repositories(application.body.get("spec")).next().map(chart_name);
+    source.chart = Origin::of(last_sync)
+        .or_else(|| Origin::of(application.body.get("spec")))
+        .map(|origin| origin.to_string());
     source.failure = status::failure(application);
     source.witness = status::witness(application);
 }
@@ -230,15 +234,6 @@ pub fn values(sync: &Value) -> Value {
         );
     }
     entries.into_iter().collect()
-}
-
-/// As in `cart-1.2.0` for a chart, and `apps/cart@main` for a folder.
-pub fn chart_name(repository: &Value) -> String {
-    let version = repository.get("targetRevision").non_empty().unwrap_or("HEAD");
-    match repository.get("chart").non_empty() {
-        Some(chart) => format!("{chart}-{version}"),
-        None => format!("{}@{version}", repository.get("path").non_empty().unwrap_or(".")),
-    }
 }
 
 /// An Application's successful syncs by their ids, oldest first.

@@ -1,6 +1,6 @@
 //! One revision of a Helm release, as its stored record has it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -175,6 +175,21 @@ impl Record {
             (Some(_), None) => Depth::Manifest,
             (Some(_), Some(_)) => Depth::Whole,
         }
+    }
+}
+
+impl Chart {
+    /// The names of the templates that were edited, added or dropped.
+    pub fn templates_changed_since<'c>(&'c self, old: &'c Chart) -> BTreeSet<&'c Str> {
+        let (old, new) = (&old.template_digests, &self.template_digests);
+        let names = old.keys().chain(new.keys());
+        names.filter(|name| old.get(*name) != new.get(*name)).collect()
+    }
+
+    /// `--reuse-values` makes the last revision's merged values the defaults, which is no change to the chart.
+    pub fn has_other_defaults_than(&self, old: &Chart) -> bool {
+        let is_reused = old.merged_digest == self.defaults_digest || old.merged_digest == self.merged_digest;
+        self.defaults_digest != old.defaults_digest && !is_reused
     }
 }
 

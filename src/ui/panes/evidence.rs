@@ -4,6 +4,7 @@ use ratatui::text::Span;
 
 use super::chain::Link;
 use crate::model::FixStep;
+use crate::ui::command::Command;
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::Detail;
@@ -17,8 +18,12 @@ pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {
     let health = link
         .source
         .health_behind(link.finding())
-        .map(|health| format!("{health}. Press o for the reason."));
+        .map(|health| with_pointer_to_reason(&health));
     with_health(link, health, data, detail);
+}
+
+pub fn with_pointer_to_reason(health: &str) -> String {
+    format!("{health}. Press {} for the reason.", Command::Objects)
 }
 
 pub fn with_health(link: Link, health: Option<String>, data: &Data, detail: &mut Detail) {
@@ -97,7 +102,7 @@ fn more(lines: usize, detail: &mut Detail) {
     if lines > 0 {
         detail.styled_field(
             "",
-            &format!("Press d for {}.", format::count(lines, "more line")),
+            &format!("Press {} for {}.", Command::Diff, format::count(lines, "more line")),
             theme::QUIET,
         );
     }

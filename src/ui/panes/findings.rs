@@ -152,7 +152,8 @@ impl Listing for Findings {
             detail.blank();
             detail.paragraph(
                 &format!(
-                    "Press i to show {} with a harmless reason.",
+                    "Press {} to show {} with a harmless reason.",
+                    Command::Info,
                     format::count(hidden, "finding")
                 ),
                 theme::QUIET,

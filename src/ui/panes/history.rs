@@ -152,7 +152,7 @@ impl Listing for History {
             (None, _) => "each release's newest revision".into(),
             (Some(_), None) => format::count(rows.len(), "revision").into(),
             (Some(_), Some(marked)) => Line::styled(
-                format!("rev {marked} is marked: Enter on another compares them"),
+                format!("rev {marked} is marked: {} on another compares them", Command::Enter),
                 theme::ACCENT,
             ),
         }

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -18,6 +18,10 @@ use crate::view::{Answer, Coverage, Gap, Question, Source};
 
 /// How many rows decide the first widths of the columns.
 const MEASURED_ROWS: usize = 100;
+/// On a tall screen, a long list leaves this many rows to the detail.
+const RESERVED_DETAIL_ROWS: usize = 18;
+/// From this many columns, a whole table and its detail fit side by side.
+const DETAIL_BESIDE_FROM: u16 = 210;
 
 /// What sets one list apart from the others.
 pub trait Listing {
@@ -26,7 +30,7 @@ pub trait Listing {
     /// What a row is still known by after that.
     type Key: PartialEq;
     const COLUMNS: &[Column];
-    /// The share of a narrow screen's rows that is kept for the detail.
+    /// The share of a small screen's rows that is kept for the detail.
     const DETAIL_PERCENT: usize;
 
     fn question(&self) -> Option<Question> {
@@ -137,7 +141,10 @@ impl<L: Listing> List<L> {
             right.push_span(theme::quiet("Loading…  "));
         }
         if !data.answer_gaps().is_empty() {
-            right.push_span(Span::styled("PARTIAL (press ! for why)  ", theme::DOUBTFUL));
+            right.push_span(Span::styled(
+                format!("PARTIAL ({} says why)  ", Command::Status),
+                theme::DOUBTFUL,
+            ));
         }
         if !self.filter.is_empty() {
             right.push_span(Span::styled(
@@ -164,10 +171,27 @@ impl<L: Listing> List<L> {
         match data.answer.as_deref() {
             Some(Answer::Refused(reason)) => detail.paragraph(reason, theme::PLAIN),
             _ if !data.is_settled => detail.paragraph("Loading…", theme::QUIET),
-            _ if !self.filter.is_empty() => detail.paragraph("Nothing matches. Esc clears the filter.", theme::PLAIN),
+            _ if !self.filter.is_empty() => detail.paragraph(
+                &format!("Nothing matches. Press {} to clear the filter.", Command::Escape),
+                theme::PLAIN,
+            ),
             _ => self.listing.nothing(data, &mut detail),
         }
         canvas.lines(area, &detail.rows);
+    }
+
+    /// Returns the areas of the table and of the detail, and draws any rule between them.
+    fn split(&self, canvas: &mut Canvas, area: Rect) -> (Rect, Rect) {
+        let height = usize::from(area.height);
+        let most_rows = height - (height * L::DETAIL_PERCENT / 100).min(RESERVED_DETAIL_ROWS);
+        // The table needs the width more, so the detail goes beside only a list that would otherwise scroll.
+        if area.width < DETAIL_BESIDE_FROM || self.unfiltered < most_rows {
+            return split_top(area, columns((self.rows.len() + 1).min(most_rows).max(2)));
+        }
+        let widths = [Constraint::Fill(2), Constraint::Length(1), Constraint::Fill(1)];
+        let [table, rule, detail] = Layout::horizontal(widths).areas(area);
+        canvas.rule(rule, "│");
+        (table, detail)
     }
 
     fn draw_table(&mut self, canvas: &mut Canvas, area: Rect, data: &Data) {
@@ -256,36 +280,7 @@ impl<L: Listing> Pane for List<L> {
             return self.draw_nothing(canvas, area, data);
         };
         let area = self.listing.draw_above(canvas, area, &self.rows, self.cursor.row, data);
-        // Beside a short list, the detail would be narrow for the sake of empty rows.
-        let (table, detail) = if area.width >= theme::WIDE && self.unfiltered > usize::from(area.height / 4) {
-            let width = area.width - area.width / 5 * 2;
-            canvas.rule(
-                Rect {
-                    x: area.x + width,
-                    width: 1,
-                    ..area
-                },
-                "│",
-            );
-            (
-                Rect { width, ..area },
-                Rect {
-                    x: area.x + width + 1,
-                    width: area.width - width - 1,
-                    ..area
-                },
-            )
-        } else {
-            let height = usize::from(area.height);
-            split_top(
-                area,
-                columns(
-                    (self.rows.len() + 1)
-                        .min(height - height * L::DETAIL_PERCENT / 100)
-                        .max(2),
-                ),
-            )
-        };
+        let (table, detail) = self.split(canvas, area);
         self.draw_table(canvas, table, data);
         self.draw_summary(canvas, summary, data);
         self.draw_detail(canvas, detail, row, data);

@@ -142,9 +142,9 @@ impl Listing for Releases {
         let unready = source.unready.iter().filter(|it| !is_told(&it.object));
         let unready = unready.map(|it| {
             format!(
-                "{}: {}. Press o for the reason.",
+                "{}: {}",
                 format::short_object(&it.object),
-                it.state()
+                evidence::with_pointer_to_reason(&it.state())
             )
         });
         detail.list("Health", unready);
@@ -177,7 +177,10 @@ impl Listing for Releases {
         let info = source.findings.len() - source.alarms().count();
         detail.list(
             "Info",
-            (info > 0).then(|| format!("{} with a harmless reason (f, then i)", format::count(info, "finding"))),
+            (info > 0).then(|| {
+                let (count, keys) = (format::count(info, "finding"), [Command::Findings, Command::Info]);
+                format!("{count} with a harmless reason. Press {}, then {}.", keys[0], keys[1])
+            }),
         );
         [source_name(&source.id)]
             .into_iter()

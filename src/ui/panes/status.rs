@@ -45,8 +45,9 @@ impl Prose for Status {
             ),
             Freshness::Unwatched { since, reason } => (
                 format!(
-                    "Not live: {reason}\nThis is the cluster as of {}. Press r to read it again.",
-                    data.moment(*since)
+                    "Not live: {reason}\nThis is the cluster as of {}. Press {} to read it again.",
+                    data.moment(*since),
+                    Command::Refresh
                 ),
                 theme::DOUBTFUL,
             ),

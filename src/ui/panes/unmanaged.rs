@@ -7,7 +7,7 @@ use crate::ui::command::Command;
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::{Detail, text};
-use crate::view::{Answer, Question, format};
+use crate::view::{Answer, Question, UnmanagedObject, format};
 
 pub struct Unmanaged;
 
@@ -29,10 +29,10 @@ impl Prose for Unmanaged {
             let names: Vec<_> = unmanaged
                 .objects
                 .iter()
-                .map(|(object, _)| format::long_object(object))
+                .map(|it| format::long_object(&it.object))
                 .collect();
             detail.set_label_width(names.iter().map(|name| text::width(name) + 2).max().unwrap_or(0));
-            for (name, (_, maker)) in names.iter().zip(&unmanaged.objects) {
+            for (name, UnmanagedObject { maker, .. }) in names.iter().zip(&unmanaged.objects) {
                 let age = maker
                     .time
                     .map(|time| format!(", {} ago", data.age(time)))

@@ -192,7 +192,8 @@ fn progress_shows_only_on_a_terminal_and_is_cleared() {
     let user = cluster.user().with_role_in("cluster-admin", namespace.name());
     let proxy = Proxy::to(&cluster);
     let slow_check = || {
-        proxy.on("/secrets", 1, || Action::Refuse(429));
+        // A check waits for every list of ConfigMaps. It need not wait for the records of a namespace that has none.
+        proxy.on("/configmaps", 1, || Action::Refuse(429));
         Kubedrift::new(["check", "-n", namespace.name()]).kubeconfig(user.kubeconfig_through(proxy.port()))
     };
     assert_eq!(slow_check().run().exits(0).stderr, "");

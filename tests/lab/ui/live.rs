@@ -128,21 +128,24 @@ fn secret_is_revealed_only_after_asking() {
 fn wide_and_hostile_text_stays_in_its_place() {
     let cluster = Cluster::shared();
     let namespace = cluster.namespace("ui-wide");
+    install(&namespace, &["web"]);
     // Only a list this long has its detail beside it.
-    install(&namespace, &["web", "a", "b", "c", "d", "e"]);
+    namespace.sh(r#"for n in {1..10}; do echo "---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: app-$n, annotations: {argocd.argoproj.io/tracking-id: 'app-$n:/ConfigMap:$NS/app-$n'}}}"
+        done | k create --field-manager argocd-controller -f -"#);
     edit(
         &namespace,
         "web",
         &format!(r"{}e\u0301\u001b]0;title\u0007end", "日本語".repeat(20)),
     );
-    let mut terminal = open(&namespace, 150);
+    let mut terminal = open(&namespace, 210);
     let screen = press(&mut terminal, &["d"]);
     assert_eq!(screen.matches('語').count(), 20, "{screen}");
     assert!(screen.contains("e\u{301}") && screen.contains("end"), "{screen}");
     assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("\x1b]"));
     press(&mut terminal, &["q"]);
     let cells = terminal.screen();
-    let rule = |row| (0..150).find(|&column| cells.cell(row, column).is_some_and(|cell| cell.contents() == "│"));
+    let rule = |row| (0..210).find(|&column| cells.cell(row, column).is_some_and(|cell| cell.contents() == "│"));
     assert!(
         rule(3).is_some() && (3..23).all(|row| rule(row) == rule(3)),
         "{}",

@@ -84,6 +84,7 @@ fn panic_on_another_thread_restores_the_terminal() {
             Ok(Session::start(None, Options::default(), deliver))
         };
         let launch = Launch {
+            context_names: Box::new(Vec::new),
             look: Look {
                 colour: true,
                 ascii: false,

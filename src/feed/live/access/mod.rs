@@ -11,4 +11,5 @@ pub mod tls;
 
 pub use credentials::Credentials;
 pub use kubeconfig::{Target, context_names};
+pub use plugin::is_plugin_in_foreground;
 pub use renewal::RenewingLogin;

@@ -14,7 +14,7 @@ use kube::config::{ExecConfig, ExecInteractiveMode};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::{Mutex, OnceCell, RwLock};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
@@ -24,6 +24,9 @@ use crate::feed::live::fault::Fault;
 
 /// The status with which `setsid`, like a shell, says that there is no such program.
 const NOT_FOUND: i32 = 127;
+
+/// Each run that can write to the terminal holds this for reading.
+static FOREGROUND: RwLock<()> = RwLock::const_new(());
 
 #[derive(Deserialize)]
 struct ExecCredential {
@@ -37,6 +40,10 @@ struct Issued {
     client_certificate_data: Option<String>,
     client_key_data: Option<String>,
     expiration_timestamp: Option<Timestamp>,
+}
+
+pub fn is_plugin_in_foreground() -> bool {
+    FOREGROUND.try_write().is_err()
 }
 
 /// No error repeats the plugin's arguments, environment or output. `limit` does not apply on a terminal.
@@ -69,6 +76,7 @@ pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result
     }
     log::info!("running the credential plugin {program:?}");
     let output = if may_prompt {
+        let _in_foreground = FOREGROUND.read().await;
         run_once_for_all(exec, program, has_input, limit).await
     } else {
         run_detached(exec, program, limit).await
