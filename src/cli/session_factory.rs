@@ -106,7 +106,7 @@ impl SessionFactory {
             identity: identity.clone(),
             scope: settings.scope,
             purpose: settings.purpose,
-            shows_early_findings: settings.mode == Mode::Watch,
+            is_watching: settings.mode == Mode::Watch,
             ..self.options.clone()
         };
         Ok((Session::start(feed, options, deliver), identity))

@@ -16,6 +16,7 @@ pub use open::{OpenError, open};
 
 use crate::model::{Discovery, Lookup, Object, Resource, Schemas, Str};
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
+use crate::sources::selectors;
 
 /// Every need is answered, if only with `Lookup::Unavailable`, and never with `Lookup::Pending`. No call blocks.
 ///
@@ -51,9 +52,8 @@ pub enum Need {
         address: Address,
         seen: Str,
     },
-    /// The records that are not superseded, at `Depth::Manifest`, in one request. They are not watched: a `List` of
-    /// their metadata says when one has to be fetched again.
-    CurrentRecords(RecordQuery),
+    /// Many records, in one list. They are not watched: a `List` of their metadata says when one has to be fetched again.
+    Records(RecordQuery),
     /// One record, no older than the resource version `seen`, which is echoed in the answer.
     Record {
         key: RecordKey,
@@ -78,14 +78,14 @@ pub enum Event {
         seen: Str,
         object: Lookup<Arc<Object>>,
     },
-    /// For an item of `Need::CurrentRecords`, `seen` is its own resource version. A corrupt one is `Cause::Unreadable`.
+    /// For an item of `Need::Records`, `seen` is its own resource version. A corrupt one is `Cause::Unreadable`.
     Record {
         key: RecordKey,
         seen: Str,
         record: Lookup<Arc<Record>>,
     },
     /// No more records will come for this query, whether or not it succeeded.
-    CurrentRecordsDone(RecordQuery),
+    RecordsDone(RecordQuery),
     Link(Link),
 }
 
@@ -118,6 +118,38 @@ pub struct RecordQuery {
     pub storage: Storage,
     /// It is empty for all namespaces.
     pub namespace: Str,
+    pub set: RecordSet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RecordSet {
+    /// Those that are not superseded, with their manifests.
+    Current,
+    /// All of them, whole.
+    All,
+}
+
+impl RecordQuery {
+    /// The list of the Secrets or ConfigMaps that hold these records.
+    pub fn holders(&self, detail: Detail) -> Query {
+        let selector = match self.set {
+            RecordSet::Current => selectors::CURRENT_HELM_RECORDS,
+            RecordSet::All => selectors::HELM_RECORDS,
+        };
+        Query {
+            resource: self.storage.resource().into(),
+            namespace: self.namespace.clone(),
+            selector: selector.into(),
+            detail,
+        }
+    }
+
+    pub fn depth(&self) -> Depth {
+        match self.set {
+            RecordSet::Current => Depth::Manifest,
+            RecordSet::All => Depth::Whole,
+        }
+    }
 }
 
 /// How far the answers can be trusted to be current.

@@ -23,7 +23,7 @@ mod words;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use in_text::secrets_in_text;
@@ -50,7 +50,7 @@ pub fn text(raw: &str) -> Text {
 pub struct Mask<'a> {
     mode: Mode,
     teach: Box<dyn Fn(&mut Secrets) + 'a>,
-    knowledge: OnceCell<Knowledge>,
+    knowledge: OnceCell<Arc<Knowledge>>,
 }
 
 enum Mode {
@@ -127,7 +127,7 @@ impl<'a> Mask<'a> {
         self.knowledge.get_or_init(|| {
             let mut secrets = Secrets::default();
             (self.teach)(&mut secrets);
-            secrets.into_knowledge()
+            secrets.into_knowledge().into()
         })
     }
 

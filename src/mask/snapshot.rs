@@ -2,10 +2,11 @@
 //!
 //! Equal secrets get equal stand-ins, so the rules find the same drift in a snapshot as in the cluster.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use aws_lc_rs::hmac;
 use foldhash::HashMap;
+use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::names::Sense;
@@ -54,25 +55,31 @@ pub fn with_stand_ins(events: Vec<Event>) -> Vec<Event> {
             _ => {}
         }
     }
-    let mask = Mask {
+    let (knowledge, parts) = (Arc::new(secrets.into_knowledge()), MaskedParts::default());
+    // A mask cannot be shared between threads, though what it knows can.
+    let mask = || Mask {
         mode: Mode::StandIn(key.clone()),
-        knowledge: secrets.into_knowledge().into(),
+        knowledge: knowledge.clone().into(),
         ..Mask::of(|_| {})
     };
-    let mut parts = MaskedParts::default();
-    let masked = events.into_iter().map(|event| match event {
+    let masked = events.into_par_iter().map(|event| match event {
         Event::Listed(query, objects) => {
-            Event::Listed(query, objects.map(|all| all.iter().map(|it| mask.object(it)).collect()))
+            let masked = |all: Vec<_>| {
+                all.par_iter()
+                    .map_init(mask, |mask, it: &Arc<_>| mask.object(it))
+                    .collect()
+            };
+            Event::Listed(query, objects.map(masked))
         }
         Event::Got { address, seen, object } => Event::Got {
             address,
             seen,
-            object: object.map(|it| mask.object(&it)),
+            object: object.map(|it| mask().object(&it)),
         },
         Event::Record { key: at, seen, record } => Event::Record {
             key: at,
             seen,
-            record: record.map(|it| mask.record(&it, &key, &mut parts)),
+            record: record.map(|it| mask().record(&it, &key, &parts)),
         },
         other => other,
     });
@@ -108,9 +115,27 @@ pub fn may_be_equal(object: Option<&ObjectKey>, path: &Path, ours: &Value, their
 /// What revisions share stays shared.
 #[derive(Default)]
 struct MaskedParts {
-    manifests: Memo<Declared, Arc<Declared>>,
-    templates: Memo<String, Arc<String>>,
-    defaults: Memo<Value, Arc<Value>>,
+    manifests: Masked<Declared>,
+    templates: Masked<String>,
+    defaults: Masked<Value>,
+}
+
+struct Masked<T>(Mutex<Memo<T, Arc<T>>>);
+
+impl<T> Masked<T> {
+    /// The lock is not held while `mask` runs, so two threads may both run it. The first result is kept.
+    fn replace(&self, part: &mut Arc<T>, mask: impl FnOnce(&T) -> T) {
+        let memo = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = memo().get(part).cloned();
+        let masked = known.unwrap_or_else(|| Arc::new(mask(part)));
+        *part = memo().get_or(part, || masked).clone();
+    }
+}
+
+impl<T> Default for Masked<T> {
+    fn default() -> Self {
+        Masked(Mutex::default())
+    }
 }
 
 impl Mask<'_> {
@@ -134,7 +159,7 @@ impl Mask<'_> {
         })
     }
 
-    fn record(&self, record: &Record, key: &hmac::Key, parts: &mut MaskedParts) -> Arc<Record> {
+    fn record(&self, record: &Record, key: &hmac::Key, parts: &MaskedParts) -> Arc<Record> {
         let values = |values: &mut Value| *values = self.value(FieldContext::root(None), values);
         let text = |text: &mut String| *text = self.scrub(text, Sense::Neutral).into_owned();
         // A plain digest would confirm a guess at what it was made from.
@@ -156,21 +181,18 @@ impl Mask<'_> {
                 .as_ref()
                 .map(|it| it.map_keys(&|key| self.key(&key.into())));
             for declared in manifest.objects.iter_mut().chain(&mut manifest.hooks) {
-                *declared = parts
-                    .manifests
-                    .get_or(declared, || self.declared(declared).into())
-                    .clone();
+                parts.manifests.replace(declared, |it| self.declared(it));
             }
         }
         if let Some(files) = &mut record.files {
-            let defaults = || self.value(FieldContext::root(None), &files.defaults).into();
-            files.defaults = parts.defaults.get_or(&files.defaults, defaults).clone();
+            parts
+                .defaults
+                .replace(&mut files.defaults, |it| self.value(FieldContext::root(None), it));
             text(&mut files.notes);
             for template in files.templates.values_mut() {
-                *template = parts
+                parts
                     .templates
-                    .get_or(template, || self.scrub_chart_file(template).into_owned().into())
-                    .clone();
+                    .replace(template, |it| self.scrub_chart_file(it).into_owned());
             }
         }
         Arc::new(record)

@@ -37,7 +37,7 @@ pub use selector::Selector;
 pub use shell::shell_word;
 pub use source::{Declared, Origin, SourceFile, SourceId, SourceKind, StringData};
 pub use status::{Concern, RevisionStatus, SourceStatus};
-pub use string::{Str, is_printable_ascii, shared, some_of, sweep_shared};
+pub use string::{Str, all_of, is_printable_ascii, shared, some_of, sweep_shared};
 pub use trail::Trail;
 pub use value::{Map, Value};
 pub use version::version_precedence;

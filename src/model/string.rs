@@ -53,6 +53,14 @@ pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
     }
 }
 
+/// All of them, as in `a, b and c`.
+pub fn all_of<'a>(all: impl IntoIterator<Item = &'a str>) -> String {
+    match &Vec::from_iter(all)[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        few => few.concat(),
+    }
+}
+
 #[derive(Default)]
 struct StringPool {
     texts: HashSet<Arc<str>>,

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::Context;
 use crate::mask::Text;
-use crate::model::{Finding, ObjectKey, Rule, SourceId};
+use crate::model::{Finding, Lookup, Object, ObjectKey, Rule, SourceId};
+use crate::sources::{Cluster, Member, Source};
 use crate::state::Purpose;
-use crate::{present, view};
+use crate::{present, rules, view};
 
 /// The latest check of each source.
 pub type Results = BTreeMap<SourceId, Checked>;
@@ -34,13 +35,14 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
     } else {
         Some(context.run_rules(&source))
     };
+    let quotable = secrets_of_failing(context, &source, findings.as_deref().unwrap_or_default());
     // The rules make look-ups of their own, and what they find means nothing until those have arrived too.
-    let is_final = !context.cluster.is_waiting() && (options.shows_early_findings || !context.cluster.lacks_index());
+    let is_final = !context.cluster.is_waiting() && (options.is_watching || !context.cluster.lacks_index());
     let shown = match &findings {
         Some(findings) if is_final && options.purpose == Purpose::Check => &findings[..],
         _ => &[],
     };
-    let mask = context.mask(&source, []);
+    let mask = context.mask_with(&source, [], quotable);
     let context = options.identity.context.as_deref().map(Text::name);
     (
         view::Source {
@@ -49,6 +51,26 @@ pub fn check(context: &Context, id: &SourceId) -> (view::Source, Option<Arc<[Fin
         },
         findings,
     )
+}
+
+/// A finding quotes what a container wrote as it ended, which may hold a value of a Secret that no source declares.
+fn secrets_of_failing<'c>(context: &'c Context, source: &Source, findings: &[Finding]) -> Vec<&'c Object> {
+    let is_failing = |key| {
+        findings
+            .iter()
+            .any(|it| it.rule == Rule::WorkloadFailing && it.key() == Some(key))
+    };
+    let failing = source.all_members().filter(|member| is_failing(&member.key));
+    let mut secrets = Vec::new();
+    for key in failing.filter_map(Member::live).flat_map(rules::secrets_read_by) {
+        match context.cluster.get("", "Secret", &key.namespace, &key.name) {
+            Lookup::Present(secret) => secrets.push(secret),
+            // The finding is whole without it.
+            Lookup::Unavailable(why) => context.cluster.mark_reported(&why),
+            Lookup::Absent | Lookup::Pending => {}
+        }
+    }
+    secrets
 }
 
 fn failing_before(context: &Context, id: &SourceId) -> Vec<ObjectKey> {

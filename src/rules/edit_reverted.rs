@@ -40,7 +40,14 @@ pub(super) fn check(check: &Check, current: &Source, drift: Vec<Finding>, findin
             .at(member, path)
             .values(afterwards, edit.live.as_ref())
             .by(edit.actor.clone());
-        finding.next_apply(NextApply::Reverts).fix(if edit.severity.is_alarm() {
+        let is_rollback = check
+            .source
+            .applier_of(member)
+            .helm()
+            .is_some_and(|helm| helm.is_rollback);
+        finding.next_apply(NextApply::Reverts).fix(if is_rollback {
+            "A rollback cannot keep the edit. If you still need it, make it again afterwards.".to_owned()
+        } else if edit.severity.is_alarm() {
             format!("To keep the edit, declare it in {place} before you apply.")
         } else {
             format!("To leave the field to the program that sets it, stop declaring it in {place}.")

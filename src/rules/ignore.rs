@@ -23,21 +23,32 @@ pub struct IgnoreRule {
     pub reason: String,
 }
 
-pub(super) fn apply(check: &Check, rules: &[IgnoreRule], findings: &mut [Finding]) {
+pub(super) fn apply(check: &Check, findings: &mut [Finding]) {
     for finding in findings.iter_mut().filter(|finding| finding.severity.is_alarm()) {
-        let by_user = rules
-            .iter()
-            .find(|rule| rule.matches(&check.source.id, finding))
-            .map(|rule| rule.reason.clone());
-        finding.is_ignored = by_user.is_some();
-        if let Some(reason) = by_user.or_else(|| by_controller(check, finding)) {
-            finding.downgrade_to_info("Ignored", reason);
-        } else if is_vouched_for(check, finding) {
-            let reason =
-                "Argo CD has found the object Synced since then, so Git has this value now, or Argo CD ignores it.";
-            finding.downgrade_to_info("Harmless", reason);
+        finding.is_ignored = by_user(check, finding).is_some();
+        if let Some((heading, reason)) = acceptance(check, finding) {
+            finding.downgrade_to_info(heading, reason);
         }
     }
+}
+
+/// Whether the alarm will end up as info, and so cannot stand in for another.
+pub(super) fn accepts(check: &Check, alarm: &Finding) -> bool {
+    acceptance(check, alarm).is_some()
+}
+
+/// A heading, and the reason why the finding is no alarm.
+fn acceptance(check: &Check, finding: &Finding) -> Option<(&'static str, String)> {
+    if let Some(reason) = by_user(check, finding).or_else(|| by_controller(check, finding)) {
+        return Some(("Ignored", reason));
+    }
+    let reason = "Argo CD has found the object Synced since then, so Git has this value now, or Argo CD ignores it.";
+    is_vouched_for(check, finding).then(|| ("Harmless", reason.to_owned()))
+}
+
+fn by_user(check: &Check, finding: &Finding) -> Option<String> {
+    let rule = check.ignores.iter().find(|it| it.matches(&check.source.id, finding))?;
+    Some(rule.reason.clone())
 }
 
 /// Argo CD does not sync what is Synced, so last-applied stays old after a hotfix has been committed.

@@ -7,7 +7,7 @@ use super::{Check, Compared, Findings};
 use crate::apply::{Prediction, Reason, Refusal, immutable};
 use crate::diff::edits::are_related;
 use crate::diff::{self, Difference, Kind};
-use crate::model::{NextApply, Path, Rule};
+use crate::model::{NextApply, Path, Rule, all_of};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     for object in check.wanted() {
@@ -81,11 +81,7 @@ fn report(check: &Check, object: &Compared, changes: &[(Path, &Difference)], fin
     let Some((field, difference)) = changes.first() else {
         return;
     };
-    let names = changes
-        .iter()
-        .map(|(field, _)| field.last_field())
-        .collect::<Vec<_>>()
-        .join(" and ");
+    let names = all_of(changes.iter().map(|(field, _)| field.last_field()));
     let (source, member) = (check.source, object.member);
     let (key, name) = (&member.key, field.last_field());
     let who = source

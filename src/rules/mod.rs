@@ -52,7 +52,7 @@ pub use fix::Target;
 pub use shared::wording::subject;
 
 use crate::diff::{Difference, Ownership};
-use crate::model::{Finding, Object, Path, Value};
+use crate::model::{Finding, Object, ObjectKey, Path, Value};
 use crate::sources::{Cluster, Member, Source};
 
 /// One fault gives one finding, so the rules that can name a difference's cause come before those that only see it.
@@ -93,25 +93,31 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
 
 /// Everything that is wrong with the source, or that only looks so.
 pub fn check(cluster: &dyn Cluster, source: &Source, target: &Target, ignores: &[ignore::IgnoreRule]) -> Vec<Finding> {
-    let check = Check::new(cluster, source, target);
+    let check = Check::new(cluster, source, target, ignores);
     let mut findings = Findings::default();
     for rule in RULES {
         rule(&check, &mut findings);
     }
     let mut findings = findings.into_vec();
-    ignore::apply(&check, ignores, &mut findings);
+    ignore::apply(&check, &mut findings);
     let mut refused = shared::refused::check(&check, &mut findings);
-    ignore::apply(&check, ignores, &mut refused);
+    ignore::apply(&check, &mut refused);
     findings.append(&mut refused);
     // It reports only what is left unexplained, so it has to know what was ignored.
     let mut unexplained = Findings::default();
     out_of_sync::check(&check, &findings, &mut unexplained);
     let mut unexplained = unexplained.into_vec();
-    ignore::apply(&check, ignores, &mut unexplained);
+    ignore::apply(&check, &mut unexplained);
     findings.append(&mut unexplained);
     causes::link(source, &mut findings);
     keep::add(&check, &mut findings);
     findings
+}
+
+/// The Secrets that the workload's pods read, whose values a program may print as it crashes.
+pub fn secrets_read_by(workload: &Object) -> impl Iterator<Item = ObjectKey> {
+    let targets = shared::references::of(workload).into_iter().map(|it| it.target);
+    targets.filter(ObjectKey::is_secret)
 }
 
 /// What a rule is given.
@@ -119,6 +125,7 @@ struct Check<'a> {
     cluster: &'a dyn Cluster,
     source: &'a Source<'a>,
     target: &'a Target<'a>,
+    ignores: &'a [ignore::IgnoreRule],
     /// Each of the source's members that exists.
     declared: Vec<Compared<'a>>,
     /// The same for each of its attempts.
@@ -133,7 +140,12 @@ struct Compared<'a> {
 }
 
 impl<'a> Check<'a> {
-    fn new(cluster: &'a dyn Cluster, source: &'a Source<'a>, target: &'a Target<'a>) -> Self {
+    fn new(
+        cluster: &'a dyn Cluster,
+        source: &'a Source<'a>,
+        target: &'a Target<'a>,
+        ignores: &'a [ignore::IgnoreRule],
+    ) -> Self {
         let compare = |members| Compared::all(source, members);
         let attempts = source
             .attempts
@@ -144,6 +156,7 @@ impl<'a> Check<'a> {
             cluster,
             source,
             target,
+            ignores,
             declared: compare(&source.members),
             attempts,
         }

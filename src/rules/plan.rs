@@ -28,7 +28,8 @@ pub struct Judgement {
 }
 
 pub fn judge(cluster: &dyn Cluster, proposal: &Proposal, target: &Target, ignores: &[ignore::IgnoreRule]) -> Judgement {
-    let [current, next] = [&proposal.current, &proposal.next].map(|source| Check::new(cluster, source, target));
+    let [current, next] =
+        [&proposal.current, &proposal.next].map(|source| Check::new(cluster, source, target, ignores));
     let mut drift = Findings::default();
     drift_changed::check(&current, &mut drift);
     drift_added::check(&current, &mut drift);
@@ -50,7 +51,7 @@ pub fn judge(cluster: &dyn Cluster, proposal: &Proposal, target: &Target, ignore
         .iter_mut()
         .filter(|finding| finding.next_apply != Some(NextApply::Fails))
     {
-        ignore::apply(&next, ignores, std::slice::from_mut(finding));
+        ignore::apply(&next, std::slice::from_mut(finding));
     }
     Judgement { findings, kept_edits }
 }
@@ -99,6 +100,7 @@ pub fn rollback_command(cluster: &dyn Cluster, proposal: &Proposal, target: &Tar
         cluster,
         source: &proposal.current,
         target,
+        ignores: &[],
         declared: Vec::new(),
         attempts: Vec::new(),
     };

@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use super::fix::Rollback;
 use super::shared::references::{self, Reference, Usage};
 use super::shared::wording::{only_at_source, place_to_edit};
-use super::{Check, Compared, Findings};
+use super::{Check, Compared, Findings, ignore};
 use crate::diff::edits::are_related;
 use crate::health::{self, Health};
 use crate::model::{Finding, Fix, Lookup, Manager, Object, ObjectKey, Path, Rule, Value, some_of};
@@ -44,9 +44,9 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
         references.sort_by_key(|reference| !matches!(reference.usage, Usage::Pod | Usage::Backend));
         let mut reported = Vec::new();
         for reference in &references {
-            for absence in absences(check, reference) {
+            for absence in absences(check, findings.so_far(), reference) {
                 let name = absence.name(&reference.target);
-                if !reported.contains(&name) && !is_drift(findings.so_far(), reference, &absence) {
+                if !reported.contains(&name) && !is_drift(check, findings.so_far(), reference, &absence) {
                     report(check, user, reference, &absence, findings);
                     reported.push(name);
                 }
@@ -69,7 +69,7 @@ fn is_provided(target: &ObjectKey) -> bool {
     PROVIDED.contains(&(&target.kind, &target.name))
 }
 
-fn absences<'a>(check: &Check<'a>, reference: &Reference<'a>) -> Vec<Absence<'a>> {
+fn absences<'a>(check: &Check<'a>, earlier: &[Finding], reference: &Reference<'a>) -> Vec<Absence<'a>> {
     let ObjectKey {
         kind, namespace, name, ..
     } = &reference.target;
@@ -79,6 +79,7 @@ fn absences<'a>(check: &Check<'a>, reference: &Reference<'a>) -> Vec<Absence<'a>
         .find(&reference.target)
         .or(check.source.members.find(&reference.target))
     {
+        Some(member) if is_missing_and_accepted(check, earlier, member) => return vec![Absence::Object],
         Some(member) => member.live(),
         None => match check.cluster.metadata("", kind, namespace, name) {
             Lookup::Absent => return vec![Absence::Object],
@@ -95,6 +96,16 @@ fn absences<'a>(check: &Check<'a>, reference: &Reference<'a>) -> Vec<Absence<'a>
         .filter(|part| !has_part(whole, part))
         .map(|part| Absence::Part(part, whole))
         .collect()
+}
+
+/// `drift-missing` reports a declared object that is gone. To accept that is not to accept pods that cannot start.
+fn is_missing_and_accepted(check: &Check, earlier: &[Finding], member: &Member) -> bool {
+    let is_its_loss = |finding: &&Finding| finding.rule == Rule::DriftMissing && finding.key() == Some(&member.key);
+    matches!(member.live, Lookup::Absent)
+        && earlier
+            .iter()
+            .find(is_its_loss)
+            .is_some_and(|loss| ignore::accepts(check, loss))
 }
 
 /// A key that some manager owns is there, which the metadata shows without a request for the values.
@@ -132,7 +143,7 @@ fn parts(object: &Object) -> Vec<Value> {
 }
 
 /// Whether the key or port is declared, and its loss has been reported as that.
-fn is_drift(earlier: &[Finding], reference: &Reference, absence: &Absence) -> bool {
+fn is_drift(check: &Check, earlier: &[Finding], reference: &Reference, absence: &Absence) -> bool {
     let Absence::Part(part, _) = absence else { return false };
     earlier.iter().any(|finding| {
         let is_that_part = match (&finding.path, &finding.desired) {
@@ -146,6 +157,7 @@ fn is_drift(earlier: &[Finding], reference: &Reference, absence: &Absence) -> bo
             && finding.severity.is_alarm()
             && finding.key() == Some(&reference.target)
             && is_that_part
+            && !ignore::accepts(check, finding)
     })
 }
 

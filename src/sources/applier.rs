@@ -53,14 +53,18 @@ impl Applier {
     }
 }
 
+/// The labels and annotations that Helm puts on each object of a release, and wants on one before it adopts it.
+pub fn marks_of<'a>(release: &'a str, namespace: &'a str) -> [(&'static str, &'static str, &'a str); 3] {
+    [
+        ("labels", MANAGED_BY, "Helm"),
+        ("annotations", RELEASE_NAME, release),
+        ("annotations", RELEASE_NAMESPACE, namespace),
+    ]
+}
+
 impl Helm {
-    /// The labels and annotations that Helm puts on each object, and wants on one before it adopts it.
     pub fn marks(&self) -> [(&'static str, &'static str, &str); 3] {
-        [
-            ("labels", MANAGED_BY, "Helm"),
-            ("annotations", RELEASE_NAME, &self.release),
-            ("annotations", RELEASE_NAMESPACE, &self.namespace),
-        ]
+        marks_of(&self.release, &self.namespace)
     }
 
     /// For an object that exists, and that the revision which Helm starts from does not declare.

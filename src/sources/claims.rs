@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::applier::{RELEASE_NAME, RELEASE_NAMESPACE};
 use super::helm::revisions::number_of;
 use super::selectors;
 use super::{argocd, fleet, flux, last_applied, managers};
@@ -73,8 +74,8 @@ pub fn marks(object: &Object) -> Vec<SourceId> {
     }
     let wrote = |test: fn(&str) -> bool| object.managers.iter().any(|manager| test(&manager.name));
     let helm = object
-        .annotation("meta.helm.sh/release-namespace")
-        .zip(object.annotation("meta.helm.sh/release-name"));
+        .annotation(RELEASE_NAMESPACE)
+        .zip(object.annotation(RELEASE_NAME));
     let is_from_flux = object.managers.is_empty() || wrote(|name| name == managers::KUSTOMIZE_CONTROLLER);
     let kustomization = object
         .label(selectors::KUSTOMIZATION_NAMESPACE)

@@ -42,6 +42,7 @@ pub struct State {
     pub journal: Journal,
     pub link: Option<Link>,
     purpose: Purpose,
+    is_watching: bool,
     /// When a snapshot was taken. The clock stands still there.
     recorded: Option<Timestamp>,
     feed: Option<Box<dyn Feed>>,
@@ -63,6 +64,7 @@ impl State {
             journal,
             link: None,
             purpose,
+            is_watching: options.is_watching,
             recorded,
             feed,
             store,
@@ -113,6 +115,7 @@ impl State {
             indexes,
             scope,
             purpose: self.purpose,
+            is_watching: self.is_watching,
             now: self.now(),
             trace: RefCell::default(),
         }

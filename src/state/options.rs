@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::scope::Scope;
-use crate::feed::Identity;
 use crate::feed::files::Files;
+use crate::feed::{Identity, RecordSet};
 use crate::rules::ignore::IgnoreRule;
 
 #[derive(Clone, Default)]
@@ -20,8 +20,8 @@ pub struct Options {
     pub ignores: Arc<Vec<IgnoreRule>>,
     pub show_secrets: bool,
     pub purpose: Purpose,
-    /// Whether anybody looks at findings before they are settled.
-    pub shows_early_findings: bool,
+    /// Whether somebody sees the results as they come, and expects them to stay current.
+    pub is_watching: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,8 +38,12 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// Whether every current record is wanted, and no other in as much depth.
-    pub(super) fn wants_current_records(self) -> bool {
-        matches!(self, Purpose::Check | Purpose::Load)
+    /// The records that are all wanted, and so are fetched together.
+    pub(super) fn record_set(self) -> Option<RecordSet> {
+        match self {
+            Purpose::Check | Purpose::Load => Some(RecordSet::Current),
+            Purpose::Snapshot => Some(RecordSet::All),
+            Purpose::Browse => None,
+        }
     }
 }

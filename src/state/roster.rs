@@ -85,10 +85,13 @@ impl Roster {
     fn list_records(&mut self, reader: &Reader, namespace: &str, default_namespace: &str) {
         let release = reader.scope.release_label();
         let [secrets, config_maps] = Storage::ALL.map(|storage| reader.record_list(storage, namespace, release).1);
-        if reader.purpose.wants_current_records() && reader.scope.name.is_none() {
-            reader.need(Need::CurrentRecords(RecordQuery {
+        if let Some(set) = reader.purpose.record_set()
+            && reader.scope.name.is_none()
+        {
+            reader.need(Need::Records(RecordQuery {
                 storage: Storage::Secret,
                 namespace: namespace.into(),
+                set,
             }));
         }
         self.is_confined |= namespace.is_empty() && secrets.is_forbidden() && config_maps.is_forbidden();

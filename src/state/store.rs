@@ -23,7 +23,7 @@ pub struct Store {
     pub objects: HashMap<ObjectKey, Vec<(Address, Fetched<Object>)>>,
     pub records: HashMap<RecordKey, Fetched<Record>>,
     /// Whether each request for current records has ended.
-    pub current_records: HashMap<RecordQuery, bool>,
+    pub record_queries: HashMap<RecordQuery, bool>,
     claims: HashMap<(Role, SourceId), Claimants>,
     /// The Applications that have each object among their resources.
     listing: HashMap<ObjectKey, Vec<SourceId>>,
@@ -65,7 +65,7 @@ impl Store {
             Need::Discovery => self.discovery.is_none() && self.discovery.replace(Lookup::Pending).is_none(),
             Need::Schemas(api_version) => first(&mut self.schemas, api_version, Lookup::Pending),
             Need::List(query) => first(&mut self.lists, query, Lookup::Pending),
-            Need::CurrentRecords(query) => first(&mut self.current_records, query, false),
+            Need::Records(query) => first(&mut self.record_queries, query, false),
             Need::Get { .. } | Need::Record { .. } => self.in_flight.insert(need.clone()),
         }
     }
@@ -116,8 +116,8 @@ impl Store {
                 versions.push((address, Fetched { seen, answer: object }));
             }
             Event::Record { key, seen, record } => self.put_record(key, Fetched { seen, answer: record }),
-            Event::CurrentRecordsDone(query) => {
-                self.current_records.insert(query, true);
+            Event::RecordsDone(query) => {
+                self.record_queries.insert(query, true);
                 self.touched.wakes_all = true;
             }
             Event::Link(_) => {}

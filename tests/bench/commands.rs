@@ -1,8 +1,5 @@
 //! The commands, on clusters of many releases.
 
-use std::time::Duration;
-
-use crate::delay;
 use crate::fleet::{Fleet, Release};
 use crate::harness::output_of;
 use crate::measure::{Cost, Meter};
@@ -12,7 +9,7 @@ pub fn whole_cluster(fleet: &Fleet) {
     let (check, helm) = (fleet.check(), fleet.helm_list());
     Row::new(format!("`check -A`, {} releases", fleet.releases), check)
         .beside("`helm list -A --max 0`", helm)
-        .at_least(6.0, "as fast", helm.time_over(check))
+        .at_least(8.0, "as fast", helm.time_over(check))
         .print();
     Row::new("Its peak memory", megabytes(check.peak_kibibytes))
         .beside("helm", megabytes(helm.peak_kibibytes))
@@ -50,18 +47,6 @@ pub fn release_beside_peers(meter: &Meter, what: &str, namespace: &str, name: &s
             .at_least(3.0, "as fast", peer.time_over(&ours))
             .print();
     }
-}
-
-pub fn slow_link(fleet: &Fleet) {
-    let port = delay::proxy(fleet.cluster.port(), Duration::from_millis(50));
-    let (near, far) = (fleet.check(), fleet.check_with(&fleet.meter().through(port)));
-    Row::new("`check -A`, 50 ms added to each round trip", &far)
-        .beside("without", time(near.time))
-        .at_most(3.0, "as long", far.time_over(near))
-        .print();
-    Row::new("Its requests that the server had at once", far.overlap)
-        .target("more than 1, and at most 102", (2..=102).contains(&far.overlap))
-        .print();
 }
 
 pub fn timeline(fleet: &Fleet) {

@@ -10,6 +10,7 @@ use crate::fleet::{Fleet, Release};
 use crate::harness::key;
 use crate::measure::{Meter, median, runs};
 use crate::screen::{Screen, TABS, drifted_releases};
+use crate::sofka;
 use crate::table::{Row, megabytes, time};
 
 pub fn whole_cluster(fleet: &Fleet) {
@@ -52,7 +53,18 @@ fn loading(fleet: &Fleet, meter: &Meter) {
         .beside("`helm list -A --max 0`", time(helm))
         .at_least(30.0, "sooner", helm.div_duration_f64(listed))
         .print();
-    Row::new("UI: all of them checked", time(median(checked))).print();
+    let checked = median(checked);
+    let row = Row::new("UI: all of them checked", time(checked));
+    let peer: Option<Vec<_>> = (0..runs())
+        .map(|_| sofka::time_to_list(meter, fleet.releases))
+        .collect();
+    match peer.map(median) {
+        Some(peer) => row
+            .beside("sofka lists them", time(peer))
+            .at_least(3.0, "sooner", peer.div_duration_f64(checked))
+            .print(),
+        None => row.beside("sofka", "not installed").print(),
+    }
 }
 
 /// Timed from before the write is sent, so the API server's own work is counted too.
@@ -123,7 +135,7 @@ fn panes(screen: &mut Screen) {
     let (mut switches, mut opened) = (Vec::new(), Instant::now());
     for tab in TABS {
         // Until there are rows, a key has nothing to move.
-        screen.terminal.wait_until_gone("Loading");
+        screen.wait_until_filled();
         Row::new(format!("UI: {tab} filled"), time(opened.elapsed())).print();
         print_keys(&format!("in {tab}"), screen.scroll());
         screen.rest();

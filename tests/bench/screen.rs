@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::time::{Duration, Instant};
 
-use crate::harness::{Terminal, key};
+use crate::harness::{Kubedrift, Terminal, key};
 use crate::measure::Meter;
 
 pub const TABS: [&str; 7] = [
@@ -21,7 +21,7 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(meter: &Meter) -> Self {
-        let kubedrift = meter.user.kubedrift(["-A"]);
+        let kubedrift = Kubedrift::new(["-A"]).kubeconfig(meter.kubeconfig());
         Self {
             opened: Instant::now(),
             terminal: kubedrift.terminal(160, 45),
@@ -30,15 +30,27 @@ impl Screen {
 
     /// Returns the time since the program started.
     pub fn wait_until_listed(&mut self, releases: u32) -> Duration {
-        self.terminal.wait_for(&format!("Releases {releases} "));
+        self.wait_until("every release is listed", |text| {
+            text.contains(&format!("Releases {releases} "))
+        });
         self.opened.elapsed()
     }
 
     /// Returns the time since the program started.
     pub fn wait_until_checked(&mut self, releases: u32, drifted: u32) -> Duration {
-        self.terminal
-            .wait_until("every release is checked", |text| is_checked(text, releases, drifted));
+        self.wait_until("every release is checked", |text| is_checked(text, releases, drifted));
         self.opened.elapsed()
+    }
+
+    pub fn wait_until_filled(&mut self) {
+        let is_busy = |text: &str| ["Loading", "loading", "Reading"].iter().any(|word| text.contains(word));
+        self.wait_until("the pane is filled", |text| !is_busy(text));
+    }
+
+    /// It waits longer than a test would, since the link may be slow.
+    fn wait_until(&mut self, what: &str, holds: impl FnMut(&str) -> bool) {
+        let has_happened = self.terminal.comes_to(Duration::from_mins(5), holds);
+        assert!(has_happened, "waited in vain until {what}:\n{}", self.terminal.text());
     }
 
     pub fn is_checked(&self, releases: u32, drifted: u32) -> bool {

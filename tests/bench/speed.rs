@@ -14,9 +14,11 @@ mod delay;
 mod fleet;
 mod growth;
 mod interface;
+mod links;
 mod measure;
 mod screen;
 mod shapes;
+mod sofka;
 mod table;
 
 use std::env;
@@ -34,7 +36,9 @@ type Section = (&'static str, fn(&BigCluster));
 const SECTIONS: &[Section] = &[
     ("check", |fleet| commands::whole_cluster(fleet)),
     ("release", |fleet| commands::one_release(fleet)),
-    ("latency", |fleet| commands::slow_link(fleet)),
+    ("latency", |fleet| links::latency(fleet)),
+    ("link-small", |_| links::small_cluster()),
+    ("link-big", |fleet| links::big_cluster(fleet)),
     ("timeline", |fleet| commands::timeline(fleet)),
     ("compare", |fleet| commands::compare(fleet)),
     ("ui", |fleet| interface::whole_cluster(fleet)),

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use kubedrift::feed::live::Mode;
-use kubedrift::feed::{Event, Need, Query, RecordQuery};
+use kubedrift::feed::{Event, Need, Query, RecordQuery, RecordSet};
 use kubedrift::model::{Lookup, Resource};
 use kubedrift::sources::helm::record::Storage;
 use serde_json::{Value, json};
@@ -247,12 +247,13 @@ fn records_cut_short_are_each_sent_once() {
         scene.proxy.on("secrets", 1, || Action::Cut(7000));
         let mut reader = scene.reader(Mode::Once);
         let namespace = scene.namespace.name().into();
-        reader.feed.ask(Need::CurrentRecords(RecordQuery {
+        reader.feed.ask(Need::Records(RecordQuery {
             storage: Storage::Secret,
             namespace,
+            set: RecordSet::Current,
         }));
         reader.until("all are sent", |reader| {
-            matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_)))
+            matches!(reader.others.last(), Some(Event::RecordsDone(_)))
         });
         assert_eq!((reader.others.len(), scene.proxy.count("secrets")), (4, 2));
     });

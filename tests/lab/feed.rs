@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kubedrift::feed::live::Mode;
-use kubedrift::feed::{Address, Detail, Event, Link, Need, Query, RecordQuery};
+use kubedrift::feed::{Address, Detail, Event, Link, Need, Query, RecordQuery, RecordSet};
 use kubedrift::model::{Lookup, Schema, Schemas, Shape, Value};
 use kubedrift::sources::helm::record::{Depth, RecordKey, Storage};
 
@@ -262,12 +262,13 @@ fn records_arrive_decoded_and_a_corrupt_one_hides_none() {
     );
     let mut reader = Reader::open(cluster.kubeconfig(), Mode::Once);
     let (storage, namespace) = (Storage::Secret, namespace.name());
-    reader.feed.ask(Need::CurrentRecords(RecordQuery {
+    reader.feed.ask(Need::Records(RecordQuery {
         storage,
         namespace: namespace.into(),
+        set: RecordSet::Current,
     }));
     reader.until("all are sent", |reader| {
-        matches!(reader.others.last(), Some(Event::CurrentRecordsDone(_)))
+        matches!(reader.others.last(), Some(Event::RecordsDone(_)))
     });
     for name in ["sh.helm.release.v1.web.v1", "sh.helm.release.v1.web.v9"] {
         let key = RecordKey {

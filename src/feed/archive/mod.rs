@@ -12,7 +12,6 @@ use rayon::prelude::*;
 use super::{Address, Detail, Event, Feed, Identity, Need, OpenFeed, Query, RecordQuery};
 use crate::model::{Cause, Discovery, Lookup, Object, ObjectKey, Resource, Schemas, Selector, Str};
 use crate::sources::helm::record::{Depth, Record, RecordKey};
-use crate::sources::selectors;
 
 #[derive(Default)]
 pub struct Archive {
@@ -117,11 +116,11 @@ impl Archive {
                     .map_or_else(|| self.not_recorded(), |decode| decode(depth));
                 Event::Record { key, seen, record }
             }
-            Need::CurrentRecords(query) => {
-                self.current_records(&query)
+            Need::Records(query) => {
+                self.each_record(&query)
                     .into_par_iter()
                     .for_each(|need| self.answer(need, sink));
-                Event::CurrentRecordsDone(query)
+                Event::RecordsDone(query)
             }
         });
     }
@@ -191,19 +190,18 @@ impl Archive {
         if is_absent { Lookup::Absent } else { self.not_recorded() }
     }
 
-    fn current_records(&self, RecordQuery { storage, namespace }: &RecordQuery) -> Vec<Need> {
-        let query = Query {
-            resource: storage.resource().into(),
-            namespace: namespace.clone(),
-            selector: selectors::CURRENT_HELM_RECORDS.into(),
-            detail: Detail::Metadata,
-        };
+    fn each_record(&self, query: &RecordQuery) -> Vec<Need> {
         let need = |object: &Arc<Object>| Need::Record {
             key: RecordKey::of(object),
             seen: object.resource_version.clone(),
-            depth: Depth::Manifest,
+            depth: query.depth(),
         };
-        self.list(&query).present().iter().flatten().map(need).collect()
+        self.list(&query.holders(Detail::Metadata))
+            .present()
+            .iter()
+            .flatten()
+            .map(need)
+            .collect()
     }
 
     /// Returns the lists of a kind that span this namespace.

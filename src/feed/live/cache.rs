@@ -10,11 +10,12 @@ use super::split::Envelope;
 use crate::feed::{Detail, Query};
 use crate::model::{Resource, Str};
 
-/// Objects of these kinds can be huge, so a command has at most this many of them read from etcd. etcd cannot
-/// select by label, so for every list the server decodes them all: each release record, each custom kind's schema.
-const BULKY: [(&str, &str, i64); 3] = [
+/// Objects of these kinds can be huge or very many, so a command has at most this many of them read from etcd. etcd
+/// cannot select by label, so for every list the server decodes them all: each release record, each pod, each schema.
+const BULKY: [(&str, &str, i64); 4] = [
     ("", "Secret", 250),
     ("", "ConfigMap", 250),
+    ("", "Pod", 500),
     ("apiextensions.k8s.io", "CustomResourceDefinition", 10),
 ];
 

@@ -61,7 +61,7 @@ impl Queue {
         match self {
             Queue::RecordMetadata => 4,
             Queue::WholeLists => 6,
-            Queue::MetadataLists => 12,
+            Queue::MetadataLists => 32,
             Queue::Background => 48,
             Queue::Urgent | Queue::Watch => 16,
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::client::{Client, Queue};
 use super::fault::Fault;
-use super::request::{Expected, PageStart, Request};
+use super::request::{PageStart, Request};
 use super::split::{Envelope, Splitter};
 use super::transport::Answer;
 use crate::feed::{Detail, Query};
@@ -26,7 +26,7 @@ pub async fn read(client: &Client, query: &Query) -> Result<Listing, Fault> {
         .cache
         .should_use_cache(client, &query.resource, &query.namespace)
         .await?;
-    let mut pages = Pages::open(client, query, Expected::Document, is_cached).await?;
+    let mut pages = Pages::open(client, query, is_cached).await?;
     let mut objects = Vec::new();
     while pages.advance(|item| objects.extend(decode(item, query))).await? {}
     Ok(Listing {
@@ -63,7 +63,6 @@ pub fn queue_of(query: &Query) -> Queue {
 pub struct Pages<'a> {
     client: &'a Client,
     query: &'a Query,
-    expected: Expected,
     answer: Answer,
     splitter: Splitter,
     version: Str,
@@ -71,25 +70,16 @@ pub struct Pages<'a> {
 
 impl<'a> Pages<'a> {
     /// The cache ignores the limit, but a server that has none for this kind does not.
-    pub async fn open(
-        client: &'a Client,
-        query: &'a Query,
-        expected: Expected,
-        is_cached: bool,
-    ) -> Result<Pages<'a>, Fault> {
+    pub async fn open(client: &'a Client, query: &'a Query, is_cached: bool) -> Result<Pages<'a>, Fault> {
         let start = if is_cached {
             PageStart::FirstFromCache
         } else {
             PageStart::FirstFromEtcd
         };
-        let answer = client
-            .transport
-            .get(&Request::page(query, PAGE_SIZE, start).expecting(expected))
-            .await?;
+        let answer = client.transport.get(&Request::page(query, PAGE_SIZE, start)).await?;
         Ok(Pages {
             client,
             query,
-            expected,
             answer,
             splitter: Splitter::default(),
             version: Str::default(),
@@ -110,7 +100,7 @@ impl<'a> Pages<'a> {
         if token.is_empty() {
             return Ok(false);
         }
-        let next_page = Request::page(self.query, PAGE_SIZE, PageStart::Continue(&token)).expecting(self.expected);
+        let next_page = Request::page(self.query, PAGE_SIZE, PageStart::Continue(&token));
         self.answer = self.client.transport.get(&next_page).await?;
         self.splitter = Splitter::default();
         Ok(true)

@@ -13,11 +13,10 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::list::Pages;
-use super::request::{Expected, Request};
-use crate::feed::{Detail, Event, Query, RecordQuery};
+use super::request::Request;
+use crate::feed::{Detail, Event, RecordQuery, RecordSet};
 use crate::model::{Cause, Lookup, Str};
 use crate::sources::helm::record::{Depth, Record, RecordKey, Storage};
-use crate::sources::selectors;
 
 pub struct Records {
     client: Arc<Client>,
@@ -57,8 +56,7 @@ impl Records {
     }
 
     pub async fn answer_one(&self, key: RecordKey, seen: Str, depth: Depth) {
-        let request = Request::object(&key.storage.resource(), &key.namespace, &key.name, &seen)
-            .expecting(Expected::CompressedData);
+        let request = Request::object(&key.storage.resource(), &key.namespace, &key.name, &seen);
         let storage = key.storage;
         let fetch = || async {
             let json = self.client.bytes(&request).await?;
@@ -83,41 +81,35 @@ impl Records {
     }
 
     /// This gives up after a lasting fault. The records that are missing at the end are then asked for one by one.
-    pub async fn answer_current(&self, query: RecordQuery) {
+    pub async fn answer_many(&self, query: RecordQuery) {
         let (sent, decoding) = (Mutex::default(), Mutex::default());
         let outcome = tokio::select! {
-            outcome = self.client.retry(Queue::WholeLists, || self.read_current(&query, &sent, &decoding)) => outcome,
+            outcome = self.client.retry(Queue::WholeLists, || self.read_many(&query, &sent, &decoding)) => outcome,
             silence = self.client.stall_timer.expired() => Err(silence),
         };
         if let Err(fault) = outcome {
-            log::info!("cannot list the current records: {fault}");
+            log::info!("cannot list the records: {fault}");
         }
         for decoder in decoding.into_inner().unwrap_or_else(PoisonError::into_inner) {
             decoder.await.unwrap_or_default();
         }
-        self.client.emit(Event::CurrentRecordsDone(query));
+        self.client.emit(Event::RecordsDone(query));
     }
 
-    async fn read_current(
+    async fn read_many(
         &self,
         query: &RecordQuery,
         sent: &Mutex<HashSet<(RecordKey, Str)>>,
         decoding: &Mutex<Vec<JoinHandle<()>>>,
     ) -> Result<(), Fault> {
-        let RecordQuery { storage, namespace } = query;
-        let storage = *storage;
-        let current = Query {
-            resource: storage.resource().into(),
-            namespace: namespace.clone(),
-            selector: selectors::CURRENT_HELM_RECORDS.into(),
-            detail: Detail::Whole,
-        };
-        let is_cached = self
-            .client
-            .cache
-            .should_use_cache(&self.client, &current.resource, namespace)
-            .await?;
-        let mut pages = Pages::open(&self.client, &current, Expected::CompressedData, is_cached).await?;
+        let (holders, storage, depth) = (query.holders(Detail::Whole), query.storage, query.depth());
+        // The cache sends no pages, and over a slow link the server would give up on one answer with all of history.
+        let (client, cache) = (&self.client, &self.client.cache);
+        let is_cached = query.set == RecordSet::Current
+            && cache
+                .should_use_cache(client, &holders.resource, &holders.namespace)
+                .await?;
+        let mut pages = Pages::open(client, &holders, is_cached).await?;
         let mut arrived = Vec::new();
         while pages
             .advance(|item| arrived.extend(parse(item).map(Stored::into_owned)))
@@ -148,7 +140,7 @@ impl Records {
                     client.emit(Event::Record {
                         key,
                         seen,
-                        record: decode(&stored, storage, Depth::Manifest),
+                        record: decode(&stored, storage, depth),
                     });
                 };
                 let decoder = self.spawn_decoder(work).await;

@@ -36,11 +36,7 @@ pub struct Request {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expected {
     Document,
-    /// Helm's records are compressed already, so the server is not asked to compress them again.
-    CompressedData,
-    WatchEvents {
-        longest_silence: Duration,
-    },
+    WatchEvents { longest_silence: Duration },
 }
 
 /// Where a page of a list starts.
@@ -100,8 +96,10 @@ impl Request {
             ..WatchParams::default()
         };
         let longest_silence = Duration::from_secs((WATCH_SECONDS + 30).into());
-        let request = Request::built(collection(&query.resource, &query.namespace).watch(&params, version))
-            .expecting(Expected::WatchEvents { longest_silence });
+        let request = Request {
+            expected: Expected::WatchEvents { longest_silence },
+            ..Request::built(collection(&query.resource, &query.namespace).watch(&params, version))
+        };
         if query.detail == Detail::Metadata {
             request.accepting(METADATA)
         } else {
@@ -111,10 +109,6 @@ impl Request {
 
     pub fn accepting(self, accept: &'static str) -> Request {
         Request { accept, ..self }
-    }
-
-    pub fn expecting(self, expected: Expected) -> Request {
-        Request { expected, ..self }
     }
 
     pub fn to_http(&self) -> Result<http::Request<Vec<u8>>, Fault> {

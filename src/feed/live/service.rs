@@ -187,7 +187,7 @@ impl GetService {
 
         let (longest_silence, unfinished_event) = match expected {
             Expected::WatchEvents { longest_silence } => (longest_silence, Some(0)),
-            Expected::Document | Expected::CompressedData => (self.0.lost_after, None),
+            Expected::Document => (self.0.lost_after, None),
         };
         let body = IncomingBody {
             body,

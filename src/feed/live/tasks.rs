@@ -124,7 +124,7 @@ impl Shared {
             Need::Schemas(api_version) => Box::pin(schemas.keep_answered(client, api_changes, &api_version)).await,
             Need::List(query) => Box::pin(keep_listed(client, api_changes, &query, || drop(head_start))).await,
             Need::Get { address, seen } => Box::pin(get(client, address, seen)).await,
-            Need::CurrentRecords(query) => Box::pin(records.answer_current(query)).await,
+            Need::Records(query) => Box::pin(records.answer_many(query)).await,
             Need::Record { key, seen, depth } => Box::pin(records.answer_one(key, seen, depth)).await,
         }
     }

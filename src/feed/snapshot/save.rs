@@ -167,7 +167,7 @@ impl<W: Write> Writer<W> {
                     answer,
                 })
             }
-            Event::Changed(..) | Event::Removed(..) | Event::CurrentRecordsDone(_) | Event::Link(_) => None,
+            Event::Changed(..) | Event::Removed(..) | Event::RecordsDone(_) | Event::Link(_) => None,
         })
     }
 

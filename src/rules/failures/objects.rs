@@ -9,7 +9,7 @@ use crate::model::{Fix, Lookup, Object, ObjectKey, Trail, Value};
 use crate::rules::Check;
 use crate::rules::shared::refusals;
 use crate::rules::shared::wording::place_to_edit;
-use crate::sources::{Member, Tool};
+use crate::sources::{Member, Tool, applier};
 use crate::template::Key;
 
 pub(super) fn node_port(check: &Check, found: &Match) -> Option<Diagnosis> {
@@ -262,20 +262,13 @@ pub(super) fn adoption(check: &Check, found: &Match) -> Option<Diagnosis> {
     let namespace = namespace
         .or(definition.get("targetNamespace").non_empty())
         .unwrap_or(&check.source.id.namespace);
-    let marks = Value::from_iter([
-        (
-            "labels",
-            Value::from_iter([("app.kubernetes.io/managed-by", "Helm".into())]),
-        ),
-        (
-            "annotations",
-            Value::from_iter([
-                ("meta.helm.sh/release-name", check.source.id.name.as_str().into()),
-                ("meta.helm.sh/release-namespace", namespace.into()),
-            ]),
-        ),
-    ]);
-    let patch = Value::from_iter([("metadata", marks)]).to_json();
+    let marks = applier::marks_of(&check.source.id.name, namespace);
+    let marks_in = |map| {
+        let marks = marks.iter().filter(|(own_map, ..)| *own_map == map);
+        (map, marks.map(|&(_, key, value)| (key, Value::from(value))).collect())
+    };
+    let metadata = Value::from_iter(["labels", "annotations"].map(marks_in));
+    let patch = Value::from_iter([("metadata", metadata)]).to_json();
     let fix = Fix::prose("If it is not meant to be this release's, give the chart's object another name. If it is:")
         .then_command(check.kubectl(
             &["patch"],

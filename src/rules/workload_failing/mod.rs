@@ -77,7 +77,7 @@ fn report(check: &Check, object: &Compared, outage: &Outage, findings: &mut Find
         finding.note("Pod", describe_pods(first, &outage.troubles));
         finding
             .notes
-            .extend(first.termination_message().map(|message| ("It said", message.into())));
+            .extend(first.termination_message().map(|message| ("Message", message.into())));
     }
     finding.notes.extend(outage.notes.iter().cloned());
     finding.fix(story.fix.then(look_closer(check, object.live, outage)));

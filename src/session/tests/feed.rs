@@ -53,7 +53,7 @@ impl ScriptedCluster {
                 Event::Got { address, seen, object }
             }
             // Each record is then asked for by itself.
-            Need::CurrentRecords(query) => Event::CurrentRecordsDone(query),
+            Need::Records(query) => Event::RecordsDone(query),
             Need::Record { key, seen, depth } => {
                 let holder = &self.objects[&ObjectKey::new("", "Secret", &key.namespace, &key.name)];
                 let record = match helm::decode(holder.body.at("data.release").text(), key.storage, depth) {

@@ -1,9 +1,12 @@
 //! Every way in which a pod refers to something, and what looking for it costs.
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::{SETTINGS, Scene, WEB};
 use crate::feed::{Detail, Need};
+use crate::rules::ignore::IgnoreRule;
 
 /// The manifest of a Deployment with these further fields in its pod and in its container.
 fn manifest(pod: &str, container: &str) -> String {
@@ -91,6 +94,24 @@ fn loss_of_a_declared_object_or_key_is_one_finding() {
     declared()
         .edit("kubectl-edit", "ConfigMap/settings", "data: {mode: null}")
         .finds(&["drift-changed"]);
+}
+
+#[test]
+fn ignoring_the_loss_does_not_hide_that_no_pod_can_start() {
+    let ignoring = || {
+        let mut scene = Scene::new().release("web", &format!("{}---\n{SETTINGS}", manifest("", FROM_SETTINGS)));
+        scene.options.ignores = Arc::new(vec![IgnoreRule {
+            kind: Some("ConfigMap".into()),
+            ..IgnoreRule::default()
+        }]);
+        scene
+    };
+    let edited = |patch| ignoring().edit("kubectl-edit", "ConfigMap/settings", patch);
+    edited("data: {mode: debug}").finds(&[]);
+    edited("data: {mode: null}").finds(&["reference-missing Deployment/web key mode"]);
+    ignoring()
+        .delete("ConfigMap/settings")
+        .finds(&["reference-missing Deployment/web settings"]);
 }
 
 #[test]

@@ -94,6 +94,33 @@ fn crash_after_an_upgrade_offers_the_rollback_and_the_log() {
 }
 
 #[test]
+fn last_words_of_a_container_hide_a_secret_that_it_only_refers_to() {
+    let manifest = WEB.replace("{name: app,", "{name: app, envFrom: [{secretRef: {name: outside}}],");
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: outside}, data: {WORD: cGx1bS1vcmNoYXJk}}";
+    let scene = Scene::new().live("kubectl-create", secret).release("web", &manifest);
+    let crash = CRASH.replace("no database", "refused plum-orchard");
+    let mut scene = with_ready(scene, 0).live("kubelet", &pod_with(&crash));
+    let shown = format!("{:?}", scene.finds(&["workload-failing refused"]).overview());
+    assert!(!shown.contains("plum-orchard"), "{shown}");
+}
+
+#[test]
+fn deleted_workload_is_dated_by_the_stopping_of_its_pods() {
+    let stopped = ago(20).round(jiff::Unit::Second).unwrap();
+    let time_with = |pod: &str| {
+        let event = format!(
+            "{{apiVersion: v1, kind: Event, metadata: {{name: event}}, reason: Killing, lastTimestamp: '{stopped}',
+            involvedObject: {{apiVersion: v1, kind: Pod, name: {pod}}}}}"
+        );
+        let record = format!("info: {{last_deployed: '{}'}}", ago(600));
+        let mut scene = Scene::new().revision("web", 1, WEB, &record).live("kubelet", &event);
+        scene.finds(&["drift-missing"]).overview().sources[0].findings[0].time
+    };
+    assert_eq!(time_with("web-7d9f8b6c54-x2k4p"), Some(stopped));
+    assert_eq!(time_with("api-7d9f8b6c54-x2k4p"), None);
+}
+
+#[test]
 fn crash_long_after_an_upgrade_is_not_put_down_to_it() {
     let mut scene = upgraded(600);
     scene.finds(&["workload-failing Nothing changed logs"]);

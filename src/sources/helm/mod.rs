@@ -48,6 +48,8 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
         // The search for orphans takes longest, and only Flux would have it look in another namespace.
         _ if source.seeks_orphans && newest.is_some_and(|newest| newest.is_pending()) => {
             drop(cluster.marked(&source.id, &source.id.namespace));
+            // A rule will ask whether it is being deleted, which would cost a round trip at the very end.
+            drop(cluster.metadata("", "Namespace", "", &source.id.namespace));
         }
         _ => {}
     }

@@ -1,6 +1,7 @@
 # A migration hook's Job fails, and Helm says only that the back-off limit was reached. The reason is in the Job's logs.
 # expect: release-failed migrate kubectl logs
 # never: "helm rollback"
+# then: k delete job migrate; finish_job migrate Complete & release shop 2.0.1 --timeout 30s <template; wait
 cat >template <<'YAML'
 apiVersion: v1
 kind: ConfigMap

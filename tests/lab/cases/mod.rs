@@ -77,6 +77,12 @@ impl Case {
         self.answer.applies_to(pair) && (pair == Pair::usual() || !self.runs_argo_cd)
     }
 
+    /// The second pair shares the work with the first, wherever it plays the case.
+    fn pair_for_dumps(&self) -> Option<Pair> {
+        let first_two = Pair::all().iter().take(2).copied();
+        first_two.rev().find(|&pair| self.is_played_on(pair))
+    }
+
     fn play(&self, pair: Pair) {
         let cluster = if self.runs_argo_cd {
             Cluster::shared_with_argo_cd()
@@ -94,12 +100,13 @@ impl Case {
         let output = self.check(&namespace);
         let faults = self.answer.faults_of(&output);
         assert!(faults.is_empty(), "{}\n\n{output}", faults.join("\n"));
-        if pair == Pair::usual() && !self.answer.arguments.iter().any(|argument| argument == "-f") {
+        let has_flag = |flag: &str| self.answer.arguments.iter().any(|argument| argument == flag);
+        if pair == Pair::usual() && !has_flag("-f") {
             recordings::assert_snapshot_gives_the_same(&namespace, &self.answer.arguments, &output);
-            // The dumps are an administrator's, so they show what a user with few rights could not see.
-            if !self.answer.arguments.iter().any(|argument| argument == "--context") {
-                recordings::assert_dumps_agree(&namespace, &output);
-            }
+        }
+        // The dumps are an administrator's, so they show what a user with few rights could not see.
+        if Some(pair) == self.pair_for_dumps() && !has_flag("-f") && !has_flag("--context") {
+            recordings::assert_dumps_agree(&namespace, &output);
         }
         if self.answer.fix_works || self.answer.then.is_some() {
             self.prove_fixes(&namespace, &output);
@@ -161,9 +168,9 @@ fn has_only_conflicts(findings: &[Value]) -> bool {
     alarms(findings).next().is_some() && alarms(findings).all(|alarm| alarm["rule"] == "apply-conflict")
 }
 
-/// `ok` promises that applying a release again succeeds, and `apply-conflict` that it fails. A rollback to the deployed
-/// revision is that apply, and needs neither the chart nor the values. A controller applies in a way of its own, and an
-/// ignore rule waives the promise.
+/// `ok` promises that applying a release again succeeds, and `apply-conflict` that it fails. So the release is upgraded to
+/// a chart that prints its manifest, which needs neither its own chart nor its values. A controller applies in a way of
+/// its own, and an ignore rule waives the promise.
 fn apply_again(namespace: &Namespace, output: &Output) {
     let Some(found) = findings(output) else { return };
     if output.status != Some(0) && !has_only_conflicts(&found) || output.stdout.contains("\"Ignored\"") {
@@ -177,8 +184,8 @@ fn apply_again(namespace: &Namespace, output: &Output) {
         let applied = namespace.try_sh(&format!(
             "manifest=$(helm get manifest {release}) || {{ export HELM_DRIVER=configmap; manifest=$(helm get manifest {release}); }}
             [[ $manifest =~ helm.toolkit.fluxcd.io/name|objectset.rio.cattle.io ]] && exit
-            helm rollback {release} {} --no-hooks",
-            source["revision"]
+            chart again 1.0.0 <<<'{{{{ .Files.Get \"manifest\" }}}}'; echo \"$manifest\" >again/manifest
+            helm upgrade {release} ./again"
         ));
         let is_conflict = alarms(&found).any(|alarm| alarm["source"]["name"] == source["name"]);
         let is_right = if is_conflict {

@@ -62,7 +62,7 @@ impl Cluster {
 
     /// A path in a flag is relative to [`Self::folder`], as in `--client-ca-file=ca.crt`.
     pub fn private_for(pair: Pair, apiserver_flags: &[&str]) -> Self {
-        Self::launch(pair, apiserver_flags).unwrap_or_else(|reason| panic!("{reason}"))
+        Self::launch(pair, apiserver_flags, &[]).unwrap_or_else(|reason| panic!("{reason}"))
     }
 
     /// The cluster that `bin/cluster up FOLDER` started. It is left running.
@@ -115,6 +115,29 @@ impl Cluster {
                 ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|name| (name, self.folder.join("helm"))),
             );
         command
+    }
+
+    /// Creates an object in a fraction of the time that kubectl takes to start.
+    pub(super) fn post(&self, path: &str, object: &serde_json::Value) {
+        let mut curl = self.command("curl");
+        curl.args([
+            "--silent",
+            "--show-error",
+            "--fail",
+            "--noproxy",
+            "*",
+            "--cacert",
+            "ca.crt",
+        ])
+        .args([
+            "--header",
+            "Authorization: Bearer admin-token",
+            "--header",
+            "Content-Type: application/json",
+        ])
+        .args(["--user-agent", "lab", "--data", &object.to_string()])
+        .arg(format!("https://127.0.0.1:{}{path}", self.port()));
+        output_of(&mut curl).exits(0);
     }
 
     pub(super) fn bash(&self, namespace: &str, snippet: &str) -> Command {
@@ -182,7 +205,8 @@ impl Cluster {
                 .entry((pair, purpose))
                 .or_default(),
         );
-        slot.get_or_init(|| Self::launch(pair, &[]).map(Arc::new))
+        // These servers do most of the tests' work, so they collect garbage less often. The benchmark's do not.
+        slot.get_or_init(|| Self::launch(pair, &[], &[("GOGC", "400")]).map(Arc::new))
             .clone()
             .unwrap_or_else(|reason| panic!("{reason}"))
     }
@@ -204,7 +228,7 @@ impl Cluster {
         }
     }
 
-    fn launch(pair: Pair, apiserver_flags: &[&str]) -> Result<Self, String> {
+    fn launch(pair: Pair, apiserver_flags: &[&str], environment: &[(&str, &str)]) -> Result<Self, String> {
         if !Pair::all().contains(&pair) {
             return Err(format!(
                 "this test needs {pair:?}, and LAB_BIN holds {:?}",
@@ -219,6 +243,7 @@ impl Cluster {
             .arg(&cluster.folder)
             .arg(pair.kubernetes)
             .args(apiserver_flags)
+            .envs(environment.iter().copied())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(errors.try_clone().expect("a file descriptor"))

@@ -49,10 +49,10 @@ pub fn run(mut tests: Vec<Trial>) -> ExitCode {
         let other_pairs: Vec<_> = Pair::all()[1..].iter().map(Pair::to_string).collect();
         tests.retain(|test| !other_pairs.iter().any(|pair| test.name().contains(pair)));
     }
-    // A test spends part of its time waiting for a server, so one more than the cores keeps them busy.
+    // A test spends part of its time waiting for a server, so two for each core keep them busy.
     arguments
         .test_threads
-        .get_or_insert_with(|| thread::available_parallelism().map_or(1, NonZero::get) + 1);
+        .get_or_insert_with(|| thread::available_parallelism().map_or(1, NonZero::get) * 2);
     let conclusion = libtest_mimic::run(&arguments, tests);
     Cluster::stop_shared();
     conclusion.exit_code()

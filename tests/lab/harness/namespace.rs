@@ -18,7 +18,7 @@ impl<'cluster> Namespace<'cluster> {
     pub fn create(cluster: &'cluster Cluster, name: String) -> Self {
         let folder = cluster.folder().join("work").join(&name);
         fs::create_dir_all(&folder).expect("a working folder");
-        output_of(cluster.command("kubectl").args(["create", "namespace", &name])).exits(0);
+        cluster.post("/api/v1/namespaces", &serde_json::json!({"metadata": {"name": name}}));
         Self { cluster, name, folder }
     }
 

@@ -3,6 +3,7 @@
 mod charts;
 mod commands;
 pub mod effects;
+mod gitops;
 
 use std::fs;
 use std::path::Path;
@@ -24,6 +25,7 @@ pub fn tests() -> Vec<Trial> {
     paths.sort();
     let mut tests = commands::tests();
     tests.extend(charts::tests());
+    tests.extend(gitops::tests());
     for &pair in Pair::all() {
         for path in &paths {
             let script = fs::read_to_string(path).expect("a readable scene");
