@@ -140,6 +140,21 @@ pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Edit]) -> Vec<Ref
     refusals
 }
 
+/// A Pod may gain tolerations, and may change how long it keeps one. It may lose none.
+pub(super) fn lost_toleration(apply: &Apply, live: &Value, stored: &Value) -> Option<Refusal> {
+    const LIST: &str = "spec.tolerations";
+    let is_kept = |old: &Value| {
+        let is_same = |new: &Value| {
+            ["key", "operator", "value", "effect"]
+                .iter()
+                .all(|it| new.get(it) == old.get(it))
+        };
+        stored.at(LIST).items().iter().any(is_same)
+    };
+    let loses_one = apply.key.is("", "Pod") && !live.at(LIST).items().iter().all(is_kept);
+    loses_one.then(|| Refusal::new(Path::of(LIST), Reason::Immutable(Path::of(LIST))))
+}
+
 fn reason(
     apply: &Apply,
     live: &Value,

@@ -5,6 +5,7 @@
 
 mod changes;
 mod defaults;
+mod derived;
 mod field;
 pub mod immutable;
 mod patch;
@@ -93,6 +94,7 @@ impl Apply<'_> {
         if self.live.is_none() || !changes.is_empty() {
             refusals.extend(validation::new_faults(self, &stored, live));
             refusals.extend(immutable::refusals(self, live, &changes));
+            refusals.extend(immutable::lost_toleration(self, live, &stored));
         }
         Prediction {
             stored,

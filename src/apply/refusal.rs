@@ -21,8 +21,8 @@ pub enum Reason {
     RepeatedKey(Str, Value),
     /// The map ends up with both of these fields, and may have only one.
     TwoAlternatives(Str, Str),
-    /// A server-side apply takes the last key out of a custom resource's map, which leaves a null in its place.
-    EmptiedMap,
+    /// A server-side apply takes the last entry out of a custom resource's map or list, which leaves a null in its place.
+    Emptied,
     /// The object exists without the release's marks, so Helm will not adopt it.
     ForeignOwner,
     /// The object exists, and the revision that a rollback starts from does not declare it.

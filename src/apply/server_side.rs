@@ -69,7 +69,7 @@ impl Merge<'_> {
             );
         }
         if !field.object.is_built_in() && !field.path.is_under("metadata") {
-            self.refuse_emptied_maps(field, &merged, live);
+            self.refuse_emptied(field, &merged, live, owners);
         }
         if field.is_open_map()
             && let Some(merged) = merged.as_map_mut()
@@ -82,14 +82,22 @@ impl Merge<'_> {
         merged
     }
 
-    /// A built-in kind reads the null that the server leaves as an empty map.
-    fn refuse_emptied_maps(&mut self, field: &Field, merged: &Value, live: &Value) {
-        let is_empty = |value: &Value| value.as_map().is_some() && value.entries().next().is_none();
-        for (name, _) in merged.entries().filter(|(_, value)| is_empty(value)) {
-            let child = field.child(name);
-            let had_keys = live.get(name).entries().next().is_some();
-            if had_keys && field.schema.refuses_null(name) && !child.schema.is_atomic() && !child.path.is("metadata") {
-                self.refusals.push(Refusal::new(child.path, Reason::EmptiedMap));
+    /// A built-in kind reads the null that the server leaves as an empty map or list.
+    fn refuse_emptied(&mut self, field: &Field, merged: &Value, live: &Value, owners: &[FieldSet]) {
+        for (name, value) in merged.entries().filter(|(_, value)| value.is_zero()) {
+            let (child, was) = (field.child(name), live.get(name));
+            let becomes_null = match value {
+                _ if was.is_zero() || child.path.is("metadata") => false,
+                Value::Map(_) => !child.schema.is_atomic(),
+                // Nobody owns an empty list, so it goes altogether unless another manager had a part in it.
+                Value::List(_) if child.is_set() || !child.item_keys(was).is_empty() => {
+                    let owners = below(owners, &Step::Field(name.clone()), was);
+                    owners.iter().any(|owner| !(self.is_own)(owner.manager))
+                }
+                _ => false,
+            };
+            if becomes_null && field.schema.refuses_null(name) {
+                self.refusals.push(Refusal::new(child.path, Reason::Emptied));
             }
         }
     }

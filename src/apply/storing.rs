@@ -2,8 +2,8 @@
 //!
 //! Wherever the result means the same as the live object it takes the live spelling, so the two compare exactly.
 
-use super::defaults;
 use super::field::{Field, set};
+use super::{defaults, derived};
 use crate::diff::{self, quantity::Quantity};
 use crate::model::{LAST_APPLIED, Shape, Value};
 
@@ -68,67 +68,8 @@ pub(super) fn store(root: &Field, mut merged: Value, live: &Value) -> Value {
     if root.object.is_secret() {
         fold_string_data(&mut merged);
     }
-    if root.object.is("", "ReplicationController") {
-        copy_pod_labels(&mut merged, "spec", "selector");
-    }
-    if root.object.is("", "ReplicationController") || root.object.is("batch", "Job") {
-        copy_pod_labels(&mut merged, "metadata", "labels");
-    }
-    if root.object.is("", "LimitRange") {
-        derive_container_limits(&mut merged);
-    }
-    if root.object.is("", "Pod") {
-        restore_default_tolerations(root, &mut merged, live);
-    }
+    derived::fill_in(root, &mut merged, live);
     map(root, &merged, live)
-}
-
-/// Gives the field the labels of the workload's pods, where it has none.
-fn copy_pod_labels(workload: &mut Value, map: &str, name: &str) {
-    let labels = workload.at("spec.template.metadata.labels").clone();
-    if let Some(map) = workload.get_mut(map).filter(|map| map.get(name).is_zero()) {
-        set(map, name, labels);
-    }
-}
-
-/// A LimitRange fills the amounts that a container's defaults lack from its other maps, in this order.
-fn derive_container_limits(range: &mut Value) {
-    let derive = |limit: &Value| {
-        let mut limit = limit.clone();
-        if limit.get("type").text() != "Container" {
-            return limit;
-        }
-        for (origin, derived) in [
-            ("max", "default"),
-            ("default", "defaultRequest"),
-            ("min", "defaultRequest"),
-        ] {
-            let amounts = limit.get(origin).entries().chain(limit.get(derived).entries());
-            let amounts = amounts.map(|(name, amount)| (name.clone(), amount.clone())).collect();
-            set(&mut limit, derived, amounts);
-        }
-        limit
-    };
-    let limits = range.at("spec.limits").items().iter().map(derive).collect();
-    if let Some(spec) = range.get_mut("spec").filter(|spec| !spec.get("limits").is_zero()) {
-        set(spec, "limits", limits);
-    }
-}
-
-/// Admission gives a Pod its default tolerations again at each update.
-fn restore_default_tolerations(root: &Field, pod: &mut Value, live: &Value) {
-    let Some(spec) = pod.get_mut("spec") else { return };
-    let (own, list) = (
-        spec.get("tolerations").items(),
-        root.path.field("spec").field("tolerations"),
-    );
-    let defaults = live
-        .at("spec.tolerations")
-        .items()
-        .iter()
-        .filter(|item| diff::is_default_item(root.object, &list, item, own));
-    let tolerations = own.iter().chain(defaults).cloned().collect();
-    set(spec, "tolerations", tolerations);
 }
 
 fn fold_string_data(secret: &mut Value) {

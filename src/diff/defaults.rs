@@ -93,6 +93,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("conversion.strategy", "None"),
 ];
 
+pub const DEFAULT_TOLERATION_SECONDS: i64 = 300;
+
 /// Fields that the server or its own controllers choose, where a manifest leaves them empty.
 const CHOSEN_BY_SERVER: &[&str] = &[
     "clusterIP",
@@ -243,7 +245,7 @@ pub fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[V
     key.is("", "Pod")
         && list.is("spec.tolerations")
         && ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"].contains(&item.get("key").text())
-        && item.get("tolerationSeconds").as_int() == Some(300)
+        && item.get("tolerationSeconds").as_int() == Some(DEFAULT_TOLERATION_SECONDS)
         && !declared.iter().any(covers_it)
 }
 

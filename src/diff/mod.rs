@@ -15,7 +15,7 @@ mod tests;
 mod walk;
 
 pub use additions::credited;
-pub use defaults::{default_of, is_chosen_by_server, is_default_item};
+pub use defaults::{DEFAULT_TOLERATION_SECONDS, default_of, is_chosen_by_server, is_default_item};
 pub use lists::{identity, is_set, item_keys};
 pub use ownership::{FieldSet, Owners, Ownership};
 pub use scalars::are_equal;

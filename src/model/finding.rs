@@ -34,6 +34,8 @@ pub struct Finding {
     pub time: Option<Timestamp>,
     /// Whether it is info only because the user's config accepts it.
     pub is_ignored: bool,
+    /// Whether its fix restores service, and so comes before the fix of its cause.
+    pub is_first_aid: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

@@ -199,6 +199,7 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
                 .collect(),
         }),
         fix,
+        is_first_aid: raw.is_first_aid,
         keep: raw
             .keep
             .as_ref()

@@ -109,7 +109,7 @@ impl Shortfalls {
             &options.files,
         ) {
             self.notes.push(format!(
-                "Listing all namespaces is forbidden, so this covers only \"{namespace}\". Choose others with -n."
+                "Listing all namespaces is forbidden, so this covers only \"{namespace}\". Choose others with -n, or :ns in the UI."
             ));
             self.gaps.extend(options.insists_on_all_namespaces.then(|| Gap {
                 what: "all namespaces".into(),

@@ -26,7 +26,7 @@ use std::collections::BTreeSet;
 pub use check::{Checked, Results, check};
 pub use compare::{ComparedSide, compare};
 pub use context::Context;
-pub use plan::Step;
+pub use plan::{Step, cut_off_services};
 
 use crate::model::{Gap, Lookup, SourceId};
 use crate::sources::helm::record::Depth;

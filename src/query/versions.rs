@@ -86,7 +86,11 @@ fn follow_revisions(
 /// None where the revision has the same chart as the one before.
 fn change_of_revision(source: &view::Source, before: Option<&Record>, record: &Record) -> Option<VersionChange> {
     let Some(before) = before else {
-        return Some(VersionChange::First);
+        return Some(if record.revision == 1 {
+            VersionChange::Install
+        } else {
+            VersionChange::First
+        });
     };
     let (old, new) = (&before.chart, &record.chart);
     let change = if old.name != new.name {
@@ -102,7 +106,7 @@ fn change_of_revision(source: &view::Source, before: Option<&Record>, record: &R
         }
         VersionChange::Republished
     };
-    Some(if record.is_rollback() {
+    Some(if record.is_rollback() || record.is_failed_rollback() {
         VersionChange::Rollback
     } else {
         change

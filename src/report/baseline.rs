@@ -1,18 +1,20 @@
 //! Holds a check against an earlier JSON report, so that only the news is an alarm.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::mask::{self, Text};
+use crate::mask::{self, Text, line_of};
 use crate::model::{Severity, SourceKind};
 use crate::view::{Coverage, Finding, Gone, Impact, Novelty, Overview, Source};
 
 /// What is needed of a report from `check -o json`.
 #[derive(Deserialize)]
 pub struct Baseline {
+    sources: Vec<EarlierSource>,
     findings: Vec<Earlier>,
 }
 
@@ -60,6 +62,19 @@ impl Baseline {
         let mut gone: Vec<_> = gone.map(Earlier::gone).collect();
         gone.sort_by(|a, b| (&a.context, &a.release, &a.id).cmp(&(&b.context, &b.release, &b.id)));
         overview.gone = gone;
+        overview.notes.extend(self.notes_on_new_contexts(overview));
+    }
+
+    fn notes_on_new_contexts(&self, overview: &Overview) -> Vec<Text> {
+        let contexts: BTreeSet<_> = overview.sources.iter().filter_map(|it| it.context.as_ref()).collect();
+        let is_new = |context: &&Text| !self.sources.iter().any(|source| source.is_in(Some(context)));
+        let note = |context| {
+            line_of!(
+                "The baseline has no release of context {}, so all that is found there is new.",
+                context
+            )
+        };
+        contexts.into_iter().filter(is_new).map(note).collect()
     }
 }
 

@@ -71,12 +71,14 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
     // The cause has the fix.
     for position in 0..findings.len() {
         let finding = &findings[position];
-        let has_own_fix = matches!(finding.rule, Rule::LabelsDropped | Rule::WorkloadFailing);
-        if let Some(cause) = finding.caused_by
-            && !has_own_fix
-            && let Some(fix) = findings[cause].fix.clone()
-        {
-            findings[position].fix = Some(fix);
+        let Some(cause) = finding.caused_by.map(|cause| &findings[cause]) else {
+            continue;
+        };
+        // What undoes a hand edit is first aid too, whereas what mends a failed upgrade restores nothing by itself.
+        let has_own_fix = matches!(finding.rule, Rule::LabelsDropped | Rule::WorkloadFailing)
+            || finding.is_first_aid && !cause.rule.is_drift();
+        if !has_own_fix && let Some(fix) = cause.fix.clone() {
+            (findings[position].fix, findings[position].is_first_aid) = (Some(fix), false);
         }
     }
 }

@@ -43,16 +43,23 @@ pub(super) fn report(check: &Check, member: &Member, Refusal { path, reason }: &
             format!("The {name} of {key} ends up with both {one} and {other}, and the server allows only one."),
             choose(declared, [one, other], &place),
         ),
-        Reason::EmptiedMap => (
+        Reason::Emptied => (
             Rule::FieldInvalid,
             format!("{name} is left empty"),
             format!(
-                "The apply takes the last key out of the {name} of {key}. That leaves a null, which the server refuses."
+                "The apply takes the last entry out of the {name} of {key}. That leaves a null, which the server refuses."
             ),
-            format!(
-                "Leave {} out of {place}, instead of declaring it empty.",
-                path.last_field()
-            ),
+            if declared.is_some() {
+                format!(
+                    "Leave {} out of {place}, instead of declaring it empty.",
+                    path.last_field()
+                )
+            } else {
+                format!(
+                    "Another tool has written into {}. Remove it from the live object first.",
+                    path.last_field()
+                )
+            },
         ),
         Reason::Invalid(why) => (
             Rule::FieldInvalid,

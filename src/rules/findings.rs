@@ -36,6 +36,7 @@ impl Findings {
             keep: None,
             time: None,
             is_ignored: false,
+            is_first_aid: false,
         })
     }
 
@@ -133,7 +134,7 @@ impl Finding {
         self.notes.insert(0, (heading, reason.into()));
     }
 
-    pub(super) fn key(&self) -> Option<&ObjectKey> {
+    pub(crate) fn key(&self) -> Option<&ObjectKey> {
         self.object.as_ref().map(|(key, _)| key)
     }
 }

@@ -46,6 +46,10 @@ pub fn judge(cluster: &dyn Cluster, proposal: &Proposal, target: &Target, ignore
     let mut findings = findings.into_vec();
     let refused = refused::check(&next, &mut findings);
     findings.extend(refused);
+    // Nothing in a plan has happened yet.
+    for finding in &mut findings {
+        finding.time = None;
+    }
     // No ignore rule makes an apply succeed.
     for finding in findings
         .iter_mut()

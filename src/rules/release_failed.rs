@@ -4,6 +4,7 @@ use super::failures::{self, Diagnosis};
 use super::fix::Rollback;
 use super::{Check, Findings};
 use crate::model::{Fix, Rule};
+use crate::sources::helm::record::Record;
 use crate::sources::{Failure, Tool, argocd};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -24,7 +25,11 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             format!("Revision {failed} failed and was rolled back, but {title} still wants it."),
         ),
         (Some(failed), Some(good)) => (
-            format!("upgrade to rev {failed} failed"),
+            if check.wanted_record().is_some_and(Record::is_failed_rollback) {
+                format!("rollback failed, as rev {failed}")
+            } else {
+                format!("upgrade to rev {failed} failed")
+            },
             format!(
                 "Revision {failed} failed. Revision {} is the last good one, and the cluster may be a mixture of both.",
                 good.revision

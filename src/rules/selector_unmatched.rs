@@ -7,10 +7,11 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
+use super::fix::Rollback;
 use super::shared::pod_labels::{PodIndex, Pods, pods_of};
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
-use crate::model::{Cause, Gap, Lookup, ObjectKey, Path, Rule, Selector, Str, Value, WORKLOADS};
+use crate::model::{Cause, Fix, Gap, Lookup, ObjectKey, Path, Rule, Selector, Str, Value, WORKLOADS};
 use crate::sources::profile;
 use crate::sources::{Cluster, Member, Source};
 
@@ -43,7 +44,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
             if namespace.own.selected_by(&selector).next().is_none()
                 && findings.account_for(Rule::SelectorUnmatched, &member.key, &Path::default())
             {
-                judge(&namespace, member, &selector, findings);
+                judge(check, &namespace, member, &selector, findings);
             }
         }
     }
@@ -207,7 +208,13 @@ impl<'a> Namespace<'a> {
     }
 }
 
-fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selector, findings: &mut Findings) {
+fn judge<'a>(
+    check: &Check,
+    namespace: &Namespace<'a>,
+    member: &'a Member<'a>,
+    selector: &Selector,
+    findings: &mut Findings,
+) {
     let (cluster, source, key) = (namespace.cluster, namespace.source, &member.key);
     match namespace.live() {
         Lookup::Present(live) if live.selected_by(selector).next().is_none() => {}
@@ -266,10 +273,41 @@ fn judge<'a>(namespace: &Namespace<'a>, member: &'a Member<'a>, selector: &Selec
         "Nearest",
         format!("The pods of {owner} have {}.", differences.join(" and ")),
     );
+    if let Some(fix) = restore_selector(check, &member.key, labels) {
+        finding.fix(fix);
+        finding.is_first_aid = true;
+        return;
+    }
     let (place, warning) = (place_to_edit(source, member), only_at_source(source));
     finding.fix(format!(
         "If it is meant for {owner}, make its selector match those pods in {place}.{warning}"
     ));
+}
+
+/// For a Service whose deployed manifest does select these pods, and to which a later revision gave another selector.
+fn restore_selector(check: &Check, key: &ObjectKey, labels: &Value) -> Option<Fix> {
+    let source = check.source;
+    if !key.is("", "Service") || source.release.is_none() || source.controller.is_some() || source.is_proposed() {
+        return None;
+    }
+    let service = source.members.find(key)?;
+    let declared = service.body().at("spec.selector");
+    if declared.is_zero() || !Selector::from_labels(declared).matches(labels) {
+        return None;
+    }
+    // A rollback takes out only what the newest revision declares.
+    let newest = source.wanted().find(key)?.body().at("spec.selector");
+    if newest == service.live()?.body.at("spec.selector")
+        && let Rollback::Safe(rollback) = check.rollback()
+    {
+        return Some(rollback.effect(format!("gives {key} its pods back")));
+    }
+    let patch = format!(
+        r#"[{{"op":"replace","path":"/spec/selector","value":{}}}]"#,
+        declared.to_json()
+    );
+    let command = check.kubectl(&["patch"], key, &service.api_version, &["--type", "json", "-p", &patch]);
+    Some(Fix::command(command).effect("puts the selector of the deployed revision back, and restarts nothing"))
 }
 
 /// The workload that the selector was evidently meant for.

@@ -174,6 +174,8 @@ pub struct Finding {
     pub mark: Option<Mark>,
     pub mutation: Option<Mutation>,
     pub fix: Option<Fix>,
+    /// Whether its fix restores service, and so comes before the fix of its cause.
+    pub is_first_aid: bool,
     pub keep: Keep,
     pub time: Option<Timestamp>,
 }

@@ -102,7 +102,11 @@ impl Plan {
         if parts.is_empty() {
             return format!("no change to {}", super::format::count(number(Action::None), "object"));
         }
-        match self.objects().filter(|object| object.restarts).count() {
+        match self
+            .objects()
+            .filter(|object| object.restarts && object.happens)
+            .count()
+        {
             0 => {}
             1 => parts.push("1 workload restarts".into()),
             several => parts.push(format!("{several} workloads restart")),
@@ -138,6 +142,8 @@ impl PlannedObject {
     /// The summary, after what the change does to the pods.
     pub fn description(&self) -> String {
         match (self.restarts, &*self.summary) {
+            (_, "") if !self.happens => "not applied".into(),
+            (_, summary) if !self.happens => format!("not applied: {summary}"),
             (true, "") => "restarts its pods, for their version labels alone".into(),
             (true, summary) => format!("restarts its pods: {summary}"),
             (false, summary) => summary.into(),

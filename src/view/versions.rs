@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Gap;
 use crate::mask::Text;
-use crate::model::{RevisionStatus, SourceId};
+use crate::model::{Concern, RevisionStatus, SourceId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Versions {
@@ -36,6 +36,7 @@ pub struct VersionStep {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VersionChange {
+    Install,
     /// Nothing earlier was read.
     First,
     Upgrade,
@@ -52,7 +53,9 @@ pub enum VersionChange {
 
 impl VersionPath {
     pub fn irregular_steps(&self) -> impl DoubleEndedIterator<Item = &VersionStep> {
-        self.steps.iter().filter(|step| step.change.is_irregular())
+        self.steps
+            .iter()
+            .filter(|step| step.change.is_irregular() || step.has_failed())
     }
 
     pub fn last_change(&self) -> Option<Timestamp> {
@@ -60,9 +63,25 @@ impl VersionPath {
     }
 }
 
+impl VersionStep {
+    pub fn has_failed(&self) -> bool {
+        self.status.concern() == Concern::Failed
+    }
+
+    /// As in `downgrade` or `upgrade, failed`.
+    pub fn description(&self) -> String {
+        format!(
+            "{}{}",
+            self.change.name(),
+            if self.has_failed() { ", failed" } else { "" }
+        )
+    }
+}
+
 impl VersionChange {
     pub fn name(self) -> &'static str {
         match self {
+            VersionChange::Install => "install",
             VersionChange::First => "the earliest that was read",
             VersionChange::Upgrade => "upgrade",
             VersionChange::Downgrade => "downgrade",
@@ -78,7 +97,7 @@ impl VersionChange {
     pub fn is_irregular(self) -> bool {
         !matches!(
             self,
-            VersionChange::First | VersionChange::Upgrade | VersionChange::Unordered
+            VersionChange::Install | VersionChange::First | VersionChange::Upgrade | VersionChange::Unordered
         )
     }
 }

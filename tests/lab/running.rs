@@ -34,6 +34,8 @@ fn real_controllers_raise_an_alarm_for_outages_alone() {
     let scenes = [
         rollouts_are_quiet,
         dead_rollouts_are_named,
+        fix_of_a_stateful_set_is_whole,
+        adopted_pod_that_cannot_gain_a_claim_is_named,
         memory_cut_is_told_as_an_incident,
         stopped_and_refused_pods_are_found,
     ];
@@ -82,6 +84,53 @@ fn dead_rollouts_are_named(_: &Cluster, namespace: &Namespace) {
         "one pod is left",
         || matches!(&summaries(namespace)[..], [only] if only.contains("db-1 is never replaced")),
     );
+    run_first_fix(namespace);
+    eventually("all is well", || check(namespace)["sources"][0]["health"] == "ready");
+}
+
+fn fix_of_a_stateful_set_is_whole(_: &Cluster, namespace: &Namespace) {
+    let set = |image| format!("workload StatefulSet db {image} 'serviceName: db,' | release web");
+    sh(
+        namespace,
+        &format!("{} 1.0.0 --wait; {} 2.0.0", set("web:1"), set("web:absent")),
+    );
+    eventually("it fails", || {
+        summaries(namespace).iter().any(|it| it.contains("ImagePullBackOff"))
+    });
+    namespace.sh(check(namespace)["findings"][0]["fix"].as_str().expect("a fix"));
+    eventually("all is well", || check(namespace)["sources"][0]["health"] == "ready");
+}
+
+fn adopted_pod_that_cannot_gain_a_claim_is_named(_: &Cluster, namespace: &Namespace) {
+    let claim = "volumeClaimTemplates: [{metadata: {name: data},
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}],";
+    let set = |image, fields| format!("workload StatefulSet db {image} 'serviceName: db, {fields}'");
+    sh(
+        namespace,
+        &format!(
+            "{} | release web 1.0.0 --wait; {} | fails release web 2.0.0",
+            set("web:1", ""),
+            set("web:2", claim)
+        ),
+    );
+    let report = check(namespace).to_string();
+    assert!(
+        report.contains("delete statefulset/db") && !report.contains("--cascade=orphan"),
+        "{report}"
+    );
+
+    sh(
+        namespace,
+        &format!(
+            "k delete statefulset db --cascade=orphan; {} | release web 2.0.0",
+            set("web:2", claim)
+        ),
+    );
+    eventually("it is stuck", || {
+        summaries(namespace)
+            .iter()
+            .any(|it| it.contains("db-0 cannot gain a claim"))
+    });
     run_first_fix(namespace);
     eventually("all is well", || check(namespace)["sources"][0]["health"] == "ready");
 }

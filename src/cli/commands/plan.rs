@@ -1,5 +1,6 @@
 //! `kubedrift plan`: what an upgrade, a rollback or another apply will do.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
@@ -96,7 +97,13 @@ pub fn run(flags: &Flags, global: &Global, console: Console) -> anyhow::Result<S
         }
         (_, None) => bail!("there is no such plan"),
     };
-    let overview = found.unwrap_or(overview);
+    let mut overview = found.unwrap_or(overview);
+    // Files lead to their releases, wherever those are.
+    let namespaces = plan.sources.iter().map(|it| it.source.namespace.clone());
+    let namespaces: BTreeSet<_> = namespaces.filter(|namespace| !namespace.is_empty()).collect();
+    if !namespaces.is_empty() {
+        overview.namespaces = Vec::from_iter(namespaces);
+    }
     plan.gaps.extend_from_slice(&overview.gaps);
 
     let report = Report::Plan(&overview, &plan);

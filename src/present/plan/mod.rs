@@ -8,7 +8,7 @@ pub use document::document;
 use super::{findings, name_only};
 use crate::mask::{Mask, Text};
 use crate::model::{Finding, NextApply, some_of};
-use crate::query::Step;
+use crate::query::{Step, cut_off_services};
 use crate::rules::plan::Judgement;
 use crate::rules::subject;
 use crate::sources::Member;
@@ -33,6 +33,7 @@ pub fn source(
         .any(|finding| finding.next_apply == Some(NextApply::Fails));
     let remarks = [
         ("Halfway", fails.then(|| halfway(steps))),
+        ("Outage", if fails { cut_off(steps) } else { None }),
         ("Edits", kept_edits(&judgement.kept_edits)),
         ("Left", left_in_place(proposal)),
         ("Hooks", hooks(proposal)),
@@ -118,6 +119,13 @@ fn halfway(steps: &[Step]) -> String {
             names(&undone)
         ),
     }
+}
+
+fn cut_off(steps: &[Step]) -> Option<String> {
+    let sentence =
+        |(service, workload)| format!("{service} then selects no pod, and {workload} gets no traffic from it.");
+    let sentences: Vec<_> = cut_off_services(steps).into_iter().map(sentence).collect();
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
 fn kept_edits(edits: &[Finding]) -> Option<String> {

@@ -2,7 +2,7 @@
 
 mod steps;
 
-pub use steps::Step;
+pub use steps::{Step, cut_off_services};
 
 use super::{Context, NoAnswer, Result, arrived};
 use crate::model::{Gap, Lookup, Object, SourceId, Str};

@@ -2,7 +2,7 @@
 
 use crate::apply::{Reason, Refusal};
 use crate::diff::edits::Edit;
-use crate::model::{Finding, Lookup, NextApply, Rule, Value};
+use crate::model::{Finding, Lookup, NextApply, ObjectKey, Rule, Selector, Value};
 use crate::sources::proposal::Proposal;
 use crate::sources::{Cluster, Member};
 use crate::view::Action;
@@ -86,6 +86,35 @@ pub fn of<'p>(cluster: &dyn Cluster, proposal: &'p Proposal<'p>, findings: &[Fin
         happens,
     }));
     steps
+}
+
+/// Each Service that an apply which fails halfway leaves with no pods, and the workload whose pods it had.
+pub fn cut_off_services<'p>(steps: &[Step<'p>]) -> Vec<(&'p ObjectKey, &'p ObjectKey)> {
+    // The labels of each workload's pods, before the apply and after it.
+    let pod_labels = |step: &Step<'p>| {
+        let of = |body: &'p Value| Some(step.member.key.pod_template(body)?.1.at("metadata.labels"));
+        let before = step.member.live().and_then(|live| of(&live.body));
+        (before, if step.happens { of(step.member.body()) } else { before })
+    };
+    let cut_off = |service: &Step<'p>| {
+        let [old, new] = [&service.member.live()?.body, service.member.body()].map(|it| it.at("spec.selector"));
+        let selects = |selector: &Value, labels: Option<&Value>| {
+            !selector.is_zero() && labels.is_some_and(|labels| Selector::from_labels(selector).matches(labels))
+        };
+        let mut neighbours = steps
+            .iter()
+            .filter(|it| it.member.key.namespace == service.member.key.namespace);
+        if new.is_zero() || neighbours.clone().any(|it| selects(new, pod_labels(it).1)) {
+            return None;
+        }
+        let workload = neighbours.find(|it| selects(old, pod_labels(it).0))?;
+        Some((&service.member.key, &workload.member.key))
+    };
+    let services = steps.iter().filter(|step| step.member.key.is("", "Service"));
+    services
+        .filter(|step| step.happens && step.action == Action::Update)
+        .filter_map(cut_off)
+        .collect()
 }
 
 fn is_found_early(cluster: &dyn Cluster, refusal: &Refusal) -> bool {

@@ -45,6 +45,9 @@ pub fn add(context: &Context, objects: &Objects, timeline: &mut Timeline) {
                 _ if run.iter().any(|step| step.scaling.replica_set != first.replica_set) => {
                     line_of!("{} moved pods to another template", key)
                 }
+                (Some(from), Some(to)) if from == to => {
+                    line_of!("{} scaled from {} to {} and back", key, from, first.to.unwrap_or(to))
+                }
                 (Some(from), Some(to)) => line_of!("{} scaled from {} to {}", key, from, to),
                 (None, Some(to)) => line_of!("{} scaled to {}", key, to),
                 (_, None) => line_of!("{} had pods deleted by its controller", key),

@@ -144,7 +144,8 @@ fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
         ));
     }
     let mut way = Way {
-        keeps_pods: adopts_its_pods(object),
+        // The controller would try for ever to add the new claim to a running pod, which the server refuses.
+        keeps_pods: adopts_its_pods(object) && added.is_empty(),
         ..Way::default()
     };
     if way.keeps_pods {
@@ -157,16 +158,16 @@ fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
                 .into(),
         );
     } else {
-        way.effects
-            .push("stops its pods until the next apply; the claims stay, and the new pods use them".into());
+        way.effects.push(
+            "stops its pods until the next apply; the claims stay, and what the pods keep in no claim is lost".into(),
+        );
     }
     if way.keeps_pods && wanted.get("serviceName").text() != live.get("serviceName").text() {
         way.effects
             .push("each pod keeps its old DNS name until it restarts, so peers may not find each other".into());
     }
     if !added.is_empty() {
-        way.effects
-            .push(format!("each pod gets a new, empty claim {added} when it restarts"));
+        way.effects.push(format!("each pod gets a new, empty claim {added}"));
     }
     for (template, before) in new
         .iter()

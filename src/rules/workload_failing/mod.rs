@@ -80,7 +80,24 @@ fn report(check: &Check, object: &Compared, outage: &Outage, findings: &mut Find
             .extend(first.termination_message().map(|message| ("Message", message.into())));
     }
     finding.notes.extend(outage.notes.iter().cloned());
-    finding.fix(story.fix.then(look_closer(check, object.live, outage)));
+    let fix = story.fix.then(look_closer(check, object.live, outage));
+    finding.fix(if story.restores_template {
+        fix.then(replace_stuck_pods(check, object.live, outage))
+    } else {
+        fix
+    });
+}
+
+/// A StatefulSet that starts its pods in order waits for one that is not ready, even once its template is good again.
+fn replace_stuck_pods(check: &Check, workload: &Object, outage: &Outage) -> Fix {
+    if !workload.key.is("apps", "StatefulSet") || workload.body.at("spec.podManagementPolicy").text() == "Parallel" {
+        return Fix::default();
+    }
+    let delete = |fix: Fix, Trouble { pod, .. }: &Trouble| {
+        fix.then_command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]))
+            .effect("run it last: a StatefulSet never replaces a pod that is not ready; its claims stay")
+    };
+    outage.troubles.iter().fold(Fix::default(), delete)
 }
 
 /// What an outage is put down to.
@@ -90,6 +107,8 @@ struct Story {
     cause: String,
     finding: Option<usize>,
     fix: Fix,
+    /// Whether the fix brings an earlier pod template back.
+    restores_template: bool,
 }
 
 fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding]) -> Story {
@@ -99,7 +118,17 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
         cause,
         finding: None,
         fix,
+        restores_template: false,
     };
+    if let Some(pod) = outage.blocking_pod {
+        let cause = format!(
+            "{} lacks a claim that the StatefulSet now asks for, and a pod cannot gain one.",
+            pod.key
+        );
+        let fix = Fix::command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]))
+            .effect("has it made again with a new, empty claim; what it keeps in no claim is lost");
+        return tell(format!(", since {} cannot gain a claim", pod.key.name), cause, fix);
+    }
     if let Some(pod) = outage
         .troubles
         .iter()
@@ -125,14 +154,21 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
             let fix = cause.fix.clone().unwrap_or_default();
             Story {
                 finding: Some(position),
+                restores_template: cause.rule.is_drift()
+                    && cause.path.as_ref().is_some_and(|it| it.is_under("spec.template")),
                 ..tell(format!("; {}", cause.summary), cause.message.clone(), fix)
             }
         }
         Suspect::Revision(revision) => {
             let number = revision.record.revision;
-            let fix = match check.rollback_to(revision.before) {
-                // The revision before a rollback is the one that somebody fled from.
-                _ if revision.record.is_rollback() => Fix::prose(correct),
+            // The revision before a rollback is the one that somebody fled from.
+            let rollback = if revision.record.is_rollback() {
+                Rollback::Useless
+            } else {
+                check.rollback_to(revision.before)
+            };
+            let restores_template = matches!(rollback, Rollback::Safe(_));
+            let fix = match rollback {
                 Rollback::Safe(fix) => fix.effect(revision.undoing(&source.id)),
                 Rollback::Harmful(harm) => Fix::prose(format!("{correct} {harm}")),
                 Rollback::Useless => Fix::prose(correct),
@@ -148,6 +184,7 @@ fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding])
             };
             Story {
                 finding: revision.surprise,
+                restores_template,
                 ..tell(since, cause, fix)
             }
         }

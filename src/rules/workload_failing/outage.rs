@@ -30,6 +30,8 @@ pub struct Outage<'a> {
     pub since: Option<Timestamp>,
     /// Whether it has never worked in its present form, however long ago that was applied.
     pub is_unfinished_rollout: bool,
+    /// A pod that runs well, and that its controller cannot get past.
+    pub blocking_pod: Option<&'a Object>,
     /// One for each pod that shows it, the most telling first.
     pub troubles: Vec<Trouble<'a>>,
     pub notes: Vec<(&'static str, String)>,
@@ -116,6 +118,16 @@ impl<'a> Evidence<'a> {
         let seen = events::last_seen(warning)?;
         let has_succeeded_since = self.pods.iter().flatten().any(|pod| pod.created() > Some(seen));
         (!has_succeeded_since && !self.cluster.is_older(seen, LONGEST_RETRY)).then_some(warning)
+    }
+
+    /// The warning that a StatefulSet cannot give its claims to a pod that it has adopted, and that pod.
+    pub fn refused_update(&self, set: &Object) -> Option<(&'a Object, &'a Object)> {
+        let warning = self.latest_warning(set, |reason| reason == "FailedUpdate")?;
+        let (message, seen) = (warning.body.get("message").text(), events::last_seen(warning)?);
+        let is_named = |pod: &&Object| message.contains(&format!("Pod \"{}\" is invalid", pod.key.name));
+        let pod = self.pods.iter().flatten().copied().find(is_named)?;
+        let is_unchanged = pod.created() <= Some(seen) && !pod.is_being_deleted();
+        (is_unchanged && !self.cluster.is_older(seen, LONGEST_RETRY)).then_some((warning, pod))
     }
 
     fn latest_warning(&self, object: &Object, counts: impl Fn(&str) -> bool) -> Option<&'a Object> {

@@ -56,6 +56,14 @@ impl<'a> Case<'a> {
         if let Some(complaint) = health::controllers_complaint(workload).or(refusal) {
             return Some(self.describe().shown_by(troubles).said(complaint));
         }
+        if let Some((warning, pod)) = self.evidence.refused_update(workload) {
+            let outage = Outage {
+                extent: Extent::RolloutDead,
+                blocking_pod: Some(pod),
+                ..self.describe()
+            };
+            return Some(outage.said(&warning.body));
+        }
         let has_starting_pods = !troubles.is_empty();
         troubles.retain(|trouble| self.is_stuck(trouble));
         let is_failing = match &troubles[..] {

@@ -114,7 +114,10 @@ fn deleted_workload_is_dated_by_the_stopping_of_its_pods() {
         );
         let record = format!("info: {{last_deployed: '{}'}}", ago(600));
         let mut scene = Scene::new().revision("web", 1, WEB, &record).live("kubelet", &event);
-        scene.finds(&["drift-missing"]).overview().sources[0].findings[0].time
+        let overview = scene
+            .finds(&["drift-missing Deployment", "drift-missing Service"])
+            .overview();
+        overview.sources[0].findings.iter().find_map(|finding| finding.time)
     };
     assert_eq!(time_with("web-7d9f8b6c54-x2k4p"), Some(stopped));
     assert_eq!(time_with("api-7d9f8b6c54-x2k4p"), None);

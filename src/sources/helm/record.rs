@@ -169,6 +169,11 @@ impl Record {
         self.description.starts_with("Rollback to ")
     }
 
+    /// Helm words a failure as in `Rollback "cart" failed: ...`.
+    pub fn is_failed_rollback(&self) -> bool {
+        self.description.starts_with("Rollback \"")
+    }
+
     pub fn depth(&self) -> Depth {
         match (&self.manifest, &self.files) {
             (None, _) => Depth::Summary,

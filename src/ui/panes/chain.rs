@@ -125,6 +125,15 @@ impl<'a> Link<'a> {
             .or_else(|| self.root().chain().iter().find_map(|finding| finding.fix.as_ref()))
     }
 
+    /// The fix of a consequence that restores service, where the cause's own does not.
+    pub fn first_aid(self) -> Option<&'a Fix> {
+        let urgent = self
+            .consequences()
+            .iter()
+            .find(|it| it.is_first_aid && it.severity.is_alarm());
+        urgent?.fix.as_ref()
+    }
+
     pub fn focus(self) -> Focus {
         let proof = self.proof();
         Focus {

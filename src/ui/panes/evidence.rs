@@ -65,6 +65,9 @@ fn summaries<'a>(findings: &[&'a Finding]) -> Vec<&'a str> {
 }
 
 pub fn fix(link: Link, detail: &mut Detail) {
+    if let Some(first_aid) = link.first_aid() {
+        steps("Fix now", first_aid, detail);
+    }
     draw(link.fix().map(facts::fix).as_slice(), detail);
     draw(&facts::keep(link.finding()), detail);
 }

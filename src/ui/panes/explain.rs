@@ -16,7 +16,13 @@ pub struct Explanation(pub SourceId, pub FindingId);
 impl Explanation {
     /// What `c` copies. Words among commands become comments, so that a shell does not run them.
     pub fn fix(&self, data: &Data) -> Option<String> {
-        Some(self.link(data)?.fix()?.for_clipboard())
+        Some(
+            {
+                let link = self.link(data)?;
+                link.first_aid().or(link.fix())
+            }?
+            .for_clipboard(),
+        )
     }
 
     fn link<'a>(&self, data: &'a Data) -> Option<Link<'a>> {

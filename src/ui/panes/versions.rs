@@ -7,7 +7,7 @@ use super::chain::Link;
 use super::evidence::evidence;
 use super::list::{Listing, Words, age, all_clear, cell, modes};
 use super::{Focus, Outcome};
-use crate::model::{Concern, SourceId};
+use crate::model::SourceId;
 use crate::ui::command::{Command, Offer};
 use crate::ui::data::{Data, source_name};
 use crate::ui::navigation::Tab;
@@ -60,7 +60,7 @@ impl Listing for Versions {
         let path = &paths(data)[row];
         let finding = findings(path, data).next().map(Link::finding);
         let note = match (path.irregular_steps().next_back(), finding) {
-            (Some(step), _) => Some(format!("rev {}: {}", step.revision, step.change.name())),
+            (Some(step), _) => Some(format!("rev {}: {}", step.revision, step.description())),
             (None, finding) => finding.map(|finding| finding.summary.to_string()),
         };
         vec![
@@ -78,7 +78,7 @@ impl Listing for Versions {
         words.add(&path.source);
         words.add(&path.chart);
         words.extend(path.steps.iter().map(|step| &step.version));
-        words.extend(path.irregular_steps().map(|step| step.change.name()));
+        words.extend(path.irregular_steps().map(VersionStep::description));
         findings(path, data).for_each(|link| link.describe(words));
     }
 
@@ -89,10 +89,7 @@ impl Listing for Versions {
             detail.blank();
         }
         for step in path.steps.iter().rev() {
-            let mut words = vec![step.change.name().to_owned()];
-            if step.status.concern() == Concern::Failed {
-                words.push(step.status.name().to_owned());
-            }
+            let mut words = vec![step.description()];
             words.extend(step.time.map(|time| data.moment(time)));
             let label = format!("Rev {}", step.revision);
             detail.styled_field(&label, &format!("{}: {}", step.version, words.join(", ")), style(step));
@@ -179,7 +176,7 @@ fn latest_steps(path: &VersionPath) -> Line<'static> {
 }
 
 fn style(step: &VersionStep) -> Style {
-    if step.status.concern() == Concern::Failed {
+    if step.has_failed() {
         theme::BAD
     } else if step.change.is_irregular() {
         theme::DOUBTFUL

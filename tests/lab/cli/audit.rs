@@ -148,6 +148,12 @@ fn what_people_made_is_listed_and_is_no_alarm() {
         texts(&report["unmanaged"], "/actor/manager"),
         ["kubectl-create", "kubectl-expose"]
     );
+    add_contexts(&namespace, &namespace, "twin");
+    let both = kubedrift(&namespace, "list --unmanaged --context * -o json")
+        .run()
+        .exits(0)
+        .json();
+    assert_eq!(texts(&both["unmanaged"], "/context"), ["prod", "prod", "twin", "twin"]);
     let everywhere = cluster.kubedrift(["list", "--unmanaged", "-o", "json"]).run().json();
     let rows = ["/object/kind", "/object/name"].map(|pointer| texts(&everywhere["unmanaged"], pointer));
     assert!(
@@ -204,10 +210,18 @@ fn baseline_leaves_only_the_news() {
         .exits(0)
         .says("Gone since the baseline")
         .says("key size");
-    let unreadable = kubedrift(&namespace, "check --baseline last.json --as nobody -o json")
+    add_contexts(&namespace, &namespace, "other");
+    kubedrift(&namespace, "check --baseline last.json --context prod --context other")
         .run()
-        .exits(2)
-        .json();
+        .exits(1)
+        .says("The baseline has no release of context other");
+    let unreadable = kubedrift(
+        &namespace,
+        "check --context prod --baseline last.json --as nobody -o json",
+    )
+    .run()
+    .exits(2)
+    .json();
     assert_eq!(unreadable["gone"], serde_json::json!([]));
     kubedrift(&namespace, "check --baseline contexts")
         .run()

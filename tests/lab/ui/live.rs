@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Trial> {
         secret_is_revealed_only_after_asking,
         wide_and_hostile_text_stays_in_its_place,
         namespaces_can_be_switched,
+        namespaces_and_contexts_are_listed_and_completed,
         unreadable_secrets_make_it_partial_and_never_ok,
         outage_makes_it_stale_until_the_server_is_back,
         user_who_cannot_watch_can_refresh,
@@ -151,6 +152,18 @@ fn wide_and_hostile_text_stays_in_its_place() {
         "{}",
         terminal.text()
     );
+}
+
+fn namespaces_and_contexts_are_listed_and_completed() {
+    let cluster = Cluster::shared();
+    let (first, second) = (cluster.namespace("ui-from"), cluster.namespace("ui-completed"));
+    install(&first, &["alpha"]);
+    install(&second, &["beta"]);
+    let mut terminal = open(&first, 120);
+    terminal.send(":ns completed").wait_for(second.name());
+    terminal.send("\t\r").wait_for("/beta");
+    terminal.send(":ctx\r").wait_for("2 to choose from").wait_for("oncall");
+    terminal.send("on\t").wait_for(":ctx oncall");
 }
 
 fn namespaces_can_be_switched() {
