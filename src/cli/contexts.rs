@@ -126,8 +126,8 @@ fn side_by_side<C: Send, T: Send>(
             });
         }
     });
-    let named = names.into_iter().zip(results.into_values());
-    named.map(|(name, result)| Ok((name, result?))).collect()
+    let by_name = names.into_iter().zip(results.into_values());
+    by_name.map(|(name, result)| Ok((name, result?))).collect()
 }
 
 /// The contexts that the flags name, each once and in their order.

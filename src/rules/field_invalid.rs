@@ -49,17 +49,7 @@ pub(super) fn report(check: &Check, member: &Member, Refusal { path, reason }: &
             format!(
                 "The apply takes the last entry out of the {name} of {key}. That leaves a null, which the server refuses."
             ),
-            if declared.is_some() {
-                format!(
-                    "Leave {} out of {place}, instead of declaring it empty.",
-                    path.last_field()
-                )
-            } else {
-                format!(
-                    "Another tool has written into {}. Remove it from the live object first.",
-                    path.last_field()
-                )
-            },
+            unempty(declared, path.last_field(), &place),
         ),
         Reason::Invalid(why) => (
             Rule::FieldInvalid,
@@ -128,6 +118,14 @@ fn retype(wanted: &str, declared: Option<&Value>, place: &str) -> String {
             format!("Put it in quotes in {place}; in a template, pipe it through `quote`.")
         }
         _ => format!("Make it {wanted} in {place}."),
+    }
+}
+
+fn unempty(declared: Option<&Value>, name: &str, place: &str) -> String {
+    if declared.is_some() {
+        format!("Leave {name} out of {place}, instead of declaring it empty.")
+    } else {
+        format!("Another tool has written into {name}. Remove it from the live object first.")
     }
 }
 

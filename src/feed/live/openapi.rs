@@ -143,6 +143,7 @@ impl Document {
 /// One schema as it is published. Descriptions, which are most of a document, are skipped unread.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "it mirrors what the server sends")]
 struct Published<'a> {
     #[serde(rename = "$ref")]
     reference: Option<&'a str>,

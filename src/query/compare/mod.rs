@@ -88,10 +88,10 @@ pub fn compare(left: &ComparedSide, right: &ComparedSide) -> Comparison {
 }
 
 fn origin(side: &ComparedSide) -> Text {
-    match side.recorded {
-        Some(time) => line_of!("file {} (recorded {})", side.name, Text::name(&format::utc(time))),
-        None => line_of!("context {}", side.name),
-    }
+    let Some(time) = side.recorded else {
+        return line_of!("context {}", side.name);
+    };
+    line_of!("file {} (recorded {})", side.name, Text::name(&format::utc(time)))
 }
 
 fn chart_of(side: &ComparedSide, id: &SourceId) -> Text {

@@ -6,14 +6,13 @@ mod batch;
 mod custom;
 mod outage;
 mod replicated;
+mod story;
 mod suspects;
 mod witnesses;
 
 use outage::{Extent, Outage};
-use suspects::Suspect;
+use story::Story;
 
-use super::fix::Rollback;
-use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Compared, Findings};
 use crate::health::{self, Trouble, TroubleKind};
 use crate::model::{Finding, Fix, Object, Rule};
@@ -64,7 +63,7 @@ fn report(check: &Check, object: &Compared, outage: &Outage, findings: &mut Find
     } else {
         format!(": {}", outage.reason)
     };
-    let story = story(check, object, outage, findings.so_far());
+    let story = Story::of(check, object, outage, findings.so_far());
     let summary = format!("{label}{reason}{}", story.clause);
     let finding = findings.report(
         Rule::WorkloadFailing,
@@ -98,148 +97,6 @@ fn replace_stuck_pods(check: &Check, workload: &Object, outage: &Outage) -> Fix 
             .effect("run it last: a StatefulSet never replaces a pod that is not ready; its claims stay")
     };
     outage.troubles.iter().fold(Fix::default(), delete)
-}
-
-/// What an outage is put down to.
-struct Story {
-    /// It follows the reason in the summary.
-    clause: String,
-    cause: String,
-    finding: Option<usize>,
-    fix: Fix,
-    /// Whether the fix brings an earlier pod template back.
-    restores_template: bool,
-}
-
-fn story(check: &Check, object: &Compared, outage: &Outage, earlier: &[Finding]) -> Story {
-    let source = check.source;
-    let tell = |clause, cause, fix| Story {
-        clause,
-        cause,
-        finding: None,
-        fix,
-        restores_template: false,
-    };
-    if let Some(pod) = outage.blocking_pod {
-        let cause = format!(
-            "{} lacks a claim that the StatefulSet now asks for, and a pod cannot gain one.",
-            pod.key
-        );
-        let fix = Fix::command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]))
-            .effect("has it made again with a new, empty claim; what it keeps in no claim is lost");
-        return tell(format!(", since {} cannot gain a claim", pod.key.name), cause, fix);
-    }
-    if let Some(pod) = outage
-        .troubles
-        .iter()
-        .map(|trouble| trouble.pod)
-        .find(|pod| is_left_behind(object.live, pod))
-    {
-        let cause = format!(
-            "{} has an older template, and a StatefulSet never replaces a pod that is not ready.",
-            pod.key
-        );
-        let fix = Fix::command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]))
-            .effect("has it made again from the current template; its claims stay");
-        return tell(format!(", and {} is never replaced", pod.key.name), cause, fix);
-    }
-    let correct = format!(
-        "Correct it in {}.{}",
-        place_to_edit(source, object.member),
-        only_at_source(source)
-    );
-    match suspects::find(check, object.live, outage, earlier) {
-        Suspect::Finding(position) => {
-            let cause = &earlier[position];
-            let fix = cause.fix.clone().unwrap_or_default();
-            Story {
-                finding: Some(position),
-                restores_template: cause.rule.is_drift()
-                    && cause.path.as_ref().is_some_and(|it| it.is_under("spec.template")),
-                ..tell(format!("; {}", cause.summary), cause.message.clone(), fix)
-            }
-        }
-        Suspect::Revision(revision) => {
-            let number = revision.record.revision;
-            // The revision before a rollback is the one that somebody fled from.
-            let rollback = if revision.record.is_rollback() {
-                Rollback::Useless
-            } else {
-                check.rollback_to(revision.before)
-            };
-            let restores_template = matches!(rollback, Rollback::Safe(_));
-            let fix = match rollback {
-                Rollback::Safe(fix) => fix.effect(revision.undoing(&source.id)),
-                Rollback::Harmful(harm) => Fix::prose(format!("{correct} {harm}")),
-                Rollback::Useless => Fix::prose(correct),
-            };
-            let since = format!(" since rev {number} {}", revision.deed());
-            let cause = format!("Revision {number} {}", revision.all_deeds());
-            let (since, cause) = match revision.surprise.map(|position| &earlier[position]) {
-                None => (since, cause),
-                Some(it) if revision.edits.is_empty() => {
-                    (format!(" since rev {number}: {}", it.summary), it.message.clone())
-                }
-                Some(it) => (since, format!("{cause} {}", it.message)),
-            };
-            Story {
-                finding: revision.surprise,
-                restores_template,
-                ..tell(since, cause, fix)
-            }
-        }
-        Suspect::Install => tell(
-            " since its install".into(),
-            "It began with the install, so no revision has worked.".into(),
-            correct.into(),
-        ),
-        Suspect::Apply => {
-            let tool = source.applier();
-            let fix = format!(
-                "Revert that change in {}.{}",
-                source.profile().place_to_edit,
-                only_at_source(source)
-            );
-            tell(
-                format!(" since {tool} applied it"),
-                format!("It began just after {tool} applied a change."),
-                fix.into(),
-            )
-        }
-        Suspect::Config(key, writer) => tell(
-            format!(" since {key} was written"),
-            format!("It began just after {writer} wrote {key}, which its pods read."),
-            Fix::prose(format!("Check what {key} now holds.")),
-        ),
-        Suspect::Nothing => {
-            let cause = "Nothing changed in it or in its config in the hour before it began.";
-            tell("; nothing changed".into(), cause.into(), Fix::default())
-        }
-    }
-}
-
-/// Whether the pod is of a template that its StatefulSet has moved on from.
-fn is_left_behind(set: &Object, pod: &Object) -> bool {
-    let revisions = set
-        .body
-        .at("status.updateRevision")
-        .non_empty()
-        .zip(replicated::template_hash(pod));
-    // A pod below the partition is made again from the old template.
-    let partition = set
-        .body
-        .at("spec.updateStrategy.rollingUpdate.partition")
-        .as_int()
-        .unwrap_or_default();
-    let ordinal = pod
-        .key
-        .name
-        .rsplit('-')
-        .next()
-        .and_then(|number| number.parse::<i64>().ok());
-    set.key.is("apps", "StatefulSet")
-        && ordinal >= Some(partition)
-        && revisions.is_some_and(|(wanted, own)| !wanted.ends_with(own))
 }
 
 fn describe_pods(first: &Trouble, all: &[Trouble]) -> String {

@@ -32,7 +32,7 @@ pub struct Reader<'s> {
     pub trace: RefCell<Trace>,
 }
 
-impl<'s> Reader<'s> {
+impl Reader<'_> {
     pub fn read(&self, topic: &Topic) {
         self.trace.borrow_mut().read.push(topic.id());
     }

@@ -99,7 +99,7 @@ fn every_key(detail: &mut Detail) {
     let describe = |command: &Command| (command.keys().join(", "), command.help());
     let groups = Command::GROUPS
         .iter()
-        .map(|&(name, commands)| (name, Vec::from_iter(commands.iter().map(describe))));
+        .map(|&(name, commands)| (name, commands.iter().map(describe).collect::<Vec<_>>()));
     let typed = TYPED_COMMANDS.iter().map(|&(usage, text)| (usage.to_owned(), text));
     let mut columns = Columns::within(detail, COLUMN_WIDTH);
     for (name, keys) in groups.chain([("Typed", typed.collect())]) {
