@@ -44,7 +44,7 @@ fn request_the_limits(container: &mut Value) {
     }
 }
 
-/// Admission gives a Pod its default tolerations again at each update.
+/// Admission gives a Pod its default tolerations again at each update, and those for the devices that it requests.
 fn restore_default_tolerations(root: &Field, pod: &mut Value, live: &Value) {
     let Some(spec) = pod.get_mut("spec") else { return };
     let own = spec.get("tolerations").items();
@@ -59,7 +59,17 @@ fn restore_default_tolerations(root: &Field, pod: &mut Value, live: &Value) {
         item
     });
     let defaults = as_given.filter(|item| diff::is_default_item(root.object, &list, item, own));
-    let tolerations = own.iter().cloned().chain(defaults).collect();
+    let is_for_a_device = |item: &&Value| {
+        let mut containers = spec.get("containers").items().iter();
+        !own.contains(item) && containers.any(|it| !it.at("resources.requests").get(item.get("key").text()).is_null())
+    };
+    let for_devices = live.at("spec.tolerations").items().iter().filter(is_for_a_device);
+    let tolerations = own
+        .iter()
+        .cloned()
+        .chain(defaults)
+        .chain(for_devices.cloned())
+        .collect();
     set(spec, "tolerations", tolerations);
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Context;
 use crate::mask::Text;
-use crate::model::{Finding, Lookup, Object, ObjectKey, Rule, SourceId};
+use crate::model::{Cause, Finding, Lookup, Object, ObjectKey, Rule, SourceId};
 use crate::sources::{Cluster, Member, Source};
 use crate::state::Purpose;
 use crate::{present, rules, view};
@@ -65,9 +65,9 @@ fn secrets_of_failing<'c>(context: &'c Context, source: &Source, findings: &[Fin
     for key in failing.filter_map(Member::live).flat_map(rules::secrets_read_by) {
         match context.cluster.get("", "Secret", &key.namespace, &key.name) {
             Lookup::Present(secret) => secrets.push(secret),
-            // The finding is whole without it.
-            Lookup::Unavailable(why) => context.cluster.mark_reported(&why),
-            Lookup::Absent | Lookup::Pending => {}
+            // The finding is whole without a Secret that may not be read.
+            Lookup::Unavailable(why) if why.cause != Cause::Unreachable => context.cluster.mark_reported(&why),
+            Lookup::Unavailable(_) | Lookup::Absent | Lookup::Pending => {}
         }
     }
     secrets

@@ -8,9 +8,11 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 
 use super::fix::Rollback;
+use super::shared::next_apply;
 use super::shared::pod_labels::{PodIndex, Pods, pods_of};
 use super::shared::wording::{only_at_source, place_to_edit};
 use super::{Check, Findings};
+use crate::diff::Ownership;
 use crate::model::{Cause, Fix, Gap, Lookup, ObjectKey, Path, Rule, Selector, Str, Value, WORKLOADS};
 use crate::sources::profile;
 use crate::sources::{Cluster, Member, Source};
@@ -295,6 +297,11 @@ fn restore_selector(check: &Check, key: &ObjectKey, labels: &Value) -> Option<Fi
     if declared.is_zero() || !Selector::from_labels(declared).matches(labels) {
         return None;
     }
+    // Whoever else wrote the selector may need it so, and an edit by hand has a finding of its own.
+    let owners = Ownership::of(service.live()?).owners(&Path::of("spec.selector"));
+    if !owners.only(|manager| source.is_applier(manager)) {
+        return None;
+    }
     // A rollback takes out only what the newest revision declares.
     let newest = source.wanted().find(key)?.body().at("spec.selector");
     if newest == service.live()?.body.at("spec.selector")
@@ -307,7 +314,12 @@ fn restore_selector(check: &Check, key: &ObjectKey, labels: &Value) -> Option<Fi
         declared.to_json()
     );
     let command = check.kubectl(&["patch"], key, &service.api_version, &["--type", "json", "-p", &patch]);
-    Some(Fix::command(command).effect("puts the selector of the deployed revision back, and restarts nothing"))
+    let fix = Fix::command(command).effect("puts the selector of the deployed revision back, and restarts nothing");
+    Some(if next_apply::can_conflict(source) {
+        fix.effect(next_apply::KUBECTL_OWNS_IT)
+    } else {
+        fix
+    })
 }
 
 /// The workload that the selector was evidently meant for.

@@ -22,7 +22,7 @@ pub struct Store {
     /// Objects that were fetched by themselves, at each version that was asked for.
     pub objects: HashMap<ObjectKey, Vec<(Address, Fetched<Object>)>>,
     pub records: HashMap<RecordKey, Fetched<Record>>,
-    /// Whether each request for current records has ended.
+    /// Whether each request for many records has ended.
     pub record_queries: HashMap<RecordQuery, bool>,
     claims: HashMap<(Role, SourceId), Claimants>,
     /// The Applications that have each object among their resources.

@@ -97,7 +97,7 @@ impl Prompt {
         };
         let position = match (self.completion.as_ref().map(|(_, position)| *position), is_backwards) {
             (None | Some(0), true) => last,
-            (Some(position), true) => position - 1,
+            (Some(position), true) => last.min(position - 1),
             (None, false) => 0,
             (Some(position), false) => (position + 1) % choices.len(),
         };

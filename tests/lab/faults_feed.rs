@@ -292,6 +292,8 @@ fn broken_group_does_not_stall_old_discovery() {
             .broken_groups
             .iter()
             .map(|(group, _)| group.as_str())
+            // Other tests are defining groups of their own meanwhile.
+            .filter(|group| group.ends_with(".k8s.io"))
             .collect();
         assert_eq!(broken, ["storage.k8s.io", "node.k8s.io"]);
         assert!(discovery.exact("apps/v1", "Deployment").is_some() && discovery.exact("v1", "Pod").is_some());

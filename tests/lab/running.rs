@@ -97,7 +97,12 @@ fn fix_of_a_stateful_set_is_whole(_: &Cluster, namespace: &Namespace) {
     eventually("it fails", || {
         summaries(namespace).iter().any(|it| it.contains("ImagePullBackOff"))
     });
-    namespace.sh(check(namespace)["findings"][0]["fix"].as_str().expect("a fix"));
+    // A person who runs one command after the other is slower than the controller.
+    for command in check(namespace)["findings"][0]["fix"].as_str().expect("a fix").lines() {
+        namespace.sh(&format!(
+            "{command}\nk wait statefulset/db --for jsonpath=.status.observedGeneration=3"
+        ));
+    }
     eventually("all is well", || check(namespace)["sources"][0]["health"] == "ready");
 }
 

@@ -227,8 +227,10 @@ impl Builder<'_> {
             .default
             .clone()
             .filter(|default| place.is_custom || !default.is_zero());
-        let is_bare =
-            default.is_none() && !published.is_immutable() && published.map_type != "atomic" && !published.nullable;
+        let is_bare = default.is_none()
+            && !published.is_immutable()
+            && published.map_type != "atomic"
+            && !published.is_nullable();
         if let Some(name) = published.referenced_name() {
             let original = self.definition(name, Surroundings::default());
             if is_bare {
@@ -332,7 +334,7 @@ impl<'a> Published<'a> {
             immutable: self.is_immutable(),
             scalar,
             atomic: self.map_type == "atomic",
-            nullable: self.nullable,
+            nullable: self.is_nullable(),
         }
     }
 
@@ -342,6 +344,11 @@ impl<'a> Published<'a> {
             .or_else(|| self.all_of.iter().find_map(|part| part.reference))?
             .rsplit('/')
             .next()
+    }
+
+    /// v2 has no word for it, and leaves out the type of such a field instead.
+    fn is_nullable(&self) -> bool {
+        self.nullable || self.r#type.is_empty() && self.referenced_name().is_none() && !self.is_int_or_string
     }
 
     fn is_immutable(&self) -> bool {

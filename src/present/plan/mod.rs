@@ -122,8 +122,9 @@ fn halfway(steps: &[Step]) -> String {
 }
 
 fn cut_off(steps: &[Step]) -> Option<String> {
-    let sentence =
-        |(service, workload)| format!("{service} then selects no pod, and {workload} gets no traffic from it.");
+    let sentence = |(service, workload)| {
+        format!("{service} then no longer selects the pods of {workload}, which keep their old labels.")
+    };
     let sentences: Vec<_> = cut_off_services(steps).into_iter().map(sentence).collect();
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }

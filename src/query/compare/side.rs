@@ -81,7 +81,12 @@ impl ComparedRelease {
     fn of(source: &Source) -> ComparedRelease {
         let record = source.release.as_ref().and_then(|release| release.declared);
         let application = source.application();
-        let chart = record.map(|record| record.chart.to_string()).or(source.chart.clone());
+        // Two clusters may have synced the same manifests at different commits, so what they ask for is compared.
+        let asked = application.and_then(|it| argocd::Origin::of(it.body.get("spec")));
+        let chart = record
+            .map(|record| record.chart.to_string())
+            .or(asked.map(|origin| origin.to_string()))
+            .or(source.chart.clone());
         let facts = [
             ("appVersion", record.map(|record| record.chart.app_version.to_string())),
             ("chart", chart),

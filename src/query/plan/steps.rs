@@ -88,26 +88,30 @@ pub fn of<'p>(cluster: &dyn Cluster, proposal: &'p Proposal<'p>, findings: &[Fin
     steps
 }
 
-/// Each Service that an apply which fails halfway leaves with no pods, and the workload whose pods it had.
+/// Each Service that gets the selector for pods that will not come, and the workload whose update is refused.
 pub fn cut_off_services<'p>(steps: &[Step<'p>]) -> Vec<(&'p ObjectKey, &'p ObjectKey)> {
-    // The labels of each workload's pods, before the apply and after it.
-    let pod_labels = |step: &Step<'p>| {
-        let of = |body: &'p Value| Some(step.member.key.pod_template(body)?.1.at("metadata.labels"));
-        let before = step.member.live().and_then(|live| of(&live.body));
-        (before, if step.happens { of(step.member.body()) } else { before })
-    };
     let cut_off = |service: &Step<'p>| {
-        let [old, new] = [&service.member.live()?.body, service.member.body()].map(|it| it.at("spec.selector"));
-        let selects = |selector: &Value, labels: Option<&Value>| {
-            !selector.is_zero() && labels.is_some_and(|labels| Selector::from_labels(selector).matches(labels))
+        let selector = Selector::from_labels(service.member.body().at("spec.selector"));
+        let selects = |step: &Step, body: Option<&Value>| {
+            let template = body.and_then(|body| step.member.key.pod_template(body));
+            step.member.key.namespace == service.member.key.namespace
+                && template.is_some_and(|(_, template)| selector.matches(template.at("metadata.labels")))
         };
-        let mut neighbours = steps
-            .iter()
-            .filter(|it| it.member.key.namespace == service.member.key.namespace);
-        if new.is_zero() || neighbours.clone().any(|it| selects(new, pod_labels(it).1)) {
+        let is_selected_now = |step: &Step| selects(step, step.member.live().map(|live| &live.body));
+        let is_meant = |step: &Step| selects(step, Some(step.member.body()));
+        let is_selected_afterwards = |step: &Step| {
+            if step.happens {
+                is_meant(step)
+            } else {
+                is_selected_now(step)
+            }
+        };
+        if selector.is_empty() || steps.iter().any(is_selected_afterwards) {
             return None;
         }
-        let workload = neighbours.find(|it| selects(old, pod_labels(it).0))?;
+        let workload = steps
+            .iter()
+            .find(|step| step.action == Action::Update && is_meant(step))?;
         Some((&service.member.key, &workload.member.key))
     };
     let services = steps.iter().filter(|step| step.member.key.is("", "Service"));

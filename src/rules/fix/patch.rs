@@ -137,7 +137,7 @@ fn effects(
     }
     // The server then holds kubectl's value against any other, even the declared one in another spelling.
     if next_apply::can_conflict(check.source) && next_apply != NextApply::Keeps {
-        effects.push("kubectl still owns the field, so helm upgrade may need --force-conflicts");
+        effects.push(next_apply::KUBECTL_OWNS_IT);
     }
     effects
 }

@@ -9,6 +9,9 @@ use crate::sources::applier::Applier;
 use crate::sources::prediction;
 use crate::sources::{Member, Source};
 
+/// The effect of a fix with kubectl, where the next apply can conflict with it.
+pub const KUBECTL_OWNS_IT: &str = "kubectl still owns the field, so helm upgrade may need --force-conflicts";
+
 /// Whether the source's apply fails over a field that another tool owns. A controller forces its way.
 pub fn can_conflict(source: &Source) -> bool {
     source.is_helm_server_side() && source.controller.is_none()

@@ -13,9 +13,9 @@ mod witnesses;
 use outage::{Extent, Outage};
 use story::Story;
 
-use super::{Check, Compared, Findings};
+use super::{Check, Compared, Findings, secrets_read_by};
 use crate::health::{self, Trouble, TroubleKind};
-use crate::model::{Finding, Fix, Object, Rule};
+use crate::model::{Cause, Finding, Fix, Lookup, Object, Rule};
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     if check.source.is_proposed() {
@@ -74,9 +74,11 @@ fn report(check: &Check, object: &Compared, outage: &Outage, findings: &mut Find
     (finding.time, finding.caused_by) = (outage.since, story.finding);
     if let Some(first) = outage.troubles.first() {
         finding.note("Pod", describe_pods(first, &outage.troubles));
-        finding
-            .notes
-            .extend(first.termination_message().map(|message| ("Message", message.into())));
+        if let Some(message) = first.termination_message()
+            && !has_unreached_secret(check, object.live)
+        {
+            finding.note("Message", message);
+        }
     }
     finding.notes.extend(outage.notes.iter().cloned());
     let fix = story.fix.then(look_closer(check, object.live, outage));
@@ -87,6 +89,14 @@ fn report(check: &Check, object: &Compared, outage: &Outage, findings: &mut Find
     });
 }
 
+/// Whether the server failed to hand over a Secret whose values would have been masked in what the pods wrote.
+fn has_unreached_secret(check: &Check, workload: &Object) -> bool {
+    secrets_read_by(workload).any(|key| {
+        let secret = check.cluster.get("", "Secret", &key.namespace, &key.name);
+        matches!(secret, Lookup::Unavailable(why) if why.cause == Cause::Unreachable)
+    })
+}
+
 /// A StatefulSet that starts its pods in order waits for one that is not ready, even once its template is good again.
 fn replace_stuck_pods(check: &Check, workload: &Object, outage: &Outage) -> Fix {
     if !workload.key.is("apps", "StatefulSet") || workload.body.at("spec.podManagementPolicy").text() == "Parallel" {
@@ -94,7 +104,7 @@ fn replace_stuck_pods(check: &Check, workload: &Object, outage: &Outage) -> Fix 
     }
     let delete = |fix: Fix, Trouble { pod, .. }: &Trouble| {
         fix.then_command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]))
-            .effect("run it last: a StatefulSet never replaces a pod that is not ready; its claims stay")
+            .effect("run it last, since a StatefulSet never replaces a pod that is not ready; what it keeps in no claim is lost")
     };
     outage.troubles.iter().fold(Fix::default(), delete)
 }

@@ -56,16 +56,22 @@ impl<'a> Case<'a> {
         if let Some(complaint) = health::controllers_complaint(workload).or(refusal) {
             return Some(self.describe().shown_by(troubles).said(complaint));
         }
-        if let Some((warning, pod)) = self.evidence.refused_update(workload) {
+        let has_starting_pods = !troubles.is_empty();
+        troubles.retain(|trouble| self.is_stuck(trouble));
+        if troubles.is_empty()
+            && let Some((warning, pod)) = self.evidence.refused_update(workload)
+        {
             let outage = Outage {
-                extent: Extent::RolloutDead,
+                extent: if replicas.ready == 0 {
+                    Extent::Down
+                } else {
+                    Extent::RolloutDead
+                },
                 blocking_pod: Some(pod),
                 ..self.describe()
             };
             return Some(outage.said(&warning.body));
         }
-        let has_starting_pods = !troubles.is_empty();
-        troubles.retain(|trouble| self.is_stuck(trouble));
         let is_failing = match &troubles[..] {
             [] => replicas.ready == 0 && !has_starting_pods && self.is_down_unexplained(),
             _ if replicas.ready == 0 || self.is_rolling() => true,

@@ -3,7 +3,7 @@
 use super::outage::Outage;
 use super::replicated;
 use super::suspects::{self, Revision, Suspect};
-use crate::model::{Finding, Fix, Object};
+use crate::model::{Finding, Fix, Object, Value};
 use crate::rules::fix::Rollback;
 use crate::rules::shared::wording::{only_at_source, place_to_edit};
 use crate::rules::{Check, Compared};
@@ -82,13 +82,23 @@ impl Story {
     fn of_a_pod_in_the_way(check: &Check, workload: &Object, outage: &Outage) -> Option<Story> {
         let delete = |pod: &Object| Fix::command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]));
         if let Some(pod) = outage.blocking_pod {
+            let fix = match claim_left_behind(workload, pod) {
+                Some(claim) => Fix::prose(format!(
+                    "Do not just delete {}: its data is in the claim {claim}, and it would start on a new, empty one. \
+                    Give the claim template its old name back, or move the data first.",
+                    pod.key
+                )),
+                None => {
+                    delete(pod).effect("has it made again with a new, empty claim; what it keeps in no claim is lost")
+                }
+            };
             return Some(Story::new(
                 format!(", since {} cannot gain a claim", pod.key.name),
                 format!(
                     "{} lacks a claim that the StatefulSet now asks for, and a pod cannot gain one.",
                     pod.key
                 ),
-                delete(pod).effect("has it made again with a new, empty claim; what it keeps in no claim is lost"),
+                fix,
             ));
         }
         let mut pods = outage.troubles.iter().map(|trouble| trouble.pod);
@@ -133,6 +143,19 @@ impl Story {
             ..Story::new(since, cause, fix)
         }
     }
+}
+
+/// A claim that the pod mounts, and that its StatefulSet would not give it again.
+fn claim_left_behind<'p>(set: &Object, pod: &'p Object) -> Option<&'p str> {
+    let claim = |volume: &'p Value| volume.at("persistentVolumeClaim.claimName").non_empty();
+    let is_given_again = |claim: &str| {
+        let mut templates = set.body.at("spec.volumeClaimTemplates").items().iter();
+        let mut volumes = set.body.at("spec.template.spec.volumes").items().iter();
+        templates.any(|it| claim == format!("{}-{}", it.at("metadata.name"), pod.key.name))
+            || volumes.any(|it| it.at("persistentVolumeClaim.claimName").text() == claim)
+    };
+    let mut mounted = pod.body.at("spec.volumes").items().iter().filter_map(claim);
+    mounted.find(|claim| !is_given_again(claim))
 }
 
 /// Whether the pod is of a template that its StatefulSet has moved on from.

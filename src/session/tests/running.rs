@@ -97,8 +97,8 @@ fn crash_after_an_upgrade_offers_the_rollback_and_the_log() {
 fn last_words_of_a_container_hide_a_secret_that_it_only_refers_to() {
     let manifest = WEB.replace("{name: app,", "{name: app, envFrom: [{secretRef: {name: outside}}],");
     let secret = "{apiVersion: v1, kind: Secret, metadata: {name: outside}, data: {WORD: cGx1bS1vcmNoYXJk}}";
-    let scene = Scene::new().live("kubectl-create", secret).release("web", &manifest);
     let crash = CRASH.replace("no database", "refused plum-orchard");
+    let scene = Scene::new().live("kubectl-create", secret).release("web", &manifest);
     let mut scene = with_ready(scene, 0).live("kubelet", &pod_with(&crash));
     let shown = format!("{:?}", scene.finds(&["workload-failing refused"]).overview());
     assert!(!shown.contains("plum-orchard"), "{shown}");

@@ -212,9 +212,10 @@ pub fn is_hook(annotations: &Value) -> bool {
 
 /// The `source`, or each of the `sources`, of a spec or of an entry in the history.
 pub fn repositories(spec: &Value) -> impl Iterator<Item = &Value> {
-    std::iter::once(spec.get("source"))
-        .filter(|source| !source.is_null())
-        .chain(spec.get("sources").items())
+    // Beside several sources, an entry in the history has a `source` with an empty address.
+    let several = spec.get("sources").items();
+    let only = Some(spec.get("source")).filter(|source| !source.is_null() && several.is_empty());
+    only.into_iter().chain(several)
 }
 
 /// The values that are written in a sync or a spec, with each parameter under its own name. Files of values are in Git.

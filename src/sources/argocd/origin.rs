@@ -82,7 +82,7 @@ mod tests {
                 "deploy/apps/cart@1a2b3c4",
             ),
             (
-                "sources: [{chart: cart, targetRevision: 1.*}, {ref: values}], revisions: [1.2.0, x]",
+                "source: {repoURL: ''}, sources: [{chart: cart, targetRevision: 1.*}, {ref: values}], revisions: [1.2.0, x]",
                 "cart-1.2.0",
             ),
         ];

@@ -16,13 +16,8 @@ pub struct Explanation(pub SourceId, pub FindingId);
 impl Explanation {
     /// What `c` copies. Words among commands become comments, so that a shell does not run them.
     pub fn fix(&self, data: &Data) -> Option<String> {
-        Some(
-            {
-                let link = self.link(data)?;
-                link.first_aid().or(link.fix())
-            }?
-            .for_clipboard(),
-        )
+        let link = self.link(data)?;
+        Some(link.first_aid().or(link.fix())?.for_clipboard())
     }
 
     fn link<'a>(&self, data: &'a Data) -> Option<Link<'a>> {

@@ -1,5 +1,6 @@
 # A chart takes its values from a second repository, which also has a manifest. Only the values have a new commit.
 # expect: out-of-sync Deployment/web commit
+# never: '"chart": "@'
 deployment web | sed 's/:1.0/:{{ .Values.tag }}/' | chart repo 1.0.0; commit
 mkdir -p team/repo/plain
 (cd team; echo 'tag: v1' >repo/values.yaml; config_map settings >repo/plain/settings.yaml; commit)

@@ -55,13 +55,17 @@ impl<'cluster> User<'cluster> {
     ///
     /// No controller fills aggregated roles here: the rules of `view` are in `system:aggregate-to-view`.
     pub fn with_role(self, role: &str) -> Self {
-        self.bind("kubectl create clusterrolebinding", role);
+        self.bind("kubectl create clusterrolebinding", role, "default");
         self
     }
 
     /// Binds a ClusterRole in one namespace, which becomes the context's namespace.
     pub fn with_role_in(self, role: &str, namespace: &str) -> Self {
-        self.bind(&format!("kubectl create rolebinding --namespace {namespace}"), role);
+        self.bind(
+            &format!("kubectl create rolebinding --namespace {namespace}"),
+            role,
+            namespace,
+        );
         self.write_kubeconfig(&self.kubeconfig, self.cluster.port(), namespace);
         self
     }
@@ -97,12 +101,15 @@ impl<'cluster> User<'cluster> {
         &self.kubeconfig
     }
 
-    /// Applied, so that a cluster that outlives the process can hand out the same user again.
-    fn bind(&self, create: &str, role: &str) {
+    /// Applied, so that a cluster that outlives the process can hand out the same user again. The server honours a binding
+    /// a moment after it has stored it.
+    fn bind(&self, create: &str, role: &str, namespace: &str) {
         let name = &self.name;
         self.cluster.sh(&format!(
-            "{create} {name}:{role} --clusterrole {role} --user {name} --dry-run=client -o json |
-             kubectl apply --server-side --field-manager lab --validate=false -f -"
+            "rights() {{ kubectl auth can-i --list --as {name} --namespace {namespace}; }}; before=$(rights)
+             {create} {name}:{role} --clusterrole {role} --user {name} --dry-run=client -o json |
+             kubectl apply --server-side --field-manager lab --validate=false -f -
+             for _ in 1 2 3 4 5; do [[ $(rights) == \"$before\" ]] || break; sleep 0.1; done"
         ));
     }
 

@@ -10,6 +10,7 @@ pub fn tests() -> Vec<Trial> {
     tests![
         every_form_of_the_next_revision_gives_one_plan,
         ui_shows_the_plan_of_files_with_what_is_new_as_added,
+        plan_that_fails_halfway_names_the_service_that_it_cuts_off,
         bad_input_is_an_error_or_a_gap_and_deletes_nothing,
         rollback_is_planned_from_a_snapshot_and_hides_secrets,
     ]
@@ -25,6 +26,24 @@ fn actions(plan: &Value) -> Vec<String> {
     changed
         .map(|it| format!("{} {}", it["action"], it["object"]["kind"]).replace('"', ""))
         .collect()
+}
+
+fn plan_that_fails_halfway_names_the_service_that_it_cuts_off() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("halfway");
+    namespace.sh(&format!(
+        "web_chart | release web; web_chart | sed 's/{{app: web}}/{{app: web, tier: front}}/' | chart web 2.0.0
+        {} >next.json",
+        dry_run(cluster.pair(), "web ./web")
+    ));
+    namespace
+        .kubedrift(["plan", "-f", "next.json"])
+        .run()
+        .exits(1)
+        .says(&format!("namespace {}", namespace.name()))
+        .says("Service web then no longer selects the pods of Deployment web")
+        .says("not applied")
+        .never_says("restarts");
 }
 
 fn every_form_of_the_next_revision_gives_one_plan() {

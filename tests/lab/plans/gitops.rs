@@ -13,10 +13,10 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// Two hand edits, and then a commit that changes a field, drops one, drops an object and adds one.
-const EDITS_AND_COMMIT: &str = r#"
+const EDITS_AND_COMMIT: &str = "
     k scale deployment web --replicas 5; k set env deployment/web DEBUG=1
     sed -i 's/web:1.0/web:2.0/; s/, resources: {limits: {cpu: 0.5}}//' repo/web.yaml
-    rm repo/old.yaml; config_map new >repo/new.yaml; commit"#;
+    rm repo/old.yaml; config_map new >repo/new.yaml; commit";
 
 const DUMP: &str = "k get configmaps,secrets,deployments -o json";
 
