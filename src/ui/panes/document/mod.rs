@@ -3,6 +3,7 @@
 mod anchor;
 mod draw;
 mod rows;
+mod showing;
 
 use std::fmt::Write;
 
@@ -11,6 +12,7 @@ use draw::{Pen, after};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use rows::{Content, MARGIN, Row, Shape};
+use showing::{Showing, ask_otherwise};
 
 use super::{Focus, Outcome, Pane};
 
@@ -90,7 +92,7 @@ impl DocumentPane {
         let managers = lines
             .filter_map(|line| line.manager.as_deref())
             .map(|name| text::width(name) + 2);
-        let has_gutter = self.shows_managers && matches!(self.question, Question::Show { side: Side::Live, .. });
+        let has_gutter = self.shows_managers && Showing::of(&self.question) == Showing::LiveObjects;
         Shape {
             width: self.width.into(),
             gutter: if has_gutter {
@@ -174,80 +176,6 @@ impl DocumentPane {
         row.is_change(document) && !self.rows[index - 1].is_change(document)
     }
 
-    /// Changes what is asked, for the keys that do.
-    fn ask_otherwise(&mut self, command: Command) -> bool {
-        let toggle = |subject: &mut Subject, other| *subject = if *subject == other { Subject::Objects } else { other };
-        match (&mut self.question, command) {
-            (Question::Diff { all_fields, .. }, Command::AllFields) => *all_fields ^= true,
-            (
-                Question::Diff {
-                    subject,
-                    to: Side::Revision(_),
-                    ..
-                },
-                Command::Values,
-            ) => {
-                toggle(subject, Subject::Values);
-            }
-            (
-                Question::Diff {
-                    subject,
-                    to: Side::Revision(_),
-                    ..
-                },
-                Command::Templates,
-            ) => {
-                toggle(subject, Subject::Templates);
-            }
-            (
-                Question::Show {
-                    subject: subject @ Subject::Values,
-                    ..
-                },
-                Command::AllFields,
-            ) => {
-                *subject = Subject::Defaults;
-            }
-            (
-                Question::Show {
-                    subject: subject @ Subject::Defaults,
-                    ..
-                },
-                Command::AllFields,
-            ) => {
-                *subject = Subject::Values;
-            }
-            (
-                Question::Show {
-                    side: side @ Side::Live,
-                    ..
-                },
-                Command::Live,
-            ) => *side = Side::Declared,
-            (
-                Question::Show {
-                    side,
-                    subject: Subject::Objects,
-                    ..
-                },
-                Command::Live | Command::Managers,
-            ) if *side != Side::Live => {
-                (*side, self.shows_managers) = (Side::Live, true);
-            }
-            (
-                Question::Show {
-                    subject,
-                    side: Side::Declared | Side::Revision(_),
-                    object: None,
-                    ..
-                },
-                Command::Values,
-            ) if *subject != Subject::Templates => toggle(subject, Subject::Values),
-            _ => return false,
-        }
-        true
-    }
-
     /// Names the sides, each over its own half where there are two.
     fn draw_legend(&self, canvas: &mut Canvas, area: Rect, document: &Document, shape: Shape, is_settled: bool) {
         let mut legend = Line::raw(" ");
@@ -277,35 +205,7 @@ impl DocumentPane {
 
 impl Pane for DocumentPane {
     fn title(&self) -> &'static str {
-        match self.question {
-            Question::Diff {
-                subject: Subject::Objects,
-                ..
-            } => "diff",
-            Question::Diff {
-                subject: Subject::Values,
-                ..
-            } => "diff of values",
-            Question::Diff {
-                subject: Subject::Templates,
-                ..
-            } => "diff of templates",
-            Question::Show {
-                subject: Subject::Values,
-                ..
-            } => "values",
-            Question::Plan { .. } => "plan",
-            Question::Show {
-                subject: Subject::Defaults,
-                ..
-            } => "defaults and values",
-            Question::Show {
-                subject: Subject::Templates,
-                ..
-            } => "templates",
-            Question::Reveal(..) => "revealed",
-            _ => "yaml",
-        }
+        Showing::of(&self.question).title()
     }
 
     fn question(&self) -> Option<Question> {
@@ -380,27 +280,15 @@ impl Pane for DocumentPane {
             (Command::Right, _) if !self.wraps => self.left += SIDEWAYS_STEP,
             (Command::Left, _) if !self.wraps => self.left = self.left.saturating_sub(SIDEWAYS_STEP),
             _ => {
+                let showing = Showing::of(&self.question);
                 match command {
-                    _ if self.ask_otherwise(command) => {}
+                    // Live objects always open with their managers.
+                    _ if ask_otherwise(&mut self.question, command) => self.shows_managers = true,
                     Command::Wrap => (self.wraps, self.left) = (!self.wraps, 0),
                     Command::SideBySide => self.is_split = Some(!self.is_split.unwrap_or(self.width >= theme::WIDE)),
                     Command::Managers if matches!(self.question, Question::Show { .. }) => self.shows_managers ^= true,
                     Command::Enter => return Outcome::Instead(Command::Blame),
-                    // These would only open the same again.
-                    Command::Diff if self.title() == "diff" => return Outcome::Done,
-                    Command::Plan if matches!(self.question, Question::Plan { .. }) => return Outcome::Done,
-                    Command::Yaml if self.title() == "yaml" => return Outcome::Done,
-                    Command::Templates
-                        if matches!(
-                            self.question,
-                            Question::Show {
-                                subject: Subject::Templates,
-                                ..
-                            }
-                        ) =>
-                    {
-                        return Outcome::Done;
-                    }
+                    _ if showing.opening_command() == Some(command) => return Outcome::Done,
                     _ => return Outcome::Passed,
                 }
                 self.invalidate();
@@ -410,99 +298,8 @@ impl Pane for DocumentPane {
     }
 
     fn offers(&self, data: &Data) -> Vec<Offer> {
-        let mut offers = match self.question {
-            Question::Diff {
-                to: Side::Revision(_),
-                subject,
-                ..
-            } => vec![
-                (Command::Next, "next"),
-                (
-                    Command::Values,
-                    if subject == Subject::Values {
-                        "objects"
-                    } else {
-                        "values"
-                    },
-                ),
-                (
-                    Command::Templates,
-                    if subject == Subject::Templates {
-                        "objects"
-                    } else {
-                        "templates"
-                    },
-                ),
-                (Command::Blame, "blame"),
-                (Command::AllFields, "all fields"),
-                (Command::SideBySide, "side by side"),
-            ],
-            Question::Diff { .. } => vec![
-                (Command::Next, "next"),
-                (Command::AllFields, "all fields"),
-                (Command::Blame, "blame"),
-                (Command::SideBySide, "side by side"),
-                (Command::Yaml, "yaml"),
-            ],
-            Question::Plan { .. } => {
-                return vec![
-                    (Command::Copy, "copy"),
-                    (Command::Next, "next"),
-                    (Command::Filter, "search"),
-                ];
-            }
-            Question::Show { side: Side::Live, .. } => {
-                vec![
-                    (Command::Live, "declared"),
-                    (Command::Managers, "managers"),
-                    (Command::Blame, "blame"),
-                ]
-            }
-            Question::Show {
-                subject: Subject::Objects,
-                ..
-            } => {
-                vec![
-                    (Command::Live, "live"),
-                    (Command::Next, "next"),
-                    (Command::Blame, "blame"),
-                ]
-            }
-            Question::Show {
-                subject: Subject::Values,
-                ..
-            } => {
-                vec![(Command::AllFields, "defaults"), (Command::Blame, "blame")]
-            }
-            Question::Show {
-                subject: Subject::Defaults,
-                ..
-            } => {
-                vec![
-                    (Command::Next, "next"),
-                    (Command::AllFields, "values only"),
-                    (Command::SideBySide, "side by side"),
-                ]
-            }
-            Question::Show { .. } => vec![(Command::Next, "next"), (Command::Values, "values")],
-            _ => return vec![(Command::Copy, "copy")],
-        };
-        if self
-            .under_cursor(data)
-            .and_then(|(_, line)| line)
-            .is_some_and(|line| line.kind == LineKind::Hidden)
-        {
-            offers.insert(0, (Command::Reveal, "reveal"));
-        }
-        offers.extend([
-            (Command::Filter, "search"),
-            (Command::Wrap, "wrap"),
-            (Command::Copy, "copy"),
-            (Command::Reveal, "reveal"),
-        ]);
-        let first = offers[0].0;
-        offers.pop_if(|(last, _)| *last == first);
-        offers
+        let line = self.under_cursor(data).and_then(|(_, line)| line);
+        Showing::of(&self.question).offers(line.is_some_and(|line| line.kind == LineKind::Hidden))
     }
 
     fn focus(&self, data: &Data) -> Option<Focus> {
