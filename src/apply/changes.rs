@@ -5,7 +5,8 @@ use super::field::{Field, has};
 use crate::diff::edits::Edit;
 use crate::model::{Str, Value};
 
-/// A path is the place in the live object, or in the stored one for what is added.
+/// Lists the changes from `live` to `stored`. A path is the place in the live object, or in the stored one for what is
+/// added.
 pub(super) fn between(root: &Field, live: &Value, stored: &Value) -> Vec<Edit> {
     let mut changes = Vec::new();
     compare(root, live, stored, &mut changes);

@@ -37,7 +37,7 @@ fn derive_container_defaults(limit: &mut Value) {
     }
 }
 
-/// The server does this for a Pod, and not for a pod template.
+/// Makes a container's missing requests equal its limits. The server does this for a Pod, and not for a pod template.
 fn request_the_limits(container: &mut Value) {
     if let Some(resources) = container.get_mut("resources") {
         copy_amounts(resources, "limits", "requests");

@@ -44,7 +44,8 @@ impl<'a> Field<'a> {
         diff::identity(keys, self.schema.items(), item)
     }
 
-    /// For each of `items`, the position of its counterpart among `others`. Items with one key pair up in order.
+    /// Returns, for each of `items`, the position of its counterpart among `others`. Items with one key pair up in
+    /// order.
     pub fn counterparts(&self, keys: &[Str], items: &[Value], others: &[Value]) -> Vec<Option<usize>> {
         let mut unpaired: Vec<_> = others.iter().map(|other| Some(self.identity(keys, other))).collect();
         let pair = |item| {

@@ -5,7 +5,7 @@ use crate::diff::edits::Edit;
 use crate::diff::quantity::Quantity;
 use crate::model::{ObjectKey, Path, Schema, Step, Value};
 
-/// Group, kind, and its fields that cannot change.
+/// Each entry is a group, a kind, and the fields of that kind that cannot change.
 const IMMUTABLE: &[(&str, &str, &[&str])] = &[
     ("apps", "Deployment", &["spec.selector"]),
     ("apps", "DaemonSet", &["spec.selector"]),
@@ -126,7 +126,7 @@ fn marked_in_schema(mut schema: Schema, path: &Path) -> Option<Path> {
     Some(Path(path.0[..=depth].to_vec()))
 }
 
-/// One refusal for each immutable field that the changes touch.
+/// Returns one refusal for each immutable field that the changes touch.
 pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Edit]) -> Vec<Refusal> {
     let mut refusals: Vec<Refusal> = Vec::new();
     for change in changes {
@@ -140,7 +140,8 @@ pub(super) fn refusals(apply: &Apply, live: &Value, changes: &[Edit]) -> Vec<Ref
     refusals
 }
 
-/// A Pod may gain tolerations, and may change how long it keeps one. It may lose none.
+/// Refuses an apply that takes a toleration from a Pod. A Pod may gain tolerations, and may change how long it keeps
+/// one. It may lose none.
 pub(super) fn lost_toleration(apply: &Apply, live: &Value, stored: &Value) -> Option<Refusal> {
     const LIST: &str = "spec.tolerations";
     let is_kept = |old: &Value| {

@@ -33,10 +33,10 @@ pub struct Apply<'a> {
     /// What the applier believes it sent last time, or null.
     pub old: &'a Value,
     pub new: &'a Value,
-    /// None where the object has to be created.
+    /// The live object, or `None` if the object has to be created.
     pub live: Option<&'a Object>,
     pub method: Method<'a>,
-    /// The 34 of Kubernetes 1.34. An unknown server counts as a current one.
+    /// The server's minor version, such as the 34 of Kubernetes 1.34. An unknown server counts as a current one.
     pub server_minor: Option<u32>,
 }
 
@@ -56,7 +56,7 @@ pub enum Method<'a> {
 pub struct Prediction {
     /// The object as it would be stored were it not refused. Defaults are left out of what is new in it.
     pub stored: Value,
-    /// From the live object to the stored one. A created object has none.
+    /// The changes from the live object to the stored one. A created object has none.
     pub changes: Vec<Edit>,
     pub refusals: Vec<Refusal>,
 }

@@ -51,7 +51,7 @@ struct Patch<'r> {
 }
 
 impl Patch<'_> {
-    /// `target` with the patch applied.
+    /// Returns `target` with the patch applied.
     fn value(&mut self, field: &Field, versions: Versions, target: &Value) -> Value {
         let Versions { old, new, seen } = versions;
         match (new, seen) {
@@ -120,7 +120,8 @@ impl Patch<'_> {
         merged
     }
 
-    /// A patch names an item by one key alone. Where two items share it, the server takes both for the first.
+    /// Patches a list. A patch names an item by one key alone. Where two items share it, the server takes both for the
+    /// first.
     fn list(&mut self, field: &Field, key: &Str, Versions { old, new, seen }: Versions, target: &Value) -> Value {
         let keys = std::slice::from_ref(key);
         let count = |list: &Value, id: &Value| list.items().iter().filter(|item| item.get(key) == id).count();
@@ -188,7 +189,8 @@ impl Patch<'_> {
     }
 }
 
-/// The client sorts a patch's items by where their key first occurs, and the server then wants them in declared order.
+/// Finds a repeated key that puts the patch out of order. The client sorts a patch's items by where their key first
+/// occurs, and the server then wants them in declared order.
 fn repeated_out_of_order<'v>(mut patched: Vec<&'v Value>, order: &[&'v Value]) -> Option<&'v Value> {
     patched.sort_by_key(|id| order.iter().position(|other| other == id));
     let mut rest = order.iter();
@@ -200,7 +202,8 @@ fn repeated_out_of_order<'v>(mut patched: Vec<&'v Value>, order: &[&'v Value]) -
         .find(|id| order.iter().filter(|other| *other == id).count() > 1)
 }
 
-/// An undeclared item stays ahead of a declared one only where it was ahead of it before.
+/// Sorts the items into declared order. An undeclared item stays ahead of a declared one only where it was ahead of it
+/// before.
 fn in_declared_order(items: Vec<Value>, key: &str, order: &[&Value], before: &[Value]) -> Value {
     let rank = |item: &Value| order.iter().position(|id| *id == item.get(key));
     let old_position = |item: &Value| before.iter().position(|other| other.get(key) == item.get(key));

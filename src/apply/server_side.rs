@@ -6,7 +6,7 @@ use super::{Reason, Refusal};
 use crate::diff::{FieldSet, Ownership};
 use crate::model::{Actor, Manager, Object, Path, Shape, Step, Str, Value};
 
-/// The merged object, and the refusals that stand in its way. Force overcomes those that are conflicts.
+/// Returns the merged object, and the refusals that stand in its way. Force overcomes those that are conflicts.
 pub(super) fn merge(
     root: &Field,
     new: &Value,
@@ -82,7 +82,8 @@ impl Merge<'_> {
         merged
     }
 
-    /// A built-in kind reads the null that the server leaves as an empty map or list.
+    /// Refuses an emptied map or list that becomes a forbidden null. A built-in kind reads the null that the server
+    /// leaves as an empty map or list.
     fn refuse_emptied(&mut self, field: &Field, merged: &Value, live: &Value, owners: &[FieldSet]) {
         for (name, value) in merged.entries().filter(|(_, value)| value.is_zero()) {
             let (child, was) = (field.child(name), live.get(name));
@@ -168,7 +169,8 @@ fn below<'a, 'f>(owners: &[FieldSet<'a, 'f>], step: &Step, live: &Value) -> Vec<
     owners.iter().filter_map(|owner| owner.below(step, live)).collect()
 }
 
-/// Without a schema that says so, a map shows that it is atomic where an edit owns it and names none of its keys.
+/// Whether the map is owned as a whole. Without a schema that says so, a map shows that it is atomic where an edit owns
+/// it and names none of its keys.
 fn is_atomic(field: &Field, live: &Value, owners: &[FieldSet]) -> bool {
     let is_owned_whole = owners.iter().all(|owner| owner.is_leaf())
         && owners.iter().any(|owner| owner.manager.operation == "Update")

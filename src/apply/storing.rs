@@ -105,7 +105,8 @@ fn value(field: &Field, merged: &Value, live: &Value) -> Value {
     }
 }
 
-/// The server prints a quantity in the base that it was written in, so `1Gi` and `1073741824` are stored apart.
+/// Whether the two quantities are written in different bases. The server prints a quantity in the base that it was
+/// written in, so `1Gi` and `1073741824` are stored apart.
 fn changes_its_base(merged: &Value, live: &Value) -> bool {
     let is_binary = |amount: &Value| amount.text().ends_with('i');
     let is_exponent = |amount: &Value| amount.text().contains('e') && !amount.text().ends_with("e0");

@@ -101,7 +101,7 @@ fn wanted_instead(schema: Schema, value: &Value) -> Option<&'static str> {
     (!fits).then_some(wanted)
 }
 
-/// Go's decoder skips line breaks, and takes any bits at the end.
+/// Whether the server can decode the text as base64. Go's decoder skips line breaks, and takes any bits at the end.
 fn is_base64(text: &str) -> bool {
     let bytes: Vec<_> = text.bytes().filter(|byte| !matches!(byte, b'\n' | b'\r')).collect();
     matches!(

@@ -20,7 +20,8 @@ const UNIQUE: &[(&str, &str)] = &[
 
 const PROBES: &[&str] = &["livenessProbe", "readinessProbe", "startupProbe"];
 
-/// A fault that the live object has too is one that this server accepts.
+/// Returns the faults that only the stored object has. A fault that the live object has too is one that this server
+/// accepts.
 pub(super) fn new_faults(apply: &Apply, stored: &Value, live: &Value) -> Vec<Refusal> {
     let mut faults = faults(apply, stored);
     if !faults.is_empty() {

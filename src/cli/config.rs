@@ -16,10 +16,11 @@ use crate::model::Rule;
 use crate::rules::ignore::IgnoreRule;
 use crate::yaml;
 
-/// This leaves room for some ten thousand rules.
+/// The size limit of the config file, which leaves room for some ten thousand rules.
 const MAX_MIB: u64 = 1;
 
-/// A file that the user names must exist. The one in their config folder need not.
+/// Reads the ignore rules from the config file. A file that the user names must exist. The one in their config folder
+/// need not.
 pub fn ignore_rules(named: Option<&Path>) -> anyhow::Result<Vec<IgnoreRule>> {
     let Some(path) = named.map(PathBuf::from).or_else(usual_path) else {
         return Ok(Vec::new());
@@ -69,7 +70,7 @@ fn usual_path() -> Option<PathBuf> {
     )
 }
 
-/// A service account's home may be `/dev/null`.
+/// Whether the error means that there is no file. That includes a home of `/dev/null`, as a service account may have.
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

@@ -15,7 +15,7 @@ use crate::report::text::{self, Look};
 use crate::report::{Report, json, markdown};
 use crate::view::Gap;
 
-/// Longer lines of prose are hard to follow.
+/// The most columns that prose takes, since longer lines are hard to follow.
 const WIDEST: usize = 140;
 
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ impl Console {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
+/// Prints the output. A reader that has seen enough, such as `head`, is no error.
 pub fn print(output: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()) {

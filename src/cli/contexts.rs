@@ -81,7 +81,7 @@ impl Contexts {
         Ok(Unmanaged::joined(parts?))
     }
 
-    /// They are lent mutably because only one thread at a time can wait for a session.
+    /// The sessions are lent mutably because only one thread at a time can wait for a session.
     fn sessions(&mut self) -> Vec<(Text, &mut (OneShot, Overview))> {
         let opened = self.0.iter_mut();
         opened

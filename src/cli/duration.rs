@@ -15,7 +15,7 @@ pub fn span(text: &str) -> Result<SignedDuration, &'static str> {
         .ok_or("expected a duration such as 30s, 10m, 1h30m or 2d")
 }
 
-/// A bare number counts seconds here.
+/// Reads a time-out, in which a bare number counts seconds.
 pub fn timeout(text: &str) -> Result<Duration, &'static str> {
     match text.parse::<u32>() {
         Ok(seconds) => Ok(Duration::from_secs(seconds.into())),

@@ -18,7 +18,7 @@ use crate::state::Purpose;
 use crate::view::{Answer, Coverage, Overview, Question, Unmanaged};
 
 pub struct OneShot {
-    /// It is never dropped, because the process ends sooner than a large state can be freed.
+    /// The session is never dropped, because the process ends sooner than a large state can be freed.
     pub session: ManuallyDrop<Session>,
     pub identity: Identity,
     updates: Receiver<Update>,

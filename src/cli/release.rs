@@ -15,7 +15,7 @@ use crate::view::{Overview, Source};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Release {
     kind: Option<SourceKind>,
-    /// It is empty for a source that is in no namespace.
+    /// The namespace is empty for a source that is in no namespace.
     namespace: Option<Str>,
     name: Str,
 }

@@ -3,7 +3,7 @@
 use super::quantity::Quantity;
 use crate::model::{ObjectKey, Path, Schema, Value};
 
-/// The end of a path, and a value that the server gives it, as `Value` prints.
+/// Each entry is the end of a path, and a value that the server gives it, as `Value` prints.
 const DEFAULTS: &[(&str, &str)] = &[
     // Pods
     ("spec.dnsPolicy", "ClusterFirst"),
@@ -146,7 +146,7 @@ const MEANINGFUL_ZEROS: &[&str] = &[
     "topologySpreadConstraints.labelSelector",
 ];
 
-/// The same for custom resources, by their group. Here an empty map switches something on, or selects everything.
+/// The fields of custom resources, by group, in which an empty map switches something on, or selects everything.
 const MEANINGFUL_EMPTY_MAPS: &[(&str, &[&str])] = &[
     (
         "argoproj.io",
@@ -235,7 +235,8 @@ fn policy_types(spec: &Value) -> &'static [&'static str] {
     }
 }
 
-/// The tolerations that admission gives a Pod that has none for their taints. Whoever edits the list comes to own them too.
+/// Whether the item is one of the tolerations that admission gives a Pod that has none for their taints. Whoever edits
+/// the list comes to own them too.
 pub fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[Value]) -> bool {
     let covers_it = |own: &Value| {
         ["key", "effect"]
@@ -249,7 +250,8 @@ pub fn is_default_item(key: &ObjectKey, list: &Path, item: &Value, declared: &[V
         && !declared.iter().any(covers_it)
 }
 
-/// A LimitRange fills each default amount from the first of its other maps that has one.
+/// Whether every amount in `live` is copied from one of the `origins`. A LimitRange fills each default amount from the
+/// first of its other maps that has one.
 fn is_copied(live: &Value, siblings: &Value, origins: &[&str]) -> bool {
     live.entries().all(|(resource, amount)| {
         origins

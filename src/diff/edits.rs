@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::Difference;
 use crate::model::{Actor, Path, Step, Str, Value};
 
-/// A side is none where the field is not there. It may hold secrets.
+/// A change to one field. A side is `None` where the field is not there. An edit may hold secrets.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
     pub path: Path,
@@ -22,7 +22,8 @@ pub fn between(before: &Value, after: &Value) -> Vec<Edit> {
     edits
 }
 
-/// The same, but a map that one side lacks is told field by field, as people set values. A list's item stays whole.
+/// Works as `between` does, but a map that one side lacks is told field by field, as people set values. A list's item
+/// stays whole.
 pub fn between_values(before: &Value, after: &Value) -> Vec<Edit> {
     fn leaves(edit: Edit) -> Vec<Edit> {
         let ((Some(map @ Value::Map(_)), None) | (None, Some(map @ Value::Map(_)))) = (&edit.before, &edit.after)
@@ -42,7 +43,7 @@ pub fn between_values(before: &Value, after: &Value) -> Vec<Edit> {
     between(before, after).into_iter().flat_map(leaves).collect()
 }
 
-/// `base` as it is after the edits. Their paths count list items as `base` has them.
+/// Returns `base` as it is after the edits. Their paths count list items as `base` has them.
 pub fn applied(base: &Value, edits: &[Edit]) -> Value {
     let (mut removals, others): (Vec<_>, Vec<_>) = edits.iter().partition(|edit| edit.after.is_none());
     // Taking an item out of a list moves the ones after it.
@@ -82,7 +83,7 @@ impl Edit {
         }
     }
 
-    /// None for an addition or a removal.
+    /// Returns the values before and after, or `None` for an addition or a removal.
     pub fn both(&self) -> Option<(&Value, &Value)> {
         self.before.as_ref().zip(self.after.as_ref())
     }
@@ -102,7 +103,7 @@ impl From<&Difference<'_>> for Edit {
     }
 }
 
-/// Either side may be null, for a map that it lacks.
+/// Collects the edits between two maps. Either side may be null, for a map that it lacks.
 fn maps(path: &Path, before: &Value, after: &Value, edits: &mut Vec<Edit>) {
     let mut names: Vec<_> = before.entries().chain(after.entries()).map(|(name, _)| name).collect();
     names.sort();

@@ -16,7 +16,7 @@ const ORDERED: &[&str] = &[
     "searches",
 ];
 
-/// The keys of built-in lists, for where there is no schema. The first that every item has is the one.
+/// The keys of built-in lists, used where there is no schema. The first key that every item has identifies the items.
 const KEYS: &[(&str, &[&str])] = &[
     ("containers", &["name"]),
     ("initContainers", &["name"]),
@@ -56,7 +56,7 @@ struct Pairing<'a> {
 }
 
 impl<'a> Walk<'_, 'a> {
-    /// Either side may be null, for a list that it lacks.
+    /// Compares two lists. Either side may be null, for a list that it lacks.
     pub fn lists(&mut self, schema: Schema<'a>, declared: &'a Value, live: &'a Value) {
         let either = if declared.items().is_empty() { live } else { declared };
         let keys = item_keys(self.key, &self.path, schema, either);
@@ -83,7 +83,7 @@ impl<'a> Walk<'_, 'a> {
         is_set(&self.path, schema) || !item_keys(self.key, &self.path, schema, list).is_empty()
     }
 
-    /// One difference at most, since `--port 80` is one setting in two items.
+    /// Compares two lists of scalars. It reports one difference at most, since `--port 80` is one setting in two items.
     fn scalar_lists(&mut self, schema: Schema<'a>, declared: &'a Value, live: &'a Value, is_ordered: bool) {
         let (ours, theirs) = (declared.items(), live.items());
         let same = |a, b| super::scalars::are_equal(self.key, &self.path, schema.items(), a, b);
@@ -122,7 +122,7 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Leaves `pairs` in declared order.
+    /// Pairs declared items with live ones, and leaves `pairs` in declared order.
     fn pair(&mut self, walk: &mut Walk<'_, 'a>) {
         if self.keys.is_empty() {
             self.pair_identical();
@@ -152,7 +152,8 @@ impl<'a> Pairing<'a> {
         });
     }
 
-    /// Of items with one key only the last counts, as for a variable that is set twice.
+    /// Pairs the items whose keys match. Of items with one key only the last counts, as for a variable that is set
+    /// twice.
     fn pair_by_key(&mut self, walk: &mut Walk<'_, 'a>) {
         let by_key = |items: &[Value]| {
             let mut places = HashMap::<String, Vec<usize>>::default();
@@ -232,7 +233,8 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// A variable can use, as `$(NAME)`, only those that come before it. `$$` is a plain dollar.
+    /// Whether the live order moves a variable past one that it refers to. A variable can use, as `$(NAME)`, only those
+    /// that come before it. `$$` is a plain dollar.
     fn moves_a_reference(&self) -> bool {
         let text = |pair: &Pair, field| self.declared[pair.declared].get(field).text();
         self.pairs

@@ -23,7 +23,7 @@ pub use walk::{SERVER_METADATA, STRING_MAPS, alternatives};
 
 use crate::model::{ObjectKey, Path, Schema, Step, Str, Value};
 
-/// Every way in which `live` departs from `declared`, whoever caused it.
+/// Lists every way in which `live` departs from `declared`, whoever caused it.
 pub fn compare<'a>(key: &ObjectKey, schema: Schema<'a>, declared: &'a Value, live: &'a Value) -> Vec<Difference<'a>> {
     let mut walk = walk::Walk::new(key);
     walk.maps(schema, declared, live);
@@ -33,28 +33,29 @@ pub fn compare<'a>(key: &ObjectKey, schema: Schema<'a>, declared: &'a Value, liv
 #[derive(Clone)]
 pub struct Difference<'a> {
     pub kind: Kind,
-    /// Where it is in the declared object, or would be.
+    /// Where the difference is in the declared object, or would be.
     pub path: Path,
     /// The same place in the live object, whose lists may be in another order.
     pub live_path: Path,
     pub declared: Option<&'a Value>,
     pub live: Option<&'a Value>,
-    /// Whether it lies in a list without keys, which is only ever written and owned whole.
+    /// Whether the difference lies in a list without keys, which is only ever written and owned whole.
     pub in_atomic_list: bool,
-    /// For `Kind::Unknown`, the schema of the map that lacks the field.
+    /// The schema at this place. For `Kind::Unknown`, it is that of the map that lacks the field.
     pub schema: Schema<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Changed,
-    /// Declared, and absent live.
+    /// The field is declared, and absent live.
     Removed,
-    /// Live, undeclared, and no default. For a list of scalars that has only grown, both sides are the whole list.
+    /// The field is live, is not declared, and is not a default. For a list of scalars that has only grown, both sides
+    /// are the whole list.
     Added,
-    /// The same items in another order, where order matters.
+    /// The list has the same items in another order, and its order matters.
     Reordered,
-    /// Declared, but not in the server's schema.
+    /// The field is declared, but not in the server's schema.
     Unknown,
 }
 
@@ -66,8 +67,8 @@ impl Difference<'_> {
             .all(|side| side.is_some_and(|side| side.as_map().is_some()))
     }
 
-    /// Where it lies in an item whose keys were edited: the declared ones, and the live ones. To the server, and to
-    /// an apply, that is another item.
+    /// Returns the declared keys and the live keys, if the difference lies in an item whose keys were edited. To the
+    /// server, and to an apply, that is another item.
     pub fn changed_keys(&self) -> Option<[&[(Str, Value)]; 2]> {
         self.path.0.iter().zip(&self.live_path.0).find_map(|steps| match steps {
             (Step::Item { keys: declared, .. }, Step::Item { keys: live, .. }) if !self.in_atomic_list => {

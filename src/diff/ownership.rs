@@ -9,7 +9,7 @@ const NO_ACTORS: [&str; 2] = ["before-first-apply", "ancient-changes"];
 
 pub struct Ownership<'a> {
     object: &'a Object,
-    /// Parsed on first use, which for most objects is never.
+    /// Each manager's fields. They are parsed on first use, which for most objects is never.
     field_sets: OnceCell<Vec<(&'a Manager, Value)>>,
 }
 
@@ -34,7 +34,7 @@ impl FieldSet<'_, '_> {
         child(self.node, step, Some(live)).map(|node| FieldSet { node, ..self })
     }
 
-    /// Whether it names no part of the value.
+    /// Whether the field set names no part of the value.
     pub fn is_leaf(self) -> bool {
         self.node.is_zero()
     }
@@ -57,8 +57,8 @@ impl<'a> Ownership<'a> {
         self.owners_of(live_path, &Value::Null)
     }
 
-    /// Those who own all of a value that is gone. A removal takes from their owner only the fields that were stored,
-    /// so owning the rest, such as zeros that the server dropped, says nothing.
+    /// Returns the managers who own all of a value that is gone. A removal takes from their owner only the fields that
+    /// were stored, so owning the rest, such as zeros that the server dropped, says nothing.
     pub fn owners_of(&self, live_path: &Path, gone: &Value) -> Owners<'a> {
         let mut nodes: Vec<_> = self
             .field_sets()
@@ -130,7 +130,7 @@ impl<'a> Ownership<'a> {
 }
 
 impl Owners<'_> {
-    /// The latest to write of the managers that `counts`.
+    /// Returns the manager that wrote last, among those that pass `counts`.
     pub fn actor(&self, counts: impl Fn(&Manager) -> bool) -> Option<Actor> {
         let known = self
             .managers

@@ -54,7 +54,7 @@ impl Quantity {
         self.0
     }
 
-    /// Away from zero.
+    /// Rounds the amount to thousandths, away from zero.
     pub(super) fn rounded_to_milli(self) -> Quantity {
         const MILLI: i128 = ONE / 1000;
         let excess = self.0 % MILLI;

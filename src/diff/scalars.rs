@@ -3,7 +3,7 @@
 use super::quantity::Quantity;
 use crate::model::{ObjectKey, Path, Schema, Shape, Value};
 
-/// For where there is no schema: maps whose values are quantities, and fields that are one.
+/// The maps whose values are quantities, and the fields that are one. They are used where there is no schema.
 const QUANTITY_MAPS: &[&str] = &[
     "limits",
     "requests",
@@ -28,7 +28,7 @@ const QUANTITY_FIELDS: &[&str] = &[
     "targetValue",
 ];
 
-/// Free text, in which `60s` and `1m` are different things.
+/// Maps that hold free text, in which `60s` and `1m` are different things.
 const TEXT_MAPS: &[&str] = &["labels", "annotations", "matchLabels", "env", "data", "args"];
 
 /// Whether the server stores `declared`, at that place, as `live`.
@@ -62,7 +62,7 @@ fn are_equal_quantities(declared: &Value, live: &Value) -> bool {
     declared == live || declared.rounded_to_milli() == live
 }
 
-/// Go's base64 decoder skips line breaks.
+/// Whether two base64 texts are equal apart from line breaks, which Go's decoder skips.
 fn are_equal_bytes(declared: &Value, live: &Value) -> bool {
     let (Some(declared), Some(live)) = (declared.as_str(), live.as_str()) else {
         return false;
@@ -71,7 +71,7 @@ fn are_equal_bytes(declared: &Value, live: &Value) -> bool {
     declared.bytes().filter(is_data).eq(live.bytes().filter(is_data))
 }
 
-/// A duration in Go's syntax, in nanoseconds.
+/// Parses a duration in Go's syntax, and returns it in nanoseconds.
 fn duration(value: &Value) -> Option<i128> {
     const UNITS: [(&str, i128); 7] = [
         ("ns", 1),

@@ -51,7 +51,7 @@ const REQUESTS: &[&str] = &[
     "restartedAt",
 ];
 
-/// Fields that ask the same, by group, kind, the map that holds them and their name.
+/// Fields that ask a controller to do something once, by group, kind, the map that holds them and their name.
 const REQUEST_FIELDS: &[(&str, &str, &str, &str)] = &[
     ("argoproj.io", "Application", "", "operation"),
     ("argoproj.io", "Rollout", "spec", "restartAt"),
@@ -143,7 +143,7 @@ impl<'k, 'a> Walk<'k, 'a> {
         }
     }
 
-    /// Either side may be null, for a map that it lacks.
+    /// Compares two maps. Either side may be null, for a map that it lacks.
     pub fn maps(&mut self, schema: Schema<'a>, declared: &'a Value, live: &'a Value) {
         let live_only = live
             .entries()
@@ -189,7 +189,8 @@ impl<'k, 'a> Walk<'k, 'a> {
         }
     }
 
-    /// A map counts as added only if something in it is. The entries of a collection are reported one by one.
+    /// Reports a value that is only live. A map counts as added only if something in it is. The entries of a collection
+    /// are reported one by one.
     fn added(&mut self, schema: Schema<'a>, live: &'a Value, is_entry: bool) {
         let before = self.found.len();
         match live {
@@ -208,7 +209,7 @@ impl<'k, 'a> Walk<'k, 'a> {
         self.report(Kind::Added, schema, None, Some(live));
     }
 
-    /// One removal is one difference, however much it took with it.
+    /// Reports a value that is only declared. One removal is one difference, however much it took with it.
     fn removed(&mut self, schema: Schema<'a>, declared: &'a Value, is_entry: bool) {
         let before = self.found.len();
         match declared {

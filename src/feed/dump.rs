@@ -44,7 +44,7 @@ impl Part {
     }
 }
 
-/// Fails where there is no object at all, with the first part that cannot be read.
+/// Joins the parts into an archive. If there is no object at all, it fails with the first part that cannot be read.
 pub(super) fn assemble(parts: Vec<Part>, modified: Option<Timestamp>) -> Result<Archive, Option<(String, String)>> {
     let mut archive = Archive::default();
     let mut kinds = Kinds::new();
@@ -166,7 +166,7 @@ fn live_object(mut body: Value) -> Option<Object> {
     ))
 }
 
-/// Of an object that is in several files, the later state counts.
+/// Returns the object's resource version. Of an object that is in several files, the later state counts.
 fn version(object: &Object) -> Option<u64> {
     object.resource_version.parse().ok()
 }
@@ -209,7 +209,7 @@ fn resource(api_version: &str, kind: Str, namespaced: bool) -> Resource {
     }
 }
 
-/// A must-gather keeps only the length of a Secret's values.
+/// Whether this is a Secret whose values were left out. A must-gather keeps only the length of a Secret's values.
 fn is_elided(object: &Object) -> bool {
     let is_length = |value: &Value| {
         if value.text().len() >= 40 {

@@ -11,11 +11,11 @@ use walkdir::{DirEntry, WalkDir};
 use crate::model::SourceFile;
 use crate::sources::files::Argument;
 
-/// This is above the size of a dump of everything in a large cluster.
+/// The size limit of a file. It is above the size of a dump of everything in a large cluster.
 const MAX_FILE_MIB: u64 = 1024;
 const STDIN: &str = "-";
 const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-/// These follow a manifest's extension, as in `web.yaml.j2`.
+/// The extensions of templates, which follow a manifest's extension, as in `web.yaml.j2`.
 const TEMPLATE_EXTENSIONS: [&str; 7] = ["j2", "jinja", "jinja2", "gotmpl", "tmpl", "tpl", "tftpl"];
 
 /// There is one entry for each path on the command line.
@@ -29,7 +29,8 @@ pub(super) struct Listing {
     templates: Vec<String>,
 }
 
-/// A folder stands for the YAML and JSON files below it, and `-` for standard input.
+/// Reads the files that the paths name. A folder stands for the YAML and JSON files below it, and `-` for standard
+/// input.
 pub fn read(paths: &[PathBuf]) -> Files {
     // A file that two paths lead to is read once.
     let mut known = HashMap::new();
@@ -59,7 +60,7 @@ pub fn read(paths: &[PathBuf]) -> Files {
     paths.iter().map(argument).collect()
 }
 
-/// Links are followed. A folder that several of them lead to is listed once.
+/// Lists the files under `root`. Links are followed. A folder that several of them lead to is listed once.
 pub(super) fn list(root: &Path) -> Listing {
     if !is_folder(root) {
         return Listing {

@@ -44,17 +44,18 @@ pub type Sink = Arc<dyn Fn(Event) + Send + Sync>;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
     Discovery,
-    /// The schemas of one API version, as in `apps/v1`.
+    /// Asks for the schemas of one API version, as in `apps/v1`.
     Schemas(Str),
     List(Query),
-    /// One object, read from etcd rather than a cache. `seen` is echoed in the answer.
+    /// Asks for one object, read from etcd rather than a cache. `seen` is echoed in the answer.
     Get {
         address: Address,
         seen: Str,
     },
-    /// Many records, in one list. They are not watched: a `List` of their metadata says when one has to be fetched again.
+    /// Asks for many records, in one list. They are not watched: a `List` of their metadata says when one has to be
+    /// fetched again.
     Records(RecordQuery),
-    /// One record, no older than the resource version `seen`, which is echoed in the answer.
+    /// Asks for one record, no older than the resource version `seen`, which is echoed in the answer.
     Record {
         key: RecordKey,
         seen: Str,
@@ -92,7 +93,7 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
     pub resource: Arc<Resource>,
-    /// It is empty for all namespaces, and for a cluster-scoped kind.
+    /// The namespace is empty for all namespaces, and for a cluster-scoped kind.
     pub namespace: Str,
     /// This is a label selector in its query form. An empty one selects every object.
     pub selector: Str,
@@ -116,16 +117,16 @@ pub struct Address {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RecordQuery {
     pub storage: Storage,
-    /// It is empty for all namespaces.
+    /// The namespace is empty for all namespaces.
     pub namespace: Str,
     pub set: RecordSet,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RecordSet {
-    /// Those that are not superseded, with their manifests.
+    /// The records that are not superseded, with their manifests.
     Current,
-    /// All of them, whole.
+    /// All the records, each of them whole.
     All,
 }
 

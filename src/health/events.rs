@@ -68,7 +68,8 @@ pub fn reference(to: &Value, namespace: &str) -> ObjectKey {
     )
 }
 
-/// What can have made an object of this name. An event outlives its pod, so the name may be all there is.
+/// Returns the objects that can have made an object of this name. An event outlives its pod, so the name may be all
+/// there is.
 pub fn makers(key: &ObjectKey) -> Vec<ObjectKey> {
     let Some((name, suffix)) = key.name.rsplit_once('-') else {
         return Vec::new();

@@ -18,7 +18,7 @@ pub enum Health {
     Unknown,
     Ready,
     Progressing,
-    /// It is scaled to 0.
+    /// The workload is scaled to 0.
     Stopped,
     Failing,
 }
@@ -34,7 +34,7 @@ impl Health {
         }
     }
 
-    /// As in `failing (1 of 3 ready)`.
+    /// Joins the name of this health with a rollout's state, as in `failing (1 of 3 ready)`.
     pub fn with(self, rollout: &str) -> String {
         match (self.name(), rollout) {
             (only, "") | ("", only) => only.into(),
@@ -47,7 +47,7 @@ impl Health {
 #[derive(Debug, PartialEq)]
 pub struct Rollout {
     pub health: Health,
-    /// As in `1 of 3 ready`.
+    /// The rollout's state in a few words, as in `1 of 3 ready`.
     pub state: String,
     pub reasons: Vec<String>,
 }

@@ -20,17 +20,17 @@ pub struct Trouble<'a> {
     /// The status of the container at fault. It is null where the pod as a whole is.
     pub container: &'a Value,
     pub is_init: bool,
-    /// A word or two, as in `OOMKilled`.
+    /// The reason in a word or two, as in `OOMKilled`.
     pub reason: String,
     /// All that the status says, as in `CrashLoopBackOff after OOMKilled, exit code 137`.
     pub detail: String,
 }
 
-/// The most telling comes first.
+/// The kinds of trouble that a pod can have, with the most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TroubleKind {
     Crashing,
-    /// Its image, its config or a volume is not to be had.
+    /// The container's image, its config or a volume is not available.
     CannotStart,
     Unschedulable,
     /// The pod has ended for good, as after an eviction.
@@ -38,7 +38,7 @@ pub enum TroubleKind {
     Starting,
 }
 
-/// The most telling comes first. A pod that has no status yet has none.
+/// Returns the pod's troubles, with the most telling first. A pod that has no status yet has none.
 pub fn troubles(pod: &Object) -> Vec<Trouble<'_>> {
     let status = pod.body.get("status");
     let of_pod = |kind, holder: &Value, otherwise: &str| Trouble {
@@ -81,7 +81,7 @@ pub fn troubles(pod: &Object) -> Vec<Trouble<'_>> {
     found
 }
 
-/// The kind, the reason and the detail.
+/// Returns the kind, the reason and the detail of a container's trouble, if it has any.
 fn of_container(status: &Value, is_init: bool) -> Option<(TroubleKind, String, String)> {
     let (waiting, ended) = (status.at("state.waiting"), status.at("state.terminated"));
     let is_looping = status.get("restartCount").as_int() >= Some(RESTARTS_OF_A_LOOP);
@@ -111,7 +111,7 @@ fn of_container(status: &Value, is_init: bool) -> Option<(TroubleKind, String, S
     }
 }
 
-/// A node's reboot restarts a container too, and leaves the reason Unknown.
+/// Whether the container restarted after a short run. A node's reboot, which leaves the reason Unknown, does not count.
 fn has_just_restarted(status: &Value) -> bool {
     let last = status.at("lastState.terminated");
     let ran = last

@@ -10,9 +10,9 @@ pub struct Replicas {
     pub wanted: i64,
     pub ready: i64,
     pub all: i64,
-    /// How many have the current template.
+    /// How many pods have the current template.
     pub updated: i64,
-    /// How many the controller is to bring to the current template by itself.
+    /// How many pods the controller is to bring to the current template by itself.
     pub to_update: i64,
 }
 
@@ -53,19 +53,19 @@ impl Replicas {
     }
 }
 
-/// As in `1 of 3 ready`.
+/// Prints the counts, as in `1 of 3 ready`.
 impl fmt::Display for Replicas {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {} ready", self.ready.min(self.wanted), self.wanted)
     }
 }
 
-/// Whether it is a built-in kind that keeps a number of pods running.
+/// Whether the object is of a built-in kind that keeps a number of pods running.
 pub fn has_replicas(key: &ObjectKey) -> bool {
     key.group != "batch" && WORKLOADS.iter().any(|(group, kind)| key.is(group, kind))
 }
 
-/// The server fills in zeros where no controller has written yet.
+/// Whether a controller has written the object's status. The server fills in zeros where no controller has written yet.
 pub fn has_status(object: &Object) -> bool {
     object.body.get("status").entries().any(|(_, value)| !value.is_zero())
 }

@@ -8,7 +8,8 @@ use regex::{Regex, RegexSet};
 use super::words::compile;
 use super::{look, settings};
 
-/// In each, the first group is the secret. `ARGUMENT` stands for one word of a command, and `…` for others before it.
+/// The patterns that give a secret away by its form. In each, the first group is the secret. `ARGUMENT` stands for one
+/// word of a command, and `…` for others before it.
 const FORMS: &[&str] = &[
     // In URLs and connection strings. A password with a slash in it cannot start like a port.
     r#"://[^ \t\n/:"']*:([^ \t\n/"']+)@"#,

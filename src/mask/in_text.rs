@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::names::Sense;
 use super::{forms, named};
 
-/// What the text itself shows to be secret, by a name or a form. The same words are secret anywhere else.
+/// Finds what the text itself shows to be secret, by a name or a form. The same words are secret anywhere else.
 pub(super) fn secrets_in_text(text: &str, sense: Sense) -> Vec<Range<usize>> {
     // The shortest is `pw=x`.
     if text.len() < 4 {

@@ -13,7 +13,7 @@ use regex::Regex;
 use super::words::compile;
 use crate::model::{Str, Value};
 
-/// A shorter secret is hidden only where it is a whole value.
+/// The least length of a secret that is searched for. A shorter secret is hidden only where it is a whole value.
 const SEARCHED_FROM: usize = 5;
 
 /// A shorter secret is found only as a word of its own, and in no encoding.
@@ -86,7 +86,7 @@ impl Known {
         }
     }
 
-    /// Indentation is disregarded, since templates add their own.
+    /// Finds the known secrets in the text. Indentation is disregarded, since templates add their own.
     pub fn find(&self, raw: &str) -> Vec<Range<usize>> {
         if self.searcher.is_none() || raw.len() < SEARCHED_FROM {
             return Vec::new();

@@ -11,7 +11,7 @@ use super::names::{Sense, sense_of};
 use super::randomness::excess_bits;
 use super::words::{compile, is_among};
 
-/// Fewer letters and digits cannot be told from an abbreviation.
+/// The least length of a random word. Fewer letters and digits cannot be told from an abbreviation.
 pub(super) const SHORTEST: usize = 10;
 /// The hash in a generated name is shorter than this.
 const SHORTEST_IN_ONE_CASE: usize = 12;
@@ -57,7 +57,7 @@ static CERTIFICATE: LazyLock<Regex> = LazyLock::new(|| {
     compile(r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY|PARAMETERS)[A-Z ]*-----(?:[A-Za-z0-9+/= \t\r\n]|\\[rn])*")
 });
 
-/// `sense` is that of the name that the whole text is under.
+/// Finds the words that look like secrets. `sense` is that of the name that the whole text is under.
 pub(super) fn find(text: &str, sense: Sense) -> Vec<Range<usize>> {
     let mut words = machine_made(text);
     if words.is_empty() {
@@ -78,7 +78,7 @@ pub(super) fn is_machine_made(text: &str) -> bool {
     !machine_made(text).is_empty()
 }
 
-/// Tokens, keys and blobs, but digests and uids too.
+/// Finds the words that look machine-made: tokens, keys and blobs, but digests and uids too.
 pub(super) fn machine_made(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for word in runs(text, 0..text.len(), |byte| {
@@ -102,7 +102,7 @@ pub(super) fn machine_made(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Most words are dismissed by this alone: no capital, and no long run of letters and digits.
+/// Whether the word has no capital, and no long run of letters and digits. Most words are dismissed by this alone.
 fn is_lower_case_prose(word: &str) -> bool {
     !word.bytes().any(|byte| byte.is_ascii_uppercase())
         && word
@@ -111,7 +111,8 @@ fn is_lower_case_prose(word: &str) -> bool {
             .all(|part| part.len() < SHORTEST_IN_ONE_CASE)
 }
 
-/// A generated password, such as `x7#Kp!2v$Qm9&Lw`, whose symbols break it into parts that are too short to tell by.
+/// Finds a generated password, such as `x7#Kp!2v$Qm9&Lw`, whose symbols break it into parts that are too short to tell
+/// by.
 fn with_symbols(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let whole = &text[word.clone()];
     let name = whole.split_once('=').filter(|(name, _)| {
@@ -309,7 +310,8 @@ fn is_digest_by_form(word: &str, before: &str, after: &str) -> bool {
     }
 }
 
-/// None unless the word is PEM in base64, which certificates and private keys both come in.
+/// Whether the word is a private key. Returns `None` unless it is PEM in base64, which certificates and private keys
+/// both come in.
 pub(super) fn is_encoded_private_key(word: &str) -> Option<bool> {
     let encoded = word
         .strip_prefix("LS0tLS1CRUdJTi")
@@ -318,14 +320,14 @@ pub(super) fn is_encoded_private_key(word: &str) -> Option<bool> {
     Some(memchr::memmem::find(&pem, b"PRIVATE").is_some() || !CERTIFICATE.is_match(&String::from_utf8_lossy(&pem)))
 }
 
-/// `ranges` are in order.
+/// Whether `inner` lies within one of the `ranges`, which must be in order.
 fn is_within(ranges: &[Range<usize>], inner: &Range<usize>) -> bool {
     ranges[..ranges.partition_point(|range| range.start <= inner.start)]
         .last()
         .is_some_and(|range| inner.end <= range.end)
 }
 
-/// The longest runs of such bytes within a range. They must all be ASCII.
+/// Returns the longest runs of bytes within a range that pass `belongs`. Those bytes must all be ASCII.
 fn runs(text: &str, within: Range<usize>, belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (&text.as_bytes()[..within.end], within.start);
     std::iter::from_fn(move || {

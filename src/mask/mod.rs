@@ -41,12 +41,14 @@ use words::compile;
 use crate::model::{ObjectKey, Path, Str, Value, labels};
 use crate::yaml;
 
-/// For text that belongs to no source, such as an error or a line of the log. It hides secrets by their look and name.
+/// Masks text that belongs to no source, such as an error or a line of the log. It hides secrets by their look and
+/// name.
 pub fn text(raw: &str) -> Text {
     Mask::of(|_| {}).text(raw)
 }
 
-/// It learns its secrets when it is first used. Most masks never are, so no caller needs a weaker one for speed.
+/// A mask hides secrets in text and values. It learns its secrets when it is first used. Most masks never are, so no
+/// caller needs a weaker one for speed.
 pub struct Mask<'a> {
     mode: Mode,
     teach: Box<dyn Fn(&mut Secrets) + 'a>,
@@ -81,12 +83,12 @@ impl<'a> Mask<'a> {
         Text::escaped(&self.scrub(raw, Sense::Neutral))
     }
 
-    /// For a chart's template, where a Secret's values can be spelled out, however short they are.
+    /// Masks a chart's template, where a Secret's values can be spelled out, however short they are.
     pub fn template(&self, raw: &str) -> Text {
         Text::escaped(&self.scrub_chart_file(raw))
     }
 
-    /// The value that `path` leads to in an object or, without one, in a release's values.
+    /// Masks the value that `path` leads to in an object or, without one, in a release's values.
     pub fn shown(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Shown {
         let (raw, value) = (value, self.value(FieldContext::of(object, path), value));
         let text = match &value {
@@ -101,7 +103,8 @@ impl<'a> Mask<'a> {
         }
     }
 
-    /// The same as YAML, in passages of whole lines, each with the path of its field.
+    /// Masks a value as `shown` does, and returns it as YAML, in passages of whole lines, each with the path of its
+    /// field.
     pub fn passages(&self, object: Option<&ObjectKey>, path: &Path, value: &Value) -> Vec<(Text, Path)> {
         let passages = yaml::passages(&self.value(FieldContext::of(object, path), value), path);
         passages
@@ -110,7 +113,8 @@ impl<'a> Mask<'a> {
             .collect()
     }
 
-    /// A line of a file, to point into. None where it holds a secret, even one too short to be hidden wherever it occurs.
+    /// Returns a line of a file, and the range to point at in it. Returns `None` if the line holds a secret, even one
+    /// too short to be hidden wherever it occurs.
     pub fn excerpt(&self, line: &str, range: &Range<usize>) -> Option<(Text, Range<usize>)> {
         let mut words = line.split(|c: char| c.is_whitespace() || "\"',:={}[]".contains(c));
         if self.scrub(line, Sense::Neutral) != line || words.any(|word| self.knowledge().secrets.contains(word)) {
@@ -164,7 +168,7 @@ impl<'a> Mask<'a> {
             || place.area == Area::Free && self.knowledge().secrets.contains(whole)
     }
 
-    /// In a snapshot, a label stays as valid or as invalid as it was.
+    /// Returns the masked value of a label. In a snapshot, a label stays as valid or as invalid as it was.
     fn label(&self, raw: &str, masked: &str) -> Value {
         match [raw, masked].map(|text| labels::check_value(text).is_ok()) {
             [false, true] => format!("{masked}!").as_str().into(),
@@ -215,12 +219,12 @@ impl<'a> Mask<'a> {
         }
     }
 
-    /// `sense` is that of the name that the whole text is under.
+    /// Hides the secrets in the text. `sense` is that of the name that the whole text is under.
     fn scrub<'t>(&self, raw: &'t str, sense: Sense) -> Cow<'t, str> {
         self.replace(raw, self.find(raw, sense))
     }
 
-    /// A template can put a Secret's value together from literals.
+    /// Hides the secrets in a file of a chart. A template can put a Secret's value together from literals.
     fn scrub_chart_file<'t>(&self, raw: &'t str) -> Cow<'t, str> {
         static LITERAL: LazyLock<Regex> = LazyLock::new(|| compile(r#""(?:[^"\\\n]|\\.)*""#));
         let mut found = self.find(raw, Sense::Neutral);
@@ -249,7 +253,8 @@ impl<'a> Mask<'a> {
         words
     }
 
-    /// Keeps the number of lines, so that a diff of the masked text lines up with a diff of the real one.
+    /// Replaces the secrets in the text. It keeps the number of lines, so that a diff of the masked text lines up with
+    /// a diff of the real one.
     fn replace<'t>(&self, raw: &'t str, mut secrets: Vec<Range<usize>>) -> Cow<'t, str> {
         if secrets.is_empty() || matches!(self.mode, Mode::Reveal) {
             return raw.into();

@@ -321,7 +321,7 @@ impl Phrase<'_> {
         }
     }
 
-    /// What set the name apart ends a value without quotes.
+    /// Returns the characters that end a value without quotes. They depend on what set the name apart.
     fn value_ends(&self) -> &'static [char] {
         // `PGPASSWORD=x psql` is a command.
         let is_variable = self.joint == "=" && !self.name.contains(char::is_lowercase);
@@ -334,7 +334,8 @@ impl Phrase<'_> {
         }
     }
 
-    /// In prose, the next word counts only if it ends the sentence after `is` or a colon, or is no plain word.
+    /// Finds a secret that a sentence gives away. In prose, the next word counts only if it ends the sentence after
+    /// `is` or a colon, or is no plain word.
     fn told_in_prose(&self) -> Option<Range<usize>> {
         let word = self
             .next_word()
@@ -356,7 +357,7 @@ impl Phrase<'_> {
         self.rest.split([' ', '\t']).next().unwrap_or_default()
     }
 
-    /// Even as an item, or commented out.
+    /// Whether the name starts its line, even as a list item or commented out.
     fn starts_line(&self) -> bool {
         self.before.trim_end_matches([' ', '\t', '-', '#']).is_empty()
     }
@@ -365,7 +366,8 @@ impl Phrase<'_> {
         self.name.starts_with('-') && !self.before.ends_with(['}', ')'])
     }
 
-    /// A Secret's name follows that word far more often than a secret does.
+    /// Whether the name is the word `secret` or its plural, which a Secret's name follows far more often than a secret
+    /// does.
     fn is_of_object(&self) -> bool {
         is_among("secret secrets Secret Secrets", self.name)
     }
@@ -389,7 +391,7 @@ fn quote_of(value: &str) -> Option<&'static str> {
         .find(|quote| value.starts_with(quote))
 }
 
-/// Where the quote is closed. Only a triple one goes on past its line.
+/// Finds where the quote is closed. Only a triple quote goes on past its line.
 fn closing(text: &str, quote: &str) -> Option<usize> {
     let is_escaped = |at: usize| {
         text[..at].ends_with('\\')

@@ -6,21 +6,21 @@ use foldhash::HashMap;
 
 use super::words::is_among;
 
-/// From the most public to the most secret.
+/// What a name says about its value. The variants run from the most public to the most secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Sense {
     /// A checksum, an id or a certificate, which is shown however random it looks.
     Public,
     /// A name, a tag or a commit, which may be a hash in one case.
     Identifier,
-    /// It says where something is, or how it is used.
+    /// The value says where something is, or how it is used.
     Setting,
     Neutral,
-    /// It may be a credential's, as `STRIPE_KEY` is. A plain word is shown.
+    /// The name may be a credential's, as `STRIPE_KEY` is. A plain word is shown.
     Doubtful,
-    /// Even a plain word is hidden.
+    /// The name is a credential's, so even a plain word is hidden.
     Credential,
-    /// Even a number is hidden.
+    /// The name is a password's, so even a number is hidden.
     Password,
     /// The data of a Secret that is written out in values or in a text. Even an address is hidden.
     SecretData,
@@ -59,7 +59,7 @@ const LAST_WORDS: &[(Sense, &str)] = &[
     (Sense::Password, "pass pw pin passcode"),
 ];
 
-/// These count at the end of a longer word too, as in `PGPASSWORD`.
+/// The words that count at the end of a longer word too, as in `PGPASSWORD`.
 const ENDINGS: &[(Sense, &str)] = &[
     (
         Sense::Password,
@@ -74,13 +74,13 @@ const ENDINGS: &[(Sense, &str)] = &[
 
 /// Words at the end that only say which one of several it is, or how it is written.
 const QUALIFIERS: &str = "v b base value values data string plain raw json txt old new prod production staging users";
-/// Beside these, a key, a cookie or `auth` is a credential.
+/// Beside these words, a key, a cookie or `auth` is a credential.
 const SECRET_KINDS: &str = "api access secret private signing encryption master license licence app application \
     client shared session auth hmac jwt account admin write ingest gossip unseal erlang release redis rediscli basic";
-/// After these, a key is not one.
+/// After these words, a key is not a credential.
 const PLAIN_KEYS: &str = "sort partition cache primary foreign label topology index group shard object \
     message time log idempotency password user username annotation taint lock leader";
-/// After these, `secret` is the name of a Secret.
+/// After these words, `secret` is the name of a Secret.
 const NAMED_SECRETS: &str = "pull tls cert certificate ca external sealed from env auth";
 /// A name that begins with one of these is a switch, a limit or a reference.
 const SETTING_BEGINNINGS: &str = "existing use enable disable skip create automount max min num";
@@ -164,7 +164,7 @@ pub(super) fn is_credential_word(text: &str) -> bool {
     BY_ENDING.iter().any(|(word, _)| word.eq_ignore_ascii_case(text))
 }
 
-/// A name that has none of these in it is no credential's.
+/// Returns the words that can mark a credential. A name that has none of them in it is no credential's.
 pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
     each_word(LAST_WORDS)
         .chain(each_word(ENDINGS))

@@ -160,7 +160,7 @@ impl Secrets {
         }
     }
 
-    /// Revisions share most of their parts.
+    /// Whether this part is seen for the first time. Revisions share most of their parts.
     fn is_new(&mut self, part: &Arc<impl Any>) -> bool {
         let part = part.clone() as Arc<dyn Any>;
         let is_new = self.learnt.get(&part).is_none();
@@ -168,8 +168,8 @@ impl Secrets {
         is_new
     }
 
-    /// A chart may fill in parts of a file on its way into a Secret, so half of its lines are enough. It may also hash
-    /// a password, which then follows its user's name.
+    /// Returns the user's values that went into a Secret. A chart may fill in parts of a file on its way into a Secret,
+    /// so half of its lines are enough. It may also hash a password, which then follows its user's name.
     fn values_in_secrets(&self) -> Vec<String> {
         static HASHED: LazyLock<Regex> =
             LazyLock::new(|| compile(r#"([-A-Za-z0-9_.@]+)["']?: ?["']?\$(?:2[aby]|apr1)\$"#));
@@ -307,7 +307,7 @@ impl Secrets {
     }
 }
 
-/// Whether it reads as one of a program's own words, such as `replace` or `least_conn`.
+/// Whether the word reads as one of a program's own words, such as `replace` or `least_conn`.
 fn is_keyword(word: &str) -> bool {
     word.split('_')
         .all(|part| part.len() <= 8 && part.bytes().all(|byte| byte.is_ascii_lowercase()))

@@ -53,7 +53,7 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     whole(&forms)
 });
 
-/// A switch, or something that stands for a value that is kept elsewhere.
+/// Whether the value is a switch, or something that stands for a value that is kept elsewhere.
 pub(super) fn is_reference(value: &str) -> bool {
     let value = value.trim();
     let literal = EXPANSION.replace_all(value, "");
@@ -65,17 +65,18 @@ pub(super) fn is_reference(value: &str) -> bool {
         || is_placeholder(value)
 }
 
-/// A URL, a host with its port, or a path. Base64 can begin with a slash too.
+/// Whether the value is a URL, a host with its port, or a path. Base64 can begin with a slash too.
 pub(super) fn is_address(value: &str) -> bool {
     ADDRESS.is_match(value) && (!value.starts_with('/') || !look::is_machine_made(value))
 }
 
-/// A number, duration, version, region, address or path.
+/// Whether the value is a number, duration, version, region, address or path.
 pub(super) fn is_setting(value: &str) -> bool {
     is_address(value) || SETTING.is_match(value) && !look::is_machine_made(value)
 }
 
-/// A word as programs spell their own, such as `created_at`, or several words. People put hyphens and digits in passwords.
+/// Whether the value is a word as programs spell their own, such as `created_at`, or several words. People put hyphens
+/// and digits in passwords.
 pub(super) fn is_plain(value: &str) -> bool {
     value.trim().contains([' ', '\n'])
         || value
@@ -92,7 +93,7 @@ pub(super) fn is_placeholder(text: &str) -> bool {
         .is_some_and(|found| is_whole(found) && holds_no_secret(found.syntax, text))
 }
 
-/// A template's action and a variable's default can hold one.
+/// Whether the placeholder is sure to hold no secret. A template's action and a variable's default can hold one.
 pub(super) fn holds_no_secret(syntax: Syntax, placeholder: &str) -> bool {
     let is_plain_variable = syntax == Syntax::Variable && !placeholder.contains([':', '-', '=', '/']);
     syntax.is_unmistakable() || is_plain_variable || placeholder.starts_with('<')

@@ -112,7 +112,7 @@ pub fn may_be_equal(object: Option<&ObjectKey>, path: &Path, ours: &Value, their
     fits(&ours, &theirs) || fits(&theirs, &ours)
 }
 
-/// What revisions share stays shared.
+/// The parts that are masked already, so that what revisions share stays shared.
 #[derive(Default)]
 struct MaskedParts {
     manifests: Masked<Declared>,

@@ -15,8 +15,8 @@ const PREFIX: &str = "masked";
 
 static STAND_IN: LazyLock<Regex> = LazyLock::new(|| compile(&format!("{PREFIX}[0-9a-f]{{16}}")));
 
-/// Letters and digits alone, so that it is valid wherever the secret was. The placeholders that a rule would report
-/// in the secret follow it.
+/// Returns a secret's stand-in. It has letters and digits alone, so that it is valid wherever the secret was. The
+/// placeholders that a rule would report in the secret follow it.
 pub(super) fn stand_in(key: &hmac::Key, secret: &[u8]) -> String {
     let mut stand_in = PREFIX.to_string();
     for byte in &hmac::sign(key, secret).as_ref()[..8] {
@@ -46,7 +46,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     STAND_IN.find_iter(text).map(|found| found.range()).collect()
 }
 
-/// The text before, between and after its stand-ins.
+/// Returns the parts of the text before, between and after its stand-ins.
 pub(super) fn around(text: &str) -> Vec<&str> {
     STAND_IN.split(text).collect()
 }

@@ -9,7 +9,8 @@ use super::names::Sense;
 use super::{Mask, look};
 use crate::model::{ObjectKey, RevisionStatus, SourceId, Str, Value, is_printable_ascii, some_of};
 
-/// Like `format!` with bare `{}`, for one line. It takes only what is `Safe`, so it cannot carry an unmasked string.
+/// Works like `format!` with bare `{}`, for one line. It takes only what is `Safe`, so it cannot carry an unmasked
+/// string.
 macro_rules! line_of {
     ($template:literal $(, $part:expr)* $(,)?) => {{
         // This is never called. It has the compiler count the parts.
@@ -57,7 +58,7 @@ pub struct Shown {
     /// The value as YAML, without a final line feed.
     #[serde(skip)]
     pub text: Text,
-    /// Whether any part of it was hidden, or is only a snapshot's stand-in.
+    /// Whether any part of the value was hidden, or is only a snapshot's stand-in.
     #[serde(skip)]
     pub hides_something: bool,
 }
@@ -96,8 +97,8 @@ impl Text {
         Text(self.0.as_str().replace(from, to).into())
     }
 
-    /// For one name, such as an object's, a chart's or a tool's. It needs no source's mask, since a secret that is part
-    /// of a name is shown in any case. Anything more than one word is masked as any other text is.
+    /// Makes text of one name, such as an object's, a chart's or a tool's. It needs no source's mask, since a secret
+    /// that is part of a name is shown in any case. Anything more than one word is masked as any other text is.
     pub fn name(name: &str) -> Text {
         let is_one_word = !name.contains(|c: char| c.is_whitespace() || "=@$".contains(c));
         if is_one_word && look::find(name, Sense::Identifier).is_empty() {
@@ -106,7 +107,7 @@ impl Text {
         Text::escaped(&Mask::of(|_| {}).scrub(name, Sense::Identifier)).on_one_line()
     }
 
-    /// Use `line_of!`.
+    /// Fills each `{}` of the template with one of the parts. Call it through `line_of!`.
     pub fn filled(template: &'static str, parts: &[&dyn Safe]) -> Text {
         let mut line = String::new();
         for (position, words) in template.split("{}").enumerate() {
@@ -127,12 +128,12 @@ impl Text {
         )
     }
 
-    /// The first few, as in `a, b and 3 more`.
+    /// Lists the first few parts, as in `a, b and 3 more`.
     pub fn some_of(parts: impl IntoIterator<Item = Text>, limit: usize) -> Text {
         Text(some_of(parts.into_iter().map(|part| part.to_string()), limit).into())
     }
 
-    /// A piece of it. By its signature, `choose` can return nothing else but the program's own words.
+    /// Returns a piece of the text. By its signature, `choose` can return nothing else but the program's own words.
     pub fn part(&self, choose: impl FnOnce(&str) -> &str) -> Text {
         Text(choose(self).into())
     }
@@ -161,7 +162,8 @@ impl Shown {
     }
 }
 
-/// Control characters drive a terminal, and bidirectional overrides make a command read as another.
+/// Whether the character is unsafe to print. Control characters drive a terminal, and bidirectional overrides make a
+/// command read as another.
 fn must_escape(c: char) -> bool {
     c.is_control() && c != '\n' && c != '\t' || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

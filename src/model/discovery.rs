@@ -10,11 +10,11 @@ use super::{Str, split_api_version};
 
 #[derive(Clone, Debug, Default)]
 pub struct Discovery {
-    /// As in `v1.34.3`. Empty where unknown.
+    /// The server's version, as in `v1.34.3`. It is empty if the version is unknown.
     pub server_version: Str,
     /// Each group that the server names but cannot describe, with the reason. Its kinds are unknown, not absent.
     pub broken_groups: Vec<(Str, String)>,
-    /// True for a dump, where a kind that is not listed may be served all the same.
+    /// Whether the list of kinds is partial, as in a dump, where a kind that is not listed may be served all the same.
     pub partial: bool,
     resources: Vec<Arc<Resource>>,
     by_kind: HashMap<Str, Vec<Arc<Resource>>>,
@@ -28,7 +28,7 @@ pub struct Resource {
     pub kind: Str,
     pub plural: Str,
     pub namespaced: bool,
-    /// Whether it can be listed and watched, which sets stored kinds apart from reviews and metrics.
+    /// Whether the kind can be listed and watched, which sets stored kinds apart from reviews and metrics.
     pub watchable: bool,
 }
 
@@ -48,12 +48,12 @@ impl Discovery {
         }
     }
 
-    /// Every kind at every served version.
+    /// Returns every kind at every served version.
     pub fn resources(&self) -> &[Arc<Resource>] {
         &self.resources
     }
 
-    /// Every kind, once, at its preferred version.
+    /// Returns every kind, once, at its preferred version.
     pub fn kinds(&self) -> impl Iterator<Item = &Arc<Resource>> {
         self.resources
             .iter()
@@ -72,7 +72,7 @@ impl Discovery {
         self.by_kind.get(kind)?.iter().find(|resource| resource.group == group)
     }
 
-    /// The 34 of `v1.34.3`.
+    /// Returns the server's minor version, such as the 34 of `v1.34.3`.
     pub fn minor_version(&self) -> Option<u32> {
         self.server_version.split(['.', '+', '-']).nth(1)?.parse().ok()
     }

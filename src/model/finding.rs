@@ -32,7 +32,7 @@ pub struct Finding {
     pub fix: Option<Fix>,
     pub keep: Option<Keep>,
     pub time: Option<Timestamp>,
-    /// Whether it is info only because the user's config accepts it.
+    /// Whether the finding is info only because the user's config accepts it.
     pub is_ignored: bool,
     /// Whether its fix restores service, and so comes before the fix of its cause.
     pub is_first_aid: bool,
@@ -71,7 +71,7 @@ pub struct Location {
 /// How to declare a hand edit, so that the next upgrade keeps it.
 #[derive(Clone, Debug, Default)]
 pub struct Keep {
-    /// The Helm values that do it, where the record's templates and values settle that.
+    /// The Helm values that declare the edit, where the record's templates and values settle that.
     pub values: Option<Value>,
     /// What else those values change, each as in `the image of Job migrate`.
     pub side_effects: Vec<String>,
@@ -83,7 +83,7 @@ pub struct Keep {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TemplateLine {
-    /// As in `templates/deployment.yaml`.
+    /// The template's path, as in `templates/deployment.yaml`.
     pub template: Str,
     pub line: usize,
 }
@@ -106,7 +106,7 @@ pub struct Mutation {
     pub landed: Vec<(String, bool)>,
 }
 
-/// The same for one fault on every run and every machine.
+/// A finding's id, which is the same for one fault on every run and every machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FindingId([u8; 6]);
 

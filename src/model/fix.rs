@@ -3,7 +3,7 @@
 #[derive(Clone, Debug, Default)]
 pub struct Fix {
     pub steps: Vec<FixStep>,
-    /// Stands in where `steps` would give a secret away.
+    /// The steps that are shown instead where `steps` would give a secret away.
     pub discreet: Option<Vec<FixStep>>,
     /// Whether `steps` spell out the declared or the live value, and not only its place.
     pub quotes_value: bool,
@@ -59,7 +59,7 @@ impl Fix {
         }
     }
 
-    /// A later step belongs to both wordings.
+    /// Adds a step to both wordings of the fix.
     fn then_step(mut self, step: FixStep) -> Fix {
         if let Some(discreet) = &mut self.discreet {
             discreet.push(step.clone());

@@ -1,6 +1,6 @@
 //! Patterns in which `*` matches any text.
 
-/// Only `*` is special, since paths are full of brackets.
+/// Whether the text matches the pattern. Only `*` is special, since paths are full of brackets.
 pub fn glob(pattern: &str, text: &str) -> bool {
     let mut parts = pattern.split('*');
     let Some(rest) = parts.next().and_then(|first| text.strip_prefix(first)) else {

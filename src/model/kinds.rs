@@ -38,7 +38,7 @@ pub const WORKLOADS: &[(&str, &str)] = &[
     ("", "ReplicationController"),
 ];
 
-/// For where no server can be asked: common kinds that have no namespace, beside those named `Cluster...`.
+/// Common kinds that have no namespace, beside those named `Cluster...`. The list is used where no server can be asked.
 const CLUSTER_SCOPED: &[&str] = &[
     "APIService",
     "CSIDriver",
@@ -96,7 +96,7 @@ impl ObjectKey {
         self.is("apiextensions.k8s.io", "CustomResourceDefinition")
     }
 
-    /// Whether deleting it destroys data, so that no fix may.
+    /// Whether deleting the object destroys data, so that no fix may delete it.
     pub fn holds_data(&self) -> bool {
         let key = self.original();
         key.is_definition()

@@ -36,7 +36,8 @@ fn check_name(name: &str, offset: usize) -> Result<(), Violation> {
     check(name, offset, |c| c.is_ascii_alphanumeric(), "-_.", MAX_NAME)
 }
 
-/// `text` starts at `offset`. It may hold `inner` characters, but not start or end with one.
+/// Checks the syntax of `text`, which starts at `offset`. It may hold `inner` characters, but not start or end with
+/// one.
 fn check(text: &str, offset: usize, is_edge: fn(char) -> bool, inner: &str, max: usize) -> Result<(), Violation> {
     let violation = |range: Range<usize>, reason| {
         Err(Violation {

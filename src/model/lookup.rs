@@ -26,9 +26,9 @@ pub enum Cause {
     Forbidden,
     /// The server did not answer, or answered with an error.
     Unreachable,
-    /// It arrived, and cannot be decoded.
+    /// The answer arrived, and cannot be decoded.
     Unreadable,
-    /// The snapshot or dump does not hold it.
+    /// The snapshot or dump does not hold what was asked for.
     NotRecorded,
 }
 
@@ -90,6 +90,6 @@ impl<T> From<Option<T>> for Lookup<T> {
 pub struct Gap {
     pub what: String,
     pub reason: String,
-    /// What it costs, and what to do.
+    /// What the gap costs, and what to do.
     pub advice: Option<String>,
 }

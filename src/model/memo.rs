@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-/// It holds each part, so that no other can come to have its address.
+/// Remembers a result for each shared part, by its address. It holds each part, so that no other can come to have that
+/// address.
 pub struct Memo<T: ?Sized, U>(HashMap<usize, (Arc<T>, U)>);
 
 impl<T: ?Sized, U> Memo<T, U> {

@@ -29,7 +29,7 @@ pub struct Object {
 pub struct ObjectKey {
     pub kind: Str,
     pub group: Str,
-    /// Empty for a cluster-scoped object.
+    /// The namespace, which is empty for a cluster-scoped object.
     pub namespace: Str,
     pub name: Str,
 }
@@ -46,7 +46,8 @@ pub struct Manager {
     pub subresource: Str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timestamp>,
-    /// Left as text, since it is large and matters only where something differs.
+    /// The fields that the manager owns. Their JSON is left as text, since it is large and matters only where something
+    /// differs.
     #[serde(rename = "fieldsV1", skip_serializing_if = "Option::is_none")]
     pub fields: Option<Box<RawValue>>,
 }
@@ -161,7 +162,7 @@ impl ObjectKey {
         self.is("", "Secret")
     }
 
-    /// Whether it is of one of the two kinds that pods read their settings from.
+    /// Whether the object is of one of the two kinds that pods read their settings from.
     pub fn is_config(&self) -> bool {
         self.is_secret() || self.is("", "ConfigMap")
     }

@@ -4,7 +4,8 @@ use std::fmt::{self, Write};
 
 use super::{Str, Value};
 
-/// Prints as `spec.containers[app].env[DEBUG]` or `metadata.labels["example.com/tier"]`.
+/// The place of a field in a value. It prints as `spec.containers[app].env[DEBUG]` or
+/// `metadata.labels["example.com/tier"]`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Path(pub Vec<Step>);
 
@@ -75,7 +76,7 @@ impl Path {
         self
     }
 
-    /// This path and one more field, whose name may hold dots.
+    /// Returns this path and one more field, whose name may hold dots.
     pub fn field(&self, name: &str) -> Path {
         self.then(Step::Field(name.into()))
     }
@@ -84,7 +85,7 @@ impl Path {
         Path(self.0.iter().cloned().chain([step]).collect())
     }
 
-    /// The field names alone, without the list items between them.
+    /// Returns the field names alone, without the list items between them.
     pub fn fields(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.0.iter().filter_map(Step::field)
     }
@@ -119,12 +120,13 @@ impl Path {
         self.is_under(dotted) && self.fields().count() == dotted.split('.').count()
     }
 
-    /// The value there. An item is found by its keys, so the path holds in another revision of the object.
+    /// Returns the value at this path. An item is found by its keys, so the path holds in another revision of the
+    /// object.
     pub fn find<'a>(&self, root: &'a Value) -> Option<&'a Value> {
         self.0.iter().try_fold(root, |value, step| step.find(value))
     }
 
-    /// The RFC 6901 form, as JSON patches and GitOps ignore rules have it.
+    /// Returns the path in the RFC 6901 form, as JSON patches and GitOps ignore rules have it.
     pub fn pointer(&self) -> String {
         self.0.iter().fold(String::new(), |mut pointer, step| {
             let _ = match step {

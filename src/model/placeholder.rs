@@ -15,29 +15,30 @@ pub struct Placeholder {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
-    /// `global.fleet.clusterLabels.region`
+    /// A Fleet cluster label, as in `global.fleet.clusterLabels.region`.
     FleetLabel,
-    /// `${ .ClusterLabels.region }`
+    /// A Fleet template, as in `${ .ClusterLabels.region }`.
     FleetTemplate,
-    /// `{{ .ClusterLabels.region }}`, which no Fleet expands.
+    /// A Fleet template in double braces, as in `{{ .ClusterLabels.region }}`, which no Fleet expands.
     FleetBraces,
-    /// `{{ .Values.region }}`
+    /// A Helm template action, as in `{{ .Values.region }}`.
     Helm,
     /// Any other `{{ }}`, which many programs expand at run time.
     Template,
-    /// `${REGION}`: Flux's syntax, and every shell's.
+    /// A variable, as in `${REGION}`. This is Flux's syntax, and every shell's.
     Variable,
-    /// `%!s(<nil>)`, or the `%!s(float64=` before a value of the wrong type, which may be a secret.
+    /// A Go formatting error: `%!s(<nil>)`, or the `%!s(float64=` before a value of the wrong type, which may be a
+    /// secret.
     GoFormat,
-    /// `<no value>` or `<nil>`
+    /// What Go prints for a missing value: `<no value>` or `<nil>`.
     GoMissing,
-    /// `<path:kv/data/shop#password>` or `ref+vault://`
+    /// A Vault reference, as in `<path:kv/data/shop#password>` or `ref+vault://`.
     Vault,
-    /// `<password>`, which the Vault plugin looks up under the path in an annotation.
+    /// A key such as `<password>`, which the Vault plugin looks up under the path in an annotation.
     VaultKey,
 }
 
-/// In order of precedence. Each has one group, which is the placeholder.
+/// The pattern of each syntax, in order of precedence. Each has one group, which is the placeholder.
 const PATTERNS: [(Syntax, &str); 10] = [
     (
         Syntax::FleetLabel,

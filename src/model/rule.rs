@@ -81,7 +81,7 @@ impl Rule {
         }
     }
 
-    /// Whether it only sees that live differs from what is declared, and not why.
+    /// Whether the rule only sees that live differs from what is declared, and not why.
     pub fn is_drift(self) -> bool {
         matches!(
             self,
@@ -89,7 +89,7 @@ impl Rule {
         )
     }
 
-    /// Whether it is about what runs, so that its object may well match its manifest.
+    /// Whether the rule is about what runs, so that its object may well match its manifest.
     pub fn concerns_running(self) -> bool {
         matches!(
             self,

@@ -20,16 +20,17 @@ pub struct SchemaNode {
     pub shape: Shape,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
-    /// A custom resource's `self == oldSelf` rule.
+    /// Whether the field has a custom resource's `self == oldSelf` rule.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub immutable: bool,
-    /// None where a scalar may be of several types, as an int-or-string, or where an older snapshot does not say.
+    /// The scalar's type. It is `None` if the scalar may be of several types, as an int-or-string may, or if an older
+    /// snapshot does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scalar: Option<ScalarType>,
-    /// A map that server-side apply replaces and owns as a whole.
+    /// Whether this is a map that server-side apply replaces and owns as a whole.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub atomic: bool,
-    /// A custom resource's field that may be null.
+    /// Whether this is a custom resource's field that may be null.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub nullable: bool,
 }
@@ -91,7 +92,7 @@ impl<'a> Schema<'a> {
         definition: &Value::Null,
     };
 
-    /// Takes the defaults that it lacks from there.
+    /// Returns this schema with a custom kind's `definition`, from which it takes the defaults that it lacks.
     pub fn with_definition(self, definition: &'a Value) -> Schema<'a> {
         Schema { definition, ..self }
     }

@@ -14,7 +14,7 @@ struct Requirement {
 }
 
 impl Selector {
-    /// From a plain map of labels, as a Service has it.
+    /// Builds a selector from a plain map of labels, as a Service has it.
     pub fn from_labels(labels: &Value) -> Selector {
         let equal = |(key, value): (&Str, &Value)| Requirement {
             key: key.clone(),
@@ -24,7 +24,7 @@ impl Selector {
         Selector(labels.entries().map(equal).collect())
     }
 
-    /// From `matchLabels` and `matchExpressions`.
+    /// Builds a selector from `matchLabels` and `matchExpressions`.
     pub fn from_spec(spec: &Value) -> Selector {
         let mut selector = Selector::from_labels(spec.get("matchLabels"));
         selector
@@ -44,7 +44,7 @@ impl Selector {
         selector
     }
 
-    /// From text such as `owner=helm,status!=superseded,tier in (a,b),!canary`.
+    /// Parses a selector from text such as `owner=helm,status!=superseded,tier in (a,b),!canary`.
     pub fn parse(query: &str) -> Selector {
         let mut in_set = false;
         let terms = query.split(|c| {
@@ -74,7 +74,7 @@ impl Selector {
         self.0.iter().map(|requirement| &requirement.key)
     }
 
-    /// Each label that has to be there with one certain value.
+    /// Returns each label that has to be there with one certain value.
     pub fn wanted(&self) -> impl Iterator<Item = (&Str, &Str)> {
         self.0.iter().filter_map(|requirement| match &requirement.values[..] {
             [value] if !requirement.negated => Some((&requirement.key, value)),

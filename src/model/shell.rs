@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Quoted only where a shell would need it, so that ordinary commands, such as `app=web:1.0`, stay easy to read.
+/// Quotes a word only where a shell would need it, so that ordinary commands, such as `app=web:1.0`, stay easy to read.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@,+=".contains(c);
     // zsh expands a word that begins with `=`.

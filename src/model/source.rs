@@ -86,7 +86,8 @@ pub struct Declared {
 #[derive(Clone, Debug, Default)]
 pub struct StringData {
     pub keys: Box<[Str]>,
-    /// What folding lost, by key: the `data` that it overrode, or a value that is no string. Snapshots leave it out.
+    /// What moving `stringData` into `data` lost, by key: the `data` that it overrode, or a value that is no string.
+    /// Snapshots leave it out.
     pub lost: Option<Box<[Value; 2]>>,
 }
 
@@ -100,7 +101,7 @@ pub enum Origin {
         file: Arc<SourceFile>,
         /// The bytes of the YAML document.
         document: Range<usize>,
-        /// From the document's root to the object: empty, unless it is an item of a `List`.
+        /// The path from the document's root to the object. It is empty, unless the object is an item of a `List`.
         within: Path,
         template: Option<Str>,
     },
@@ -111,7 +112,7 @@ pub struct SourceFile {
     /// The path as the user gave it.
     pub name: String,
     pub text: String,
-    /// Where each line feed is. Built on first use, since one file can have thousands of findings.
+    /// Where each line feed is. The list is built on first use, since one file can have thousands of findings.
     line_feeds: OnceLock<Vec<usize>>,
 }
 
@@ -185,7 +186,7 @@ impl Declared {
         self.body.get("kind").text()
     }
 
-    /// The object's identity, were its kind namespaced.
+    /// Returns the identity that the object would have if its kind were namespaced.
     pub fn key(&self, default_namespace: &str) -> ObjectKey {
         let metadata = self.body.get("metadata");
         let namespace = metadata.get("namespace").non_empty().unwrap_or(default_namespace);
@@ -198,7 +199,7 @@ impl Declared {
         ObjectKey::new(split_api_version(self.api_version()).0, self.kind(), namespace, &name)
     }
 
-    /// The same for where discovery is not asked: a well-known cluster-scoped kind gets no namespace.
+    /// Works as `key` does, for use where discovery is not asked: a well-known cluster-scoped kind gets no namespace.
     pub fn likely_key(&self, default_namespace: &str) -> ObjectKey {
         let key = self.key(default_namespace);
         if key.looks_cluster_scoped() {
@@ -215,7 +216,7 @@ impl Declared {
         self.body.get("metadata").get("annotations").get(key).as_str()
     }
 
-    /// Whether Helm took it from a chart's `crds` folder, and rendered nothing.
+    /// Whether Helm took the object from a chart's `crds` folder, and rendered nothing.
     pub fn is_from_crds_folder(&self) -> bool {
         self.template()
             .is_some_and(|file| file.contains("/crds/") && !file.contains("/templates/"))

@@ -22,11 +22,11 @@ pub enum RevisionStatus {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceStatus {
-    /// That of a release's newest revision.
+    /// The status of a release's newest revision.
     Helm(RevisionStatus),
     Synced,
     OutOfSync,
-    /// Argo CD cannot compare it.
+    /// Argo CD cannot compare the Application.
     Unknown,
     Ready,
     Pending,
@@ -37,7 +37,7 @@ pub enum SourceStatus {
 /// How much attention a status deserves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Concern {
-    /// It is over, and nothing of it runs.
+    /// The revision is over, and nothing of it runs.
     Past,
     None,
     Unfinished,
@@ -82,7 +82,7 @@ impl RevisionStatus {
         )
     }
 
-    /// Whether Helm began to apply it and did not get to the end.
+    /// Whether Helm began to apply the revision and did not get to the end.
     pub fn is_unfinished(self) -> bool {
         self == RevisionStatus::Failed || self.is_pending()
     }
@@ -106,7 +106,7 @@ impl RevisionStatus {
 }
 
 impl SourceStatus {
-    /// In the words of the source's own tool.
+    /// Returns the status in the words of the source's own tool.
     pub fn name(self) -> &'static str {
         match self {
             SourceStatus::Helm(status) => status.name(),
@@ -120,7 +120,7 @@ impl SourceStatus {
         }
     }
 
-    /// For a narrow column.
+    /// Returns a name of the status that fits a narrow column.
     pub fn short_name(self) -> &'static str {
         match self {
             SourceStatus::Helm(status) if status.is_pending() => "pending",

@@ -4,12 +4,13 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use foldhash::HashSet;
 
-/// It stays off the heap up to `INLINE` bytes, which covers most keys and names. A longer one is cloned by reference.
+/// A string that stays off the heap up to `INLINE` bytes, which covers most keys and names. A longer one is cloned by
+/// reference.
 pub type Str = smol_str::SmolStr;
 
 const INLINE: usize = 23;
 
-/// Threads that decode seldom want the same one at once.
+/// How many pools hold the shared text. Threads that decode seldom want the same pool at once.
 const POOLS: usize = 16;
 
 /// Unused text is dropped once this many bytes have been added to a pool, or a quarter of what it held before.
@@ -17,7 +18,7 @@ const SWEEP_AFTER: usize = 64 << 10;
 
 static ALL: LazyLock<[Mutex<StringPool>; POOLS]> = LazyLock::new(Default::default);
 
-/// The same text, in memory that it shares with every equal one that came this way.
+/// Returns the same text, in memory that it shares with every equal one that came this way.
 pub fn shared(text: &str) -> Str {
     if text.len() <= INLINE {
         return Str::new(text);
@@ -35,7 +36,8 @@ pub fn sweep_shared() {
         .for_each(|pool| pool.lock().unwrap_or_else(PoisonError::into_inner).sweep());
 }
 
-/// With line feeds and tabs. Most text is, and this tells many times faster than a look at each character.
+/// Whether the text is all printable ASCII, line feeds and tabs. Most text is, and this tells many times faster than a
+/// look at each character.
 pub fn is_printable_ascii(text: &str) -> bool {
     // Without an early exit, this compiles to vector instructions.
     text.bytes().fold(true, |so_far, byte| {
@@ -43,7 +45,7 @@ pub fn is_printable_ascii(text: &str) -> bool {
     })
 }
 
-/// The first few, as in `a, b and 3 more`.
+/// Lists the first few items, as in `a, b and 3 more`.
 pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
     let mut seen = foldhash::HashSet::default();
     let all: Vec<_> = all.into_iter().filter(|one| seen.insert(one.clone())).collect();
@@ -53,7 +55,7 @@ pub fn some_of(all: impl IntoIterator<Item = String>, limit: usize) -> String {
     }
 }
 
-/// All of them, as in `a, b and c`.
+/// Lists all the items, as in `a, b and c`.
 pub fn all_of<'a>(all: impl IntoIterator<Item = &'a str>) -> String {
     match &Vec::from_iter(all)[..] {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),

@@ -13,7 +13,7 @@ pub enum Value {
     Null,
     Bool(bool),
     Int(i64),
-    /// Never a whole number that fits `Int`: build it with `Value::from(f64)`.
+    /// A number that is never a whole number that fits `Int`: build it with `Value::from(f64)`.
     Float(f64),
     Str(Str),
     List(Box<[Value]>),
@@ -26,7 +26,7 @@ impl Value {
         self.as_map().and_then(|map| map.get(key)).unwrap_or(&Value::Null)
     }
 
-    /// Follows dotted field names, as in `spec.template.metadata`. Null where one is missing.
+    /// Follows dotted field names, as in `spec.template.metadata`. Returns null where one is missing.
     pub fn at(&self, dotted: &str) -> &Value {
         dotted.split('.').fold(self, Value::get)
     }
@@ -55,12 +55,12 @@ impl Value {
         }
     }
 
-    /// The string, or "" for anything else.
+    /// Returns the string, or "" for anything else.
     pub fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
 
-    /// The string, unless it is empty: Kubernetes treats "" as unset.
+    /// Returns the string, unless it is empty: Kubernetes treats "" as unset.
     pub fn non_empty(&self) -> Option<&str> {
         self.as_str().filter(|text| !text.is_empty())
     }
@@ -69,12 +69,12 @@ impl Value {
         self.as_str()?.parse().ok()
     }
 
-    /// The list's items; none for anything else.
+    /// Returns the list's items, or no items if this is not a list.
     pub fn items(&self) -> &[Value] {
         if let Value::List(items) = self { items } else { &[] }
     }
 
-    /// The map's entries in key order; none for anything else.
+    /// Returns the map's entries in key order, or no entries if this is not a map.
     pub fn entries(&self) -> impl Iterator<Item = (&Str, &Value)> {
         self.as_map().into_iter().flat_map(Map::iter)
     }
@@ -102,7 +102,7 @@ impl Value {
         }
     }
 
-    /// A copy with every string and key changed.
+    /// Returns a copy with every string and key changed.
     pub fn map_text(&self, change: &impl Fn(&str) -> Str) -> Value {
         match self {
             Value::Str(text) => Value::Str(change(text)),
@@ -128,7 +128,7 @@ impl Value {
     }
 }
 
-/// A string as it is, and anything else as JSON.
+/// Prints a string as it is, and anything else as JSON.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -173,7 +173,7 @@ impl<K: Into<Str>> FromIterator<(K, Value)> for Value {
     }
 }
 
-/// Entries sorted by key, each key once.
+/// A map whose entries are sorted by key, with each key once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Map(Box<[(Str, Value)]>);
 
@@ -249,7 +249,7 @@ impl From<Vec<(Str, Value)>> for Map {
     }
 }
 
-/// A copy of just the right size. Allocators shrink a block in place, and keep the rest of it.
+/// Returns a copy of just the right size. Allocators shrink a block in place, and keep the rest of it.
 fn fitted<T>(mut items: Vec<T>) -> Box<[T]> {
     if items.len() == items.capacity() {
         return items.into();

@@ -12,11 +12,11 @@ use crate::template::Key;
 use crate::view::{self, Field, Impact, ObjectName, Side};
 use crate::yaml;
 
-/// The diff has the rest of a long value.
+/// The most lines that a finding shows of a long value. The diff has the rest.
 const MOST_LINES: usize = 200;
 
-/// Each root cause with its consequences after it, what is down, then the worst, then the longest chain first. Of equals, one
-/// whose object is not ready is likelier to be what hurts.
+/// Lists each root cause with its consequences after it. What is down comes first, then the worst, then the longest
+/// chain. Of equals, one whose object is not ready is likelier to be what hurts.
 pub fn chains(source: &Source, findings: &[Finding], unready: &[view::Unready], mask: &Mask) -> Vec<view::Finding> {
     let mut consequences = HashMap::<_, Vec<_>>::default();
     for (position, finding) in findings.iter().enumerate() {
@@ -97,7 +97,7 @@ fn impact(finding: &Finding) -> Impact {
     }
 }
 
-/// The versions of both sides. A generation is preferred, because a change of status leaves it alone.
+/// Returns the versions of both sides. A generation is preferred, because a change of status leaves it alone.
 fn written(source: &Source, finding: &Finding) -> Option<Text> {
     let live = source.members.find(&finding.object.as_ref()?.0)?.live()?;
     let generation = live.body.at("metadata.generation");
@@ -209,7 +209,8 @@ fn finding(id: FindingId, path_text: Option<Text>, raw: &Finding, mask: &Mask) -
     }
 }
 
-/// Values with a hidden word in them would declare that word, so they are left out whole.
+/// Masks the advice on how to keep a hand edit. Values with a hidden word in them would declare that word, so they are
+/// left out whole.
 fn keep(raw: &model::Keep, is_secret: bool, mask: &Mask) -> view::Keep {
     let line = raw.line.as_ref().map(|it| (Text::name(&it.template), it.line));
     let mut keep = view::Keep {
@@ -252,7 +253,8 @@ fn mark(raw: &model::Mark, mask: &Mask) -> Option<view::Mark> {
     })
 }
 
-/// A command with a hidden word in it would write that word, so the fix falls back on its discreet wording.
+/// Masks a fix. A command with a hidden word in it would write that word, so the fix falls back on its discreet
+/// wording.
 fn fix(raw: &model::Fix, holds_secret: bool, mask: &Mask) -> view::Fix {
     let masked = |steps: &[FixStep]| {
         steps
@@ -271,7 +273,8 @@ fn fix(raw: &model::Fix, holds_secret: bool, mask: &Mask) -> view::Fix {
     }
 }
 
-/// With `is_secret`, the line is not quoted. It may be part of a longer value, which the mask would not recognise.
+/// Masks a finding's location. With `is_secret`, the line is not quoted. It may be part of a longer value, which the
+/// mask would not recognise.
 fn location(
     place: &model::Location,
     keep: Option<&model::Keep>,

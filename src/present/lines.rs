@@ -26,7 +26,8 @@ pub struct Row {
     pub field: Option<Field>,
 }
 
-/// The lines that differ between two values, each with its masked text. None where neither takes several lines.
+/// Returns the lines that differ between two values, each given with its masked text. The result is empty if neither
+/// value takes several lines.
 pub fn of_long_values(sides: [Option<(&Value, &Shown)>; 2]) -> Vec<Line> {
     if !sides.iter().flatten().any(|(_, shown)| shown.text.contains('\n')) {
         return Vec::new();
@@ -38,7 +39,7 @@ pub fn of_long_values(sides: [Option<(&Value, &Shown)>; 2]) -> Vec<Line> {
     diff(&from, &to, Some(CONTEXT))
 }
 
-/// Masking keeps the number of lines in a text.
+/// Pairs each masked line with its raw line. This works because masking keeps the number of lines in a text.
 pub fn rows_of_text(masked: &Text, raw: &str) -> Vec<Row> {
     let raw = raw.split('\n').chain(std::iter::repeat(""));
     let row = |(text, raw): (Text, &str)| Row {
@@ -49,7 +50,7 @@ pub fn rows_of_text(masked: &Text, raw: &str) -> Vec<Row> {
     masked.each_line().zip(raw).map(row).collect()
 }
 
-/// With `context`, longer runs of equal lines are folded.
+/// Compares two texts line by line. With `context`, longer runs of equal lines are folded.
 pub fn diff(from: &[Row], to: &[Row], context: Option<usize>) -> Vec<Line> {
     let deadline = Instant::now() + PATIENCE;
     // The algorithm hashes and compares each line several times, which is quicker with a number. The key is random.
@@ -118,7 +119,8 @@ impl Row {
     }
 }
 
-/// Removed lines and then added ones, the nth of each compared word by word. Two that look alike differ in a secret.
+/// Writes the removed lines and then the added ones, and compares the nth of each word by word. Two that look alike
+/// differ in a secret.
 fn replace(old: &[Row], new: &[Row], deadline: Instant, lines: &mut Vec<Line>) {
     let alike = old
         .iter()

@@ -66,7 +66,7 @@ pub fn source(source: &Source, findings: &[Finding], mask: &Mask) -> view::Sourc
     }
 }
 
-/// For a source that has been found, and will not be checked.
+/// Returns a view with only the name of a source that has been found, and will not be checked.
 pub fn name_only(id: &SourceId) -> view::Source {
     view::Source {
         id: id.clone(),
@@ -122,7 +122,8 @@ fn overall_health(source: &Source, findings: &[Finding]) -> Health {
     }
 }
 
-/// Without the reasons, which may quote a secret and mostly lie in pods.
+/// Lists the source's objects that are not ready. It leaves out the reasons, which may quote a secret and mostly lie in
+/// pods.
 fn unready(source: &Source) -> Vec<view::Unready> {
     let unready = source.members.iter().filter_map(|member| {
         let rollout = health::rollout(member.live()?);

@@ -9,16 +9,16 @@ use crate::view::LineKind;
 
 pub const RESTARTED: &str = "restarted";
 
-/// A longer value is left to the diff.
+/// The longest value that a summary spells out. A longer value is left to the diff.
 const LONGEST_IN_SUMMARY: usize = 32;
 const LONGEST_IN_DETAIL: usize = 160;
 
-/// As in `1 object` and `5 objects`.
+/// Writes a number with its noun, as in `1 object` and `5 objects`.
 pub fn count(number: usize, noun: &'static str) -> Text {
     line_of!("{} {}{}", number, noun, if number == 1 { "" } else { "s" })
 }
 
-/// As in `2 of 5 objects differ`.
+/// Says how many of all differ, as in `2 of 5 objects differ`.
 pub fn tally(differing: usize, all: usize, noun: &'static str) -> Text {
     line_of!(
         "{} of {} {}",
@@ -28,7 +28,7 @@ pub fn tally(differing: usize, all: usize, noun: &'static str) -> Text {
     )
 }
 
-/// As in `image 1.2 -> 1.3`, `+env DEBUG` or `password changed`.
+/// Describes an edit in a few words, as in `image 1.2 -> 1.3`, `+env DEBUG` or `password changed`.
 pub fn brief(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
     let (name, object) = (field_name(mask, object, edit), Some(object));
     let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
@@ -52,12 +52,12 @@ pub fn brief(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
     }
 }
 
-/// As in `spec.replicas: 1 -> 3`.
+/// Describes an edit with its whole path, as in `spec.replicas: 1 -> 3`.
 pub fn full(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Text {
     line_of!("{}: {}", mask.text(&edit.path.to_string()), outcome(mask, object, edit))
 }
 
-/// As in `1 -> 3` or `set to true`.
+/// Says what an edit did to the value, as in `1 -> 3` or `set to true`.
 pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Text {
     let [before, after] = [&edit.before, &edit.after].map(|side| one_line(mask, object, &edit.path, side.as_ref()?));
     match (&edit.before, &edit.after, before, after) {
@@ -71,7 +71,7 @@ pub fn outcome(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Text {
     }
 }
 
-/// The first `limit` lines, and one that counts the rest.
+/// Returns the first `limit` lines, and one that counts the rest.
 pub fn first_lines(all: impl ExactSizeIterator<Item = Text>, limit: usize) -> Vec<Text> {
     let total = all.len();
     all.take(limit)
@@ -94,7 +94,7 @@ pub fn field_name(mask: &Mask, object: &ObjectKey, edit: &Edit) -> Text {
     })
 }
 
-/// For values of several lines.
+/// Describes an edit to a value of several lines by the first line that changed.
 fn first_changed_line(mask: &Mask, object: Option<&ObjectKey>, edit: &Edit) -> Option<Text> {
     let shown =
         [&edit.before, &edit.after].map(|side| side.as_ref().map(|raw| (raw, mask.shown(object, &edit.path, raw))));
@@ -139,7 +139,7 @@ fn one_line(mask: &Mask, object: Option<&ObjectKey>, path: &Path, value: &Value)
     (text.len() <= LONGEST_IN_DETAIL && !text.contains('\n')).then_some(text)
 }
 
-/// Two images of one repository are told apart by their tags.
+/// Returns only the tags of two images from one repository, and otherwise the whole images.
 fn tags(before: &Text, after: &Text) -> (Text, Text) {
     let tag = |image: &Text| image.part(|image| image.rsplit(':').next().unwrap_or(image));
     match (before.rsplit_once(':'), after.rsplit_once(':')) {

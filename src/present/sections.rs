@@ -19,9 +19,9 @@ pub struct Writer<'a> {
     pub mask: &'a Mask<'a>,
     /// The object and its API version.
     pub object: Option<(&'a ObjectKey, &'a str)>,
-    /// Where blame and reveal find each side's lines. None where they cannot.
+    /// Where blame and reveal find each side's lines. It is `None` where they cannot.
     pub sides: Option<[Side; 2]>,
-    /// False where one side may hold a stand-in for the other's secret.
+    /// Whether secrets are compared. They are not where one side may hold a stand-in for the other's secret.
     pub compares_secrets: bool,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// A section with nothing in it yet.
+    /// Returns a section with nothing in it yet.
     pub fn titled(&self, change: Change) -> Section {
         let Some((key, api_version)) = self.object else {
             return titled(self.source, change);
@@ -62,7 +62,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The edited fields under the paths of their parents or, given both versions `whole`, among all the others.
+    /// Writes the edited fields under the paths of their parents or, given both versions `whole`, among all the others.
     pub fn edited(&self, edits: &[Edit], whole: Option<[&Value; 2]>) -> Section {
         let mut actors: Vec<_> = edits.iter().filter_map(|edit| edit.actor.as_ref()).collect();
         actors.sort_by_key(|actor| (Reverse(actor.time), &actor.manager));
@@ -86,7 +86,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// All of an object that one side has, or that is shown by itself.
+    /// Writes all of an object that one side has, or that is shown by itself.
     pub fn whole(&self, change: Change, body: &Value) -> Section {
         let (side, kind) = match change {
             Change::Removed => (0, LineKind::Removed),
@@ -232,7 +232,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// A section of values with nothing in it yet.
+/// Returns a section of values with nothing in it yet.
 pub fn titled(source: &SourceId, change: Change) -> Section {
     Section {
         source: source.clone(),

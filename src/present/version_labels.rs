@@ -33,7 +33,7 @@ pub fn is_one(edit: &Edit, before: &Chart, after: &Chart) -> bool {
         })
 }
 
-/// One line for each such label, however many objects bear it.
+/// Writes one line for each version label, however many objects bear it.
 pub fn section(writer: Writer, edits: &[(&ObjectKey, &Edit)]) -> Option<Section> {
     let line = |(key, edit): &(&ObjectKey, &Edit)| {
         let outcome = phrases::outcome(writer.mask, Some(key), edit);

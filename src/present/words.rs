@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use similar::{Algorithm, DiffOp};
 
-/// The bytes of each line. Nothing is picked out of lines that have no word in common.
+/// Returns the byte ranges in which each line differs from the other. Nothing is picked out of lines that have no word
+/// in common.
 pub fn differing(lines: [&str; 2], deadline: Instant) -> [Vec<Range<usize>>; 2] {
     let start = common_length(words(lines[0]), words(lines[1]));
     let end = common_length(words(&lines[0][start..]).rev(), words(&lines[1][start..]).rev());
@@ -31,7 +32,7 @@ fn common_length<'a>(ours: impl Iterator<Item = &'a [u8]>, theirs: impl Iterator
         .sum()
 }
 
-/// Both texts begin `offset` bytes into their lines.
+/// Finds the words that differ between two texts. Both texts begin `offset` bytes into their lines.
 fn search(texts: [&str; 2], offset: usize, deadline: Instant) -> [Vec<Range<usize>>; 2] {
     let [old, new] = texts.map(|text| words(text).collect::<Vec<_>>());
     let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
@@ -51,7 +52,8 @@ fn search(texts: [&str; 2], offset: usize, deadline: Instant) -> [Vec<Range<usiz
     ranges
 }
 
-/// Runs of letters, digits and dots, and each other character by itself. All that is not ASCII counts as a letter.
+/// Splits the text into runs of letters, digits and dots, and each other character by itself. All that is not ASCII
+/// counts as a letter.
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &[u8]> {
     let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'.' || !byte.is_ascii();
     text.as_bytes()

@@ -12,7 +12,7 @@ use crate::present::version_labels;
 use crate::sources::argocd;
 use crate::sources::helm::record::Record;
 
-/// The diff has the rest.
+/// The most changes of values, or of objects, that an account lists. The diff has the rest.
 const MOST_LINES: usize = 12;
 const LONGEST_VALUE_CHANGE: usize = 32;
 
@@ -60,7 +60,8 @@ pub fn of_objects<'r>(before: &'r Record, after: &'r Record) -> Vec<ObjectChange
     keys.into_iter().map(change).filter(is_known).collect()
 }
 
-/// `before` is the revision before it that the cluster still has. Either may come without its manifest.
+/// Tells what a revision changed. `before` is the revision before it that the cluster still has. Either may come
+/// without its manifest.
 pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Account {
     let is_install = record.revision == 1
         || record.status == RevisionStatus::PendingInstall
@@ -91,7 +92,7 @@ pub fn of_revision(mask: &Mask, before: Option<&Record>, record: &Record) -> Acc
     account
 }
 
-/// Argo CD keeps where each sync came from, and none of its objects.
+/// Tells what a sync changed. Argo CD keeps where each sync came from, and none of its objects.
 pub fn of_sync(mask: &Mask, before: Option<&Value>, sync: &Value) -> Account {
     let Some(before) = before else {
         return Account {
@@ -204,7 +205,7 @@ impl ObjectChange<'_> {
     }
 }
 
-/// A change that several objects share takes one line.
+/// Writes the lines about the objects that changed. A change that several objects share takes one line.
 fn object_lines(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
     let mut whole = Vec::new();
     let mut fields = BTreeMap::<_, Vec<_>>::new();
@@ -240,7 +241,8 @@ fn is_metadata(edit: &Edit) -> bool {
     edit.path.fields().any(|field| field == "metadata")
 }
 
-/// Images first, then objects that came or went, then the other fields while there are few, and labels last.
+/// Sums up the changes in phrases: images first, then objects that came or went, then the other fields while there are
+/// few, and labels last.
 fn object_phrases(mask: &Mask, objects: &[ObjectChange]) -> Vec<Text> {
     let edits = objects
         .iter()

@@ -15,7 +15,7 @@ pub type Results = BTreeMap<SourceId, Checked>;
 
 pub struct Checked {
     pub view: Arc<view::Source>,
-    /// The findings before they were masked, for questions to reuse. None until the check has settled.
+    /// The findings before they were masked, for questions to reuse. It is `None` until the check has settled.
     pub findings: Option<Arc<[Finding]>>,
 }
 

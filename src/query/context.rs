@@ -72,7 +72,7 @@ impl Context<'_> {
         self.mask_with(source, records, [])
     }
 
-    /// The same, where `objects` that the source does not declare are shown too.
+    /// Works as `mask` does, for when `objects` that the source does not declare are shown too.
     pub fn mask_with<'r>(
         &'r self,
         source: &'r Source,
@@ -110,7 +110,7 @@ impl Context<'_> {
         })
     }
 
-    /// The same for a release whose source has not been resolved, since that would list its live objects.
+    /// Works as `mask` does, for a release whose source has not been resolved, since that would list its live objects.
     pub(super) fn mask_of<'r>(
         &'r self,
         id: &SourceId,
@@ -138,8 +138,8 @@ impl Context<'_> {
         }))
     }
 
-    /// For the values of an Argo CD Application, now and at each sync. Only its Secrets tell which values went into
-    /// them, so nothing may be shown while the cluster is waited for.
+    /// Returns a mask for the values of an Argo CD Application, now and at each sync. Only its Secrets tell which
+    /// values went into them, so nothing may be shown while the cluster is waited for.
     pub fn mask_of_application<'r>(&'r self, application: &'r Object) -> Mask<'r> {
         let has_values = Secrets::values_of_application(&application.body).any(|values| !values.is_zero());
         let keys = argocd::resources(application)

@@ -98,7 +98,8 @@ impl<'c> Reading<'c> {
     }
 }
 
-/// A routine one leaves the mask unused, and learning a release's secrets takes longer than its row.
+/// Masks a revision's description. A routine one leaves the mask unused, and learning a release's secrets takes longer
+/// than its row.
 fn description(record: &Record, mask: &Mask) -> Text {
     if is_routine(&record.description) {
         crate::mask::text(&record.description)
@@ -107,7 +108,7 @@ fn description(record: &Record, mask: &Mask) -> Text {
     }
 }
 
-/// An Application's syncs, newest first.
+/// Returns an Application's syncs, newest first.
 pub fn syncs(context: &Context, id: &SourceId, application: &Object) -> Result<Vec<Revision>> {
     let mask = context.mask_of_application(application);
     arrived(context)?;
@@ -260,7 +261,7 @@ fn add_reach(revision: &mut Revision, candidates: &[Candidate], mask: &Mask) {
     ));
 }
 
-/// Each source's newest revision. A check has read that record and the one before it already.
+/// Adds each source's newest revision. A check has read that record and the one before it already.
 fn of_scope(context: &Context, history: &mut History) {
     let mut releases = Vec::new();
     for view in context.views(None) {

@@ -101,9 +101,9 @@ type Result<T> = std::result::Result<T, NoAnswer>;
 enum NoAnswer {
     /// The question is asked again once what it waits for has arrived.
     Pending,
-    /// It makes no sense for this source. The text says why.
+    /// The question makes no sense for this source. The text says why.
     Refused(String),
-    /// All of it rests on something that cannot be read.
+    /// The whole answer rests on something that cannot be read.
     OutOfReach(Gap),
 }
 
@@ -148,7 +148,8 @@ impl NoAnswer {
     }
 }
 
-/// Call it after all the look-ups that can be made at once, so that their requests overlap.
+/// Fails with `NoAnswer::Pending` while a look-up is waiting. Call it after all the look-ups that can be made at once,
+/// so that their requests overlap.
 fn arrived(context: &Context) -> Result<()> {
     if context.cluster.is_waiting() {
         Err(NoAnswer::Pending)
@@ -157,7 +158,7 @@ fn arrived(context: &Context) -> Result<()> {
     }
 }
 
-/// The source, once it has arrived, unless its objects are somewhere else.
+/// Returns the source, once it has arrived, unless its objects are somewhere else.
 fn checked<'c>(context: &'c Context, id: &SourceId) -> Result<Source<'c>> {
     let source = context.source(id);
     arrived(context)?;

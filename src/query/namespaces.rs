@@ -6,7 +6,7 @@ use super::Context;
 use crate::model::Str;
 use crate::sources::Cluster;
 
-/// A user who may not list namespaces still gets those that hold a source.
+/// Lists the namespaces. A user who may not list namespaces still gets those that hold a source.
 pub fn answer(context: &Context) -> Vec<Str> {
     let listed = context.cluster.list_metadata("", "Namespace", "").present();
     let listed = listed.into_iter().flatten().map(|namespace| &namespace.key.name);

@@ -56,7 +56,7 @@ pub fn answer(context: &Context, id: &SourceId) -> Result<Vec<ObjectRow>> {
     Ok(rows)
 }
 
-/// Pods are fetched only for a workload that is not ready.
+/// Returns the member's pods. Pods are fetched only for a workload that is not ready.
 pub fn unready_pods<'c>(context: &'c Context, member: &Member) -> Lookup<Vec<&'c Object>> {
     let is_workload = WORKLOADS.iter().any(|(group, kind)| member.key.is(group, kind));
     let Some(live) = member
@@ -72,7 +72,7 @@ pub fn unready_pods<'c>(context: &'c Context, member: &Member) -> Lookup<Vec<&'c
     pods.map(|pods| pods.into_iter().filter(|pod| !pod.is_being_deleted()).collect())
 }
 
-/// Pods that fail alike share a line.
+/// Adds the pods' troubles to the rollout. Pods that fail alike share a line.
 fn with_pods(mut rollout: Rollout, pods: &Lookup<Vec<&Object>>) -> Rollout {
     let mut reasons = BTreeMap::<_, Vec<_>>::new();
     match pods {

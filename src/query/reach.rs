@@ -15,16 +15,17 @@ pub struct Candidate<'a, 'c> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ObjectState {
-    /// Every revision has it alike, and it exists.
+    /// Every revision has the object alike, and the object exists.
     Untouched,
-    /// The newest revision that it agrees with, wherever the revisions differ.
+    /// The newest revision that the live object agrees with, wherever the revisions differ.
     At(u32),
     Neither,
     Absent,
     Unknown(String),
 }
 
-/// `candidates` come oldest first. Each object comes with its member in the newest of them that has one.
+/// Works out which revision each object is at. `candidates` come oldest first. Each object comes with its member in the
+/// newest of them that has one.
 pub fn places<'a, 'c>(candidates: &[Candidate<'a, 'c>]) -> Vec<(&'a Member<'c>, ObjectState)> {
     let mut objects = BTreeMap::<&ObjectKey, Vec<_>>::new();
     for candidate in candidates.iter().rev() {
@@ -38,7 +39,7 @@ pub fn places<'a, 'c>(candidates: &[Candidate<'a, 'c>]) -> Vec<(&'a Member<'c>, 
         .collect()
 }
 
-/// `versions` come newest first.
+/// Works out which revision one object is at. `versions` come newest first.
 fn place(versions: &[(u32, &Member)], revisions: usize) -> ObjectState {
     match &versions[0].1.live {
         Lookup::Present(_) => {}
@@ -59,7 +60,8 @@ fn place(versions: &[(u32, &Member)], revisions: usize) -> ObjectState {
         .map_or(ObjectState::Neither, |(number, _)| ObjectState::At(*number))
 }
 
-/// A hand edit elsewhere in the object says nothing about which revision was applied.
+/// Whether the live object agrees with this revision at the `contested` paths. A hand edit elsewhere in the object says
+/// nothing about which revision was applied.
 fn agrees(member: &Member, contested: &[Path]) -> bool {
     let mut differences = member
         .differences()

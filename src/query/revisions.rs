@@ -12,7 +12,7 @@ use crate::sources::profile;
 use crate::sources::{Cluster, argocd};
 use crate::view::Side;
 
-/// Oldest first. There are none before a controller has made the first.
+/// Returns the release's revisions, oldest first. There are none before a controller has made the first.
 pub fn of_release<'c>(context: &'c Context, id: &SourceId) -> Result<Revisions<'c>> {
     if id.kind.profile().history != profile::History::Records {
         return Err(keeps_none(id, "manifests of earlier revisions"));
@@ -45,7 +45,7 @@ pub fn current<'c>(context: &'c Context, id: &SourceId) -> Option<&'c Record> {
     record(context, id, Side::Declared, Depth::Manifest).ok()
 }
 
-/// As in `rev 2` and `rev 3 (failed)`.
+/// Names a revision, as in `rev 2` and `rev 3 (failed)`.
 pub fn name(record: &Record) -> Text {
     let status = if record.status.has_succeeded() {
         Text::default()
@@ -64,7 +64,8 @@ pub fn objects(record: &Record) -> BTreeMap<ObjectKey, &Declared> {
         .collect()
 }
 
-/// Without discovery a cluster-scoped object may have been given the release's namespace.
+/// Whether two keys name one object. Without discovery a cluster-scoped object may have been given the release's
+/// namespace.
 pub fn is_same_object(ours: &ObjectKey, theirs: &ObjectKey) -> bool {
     let is_same_namespace =
         ours.namespace == theirs.namespace || ours.namespace.is_empty() != theirs.namespace.is_empty();

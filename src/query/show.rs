@@ -161,7 +161,8 @@ fn live(context: &Context, source: &Source, only: Option<&ObjectKey>) -> Result<
     Ok(document("live".into(), objects.iter().map(section).collect(), &[]))
 }
 
-/// An object or, without a key, the values, and what to call that side. Null where it lacks the object.
+/// Returns an object or, without a key, the values, and what to call that side. The value is null if that side lacks
+/// the object.
 pub fn body_at(context: &Context, id: &SourceId, key: Option<&ObjectKey>, side: Side) -> Result<(Value, Text)> {
     let Some(key) = key else {
         return revisions::values(context, id, side);

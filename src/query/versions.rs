@@ -83,7 +83,7 @@ fn follow_revisions(
     }
 }
 
-/// None where the revision has the same chart as the one before.
+/// Says how a revision's chart differs from that of the one before. Returns `None` if it has the same chart.
 fn change_of_revision(source: &view::Source, before: Option<&Record>, record: &Record) -> Option<VersionChange> {
     let Some(before) = before else {
         return Some(if record.revision == 1 {
@@ -148,7 +148,7 @@ fn follow_syncs(context: &Context, path: &mut VersionPath) {
     }
 }
 
-/// Argo CD's history has only the syncs that succeeded.
+/// Builds the step for one sync. It counts as deployed, since Argo CD's history has only the syncs that succeeded.
 fn step_of_sync(number: u32, sync: &Value, origin: &argocd::Origin, change: VersionChange) -> VersionStep {
     VersionStep {
         revision: number,

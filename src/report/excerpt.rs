@@ -7,7 +7,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::view::{Line, LineKind, Mark, Snippet};
 
-/// The marked text and the carets for the line below it. A text wider than `room` is cut down to the part at fault.
+/// Returns the marked text and the carets for the line below it. A text wider than `room` is cut down to the part at
+/// fault.
 pub fn marked(mark: &Mark, room: usize) -> (String, String) {
     let text = mark.text.replace(['\t', '\n'], " ");
     let (before, rest) = text.split_at_checked(mark.range.start).unwrap_or(("", &text));
@@ -38,7 +39,7 @@ fn fitting(chars: impl Iterator<Item = char>, room: usize) -> impl Iterator<Item
     })
 }
 
-/// Numbered lines of a file, with carets under the fault: under the marked bytes, if the file spells them alike.
+/// Draws numbered lines of a file, with carets under the fault: under the marked bytes, if the file spells them alike.
 pub fn snippet(snippet: &Snippet, mark: Option<&Mark>, renderer: &Renderer) -> String {
     let marked = mark.and_then(|mark| {
         snippet

@@ -21,7 +21,8 @@ pub fn render(report: Report) -> serde_json::Result<String> {
     Ok(printable(serde_json::to_string_pretty(&Json(&report))?) + "\n")
 }
 
-/// JSON lets the controls above ASCII and the bidirectional overrides stand as they are, and a terminal would obey them.
+/// Escapes the characters that are unsafe to print. JSON lets the controls above ASCII and the bidirectional overrides
+/// stand as they are, and a terminal would obey them.
 fn printable(json: String) -> String {
     let is_unprintable = |c: char| c > '~' && c.escape_debug().len() > 1;
     if !json.contains(is_unprintable) {
@@ -378,7 +379,7 @@ fn non_empty(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
 }
 
-/// Helm keeps nanoseconds, which jq's `fromdate` refuses.
+/// Prints a time in whole seconds. Helm keeps nanoseconds, which jq's `fromdate` refuses.
 fn seconds(time: Timestamp) -> String {
     format!("{time:.0}")
 }

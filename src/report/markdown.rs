@@ -10,7 +10,7 @@ use super::{Report, excerpt};
 use crate::view::{Fix, Line, Overview};
 use crate::wrap::words;
 
-/// Every finding in scope. `info` says whether info findings are written out, or only counted.
+/// Reports every finding in scope. `info` says whether info findings are written out, or only counted.
 pub fn check(overview: &Overview, info: bool) -> String {
     render(Report::Check { overview, info })
 }
@@ -98,7 +98,6 @@ impl Note {
         self.facts(&entry.facts);
     }
 
-    /// No table: a cell cannot hold the evidence, and trackers disagree on how `|` is escaped in one.
     fn grid(&mut self, header: &[String], rows: &[Row]) {
         // In a table, a bar ends its cell even inside a code span.
         let line = |cells: &[String]| {
@@ -110,6 +109,8 @@ impl Note {
         self.paragraph(&lines.join("\n"));
     }
 
+    /// Writes a row as a paragraph. A table cell cannot hold the evidence, and trackers disagree on how `|` is
+    /// escaped in one.
     fn row(&mut self, header: &[&str], row: &Row) {
         let Some((what, cells)) = row.cells.split_last() else {
             return;
@@ -169,7 +170,7 @@ impl Note {
         }
     }
 
-    /// Words stay outside the fence, so that all that is in it can be pasted.
+    /// Writes a fix. Words stay outside the fence, so that all that is in it can be pasted.
     fn fix(&mut self, fix: &Fix) {
         for run in fix.0.chunk_by(|one, next| one.is_prose() == next.is_prose()) {
             let run = Fix(run.to_vec());
@@ -219,7 +220,7 @@ impl Note {
     }
 }
 
-/// One line of Markdown that shows the text, and means nothing else.
+/// Returns one line of Markdown that shows the text, and means nothing else.
 fn prose(text: &str) -> String {
     let text = text.replace(['\n', '\t'], " ");
     let words = words(&text).map(str::trim).filter(|word| !word.is_empty());

@@ -37,7 +37,7 @@ pub enum Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// What could not be looked at, each once.
+    /// Returns the gaps, which say what could not be looked at. Each is listed once.
     pub fn gaps(self) -> Vec<&'a Gap> {
         let (of_overview, of_answer): (&[Gap], &[Gap]) = match self {
             Report::Check { overview, .. } | Report::Incident(overview, _) | Report::List(overview) => {
@@ -101,7 +101,7 @@ fn source_name(id: &SourceId) -> String {
     line_of!("{}", id).to_string()
 }
 
-/// Among several contexts, a name begins with its own.
+/// Returns the source's name. Among several contexts, it begins with the name of the source's context.
 fn name_in(overview: &Overview, source: &Source) -> String {
     let context = if overview.joined_from.is_empty() {
         None

@@ -17,7 +17,7 @@ use crate::wrap::wrap;
 pub struct Look {
     pub colour: bool,
     pub ascii: bool,
-    /// None for a pipe or a file, where whole lines are easier to search.
+    /// The width to wrap at. It is `None` for a pipe or a file, where whole lines are easier to search.
     pub width: Option<usize>,
 }
 
@@ -25,7 +25,7 @@ const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
-/// A fact's heading and the space after it.
+/// The width of a fact's heading and the space after it.
 const HEADING_WIDTH: usize = 10;
 
 /// Prose is never squeezed into fewer columns than this.
@@ -66,7 +66,7 @@ pub fn render(report: Report, look: Look) -> String {
     page.finish()
 }
 
-/// The first line says what failed. Any others say what that costs, and what to do.
+/// Renders an error. The first line says what failed. Any others say what that costs, and what to do.
 pub fn error(message: &str, look: Look) -> String {
     let mut page = Page {
         text: String::new(),
@@ -77,7 +77,7 @@ pub fn error(message: &str, look: Look) -> String {
     page.finish()
 }
 
-/// Gaps alone, as errors.
+/// Renders the gaps alone, as errors.
 pub fn gaps(gaps: &[&Gap], look: Look) -> String {
     let mut page = Page {
         text: String::new(),
@@ -255,7 +255,7 @@ impl Page {
         }
     }
 
-    /// A command stays on one line however long it is: the terminal folds it, and it is copied whole.
+    /// Writes a fix. A command stays on one line however long it is: the terminal folds it, and it is copied whole.
     fn fix(&mut self, margin: usize, fix: &Fix) {
         for step in &fix.0 {
             match step {
@@ -333,7 +333,7 @@ impl Page {
             .for_each(|line| self.wrapped(2, line.strip_prefix("  ").unwrap_or(line), PLAIN));
     }
 
-    /// As in `note: text`, with later lines indented.
+    /// Writes the text after a label, as in `note: text`, with later lines indented.
     fn labelled(&mut self, margin: usize, label: &str, tone: Tone, text: &str, text_style: Style) {
         let whole = format!("{label}: {text}");
         for (position, line) in wrap(&whole, self.room(margin + 2)).into_iter().enumerate() {
@@ -373,7 +373,7 @@ impl Page {
         };
     }
 
-    /// One empty line between two things.
+    /// Leaves one empty line between two things.
     fn space(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');

@@ -75,7 +75,7 @@ impl Archive {
             .push((query, listing));
     }
 
-    /// It overrides the lists, which may have come from a cache.
+    /// Adds the answer for one object. It overrides the lists, which may have come from a cache.
     pub(super) fn add_object(
         &mut self,
         Address {

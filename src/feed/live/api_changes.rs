@@ -62,7 +62,7 @@ impl ApiChanges {
         self.discovery_requested.notified().await;
     }
 
-    /// Takes note of an object that has changed. One that defines kinds is named `something.group`.
+    /// Takes note of an object that has changed. An object that defines kinds is named `something.group`.
     pub fn note_object_changed(&self, resource: &Resource, name: &str) {
         if defines_kinds(resource) {
             self.note_group_changed(name.split_once('.').map_or("", |(_, group)| group));

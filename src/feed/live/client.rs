@@ -41,7 +41,7 @@ pub enum Queue {
     MetadataLists,
     /// Each earlier revision takes one small request.
     Background,
-    /// Somebody is waiting for these: discovery, schemas and single objects.
+    /// This queue is for what somebody is waiting for: discovery, schemas and single objects.
     Urgent,
     /// A watch takes a turn only until its answer starts.
     Watch,

@@ -17,7 +17,8 @@ use super::request::{Request, api_path};
 use crate::feed::Event;
 use crate::model::{Discovery, Lookup, Resource, Str, is_built_in_group, split_api_version};
 
-/// A user who may not watch APIServices gets no sign that a broken group is back.
+/// How often a broken group is checked again. A user who may not watch APIServices gets no sign that a broken group is
+/// back.
 const RECHECK_BROKEN: Duration = Duration::from_mins(1);
 
 pub async fn keep_discovered(client: &Client, api_changes: &ApiChanges, server_version: &Str) {
@@ -97,7 +98,8 @@ async fn discover(client: &Client, server_version: &Str) -> Result<Discovery, Fa
     Ok(discovery)
 }
 
-/// A broken aggregated API answers 503 or not at all, and is given neither retries nor much time.
+/// Fetches the resources of one API version. A broken aggregated API answers 503 or not at all, and is given neither
+/// retries nor much time.
 async fn describe(client: &Client, api_version: &str) -> Result<Vec<Resource>, Fault> {
     let request = Request::at(format!("/{}", api_path(api_version)));
     let limit = client.stall_timer.timeout() / 5 + Duration::from_secs((client.transport.round_trip() * 20).as_secs());
@@ -211,7 +213,7 @@ fn in_old_form(resource: APIResourceDiscovery) -> APIResource {
     }
 }
 
-/// Subresources are left out.
+/// Converts the resources that the server lists, and leaves out subresources.
 fn resources_of(api_version: &str, served: impl IntoIterator<Item = APIResource>) -> Vec<Resource> {
     let (group, version) = split_api_version(api_version);
     let kinds = served

@@ -61,7 +61,7 @@ impl Fault {
         Fault::Connection("the answer was cut short".into())
     }
 
-    /// serde's own message may quote a value, so only the position is kept.
+    /// Turns a JSON error into a fault. serde's own message may quote a value, so only the position is kept.
     pub fn json(error: &serde_json::Error) -> Fault {
         if error.is_eof() {
             return Fault::cut_short();
@@ -117,7 +117,8 @@ impl Fault {
         self.code() == Some(404)
     }
 
-    /// Whether it is a 404 for the path, as from a proxy, and not the server's answer that one object does not exist.
+    /// Whether the fault is a 404 for the path, as from a proxy, and not the server's answer that one object does not
+    /// exist.
     pub fn is_unknown_path(&self) -> bool {
         matches!(self, Fault::Status { code: 404, message, .. }
             if message.is_empty() || message.starts_with("the server could not find the requested resource"))
@@ -148,7 +149,7 @@ impl Fault {
         )
     }
 
-    /// Whether it may succeed some time, without anybody changing the request or the user's rights.
+    /// Whether the request may succeed some time, without anybody changing the request or the user's rights.
     pub fn is_recoverable(&self) -> bool {
         self.code()
             .is_none_or(|code| code == 401 || self.is_worth_quick_retry())
@@ -206,7 +207,7 @@ pub fn is_authority_as_server(error: &CertificateError) -> bool {
     matches!(error, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
 }
 
-/// `io::Error::source` skips the error that it wraps.
+/// Returns the error's cause. `io::Error::source` would skip the error that it wraps.
 fn cause_of<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
     match error.downcast_ref::<io::Error>() {
         Some(error) => error.get_ref().map(|inner| inner as _),

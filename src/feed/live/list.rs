@@ -36,8 +36,8 @@ pub async fn read(client: &Client, query: &Query) -> Result<Listing, Fault> {
     })
 }
 
-/// An object that cannot be read hides no other. If something declares it, the `Get` that confirms its absence
-/// says what is wrong.
+/// Decodes one item of a list. An object that cannot be read hides no other. If something declares it, the `Get` that
+/// confirms its absence says what is wrong.
 pub fn decode(json: &[u8], query: &Query) -> Option<Arc<Object>> {
     let object = Object::from_json(json, &query.resource)
         .inspect_err(|error| log::warn!("skipping one of the {}: {}", query.resource.plural, Fault::json(error)))
@@ -69,7 +69,8 @@ pub struct Pages<'a> {
 }
 
 impl<'a> Pages<'a> {
-    /// The cache ignores the limit, but a server that has none for this kind does not.
+    /// Starts to read a list. The server's cache ignores the limit, but a server that has no cache for this kind does
+    /// not.
     pub async fn open(client: &'a Client, query: &'a Query, is_cached: bool) -> Result<Pages<'a>, Fault> {
         let start = if is_cached {
             PageStart::FirstFromCache

@@ -90,7 +90,7 @@ impl Document {
         })
     }
 
-    /// None where the document has no kind of this version.
+    /// Returns the schemas of this API version, or `None` if the document has no kind of that version.
     pub fn schemas(&self, api_version: &str) -> Option<Schemas> {
         let (group, version) = split_api_version(api_version);
         let nodes = PLAIN
@@ -156,7 +156,7 @@ struct Published<'a> {
     default: Option<Value>,
     nullable: bool,
     properties: BTreeMap<Str, Published<'a>>,
-    /// A schema or a boolean.
+    /// The value of `additionalProperties`, which is a schema or a boolean.
     additional_properties: Option<&'a RawValue>,
     items: Option<Box<Published<'a>>>,
     #[serde(rename = "x-kubernetes-list-type")]
@@ -338,7 +338,8 @@ impl<'a> Published<'a> {
         }
     }
 
-    /// v3 wraps a reference in `allOf` to give it a description or a default.
+    /// Returns the name of the definition that this schema refers to. v3 wraps a reference in `allOf` to give it a
+    /// description or a default.
     fn referenced_name(&self) -> Option<&'a str> {
         self.reference
             .or_else(|| self.all_of.iter().find_map(|part| part.reference))?
@@ -346,7 +347,7 @@ impl<'a> Published<'a> {
             .next()
     }
 
-    /// v2 has no word for it, and leaves out the type of such a field instead.
+    /// Whether the field may be null. OpenAPI v2 has no word for that, and leaves out the type of such a field instead.
     fn is_nullable(&self) -> bool {
         self.nullable || self.r#type.is_empty() && self.referenced_name().is_none() && !self.is_int_or_string
     }

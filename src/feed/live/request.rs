@@ -12,7 +12,8 @@ use super::fault::Fault;
 use crate::feed::{Detail, Query};
 use crate::model::{Resource, Str};
 
-/// Unlike kube's own, these let a server that cannot trim its objects send them whole.
+/// The `Accept` headers that ask for metadata. Unlike kube's own, they let a server that cannot trim its objects send
+/// them whole.
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 

@@ -34,7 +34,8 @@ use super::split::ITEM_LIMIT;
 /// The API server allows 100 streams on a connection, and hyper would queue any more behind watches that never end.
 const STREAMS_PER_CONNECTION: usize = 90;
 
-/// These are enough to fill a fast link that has a long round trip. The larger one bounds what a connection buffers.
+/// The flow-control windows are large enough to fill a fast link that has a long round trip. The larger one bounds what
+/// a connection buffers.
 const STREAM_WINDOW: u32 = 4 << 20;
 const CONNECTION_WINDOW: u32 = 16 << 20;
 const FRAME_SIZE: u32 = 32 << 10;

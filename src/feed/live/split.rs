@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::fault::Fault;
 
-/// This is far above the 1.5 MiB that etcd stores by default.
+/// The size limit of one item. It is far above the 1.5 MiB that etcd stores by default.
 pub const ITEM_LIMIT: usize = 64 << 20;
 
 /// This many brackets are open around an item, as in `{"items": [ITEM, ITEM], "metadata": {}}`.

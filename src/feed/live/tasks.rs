@@ -186,7 +186,7 @@ impl Runtime {
         })
     }
 
-    /// Unlike `block_on`, this may be called from a thread of another runtime.
+    /// Waits for the work to end. Unlike `block_on`, this may be called from a thread of another runtime.
     pub fn wait_for<T: Send + 'static>(
         &self,
         work: impl Future<Output = Result<T, ConnectError>> + Send + 'static,

@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::fault::Fault;
 
-/// This is long enough to be no limit, and short enough to add to an instant.
+/// A duration that is long enough to be no limit, and short enough to add to an instant.
 pub const FOR_EVER: Duration = Duration::from_hours(24 * 365);
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);

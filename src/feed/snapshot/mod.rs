@@ -9,7 +9,7 @@ pub use contents::Contents;
 pub use read::{ReadError, read};
 pub use save::{SaveError, check_target, save};
 
-/// How gzip starts.
+/// The bytes that a gzip file starts with.
 pub(super) const MAGIC: [u8; 2] = [0x1f, 0x8b];
 const FORMAT: &str = "kubedrift-snapshot";
 const VERSION: u32 = 1;

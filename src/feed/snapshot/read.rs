@@ -20,7 +20,7 @@ use crate::sources::helm::record::{Chart, ChartFiles, Depth, Manifest, Record, R
 /// Deflate cannot make a text smaller than this many times.
 const BEST_COMPRESSION: u64 = 1032;
 
-/// All of it is read and its checksum checked, so a damaged file never shows in part.
+/// Reads a snapshot. All of it is read and its checksum checked, so a damaged file never shows in part.
 pub fn read(bytes: &[u8]) -> Result<Archive, ReadError> {
     let mut input = Input {
         gzip: inflating(bytes),
@@ -121,7 +121,7 @@ impl Input<'_> {
     }
 }
 
-/// None where a line refers to one that is not there.
+/// Builds the archive from the snapshot's lines. Returns `None` if a line refers to one that is not there.
 fn assemble(values: &Arc<Values>, objects: Vec<wire::Object>, answers: Vec<Line>) -> Option<Archive> {
     let objects: Vec<_> = objects
         .into_par_iter()

@@ -20,7 +20,7 @@ use crate::feed::{Detail, Event, Identity};
 use crate::model::{Declared, Discovery, Lookup, Memo, NodeId, Object, Resource, Schemas, Shape, Step, Str};
 use crate::sources::helm::record::{ChartFiles, Manifest, Record};
 
-/// The file appears whole or not at all, and only its owner can read it.
+/// Writes a snapshot. The file appears whole or not at all, and only its owner can read it.
 pub fn save(
     path: &Path,
     identity: &Identity,
@@ -269,7 +269,7 @@ impl<W: Write> Writer<W> {
         })
     }
 
-    /// The value of a part that other records may hold too.
+    /// Writes the value of a part that other records may hold too, unless it is written already, and returns its index.
     fn shared(&mut self, part: &Arc<impl Any>, value: &impl Serialize) -> io::Result<Index> {
         let part = part.clone() as Arc<dyn Any>;
         let index = self.shared.get(&part).copied().map_or_else(|| self.value(value), Ok)?;
@@ -310,7 +310,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// None for an answer that has not come.
+/// Converts a look-up to its stored form. Returns `None` if the answer has not come.
 fn answer<T, U>(found: Lookup<T>, convert: impl FnOnce(T) -> io::Result<U>) -> io::Result<Option<Answer<U>>> {
     Ok(match found {
         Lookup::Present(found) => Some(Answer::Present(convert(found)?)),

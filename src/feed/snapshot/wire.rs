@@ -34,7 +34,7 @@ pub(super) enum Line {
         default_namespace: Str,
         namespaces: Vec<Str>,
     },
-    /// Any JSON, written once however many objects and revisions hold it.
+    /// A line that holds any JSON, written once however many objects and revisions hold it.
     Value(Box<RawValue>),
     Object(Object),
     Discovery(Answer<Discovery>),

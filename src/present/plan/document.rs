@@ -20,7 +20,7 @@ pub fn document(plan: &Plan) -> Document {
     }
 }
 
-/// What needs attention, and then a line for each object.
+/// Builds the plan's first section: what needs attention, and then a line for each object.
 fn head(plan: &SourcePlan) -> Section {
     let mut texts = Vec::new();
     for finding in plan.source.alarms() {

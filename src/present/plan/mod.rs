@@ -103,7 +103,7 @@ fn operation(proposal: &Proposal) -> String {
     }
 }
 
-/// What the cluster is left as, once the apply has failed.
+/// Describes the state that the cluster is left in once the apply has failed.
 fn halfway(steps: &[Step]) -> String {
     let (done, undone): (Vec<_>, Vec<_>) = steps
         .iter()

@@ -18,11 +18,11 @@ use crate::view::{Blame, BlameEntry, Field, Side};
 /// What one revision has at the field.
 struct Version {
     number: u32,
-    /// As in `rev` or `sync`.
+    /// The word for a revision, as in `rev` or `sync`.
     noun: &'static str,
     status: RevisionStatus,
     time: Option<Timestamp>,
-    /// The reason, where the revision cannot be read.
+    /// The revision's value at the field, or the reason why the revision cannot be read.
     value: std::result::Result<Option<Part>, String>,
 }
 
@@ -166,7 +166,7 @@ fn on_top(
     })
 }
 
-/// One entry for each run of revisions with the same value, newest first.
+/// Returns one entry for each run of revisions with the same value, newest first.
 fn runs(versions: &[Version], shown: impl Fn(&Part) -> Text) -> Vec<BlameEntry> {
     let mut entries = Vec::new();
     let mut before: Option<&Version> = None;

@@ -6,10 +6,10 @@ use crate::mask::Text;
 use crate::model::Value;
 use crate::present::lines;
 
-/// The text and the line that were asked about. None for a whole value.
+/// The text and the line that were asked about. It holds `None` if a whole value was asked about.
 pub struct Asked<'a>(Option<(Vec<&'a str>, usize)>);
 
-/// What one version has for it.
+/// What one version has for the value or the line that was asked about.
 pub struct Part {
     whole: Value,
     line: Option<usize>,
@@ -27,7 +27,7 @@ impl<'a> Asked<'a> {
         )
     }
 
-    /// From 1.
+    /// Returns the number of the line that was asked about, counted from 1.
     pub fn line_number(&self) -> Option<usize> {
         self.0.as_ref().map(|(_, line)| line + 1)
     }
@@ -67,7 +67,8 @@ impl PartialEq for Part {
     }
 }
 
-/// The same line, even where it was moved; else the one that it replaced, by its first word or its place.
+/// Finds the same line in `theirs`, even where it was moved, or else the one that it replaced, by its first word or its
+/// place.
 fn counterpart(ours: &[&str], line: usize, theirs: &[&str]) -> Option<usize> {
     let operation = lines::operations(ours, theirs)
         .into_iter()

@@ -18,7 +18,7 @@ const OWN_TO_A_CLUSTER: &[&str] = &[
     "kubernetes.io/service-account.uid",
 ];
 
-/// The prefixes of annotations and finalizers that the control plane sets, for where no managedFields say so.
+/// The prefixes of annotations and finalizers that the control plane sets. They are used where no managedFields say so.
 const CONTROL_PLANE: &[&str] = &[
     "pv.kubernetes.io/",
     "volume.kubernetes.io/",
@@ -26,7 +26,8 @@ const CONTROL_PLANE: &[&str] = &[
     "autoscaling.alpha.kubernetes.io/",
 ];
 
-/// What one side has in addition is no difference where it is a default, since servers differ in which they spell out.
+/// Compares two live objects. What one side has in addition is no difference where it is a default, since servers
+/// differ in which they spell out.
 pub fn differences(left: &Object, right: &Object) -> Vec<Edit> {
     let compare = |ours, theirs| diff::compare(&left.key, Schema::UNKNOWN, ours, theirs).into_iter();
     let owners = [left, right].map(Ownership::of);

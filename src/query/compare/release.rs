@@ -139,7 +139,7 @@ impl<'a> Found<'a> {
         }
     }
 
-    /// A dump holds none, and neither does an object without secrets.
+    /// Whether any edit shows a snapshot's stand-in. A dump holds none, and neither does an object without secrets.
     fn shows_stand_ins(&self) -> bool {
         let edits = self
             .values
@@ -209,14 +209,16 @@ fn facts([left, right]: [&ComparedRelease; 2], ids: [&SourceId; 2]) -> Vec<Edit>
         .collect()
 }
 
-/// As a binding's subject does, where the release is in another namespace over there.
+/// Whether the edit only names each side's own namespace, as a binding's subject does if the release is in another
+/// namespace on the other side.
 fn names_own_namespace(held: [&ComparedRelease; 2], edit: &Edit) -> bool {
     let is_home =
         |(held, side): (&&ComparedRelease, &Option<Value>)| side.as_ref().is_some_and(|it| it.text() == held.home);
     edit.path.last_field() == "namespace" && held.iter().zip([&edit.before, &edit.after]).all(is_home)
 }
 
-/// A snapshot and its own cluster share the objects that have not been written since, secrets and all.
+/// Whether both are the same version of one object. A snapshot and its own cluster share the objects that have not been
+/// written since, secrets and all.
 fn is_same_version(left: &Object, right: &Object) -> bool {
     fields::is_same_object(left, right) && left.resource_version == right.resource_version
 }

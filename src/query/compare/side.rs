@@ -13,11 +13,11 @@ use crate::sources::helm::record::Chart;
 use crate::sources::{Member, Source, argocd};
 use crate::view::{Gap, Overview};
 
-/// It holds secrets, and shows them to nothing but the comparison.
+/// One side of a comparison. It holds secrets, and shows them to nothing but the comparison.
 pub struct ComparedSide {
     pub(super) name: Text,
     pub(super) releases: BTreeMap<SourceId, ComparedRelease>,
-    /// Empty for all of them.
+    /// The namespaces that this side covers. The list is empty if it covers all of them.
     pub(super) namespaces: Vec<Text>,
     pub(super) gaps: Vec<Gap>,
     /// Whether a gap may hide whole releases.
@@ -28,22 +28,22 @@ pub struct ComparedSide {
 }
 
 pub(super) struct ComparedRelease {
-    /// Its chart and status, by name.
+    /// The release's chart and status, by name.
     pub facts: Vec<(&'static str, String)>,
     pub chart: Option<Chart>,
-    /// None where there are none, or they are unknown.
+    /// The release's values, or `None` if there are none or they are unknown.
     pub values: Option<Value>,
     /// The deployed revision's number and time, which no other record shares.
     pub record: Option<(u32, Timestamp)>,
-    /// The namespace that it is installed into.
+    /// The namespace that the release is installed into.
     pub home: Str,
-    /// By key, with the release's own namespace left out.
+    /// The release's objects, by key, with the release's own namespace left out.
     pub objects: BTreeMap<ObjectKey, Lookup<Object>>,
-    /// Whether all that it declares is known.
+    /// Whether all that the release declares is known.
     pub is_whole: bool,
     /// Every Secret, as declared and as live.
     secrets: Vec<(ObjectKey, Value)>,
-    /// Its HelmRelease or the like, which says where its values come from. Null without one.
+    /// The release's HelmRelease or the like, which says where its values come from. It is null if there is none.
     definition: Value,
 }
 

@@ -28,7 +28,7 @@ const COMPARING: &[Rule] = &[
     Rule::ImmutableChange,
 ];
 
-/// What the source declares against live. One of the `sides` is live.
+/// Compares what the source declares with what is live. One of the `sides` is live.
 pub fn of_source(context: &Context, source: &Source, sides: [Side; 2], all_fields: bool) -> Result<Document> {
     let findings = context.findings(source);
     arrived(context)?;
@@ -93,7 +93,7 @@ pub fn of_source(context: &Context, source: &Source, sides: [Side; 2], all_field
     })
 }
 
-/// One revision against live. One of the `sides` is live.
+/// Compares one revision with what is live. One of the `sides` is live.
 pub fn of_revision(
     context: &Context,
     source: &Source,
@@ -168,7 +168,8 @@ fn side_names([from, _]: [Side; 2], stored: Text) -> (Text, Text) {
     }
 }
 
-/// Only the sources with an alarm are looked at again, however many there are in all.
+/// Shows the drift of the whole scope. Only the sources with an alarm are looked at again, however many there are in
+/// all.
 pub fn of_scope(context: &Context, all_fields: bool) -> Result<Document> {
     let views = context.views(None);
     let (mut document, mut sources, mut objects) = (Document::default(), 0, 0);
@@ -238,7 +239,7 @@ fn outcome(attempt: &Attempt) -> &'static str {
 }
 
 struct Drift {
-    /// Those with an alarm come first.
+    /// The sections with an alarm come first.
     sections: Vec<Section>,
     differing: usize,
     /// How many of the differing objects are no members.
@@ -297,7 +298,8 @@ impl Drift {
     }
 }
 
-/// Some rules also speak of what a later revision wants, which is not what is declared.
+/// Whether the finding compares live with what is declared. Some rules also speak of what a later revision wants, which
+/// is not what is declared.
 fn is_about_declared(finding: &Finding, member: Option<&Member>) -> bool {
     match (finding.rule, member, &finding.path) {
         (rule, ..) if rule.is_drift() => true,

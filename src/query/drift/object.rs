@@ -9,16 +9,17 @@ use crate::sources::{Member, Source};
 use crate::view::{self, Change, Section, Side};
 
 pub struct ObjectDrift<'a, 'c> {
-    /// None for an object that is live but not in the manifest.
+    /// The object's member in the source, or `None` if the object is live but not in the manifest.
     member: Option<&'a Member<'c>>,
     /// What the rules say of the edits, or of the object as a whole.
     findings: Vec<&'a Finding>,
-    /// From the manifest to the live object.
+    /// The edits from the manifest to the live object.
     edits: Vec<Edit>,
 }
 
 impl<'a, 'c> ObjectDrift<'a, 'c> {
-    /// The rules have compared what is declared, so the edits are their findings and never disagree with them.
+    /// Builds an object's drift from the declared revision. The rules have compared what is declared, so the edits are
+    /// their findings and never disagree with them.
     pub fn of_declared(member: Option<&'a Member<'c>>, findings: Vec<&'a Finding>) -> Self {
         let edits = findings.iter().filter_map(|finding| edit_of(finding)).collect();
         let is_orphan = findings.iter().any(|finding| finding.rule == Rule::DriftOrphan);
@@ -29,7 +30,8 @@ impl<'a, 'c> ObjectDrift<'a, 'c> {
         }
     }
 
-    /// A finding about the declared revision holds for any other that says the same of that field.
+    /// Builds an object's drift from another revision. A finding about the declared revision holds for any other that
+    /// says the same of that field.
     pub fn of_other_revision(source: &Source, member: &'a Member<'c>, mut findings: Vec<&'a Finding>) -> Self {
         let edits = departures(source, member);
         findings.retain(|finding| edits.iter().any(|edit| is_about(finding, edit)));

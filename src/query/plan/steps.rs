@@ -12,11 +12,11 @@ pub struct Step<'p> {
     pub action: Action,
     pub edits: Vec<Edit>,
     pub restarts: bool,
-    /// False where the apply fails on this object, or stops before it.
+    /// Whether this step takes place. It does not if the apply fails on this object, or stops before it.
     pub happens: bool,
 }
 
-/// The objects in the order in which they are applied, with the deletions last.
+/// Lists the objects in the order in which they are applied, with the deletions last.
 pub fn of<'p>(cluster: &dyn Cluster, proposal: &'p Proposal<'p>, findings: &[Finding]) -> Vec<Step<'p>> {
     let next = &proposal.next;
     let refusals = |member| {

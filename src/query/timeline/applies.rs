@@ -18,7 +18,7 @@ use crate::view::{self, Timeline, TimelineEntry, TimelineKind};
 pub struct Found<'c> {
     subject: usize,
     revision: helm::Revision<'c>,
-    /// None where its record is left alone.
+    /// What is read of the revision, or `None` if its record is not fetched.
     reading: Option<Reading<'c>>,
 }
 

@@ -25,7 +25,7 @@ use crate::sources::helm::record::Record;
 use crate::sources::{Member, Source};
 use crate::view::{ObjectName, Timeline, TimelineEntry, TimelineKind};
 
-/// The diff has the rest of an entry's changes.
+/// The most changes that an entry lists. The diff has the rest.
 const MOST_DETAILS: usize = 12;
 
 pub fn answer(context: &Context, only: Option<&SourceId>, since: Option<SignedDuration>) -> Result<Timeline> {
@@ -103,7 +103,8 @@ impl<'c> Subject<'c> {
         self.records = records;
     }
 
-    /// Most sources of a large cluster never need them.
+    /// Returns the source's findings. They are worked out on first use, since most sources of a large cluster never
+    /// need them.
     fn findings(&self) -> &[Finding] {
         self.findings.get_or_init(|| self.context.findings(self.source))
     }

@@ -60,7 +60,7 @@ pub fn add_departures(context: &Context, only: Option<&SourceId>, timeline: &mut
     }
 }
 
-/// By the field's path.
+/// Returns the writes to each field that two managers fight over, by the field's path.
 fn fights<'a>(entries: &[&'a Entry]) -> BTreeMap<String, Writes<'a>> {
     let mut fields = BTreeMap::<_, Writes>::new();
     for entry in entries {
@@ -102,7 +102,7 @@ fn is_put_back(writes: &Writes, rivals: [&str; 2]) -> bool {
     })
 }
 
-/// A removal leaves no trace of who made it.
+/// Names the manager that made the edit. A removal leaves no trace of who made it.
 fn writer(edit: &Edit) -> &str {
     edit.actor.as_ref().map_or("an unknown tool", |actor| &actor.manager)
 }

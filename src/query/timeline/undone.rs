@@ -60,7 +60,8 @@ pub fn add(context: &Context, subject: &Subject, timeline: &mut Timeline) {
     }
 }
 
-/// When the set was made, the next revision after that, and the images and variables in which it matches neither side.
+/// Returns when the set was made, the next revision after that, and the images and variables in which it matches
+/// neither side.
 fn departure<'r>(records: &[&'r Record], key: &ObjectKey, set: &Object) -> Option<(Timestamp, &'r Record, Vec<Edit>)> {
     let made = set.created()?;
     let is_before = |record: &&Record| record.deployed.is_some_and(|time| time.as_second() <= made.as_second());

@@ -14,7 +14,7 @@ use crate::query::{Result, arrived};
 use crate::sources::Cluster;
 use crate::view::{Timeline, TimelineEntry, TimelineKind};
 
-/// Pods that fail for one reason mostly differ in no more than their names.
+/// The most messages that one entry shows. Pods that fail for one reason mostly differ in no more than their names.
 const MOST_MESSAGES: usize = 3;
 
 pub fn add(context: &Context, objects: &Objects, start: Timestamp, timeline: &mut Timeline) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::view::facts::{self, Facts};
 use crate::view::format::count;
 use crate::view::{Coverage, Finding, Freshness, Gone, Overview, Source};
 
-/// With the verdict, they fit on the smallest screen.
+/// The most rows in the digest. With the verdict, they fit on the smallest screen.
 const DIGEST_ROWS: usize = 15;
 
 pub fn body(overview: &Overview, info: bool) -> Vec<Block<'_>> {
@@ -63,7 +63,8 @@ pub fn entries<'a>(source: &Source, shown: impl Iterator<Item = &'a Finding>, no
     blocks
 }
 
-/// One line for each of the worst sources, where there are several: what is down or else its first root cause, and how much else is wrong.
+/// Returns one line for each of the worst sources, where there are several: what is down or else its first root cause,
+/// and how much else is wrong.
 pub fn digest(overview: &Overview) -> Vec<Row<'_>> {
     let row = |source: &Source| {
         let worst = source.worst()?;

@@ -19,7 +19,7 @@ pub fn diff<'a>(overview: &Overview, document: &'a Document) -> Vec<Block<'a>> {
         .collect()
 }
 
-/// Two clusters, release by release. They have no one moment to count ages from.
+/// Outlines two clusters, release by release. They have no one moment to count ages from.
 pub fn comparison(comparison: &Comparison) -> Vec<Block<'_>> {
     let document = &comparison.document;
     let mut blocks = Vec::from_iter(releases(comparison));

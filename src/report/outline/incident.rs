@@ -4,7 +4,7 @@ use super::{Block, check, heading};
 use crate::view::format::{utc_short, utc_with_age};
 use crate::view::{Finding, Impact, Overview, Source, Timeline};
 
-/// `kubedrift timeline` has the rest.
+/// The most timeline entries that an incident shows. `kubedrift timeline` has the rest.
 const MOST_ENTRIES: usize = 10;
 
 pub fn body<'a>(overview: &'a Overview, timeline: &Timeline) -> Vec<Block<'a>> {

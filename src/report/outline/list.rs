@@ -88,7 +88,7 @@ fn row(source: &Source) -> Row<'static> {
     }
 }
 
-/// `copies` are the same release in each context that has it.
+/// Builds one release's row across the contexts. `copies` are the same release in each context that has it.
 fn row_across(copies: &[Arc<Source>], contexts: &[JoinedContext]) -> Row<'static> {
     let id = &copies[0].id;
     let mut cells = vec![source_name(id), id.kind.name().to_owned()];
@@ -115,7 +115,7 @@ fn row_across(copies: &[Arc<Source>], contexts: &[JoinedContext]) -> Row<'static
     }
 }
 
-/// Where no chart has a majority, each of them is odd.
+/// Whether the source's chart is not the one that most copies have. Where no chart has a majority, each of them is odd.
 fn is_odd_one_out(source: &Source, copies: &[Arc<Source>]) -> bool {
     let alike = copies.iter().filter(|copy| copy.chart == source.chart).count();
     alike * 2 <= copies.len()

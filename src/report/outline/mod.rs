@@ -20,7 +20,7 @@ use crate::view::{Comparison, Freshness, Gap, Line, Overview, Source};
 
 pub struct Outline<'a> {
     pub command: &'static str,
-    /// Whose view of what, and when.
+    /// A line that says whose view the report gives, of what, and when.
     pub scope: Option<String>,
     pub body: Vec<Block<'a>>,
     /// The body in a few rows: severity, release, what is wrong.
@@ -55,7 +55,7 @@ pub enum Block<'a> {
 
 /// A finding.
 pub struct Entry<'a> {
-    /// The number of causes above it.
+    /// The number of causes above the finding.
     pub depth: usize,
     pub severity: Severity,
     pub rule: &'static str,
@@ -65,7 +65,7 @@ pub struct Entry<'a> {
 
 pub struct Row<'a> {
     pub tone: Tone,
-    /// The last one is prose.
+    /// The row's cells, of which the last is prose.
     pub cells: Vec<String>,
     pub facts: Vec<Fact<'a>>,
 }

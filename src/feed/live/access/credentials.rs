@@ -16,7 +16,7 @@ pub struct Credentials {
     pub authorization: Option<HeaderValue>,
     pub certificate: Option<Arc<CertifiedKey>>,
     pub expires: Option<Timestamp>,
-    /// Whether the server has taken them at least once.
+    /// Whether the server has taken these credentials at least once.
     pub is_accepted: AtomicBool,
 }
 

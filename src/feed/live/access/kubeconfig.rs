@@ -275,7 +275,8 @@ fn usual_paths() -> Vec<PathBuf> {
     }
 }
 
-/// A pipe, as in `--kubeconfig <(vault read ...)`, gives its text only once, and each new session needs it.
+/// Reads a kubeconfig file. A pipe, as in `--kubeconfig <(vault read ...)`, gives its text only once, and each new
+/// session needs it.
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     static PIPED: Mutex<BTreeMap<PathBuf, Vec<u8>>> = Mutex::new(BTreeMap::new());
     if path.is_file() {

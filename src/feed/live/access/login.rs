@@ -62,7 +62,7 @@ impl Login {
         })
     }
 
-    /// As in kubectl, a plugin runs only for a user who has no other credentials.
+    /// Obtains the user's credentials. As in kubectl, a plugin runs only for a user who has no other credentials.
     pub async fn obtain(&self, may_prompt: bool) -> Result<Credentials, Fault> {
         let soon = Timestamp::now() + LOOK_AGAIN_AFTER;
         let (authorization, expires) = match &self.provider {
@@ -132,7 +132,8 @@ fn data_or_file(field: &str, base64: Option<&str>, path: Option<&str>) -> Result
     }
 }
 
-/// The error names the field and not the path, which is sometimes the key itself, pasted into the wrong field.
+/// Reads the file that a field names. The error names the field and not the path, which is sometimes the key itself,
+/// pasted into the wrong field.
 fn read(field: &str, path: &str) -> Result<Vec<u8>, Fault> {
     fs::read(path).map_err(|error| Fault::login(format!("cannot read the {field}: {error}"), CORRECT_THE_USER))
 }
@@ -160,7 +161,8 @@ fn ask_provider(provider: &AuthLayer) -> BoxFuture<'static, Option<HeaderValue>>
         .boxed()
 }
 
-/// kube's own message may quote the provider's output.
+/// Builds the fault for a provider that failed. It leaves out kube's own message, which may quote the provider's
+/// output.
 fn provider_failed(user: &AuthInfo) -> Fault {
     let name = user.auth_provider.as_ref().map_or("", |provider| &provider.name);
     Fault::login(

@@ -46,7 +46,8 @@ pub fn is_plugin_in_foreground() -> bool {
     FOREGROUND.try_write().is_err()
 }
 
-/// No error repeats the plugin's arguments, environment or output. `limit` does not apply on a terminal.
+/// Runs a credential plugin. No error repeats the plugin's arguments, environment or output. `limit` does not apply on
+/// a terminal.
 pub async fn run(exec: &ExecConfig, may_prompt: bool, limit: Duration) -> Result<Credentials, Fault> {
     let program = exec.command.as_deref().unwrap_or_default();
     let failed = |how: &str, advice: &str| Fault::login(format!("the credential plugin {program:?} {how}"), advice);
@@ -125,8 +126,9 @@ async fn run_in_foreground(exec: &ExecConfig, program: &str, has_input: bool, li
     finish_within(limit, child, kill_process).await
 }
 
-/// Closed streams do not keep a plugin from opening `/dev/tty`; a session of its own does. Where there is no
-/// `setsid`, as on macOS, a background process group at least keeps it from reading the user's keys.
+/// Runs a plugin away from the terminal. Closed streams do not keep a plugin from opening `/dev/tty`; a session of its
+/// own does. Where there is no `setsid`, as on macOS, a background process group at least keeps it from reading the
+/// user's keys.
 async fn run_detached(exec: &ExecConfig, program: &str, limit: Duration) -> io::Result<Output> {
     let child = match prepare(Command::new("setsid").arg(program), exec, false).spawn() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {

@@ -14,7 +14,8 @@ use super::kubeconfig::Target;
 use super::login::Login;
 use crate::feed::live::fault::Fault;
 
-/// A plugin whose clock differs from ours can issue credentials that seem to have expired already.
+/// The least time between two logins. A plugin whose clock differs from ours can issue credentials that seem to have
+/// expired already.
 const BETWEEN_LOGINS: Duration = Duration::from_secs(1);
 
 /// The next login waits this long after one that failed, or whose credentials the server never accepted.

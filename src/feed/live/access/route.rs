@@ -32,7 +32,8 @@ impl Proxy {
         matches!(proxy.uri().scheme_str()?, "http" | "https" | "socks5" | "socks5h").then_some(Proxy(proxy))
     }
 
-    /// Follows Go: `ALL_PROXY` means nothing, loopback is never proxied, and an exemption may name a port.
+    /// Reads the proxy from the environment as Go does: `ALL_PROXY` means nothing, loopback is never proxied, and an
+    /// exemption may name a port.
     pub fn from_environment(server: &Uri) -> Option<Proxy> {
         let variable = |name: &str| {
             [name.to_uppercase(), name.to_lowercase()]
