@@ -8,9 +8,9 @@ use unicode_segmentation::UnicodeSegmentation;
 /// Says what happens to a word or a `code span` that does not fit on a row.
 #[derive(Clone, Copy)]
 pub enum LongWords {
-    /// It overflows, so that it can be copied whole from a report.
+    /// The word overflows, so that it can be copied whole from a report.
     KeepWhole,
-    /// It is split, because a screen would cut it off.
+    /// The word is split, because a screen would cut it off.
     Split,
 }
 
@@ -59,7 +59,7 @@ fn length_of_whole_words(text: &str, fitting: usize) -> usize {
     length
 }
 
-/// A space is best, and then the punctuation within a path or a URL.
+/// Finds the best place to break the text. A space is best, and then the punctuation within a path or a URL.
 fn best_break_within(text: &str, fitting: usize, room: usize) -> (usize, usize) {
     if text[fitting..].starts_with(' ') {
         return (fitting, 1);

@@ -50,7 +50,8 @@ const CAUSES: &[(Rule, &[Rule])] = &[
     ),
 ];
 
-/// Only alarms are causes: info is hidden by default, and would hide what is folded under it.
+/// Links each finding to its cause. Only alarms are causes: info is hidden by default, and would hide what is folded
+/// under it.
 pub(super) fn link(source: &Source, findings: &mut [Finding]) {
     keep_own_links(findings);
     for (consequence, rules) in CAUSES {
@@ -83,8 +84,8 @@ pub(super) fn link(source: &Source, findings: &mut [Finding]) {
     }
 }
 
-/// The rules about what runs name their own causes, of which an ignore rule may since have made info. A surprise is info
-/// by itself, and still a cause where an outage follows it.
+/// Drops each link to a finding that cannot be a cause. The rules about what runs name their own causes, of which an
+/// ignore rule may since have made info. A surprise is info by itself, and still a cause where an outage follows it.
 fn keep_own_links(findings: &mut [Finding]) {
     for position in 0..findings.len() {
         let is_cause = |it: &Finding| it.severity.is_alarm() || it.rule == Rule::UpgradeSurprise && !it.is_ignored;
@@ -97,7 +98,8 @@ fn keep_own_links(findings: &mut [Finding]) {
     }
 }
 
-/// A link the other way would close a circle, and no finding in it would be shown.
+/// Whether `consequence` already follows from `cause`. A link the other way would then close a circle, and no finding
+/// in it would be shown.
 fn follows_from(findings: &[Finding], consequence: usize, cause: usize) -> bool {
     std::iter::successors(Some(consequence), |position| findings[*position].caused_by).any(|other| other == cause)
 }
@@ -132,7 +134,8 @@ fn explains(source: &Source, cause: &Finding, consequence: &Finding) -> bool {
     }
 }
 
-/// A fault that the server is sure to refuse need only be on an object that the error names. Others must be quoted in it.
+/// Whether the failure's error points at the cause. A fault that the server is sure to refuse need only be on an object
+/// that the error names. Others must be quoted in it.
 fn is_named_in_error(cause: &Finding, failure: &Finding) -> bool {
     let says = |text: &str| !text.is_empty() && failure.notes.iter().any(|(_, said)| said.contains(text));
     let says_field = cause.path.as_ref().is_some_and(|path| says(path.last_field()));

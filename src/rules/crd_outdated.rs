@@ -53,7 +53,7 @@ pub(super) fn report(check: &Check, record: &Record, findings: &mut Findings) {
     }
 }
 
-/// What `other` does not have of the definition, in words.
+/// Says in words which parts of the definition `other` lacks.
 fn lacking(definition: &Definition, other: &Definition) -> Option<String> {
     let versions = definition
         .versions_not_in(other)
@@ -66,7 +66,8 @@ fn lacking(definition: &Definition, other: &Definition) -> Option<String> {
     Some(some_of(versions.chain(fields), 4)).filter(|words| !words.is_empty())
 }
 
-/// A newer definition than the chart's may have retired what the chart's still has.
+/// Whether the live definition has a newer version than the wanted one. A newer definition than the chart's may have
+/// retired what the chart's still has.
 fn is_ahead(live: &Definition, wanted: &Definition) -> bool {
     let newest = |it: &Definition| it.versions.entries().map(|(version, _)| rank(version)).max();
     newest(live) > newest(wanted)
@@ -85,7 +86,8 @@ fn rank(version: &str) -> (u32, u8, u32) {
     (numbers.next().unwrap_or(0), stage, numbers.next().unwrap_or(0))
 }
 
-/// One that the install had too was left out on purpose, with `--skip-crds`.
+/// Whether an upgrade added the definition to the chart. One that the install had too was left out on purpose, with
+/// `--skip-crds`.
 fn came_with_an_upgrade(check: &Check, name: &str) -> bool {
     let Some(oldest) = check
         .source

@@ -42,7 +42,7 @@ pub(super) fn check(check: &Check, proposal: &Proposal, findings: &mut Findings)
     }
 }
 
-/// The claims that a StatefulSet's retention policy deletes once the member has been applied.
+/// Names the claims that a StatefulSet's retention policy deletes once the member has been applied.
 pub(super) fn claims_lost_by_scaling(check: &Check, member: &Member) -> Option<String> {
     let live = member.live().filter(|live| live.key.is("apps", "StatefulSet"))?;
     let stored = &check.source.predict(check.cluster, member)?.stored;

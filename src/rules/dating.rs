@@ -49,7 +49,8 @@ fn scaled(key: &ObjectKey, replicas: Option<&Value>, all: &[&Object]) -> Option<
     own.filter_map(|event| events::last_seen(event)).max()
 }
 
-/// A workload's pods are stopped when it goes. Anything else is missed by the first pod that needs it.
+/// When the object was deleted, going by the Events. A workload's pods are stopped when it goes. Anything else is
+/// missed by the first pod that needs it.
 fn deleted(key: &ObjectKey, all: &[&Object]) -> Option<Timestamp> {
     let is_of_its_pod = |event: &Object| {
         let direct = events::makers(&events::subject(event));

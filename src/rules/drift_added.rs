@@ -66,12 +66,13 @@ fn is_workload(live: &Object) -> bool {
     live.key.is_built_in() && live.key.kind != "Pod" && live.key.pod_template(&live.body).is_some()
 }
 
-/// Whether it has other replicas than the server would give it.
+/// Whether the object has other replicas than the server would give it.
 fn is_scaled(live: &Object) -> bool {
     !live.managers.is_empty() && is_workload(live) && live.body.at("spec.replicas").as_int().is_some_and(|it| it != 1)
 }
 
-/// Kubernetes records no manager for a scaling to 0, nor for one of a field that nobody owned.
+/// Whether the workload was scaled with no record of who did it. Kubernetes records no manager for a scaling to 0, nor
+/// for one of a field that nobody owned.
 fn is_scaled_by_nobody(check: &Check, object: &Compared) -> bool {
     if !is_scaled(object.live) {
         return false;
@@ -119,7 +120,7 @@ fn changes_what_runs(member: &Member, path: &Path) -> bool {
     is_in_pod || is_scaling || path.is_under("rules") || path.is_under("subjects")
 }
 
-/// What a person's tool writes when it acts as a controller.
+/// Whether the addition is something that a person's tool writes when it acts as a controller.
 fn is_bookkeeping(actor: &Actor, addition: &Difference) -> bool {
     let is_ranchers = |text: &str| {
         text.split('/')
@@ -135,7 +136,7 @@ fn is_bookkeeping(actor: &Actor, addition: &Difference) -> bool {
     managers::is_script(&actor.manager) && is_lifecycle
 }
 
-/// The summary and the message.
+/// Returns the summary and the message.
 fn describe(check: &Check, member: &Member, addition: &Difference, actor: Option<&Actor>) -> (String, String) {
     let (key, declarer) = (&member.key, declarer(check.source));
     let (subject, field) = (subject(key, &addition.path), field(&addition.path));

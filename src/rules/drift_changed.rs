@@ -76,7 +76,7 @@ fn judge(check: &Check, object: &Compared, difference: &Difference, findings: &m
     }
 }
 
-/// The summary and the message.
+/// Returns the summary and the message.
 fn describe(
     check: &Check,
     key: &ObjectKey,
@@ -142,7 +142,7 @@ fn owners<'a>(object: &Compared<'a>, difference: &Difference) -> Owners<'a> {
         .owners_of(&difference.live_path, gone.unwrap_or(&Value::Null))
 }
 
-/// Why the difference is no drift, as a sentence.
+/// Returns a sentence that says why the difference is not drift.
 fn explanation(check: &Check, object: &Compared, difference: &Difference, owners: &Owners) -> Option<String> {
     let source = check.source;
     if let Some(reason) = later_revision(check, object, difference) {
@@ -182,7 +182,7 @@ fn written_by_design(difference: &Difference, writer: &str) -> Option<String> {
     None
 }
 
-/// For a value that nobody but the applier has written.
+/// Explains the difference in a value that nobody but the applier has written.
 fn changed_on_its_way_in(
     check: &Check,
     object: &Compared,
@@ -219,7 +219,8 @@ fn is_declared_blank(difference: &Difference) -> bool {
     difference.kind == Kind::Changed && difference.declared.and_then(Value::as_str) == Some("")
 }
 
-/// After a failed or pending upgrade the cluster is a mixture of revisions.
+/// Explains the difference by a later revision. After a failed or pending upgrade the cluster is a mixture of
+/// revisions.
 fn later_revision(check: &Check, object: &Compared, difference: &Difference) -> Option<String> {
     let mut attempts = check.source.attempts.iter().zip(&check.attempts).rev();
     let (attempt, _) = attempts.find(|(_, objects)| {

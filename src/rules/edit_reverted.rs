@@ -56,7 +56,8 @@ pub(super) fn check(check: &Check, current: &Source, drift: Vec<Finding>, findin
     kept
 }
 
-/// A harmless difference counts where another program made it, since that program loses its value too.
+/// Whether the finding counts as an edit. A harmless difference counts where another program made it, since that
+/// program loses its value too.
 fn is_an_edit(current: &Source, finding: &Finding) -> bool {
     let live = finding.key().and_then(|key| current.members.find(key)?.live());
     let writer = finding

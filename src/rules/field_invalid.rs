@@ -104,7 +104,7 @@ pub(super) fn report(check: &Check, member: &Member, Refusal { path, reason }: &
         .time = check.source.applied;
 }
 
-/// A Secret's `stringData` is shown as part of its `data`.
+/// Returns the path under which a field is shown. A Secret's `stringData` is shown as part of its `data`.
 fn written_at(member: &Member, path: &Path) -> Path {
     if member.key.is_secret() && path.is_under("stringData") {
         return Path::of("data").field(path.last_field());

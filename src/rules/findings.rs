@@ -14,7 +14,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// `summary` is a few words for a list, and `message` one sentence.
+    /// Adds a finding. `summary` is a few words for a list, and `message` one sentence.
     pub fn report(&mut self, rule: Rule, summary: impl Into<String>, message: impl Into<String>) -> &mut Finding {
         self.found.push_mut(Finding {
             rule,
@@ -40,7 +40,8 @@ impl Findings {
         })
     }
 
-    /// Returns false where the rule has accounted for this place already, as in another revision of the object.
+    /// Notes that the rule has accounted for this place. Returns false where the rule has accounted for it already, as
+    /// in another revision of the object.
     pub fn account_for(&mut self, rule: Rule, key: &ObjectKey, path: &Path) -> bool {
         let places = self.accounted.entry(key.clone()).or_default();
         let is_new = !places
@@ -68,7 +69,7 @@ impl Findings {
         self.found.iter_mut()
     }
 
-    /// Takes over what was collected apart, at another severity than its rule's.
+    /// Takes over findings that were collected separately, at another severity than their rule's.
     pub fn extend(&mut self, others: Findings, severity: Severity) {
         self.found
             .extend(others.found.into_iter().map(|finding| Finding { severity, ..finding }));
@@ -128,7 +129,7 @@ impl Finding {
         self
     }
 
-    /// An info finding has a reason, and nothing to fix.
+    /// Makes the finding info, which has a reason and nothing to fix.
     pub(super) fn downgrade_to_info(&mut self, heading: &'static str, reason: impl Into<String>) {
         (self.severity, self.fix) = (Severity::Info, None);
         self.notes.insert(0, (heading, reason.into()));

@@ -78,13 +78,14 @@ fn runs_at_upgrade(hook: &Declared) -> bool {
     hooks::runs_at(hook, "pre-upgrade") || hooks::runs_at(hook, "post-upgrade")
 }
 
-/// That is also what Helm does for a hook that has no policy.
+/// Whether Helm deletes the old hook before it creates the new one, as it also does for a hook that has no policy.
 fn is_deleted_first(hook: &Declared) -> bool {
     hook.annotation(POLICY)
         .is_none_or(|policy| policy.to_lowercase().contains("before-hook-creation"))
 }
 
-/// Charts avoid the clash by putting the revision, the time or random letters in the name.
+/// Whether the hook will have the same name in the next revision. Charts avoid the clash by putting the revision, the
+/// time or random letters in the name.
 fn keeps_its_name(check: &Check, record: &Record, hook: &Declared, key: &ObjectKey) -> bool {
     let whole = check.record(record.revision, Depth::Whole).unwrap_or(record);
     if let Some(is_same) = renders_the_same_name(whole, hook, key) {
@@ -107,7 +108,7 @@ fn keeps_its_name(check: &Check, record: &Record, hook: &Declared, key: &ObjectK
     }
 }
 
-/// Whether the template prints the same name for the next revision. None where that is not known.
+/// Whether the template prints the same name for the next revision. Returns `None` if that is not known.
 fn renders_the_same_name(record: &Record, hook: &Declared, key: &ObjectKey) -> Option<bool> {
     let (templates, values) = record.templates()?;
     let next = Record {

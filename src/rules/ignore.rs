@@ -17,7 +17,7 @@ pub struct IgnoreRule {
     pub release: Option<String>,
     pub kind: Option<String>,
     pub name: Option<String>,
-    /// Covers the fields below it too.
+    /// The path of a field. It covers the fields below it too.
     pub path: Option<String>,
     pub manager: Option<String>,
     pub reason: String,
@@ -37,7 +37,7 @@ pub(super) fn accepts(check: &Check, alarm: &Finding) -> bool {
     acceptance(check, alarm).is_some()
 }
 
-/// A heading, and the reason why the finding is no alarm.
+/// Returns a heading, and the reason why the finding is no alarm.
 fn acceptance(check: &Check, finding: &Finding) -> Option<(&'static str, String)> {
     if let Some(reason) = by_user(check, finding).or_else(|| by_controller(check, finding)) {
         return Some(("Ignored", reason));
@@ -51,7 +51,8 @@ fn by_user(check: &Check, finding: &Finding) -> Option<String> {
     Some(rule.reason.clone())
 }
 
-/// Argo CD does not sync what is Synced, so last-applied stays old after a hotfix has been committed.
+/// Whether Argo CD's own comparison clears the finding. Argo CD does not sync what is Synced, so last-applied stays old
+/// after a hotfix has been committed.
 fn is_vouched_for(check: &Check, finding: &Finding) -> bool {
     let witness = &check.source.witness;
     let Some(compared) = witness.compared else { return false };
@@ -65,7 +66,8 @@ fn is_vouched_for(check: &Check, finding: &Finding) -> bool {
     }
 }
 
-/// Where the manifest is unknown, every edit looks like an addition. But no container is declared without an image.
+/// Whether the finding is about a field that is certainly declared. Where the manifest is unknown, every edit looks
+/// like an addition. But no container is declared without an image.
 fn is_of_a_declared_field(finding: &Finding) -> bool {
     let is_image = finding.key().is_some_and(ObjectKey::is_built_in)
         && finding.path.as_ref().is_some_and(|path| path.last_field() == "image")

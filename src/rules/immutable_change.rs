@@ -27,7 +27,8 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     report_from_error(check, findings);
 }
 
-/// Argo CD and Flux keep what they want in Git, so only their error names the field.
+/// Reports an immutable field that a tool's error names. Argo CD and Flux keep what they want in Git, so only their
+/// error names the field.
 fn report_from_error(check: &Check, findings: &mut Findings) {
     let source = check.source;
     let Some(failure) = source.failure.as_ref().filter(|failure| failure.revision.is_none()) else {
@@ -76,7 +77,7 @@ fn report_from_error(check: &Check, findings: &mut Findings) {
     }
 }
 
-/// One finding for all of the object's fields, since it can have only one fix.
+/// Reports one finding for all of the object's fields, since it can have only one fix.
 fn report(check: &Check, object: &Compared, changes: &[(Path, &Difference)], findings: &mut Findings) {
     let Some((field, difference)) = changes.first() else {
         return;
@@ -115,7 +116,7 @@ fn report(check: &Check, object: &Compared, changes: &[(Path, &Difference)], fin
     }
 }
 
-/// Whether something added there cannot be removed.
+/// Whether something added at the path cannot be removed.
 pub(super) fn is_for_good(object: &Compared, path: &Path) -> bool {
     object.member.key.is("", "Pod") && path.is_under("spec") || immutable_field(object, path).is_some()
 }

@@ -69,7 +69,8 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
 }
 
-/// An Application's values become labels only once Argo CD renders its chart.
+/// Reports the labels in an Application's values that are not strings. An Application's values become labels only once
+/// Argo CD renders its chart.
 fn in_values(application: &ObjectKey, body: &Value, findings: &mut Findings, place: impl Fn(&mut Finding, &Path)) {
     for label in labels::not_strings_in_application(body) {
         let (key, reading) = (&label.key, labels::reading(&label.value).unwrap_or_default());

@@ -9,7 +9,7 @@ use crate::model::{NextApply, Path, Rule, Value};
 use crate::sources::argocd;
 use crate::sources::profile;
 
-/// What the applier wrote back in their place.
+/// What the applier wrote back in place of the dropped labels.
 const APPLIERS_OWN: &[&str] = &["app.kubernetes.io/managed-by", argocd::TRACKING_LABEL];
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {
@@ -68,7 +68,8 @@ fn by_manifest(check: &Check, object: &Compared, map: &str, findings: &mut Findi
         .time = check.source.applied;
 }
 
-/// The loss comes before last-applied is written, so the only evidence is labels in the values and none on the objects.
+/// Finds dropped labels through an Application's values. The loss comes before last-applied is written, so the only
+/// evidence is labels in the values and none on the objects.
 fn by_values(check: &Check, findings: &mut Findings) {
     let Some(application) = check.source.application() else {
         return;

@@ -4,7 +4,8 @@ use crate::model::Rule;
 
 const MANUAL: &str = include_str!("../../docs/rules.md");
 
-/// Prose has one line for each paragraph, with an empty line between them, and code in backticks.
+/// A rule's page in the manual. Prose has one line for each paragraph, with an empty line between them, and code in
+/// backticks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Page {
     pub finds: String,

@@ -55,7 +55,8 @@ use crate::diff::{Difference, Ownership};
 use crate::model::{Finding, Object, ObjectKey, Path, Value};
 use crate::sources::{Cluster, Member, Source};
 
-/// One fault gives one finding, so the rules that can name a difference's cause come before those that only see it.
+/// The rules, in the order in which they run. One fault gives one finding, so the rules that can name a difference's
+/// cause come before those that only see it.
 const RULES: &[fn(&Check, &mut Findings)] = &[
     release_unreadable::check,
     chart_version_mutated::check,
@@ -91,7 +92,7 @@ const RULES: &[fn(&Check, &mut Findings)] = &[
     value_unused::check,
 ];
 
-/// Everything that is wrong with the source, or that only looks so.
+/// Finds everything that is wrong with the source, or that only looks so.
 pub fn check(cluster: &dyn Cluster, source: &Source, target: &Target, ignores: &[ignore::IgnoreRule]) -> Vec<Finding> {
     let check = Check::new(cluster, source, target, ignores);
     let mut findings = Findings::default();
@@ -128,7 +129,7 @@ struct Check<'a> {
     ignores: &'a [ignore::IgnoreRule],
     /// Each of the source's members that exists.
     declared: Vec<Compared<'a>>,
-    /// The same for each of its attempts.
+    /// The members that exist, for each of the source's attempts.
     attempts: Vec<Vec<Compared<'a>>>,
 }
 
@@ -167,7 +168,7 @@ impl<'a> Check<'a> {
         self.attempts.last().unwrap_or(&self.declared)
     }
 
-    /// Each live object once, whichever revision declares it.
+    /// Returns each live object once, whichever revision declares it.
     fn existing(&self) -> impl Iterator<Item = &Compared<'a>> {
         let later = self.attempts.last().into_iter().flatten();
         self.declared
@@ -187,7 +188,8 @@ impl<'a> Check<'a> {
 }
 
 impl<'a> Compared<'a> {
-    /// Whether it is a node port that a person's tool owns only because it gave the port around it a new key.
+    /// Whether the difference is a node port that a person's tool owns only because it gave the port around it a new
+    /// key.
     fn is_inherited_node_port(&self, source: &Source, difference: &Difference) -> bool {
         let number = || Path(difference.live_path.0[..3].to_vec()).field("port");
         difference.path.is("spec.ports.nodePort")

@@ -15,7 +15,8 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
 }
 
-/// No text quotes the number, which may be a secret. The finding's value shows it where it is none.
+/// Reports the record's mangled numbers. No text quotes the number, which may be a secret. The finding's value shows it
+/// if it is not one.
 pub(super) fn report(record: &Record, findings: &mut Findings) {
     let (Some(manifest), Some(inspection)) = (&record.manifest, record.inspection()) else {
         return;

@@ -92,7 +92,7 @@ fn report_object(check: &Check, key: &ObjectKey, api_version: &Str, own: &[&Find
     }
 }
 
-/// As in `commit 1a2b3c4, because it is suspended. The cluster has commit 9f8e7d6`.
+/// Describes a pending change, as in `commit 1a2b3c4, because it is suspended. The cluster has commit 9f8e7d6`.
 fn described(change: &PendingChange) -> String {
     let reason = change
         .reason
@@ -107,7 +107,7 @@ fn described(change: &PendingChange) -> String {
     format!("{}{reason}{applied}", change.wanted)
 }
 
-/// What an apply would change is unknown here, so the fix has the tool show that first.
+/// Returns the fix. What an apply would change is unknown here, so the fix has the tool show that first.
 fn fix(check: &Check) -> Fix {
     let source = check.source;
     match (source.tool(), source.definition()) {

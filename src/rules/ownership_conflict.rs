@@ -45,7 +45,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
 }
 
-/// For an object that the next revision adds, and that exists without the release's marks.
+/// Reports an object that the next revision adds, and that exists without the release's marks.
 pub(super) fn report_foreign(check: &Check, member: &Member, findings: &mut Findings) {
     let applier = check.source.applier_of(member);
     let (key, Some(helm), Some(live)) = (&member.key, applier.helm(), member.live()) else {
@@ -83,7 +83,7 @@ pub(super) fn report_foreign(check: &Check, member: &Member, findings: &mut Find
     finding.next_apply(NextApply::Fails).fix(fix);
 }
 
-/// For an object of a rollback's target that exists, though the newest revision does not declare it.
+/// Reports an object of a rollback's target that exists, though the newest revision does not declare it.
 pub(super) fn report_unknown_to_helm(check: &Check, member: &Member, findings: &mut Findings) {
     let key = &member.key;
     let message =
@@ -132,7 +132,7 @@ fn marks(check: &Check, object: &Object) -> (Vec<SourceId>, Vec<SourceId>) {
         .partition(is_own)
 }
 
-/// Marks do not always say where their source is kept.
+/// Returns the sources that the marks may stand for, since marks do not always say where their source is kept.
 fn sources_of(check: &Check, object: &Object, marks: SourceId) -> Vec<SourceId> {
     match marks.kind {
         SourceKind::Argocd => {
@@ -152,7 +152,8 @@ fn sources_of(check: &Check, object: &Object, marks: SourceId) -> Vec<SourceId> 
     }
 }
 
-/// A source that is known by its marks alone proves nothing: the marks may be left over from a migration.
+/// Whether the rival declares the object. A source that is known by its marks alone proves nothing: the marks may be
+/// left over from a migration.
 fn declares(check: &Check, rival: &SourceId, object: &Object) -> bool {
     let rival = sources::resolve(check.cluster, rival, None);
     let is_known = rival.release.is_some() || rival.id.kind != SourceKind::Helm && rival.definition().is_some();

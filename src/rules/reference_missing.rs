@@ -14,7 +14,7 @@ use crate::model::{Finding, Fix, Lookup, Manager, Object, ObjectKey, Path, Rule,
 use crate::sources::helm::record::Depth;
 use crate::sources::{Member, Via};
 
-/// Kubernetes or OpenShift puts these in every namespace.
+/// The objects that Kubernetes or OpenShift puts in every namespace.
 const PROVIDED: &[(&str, &str)] = &[
     ("ServiceAccount", "default"),
     ("ConfigMap", "kube-root-ca.crt"),
@@ -98,7 +98,8 @@ fn absences<'a>(check: &Check<'a>, earlier: &[Finding], reference: &Reference<'a
         .collect()
 }
 
-/// `drift-missing` reports a declared object that is gone. To accept that is not to accept pods that cannot start.
+/// Whether the member is gone, and its loss is accepted. `drift-missing` reports a declared object that is gone. To
+/// accept that is not to accept pods that cannot start.
 fn is_missing_and_accepted(check: &Check, earlier: &[Finding], member: &Member) -> bool {
     let is_its_loss = |finding: &&Finding| finding.rule == Rule::DriftMissing && finding.key() == Some(&member.key);
     matches!(member.live, Lookup::Absent)
@@ -108,7 +109,7 @@ fn is_missing_and_accepted(check: &Check, earlier: &[Finding], member: &Member) 
             .is_some_and(|loss| ignore::accepts(check, loss))
 }
 
-/// A key that some manager owns is there, which the metadata shows without a request for the values.
+/// Whether some manager owns the key. If so, the key exists, which the metadata shows without a request for the values.
 fn is_owned(config: &Object, key: &str) -> bool {
     let owns = |manager: &Manager| {
         let fields: Value = serde_json::from_str(manager.fields.as_ref()?.get()).ok()?;
@@ -207,7 +208,7 @@ fn is_edit_of(finding: &Finding, key: &ObjectKey, path: &Path) -> bool {
         && finding.path.as_ref().is_some_and(|it| are_related(it, path))
 }
 
-/// Helm deletes what the revision before declared and this one does not.
+/// Blames the upgrade if it dropped the target: Helm deletes what the previous revision declared and this one does not.
 fn blame_upgrade(check: &Check, target: &ObjectKey, advice: &str, finding: &mut Finding) {
     let Some(release) = &check.source.release else { return };
     let Some(current) = release.declared else { return };
@@ -235,7 +236,7 @@ fn blame_upgrade(check: &Check, target: &ObjectKey, advice: &str, finding: &mut 
     }
 }
 
-/// Why nothing is broken by it now, as a sentence.
+/// Returns a sentence that says why the missing target breaks nothing now.
 fn explanation(check: &Check, user: &Object, reference: &Reference) -> Option<String> {
     let source = check.source;
     let is_idle = user.body.at("spec.replicas").as_int() == Some(0) || user.body.at("spec.suspend").is_true();
@@ -309,7 +310,7 @@ fn mentions(value: &Value, name: &str) -> bool {
 }
 
 impl Absence<'_> {
-    /// As in `Secret db` or `key password of Secret db`.
+    /// Names what is missing, as in `Secret db` or `key password of Secret db`.
     fn name(&self, target: &ObjectKey) -> String {
         match self {
             Absence::Object => target.to_string(),

@@ -73,7 +73,7 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     }
 }
 
-/// For an error that is not in the table. `revisions` are the failed one and the last good one.
+/// Returns the fix for an error that is not in the table. `revisions` are the failed one and the last good one.
 fn general_fix(check: &Check, revisions: Option<(u32, u32)>) -> Fix {
     let source = check.source;
     let fix = match (revisions, source.definition()) {
@@ -106,7 +106,7 @@ fn general_fix(check: &Check, revisions: Option<(u32, u32)>) -> Fix {
     }
 }
 
-/// The summary and the message, for a failure that left no Helm record.
+/// Returns the summary and the message, for a failure that left no Helm record.
 fn describe_controller(check: &Check, title: &str, failure: &Failure) -> (String, String) {
     let source = check.source;
     let (tool, is_argocd) = (source.applier(), source.tool() == Some(Tool::ArgoCd));

@@ -9,10 +9,10 @@ use super::{Check, Findings};
 use crate::model::{Fix, NextApply, RevisionStatus, Rule};
 use crate::sources::Member;
 
-/// Helm's own time-out is five minutes.
+/// How long an upgrade may run before it counts as stuck. Helm's own time-out is five minutes.
 const LONGEST_UPGRADE: SignedDuration = SignedDuration::from_mins(15);
 
-/// A sync waits for each of its waves and hooks in turn.
+/// How long a sync may run before it counts as stuck. A sync waits for each of its waves and hooks in turn.
 const LONGEST_SYNC: SignedDuration = SignedDuration::from_mins(30);
 
 pub(super) fn check(check: &Check, findings: &mut Findings) {

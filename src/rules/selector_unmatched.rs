@@ -61,7 +61,7 @@ struct Namespace<'a> {
     is_file: bool,
     /// The source's own workloads.
     own: PodIndex<'a>,
-    /// The same as their manifests have them, those that do not exist included.
+    /// The source's workloads as their manifests have them, those that do not exist included.
     declared: OnceCell<PodIndex<'a>>,
     has_operator: OnceCell<bool>,
     /// Every pod and pod template.
@@ -93,7 +93,8 @@ impl<'a> Namespace<'a> {
         namespace
     }
 
-    /// Files say what will be. Any other source is judged by what is.
+    /// The members to judge by: all of them for files, which say what will be, and those that exist for any other
+    /// source.
     fn current(&self) -> impl Iterator<Item = &'a Member<'a>> {
         self.members
             .iter()
@@ -286,7 +287,8 @@ fn judge<'a>(
     ));
 }
 
-/// For a Service whose deployed manifest does select these pods, and to which a later revision gave another selector.
+/// Returns the fix for a Service whose deployed manifest does select these pods, and to which a later revision gave
+/// another selector.
 fn restore_selector(check: &Check, key: &ObjectKey, labels: &Value) -> Option<Fix> {
     let source = check.source;
     if !key.is("", "Service") || source.release.is_none() || source.controller.is_some() || source.is_proposed() {

@@ -12,7 +12,7 @@ use crate::template::{self, Key, Renderer};
 /// Keys of a Secret that hold a certificate. A chart that makes those anew also hands out their authority.
 const CERTIFICATE_WORDS: &[&str] = &["crt", "cert", ".key", ".pem", "tls"];
 
-/// The upgrade has happened, and may have been meant, so this is info.
+/// Reports what an upgrade did unexpectedly. The upgrade has happened, and may have been meant, so this is info.
 pub(super) fn check(check: &Check, findings: &mut Findings) {
     let Some(release) = &check.source.release else { return };
     let Some(mut new) = release
@@ -44,7 +44,8 @@ pub(super) fn check(check: &Check, findings: &mut Findings) {
     findings.extend(surprises, Severity::Info);
 }
 
-/// For regenerated secrets it needs the old record's manifest, and the whole of the new record.
+/// Reports the surprises between two revisions. For regenerated secrets it needs the old record's manifest, and the
+/// whole of the new record.
 pub(super) fn report(check: &Check, old: &Record, new: &Record, findings: &mut Findings) {
     if new.is_rollback() {
         return;
@@ -83,7 +84,7 @@ fn report_dropped_values(check: &Check, old: &Record, new: &Record, findings: &m
     finding.fix(fix).time = new.deployed;
 }
 
-/// Empty unless that is most of them.
+/// Returns the user's values that the new revision dropped. The list is empty unless it dropped most of them.
 fn dropped_values(old: &Record, new: &Record) -> Vec<Key> {
     if old.chart.merged_digest == new.chart.merged_digest {
         return Vec::new();

@@ -299,7 +299,7 @@ impl Engine {
         }
     }
 
-    /// Returns the result, the job that has it computed again, and the gaps that its look-ups met.
+    /// Returns the result, the job that has the result computed again, and the gaps that its look-ups met.
     fn compute<T>(&mut self, computation: impl FnOnce(&Context) -> T) -> (T, Job, Vec<Gap>) {
         let context = self.context();
         let (result, trace) = (computation(&context), context.cluster.trace.take());

@@ -15,7 +15,7 @@ use crate::query::ComparedSide;
 use crate::state::Options;
 use crate::view::{Answer, Overview, Question};
 
-/// Dropping it stops the thread and the feed.
+/// A running session. Dropping it stops the thread and the feed.
 pub struct Session {
     inputs: mpsc::Sender<Input>,
 }
@@ -23,7 +23,7 @@ pub struct Session {
 #[derive(Clone, Debug)]
 pub enum Update {
     Overview(Arc<Overview>),
-    /// Sent again whenever the answer changes, until the question is forgotten.
+    /// The answer to a question. It is sent again whenever it changes, until the question is forgotten.
     Answer {
         question: Question,
         answer: Arc<Answer>,
@@ -32,7 +32,7 @@ pub enum Update {
 }
 
 impl Session {
-    /// Without a feed there is no cluster, and only files are checked.
+    /// Starts the session. Without a feed there is no cluster, and only files are checked.
     pub fn start(feed: Option<OpenFeed>, options: Options, deliver: impl Fn(Update) + Send + 'static) -> Session {
         let (inputs, received) = mpsc::channel();
         let events = inputs.clone();
@@ -54,7 +54,7 @@ impl Session {
         self.send(Input::Refresh);
     }
 
-    /// Everything known, as events that hold a stand-in for each secret. Call it once the overview is settled.
+    /// Returns everything known, as events that hold a stand-in for each secret. Call it once the overview is settled.
     pub fn masked_events(&self) -> Vec<Event> {
         let (reply, events) = mpsc::channel();
         self.send(Input::Events(reply));
@@ -68,7 +68,7 @@ impl Session {
         compared_side.recv().ok()
     }
 
-    /// The thread is gone only after a panic, which has been reported.
+    /// Sends an input to the engine's thread. The thread is gone only after a panic, which has been reported.
     fn send(&self, input: Input) {
         let _ = self.inputs.send(input);
     }

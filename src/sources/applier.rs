@@ -20,16 +20,16 @@ pub enum Applier {
 #[derive(Clone, Debug)]
 pub struct Helm {
     pub release: Str,
-    /// The namespace that it installs into.
+    /// The namespace that Helm installs into.
     pub namespace: Str,
     pub is_server_side: bool,
-    /// Whether it takes fields and objects from their owners, as it does under Flux and Fleet.
+    /// Whether Helm takes fields and objects from their owners, as it does under Flux and Fleet.
     pub is_forced: bool,
     pub is_rollback: bool,
 }
 
 impl Applier {
-    /// `record` is the revision that is to be applied, where the source is a release.
+    /// Returns the source's applier. `record` is the revision that is to be applied, where the source is a release.
     pub fn of(source: &SourceId, record: Option<&Record>) -> Applier {
         match source.kind.profile().apply {
             ApplyMethod::ClientSide => Applier::Kubectl,
@@ -67,7 +67,8 @@ impl Helm {
         marks_of(&self.release, &self.namespace)
     }
 
-    /// For an object that exists, and that the revision which Helm starts from does not declare.
+    /// Returns Helm's refusal, if any, to adopt an object that exists, and that the revision which Helm starts from
+    /// does not declare.
     pub(super) fn adoption_refusal(&self, live: &Object) -> Option<Refusal> {
         let is_marked = self
             .marks()

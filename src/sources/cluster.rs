@@ -9,7 +9,8 @@ use crate::model::{
     Discovery, Gap, Lookup, Object, ObjectKey, Resource, Schemas, Selector, SourceId, SourceKind, Str, Unavailable,
 };
 
-/// A look-up that is pending gets fetched, and whoever read it is run again when it arrives or changes.
+/// Looks up the cluster's facts. A look-up that is pending gets fetched, and whoever read it is run again when it
+/// arrives or changes.
 ///
 /// Every look-up that is unavailable is recorded, and reaches the user as a gap or a note, whatever its caller does.
 pub trait Cluster {
@@ -22,24 +23,27 @@ pub trait Cluster {
     /// Says that a rule could not do its work without a look-up that failed.
     fn report_gap(&self, why: &Arc<Unavailable>, gap: Gap);
 
-    /// Absent where there is no cluster at all.
+    /// Returns what the server serves. It is `Absent` if there is no cluster at all.
     fn discovery(&self) -> Lookup<&Discovery>;
 
-    /// Asks once more for a kind that discovery lacks, since it may have been added unseen. Absent once that is certain.
+    /// Asks once more for a kind that discovery lacks, since it may have been added unseen. Returns `Absent` once that
+    /// is certain.
     fn confirm_not_served(&self, api_version: &str, kind: &str) -> Lookup<()>;
 
     fn schemas(&self, api_version: &str) -> Lookup<&Schemas>;
 
-    /// Absent only where the server has confirmed it.
+    /// Looks up one object. It is `Absent` only if the server has confirmed that.
     fn object(&self, resource: &Arc<Resource>, namespace: &str, name: &str, via: Via) -> Lookup<&Object>;
 
-    /// Every object of the kind in the namespace, or in all of them for "". Absent where the kind is not served.
+    /// Lists every object of the kind in the namespace, or in all of them for "". It is `Absent` if the kind is not
+    /// served.
     fn list(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>>;
 
-    /// The same, with no more than their metadata.
+    /// Lists the same objects as `list`, with only their metadata.
     fn list_metadata(&self, group: &str, kind: &str, namespace: &str) -> Lookup<Vec<&Object>>;
 
-    /// One object's metadata, from the list of its kind where that has it. Absent only where the server confirms it.
+    /// Looks up one object's metadata, from the list of its kind if that has it. It is `Absent` only if the server
+    /// confirms that.
     fn metadata(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object>;
 
     /// The pods that a selector matches.
@@ -51,8 +55,8 @@ pub trait Cluster {
     /// The metadata of the Secrets and ConfigMaps that hold a release's records.
     fn record_holders(&self, release: &SourceId) -> Lookup<Vec<&Object>>;
 
-    /// Where a release's record holders are unavailable: which of the two kinds could not be listed, and in which
-    /// namespace. That is "" where the list of all namespaces failed.
+    /// For a release whose record holders are unavailable, returns which of the two kinds could not be listed, and in
+    /// which namespace. That is "" where the list of all namespaces failed.
     fn unlisted_records(&self, release: &SourceId) -> (Storage, Str);
 
     fn record(&self, holder: &Object, depth: Depth) -> Lookup<&Record>;
@@ -60,7 +64,7 @@ pub trait Cluster {
     /// The HelmRelease, BundleDeployment, Application or Kustomization behind a source.
     fn definition(&self, source: &SourceId) -> Lookup<&Object>;
 
-    /// Every such object that can be seen. The caller is run again whenever any of them changes.
+    /// Every definition of the kind that can be seen. The caller is run again whenever any of them changes.
     fn definitions(&self, kind: SourceKind) -> Vec<&Object>;
 
     /// The Applications that have the object among their resources, on whichever cluster.
@@ -69,10 +73,11 @@ pub trait Cluster {
     /// The metadata of the objects found so far that bear the source's marks, looking at least in `namespace`.
     fn marked(&self, source: &SourceId, namespace: &str) -> Vec<&Object>;
 
-    /// Present where a list of the kind proves something by what it lacks, which one in kubectl's dumps does not.
+    /// Returns `Present` if an object's absence from a list of the kind proves something. In kubectl's dumps it does
+    /// not.
     fn confirm_whole_list(&self, kind: &str) -> Lookup<()>;
 
-    /// Whether these are kubectl's dumps. Rules do not ask: sources and look-ups tell them what is unknown.
+    /// Whether the facts come from kubectl's dumps. Rules do not ask: sources and look-ups tell them what is unknown.
     fn is_dump(&self) -> bool {
         self.discovery().present().is_some_and(|discovery| discovery.partial)
     }
@@ -90,7 +95,7 @@ pub trait Cluster {
         self.is_older_than(20)
     }
 
-    /// One object, at the preferred version of its kind.
+    /// Looks up one object, at the preferred version of its kind.
     fn get(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<&Object> {
         self.get_via(group, kind, namespace, name, Via::Name)
     }
@@ -101,9 +106,9 @@ pub trait Cluster {
 /// The cheapest way to an object, given what else is wanted with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Via {
-    /// One list of all that Helm has labelled.
+    /// The object comes from one list of all that Helm has labelled.
     HelmLabel,
-    /// One list of the kind.
+    /// The object comes from one list of its kind.
     Kind,
     Name,
 }

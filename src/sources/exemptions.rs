@@ -19,7 +19,7 @@ const OPT_OUTS: &[(SourceKind, &str, &str)] = &[
 /// Some fields of one object that are exempt, and on whose word.
 pub struct Exemption {
     pub reason: String,
-    /// An empty pattern is the whole object.
+    /// The exempt fields. An empty pattern is the whole object.
     patterns: Vec<Vec<Segment>>,
     managers: Vec<String>,
 }
@@ -58,7 +58,7 @@ impl Exemption {
         self.patterns.iter().any(Vec::is_empty)
     }
 
-    /// `path` leads into `body`.
+    /// Whether the exemption covers `path`, which leads into `body`.
     pub fn covers(&self, path: &Path, body: &Value, manager: Option<&str>) -> bool {
         let matches = |pattern: &Vec<Segment>| {
             let mut value = Some(body);
@@ -199,7 +199,8 @@ fn argocd_wide_rules<'a>(settings: &'a Value, key: &ObjectKey) -> Vec<(&'a str, 
     rules
 }
 
-/// Fleet keeps these on the management cluster alone, so they are seen only where that is this one.
+/// Returns Fleet's exemptions. Fleet keeps them on the management cluster alone, so they are seen only where that is
+/// this one.
 fn fleet(cluster: &dyn Cluster, source: &Source, member: &Member) -> Vec<Exemption> {
     let bundle = source
         .release

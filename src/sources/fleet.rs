@@ -28,7 +28,8 @@ pub fn release_of(deployment: &Object) -> Option<SourceId> {
     Some(SourceId::new(SourceKind::Helm, namespace.unwrap_or("default"), name))
 }
 
-/// The management cluster holds one BundleDeployment for each cluster that a bundle goes to, and calls itself `local`.
+/// Whether the BundleDeployment is for this cluster. The management cluster holds one BundleDeployment for each cluster
+/// that a bundle goes to, and calls itself `local`.
 pub fn is_for_this_cluster(deployment: &Object) -> bool {
     let is_local = |label, local| deployment.label(label).is_none_or(|value| value == local);
     is_local("fleet.cattle.io/cluster-namespace", "fleet-local") && is_local("fleet.cattle.io/cluster", "local")

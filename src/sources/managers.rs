@@ -94,7 +94,8 @@ pub fn is_persons_tool(name: &str) -> bool {
     is_interactive(name) || is_script(name)
 }
 
-/// Some of kubectl's commands can only change an object that exists.
+/// Whether the manager is a person's tool that can create an object. Some of kubectl's commands can only change an
+/// object that exists.
 pub fn can_create_by_hand(name: &str) -> bool {
     const EDITING: [&str; 8] = [
         "annotate", "edit", "label", "patch", "replace", "rollout", "set", "taint",

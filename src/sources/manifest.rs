@@ -129,7 +129,8 @@ impl Manifests {
     }
 }
 
-/// A custom resource may be called `AccessList` too, but it has a name and a list has none.
+/// Whether the document is a list of objects. A custom resource may be called `AccessList` too, but it has a name and a
+/// list has none.
 fn is_list(body: &Value) -> bool {
     let kind = body.get("kind").text();
     let has_items = matches!(body.get("items"), Value::List(_));

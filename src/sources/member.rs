@@ -15,18 +15,18 @@ use crate::model::{
 pub struct Member<'c> {
     pub key: ObjectKey,
     pub api_version: Str,
-    /// None where the source names the object but keeps no manifest of it.
+    /// The object's manifest, or `None` if the source names the object but keeps no manifest of it.
     pub declared: Option<Cow<'c, Declared>>,
     pub live: Lookup<&'c Object>,
-    /// False where the server is known not to serve `api_version`. `live` is then at another version, if any.
+    /// This is false if the server is known not to serve `api_version`. `live` is then at another version, if any.
     pub is_served: bool,
     /// Whether the live object came without its managedFields, so that it may have had any writer.
     pub has_unknown_writers: bool,
     pub applied: Applied<'c>,
     pub schema: Schema<'c>,
-    /// What applies it, where that is not its own source's tool.
+    /// What applies the member, where that is not its own source's tool.
     pub applier: Option<Applier>,
-    /// Filled in by `Source::predict`.
+    /// What applying the member would do. `Source::predict` fills it in.
     pub(super) prediction: OnceCell<Option<Box<Prediction>>>,
 }
 
@@ -46,7 +46,7 @@ impl<'c> Member<'c> {
         }
     }
 
-    /// For an object whose manifest is unknown.
+    /// Makes a member for an object whose manifest is unknown.
     pub fn named(cluster: &'c dyn Cluster, mut key: ObjectKey, api_version: &str, via: Via) -> Self {
         let mut is_served = true;
         let resource = match cluster.discovery() {
@@ -102,12 +102,12 @@ impl<'c> Member<'c> {
         }
     }
 
-    /// For an object that is known by its marks alone.
+    /// Makes a member for an object that is known by its marks alone.
     pub fn found(cluster: &'c dyn Cluster, marked: &Object, via: Via) -> Self {
         Member::named(cluster, marked.key.clone(), &marked.api_version, via)
     }
 
-    /// For a manifest whose live side does not matter.
+    /// Makes a member for a manifest whose live side does not matter.
     pub fn transient(declared: &'c Declared, default_namespace: &str) -> Self {
         Member {
             key: declared.likely_key(default_namespace),
@@ -171,8 +171,8 @@ impl<'c> Member<'c> {
     }
 }
 
-/// A custom resource's defaults are in its definition alone before OpenAPI v3, and until a new kind's schema is
-/// published. They matter only to what a person's tool wrote.
+/// Returns the schema of the kind. A custom resource's defaults are in its definition alone before OpenAPI v3, and
+/// until a new kind's schema is published. They matter only to what a person's tool wrote.
 fn schema<'c>(cluster: &'c dyn Cluster, resource: &Resource, live: &Lookup<&Object>) -> Schema<'c> {
     let schemas = cluster.schemas(&resource.api_version());
     let schema = schemas
@@ -215,7 +215,7 @@ pub fn last_applied(object: &Object) -> Option<Declared> {
         .then_some(declared)
 }
 
-/// Gives a member the manifest that its live object carries. None where the object has been deleted meanwhile.
+/// Gives a member the manifest that its live object carries. Returns `None` if the object has been deleted meanwhile.
 pub(super) fn with_last_applied<'c>(cluster: &'c dyn Cluster, member: Member<'c>, via: Via) -> Option<Member<'c>> {
     let Some(live) = member.live() else {
         return (!matches!(member.live, Lookup::Absent)).then_some(member);

@@ -11,12 +11,12 @@ use crate::model::ObjectKey;
 #[derive(Default)]
 pub struct Members<'c> {
     all: Vec<Member<'c>>,
-    /// Built on first use, which for a healthy source is never.
+    /// The position of each member. The map is built on first use, which a healthy source never makes.
     positions: OnceCell<HashMap<ObjectKey, usize>>,
 }
 
 impl<'c> Members<'c> {
-    /// Where files declare an object twice, this is the last of them, which is applied last.
+    /// Finds the member with this key. If files declare an object twice, it returns the last, which is applied last.
     pub fn find(&self, key: &ObjectKey) -> Option<&Member<'c>> {
         let index = || {
             self.all

@@ -32,12 +32,13 @@ pub use tool::Tool;
 
 use crate::model::{SourceId, SourceKind};
 
-/// The source as far as the cluster's facts have arrived. `files` matter to the file source alone.
+/// Resolves the source as far as the cluster's facts have arrived. `files` matter to the file source alone.
 pub fn resolve<'c>(cluster: &'c dyn Cluster, id: &SourceId, files: Option<&'c files::FileSet>) -> Source<'c> {
     fill_in(cluster, Source::new(id.clone()), files)
 }
 
-/// The same without a release's orphans, the search for which takes a request for each kind.
+/// Resolves the source as `resolve` does, but without a release's orphans, the search for which takes a request for
+/// each kind.
 pub fn resolve_declared<'c>(cluster: &'c dyn Cluster, id: &SourceId) -> Source<'c> {
     fill_in(
         cluster,

@@ -26,7 +26,7 @@ impl Source<'_> {
         member.applier.as_ref().map_or_else(|| Cow::Owned(own()), Cow::Borrowed)
     }
 
-    /// What applying the member's manifest would do. None where the manifest or the live object is unknown.
+    /// What applying the member's manifest would do. Returns `None` if the manifest or the live object is unknown.
     pub fn predict<'m>(&self, cluster: &dyn Cluster, member: &'m Member) -> Option<&'m Prediction> {
         member
             .prediction
@@ -136,7 +136,8 @@ fn with_marks(declared: &Declared, applier: &Applier, live: Option<&Object>) -> 
     manifest
 }
 
-/// Flux takes over kubectl's fields, and then drops those that it does not declare.
+/// Whether Flux takes over this manager's fields. Flux takes over kubectl's fields, and then drops those that it does
+/// not declare.
 pub fn is_taken_over_by_flux(manager: &Manager) -> bool {
     manager.name == managers::KUSTOMIZE_CONTROLLER || manager.name.starts_with("kubectl")
 }

@@ -5,17 +5,17 @@ use super::selectors;
 use crate::model::{Manager, Object, SourceKind};
 
 pub struct Profile {
-    /// As in `Argo CD Application`.
+    /// The title of this kind of source, as in `Argo CD Application`.
     pub title: &'static str,
-    /// The same within a sentence, as in "cart is `an Argo CD Application`".
+    /// The title within a sentence, as in "cart is `an Argo CD Application`".
     pub description: &'static str,
-    /// As in "`Application` shop/cart".
+    /// The noun before a source's name, as in "`Application` shop/cart".
     pub noun: &'static str,
-    /// As in "`the Application` declares it".
+    /// What declares the objects, as in "`the Application` declares it".
     pub declarer: &'static str,
-    /// As in "quote it in `the source repository`".
+    /// Where the manifests are edited, as in "quote it in `the source repository`".
     pub place_to_edit: &'static str,
-    /// The tool that applies it, where no controller does.
+    /// The tool that applies the source, where no controller does.
     pub tool: &'static str,
     /// Whether a field manager is that tool.
     pub is_applier: fn(&Manager) -> bool,
@@ -23,7 +23,7 @@ pub struct Profile {
     pub reapply: Reapply,
     pub history: History,
     pub membership: Membership,
-    /// A label selector for its objects. It is empty where they have no label in common.
+    /// A label selector for the source's objects. It is empty where they have no label in common.
     pub selector: &'static str,
     /// The ways to say that an object is to outlive it: an annotation or label, and text in its value. A fix proposes
     /// the first.
@@ -44,11 +44,11 @@ pub enum ApplyMethod {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reapply {
     Rollback,
-    /// Its controller does that.
+    /// The source's controller applies it again.
     Controller,
-    /// From each object's last-applied annotation.
+    /// The source is applied again from each object's last-applied annotation.
     LastApplied,
-    /// From files that only the user has.
+    /// The source is applied again from files that only the user has.
     Files,
 }
 
@@ -69,9 +69,9 @@ pub enum History {
 pub enum Membership {
     /// The source lists them, and marks each with its own name.
     Listed,
-    /// They are all that the tool applied in a namespace, whether or not they belong together.
+    /// The objects are all that the tool applied in a namespace, whether or not they belong together.
     Namespace,
-    /// They are what the user is about to apply.
+    /// The objects are what the user is about to apply.
     Proposed,
 }
 

@@ -28,7 +28,7 @@ pub enum Operation {
     Reapply,
     Install,
     Upgrade,
-    /// Another tool than Helm applies new manifests.
+    /// A tool other than Helm applies new manifests.
     Apply,
     Rollback(u32),
 }
@@ -48,7 +48,8 @@ impl<'c> Proposal<'c> {
         proposal.finish(cluster)
     }
 
-    /// Without a number it goes back by one, as Helm does. The error says why there is no such rollback.
+    /// Proposes a rollback. Without a number it goes back by one, as Helm does. The error says why there is no such
+    /// rollback.
     pub fn rollback(cluster: &'c dyn Cluster, id: &SourceId, number: Option<u32>) -> Result<Proposal<'c>, String> {
         if id.kind.profile().history != History::Records {
             return Err(format!(
@@ -90,7 +91,7 @@ impl<'c> Proposal<'c> {
         Ok(proposal.finish(cluster))
     }
 
-    /// `gaps` are those of the files, any of which may hide an object.
+    /// Proposes applying a batch of files. `gaps` are those of the files, any of which may hide an object.
     pub fn of_files(cluster: &'c dyn Cluster, batch: Batch<'c>, gaps: &[Gap]) -> Proposal<'c> {
         let mut proposal = Proposal::new(cluster, &batch.source, Operation::Apply);
         let base = proposal.current.release.as_ref().and_then(|release| release.declared);
@@ -160,7 +161,8 @@ impl<'c> Proposal<'c> {
     }
 }
 
-/// Where a definition changes along with its objects, the schema that the server has now no longer describes them.
+/// Forgets the schema of each kind whose definition changes. Where a definition changes along with its objects, the
+/// schema that the server has now no longer describes them.
 fn forget_outdated_schemas(members: &mut [Member]) {
     let is_redefined = |member: &&Member| {
         member.key.is_definition() && member.differences().iter().any(|it| it.path.is_under("spec.versions"))

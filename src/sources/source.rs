@@ -26,7 +26,7 @@ pub struct Source<'c> {
     pub controller: Option<Controller<'c>>,
     /// What is declared: the newest deployed revision or, with none, the newest.
     pub members: Members<'c>,
-    /// False where `members` come from a revision that never finished.
+    /// Whether `members` come from a deployed revision, rather than one that never finished.
     pub is_deployed: bool,
     /// Later revisions that failed or are pending, oldest first.
     pub attempts: Vec<Attempt<'c>>,
@@ -34,7 +34,7 @@ pub struct Source<'c> {
     pub hooks: Vec<Member<'c>>,
     /// Live objects that bear the source's marks, though it does not declare them.
     pub surplus: Vec<&'c Object>,
-    /// False where `surplus` is not wanted.
+    /// Whether `surplus` is wanted.
     pub seeks_orphans: bool,
     /// Whether `members` are a revision that a plan proposes.
     pub is_planned: bool,
@@ -63,14 +63,14 @@ pub struct Attempt<'c> {
 /// What applies the source on people's behalf.
 pub struct Controller<'c> {
     pub tool: Tool,
-    /// As in `Flux HelmRelease flux-system/cart`.
+    /// The controller's title, as in `Flux HelmRelease flux-system/cart`.
     pub title: String,
-    /// None where only its marks can be seen.
+    /// The controller's own object, or `None` if only its marks can be seen.
     pub definition: Option<&'c Object>,
     pub is_suspended: bool,
 }
 
-/// The latest apply failed.
+/// A failure of the latest apply.
 #[derive(Default)]
 pub struct Failure {
     pub revision: Option<u32>,
@@ -150,7 +150,7 @@ impl<'c> Source<'c> {
         self.id.kind.profile()
     }
 
-    /// Whether it has yet to be applied.
+    /// Whether the source has yet to be applied.
     pub fn is_proposed(&self) -> bool {
         self.is_planned || self.id.kind.is_proposed()
     }
@@ -210,7 +210,8 @@ impl<'c> Source<'c> {
         }
     }
 
-    /// For a source that a controller has marked, and whose own object, of that `kind`, is not to be had.
+    /// Adds a gap or a note for a source that a controller has marked, and whose own object, of that `kind`, cannot be
+    /// had.
     pub(super) fn add_unseen_definition(&mut self, cluster: &dyn Cluster, kind: &str, definition: &Lookup<&Object>) {
         let cost = if self.release.is_some() {
             "a change that is held back, or that fails before Helm runs, cannot be seen"

@@ -15,7 +15,7 @@ pub(super) const MISSED_RUNS: i32 = 10;
 pub struct Witness {
     /// The objects that the tool finds different from its source, each with its API version.
     pub differing: Vec<(ObjectKey, Str)>,
-    /// The objects that it found equal to its source, when it last `compared` them.
+    /// The objects that the tool found equal to its source, when it last `compared` them.
     pub matching: HashSet<ObjectKey>,
     pub compared: Option<Timestamp>,
     /// The tool's own words for a difference that it ties to no object.
@@ -26,11 +26,11 @@ pub struct Witness {
 
 /// A change that the tool knows of, and has not applied.
 pub struct PendingChange {
-    /// As in `commit 1a2b3c4` or `chart version 2.0.0`.
+    /// The change that is wanted, as in `commit 1a2b3c4` or `chart version 2.0.0`.
     pub wanted: String,
     /// What was applied last, in the same terms.
     pub applied: Option<String>,
-    /// Why it waits, as in `it is suspended`.
+    /// Why the change waits, as in `it is suspended`.
     pub reason: Option<String>,
     pub since: Option<Timestamp>,
 }
@@ -41,7 +41,8 @@ pub struct RunningSync {
     pub message: String,
 }
 
-/// As in `commit 1a2b3c4` for `main@sha1:1a2b3c4...`, and `version 1.2.0` for anything that is no hash.
+/// Names a revision, as in `commit 1a2b3c4` for `main@sha1:1a2b3c4...`, and `version 1.2.0` for anything that is no
+/// hash.
 pub(super) fn revision_name(revision: &str) -> String {
     let id = revision_id(revision);
     if id.len() < 6 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {

@@ -21,13 +21,14 @@ const NOT_INDEXED: &[&str] = &[
     "CiliumEndpoint",
 ];
 
-/// Leaves out the pods of Deployments, StatefulSets, DaemonSets and Jobs, which are as many and as restless.
+/// A selector that leaves out the pods of Deployments, StatefulSets, DaemonSets and Jobs, which are as many and as
+/// restless.
 const OWN_PODS: &str = "!pod-template-hash,!controller-revision-hash,!job-name";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Index {
     pub extent: Extent,
-    /// Empty for every object.
+    /// The label selector. It is empty for an index of every object.
     pub selector: &'static str,
 }
 
@@ -49,7 +50,7 @@ enum Progress {
     Unplanned,
     /// Some of these lists may have arrived meanwhile.
     Awaiting(Vec<Query>),
-    /// It has been whole once. A kind that is added later does not unsettle every result.
+    /// The index has been whole once. A kind that is added later does not unsettle every result.
     Loaded,
 }
 

@@ -8,7 +8,7 @@ use super::shortfalls::FailedLookup;
 use super::topic::{Topic, TopicId, Touched};
 use super::trace::Trace;
 
-/// A new job is due.
+/// The record of when a result has to be computed again. A new job is due.
 #[derive(Default)]
 pub struct Job {
     stage: Stage,
@@ -27,7 +27,7 @@ enum Stage {
     #[default]
     Due,
     Waiting,
-    /// Right as far as it goes, until the indexes arrive.
+    /// The result is right as far as it goes, until the indexes arrive.
     Provisional,
     Settled,
 }

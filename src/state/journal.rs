@@ -11,7 +11,7 @@ use crate::model::{Actor, Finding, LAST_APPLIED, Manager, Object, ObjectKey, Rul
 use crate::sources::Source;
 
 const MOST_ENTRIES: usize = 2000;
-/// So that one restless object does not push out all the others.
+/// The most entries to keep of one object, so that a restless object does not push out all the others.
 const MOST_OF_ONE_OBJECT: usize = 50;
 const MOST_BYTES: usize = 8 << 20;
 
@@ -31,7 +31,7 @@ const BY_PRODUCTS: &[&str] = &[
 
 #[derive(Default)]
 pub struct Journal {
-    /// Oldest first.
+    /// The changes seen, oldest first.
     entries: VecDeque<Entry>,
     bytes: usize,
     /// The sources that were there and are no longer, oldest first.
@@ -43,9 +43,10 @@ pub struct Entry {
     pub key: ObjectKey,
     pub uid: Str,
     pub happening: Happening,
-    /// In an object's first entry, what it was until then. Its managedFields tell of edits that this change may erase.
+    /// What the object was before its first entry. Only that entry has it. Its managedFields tell of edits that this
+    /// change may erase.
     pub original: Option<Object>,
-    /// Several lists may bring the same version.
+    /// The object's version. Several lists may bring the same one.
     version: Str,
     bytes: usize,
 }
@@ -54,12 +55,12 @@ pub struct Entry {
 pub enum Happening {
     Created(Option<Actor>),
     Edited(Vec<Edit>),
-    /// Deleted, or only no longer in the list that it was watched through.
+    /// The object was deleted, or has only left the list that it was watched through.
     Gone,
 }
 
 impl Journal {
-    /// Returns whether there was anything to note.
+    /// Notes a change to an object. Returns whether there was anything to note.
     pub fn note(&mut self, now: Timestamp, old: Option<&Object>, new: Option<&Object>) -> bool {
         let Some((object, happening)) = happening(now, old, new) else {
             return false;

@@ -51,7 +51,7 @@ pub struct State {
 }
 
 impl State {
-    /// Without a feed there is no cluster.
+    /// Makes an empty state. Without a feed there is no cluster.
     pub fn new(feed: Option<Box<dyn Feed>>, scope: Scope, options: &Options) -> State {
         let mut store = Store::default();
         if feed.is_none() {

@@ -12,6 +12,7 @@ use crate::feed::{Event, Query};
 use crate::model::{Lookup, Object, SourceKind, Str};
 use crate::sources::claims;
 
+/// Keeps only the listed objects that are needed.
 /// `read` is every topic that was read to find the sources and to check them.
 pub fn of(mut events: Vec<Event>, scope: &Scope, read: &HashSet<TopicId>) -> Vec<Event> {
     if scope.namespaces.is_empty() {

@@ -15,7 +15,7 @@ pub struct Options {
     pub insists_on_all_namespaces: bool,
     /// Each part of a dump that could not be read, and why.
     pub unreadable: Vec<(String, String)>,
-    /// With `-f`: the desired state, in place of every other source.
+    /// The files given with `-f`. They are the desired state, in place of every other source.
     pub files: Option<Arc<Files>>,
     pub ignores: Arc<Vec<IgnoreRule>>,
     pub show_secrets: bool,
@@ -33,7 +33,7 @@ pub enum Purpose {
     Load,
     /// Only finds the sources, for questions that need no findings.
     Browse,
-    /// As `Load`, and all that any question could ask for too.
+    /// Loads what `Load` does, and all that any question could ask for too.
     Snapshot,
 }
 

@@ -117,7 +117,7 @@ impl Roster {
         }
     }
 
-    /// The server lists a namespace that does not exist as an empty one.
+    /// Checks that the namespace exists. The server lists a namespace that does not exist as an empty one.
     fn confirm_namespace(&mut self, reader: &Reader, name: &str) {
         let (reason, advice) = match reader.get("", "Namespace", "", name) {
             Lookup::Absent => ("it does not exist".into(), "Check its spelling, and the context."),

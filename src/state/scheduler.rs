@@ -16,7 +16,7 @@ impl<Key> Default for Scheduler<Key> {
 }
 
 impl<Key: Ord + Clone> Scheduler<Key> {
-    /// A result that is new is due at once.
+    /// Adds a result. A new one is due at once.
     pub fn add(&mut self, key: &Key) {
         if !self.jobs.contains_key(key) {
             self.jobs.insert(key.clone(), Job::default());
@@ -31,7 +31,8 @@ impl<Key: Ord + Clone> Scheduler<Key> {
         self.jobs.insert(key.clone(), job);
     }
 
-    /// The longest wait comes first, so that a restless result cannot starve the others.
+    /// Returns the results that are due. The longest wait comes first, so that a restless result cannot starve the
+    /// others.
     pub fn due(&self) -> Vec<Key> {
         let mut due: Vec<_> = self.jobs.iter().filter(|(_, job)| job.is_due()).collect();
         due.sort_by_key(|(_, job)| job.outdated_since);

@@ -4,9 +4,9 @@ use crate::model::{SourceId, Str, labels};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
-    /// Empty for all of them or, where that is forbidden, the context's.
+    /// The namespaces in scope. An empty list means all of them or, if that is forbidden, the context's.
     pub namespaces: Vec<Str>,
-    /// Only the sources of this name.
+    /// If this is set, only the sources of this name are in scope.
     pub name: Option<Str>,
 }
 
@@ -29,7 +29,7 @@ impl Scope {
         self.covers(&source.namespace) && self.name.as_ref().is_none_or(|name| *name == source.name)
     }
 
-    /// The name to select records by. Empty for all of them, and for a name that no label could hold.
+    /// The name to select records by. It is empty for all records, and for a name that no label could hold.
     pub(super) fn release_label(&self) -> &str {
         self.name
             .as_deref()

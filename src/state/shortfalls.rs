@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::feed::Query;
 use crate::model::{Cause, Gap, ObjectKey, SourceId, Str, Unavailable, some_of};
 
-/// Any of these may have been applied and then edited, and nothing but their list would show it.
+/// The kinds whose lists must be read. Any of these may have been applied and then edited, and nothing but their list
+/// would show it.
 const MUST_BE_LISTED: &[(&str, &str)] = &[
     ("apps", "Deployment"),
     ("apps", "StatefulSet"),
@@ -35,7 +36,7 @@ pub enum Subject {
 }
 
 impl FailedLookup {
-    /// None where the failure is only worth a note.
+    /// Returns the gap that the failure leaves, or `None` if it is only worth a note.
     pub fn gap(&self) -> Option<Gap> {
         const NOT_RUN: &str = "The rules that consult it were not run.";
         let (what, advice) = match (&self.subject, self.why.cause) {

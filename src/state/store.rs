@@ -33,13 +33,13 @@ pub struct Store {
     pub replaced: Vec<(Version, Version)>,
 }
 
-/// None where the object is not there.
+/// One version of an object, or `None` if the object is not there.
 type Version = Option<Arc<Object>>;
 
 /// The objects that speak of one source, with the list that each came in.
 type Claimants = Vec<(TopicId, Arc<Object>)>;
 
-/// By namespace and name.
+/// The objects of a list, by namespace and name.
 pub type List = BTreeMap<(Str, Str), Arc<Object>>;
 
 /// An answer that no watch keeps current. It holds while a list of metadata shows the version that was `seen`.
@@ -56,7 +56,7 @@ pub enum Role {
 }
 
 impl Store {
-    /// Whether the feed has yet to be asked for this. From now on it has been.
+    /// Whether the feed has yet to be asked for this. After this call it counts as asked.
     pub fn ask(&mut self, need: &Need) -> bool {
         fn first<K: Clone + Eq + std::hash::Hash, V>(map: &mut HashMap<K, V>, key: &K, pending: V) -> bool {
             !map.contains_key(key) && map.insert(key.clone(), pending).is_none()
@@ -70,7 +70,7 @@ impl Store {
         }
     }
 
-    /// Notes kinds that discovery lacks. Returns whether it has yet to be asked for again.
+    /// Notes kinds that discovery lacks. Returns whether discovery has yet to be asked for again.
     pub fn note_missing_kinds(&mut self, kinds: Vec<(Str, Str)>) -> bool {
         let is_asked = self.missing_kinds.values().any(|is_confirmed| !is_confirmed);
         let before = self.missing_kinds.len();
@@ -124,7 +124,7 @@ impl Store {
         }
     }
 
-    /// Each object once, in order of key.
+    /// Returns the objects that speak of the source in this role, each once, in order of key.
     pub fn claimed(&self, role: Role, source: &SourceId) -> Vec<&Object> {
         let claimed = self.claims.get(&(role, source.clone())).into_iter().flatten();
         let mut objects: Vec<_> = claimed.map(|(_, object)| &**object).collect();
@@ -171,7 +171,7 @@ impl Store {
         }
     }
 
-    /// Events that would fill an empty store with the same.
+    /// Events that would fill an empty store with the same facts.
     pub fn events(&self) -> Vec<Event> {
         let discovery = self.discovery.iter().cloned().map(Event::Discovered);
         let schemas = self
@@ -207,7 +207,8 @@ impl Store {
             .collect()
     }
 
-    /// Touches only what differs, so that listing again after an outage does not check everything again.
+    /// Replaces a list. It touches only what differs, so that listing again after an outage does not check everything
+    /// again.
     fn replace_list(&mut self, query: &Query, objects: Lookup<Vec<Arc<Object>>>) {
         let Some(list) = self.lists.get_mut(query) else { return };
         let status = objects.as_ref().map(|_| List::new());
@@ -303,7 +304,8 @@ impl Store {
         }
     }
 
-    /// Touches only what a definition has gained or lost, since its status changes far more often than that.
+    /// Indexes a definition again. It touches only what the definition has gained or lost, since its status changes far
+    /// more often than that.
     fn reindex_definition(&mut self, old: Option<&Object>, new: Option<&Object>) {
         let Some(source) = new.or(old).and_then(claims::defined) else {
             return;

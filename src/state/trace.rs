@@ -20,7 +20,7 @@ pub struct Trace {
     pub needs: Vec<Need>,
     /// The API versions and kinds that discovery has to be read again for.
     pub missing_kinds: Vec<(Str, Str)>,
-    /// Whether a custom kind that it needs is not served. Few users can watch for its definition.
+    /// Whether a custom kind that the result needs is not served. Few users can watch for its definition.
     pub awaits_kind: bool,
     /// When the passing of time alone will change the result.
     pub expires: Option<Timestamp>,
@@ -32,7 +32,7 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// Leaves each failed look-up that nothing has reported yet, once.
+    /// Keeps only the failed look-ups that nothing has reported yet, each once.
     pub fn drop_reported_failures(&mut self) {
         self.reported.dedup_by(|a, b| Arc::ptr_eq(a, b));
         self.failed

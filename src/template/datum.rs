@@ -13,13 +13,13 @@ pub const UNKNOWN: char = '\u{E000}';
 /// Stands for what is made up anew at each render.
 pub const RANDOM: char = '\u{E001}';
 
-/// A template can put a map inside itself, or double one again and again.
+/// The limit on nesting. A template can put a map inside itself, or double one again and again.
 const MAX_DEPTH: usize = 100;
 const MAX_NODES: usize = 200_000;
 
 #[derive(Clone)]
 pub enum Datum {
-    /// Never a list or a map.
+    /// A value that is never a list or a map.
     Scalar(Value),
     List(Rc<[Datum]>),
     Map(Rc<Map>),
@@ -27,7 +27,7 @@ pub enum Datum {
 
 pub struct Map {
     pub entries: RefCell<BTreeMap<Str, Datum>>,
-    /// Where it is in the release's values, if it is part of them.
+    /// Where the map is in the release's values, if it is part of them.
     pub key: Option<Key>,
 }
 
@@ -73,7 +73,7 @@ impl Datum {
         matches!(self, Datum::Scalar(Value::Str(text)) if text.contains(RANDOM))
     }
 
-    /// None where nothing is known of it.
+    /// Whether a template takes the datum for true. Returns `None` if nothing is known of it.
     pub fn is_true(&self) -> Option<bool> {
         match self {
             Datum::Scalar(Value::Str(text))
@@ -108,7 +108,8 @@ impl Datum {
         if let Datum::List(items) = self { items } else { &[] }
     }
 
-    /// As a template prints it. Go's own form of a list or a map is of no use in a manifest, and is not imitated.
+    /// Returns the text that a template prints. Go's own form of a list or a map is of no use in a manifest, and is not
+    /// imitated.
     pub fn text(&self) -> String {
         match self {
             Datum::Scalar(Value::Null) => String::new(),
@@ -124,7 +125,7 @@ impl Datum {
         }
     }
 
-    /// None for one that has no end.
+    /// Converts the datum to a value. Returns `None` if it is too deep or too large, as one without end is.
     pub fn to_value(&self) -> Option<Value> {
         self.convert(MAX_DEPTH, &mut { MAX_NODES })
     }

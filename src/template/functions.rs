@@ -6,7 +6,8 @@ use super::datum::{Datum, RANDOM, UNKNOWN};
 use crate::model::Value;
 use crate::yaml;
 
-/// Certificates are left out: a chart that makes one also hands out the authority that goes with it.
+/// The functions that make up a new value at each render. Certificates are left out: a chart that makes one also hands
+/// out the authority that goes with it.
 const GENERATORS: &[&str] = &[
     "randAlphaNum",
     "randAlpha",
@@ -18,7 +19,7 @@ const GENERATORS: &[&str] = &[
     "genPrivateKey",
 ];
 
-/// No indentation or loop of a real chart comes near it.
+/// The limit on a count. No indentation or loop of a real chart comes near it.
 const MAX_COUNT: i64 = 1000;
 
 pub fn call(name: &str, arguments: &[Datum]) -> Datum {
@@ -42,7 +43,7 @@ pub fn call(name: &str, arguments: &[Datum]) -> Datum {
     })
 }
 
-/// These hand an argument on, so it need not be known.
+/// Runs the functions that hand an argument on, so it need not be known.
 fn choose(name: &str, arguments: &[Datum]) -> Option<Datum> {
     let pick = |test: &Datum, yes: &Datum, no: &Datum| Some(if test.is_true()? { yes.clone() } else { no.clone() });
     match (name, arguments) {
@@ -66,7 +67,7 @@ fn choose(name: &str, arguments: &[Datum]) -> Option<Datum> {
     }
 }
 
-/// These keep an unknown part of a text in its place.
+/// Runs the functions that keep an unknown part of a text in its place.
 fn join_text(name: &str, arguments: &[Datum]) -> Option<Datum> {
     let each = |write: fn(String) -> String| {
         let given = arguments.iter().filter(|it| !matches!(it, Datum::Scalar(Value::Null)));
@@ -158,7 +159,8 @@ fn compare(name: &str, arguments: &[Datum]) -> Option<Datum> {
     })
 }
 
-/// None for a number: whether it is an `int64` or a `float64` depends on how the user gave it.
+/// Returns Go's name for the datum's kind, or `None` for a number: whether it is an `int64` or a `float64` depends on
+/// how the user gave it.
 fn kind(datum: &Datum) -> Option<&'static str> {
     match datum {
         Datum::Map(_) => Some("map"),

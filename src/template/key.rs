@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Str, Value};
 
-/// Prints as `--set` spells it: `image.tag`.
+/// A key of a chart's values. It prints as `--set` spells it: `image.tag`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(pub Vec<Str>);
 
@@ -68,7 +68,7 @@ impl fmt::Display for Key {
     }
 }
 
-/// `over` merged into `under`, where a null removes what is under it.
+/// Merges `over` into `under`. A null removes what is under it.
 pub fn merged(under: &Value, over: &Value) -> Value {
     let kept = under
         .entries()

@@ -41,7 +41,7 @@ pub struct Templates<'t> {
 }
 
 impl<'t> Templates<'t> {
-    /// Takes each file's name and text. None where one of them cannot be parsed.
+    /// Parses files from their names and texts. Returns `None` if one of them cannot be parsed.
     pub fn parse(files: impl IntoIterator<Item = (&'t str, &'t str)>) -> Option<Self> {
         let mut templates = Templates {
             files: BTreeMap::new(),

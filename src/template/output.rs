@@ -12,7 +12,7 @@ use crate::yaml;
 #[derive(Default)]
 pub struct Output {
     pub text: String,
-    /// One for each line of `text` that has been begun. A blank line has none.
+    /// The template line behind each line of `text` that has been begun. A blank line has none.
     origins: Vec<Option<TemplateLine>>,
 }
 
@@ -21,7 +21,7 @@ pub struct Output {
 pub struct Included(HashMap<Str, VecDeque<TemplateLine>>);
 
 impl Output {
-    /// `origin` is given the number of each line within `text`, and that line.
+    /// Appends text. `origin` is given the number of each line within `text`, and that line.
     pub fn write(&mut self, text: &str, mut origin: impl FnMut(usize, &str) -> TemplateLine) {
         for (number, line) in text.split('\n').enumerate() {
             if number > 0 || self.origins.is_empty() {
@@ -54,7 +54,7 @@ impl Output {
         }
     }
 
-    /// None where a part of it is no YAML.
+    /// Returns the objects in the output, or `None` if a part of it is not YAML.
     pub fn objects(&self) -> Option<Vec<Declared>> {
         let read = manifest::read(&self.text);
         read.unreadable.is_empty().then_some(read.objects)

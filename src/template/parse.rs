@@ -2,12 +2,12 @@
 
 use crate::model::Value;
 
-/// Real charts nest about a tenth as deep.
+/// The limit on nesting. Real charts nest about a tenth as deep.
 const MAX_DEPTH: usize = 100;
 
 pub struct Parsed<'t> {
     pub body: Vec<Node<'t>>,
-    /// The templates that it defines, by name.
+    /// The templates that the text defines, by name.
     pub defined: Vec<(String, Vec<Node<'t>>)>,
 }
 
@@ -38,9 +38,9 @@ pub enum Keyword {
 pub struct Pipeline<'t> {
     /// What stands before `:=` or `=`.
     pub variables: Vec<&'t str>,
-    /// Whether that is `=`, which changes a variable that exists.
+    /// Whether the operator is `=`, which changes a variable that exists.
     pub reassigns: bool,
-    /// Each is a function and its arguments, or one operand. None is empty.
+    /// Each command is a function and its arguments, or one operand. No command is empty.
     pub commands: Vec<Vec<Term<'t>>>,
 }
 
@@ -58,7 +58,7 @@ pub enum Base<'t> {
     Group(Pipeline<'t>),
 }
 
-/// None for text that is no template.
+/// Parses a template. Returns `None` if the text is not one.
 pub fn parse(text: &str) -> Option<Parsed<'_>> {
     let mut parser = Parser {
         rest: text,
@@ -313,7 +313,7 @@ impl<'t> Parser<'t> {
     }
 }
 
-/// `template "name" a b` prints what `include "name" (a b)` returns.
+/// Rewrites a `template` call as an `include`. `template "name" a b` prints what `include "name" (a b)` returns.
 fn as_include(mut call: Pipeline) -> Option<Pipeline> {
     let name = call.commands.first_mut()?.remove(0);
     call.commands.retain(|command| !command.is_empty());

@@ -12,7 +12,7 @@ const TESTS: &[&str] = &["not", "empty", "kindIs", "typeIs", "kindOf", "typeOf"]
 /// Functions that return one of their arguments.
 const CHOICES: &[&str] = &["and", "or", "default", "coalesce", "ternary", "required"];
 
-/// A helper that includes itself with a part of its argument would go on for ever.
+/// The limit on nested helpers. A helper that includes itself with a part of its argument would go on for ever.
 const MAX_DEPTH: usize = 20;
 const MAX_INCLUDES: usize = 20_000;
 

@@ -9,11 +9,12 @@ use super::{Key, Templates, functions};
 use crate::model::{Str, TemplateLine, Value};
 use crate::sources::helm::record::Record;
 
-/// A chart is untrusted, and may loop or grow without end. The largest public ones need a tenth of these.
+/// The limits on a render. A chart is untrusted, and may loop or grow without end. The largest public ones need a tenth
+/// of these.
 const MAX_WORK: usize = 4_000_000;
 const MAX_DEPTH: usize = 120;
 
-/// So much text counts as one step of work.
+/// How many bytes of text count as one step of work.
 const BYTES_PER_STEP: usize = 32;
 
 pub struct Renderer<'a> {
@@ -34,7 +35,7 @@ enum Stop {
 }
 
 struct Scope {
-    /// Empty for text that is not in a file of the chart.
+    /// The file that is being rendered. It is empty for text that is not in a file of the chart.
     file: Str,
     variables: Vec<(Str, Datum)>,
     output: Output,
@@ -80,7 +81,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// None where the template fails, as it does on a value that it refuses.
+    /// Renders a file. Returns `None` if the template fails, as it does on a value that it refuses.
     pub fn render(&mut self, file: &str) -> Option<Output> {
         let (file, nodes) = self.templates.named(file)?;
         self.run(file, nodes, &self.root.clone())
@@ -197,7 +198,7 @@ impl<'a> Renderer<'a> {
         Ok(piped.unwrap_or(Datum::NULL))
     }
 
-    /// `or` ends at the first operand that is true, and `and` at the first that is not.
+    /// Evaluates `and` or `or`. `or` ends at the first operand that is true, and `and` at the first that is not.
     fn logic(
         &mut self,
         ends_at: bool,
@@ -296,7 +297,8 @@ impl<'a> Renderer<'a> {
 }
 
 impl Scope {
-    /// The last of the pipeline's variables takes the last of the values.
+    /// Assigns the values to the pipeline's variables. The last of the pipeline's variables takes the last of the
+    /// values.
     fn assign(&mut self, pipeline: &Pipeline, values: &[Datum]) {
         for (name, value) in pipeline.variables.iter().rev().zip(values.iter().rev()) {
             match self.variables.iter_mut().rfind(|(own, _)| own == name) {
@@ -306,7 +308,7 @@ impl Scope {
         }
     }
 
-    /// For a block that may or may not run: what it would print or assign is unknown.
+    /// Skips a block that may or may not run. What it would print or assign becomes unknown.
     fn skip(&mut self, block: &Block) {
         for node in block.body.iter().chain(&block.otherwise) {
             let text = match node {

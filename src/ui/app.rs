@@ -34,17 +34,17 @@ pub struct App {
 /// What the last row holds.
 enum Footer {
     Keys,
-    /// Until the next key.
+    /// A message, which stays until the next key.
     Message(String),
     Prompt(Prompt),
-    /// Asks before it reveals.
+    /// A request for confirmation before a value is revealed.
     Confirm(Question),
 }
 
 /// What a key needs done outside the application's own state.
 pub enum Effect {
     Copy(String),
-    /// With the timeline, where it is one release that is down.
+    /// Saves the overview, with the timeline if it is of one release that is down.
     Save(Arc<Overview>, Option<Arc<Answer>>),
     Repaint,
     Suspend,
@@ -70,7 +70,7 @@ impl App {
         }
     }
 
-    /// Returns how soon the frame goes out of date by itself.
+    /// Draws a frame. Returns how soon the frame goes out of date by itself.
     pub fn draw(&mut self, canvas: &mut Canvas) -> Option<Duration> {
         let area = canvas.buffer.area;
         if matches!(&self.footer, Footer::Message(message) if text::width(message) + 2 > area.width.into() && area.height > 4)
@@ -364,7 +364,7 @@ fn timeline_of(source: &SourceId) -> Question {
     }
 }
 
-/// The keys that open something about what the cursor is on.
+/// Handles the keys that open something about what the cursor is on.
 fn open(command: Command, focus: Focus, data: &Data) -> Outcome {
     let Focus {
         source,

@@ -17,7 +17,8 @@ pub enum Wanted {
     Namespace,
 }
 
-/// Those that start with what was typed come first. The others hold it somewhere, as a cloud's long names do.
+/// Returns the choices that match. Those that start with what was typed come first. The others hold it somewhere, as a
+/// cloud's long names do.
 pub fn matching<'a>(all: &'a [String], typed: &str) -> Vec<&'a str> {
     let mut matching: Vec<_> = all.iter().map(String::as_str).filter(|it| it.contains(typed)).collect();
     matching.sort_by_key(|choice| !choice.starts_with(typed));

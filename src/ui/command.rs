@@ -96,7 +96,7 @@ commands! {
     }
 }
 
-/// A command that a pane puts on the key bar, and what it does there.
+/// A command that a pane puts on the key bar, and what the command does there.
 pub type Offer = (Command, &'static str);
 
 impl Command {

@@ -26,7 +26,7 @@ pub struct Connection {
 
 #[derive(Clone)]
 struct View {
-    /// Tells this session's updates from an earlier one's.
+    /// The number that tells this session's updates from an earlier one's.
     serial: u64,
     target: Target,
     overview: Arc<Overview>,
@@ -70,7 +70,7 @@ impl Connection {
         )
     }
 
-    /// Asks what is new among these, and forgets all others.
+    /// Asks those of the questions that are new, and forgets every question that is not among them.
     pub fn keep_asking(&mut self, questions: Vec<Question>) {
         for dropped in self.asked.extract_if(.., |asked| !questions.contains(&asked.question)) {
             self.session.forget(dropped.question);
@@ -185,7 +185,8 @@ impl View {
     }
 }
 
-/// Call it on a thread of its own. On Linux a thread has its own priority, and hands it to those that it starts.
+/// Opens a session at a lower priority. Call it on a thread of its own. On Linux a thread has its own priority, and
+/// hands it to those that it starts.
 fn open_behind_keys(opener: &mut Opener, view: &View, events: &Sender<Event>) -> anyhow::Result<Session> {
     if cfg!(target_os = "linux") {
         let _ = rustix::process::nice(NICENESS);

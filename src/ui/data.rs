@@ -80,7 +80,7 @@ impl Data {
         format::age(time, self.now)
     }
 
-    /// As in `2027-01-02 10:28:00Z, 14m ago`.
+    /// Formats a time with its age, as in `2027-01-02 10:28:00Z, 14m ago`.
     pub fn moment(&self, time: Timestamp) -> String {
         format!("{}, {} ago", format::utc(time), self.age(time))
     }
@@ -96,7 +96,7 @@ impl Data {
     }
 }
 
-/// As in `shop/cart`.
+/// Names a source, as in `shop/cart`.
 pub fn source_name(id: &SourceId) -> String {
     Text::name(&id.to_string()).to_string()
 }

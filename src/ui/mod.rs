@@ -61,17 +61,17 @@ pub type ContextNames = Box<dyn Fn() -> Vec<String>>;
 /// Takes a session's updates, from any thread.
 pub type Deliver = Box<dyn Fn(Update) + Send>;
 
-/// What to look at. Where a field is none, the command line decides.
+/// What to look at. Where a field is `None`, the command line decides.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Target {
     pub context: Option<String>,
-    /// Empty for all of them.
+    /// The namespaces to look at. An empty list means all of them.
     pub namespaces: Option<Vec<Str>>,
 }
 
 enum Event {
     Input(Input),
-    /// From the session with this serial number.
+    /// An update from the session with this serial number.
     Update(u64, Update),
     Opened(u64, anyhow::Result<Session>),
     Saved(io::Result<PathBuf>),

@@ -9,7 +9,7 @@ use crate::view::{Question, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
-    /// For one source, its objects.
+    /// The releases or, for one source, its objects.
     Releases,
     Findings,
     History,
@@ -27,7 +27,7 @@ pub struct Navigation {
 pub struct Level {
     pub source: Option<SourceId>,
     pub tab: Tab,
-    /// Each keeps its cursor and its filter while another is shown.
+    /// The pane of each tab. Each keeps its cursor and its filter while another is shown.
     tabs: [Box<dyn Pane>; 7],
     pub pages: Vec<Box<dyn Pane>>,
 }
@@ -132,7 +132,7 @@ impl Tab {
         }
     }
 
-    /// Zero where only a question would tell.
+    /// The number of items in the tab. It is zero if only a question would tell.
     pub fn count(self, source: Option<&SourceId>, data: &Data) -> usize {
         match (self, source) {
             (Tab::Releases, None) => data.overview.sources.len(),

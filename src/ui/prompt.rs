@@ -25,7 +25,7 @@ pub struct Prompt {
     input: Input,
     /// The kubeconfig's contexts, as they were when the prompt opened.
     contexts: Vec<String>,
-    /// While Tab goes through the choices: the word as it was typed, and the choice that has replaced it.
+    /// The word as it was typed, and the choice that has replaced it, while Tab goes through the choices.
     completion: Option<(String, usize)>,
 }
 
@@ -37,7 +37,7 @@ pub enum Purpose {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Typed {
-    /// Empty for all of them.
+    /// The namespaces to switch to. An empty list means all of them.
     Namespaces(Vec<Str>),
     Context(String),
     Tab(Tab),
@@ -84,7 +84,7 @@ impl Prompt {
         }
     }
 
-    /// Whether such a command has been given no name yet.
+    /// Whether a command that takes a name has been given no name yet.
     pub fn lacks_name(&self) -> bool {
         self.wanted().is_some() && self.text().split_whitespace().count() == 1
     }
@@ -157,7 +157,7 @@ impl Prompt {
 }
 
 impl Typed {
-    /// An error says what would be accepted.
+    /// Parses a typed command. An error says what would be accepted.
     pub fn parse(line: &str) -> Result<Typed, String> {
         let (command, rest) = line
             .trim()

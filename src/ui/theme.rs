@@ -21,7 +21,7 @@ pub const BAD: Style = Style::new().fg(RED);
 pub const DOUBTFUL: Style = Style::new().fg(AMBER);
 pub const GOOD: Style = Style::new().fg(GREEN);
 pub const SELECTED: Style = ACCENT.add_modifier(Modifier::REVERSED);
-/// Laid over another style, for the words that changed and for banners.
+/// The style that is laid over another style, for the words that changed and for banners.
 pub const MARKED: Style = Style::new().add_modifier(Modifier::REVERSED);
 pub const MATCHED: Style = DOUBTFUL
     .add_modifier(Modifier::REVERSED)
@@ -40,7 +40,7 @@ pub fn severity(severity: Severity) -> Style {
     }
 }
 
-/// A severity as a word and a colour.
+/// Shows a severity as a word and a colour.
 pub fn badge(level: Severity) -> Span<'static> {
     match level {
         Severity::Error => Span::styled("ERR", BAD.patch(STRONG)),
@@ -49,7 +49,7 @@ pub fn badge(level: Severity) -> Span<'static> {
     }
 }
 
-/// For a status that Helm, Flux or Argo CD gave.
+/// The style for a status that Helm, Flux or Argo CD gave.
 pub fn status(concern: Concern) -> Style {
     match concern {
         Concern::Failed => BAD,

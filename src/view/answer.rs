@@ -10,10 +10,10 @@ use crate::mask::Text;
 use crate::model::{ObjectKey, Path, RevisionStatus, Severity, SourceId, Str};
 use crate::sources::profile;
 
-/// Where the source is optional, none means the whole scope.
+/// A question for the session. If its source is optional, `None` means the whole scope.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Question {
-    /// For the whole scope, each source's newest revision.
+    /// Asks for a source's revisions or, for the whole scope, each source's newest revision.
     History(Option<SourceId>),
     Diff {
         source: Option<SourceId>,
@@ -22,35 +22,35 @@ pub enum Question {
         subject: Subject,
         all_fields: bool,
     },
-    /// One side alone. Live objects come with each field's manager.
+    /// Asks for one side alone. Live objects come with each field's manager.
     Show {
         source: SourceId,
         side: Side,
         subject: Subject,
         object: Option<ObjectKey>,
     },
-    /// The source's objects, with their rollout state.
+    /// Asks for the source's objects, with their rollout state.
     Objects(SourceId),
     Timeline {
         source: Option<SourceId>,
         since: Option<SignedDuration>,
     },
-    /// Without a source, of the files.
+    /// Asks for the plan of a source or, without one, of the files.
     Plan {
         source: Option<SourceId>,
         planned: Planned,
     },
     Versions(Option<SourceId>),
     Unmanaged,
-    /// Those that the user can switch to, in scope or not.
+    /// Asks for the namespaces that the user can switch to, in scope or not.
     Namespaces,
     Blame(SourceId, Field),
-    /// One value, unmasked.
+    /// Asks for one value, unmasked.
     Reveal(SourceId, Field),
 }
 
 impl Question {
-    /// None for a question about the whole scope.
+    /// The source that the question is about, or `None` if it is about the whole scope.
     pub fn source(&self) -> Option<&SourceId> {
         match self {
             Question::History(source)
@@ -88,7 +88,7 @@ pub enum Subject {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub(crate) place: Arc<(Option<ObjectKey>, Side, Path)>,
-    /// From 0, where the value is a text of several lines.
+    /// The line, counted from 0, if the value is a text of several lines.
     pub(crate) line: Option<u32>,
 }
 
@@ -113,13 +113,13 @@ impl Field {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     History(History),
-    /// For `Diff`, `Show` and `Reveal`.
+    /// The answer to `Diff`, `Show` and `Reveal`.
     Document(Document),
     Objects(Vec<ObjectRow>),
     Timeline(Timeline),
     Versions(Versions),
     Unmanaged(Unmanaged),
-    /// For asking about them. Show each through `Text::name`.
+    /// The namespaces' raw names, for use in questions. Show each through `Text::name`.
     Namespaces(Vec<Str>),
     Blame(Blame),
     Plan(Plan),
@@ -136,7 +136,7 @@ pub struct Unmanaged {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnmanagedObject {
-    /// It is given only where the list covers several contexts.
+    /// The object's context. It is given only where the list covers several contexts.
     pub context: Option<Text>,
     pub object: ObjectName,
     /// The tool that made it, and when.
@@ -145,7 +145,7 @@ pub struct UnmanagedObject {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
-    /// Newest first.
+    /// The revisions, newest first.
     pub revisions: Vec<Revision>,
     pub gaps: Vec<Gap>,
 }
@@ -160,17 +160,17 @@ pub struct Revision {
     pub status: RevisionStatus,
     pub chart: Option<Text>,
     pub app_version: Option<Text>,
-    /// As in `version only; same templates, values`.
+    /// What the revision changed, as in `version only; same templates, values`.
     pub summary: Text,
-    /// The same at more length, a line for each change.
+    /// The summary at more length, a line for each change.
     pub changes: Vec<Text>,
     /// Helm's or Argo CD's own words, whole.
     pub description: Text,
-    /// Whether it is the newest deployed one, and a later one is not.
+    /// Whether this revision is the newest deployed one, and a later one is not.
     pub last_good: bool,
-    /// After a failed or interrupted upgrade: how far this revision got, as in `3 of 4 objects match it, 1 does not`.
+    /// How far this revision got, after a failed or interrupted upgrade, as in `3 of 4 objects match it, 1 does not`.
     pub reach: Option<Text>,
-    /// With `reach`: each object that the upgrade touches, and which revision it is at.
+    /// Each object that the upgrade touches, and which revision it is at. It is given along with `reach`.
     pub objects: Vec<(ObjectName, Text)>,
 }
 
@@ -192,12 +192,12 @@ pub fn is_routine(description: &str) -> bool {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ObjectRow {
     pub object: ObjectName,
-    /// The worst alarm on it.
+    /// The worst alarm on the object.
     pub alarm: Option<Severity>,
-    /// As in `matches`, `missing` or `image changed by kubectl-set`.
+    /// How the object compares with its manifest, as in `matches`, `missing` or `image changed by kubectl-set`.
     pub drift: Text,
     pub health: Health,
-    /// As in `1 of 3 ready`.
+    /// The state of the rollout, as in `1 of 3 ready`.
     pub rollout: Text,
     /// Why pods are not ready, a line for each reason.
     pub reasons: Vec<Text>,
@@ -205,7 +205,7 @@ pub struct ObjectRow {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
-    /// Newest first.
+    /// The entries, newest first.
     pub entries: Vec<TimelineEntry>,
     pub gaps: Vec<Gap>,
     /// What was left out, such as Events that may not be read.
@@ -216,7 +216,7 @@ pub struct Timeline {
 pub struct TimelineEntry {
     pub time: Timestamp,
     pub kind: TimelineKind,
-    /// It is given only where the timeline covers several contexts.
+    /// The entry's context. It is given only where the timeline covers several contexts.
     pub context: Option<Text>,
     pub source: SourceId,
     pub object: Option<ObjectName>,
@@ -267,9 +267,9 @@ pub struct Blame {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BlameEntry {
-    /// As in `rev 4`, `rev 2 or earlier` or `live, by kubectl-set`.
+    /// Where the value came from, as in `rev 4`, `rev 2 or earlier` or `live, by kubectl-set`.
     pub origin: Text,
     pub time: Option<Timestamp>,
-    /// None where the field was not set.
+    /// The field's value, or `None` if it was not set.
     pub value: Option<Text>,
 }

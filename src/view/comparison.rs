@@ -8,7 +8,7 @@ use crate::model::SourceId;
 pub struct Comparison {
     /// What each side is, as in `context prod` and `file old.kdsnap`.
     pub origins: [Text; 2],
-    /// Those that differ come first.
+    /// The releases, of which those that differ come first.
     pub releases: Vec<ComparisonRow>,
     pub document: Document,
 }
@@ -16,9 +16,9 @@ pub struct Comparison {
 #[derive(Clone, Debug)]
 pub struct ComparisonRow {
     pub source: SourceId,
-    /// Each side's chart. None where the side was not found to have the release.
+    /// Each side's chart. It is `None` if that side was not found to have the release.
     pub charts: [Option<Text>; 2],
     pub differs: bool,
-    /// As in `chart, values, 2 objects` or `only in prod`.
+    /// What differs, as in `chart, values, 2 objects` or `only in prod`.
     pub difference: Text,
 }

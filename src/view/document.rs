@@ -8,9 +8,9 @@ use crate::model::SourceId;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
-    /// What `-` and `+` stand for, as in `declared (rev 1)` and `live`. None where this is no diff.
+    /// What `-` and `+` stand for, as in `declared (rev 1)` and `live`. It is `None` if this is not a diff.
     pub sides: Option<(Text, Text)>,
-    /// As in `2 of 5 objects differ, server defaults hidden`, or `manifest of rev 3`.
+    /// A summary of the document, as in `2 of 5 objects differ, server defaults hidden`, or `manifest of rev 3`.
     pub summary: Text,
     /// Whether the sides differ in a way that counts for the exit status.
     pub differs: bool,
@@ -23,10 +23,10 @@ pub struct Document {
 pub struct Section {
     pub source: SourceId,
     pub object: Option<ObjectName>,
-    /// As in `Deployment cart-app`.
+    /// The section's title, as in `Deployment cart-app`.
     pub title: Text,
     pub change: Change,
-    /// As in `at rev 2, which failed`.
+    /// A remark on the section, as in `at rev 2, which failed`.
     pub note: Option<Text>,
     /// The tools that made the changes, newest first.
     pub actors: Vec<Actor>,
@@ -46,13 +46,13 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Line {
     pub kind: LineKind,
-    /// Indented, without the `-` or `+`.
+    /// The line's text, indented, without the `-` or `+`.
     pub text: Text,
     /// The bytes that differ from the line's counterpart.
     pub emphasis: Vec<Range<usize>>,
     /// The tool that owns the line's field or, in a diff with several actors, that made the change which ends here.
     pub manager: Option<Text>,
-    /// For blame and reveal.
+    /// The line's field, for blame and reveal.
     pub field: Option<Field>,
 }
 
@@ -62,7 +62,7 @@ impl Line {
     }
 }
 
-/// A run of `Removed` lines comes before the run of `Added` lines that replaces it.
+/// The role of a line. A run of `Removed` lines comes before the run of `Added` lines that replaces it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LineKind {
     /// The path that the next lines sit under.

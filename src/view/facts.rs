@@ -205,7 +205,7 @@ pub fn prose<'a>(heading: &'static str, text: impl Into<Cow<'a, str>>) -> Fact<'
     (heading.into(), Evidence::Prose(text.into()))
 }
 
-/// A line each, under one heading.
+/// Gives each text a line, all under one heading.
 pub fn several<'a>(
     heading: &'static str,
     lines: impl Iterator<Item: Into<Cow<'a, str>>>,

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use crate::mask::Text;
 use crate::model::FixStep;
 
-/// It prints, and serialises, as one step a line.
+/// The steps of a fix. It prints, and serialises, as one step a line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fix(pub Vec<FixStep<Text>>);
 
@@ -39,7 +39,7 @@ fn script(steps: &[FixStep<Text>]) -> String {
     steps.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Cluster text may hold a line feed, which would end the comment.
+/// Makes a shell comment of the text. Cluster text may hold a line feed, which would end the comment.
 fn comment(text: &str) -> String {
     format!("# {}", text.replace('\n', "\n# "))
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::ObjectName;
 
-/// Group, kind, and the short name that `kubectl api-resources` gives.
+/// Each kind's group, kind, and the short name that `kubectl api-resources` gives.
 const SHORT_KINDS: &[(&str, &str, &str)] = &[
     ("", "ConfigMap", "cm"),
     ("", "Endpoints", "ep"),
@@ -44,27 +44,27 @@ pub fn age(then: Timestamp, now: Timestamp) -> String {
     }
 }
 
-/// As in `2027-01-02 10:28:00Z`.
+/// Formats a time, as in `2027-01-02 10:28:00Z`.
 pub fn utc(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%SZ").to_string()
 }
 
-/// As in `01-02 10:28`, for a column whose heading says UTC.
+/// Formats a time briefly, as in `01-02 10:28`, for a column whose heading says UTC.
 pub fn utc_short(time: Timestamp) -> String {
     time.strftime("%m-%d %H:%M").to_string()
 }
 
-/// As in `2027-01-02 10:28:00Z, 14m ago`.
+/// Formats a time with its age, as in `2027-01-02 10:28:00Z, 14m ago`.
 pub fn utc_with_age(time: Timestamp, now: Timestamp) -> String {
     format!("{}, {} ago", utc(time), age(time, now))
 }
 
-/// As in `1 object` and `5 objects`.
+/// Puts a number before its noun, as in `1 object` and `5 objects`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// As in `deploy/cart`, which kubectl understands too.
+/// Names an object briefly, as in `deploy/cart`, which kubectl understands too.
 pub fn short_object(object: &ObjectName) -> String {
     let short = SHORT_KINDS
         .iter()
@@ -75,7 +75,7 @@ pub fn short_object(object: &ObjectName) -> String {
     }
 }
 
-/// As in `Deployment shop/cart`.
+/// Names an object in full, as in `Deployment shop/cart`.
 pub fn long_object(object: &ObjectName) -> String {
     match &object.namespace {
         Some(namespace) => format!("{} {namespace}/{}", object.kind, object.name),

@@ -21,7 +21,7 @@ impl Impact {
 }
 
 impl Overview {
-    /// The only source in it, if something of that is down.
+    /// The overview's only source, if something in that source is down.
     pub fn incident(&self) -> Option<&Source> {
         match &self.sources[..] {
             [only] if only.impact() != Impact::None => Some(only),

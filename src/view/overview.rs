@@ -14,10 +14,10 @@ use crate::model::{FindingId, NextApply, ObjectKey, Rule, Severity, SourceId, So
 #[derive(Clone, Debug)]
 pub struct Overview {
     pub context: Option<Text>,
-    /// The contexts that it covers, where there are several. `context` is then None.
+    /// The contexts that the overview covers, if there are several. `context` is then `None`.
     pub joined_from: Vec<JoinedContext>,
     pub user: Option<Text>,
-    /// Empty for all of them.
+    /// The namespaces in scope. An empty list means all of them.
     pub namespaces: Vec<Text>,
     pub freshness: Freshness,
     /// Whether every source has been found and checked as far as it can be.
@@ -26,7 +26,7 @@ pub struct Overview {
     pub gaps: Vec<Gap>,
     /// What the user should know, though it leaves the check complete.
     pub notes: Vec<Text>,
-    /// In order of id. A source that did not change keeps its `Arc`.
+    /// The sources, in order of id. A source that did not change keeps its `Arc`.
     pub sources: Vec<Arc<Source>>,
     /// The alarms of a baseline that are no longer found.
     pub gone: Vec<Gone>,
@@ -52,7 +52,7 @@ pub enum Novelty {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Freshness {
     Connecting,
-    /// `synced` is when anything on screen last changed.
+    /// The view is current. `synced` is when anything on screen last changed.
     Live {
         synced: Timestamp,
     },
@@ -68,37 +68,37 @@ pub enum Freshness {
         since: Timestamp,
         reason: Text,
     },
-    /// A snapshot or a dump.
+    /// The facts come from a snapshot or a dump.
     Recorded {
         at: Timestamp,
     },
-    /// Files alone.
+    /// Only files are checked.
     Offline,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
-    /// As in `Secrets in namespace "shop"`.
+    /// What could not be checked, as in `Secrets in namespace "shop"`.
     pub what: Text,
-    /// As in `forbidden for user "oncall"`.
+    /// Why it could not be checked, as in `forbidden for user "oncall"`.
     pub reason: Text,
-    /// What it costs, and what to do.
+    /// What the gap costs, and what to do.
     pub advice: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Source {
-    /// For asking about the source. Show `namespace` and `name`.
+    /// The source's id, for use in questions. Show `namespace` and `name`.
     pub id: SourceId,
     pub context: Option<Text>,
     pub namespace: Text,
     pub name: Text,
     pub revision: Option<u32>,
     pub status: Option<SourceStatus>,
-    /// As in `cart-1.2.0`.
+    /// The chart's name and version, as in `cart-1.2.0`.
     pub chart: Option<Text>,
     pub app_version: Option<Text>,
-    /// As in `Flux HelmRelease flux-system/cart (suspended)`.
+    /// The controller that applies the source, as in `Flux HelmRelease flux-system/cart (suspended)`.
     pub controller: Option<Text>,
     /// When the latest alarm came about, else when the source was last applied.
     pub changed: Option<Timestamp>,
@@ -112,11 +112,12 @@ pub struct Source {
     pub coverage: Coverage,
     /// Why its objects were not checked, where that is no gap, as in `deploys to another cluster`.
     pub unchecked: Option<Text>,
-    /// The worst chain first. Each root cause is followed by its consequences, depth first; info comes last.
+    /// The findings, the worst chain first. Each root cause is followed by its consequences, depth first; info comes
+    /// last.
     pub findings: Vec<Finding>,
     /// The objects whose own status says that they are failing or still rolling out, the failing first.
     pub unready: Vec<Unready>,
-    /// That of the worst of its objects. It is failing only where `workload-failing` says so.
+    /// The health of the worst of the source's objects. It is failing only where `workload-failing` says so.
     pub health: Health,
     pub gaps: Vec<Gap>,
     pub notes: Vec<Text>,
@@ -126,11 +127,11 @@ pub struct Source {
 pub struct Unready {
     pub object: ObjectName,
     pub health: Health,
-    /// As in `2 of 2 ready, 1 updated`.
+    /// The state of the rollout, as in `2 of 2 ready, 1 updated`.
     pub rollout: Text,
 }
 
-/// Only `Whole` may be shown as ok.
+/// How much of the source was checked. Only `Whole` may be shown as ok.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coverage {
     Loading,
@@ -144,26 +145,27 @@ pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
     pub impact: Impact,
-    /// The failed or pending revision that it is about, and that `desired` comes from.
+    /// The failed or pending revision that the finding is about, and that `desired` comes from.
     pub unfinished_revision: Option<u32>,
     pub object: Option<ObjectName>,
     pub path: Option<Text>,
-    /// For blame and reveal.
+    /// The finding's field, for blame and reveal.
     pub field: Option<Field>,
     pub desired: Option<Shown>,
     pub live: Option<Shown>,
-    /// Where a value is hidden, this changes whenever the value may have, and tells nothing of it.
+    /// A stand-in for a hidden value. It changes whenever the value may have, and tells nothing of the value.
     pub written: Option<Text>,
-    /// With a baseline: how the alarm compares with it, and its severity without one.
+    /// How the alarm compares with the baseline, if there is one, and the severity that it would have without it.
     pub novelty: Option<(Novelty, Severity)>,
-    /// Where there are both values and either takes several lines, the lines that differ: show them in place of the values.
+    /// The lines that differ, if there are both values and either takes several lines. Show them in place of the
+    /// values.
     pub lines: Vec<Line>,
     /// How many changed lines come after those.
     pub more_lines: usize,
     pub actor: Option<Actor>,
     pub next_apply: Option<NextApply>,
     pub caused_by: Option<FindingId>,
-    /// The number of causes above it.
+    /// The number of causes above the finding.
     pub depth: usize,
     pub location: Option<Location>,
     /// A few words for a row of a list, as in `image changed by kubectl-set`.
@@ -183,9 +185,9 @@ pub struct Finding {
 /// How to declare a hand edit of a Helm release. It is empty for any other finding.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Keep {
-    /// None where the record does not settle them, or they would show a secret.
+    /// The values that declare the edit, or `None` if the record does not settle them or they would show a secret.
     pub values: Option<Shown>,
-    /// A sentence on what else they change, or on why a key that would do is not offered.
+    /// A sentence on what else the values change, or on why a key that would do is not offered.
     pub caveat: Option<Text>,
     /// The template that prints the field, and its line.
     pub line: Option<(Text, usize)>,
@@ -193,7 +195,7 @@ pub struct Keep {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ObjectName {
-    /// For asking about the object. Show the other fields.
+    /// The object's key, for use in questions. Show the other fields.
     pub key: ObjectKey,
     pub api_version: Text,
     pub kind: Text,
@@ -213,7 +215,7 @@ pub struct Location {
     pub file: Text,
     /// The template that a file's document was rendered from.
     pub template: Option<Text>,
-    /// Line and column, from 1.
+    /// The line and the column, counted from 1.
     pub position: Option<(usize, usize)>,
     pub snippet: Option<Snippet>,
 }
@@ -290,7 +292,7 @@ impl Source {
         }
     }
 
-    /// Whether it shows anything but that it is being checked.
+    /// Whether the source shows anything but that it is being checked.
     pub fn has_result(&self) -> bool {
         self.coverage != Coverage::Loading || !self.findings.is_empty()
     }
@@ -319,7 +321,7 @@ impl Source {
 }
 
 impl Unready {
-    /// Only its pods could tell whether an unfinished rollout is getting anywhere.
+    /// Describes the object's state. Only its pods could tell whether an unfinished rollout is getting anywhere.
     pub fn state(&self) -> String {
         if self.health == Health::Failing {
             self.health.with(&self.rollout)
@@ -330,7 +332,7 @@ impl Unready {
 }
 
 impl Finding {
-    /// The chart's template that it is about, as the record names it, and the line to start at.
+    /// The chart's template that the finding is about, as the record names it, and the line to start at.
     pub fn template_line(&self) -> Option<(Text, usize)> {
         let file = &self.location.as_ref()?.file;
         let in_chart = file.part(|file| file.split_once('/').map_or(file, |(_, template)| template));

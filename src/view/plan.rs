@@ -9,7 +9,7 @@ use crate::model::Severity;
 pub enum Planned {
     /// Applying again what the source declares.
     Declared,
-    /// Without a number, to the revision before the newest.
+    /// A rollback to this revision or, without a number, to the one before the newest.
     Rollback(Option<u32>),
     /// The files given with `-f`.
     Files,
@@ -21,20 +21,20 @@ pub struct Plan {
     pub gaps: Vec<Gap>,
     /// What the plan cannot foresee, among other things.
     pub notes: Vec<Text>,
-    /// All of it as one diff.
+    /// The whole plan as one diff.
     pub document: Document,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SourcePlan {
-    /// Its findings are those of the plan.
+    /// The source, whose findings are those of the plan.
     pub source: Source,
-    /// As in `upgrade from revision 3, chart cart-1.2.0 to cart-1.3.0`.
+    /// What the plan does, as in `upgrade from revision 3, chart cart-1.2.0 to cart-1.3.0`.
     pub operation: Text,
     pub fails: bool,
     /// The command that carries out a rollback.
     pub command: Option<Text>,
-    /// In the order in which they are applied.
+    /// The objects, in the order in which they are applied.
     pub objects: Vec<PlannedObject>,
     /// Sentences on what else to know, each under a heading of at most nine characters.
     pub remarks: Vec<(&'static str, Text)>,
@@ -48,9 +48,9 @@ pub struct PlannedObject {
     pub action: Action,
     /// Whether a pod template changes.
     pub restarts: bool,
-    /// False where the apply fails on this object, or stops before it.
+    /// Whether the change takes place. It does not if the apply fails on this object, or stops before it.
     pub happens: bool,
-    /// As in `image 1.2 -> 1.3, +env DEBUG`. Empty where only version labels change.
+    /// What changes, as in `image 1.2 -> 1.3, +env DEBUG`. It is empty if only version labels change.
     pub summary: Text,
     pub fields: Vec<FieldChange>,
 }
@@ -67,7 +67,7 @@ pub enum Action {
 pub enum Outcome {
     Succeeds,
     Fails,
-    /// Something that decides it could not be read.
+    /// Something that decides the outcome could not be read.
     Unknown,
 }
 
@@ -90,7 +90,7 @@ impl Plan {
         self.sources.iter().filter_map(|plan| plan.source.worst()).max()
     }
 
-    /// As in `1 to create, 2 to update, 1 workload restarts; 4 unchanged`.
+    /// Counts the plan's changes, as in `1 to create, 2 to update, 1 workload restarts; 4 unchanged`.
     pub fn tally(&self) -> String {
         let number = |action| self.objects().filter(|object| object.action == action).count();
         let actions = [Action::Create, Action::Update, Action::Delete]

@@ -12,7 +12,8 @@ pub struct JoinedContext {
 }
 
 impl Overview {
-    /// A context that could not be opened comes with the reason, and becomes a gap.
+    /// Joins the overviews of several contexts. A context that could not be opened comes with the reason, and becomes a
+    /// gap.
     pub fn joined(parts: Vec<(Text, Result<Overview, Text>)>) -> Overview {
         let mut whole = Overview {
             context: None,

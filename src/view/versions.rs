@@ -8,7 +8,8 @@ use crate::model::{Concern, RevisionStatus, SourceId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Versions {
-    /// Those with an alarm about their version come first, then the irregular ones, each by their latest step.
+    /// The version paths. Those with an alarm about their version come first, then the irregular ones, each by their
+    /// latest step.
     pub paths: Vec<VersionPath>,
     pub gaps: Vec<Gap>,
 }
@@ -18,7 +19,7 @@ pub struct VersionPath {
     pub source: SourceId,
     /// The chart or, for a folder in Git, the repository.
     pub chart: Text,
-    /// Oldest first. A revision that left the chart as it was is no step.
+    /// The steps, oldest first. A revision that left the chart as it was is no step.
     pub steps: Vec<VersionStep>,
     /// How many older revisions were not read.
     pub unread: usize,
@@ -47,7 +48,7 @@ pub enum VersionChange {
     /// The same version has gained a `+` suffix, or has another one.
     Rewritten,
     OtherChart,
-    /// The two have no order, as commits do not.
+    /// The two versions have no order, as commits do not.
     Unordered,
 }
 
@@ -68,7 +69,7 @@ impl VersionStep {
         self.status.concern() == Concern::Failed
     }
 
-    /// As in `downgrade` or `upgrade, failed`.
+    /// Describes the step, as in `downgrade` or `upgrade, failed`.
     pub fn description(&self) -> String {
         format!(
             "{}{}",
@@ -93,7 +94,7 @@ impl VersionChange {
         }
     }
 
-    /// Whether it is something other than going forward.
+    /// Whether the change is something other than going forward.
     pub fn is_irregular(self) -> bool {
         !matches!(
             self,

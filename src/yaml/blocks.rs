@@ -21,7 +21,7 @@ pub(super) struct Cut<'a> {
     indent: usize,
 }
 
-/// Returns `None` if there is nothing worth cutting.
+/// Returns the shortened text and its cuts, or `None` if there is nothing worth cutting.
 pub(super) fn shorten(text: &str) -> Option<(String, VecDeque<Cut<'_>>)> {
     let (mut shortened, mut cuts, mut copied) = (String::new(), VecDeque::new(), 0);
     let mut searched = 0;

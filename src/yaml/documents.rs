@@ -33,7 +33,7 @@ fn section_length(text: &str) -> usize {
 
 #[derive(Debug)]
 pub struct Document {
-    /// The range covers its bytes, without the `---` line.
+    /// The document's bytes, without the `---` line.
     pub range: Range<usize>,
     /// The line on which `range` starts, counted from 1. An error's line counts from the start of the whole text too.
     pub line: usize,

@@ -20,7 +20,7 @@ pub(super) struct Events<'a> {
 }
 
 impl<'a> Events<'a> {
-    /// Also returns the first event of the document's root, unless the document is empty.
+    /// Starts to read a document. It also returns the first event of the document's root, unless the document is empty.
     pub fn open(text: &'a str) -> Result<(Events<'a>, Option<EventData>), Error> {
         refuse_tag_before_comma(text)?;
         let mut events = Events::new(text);

@@ -16,7 +16,7 @@ pub use write::{Passage, passages, write};
 
 use crate::model::{Path, Str, Value};
 
-/// The deepest schemas of real custom resources reach about half of this.
+/// The limit on nesting. The deepest schemas of real custom resources reach about half of this.
 const MAX_DEPTH: usize = 100;
 /// Aliases may add this many times a document's own size, up to `MAX_EXPANSION_MIB`.
 const MAX_EXPANSION_FACTOR: usize = 1000;
@@ -37,11 +37,11 @@ pub struct Parsed {
     pub spellings: Vec<(Path, Str)>,
 }
 
-/// An error never quotes the text, which may be secret.
+/// Why a text cannot be read. An error never quotes the text, which may be secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {problem}")]
 pub struct Error {
-    /// Lines are counted from 1.
+    /// The line of the error, counted from 1.
     pub line: usize,
     pub problem: Problem,
 }

@@ -55,7 +55,7 @@ impl Scalar {
         Ok(Scalar { text, meaning })
     }
 
-    /// JSON's keys are strings, so `on` becomes "true" and `0644` becomes "420".
+    /// Converts the scalar to a key. JSON's keys are strings, so `on` becomes "true" and `0644` becomes "420".
     pub fn into_key(self) -> Option<Str> {
         match self.meaning {
             Meaning::Text => Some(shared(&self.text)),

@@ -10,7 +10,7 @@ use super::scalar::Scalar;
 use super::{Error, MAX_DEPTH, MAX_EXPANSION_FACTOR, MAX_EXPANSION_MIB, Parsed, Problem};
 use crate::model::{Path, Step, Str, Value};
 
-/// Like Kubernetes, it stops where the first document's root ends.
+/// Reads a document. Like Kubernetes, it stops where the first document's root ends.
 pub(super) fn read(text: &str) -> Result<Parsed, Error> {
     let budget = text
         .len()
@@ -25,7 +25,7 @@ pub(super) fn read(text: &str) -> Result<Parsed, Error> {
     build(text, &mut VecDeque::new(), budget)
 }
 
-/// Each cut that is put back into its block is removed from `cuts`.
+/// Builds the document's tree. Each cut that is put back into its block is removed from `cuts`.
 pub(super) fn build(text: &str, cuts: &mut VecDeque<Cut>, budget: usize) -> Result<Parsed, Error> {
     let (events, Some(root)) = Events::open(text)? else {
         return Ok(Parsed::default());
@@ -74,7 +74,8 @@ struct Anchored {
 
 #[derive(Clone)]
 struct Spelling {
-    /// The innermost step comes first, because each collection adds its step once it has read the child.
+    /// The steps of the path to the value. The innermost step comes first, because each collection adds its step once
+    /// it has read the child.
     steps: Vec<Step>,
     text: Str,
     value: Value,
@@ -151,7 +152,7 @@ impl Builder<'_, '_> {
         Ok(Value::Map(entries.into()))
     }
 
-    /// Returns `None` for a scalar that cannot be a key.
+    /// Reads a key. Returns `None` for a scalar that cannot be one.
     fn key(&mut self, event: EventData) -> Result<Option<Str>, Error> {
         let start = self.events.span().start;
         let key = if let EventData::Scalar {
@@ -183,7 +184,7 @@ impl Builder<'_, '_> {
         Ok(key)
     }
 
-    /// Merged entries override those before them, and in a list of maps the first wins.
+    /// Merges maps into the entries. Merged entries override those before them, and in a list of maps the first wins.
     fn merge(&mut self, entries: &mut Vec<(Str, Value)>) -> Result<(), Error> {
         let (start, first_spelling) = (self.events.span().start, self.spellings.len());
         let event = self.events.next()?;
@@ -251,7 +252,7 @@ impl Builder<'_, '_> {
 }
 
 impl Spelling {
-    /// Returns `None` if a duplicate key or a merge put another value in its place.
+    /// Returns the path and the spelling, or `None` if a duplicate key or a merge put another value in its place.
     fn confirm(mut self, root: &Value) -> Option<(Path, Str)> {
         self.steps.reverse();
         let path = Path(self.steps);

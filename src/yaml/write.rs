@@ -7,7 +7,7 @@ use super::events::is_forbidden;
 use super::scalar::{Meaning, resolve};
 use crate::model::{Path, Step, Value, is_printable_ascii};
 
-/// A reader looks only 1,024 bytes ahead for a key's colon.
+/// The longest key to write in the simple form. A reader looks only 1,024 bytes ahead for a key's colon.
 const MAX_SIMPLE_KEY: usize = 1000;
 
 pub fn write(value: &Value) -> String {
@@ -19,7 +19,7 @@ pub fn write(value: &Value) -> String {
 /// The lines that belong to one field or item, and to none below it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Passage {
-    /// Without a final line feed.
+    /// The lines' text, without a final line feed.
     pub text: String,
     pub path: Path,
 }
@@ -139,7 +139,8 @@ fn needs_escape(c: char) -> bool {
     c.is_control() || is_forbidden(c) || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}')
 }
 
-/// Kubernetes keeps `1:30` and `2024-01-02` as text, but other readers of YAML 1.1 do not.
+/// Whether a YAML reader could take the text for something else. Kubernetes keeps `1:30` and `2024-01-02` as text, but
+/// other readers of YAML 1.1 do not.
 fn could_be_misread(text: &str) -> bool {
     let is_sexagesimal = text.contains(':')
         && text

@@ -160,7 +160,7 @@ const ERRORS: &[(&str, Meaning)] = &[
 use Meaning::{Look, Words};
 
 enum Meaning {
-    /// `$name` stands for that group of the pattern.
+    /// The meaning is a fixed text, in which `$name` stands for that group of the pattern.
     Words {
         summary: &'static str,
         cause: &'static str,
@@ -171,11 +171,11 @@ enum Meaning {
 }
 
 pub struct Diagnosis {
-    /// A few words for a list.
+    /// The cause in a few words, for a list.
     pub summary: String,
-    /// One sentence.
+    /// The cause, in one sentence.
     pub cause: String,
-    /// All but the last step, which is to apply again.
+    /// Every step of the fix but the last, which is to apply again.
     pub fix: Fix,
 }
 
@@ -208,7 +208,7 @@ pub fn diagnose(check: &Check, error: &str) -> Option<Diagnosis> {
 }
 
 impl Match<'_> {
-    /// Empty for a group that took no part.
+    /// Returns the text of a group, which is empty if the group took no part in the match.
     fn get(&self, group: &str) -> &str {
         self.groups.name(group).map_or("", |found| found.as_str())
     }

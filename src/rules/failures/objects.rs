@@ -280,7 +280,7 @@ pub(super) fn adoption(check: &Check, found: &Match) -> Option<Diagnosis> {
     Some(Diagnosis { summary, cause, fix })
 }
 
-/// For any other field that the server names.
+/// Diagnoses the refusal of any other field that the server names.
 pub(super) fn invalid(check: &Check, found: &Match) -> Option<Diagnosis> {
     // The value that the server quotes can be long, or secret.
     static AFTER_VALUE: LazyLock<Regex> = LazyLock::new(|| {

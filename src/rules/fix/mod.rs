@@ -52,7 +52,7 @@ impl Target<'_> {
 }
 
 impl Check<'_> {
-    /// `kubectl VERB... KIND/NAME ARGUMENTS...`
+    /// Builds the command `kubectl VERB... KIND/NAME ARGUMENTS...`.
     pub(super) fn kubectl(&self, verb: &[&str], key: &ObjectKey, api_version: &str, arguments: &[&str]) -> String {
         let (group, version) = split_api_version(api_version);
         let preferred = self
@@ -73,7 +73,7 @@ impl Check<'_> {
             .command("kubectl", &key.namespace, &[verb, &[&object], arguments].concat())
     }
 
-    /// For a command that is about no single object.
+    /// Builds a kubectl command that is about no single object.
     pub(super) fn kubectl_with(&self, arguments: &[&str]) -> String {
         self.target.command("kubectl", "", arguments)
     }
@@ -98,7 +98,7 @@ impl Check<'_> {
         format!("{driver}{}", self.target.command("helm", &id.namespace, &words))
     }
 
-    /// `flux VERB KIND NAME FLAGS...`
+    /// Builds the command `flux VERB KIND NAME FLAGS...`.
     fn flux(&self, verb: &str, definition: &Object, flags: &[&str]) -> String {
         let key = &definition.key;
         self.target.command(
@@ -124,7 +124,7 @@ impl Check<'_> {
         }
     }
 
-    /// Has the source apply a member again, for where a command cannot carry the value.
+    /// Returns a fix that has the source apply a member again, for when a command cannot carry the value.
     pub(super) fn reapply(&self, member: &Member) -> Fix {
         let source = self.source;
         match (source.profile().reapply, &source.controller) {
@@ -184,7 +184,8 @@ impl Check<'_> {
     }
 }
 
-/// For another program's value. No command overwrites that, since the program may need it, and may write it again.
+/// Returns the advice for another program's value. No command overwrites that, since the program may need it, and may
+/// write it again.
 pub fn hand_over(check: &Check, member: &Member, difference: &Difference, program: &str) -> String {
     let remedy = match difference.kind {
         Kind::Added => "add an ignore rule".into(),

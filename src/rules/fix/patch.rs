@@ -6,7 +6,7 @@ use crate::rules::shared::next_apply;
 use crate::rules::shared::wording::place_to_edit;
 use crate::rules::{Check, Compared};
 
-/// A longer command is no longer read before it is run.
+/// The longest command to offer. Nobody reads a longer one before running it.
 const MAX_COMMAND: usize = 700;
 
 /// Built-in lists whose items a strategic merge patch finds by their first key.
@@ -72,7 +72,7 @@ pub fn restore(check: &Check, object: &Compared, difference: &Difference, next_a
 struct Command {
     text: String,
     quotes_value: bool,
-    /// Whether it finds list items by their position.
+    /// Whether the command finds list items by their position.
     is_positional: bool,
 }
 
@@ -162,7 +162,8 @@ fn risk_to_data(object: &Compared, difference: &Difference) -> Option<&'static s
     (scales_down && deletes_claims).then_some("deletes the claims of the pods that go, and their data")
 }
 
-/// A patch can be sure of such an item only by spelling it out.
+/// Whether the difference is a list item with no key to name it. A patch can be sure of such an item only by spelling
+/// it out.
 fn is_unnamed_item(difference: &Difference) -> bool {
     let (Some(step @ Step::Item { .. }), Some(item)) = (difference.live_path.0.last(), difference.live) else {
         return false;
@@ -275,7 +276,8 @@ fn deletion(live: &Value, difference: &Difference) -> Option<String> {
     Some(patch.to_json())
 }
 
-/// A merge patch where that can say it, else a JSON patch that first tests that list items have not moved.
+/// Builds a merge patch if that can express the fix, or else a JSON patch that first tests that list items have not
+/// moved.
 fn patch(object: &Compared, difference: &Difference) -> (&'static str, String) {
     let (live, path) = (&object.live.body, &difference.live_path);
     let dependants = dependants(object, difference);
@@ -372,7 +374,7 @@ fn dependants(object: &Compared, difference: &Difference) -> Vec<Path> {
     fields
 }
 
-/// `value`, inside the maps and lists that `steps` lead through.
+/// Wraps `value` in the maps and lists that `steps` lead through.
 fn nested(steps: &[Step], value: Value) -> Value {
     steps.iter().rev().fold(value, |value, step| match step {
         Step::Field(name) => Value::from_iter([(name.clone(), value)]),

@@ -8,7 +8,8 @@ use crate::rules::{Check, Compared};
 
 const SIZE: &str = "spec.resources.requests.storage";
 
-/// `fields` names them in words. `is_known` is false where only a tool's error says that they change.
+/// Returns the fix that recreates the object. `fields` names its immutable fields in words. `is_known` is false where
+/// only a tool's error says that they change.
 pub fn recreate(check: &Check, object: &Compared, fields: &str, is_known: bool) -> Fix {
     let (source, member) = (check.source, object.member);
     let place = place_to_edit(source, member);
@@ -88,7 +89,7 @@ struct Way {
     effects: Vec<String>,
 }
 
-/// A new workload takes over the pods that its selector matches.
+/// Whether the new workload would take over the running pods, as it does if its selector matches them.
 fn adopts_its_pods(object: &Compared) -> bool {
     let selector = Selector::from_spec(object.member.body().at("spec.selector"));
     !selector.is_empty() && selector.matches(object.live.body.at("spec.template.metadata.labels"))
@@ -119,7 +120,7 @@ fn other(object: &Compared, is_known: bool) -> Way {
     }
 }
 
-/// The error says how recreating it would lose the data.
+/// Returns the way to recreate a StatefulSet. The error says how that would lose the data.
 fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
     let (wanted, live) = (object.member.body().get("spec"), object.live.body.get("spec"));
     let (new, old) = (
@@ -198,7 +199,7 @@ fn stateful_set(check: &Check, object: &Compared) -> Result<Way, String> {
     Ok(way)
 }
 
-/// A new template changes no claim that exists.
+/// Adds the steps that grow the existing claims, since a new template changes no claim that exists.
 fn grow_claims(check: &Check, object: &Compared, template: &Value, way: &mut Way) -> Result<(), String> {
     let (key, size) = (&object.member.key, template.at(SIZE));
     let prefix = format!("{}-{}-", name(template), key.name);

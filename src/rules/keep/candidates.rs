@@ -4,7 +4,7 @@ use super::trial::Edit;
 use crate::model::{Path, Step, Value};
 use crate::template::{self, Key};
 
-/// Each one costs a run of the template.
+/// The most candidates to try, since each one costs a run of the template.
 const MOST_CANDIDATES: usize = 60;
 
 pub fn of(edit: &Edit) -> Vec<Value> {
@@ -64,7 +64,7 @@ fn name_of(path: &Path) -> String {
     }
 }
 
-/// Keys whose value is the declared one, or the part of it that was edited.
+/// Proposes keys whose value is the declared one, or the part of it that was edited.
 fn set_scalars(edit: &Edit, live: &Value) -> Vec<Value> {
     let declared = edit.path.find(&edit.rendered).map(Value::to_string).unwrap_or_default();
     let (text, mut candidates) = (live.to_string(), Vec::new());
@@ -93,7 +93,7 @@ fn separators(text: &str) -> usize {
     text.matches([':', '@', ' ', ',', '=']).count()
 }
 
-/// A chart's schema may insist on the type that a key has.
+/// Gives the text the type of the old value, since a chart's schema may insist on the type that a key has.
 fn typed_like(old: &Value, text: &str) -> Value {
     match (old, text.parse::<i64>(), text.parse::<bool>()) {
         // Helm would print a larger number with an exponent.
@@ -105,7 +105,7 @@ fn typed_like(old: &Value, text: &str) -> Value {
     }
 }
 
-/// Keys that are empty, so that the template falls back on something else.
+/// Proposes keys that are empty, so that the template falls back on something else.
 fn unset_scalars(edit: &Edit, live: &Value) -> Vec<Value> {
     let keys = keys_like(edit, &name_of(edit.path))
         .into_iter()
@@ -115,7 +115,7 @@ fn unset_scalars(edit: &Edit, live: &Value) -> Vec<Value> {
         .collect()
 }
 
-/// The parts of an image's name, under the keys that charts give them.
+/// Proposes the parts of an image's name, under the keys that charts give them.
 fn images(edit: &Edit, live: &Value) -> Vec<Value> {
     if edit.path.last_field() != "image" {
         return Vec::new();
@@ -183,7 +183,7 @@ impl<'a> Image<'a> {
     }
 }
 
-/// Keys whose whole map is printed, as `resources` is, or that would be if they were set.
+/// Proposes keys whose whole map is printed, as `resources` is, or that would be if they were set.
 fn maps(edit: &Edit) -> Vec<Value> {
     let mut candidates = Vec::new();
     let fields = edit
@@ -217,7 +217,7 @@ fn maps(edit: &Edit) -> Vec<Value> {
     candidates
 }
 
-/// Keys that hold a list, or add to it, as `extraEnv` does.
+/// Proposes keys that hold a list, or add to it, as `extraEnv` does.
 fn lists(edit: &Edit) -> Vec<Value> {
     let last_item = edit.path.0.iter().rposition(|step| step.field().is_none());
     let is_list = edit.path.find(edit.live).is_some_and(|live| !live.items().is_empty());

@@ -13,10 +13,11 @@ use crate::model::{Finding, Keep, Rule};
 use crate::sources::helm::record::Depth;
 use crate::sources::managers;
 
-/// Each edit takes several runs of the chart, and whoever has more than this is not keeping a hotfix.
+/// The most edits to find values for. Each edit takes several runs of the chart, and whoever has more than this is not
+/// keeping a hotfix.
 const MOST_EDITS: usize = 20;
 
-/// Where several keys would do, so many are compared.
+/// How many keys are compared when several would do.
 const MOST_RIVALS: usize = 3;
 
 pub(super) fn add(check: &Check, findings: &mut [Finding]) {
@@ -50,7 +51,7 @@ pub(super) fn add(check: &Check, findings: &mut [Finding]) {
     }
 }
 
-/// Of the values that work, those that change the least besides.
+/// Picks, among the values that work, those that change the least besides the edit.
 fn best(edit: &Edit) -> Option<Keep> {
     let working = candidates::of(edit)
         .into_iter()

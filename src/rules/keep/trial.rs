@@ -34,7 +34,7 @@ pub struct Edit<'a> {
 }
 
 pub struct SideEffect {
-    /// As in `the image of Deployment worker`.
+    /// The effect in words, as in `the image of Deployment worker`.
     pub words: String,
     /// Whether it deletes an object, or changes a selector or pods that the edit left alone.
     pub is_unwanted: bool,
@@ -50,7 +50,7 @@ impl<'a> Chart<'a> {
         }
     }
 
-    /// None for an object of a subchart.
+    /// Returns the edit of one field, with its template rendered. Returns `None` for an object of a subchart.
     pub fn edit(&'a self, member: &'a Member<'a>, path: &'a Path) -> Option<Edit<'a>> {
         let file = self.templates.file_of(member.declared.as_ref()?)?;
         let mut renderer = Renderer::new(self.templates, self.record, self.values);
@@ -117,7 +117,7 @@ impl Edit<'_> {
             && path.find(rendered).is_some() == path.find(live).is_some()
     }
 
-    /// What else the values change. None where the chart refuses them, or that cannot be told.
+    /// What else the values change. Returns `None` if the chart refuses them, or if that cannot be told.
     pub fn side_effects(&self, values: &Value) -> Option<Vec<SideEffect>> {
         let before = self.chart.outputs.get_or_init(|| self.chart.render_all(&Value::Null));
         let mut effects = Vec::new();
@@ -171,14 +171,15 @@ impl Edit<'_> {
         effects
     }
 
-    /// An init container often shares the main one's image and resources. And a chart derives its list of peers from the replicas, or
-    /// the size of the heap from the memory limit.
+    /// Whether a change at `other` goes with the edit. An init container often shares the main one's image and
+    /// resources. And a chart derives its list of peers from the replicas, or the size of the heap from the memory
+    /// limit.
     fn belongs_to_the_edit(&self, other: &Path) -> bool {
         let is_size = |path: &Path| path.is("spec.replicas") || path.fields().any(|name| name == "resources");
         other.fields().any(|name| name == "initContainers") || is_size(self.path) && !is_size(other)
     }
 
-    /// A rendered name may have unknown parts, and the manifest has the real one.
+    /// Names a rendered object. A rendered name may have unknown parts, and the manifest has the real one.
     fn name(&self, file: &str, rendered: &Value) -> String {
         let Chart { record, templates, .. } = self.chart;
         let mut objects = record
@@ -193,7 +194,7 @@ impl Edit<'_> {
     }
 }
 
-/// Helm applies neither its notes nor the files whose names begin with `_`.
+/// Whether Helm applies the file. Helm applies neither its notes nor the files whose names begin with `_`.
 fn is_manifest(file: &str) -> bool {
     let name = file.rsplit('/').next().unwrap_or(file);
     name != "NOTES.txt" && !name.starts_with('_')
@@ -203,7 +204,7 @@ fn body_of(output: &Output, key: &ObjectKey) -> Option<Value> {
     template::find_object(&output.objects()?, key).map(|object| object.body.clone())
 }
 
-/// A field, with the container that it is in.
+/// Names a field, with the container that it is in.
 fn place(path: &Path) -> String {
     let list = path
         .0

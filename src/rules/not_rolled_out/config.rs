@@ -37,7 +37,7 @@ pub(super) fn check(check: &Check, workload: &Compared, findings: &mut Findings)
     }
 }
 
-/// Returns none where there is nothing to report.
+/// Judges one config that the workload reads. Returns `None` if there is nothing to report.
 fn judge(check: &Check, workload: &Compared, reference: &Reference, findings: &mut Findings) -> Option<()> {
     let (source, live, target) = (check.source, workload.live, &reference.target);
     let member = source.wanted().find(target);

@@ -87,7 +87,7 @@ fn check_values(settings: &Declared, base: &Path, helm: &Value, findings: &mut F
     });
 }
 
-/// The cause and the fix.
+/// Returns the cause and the fix.
 fn why(found: &Found, in_values: Option<&Path>, label: &str) -> (String, String) {
     let place = in_values.map_or("It".into(), |path| format!("The value {path}"));
     let template = format!("`${{ get .ClusterLabels \"{label}\" }}`");
@@ -121,7 +121,8 @@ fn why(found: &Found, in_values: Option<&Path>, label: &str) -> (String, String)
     }
 }
 
-/// Up to 0.5 Fleet put the labels in the values. Since then they are on the Cluster object, if this is the management cluster.
+/// The labels that Fleet has for the cluster. Up to 0.5 Fleet put the labels in the values. Since then they are on the
+/// Cluster object, if this is the management cluster.
 fn cluster_labels<'a>(check: &Check<'a>) -> &'a Value {
     let injected = check.source.values().at("global.fleet.clusterLabels");
     if !injected.is_null() {
@@ -134,7 +135,8 @@ fn cluster_labels<'a>(check: &Check<'a>) -> &'a Value {
         .map_or(&Value::Null, |local| local.labels())
 }
 
-/// In the middle of a string, only the known labels can tell where the key ends.
+/// The label key that a placeholder names. In the middle of a string, only the known labels can tell where the key
+/// ends.
 fn label_key(found: &Found, labels: &Value) -> String {
     let placeholder = found.placeholder();
     let Some(rest) = placeholder.strip_prefix(FLEET_PREFIX) else {

@@ -102,7 +102,8 @@ pub(super) fn is_dead_end(check: &Check, member: &Member, found: &Found) -> bool
     }
 }
 
-/// Deep in a custom resource, a field called `host` may be part of any program's configuration.
+/// Whether the field is taken literally. Deep in a custom resource, a field called `host` may be part of any program's
+/// configuration.
 fn is_literal(member: &Member, path: &Path) -> bool {
     let fields: Vec<_> = path.fields().collect();
     let is_known_shape = member.key.is_built_in()

@@ -6,7 +6,7 @@ use crate::rules::Check;
 use crate::sources::selectors;
 use crate::sources::{Member, Tool};
 
-/// Every container has these.
+/// The variables that every container has.
 const ALWAYS_SET: &[&str] = &["HOME", "HOSTNAME", "PATH", "PWD", "USER"];
 
 /// Whether the variable is in an env value, an annotation or a Secret of a Flux source, with nothing in sight that could expand it.

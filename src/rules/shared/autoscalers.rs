@@ -96,7 +96,8 @@ fn allows(scaler: &ObjectKey, body: &Value, workload: &ObjectKey, replicas: i64)
         || [spec.get("idleReplicaCount").as_int(), paused_at].contains(&Some(replicas))
 }
 
-/// A custom autoscaler that the source declares, or the cluster-proportional-autoscaler, which takes a flag.
+/// Whether the member is a custom autoscaler that the source declares, or the cluster-proportional-autoscaler, which
+/// takes a flag.
 fn is_other_scaler(member: &Member, workload: &ObjectKey) -> bool {
     if member.key.namespace != workload.namespace || member.live().is_none() {
         return false;

@@ -12,9 +12,9 @@ use crate::sources::managers;
 
 /// An annotation or label that asks a controller to manage some fields of the object that has it.
 struct OptIn {
-    /// How its key begins.
+    /// How the key of the annotation or label begins.
     key: &'static str,
-    /// A path is covered if any of its fields is among these. With none, every path is.
+    /// A path is covered if any of its fields is among these. If the list is empty, every path is covered.
     fields: &'static [&'static str],
     controller: &'static str,
 }
@@ -133,7 +133,7 @@ const ARGOCD_SECRET_KEYS: &[&str] = &["admin.password", "server.secretkey", "tls
 /// How long after an upgrade began its hooks may still be writing.
 const HOOKS_RUN_FOR: SignedDuration = SignedDuration::from_mins(10);
 
-/// Why the difference is by design, as a sentence.
+/// Returns a sentence that says why the difference is by design.
 pub(in crate::rules) fn explain(
     check: &Check,
     object: &Compared,
@@ -164,7 +164,7 @@ pub(in crate::rules) fn explain(
         .or_else(|| sleep_schedule(check, &live.key, difference, writer))
 }
 
-/// Installers that write with kubectl, or under the name that their UI also edits with.
+/// Explains the changes of installers that write with kubectl, or under the name that their UI also edits with.
 fn written_under_a_persons_tool(
     check: &Check,
     live: &Object,
@@ -238,7 +238,8 @@ fn reloader(path: &Path) -> Option<String> {
     is_reloaders.then(|| "Reloader sets this variable to restart the pods when their config changes.".into())
 }
 
-/// Flagger runs a copy of its target, scales the original to 0, and points the Service and its routes at the copy.
+/// Explains a difference that Flagger made. Flagger runs a copy of its target, scales the original to 0, and points the
+/// Service and its routes at the copy.
 fn flagger(check: &Check, key: &ObjectKey, difference: &Difference, writer: Option<&str>) -> Option<String> {
     let is_scaled_down = difference.path.is("spec.replicas") && difference.live == Some(&Value::Int(0));
     let is_rerouted = difference.path.is_under("spec.selector") && key.is("", "Service") && writer.is_none();
@@ -253,7 +254,8 @@ fn flagger(check: &Check, key: &ObjectKey, difference: &Difference, writer: Opti
     Some(format!("{canary} has Flagger manage it."))
 }
 
-/// Argo Rollouts shifts traffic by editing the Services and routes that a Rollout names.
+/// Explains a difference that Argo Rollouts made. Argo Rollouts shifts traffic by editing the Services and routes that
+/// a Rollout names.
 fn rollout(check: &Check, key: &ObjectKey, path: &Path, writer: Option<&str>) -> Option<String> {
     let is_scaling = path.is("spec.replicas");
     // A traffic router's plugin writes under a name of its own.
@@ -275,7 +277,7 @@ fn rollout(check: &Check, key: &ObjectKey, path: &Path, writer: Option<&str>) ->
     Some(format!("{rollout} has Argo Rollouts manage it."))
 }
 
-/// kube-green stops every workload of a namespace out of hours.
+/// Explains a difference that kube-green made. kube-green stops every workload of a namespace out of hours.
 fn sleep_schedule(check: &Check, key: &ObjectKey, difference: &Difference, writer: Option<&str>) -> Option<String> {
     let is_stopped = difference.path.is("spec.replicas") || difference.path.is("spec.suspend");
     if !is_stopped || difference.kind == Kind::Removed || writer != Some("kube-green") {
@@ -285,7 +287,7 @@ fn sleep_schedule(check: &Check, key: &ObjectKey, difference: &Difference, write
     Some(format!("{schedule} puts it to sleep."))
 }
 
-/// An object of the kind whose spec passes the test. Where the kind cannot be listed, the source's own will do.
+/// Finds an object of the kind whose spec passes the test. Where the kind cannot be listed, the source's own will do.
 fn find_delegate<'a>(
     check: &Check<'a>,
     group: &str,

@@ -4,13 +4,13 @@ use crate::model::{Object, Path, Value};
 
 /// A setting that makes Flux append build metadata to a chart's version.
 pub struct Rewrite {
-    /// Where it is in the HelmRelease.
+    /// Where the setting is in the HelmRelease.
     pub path: Path,
     pub cause: String,
     pub fix: &'static str,
 }
 
-/// None where the settings are in a HelmChart that cannot be read.
+/// Returns the settings that rewrite the version, or `None` if they are in a HelmChart that cannot be read.
 pub fn rewrites(helm_release: &Value, chart_source: Option<&Object>) -> Option<Vec<Rewrite>> {
     let reference = helm_release.at("spec.chartRef");
     let (spec, place, holder) = match reference.get("kind").text() {

@@ -2,13 +2,13 @@
 
 use crate::model::{Declared, Object};
 
-/// `event` is as in `pre-upgrade`.
+/// Whether the hook runs at this event, such as `pre-upgrade`.
 pub fn runs_at(hook: &Declared, event: &str) -> bool {
     hook.annotation("helm.sh/hook")
         .is_some_and(|events| events.split(',').any(|own| own.trim() == event))
 }
 
-/// For a Job or a Pod.
+/// Whether a Job or a Pod has succeeded.
 pub fn has_succeeded(live: &Object) -> bool {
     live.condition("Complete").get("status").text() == "True" || live.body.at("status.phase").text() == "Succeeded"
 }

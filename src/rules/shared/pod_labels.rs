@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::model::{ObjectKey, Selector, Str, Value};
 
-/// Controllers add these to pods, so no template has them.
+/// The labels that controllers add to pods, and that no template has.
 const ADDED_TO_PODS: &[&str] = &[
     "statefulset.kubernetes.io/pod-name",
     "apps.kubernetes.io/pod-index",

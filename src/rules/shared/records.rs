@@ -10,7 +10,7 @@ impl<'a> Check<'a> {
         self.source.release.as_ref().and_then(Release::wanted)
     }
 
-    /// This may fetch the record again, so ask only about a suspect.
+    /// Returns the record of a revision. This may fetch the record again, so ask only about a suspect.
     pub(in crate::rules) fn record(&self, revision: u32, depth: Depth) -> Option<&'a Record> {
         helm::record_of(self.cluster, self.source.release.as_ref()?, revision, depth).present()
     }

@@ -17,23 +17,23 @@ const DRIVER_SECRETS: &[&str] = &[
 
 pub struct Reference<'a> {
     pub target: ObjectKey,
-    /// The keys of a Secret or ConfigMap, or the port of a Service. With none, the whole object is meant.
+    /// The keys of a Secret or ConfigMap, or the port of a Service. If it is empty, the whole object is meant.
     pub parts: Vec<&'a Value>,
     pub usage: Usage,
     pub is_optional: bool,
     /// Where the name stands.
     pub path: Path,
-    /// The container that reads it once, when it starts.
+    /// The container that reads the target once, when it starts.
     pub read_at_start_by: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
-    /// No pod starts without it.
+    /// No pod starts without the target.
     Pod,
     /// The kubelet skips a volume that no container mounts.
     UnmountedVolume,
-    /// The kubelet tries to pull without it.
+    /// The kubelet tries to pull without the Secret.
     PullSecret,
     Backend,
     /// An ingress controller falls back on its own certificate.
@@ -74,7 +74,8 @@ struct ValueAt<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// A StatefulSet's claim templates take the place of the volumes that have their names.
+    /// Reads the references of a pod spec. A StatefulSet's claim templates take the place of the volumes that have
+    /// their names.
     fn pod(&mut self, pod: &ValueAt<'a>, claims: &[Value]) {
         self.add("ServiceAccount", pod, "serviceAccountName", Usage::Pod);
         for secret in pod.items("imagePullSecrets") {
@@ -172,7 +173,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `name` is the dotted way to the name. Its `optional`, `key` and `items` stand beside it.
+    /// Adds a reference. `name` is the dotted path to the name. Its `optional`, `key` and `items` stand beside it.
     fn add(&mut self, kind: &str, place: &ValueAt<'a>, name: &str, usage: Usage) -> Option<&mut Reference<'a>> {
         let target = ObjectKey::new("", kind, self.namespace, place.value.at(name).non_empty()?);
         let holder = name

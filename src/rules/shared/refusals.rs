@@ -11,7 +11,7 @@ use crate::model::ObjectKey;
 pub struct Refusal<'a> {
     pub kind: &'a str,
     pub name: &'a str,
-    /// As the server spells it: `spec.selector`.
+    /// The field as the server spells it, such as `spec.selector`.
     pub field: &'a str,
     /// All that follows the field's name.
     pub reason: &'a str,

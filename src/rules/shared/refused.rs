@@ -47,7 +47,8 @@ pub(in crate::rules) fn check(check: &Check, findings: &mut Vec<Finding>) -> Vec
     new.into_vec()
 }
 
-/// Spares the model the objects that were applied as they are, and that nobody else has written since.
+/// Whether the server might refuse the member. This spares the model the objects that were applied as they are, and
+/// that nobody else has written since.
 fn may_be_refused(check: &Check, member: &Member) -> bool {
     let is_written_by_others = |live: &crate::model::Object| {
         live.managers

@@ -16,7 +16,7 @@ pub(in crate::rules) fn check(check: &Check, findings: &mut Findings) {
     taken_node_ports(check, findings);
 }
 
-/// A bound claim grows only where its class allows that.
+/// Reports claims that cannot grow. A bound claim grows only if its class allows that.
 fn unexpandable_claims(check: &Check, findings: &mut Findings) {
     let size = Path::of("spec.resources.requests.storage");
     for member in check
@@ -77,7 +77,8 @@ fn missing_namespaces(check: &Check, findings: &mut Findings) {
     }
 }
 
-/// A Service that is dropped is deleted last, so it holds its node port against the one that replaces it.
+/// Reports node ports that are taken. A Service that is dropped is deleted last, so it holds its node port against the
+/// one that replaces it.
 fn taken_node_ports(check: &Check, findings: &mut Findings) {
     let members = &check.source.members;
     for (position, member) in members

@@ -18,7 +18,7 @@ const ITEMS: &[(&str, &str)] = &[
     ("webhooks", "webhook"),
 ];
 
-/// A field in a few words, as in `image`, `env DEBUG`, `memory limit` or `Secret key password`.
+/// Names a field in a few words, as in `image`, `env DEBUG`, `memory limit` or `Secret key password`.
 pub fn subject(object: &ObjectKey, path: &Path) -> String {
     let field = field(path);
     if field.starts_with("key ") {
@@ -28,7 +28,7 @@ pub fn subject(object: &ObjectKey, path: &Path) -> String {
     }
 }
 
-/// The same, for where the object is named beside it.
+/// Names a field as `subject` does, for a text that names the object beside it.
 pub fn field(path: &Path) -> String {
     let item = |list: &str, step: &Step| {
         let noun = ITEMS

@@ -93,8 +93,8 @@ pub fn of_cron_job<'a>(cluster: &'a dyn Cluster, cron_job: &'a Object) -> Option
     Some(outage)
 }
 
-/// For a CronJob whose last success is older than its last run. A server before 1.21 records no success, and a time
-/// to live can remove a Job before its success is recorded.
+/// Whether a CronJob whose last success is older than its last run has discarded a failed Job. A server before 1.21
+/// records no success, and a time to live can remove a Job before its success is recorded.
 fn has_discarded_a_failed_run(cron_job: &Object, runs: &[&Object]) -> bool {
     let (spec, status) = (cron_job.body.get("spec"), cron_job.body.get("status"));
     spec.get("failedJobsHistoryLimit").as_int() == Some(0)

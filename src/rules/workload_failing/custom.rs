@@ -8,7 +8,7 @@ use crate::sources::{Cluster, claims};
 /// The conditions that say, when true, that the controller has given up.
 const FAILED: &[&str] = &["Stalled", "Failed", "Degraded"];
 
-/// The conditions that say, when true, that it is at work.
+/// The conditions that say, when true, that the controller is at work.
 const AT_WORK: &[&str] = &["Reconciling", "Progressing", "Issuing"];
 
 /// A reason with one of these in it names a fault. Any other may be a step on the way, such as `Creating`.
@@ -60,7 +60,7 @@ pub fn outage<'a>(cluster: &'a dyn Cluster, object: &'a Object) -> Option<Outage
     Some(Outage::default().shown_by(troubles).said(condition))
 }
 
-/// Whether it is more than the time that anything takes to come up.
+/// Whether the unreadiness counts: it names a fault while the controller is not at work, or has outlasted `DEADLINE`.
 fn is_settled(cluster: &dyn Cluster, object: &Object, unready: &Value) -> bool {
     let is_at_work = AT_WORK.iter().any(|name| health::holds(object.condition(name)));
     let since = unready.get("lastTransitionTime").time().or(object.created());

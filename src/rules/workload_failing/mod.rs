@@ -97,7 +97,8 @@ fn has_unreached_secret(check: &Check, workload: &Object) -> bool {
     })
 }
 
-/// A StatefulSet that starts its pods in order waits for one that is not ready, even once its template is good again.
+/// Returns the commands that delete a StatefulSet's stuck pods. A StatefulSet that starts its pods in order waits for
+/// one that is not ready, even once its template is good again.
 fn replace_stuck_pods(check: &Check, workload: &Object, outage: &Outage) -> Fix {
     if !workload.key.is("apps", "StatefulSet") || workload.body.at("spec.podManagementPolicy").text() == "Parallel" {
         return Fix::default();

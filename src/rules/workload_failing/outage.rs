@@ -9,7 +9,7 @@ use crate::sources::Cluster;
 /// How long anything may be unready for no stated reason. It is a Deployment's default deadline.
 pub const DEADLINE: SignedDuration = SignedDuration::from_mins(10);
 
-/// A controller that fails to make a pod tries again within 1,000 seconds.
+/// The longest wait for a retry. A controller that fails to make a pod tries again within 1,000 seconds.
 const LONGEST_RETRY: SignedDuration = SignedDuration::from_mins(20);
 
 /// The warnings that say why a pod which is scheduled does not start.
@@ -23,16 +23,16 @@ const POD_WARNINGS: &[&str] = &[
 #[derive(Default)]
 pub struct Outage<'a> {
     pub extent: Extent,
-    /// As in `0 of 3 ready`. It may be empty.
+    /// The workload's state, as in `0 of 3 ready`. It may be empty.
     pub state: String,
-    /// A word or two, as in `OOMKilled`.
+    /// The reason in a word or two, as in `OOMKilled`.
     pub reason: String,
     pub since: Option<Timestamp>,
-    /// Whether it has never worked in its present form, however long ago that was applied.
+    /// Whether the workload has never worked in its present form, however long ago that was applied.
     pub is_unfinished_rollout: bool,
     /// A pod that runs well, and that its controller cannot get past.
     pub blocking_pod: Option<&'a Object>,
-    /// One for each pod that shows it, the most telling first.
+    /// One trouble for each pod that shows the outage, the most telling first.
     pub troubles: Vec<Trouble<'a>>,
     pub notes: Vec<(&'static str, String)>,
 }
@@ -44,7 +44,7 @@ pub enum Extent {
     Degraded,
     /// Old pods serve, and new ones do not come up.
     RolloutDead,
-    /// A Job, or a CronJob's latest run.
+    /// A Job has failed, or a CronJob's latest run has.
     Failed,
     #[default]
     NotReady,
@@ -53,7 +53,7 @@ pub enum Extent {
 /// A workload's pods and its namespace's events.
 pub struct Evidence<'a> {
     pub cluster: &'a dyn Cluster,
-    /// None where they cannot be read.
+    /// The workload's pods, or `None` if they cannot be read.
     pub pods: Option<Vec<&'a Object>>,
     events: Vec<&'a Object>,
     pub unread: Vec<(&'static str, String)>,
@@ -93,7 +93,7 @@ impl<'a> Evidence<'a> {
         troubles
     }
 
-    /// A pod that waits for a volume says only ContainerCreating.
+    /// Adds the pod's latest warning to the trouble, since a pod that waits for a volume says only `ContainerCreating`.
     fn with_warning(&self, mut trouble: Trouble<'a>) -> Trouble<'a> {
         let is_waiting = trouble.container.at("state.running").is_null();
         let is_current = |reason: &str| POD_WARNINGS.contains(&reason) && is_waiting != (reason == "Unhealthy");

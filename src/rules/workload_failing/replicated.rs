@@ -80,7 +80,8 @@ impl<'a> Case<'a> {
         is_failing.then(|| self.describe().shown_by(troubles))
     }
 
-    /// A container with no readiness probe is ready between its crashes, which would make the finding come and go.
+    /// Returns an outage for pods that crashed only lately. A container with no readiness probe is ready between its
+    /// crashes, which would make the finding come and go.
     fn relapse(&self) -> Option<Outage<'a>> {
         let pods = self
             .evidence
@@ -144,7 +145,8 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// While pods are being replaced, the old ones say nothing of the new template. A StatefulSet waits for them, though.
+    /// The troubles of the pods that count now. While pods are being replaced, the old ones say nothing of the new
+    /// template. A StatefulSet waits for them, though.
     fn current_troubles(&self) -> Vec<Trouble<'a>> {
         let mut troubles = self.evidence.troubles();
         troubles.retain(|trouble| trouble.pod.body.at("status.phase").text() != "Failed");
@@ -191,7 +193,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// For a workload that serves, and is not being replaced.
+    /// Whether a workload that serves, and is not being replaced, has too few pods ready.
     fn lacks_too_many(&self, stuck: &[Trouble]) -> bool {
         let unready = self.replicas.wanted.saturating_sub(self.replicas.ready);
         let is_below_minimum = match self.workload.condition("Available").get("status").non_empty() {
@@ -201,7 +203,7 @@ impl<'a> Case<'a> {
         is_below_minimum && (unready > 1 || stuck.iter().any(|trouble| trouble.kind == TroubleKind::CannotStart))
     }
 
-    /// For a workload that has no pod ready, where no pod says why.
+    /// Whether a workload that has no pod ready counts as down, though no pod says why.
     fn is_down_unexplained(&self) -> bool {
         let cluster = self.evidence.cluster;
         let available = self.workload.condition("Available");

@@ -9,7 +9,7 @@ use crate::rules::shared::wording::{only_at_source, place_to_edit};
 use crate::rules::{Check, Compared};
 
 pub struct Story {
-    /// It follows the reason in the summary.
+    /// The clause that follows the reason in the summary.
     pub clause: String,
     pub cause: String,
     /// The position of the finding that caused the outage.
@@ -78,7 +78,7 @@ impl Story {
         }
     }
 
-    /// For a StatefulSet that will not get past one of its pods until somebody deletes that.
+    /// Tells the story of a StatefulSet that will not get past one of its pods until somebody deletes that.
     fn of_a_pod_in_the_way(check: &Check, workload: &Object, outage: &Outage) -> Option<Story> {
         let delete = |pod: &Object| Fix::command(check.kubectl(&["delete"], &pod.key, &pod.api_version, &[]));
         if let Some(pod) = outage.blocking_pod {
@@ -113,7 +113,7 @@ impl Story {
         ))
     }
 
-    /// `correct` is the advice for where no rollback will do.
+    /// Tells the story of an outage that a revision caused. `correct` is the advice for when no rollback will do.
     fn of_a_revision(check: &Check, revision: &Revision, earlier: &[Finding], correct: String) -> Story {
         // The revision before a rollback is the one that somebody fled from.
         let rollback = if revision.record.is_rollback() {

@@ -19,10 +19,10 @@ const LONGEST_FUSE: SignedDuration = SignedDuration::from_hours(1);
 /// A revision is dated by the clock of whoever ran helm, and an outage by the cluster's.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
-/// Each revision that is looked at is a request.
+/// The most revisions to look at, since each one costs a request.
 const MOST_REVISIONS: usize = 5;
 
-/// For a word in a pod's trouble, the fields that are likeliest to be at fault.
+/// Maps a word in a pod's trouble to the fields that are likeliest to be at fault.
 const LIKELY_FIELDS: &[(&str, &[&str])] = &[
     ("OOMKilled", &["memory"]),
     ("Image", &["image", "imagePullSecrets"]),
@@ -44,16 +44,16 @@ pub enum Suspect<'a> {
     Config(ObjectKey, Str),
     /// The first revision.
     Install,
-    /// No change agrees with it in time.
+    /// No change agrees with the outage in time.
     Nothing,
 }
 
 pub struct Revision<'a> {
     pub record: &'a Record,
     pub before: &'a Record,
-    /// What it changed in the workload and its config, the likeliest cause first.
+    /// What the revision changed in the workload and its config, the likeliest cause first.
     pub edits: Vec<(ObjectKey, Edit)>,
-    /// The position of its `upgrade-surprise`.
+    /// The position of the revision's `upgrade-surprise` finding.
     pub surprise: Option<usize>,
 }
 
@@ -261,14 +261,14 @@ fn is_likely(path: &Path, outage: &Outage) -> bool {
 }
 
 impl Revision<'_> {
-    /// What it did, as in `cut memory from 512Mi to 300Mi`.
+    /// What the revision did, as in `cut memory from 512Mi to 300Mi`.
     pub fn deed(&self) -> String {
         self.edits
             .first()
             .map_or_else(|| "added it".into(), |(key, edit)| deed(key, edit))
     }
 
-    /// What a rollback past it does to the workload.
+    /// What a rollback past this revision does to the workload.
     pub fn undoing(&self, release: &SourceId) -> String {
         let fields = some_of(self.edits.iter().map(|(key, edit)| subject(key, &edit.path)), 4);
         let what = if fields.is_empty() {
@@ -282,7 +282,7 @@ impl Revision<'_> {
         )
     }
 
-    /// The same as its deed, and what else it did.
+    /// Says what `deed` does, and what else the revision did.
     pub fn all_deeds(&self) -> String {
         let others = some_of(self.edits.iter().skip(1).map(|(key, edit)| subject(key, &edit.path)), 4);
         if others.is_empty() {
@@ -293,7 +293,7 @@ impl Revision<'_> {
     }
 }
 
-/// Values are quoted only from fields that never hold a secret.
+/// Describes one edit. Values are quoted only from fields that never hold a secret.
 fn deed(key: &ObjectKey, edit: &Edit) -> String {
     let path = &edit.path;
     let name = if key.is_config() {

@@ -9,7 +9,8 @@ use crate::sources::{Member, argocd};
 /// How Helm and Flux say that they stopped waiting.
 const TIME_OUTS: &[&str] = &["timed out waiting", "deadline exceeded", "timeout waiting"];
 
-/// Argo CD has health checks for kinds that keep no standard conditions, and sees into other clusters.
+/// Reports what Argo CD finds degraded. Argo CD has health checks for kinds that keep no standard conditions, and sees
+/// into other clusters.
 pub fn check_argo_cd(check: &Check, findings: &mut Findings) {
     let Some(application) = check.source.application() else {
         return;
@@ -69,7 +70,8 @@ fn report_degraded<'f>(subject: &str, holder: &Value, status: &Value, findings: 
     finding
 }
 
-/// Helm 3 does not say what it waited for, so that is taken to be what is still not ready.
+/// Says what an apply that timed out was waiting for. Helm 3 does not say what it waited for, so that is taken to be
+/// what is still not ready.
 pub fn explain_time_out(check: &Check, findings: &mut Findings) {
     let Some(failure) = &check.source.failure else { return };
     let is_wait = |said: &str| TIME_OUTS.iter().any(|words| said.contains(words)) && !is_of_hook(said);
@@ -108,7 +110,7 @@ fn is_of_hook(said: &str) -> bool {
         .any(|words| said.contains(words))
 }
 
-/// As in `Deployment web (0 of 2 ready; ImagePullBackOff)`.
+/// Describes an object and its state, as in `Deployment web (0 of 2 ready; ImagePullBackOff)`.
 fn describe(check: &Check, object: &Object) -> String {
     let mut parts = vec![health::rollout(object).state];
     if health::pod_selector(object).is_some() {

@@ -40,7 +40,7 @@ fn event(about: &str, reason: &str, message: &str) -> String {
     )
 }
 
-/// Gives the Deployment the status of a finished rollout with so many of its two pods ready.
+/// Gives the Deployment the status of a finished rollout with `ready` of its two pods ready.
 fn with_ready(scene: Scene, ready: u32) -> Scene {
     let status = format!(
         "status: {{replicas: 2, updatedReplicas: 2, readyReplicas: {ready}, conditions: [
@@ -73,7 +73,7 @@ fn of_kind(kind: &str, status: &str) -> Scene {
         .edit(CONTROLLER, &format!("{kind}/web"), &format!("status: {{{status}}}"))
 }
 
-/// Revision 2 changed the image so many minutes ago, and the pods crash now.
+/// A scene in which revision 2 changed the image `minutes` ago, and the pods crash now.
 fn upgraded(minutes: i64) -> Scene {
     let new = WEB.replace("web:1.0", "web:2.0");
     let scene = Scene::new()

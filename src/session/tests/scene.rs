@@ -45,19 +45,20 @@ impl Scene {
         Scene::default()
     }
 
-    /// A release whose only revision is deployed, with its objects.
+    /// Adds a release whose only revision is deployed, with its objects.
     pub fn release(self, name: &str, manifest: &str) -> Scene {
         self.revision(name, 1, manifest, "").installed(name, manifest)
     }
 
-    /// The objects of a manifest, with Helm's marks and no record.
+    /// Adds the objects of a manifest, with Helm's marks and no record.
     pub fn installed(self, release: &str, manifest: &str) -> Scene {
         let marks = json!({"labels": {"app.kubernetes.io/managed-by": "Helm"},
             "annotations": {"meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": NAMESPACE}});
         self.written("helm", manifest, |_| json!({"metadata": marks}))
     }
 
-    /// A record alone. It is deployed and of chart 1.0.0, unless the YAML in `overrides` says otherwise.
+    /// Adds a record without its objects. It is deployed and of chart 1.0.0, unless the YAML in `overrides` says
+    /// otherwise.
     pub fn revision(self, name: &str, number: u32, manifest: &str, overrides: &str) -> Scene {
         let mut record = value(&json!({
             "name": name, "namespace": NAMESPACE, "version": number, "manifest": manifest,
@@ -72,12 +73,12 @@ impl Scene {
         self.live("helm", &holder.to_string())
     }
 
-    /// Objects that `manager` created.
+    /// Adds objects that `manager` created.
     pub fn live(self, manager: &str, manifests: &str) -> Scene {
         self.written(manager, manifests, |_| json!({}))
     }
 
-    /// Objects that `manager` applied client-side, so that each carries its manifest.
+    /// Adds objects that `manager` applied client-side, so that each carries its manifest.
     pub fn applied(self, manager: &str, manifests: &str) -> Scene {
         self.written(
             manager,
@@ -136,7 +137,7 @@ impl Scene {
         self.run().overview.clone().unwrap()
     }
 
-    /// The settled answer.
+    /// Asks a question, and returns the settled answer.
     pub fn ask(&mut self, question: Question) -> Arc<Answer> {
         self.run().engine.take(Input::Ask(question));
         self.run().answer.take().unwrap()
@@ -277,7 +278,7 @@ fn value(json: &serde_json::Value) -> Value {
     serde_json::from_value(json.clone()).unwrap()
 }
 
-/// A JSON merge patch, but for a null at the top, which changes nothing.
+/// Applies a JSON merge patch, except that a null at the top changes nothing.
 fn merge(target: &mut Value, patch: &Value) {
     for (key, new) in patch.entries() {
         let map = target.as_map_mut().unwrap();

@@ -20,7 +20,8 @@ const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 pub struct Resource<'a> {
     pub key: ObjectKey,
     pub api_version: Str,
-    /// `Synced`, `OutOfSync` or `Unknown`. Empty for an object that Argo CD lists and leaves alone.
+    /// Argo CD's verdict: `Synced`, `OutOfSync` or `Unknown`. It is empty for an object that Argo CD lists and leaves
+    /// alone.
     verdict: &'a str,
     requires_pruning: bool,
 }
@@ -254,7 +255,8 @@ pub fn syncs(application: &Value) -> Vec<(u32, &Value)> {
         .collect()
 }
 
-/// Last-applied is not Argo CD's after a server-side sync, nor after someone's own `kubectl apply`.
+/// Whether the last-applied annotation can be trusted as Argo CD's. Last-applied is not Argo CD's after a server-side
+/// sync, nor after someone's own `kubectl apply`.
 fn is_last_applied_current(live: &Object) -> bool {
     !live.managers.iter().any(|manager| {
         managers::is_argocd(&manager.name) && manager.operation == "Apply"

@@ -6,7 +6,7 @@ use super::repositories;
 use crate::model::Value;
 
 pub struct Origin {
-    /// As in `cart` for a chart, and `deploy/apps/cart` for a folder of the repository `deploy`.
+    /// The origin's name, as in `cart` for a chart, and `deploy/apps/cart` for a folder of the repository `deploy`.
     pub name: String,
     /// A version, a short commit or, before the first sync, whatever the Application asks for.
     pub version: String,
@@ -36,7 +36,7 @@ impl Origin {
     }
 }
 
-/// As in `cart-1.2.0` for a chart, and `deploy/apps/cart@1a2b3c4` for a folder.
+/// Prints the origin, as in `cart-1.2.0` for a chart, and `deploy/apps/cart@1a2b3c4` for a folder.
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let joint = if self.is_chart { '-' } else { '@' };
@@ -44,7 +44,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// Only the last part of the address is used, since the rest may hold a password.
+/// Names a folder in a repository. Only the last part of the address is used, since the rest may hold a password.
 fn folder_name(repository: &Value) -> String {
     let address = repository
         .get("repoURL")

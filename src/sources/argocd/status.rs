@@ -101,7 +101,7 @@ fn pending_change(application: &Object) -> Option<PendingChange> {
     })
 }
 
-/// An empty `automated` turns automatic sync on.
+/// Whether the Application syncs automatically. An empty `automated` turns automatic sync on.
 pub fn is_automated(application: &Object) -> bool {
     let automated = application.body.at("spec.syncPolicy.automated");
     !automated.is_null() && *automated.get("enabled") != Value::Bool(false)
@@ -157,12 +157,13 @@ pub(super) fn failure(application: &Object) -> Option<Failure> {
     })
 }
 
-/// A retry returns the operation to `Running`.
+/// Whether the operation is being retried. A retry returns the operation to `Running`.
 fn is_retrying(operation: &Value) -> bool {
     operation.get("phase").text() == "Running" && operation.get("retryCount").as_int().is_some_and(|count| count > 0)
 }
 
-/// Argo CD does not sync what is Synced, so the result of a failed sync stays after its commit has been reverted.
+/// Whether the last sync failed, and that failure still stands. Argo CD does not sync what is Synced, so the result of
+/// a failed sync stays after its commit has been reverted.
 fn has_failed_for_good(status: &Value) -> bool {
     let operation = status.get("operationState");
     let phase = operation.get("phase").text();

@@ -12,7 +12,7 @@ use crate::sources::{Applied, Cluster, Member, Via, argocd, claims, helm};
 
 /// The documents of one source.
 pub struct Batch<'c> {
-    /// The files themselves, for documents that no source owns.
+    /// The source that owns the documents, or the files themselves if no source does.
     pub source: SourceId,
     pub members: Vec<Member<'c>>,
     pub hooks: Vec<Member<'c>>,
@@ -27,7 +27,8 @@ pub struct Destination {
 }
 
 impl FileSet {
-    /// With `named`, every manifest is that source's. With `searches`, a release is looked for in other namespaces too.
+    /// Groups the documents by source. With `named`, every manifest is that source's. With `searches`, a release is
+    /// looked for in other namespaces too.
     pub fn batches<'c>(
         &'c self,
         cluster: &'c dyn Cluster,
@@ -53,7 +54,8 @@ impl FileSet {
             .collect()
     }
 
-    /// A document goes to the owner of its live object. A new one goes where its nearest relative goes.
+    /// Returns each document's destination. A document goes to the owner of its live object. A new one goes where its
+    /// nearest relative goes.
     fn destinations(&self, cluster: &dyn Cluster, searches: bool) -> Vec<Destination> {
         let mut owners: Vec<_> = self
             .objects
@@ -144,7 +146,7 @@ impl FileSet {
     }
 }
 
-/// Marks do not always say where their source is kept.
+/// Returns the source that the marks stand for, since marks do not always say where their source is kept.
 fn where_kept(cluster: &dyn Cluster, marks: SourceId, live: &crate::model::Object) -> SourceId {
     match marks.kind {
         SourceKind::Argocd => {
@@ -164,7 +166,7 @@ fn where_kept(cluster: &dyn Cluster, marks: SourceId, live: &crate::model::Objec
     }
 }
 
-/// For a rendered document that names no namespace: the one release that holds an object of its kind and name.
+/// Finds the one release that holds an object of the same kind and name as a rendered document that names no namespace.
 fn owner_in_another_namespace(cluster: &dyn Cluster, declared: &Declared) -> Option<Destination> {
     let key = declared.likely_key("");
     if chart(declared).is_none() || !key.namespace.is_empty() || key.looks_cluster_scoped() || is_transient(declared) {

@@ -12,11 +12,11 @@ pub(super) const HIDDEN_SECRET: &str = "# HIDDEN: The Secret output has been sup
 
 pub(super) struct DryRun {
     pub record: Record,
-    /// The plain text names neither the chart nor the way of applying.
+    /// Whether the dry run holds the whole record. The plain text names neither the chart nor the way of applying.
     pub is_whole: bool,
 }
 
-/// None where the text is no dry run. The error says what is wrong with one.
+/// Reads a dry run, or returns `None` if the text is not one. The error says what is wrong with one.
 pub(super) fn read(text: &str) -> Option<Result<DryRun, String>> {
     let is_chatter = |line: &&str| {
         ["Pulled: ", "Digest: ", "Release \""]

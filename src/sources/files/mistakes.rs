@@ -15,7 +15,8 @@ const BODIES: [&str; 4] = ["spec", "data", "stringData", "items"];
 /// How alike two spellings must be, from 0 to 1. One slip in `kind` leaves three quarters.
 const LIKENESS: f32 = 0.75;
 
-/// A `kustomization.yaml`, a kubeconfig and a scheduler's policy have a kind too, but no server takes them.
+/// Whether the document is meant for a tool. A `kustomization.yaml`, a kubeconfig and a scheduler's policy have a kind
+/// too, but no server takes them.
 pub(super) fn is_for_a_tool(declared: &Declared) -> bool {
     let (group, _) = split_api_version(declared.api_version());
     SETTINGS_GROUPS.iter().any(|end| group.ends_with(end))
@@ -23,7 +24,7 @@ pub(super) fn is_for_a_tool(declared: &Declared) -> bool {
         || declared.annotation("config.kubernetes.io/local-config") == Some("true")
 }
 
-/// Why a document that has a type and no name is a broken manifest. None where it may be some tool's settings.
+/// Why a document that has a type and no name is a broken manifest. Returns `None` if it may be some tool's settings.
 pub(super) fn of_nameless(declared: &Declared) -> Option<String> {
     let (group, _) = split_api_version(declared.api_version());
     let is_built_in = BUILT_IN_GROUPS.contains(&group) || group.ends_with(".k8s.io");
@@ -38,7 +39,7 @@ pub(super) fn of_nameless(declared: &Declared) -> Option<String> {
     Some(format!("a {} has no metadata.name{hint}", declared.kind()))
 }
 
-/// Why a document that lacks its type is a broken manifest. None where it is some other YAML.
+/// Why a document that lacks its type is a broken manifest. Returns `None` if it is some other YAML.
 pub(super) fn of_untyped(body: &Value) -> Option<&'static str> {
     if body.items().iter().any(is_shaped_like_a_manifest) {
         Some("manifests are in a bare list; put `---` between them, or put them in the `items` of a List")
@@ -49,7 +50,8 @@ pub(super) fn of_untyped(body: &Value) -> Option<&'static str> {
     }
 }
 
-/// Without a `---` between two manifests, Kubernetes reads one of them and drops the other.
+/// Whether the document holds two manifests. Without a `---` between two manifests, Kubernetes reads one of them and
+/// drops the other.
 pub(super) fn hides_another_manifest(declared: &Declared) -> bool {
     static START: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^(?:metadata:|\{ ?(?:apiVersion|kind):)").expect("the pattern is valid"));

@@ -20,9 +20,9 @@ const WHAT_A_MANIFEST_IS: &str =
 pub struct Argument {
     pub name: String,
     pub is_folder: bool,
-    /// A file that two arguments lead to has the same name in both.
+    /// The files that it leads to. A file that two arguments lead to has the same name in both.
     pub files: Vec<Arc<SourceFile>>,
-    /// What is a template by its name or its place, and was not opened.
+    /// The files that are templates by their name or their place, and were not opened.
     pub templates: Vec<String>,
     /// Each path that could not be read, and why.
     pub unreadable: Vec<(String, String)>,
@@ -43,7 +43,7 @@ pub struct FileSet {
 /// What came of reading a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Outcome {
-    /// It gave something to check, or a gap.
+    /// The file gave something to check, or a gap.
     Counted,
     Template,
     Empty,

@@ -14,7 +14,8 @@ use crate::model::{Lookup, Object, ObjectKey, SourceId, SourceKind, Str};
 
 pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 
-/// A Kustomization keeps no manifests, so only missing objects and hand edits can be found.
+/// Fills in the source of a Kustomization. A Kustomization keeps no manifests, so only missing objects and hand edits
+/// can be found.
 pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let definition = cluster.definition(&source.id);
     let Lookup::Present(kustomization) = definition else {
@@ -61,7 +62,7 @@ pub(super) fn resolve<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     }
 }
 
-/// Whether its objects, and a HelmRelease's records, are on another cluster.
+/// Whether the definition's objects, and a HelmRelease's records, are on another cluster.
 pub fn is_remote(definition: &Object) -> bool {
     !definition.body.at("spec.kubeConfig").is_null()
 }

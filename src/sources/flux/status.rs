@@ -11,7 +11,8 @@ use crate::sources::{Cluster, Controller, Failure, Source, Tool, Via};
 /// The reasons for `Ready=False` that are no failure.
 const WAITING: &[&str] = &["DependencyNotReady", "Progressing"];
 
-/// `deployed` is the newest record of a HelmRelease's release, where there is one here.
+/// Adds what Flux's status says to the source. `deployed` is the newest record of a HelmRelease's release, where there
+/// is one here.
 pub(in crate::sources) fn describe<'c>(
     cluster: &'c dyn Cluster,
     definition: &'c Object,
@@ -179,7 +180,8 @@ fn follow<'c>(cluster: &'c dyn Cluster, reference: &Value, own_namespace: &str) 
     cluster.get_via(SOURCE_GROUP, reference.get("kind").text(), namespace, name, Via::Kind)
 }
 
-/// Flux goes on applying the last artifact of a broken source, and calls that Ready.
+/// Records a failure if the origin is broken. Flux goes on applying the last artifact of a broken source, and calls
+/// that Ready.
 fn add_broken_origin(source: &mut Source, origin: &Object) {
     let ready = origin.condition("Ready");
     if ready.get("status").text() != "False" || WAITING.contains(&ready.get("reason").text()) {
@@ -291,7 +293,8 @@ fn new_chart(helm_release: &Object, deployed: &Record, origin: Option<&Object>) 
     })
 }
 
-/// Suspending an object raises its generation too, so there only the values themselves prove a change.
+/// Returns a change to the object's settings that Flux has not applied. Suspending an object raises its generation too,
+/// so there only the values themselves prove a change.
 fn new_settings(definition: &Object, deployed: Option<&Record>, is_suspended: bool) -> Option<PendingChange> {
     let since = spec_written(definition);
     if is_suspended {
@@ -331,7 +334,8 @@ fn spec_written(definition: &Object) -> Option<Timestamp> {
     writers.filter_map(|manager| manager.time).max()
 }
 
-/// Only Flux knows a Kustomization's manifests, so nothing vouches for its objects once Flux has stopped running it.
+/// Returns a gap if Flux has stopped running the Kustomization. Only Flux knows a Kustomization's manifests, so nothing
+/// vouches for its objects after that.
 pub(super) fn stopped_gap(cluster: &dyn Cluster, kustomization: &Object) -> Option<Gap> {
     let last = last_run(kustomization)?.get("lastReconciled").time()?;
     let interval: SignedDuration = kustomization.body.at("spec.interval").text().parse().ok()?;

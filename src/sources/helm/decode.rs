@@ -19,7 +19,8 @@ use crate::model::{Declared, Origin, RevisionStatus, Str, Value};
 use crate::sources::manifest;
 use crate::yaml;
 
-/// A record is at most 1 MiB packed, and the largest public charts unpack to under 10.
+/// The most that a record may unpack to. A record is at most 1 MiB packed, and the largest public charts unpack to
+/// under 10.
 const MAX_UNPACKED_MIB: usize = 64;
 
 static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(general_purpose::PAD));
@@ -29,7 +30,7 @@ static TEMPLATES: LazyLock<Pool<String>> = LazyLock::new(Pool::new);
 static DEFINITIONS: LazyLock<Pool<Definition>> = LazyLock::new(Pool::new);
 static DEFAULTS: LazyLock<Pool<Value>> = LazyLock::new(Pool::new);
 
-/// No variant quotes the record, which holds secrets.
+/// Why a record cannot be decoded. No variant quotes the record, which holds secrets.
 #[derive(Debug, thiserror::Error)]
 pub enum DecodeError {
     #[error("it is not valid base64")]
@@ -42,12 +43,12 @@ pub enum DecodeError {
     Json(usize),
 }
 
-/// `release` is the holder's `data.release`, as the API returns it.
+/// Decodes a record. `release` is the holder's `data.release`, as the API returns it.
 pub fn decode(release: &str, storage: Storage, depth: Depth) -> Result<Record, DecodeError> {
     from_json(&unpack(release, storage)?, depth)
 }
 
-/// For the record that a dry run prints.
+/// Decodes the record that a dry run prints.
 pub fn decode_json(json: &[u8]) -> Result<Record, DecodeError> {
     from_json(json, Depth::Whole)
 }
@@ -89,7 +90,7 @@ struct WireRelease<'a> {
     chart: Option<WireChart<'a>>,
     #[serde(default)]
     config: Value,
-    /// Most of the record, and left as it is unless it is wanted.
+    /// The manifest is most of the record, so it stays unparsed unless it is wanted.
     #[serde(borrow)]
     manifest: Option<&'a RawValue>,
     hooks: Option<Vec<WireHook>>,
@@ -102,7 +103,7 @@ struct WireRelease<'a> {
 struct WireInfo {
     status: Str,
     description: String,
-    /// Text, since Helm 3 writes an unset time as "".
+    /// The time is not parsed here, since Helm 3 writes an unset time as "".
     last_deployed: Value,
     deleted: Value,
     notes: String,
@@ -248,8 +249,8 @@ impl WireFile<'_> {
     }
 }
 
-/// Reads the manifest as it stands in the JSON, where a line feed is two characters. Labels, which change with each
-/// chart version, mostly come before the data.
+/// Returns a digest of the manifest's Secrets. It reads the manifest as it stands in the JSON, where a line feed is two
+/// characters. Labels, which change with each chart version, mostly come before the data.
 fn secrets_digest(manifest: &str) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     let (secret, mut start) = (memchr::memmem::Finder::new("Secret"), 0);

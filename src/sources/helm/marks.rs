@@ -6,7 +6,7 @@ use super::unlisted_gap;
 use crate::model::{Gap, Lookup, Manager, Object, SourceId, SourceKind, Unavailable};
 use crate::sources::{Cluster, Member, Source, Via, claims, flux, managers};
 
-/// For where the records cannot be read.
+/// Declares the marked objects as the members of a release whose records cannot be read.
 pub(super) fn declare_without_access<'c>(cluster: &'c dyn Cluster, why: &Arc<Unavailable>, source: &mut Source<'c>) {
     let mut marked = marked(cluster, source);
     marked.retain(|object| object.owners().is_empty() && !may_be_a_copy(object, source));
@@ -15,7 +15,7 @@ pub(super) fn declare_without_access<'c>(cluster: &'c dyn Cluster, why: &Arc<Una
     source.gaps.push(unlisted_gap(cluster, &source.id, why));
 }
 
-/// For where there are no records.
+/// Declares the marked objects as the members of a release that has no records.
 pub(super) fn declare_without_records<'c>(cluster: &'c dyn Cluster, source: &mut Source<'c>) {
     let mut marked = marked(cluster, source);
     marked.retain(|object| needs_a_record(object));

@@ -97,7 +97,8 @@ pub fn declared_record<'c>(cluster: &'c dyn Cluster, source: &SourceId) -> Optio
     cluster.record(revisions.declared()?.holder, Depth::Manifest).present()
 }
 
-/// What can be said from metadata comes first, so that a row can be drawn before any record has arrived.
+/// Describes the release. What can be said from metadata comes first, so that a row can be drawn before any record has
+/// arrived.
 fn describe<'c>(release: &Release<'c>, source: &mut Source<'c>) {
     let newest = release.newest();
     source.revision = Some(newest.number);
@@ -247,13 +248,13 @@ fn surplus<'c>(
     surplus
 }
 
-/// For one release's records being out of reach.
+/// Returns the gap for one release whose records are out of reach.
 pub fn unlisted_gap(cluster: &dyn Cluster, release: &SourceId, why: &Unavailable) -> Gap {
     let (storage, namespace) = cluster.unlisted_records(release);
     records_gap(storage, &namespace, why)
 }
 
-/// For Helm's records being out of reach in a namespace, or in all of them for "".
+/// Returns the gap for Helm's records being out of reach in a namespace, or in all of them for "".
 pub fn records_gap(storage: Storage, namespace: &str, why: &Unavailable) -> Gap {
     let place = if namespace.is_empty() {
         "all namespaces".into()

@@ -12,7 +12,7 @@ pub struct Pool<T> {
     parts: Mutex<HashMap<Digest, Weak<T>>>,
 }
 
-/// Under random keys, 128 bits tell texts apart as surely as comparing them would.
+/// The digest of a text. Under random keys, 128 bits tell texts apart as surely as comparing them would.
 type Digest = [u64; 2];
 
 impl<T> Pool<T> {
@@ -23,7 +23,7 @@ impl<T> Pool<T> {
         }
     }
 
-    /// What `make` makes of the text, unless the pool has that already. A failure is not remembered.
+    /// Returns what `make` makes of the text, unless the pool has that already. A failure is not remembered.
     pub fn share<E>(&self, text: &str, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
         let digest = self.hashers.each_ref().map(|hasher| hasher.hash_one(text));
         let known = |parts: &HashMap<Digest, Weak<T>>| parts.get(&digest).and_then(Weak::upgrade);

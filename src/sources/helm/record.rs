@@ -30,9 +30,9 @@ pub struct Record {
     pub values: Value,
     /// A digest of what its Secrets hold, so that two revisions can be told apart without their manifests.
     pub secrets_digest: u64,
-    /// Present from `Depth::Manifest` on.
+    /// The parsed manifest, which is kept from `Depth::Manifest` on.
     pub manifest: Option<Manifest>,
-    /// Present at `Depth::Whole`.
+    /// The chart's files, which are kept only at `Depth::Whole`.
     pub files: Option<ChartFiles>,
 }
 
@@ -56,7 +56,7 @@ pub struct Manifest {
     pub hooks: Vec<Arc<Declared>>,
     /// Each document that cannot be read: where it is, and why. The others are in `objects` all the same.
     pub unreadable: Vec<(String, String)>,
-    /// None in a snapshot that kubedrift 0.1.0 took.
+    /// What inspecting the record found. It is `None` in a snapshot that kubedrift 0.1.0 took.
     pub inspection: Option<Inspection>,
 }
 
@@ -88,12 +88,12 @@ pub enum Storage {
 pub struct RecordKey {
     pub storage: Storage,
     pub namespace: Str,
-    /// As in `sh.helm.release.v1.cart.v3`.
+    /// The holder's name, as in `sh.helm.release.v1.cart.v3`.
     pub name: Str,
 }
 
 impl Record {
-    /// None where the manifest has not been kept.
+    /// The manifest's objects. There are none if the manifest has not been kept.
     pub fn objects(&self) -> impl DoubleEndedIterator<Item = &Declared> {
         self.manifest
             .iter()
@@ -118,7 +118,7 @@ impl Record {
         self.manifest.as_ref()?.inspection.as_ref()
     }
 
-    /// The chart's templates, and the values that they saw. None below `Depth::Whole`.
+    /// The chart's templates, and the values that they saw. Returns `None` below `Depth::Whole`.
     pub fn templates(&self) -> Option<(Templates<'_>, Value)> {
         let files = self.files.as_ref()?;
         let templates = Templates::parse(
@@ -134,7 +134,7 @@ impl Record {
         self.manifest.iter().all(|manifest| manifest.unreadable.is_empty())
     }
 
-    /// Tests are left out, since no upgrade runs them and many have random names.
+    /// The revision's hooks. Tests are left out, since no upgrade runs them and many have random names.
     pub fn hooks(&self) -> impl Iterator<Item = &Declared> {
         let hooks = self
             .manifest
@@ -169,7 +169,7 @@ impl Record {
         self.description.starts_with("Rollback to ")
     }
 
-    /// Helm words a failure as in `Rollback "cart" failed: ...`.
+    /// Whether the revision is a rollback that failed. Helm words a failure as in `Rollback "cart" failed: ...`.
     pub fn is_failed_rollback(&self) -> bool {
         self.description.starts_with("Rollback \"")
     }
@@ -191,14 +191,15 @@ impl Chart {
         names.filter(|name| old.get(*name) != new.get(*name)).collect()
     }
 
-    /// `--reuse-values` makes the last revision's merged values the defaults, which is no change to the chart.
+    /// Whether the chart's defaults differ from the old chart's. `--reuse-values` makes the last revision's merged
+    /// values the defaults, which is no change to the chart.
     pub fn has_other_defaults_than(&self, old: &Chart) -> bool {
         let is_reused = old.merged_digest == self.defaults_digest || old.merged_digest == self.merged_digest;
         self.defaults_digest != old.defaults_digest && !is_reused
     }
 }
 
-/// As in `cart-1.2.0`.
+/// Prints the chart's name and version, as in `cart-1.2.0`.
 impl fmt::Display for Chart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}", self.name, self.version)

@@ -8,12 +8,12 @@ use crate::model::{Cause, Lookup, Manager, Object, ObjectKey, RevisionStatus, Un
 use crate::sources::{Cluster, managers};
 
 pub struct Release<'c> {
-    /// Never empty.
+    /// The release's revisions. There is always at least one.
     pub revisions: Revisions<'c>,
     pub newest_record: Lookup<&'c Record>,
     /// The revision before the newest, which may come without its manifest.
     pub previous: Option<&'c Record>,
-    /// The newest deployed revision or, with none, the newest. None once uninstalled.
+    /// The newest deployed revision or, with none, the newest. It is `None` once the release is uninstalled.
     pub declared: Option<&'c Record>,
     /// The failed and pending revisions after `declared`, or the one that it rolled back while a controller still wants it.
     pub later: Vec<&'c Record>,
@@ -21,7 +21,7 @@ pub struct Release<'c> {
     pub earlier_failures: Vec<&'c Record>,
     /// The revisions from `declared` on that cannot be read.
     pub unavailable: Vec<(u32, Arc<Unavailable>)>,
-    /// The earlier ones that rules consult, and that the server did not hand over.
+    /// The earlier revisions that rules consult, and that the server did not hand over.
     pub unreached: Vec<(u32, Arc<Unavailable>)>,
 }
 
@@ -129,7 +129,8 @@ impl<'c> Release<'c> {
         Storage::of(self.newest().holder)
     }
 
-    /// A program that embeds Helm writes records and objects under the same name.
+    /// Whether the manager is the program that wrote the release. A program that embeds Helm writes records and objects
+    /// under the same name.
     pub fn was_written_by(&self, manager: &Manager) -> bool {
         !managers::is_interactive(&manager.name)
             && self

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::model::{Object, RevisionStatus};
 
-/// Oldest first. Pruning leaves gaps in the numbers.
+/// A release's revisions, oldest first. Pruning leaves gaps in the numbers.
 #[derive(Clone, Default)]
 pub struct Revisions<'c>(Vec<Revision<'c>>);
 
@@ -19,7 +19,8 @@ pub struct Revision<'c> {
 }
 
 impl<'c> Revisions<'c> {
-    /// After a move to the other storage driver, the old records are no part of the history.
+    /// Reads the revisions from their holders. After a move to the other storage driver, the old records are no part of
+    /// the history.
     pub fn of(holders: &[&'c Object]) -> Self {
         let mut revisions: Vec<_> = holders.iter().copied().filter_map(Revision::of).collect();
         if let Some(last_written) = revisions.iter().copied().max_by_key(Revision::written) {
@@ -37,25 +38,25 @@ impl<'c> Revisions<'c> {
         self.last().copied()
     }
 
-    /// The one that an upgrade starts from. Upgrades that raced can leave several, and Helm takes the highest.
+    /// The revision that an upgrade starts from. Upgrades that raced can leave several, and Helm takes the highest.
     pub fn deployed(&self) -> Option<Revision<'c>> {
         self.iter()
             .rfind(|revision| revision.status == RevisionStatus::Deployed)
             .copied()
     }
 
-    /// The one that live objects are compared with: the deployed one or, with none, the newest.
+    /// The revision that live objects are compared with: the deployed one or, with none, the newest.
     pub fn declared(&self) -> Option<Revision<'c>> {
         self.deployed().or(self.newest())
     }
 
-    /// The deployed one, where a later one is not deployed.
+    /// The deployed revision, if a later one is not deployed.
     pub fn last_good(&self) -> Option<Revision<'c>> {
         self.deployed()
             .filter(|deployed| self.newest().is_some_and(|newest| newest.number > deployed.number))
     }
 
-    /// The newest that is kept of those before a revision.
+    /// The newest revision before this one that is still kept.
     pub fn previous(&self, number: u32) -> Option<Revision<'c>> {
         self.iter().rfind(|revision| revision.number < number).copied()
     }
@@ -93,7 +94,8 @@ impl<'c> Revision<'c> {
     }
 }
 
-/// Helm finds a record without its `version` label too. The holder's name ends in the same number.
+/// Returns the holder's revision number. Helm finds a record without its `version` label too. The holder's name ends in
+/// the same number.
 pub fn number_of(holder: &Object) -> Option<u32> {
     let in_name = || {
         holder

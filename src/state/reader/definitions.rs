@@ -17,7 +17,8 @@ pub(super) struct DefinitionLists<'s> {
 }
 
 impl<'s> Reader<'s> {
-    /// Definitions are kept anywhere, so all namespaces come first, and then those that are known to matter.
+    /// Returns the lists of one kind of definition. Definitions are kept anywhere, so all namespaces come first, and
+    /// then those that are known to matter.
     pub(super) fn definition_lists(
         &self,
         group: &str,

@@ -28,7 +28,8 @@ impl<'s> Reader<'s> {
         self.indexes.lists().iter().filter(is_in_scope).map(objects).collect()
     }
 
-    /// The list, asked for and waited on where it has not arrived. Only its arrival is depended on, not its members.
+    /// Returns the list, and asks and waits for it if it has not arrived. The caller depends only on its arrival, not
+    /// on its members.
     pub fn query(&self, query: &Query) -> Lookup<&'s List> {
         let known = self.store.lists.get(query).map(Lookup::as_ref);
         self.answer(&Topic::List(query), known, || Need::List(query.clone()))
@@ -58,7 +59,7 @@ impl<'s> Reader<'s> {
         })
     }
 
-    /// With `widen`, one list of all namespaces serves everyone, unless it is refused.
+    /// Returns the list for a query. With `widen`, one list of all namespaces serves everyone, unless it is refused.
     pub(super) fn listing(&self, query: Query, widen: bool) -> (Query, Lookup<&'s List>) {
         if widen && !query.namespace.is_empty() {
             let wide = Query {

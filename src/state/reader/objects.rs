@@ -14,7 +14,7 @@ use crate::state::topic::Topic;
 const FETCHED_BY_NAME: &[&str] = &["Secret", "ConfigMap", "Pod"];
 
 impl<'s> Reader<'s> {
-    /// The selector of the list to look for an object in. None where asking for it by name costs less.
+    /// The selector of the list to look for an object in. Returns `None` if asking for it by name costs less.
     pub(super) fn selector_for(&self, resource: &Resource, via: Via) -> Option<&'static str> {
         // Few cluster-scoped objects belong to a source, and some kinds of them are huge.
         if !resource.watchable || !resource.namespaced && !self.scope.is_everything() {
@@ -28,7 +28,8 @@ impl<'s> Reader<'s> {
         }
     }
 
-    /// None where the list lacks the object or was refused, so that a request by name has to decide.
+    /// Looks for the object in a list. Returns `None` if the list lacks it or was refused, so that a request by name
+    /// has to decide.
     pub(super) fn find_listed(
         &self,
         resource: &Arc<Resource>,
@@ -55,7 +56,8 @@ impl<'s> Reader<'s> {
         }
     }
 
-    /// A list may be stale and a selector may hide an object, so only this can tell that one does not exist.
+    /// Fetches the object by name. A list may be stale and a selector may hide an object, so only this can tell that
+    /// one does not exist.
     pub(super) fn fetch(&self, address: &Address, via: Via) -> Lookup<&'s Object> {
         let key = address.key();
         // The index of what Helm has labelled is there anyway, where none of everything is.
@@ -90,7 +92,7 @@ impl<'s> Reader<'s> {
         )
     }
 
-    /// The object's version in the watched metadata of its kind: "" where it is not there, none where that is unknown.
+    /// The object's version in the watched metadata of its kind: "" if it is not there, and `None` if that is unknown.
     pub(super) fn listed_version(
         &self,
         Address {

@@ -67,7 +67,7 @@ impl<'a> Link<'a> {
         &self.source.findings[self.index]
     }
 
-    /// The nearest first.
+    /// The finding's causes, the nearest first.
     pub fn causes(self) -> impl Iterator<Item = Link<'a>> {
         let cause = |link: &Link<'a>| {
             let depth = link.finding().depth.checked_sub(1)?;
@@ -92,7 +92,7 @@ impl<'a> Link<'a> {
         &self.source.findings[self.index..self.below().end]
     }
 
-    /// Whether it is an alarm, or explains one.
+    /// Whether the finding is an alarm, or explains one.
     pub fn is_alarming(self) -> bool {
         self.finding().severity.is_alarm() || self.consequences().iter().any(|finding| finding.severity.is_alarm())
     }
@@ -107,7 +107,7 @@ impl<'a> Link<'a> {
             .unwrap_or(finding)
     }
 
-    /// Its own fix, or else the first in its chain.
+    /// The finding's own fix, or else the first in its chain.
     pub fn fix(self) -> Option<&'a Fix> {
         // Where info has caused an alarm, the alarm's fix is the urgent one.
         let mut outages = self
@@ -145,7 +145,7 @@ impl<'a> Link<'a> {
         }
     }
 
-    /// As in `shop/cart  drift-changed`.
+    /// The finding's title, as in `shop/cart drift-changed`.
     pub fn title(self) -> String {
         format!("{}  {}", source_name(&self.source.id), self.finding().rule.name())
     }
@@ -187,7 +187,7 @@ impl<'a> Link<'a> {
         offers
     }
 
-    /// Enter leads to the best evidence.
+    /// Handles a command on the finding. Enter leads to the best evidence.
     pub fn handle(self, command: Command) -> Outcome {
         match command {
             Command::Enter if self.has_diff() => Outcome::Instead(Command::Diff),

@@ -11,7 +11,7 @@ use crate::ui::widgets::Detail;
 use crate::view::facts::{self, Evidence, Fact, Facts, ValueDiff};
 use crate::view::{Finding, Fix, Snippet, format};
 
-/// More of a value would push the fix out of reach, and the Diff pane has all of it.
+/// The most lines of a value to show. More would push the fix out of reach, and the Diff pane has all of it.
 const MOST_LINES: usize = 12;
 
 pub fn evidence(link: Link, data: &Data, detail: &mut Detail) {

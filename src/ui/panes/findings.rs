@@ -19,7 +19,8 @@ use crate::view::format;
 
 pub struct Findings {
     source: Option<SourceId>,
-    /// The chains that the user turned: one source's start unfolded, and the whole scope's folded.
+    /// The chains that the user has folded or unfolded. Chains start unfolded for one source, and folded for the whole
+    /// scope.
     turned: HashSet<FindingId>,
 }
 
@@ -200,7 +201,7 @@ pub fn is_shown(link: Link, data: &Data) -> bool {
     data.settings.shows_info || link.is_alarming()
 }
 
-/// As in `3 error  1 warning`.
+/// Counts the findings by severity, as in `3 error 1 warning`.
 pub fn severities<'a>(links: impl Iterator<Item = Link<'a>>) -> Line<'static> {
     let mut counts = [0; 3];
     links.for_each(|link| counts[link.finding().severity as usize] += 1);

@@ -23,7 +23,7 @@ const MARKS: &[(&str, &str)] = &[
     ("(+2)", "the release has two more errors or warnings"),
 ];
 
-/// With the marks, these two columns fill the first page of a terminal of 80x24.
+/// The essential keys. With the marks, these two columns fill the first page of a terminal of 80x24.
 const ESSENTIALS: [&[Offer]; 2] = [
     &[
         (Command::Enter, "open the row"),
@@ -49,7 +49,7 @@ const ESSENTIALS: [&[Offer]; 2] = [
 const ESSENTIAL_KEYS_WIDTH: usize = 8;
 const ESSENTIAL_COLUMN_WIDTH: usize = 39;
 
-/// Holds the offers of the pane that it was opened from.
+/// The help pane. It holds the offers of the pane that it was opened from.
 pub struct Help(pub Vec<Offer>);
 
 impl Prose for Help {

@@ -90,7 +90,7 @@ impl Listing for Labels {
     }
 }
 
-/// A selector that cannot change is looked for here too.
+/// Whether the finding is about labels. One about a selector that cannot change counts too.
 fn concerns_labels(Finding { rule, field, .. }: &Finding) -> bool {
     let is_stuck_selector = matches!(rule, Rule::ImmutableChange | Rule::LastAppliedStale)
         && field

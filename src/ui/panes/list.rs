@@ -27,7 +27,7 @@ const DETAIL_BESIDE_FROM: u16 = 210;
 pub trait Listing {
     /// A place in the data, good until the data changes.
     type Row: Copy;
-    /// What a row is still known by after that.
+    /// What identifies a row even after the data has changed.
     type Key: PartialEq;
     const COLUMNS: &[Column];
     /// The share of a small screen's rows that is kept for the detail.
@@ -51,7 +51,7 @@ pub trait Listing {
     fn nothing(&self, data: &Data, detail: &mut Detail);
     fn focus(&self, row: Self::Row, data: &Data) -> Focus;
     fn offers(&self, row: Option<Self::Row>, data: &Data) -> Vec<Offer>;
-    /// The rows are made again after a command that is `Done`.
+    /// Handles a command. The rows are made again after a command that is `Done`.
     fn handle(&mut self, command: Command, row: Option<Self::Row>, data: &Data) -> Outcome;
 
     /// Draws above the table, and returns the area that is left.
@@ -70,7 +70,8 @@ pub struct List<L: Listing> {
     rows: Vec<L::Row>,
     /// How many rows there are without the filter, so that typing one does not move the detail.
     unfiltered: usize,
-    /// None until the user moves or loading ends, so that the worst row is selected however late it arrives.
+    /// The selected row's key. It is `None` until the user moves or loading ends, so that the worst row is selected
+    /// however late it arrives.
     selected: Option<L::Key>,
     cursor: Cursor,
     table: Table,
@@ -356,7 +357,7 @@ pub fn age(time: Option<Timestamp>, data: &Data) -> Line<'static> {
     theme::quiet(time.map_or("?".to_owned(), |time| data.age(time))).into()
 }
 
-/// Counts, as in `6 error  5 warning`, without those that are zero.
+/// Lists counts, as in `6 error 5 warning`, without those that are zero.
 pub fn tally<'a>(counts: impl IntoIterator<Item = (usize, &'a str, Style)>) -> Line<'static> {
     let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
     counts
@@ -381,7 +382,7 @@ pub fn all_clear(news: &str, gaps: &[Gap], detail: &mut Detail) {
     detail.gaps(gaps);
 }
 
-/// The same for a list that is made of the findings of one source, or of all.
+/// Does what `all_clear` does, for a list that is made of the findings of one source, or of all.
 pub fn no_findings(news: &str, source: Option<&SourceId>, data: &Data, detail: &mut Detail) {
     match source.map(|id| data.source(id)) {
         Some(None) => detail.paragraph("This release is no longer there.", theme::PLAIN),

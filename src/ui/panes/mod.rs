@@ -44,9 +44,10 @@ use super::widgets::{Canvas, Filter};
 use crate::model::{FindingId, ObjectKey, SourceId};
 use crate::view::{Field, Question};
 
-/// `update` comes before every other call that takes `Data`, and costs nothing where nothing has changed.
+/// One pane of the screen. `update` comes before every other call that takes `Data`, and costs nothing where nothing
+/// has changed.
 pub trait Pane {
-    /// For a pane that is opened over a tab.
+    /// The title, for a pane that is opened over a tab.
     fn title(&self) -> &'static str {
         ""
     }
@@ -62,12 +63,12 @@ pub trait Pane {
 
     fn update(&mut self, _data: &Data) {}
 
-    /// The area's first row is for a summary.
+    /// Draws the pane. The area's first row is for a summary.
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, data: &Data);
 
     fn handle(&mut self, command: Command, data: &Data) -> Outcome;
 
-    /// The most useful first.
+    /// The pane's commands for the key bar, the most useful first.
     fn offers(&self, data: &Data) -> Vec<Offer>;
 
     fn focus(&self, _data: &Data) -> Option<Focus> {
@@ -84,7 +85,7 @@ pub trait Pane {
         None
     }
 
-    /// None for a pane that cannot be filtered or searched.
+    /// The pane's filter, or `None` if it cannot be filtered or searched.
     fn filter(&self) -> Option<&Filter> {
         None
     }
@@ -94,11 +95,11 @@ pub trait Pane {
 
 /// What came of a command.
 pub enum Outcome {
-    /// The pane leaves it to the application.
+    /// The pane leaves the command to the application.
     Passed,
     Done,
     Say(String),
-    /// The same as pressing another key.
+    /// The command has the same effect as pressing another key.
     Instead(Command),
     Open(SourceId, Tab),
     Push(Box<dyn Pane>),

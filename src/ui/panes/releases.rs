@@ -18,7 +18,7 @@ use crate::view::{Coverage, Finding, Freshness, Health, Impact, Source, facts, f
 
 pub struct Releases;
 
-/// The worst comes first.
+/// The state of a row. The worst comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum RowState {
     Error,
@@ -284,7 +284,7 @@ impl Listing for Releases {
     }
 }
 
-/// A chain from its root cause down, then the fix.
+/// Writes a chain from its root cause down, then the fix.
 fn story(root: Link, detail: &mut Detail) {
     let finding = root.finding();
     detail.bullet(&theme::badge(finding.severity), &finding.message, theme::PLAIN);

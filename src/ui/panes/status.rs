@@ -9,7 +9,7 @@ use crate::ui::theme;
 use crate::ui::widgets::Detail;
 use crate::view::{Answer, Freshness, format};
 
-/// Holds what the pane beneath was drawn from, for the gaps in its answer.
+/// The status pane. It holds what the pane beneath was drawn from, for the gaps in its answer.
 pub struct Status(pub Data);
 
 impl Prose for Status {

@@ -225,7 +225,7 @@ fn managers(entry: &TimelineEntry) -> String {
         .join(" and ")
 }
 
-/// 0 for routine, 1 for a change outside a release, 2 for a failure.
+/// Returns 0 for routine, 1 for a change outside a release, 2 for a failure.
 fn gravity(kind: TimelineKind) -> usize {
     match kind {
         TimelineKind::Revision | TimelineKind::Sync => 0,

@@ -159,7 +159,7 @@ fn findings<'a>(path: &VersionPath, data: &'a Data) -> impl Iterator<Item = Link
     links.filter(|link| link.finding().rule.concerns_chart_version())
 }
 
-/// As in `… → 1.4.3 → 1.4.4`.
+/// Shows the latest steps, as in `… → 1.4.3 → 1.4.4`.
 fn latest_steps(path: &VersionPath) -> Line<'static> {
     let skipped = path.steps.len().saturating_sub(STEPS_IN_A_ROW);
     let mut line = Line::default();

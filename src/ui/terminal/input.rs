@@ -60,7 +60,8 @@ fn forward_keys(send: &impl Fn(Input)) {
     end(SIGHUP, send);
 }
 
-/// No SIGHUP reaches a program that its shell has disowned, and crossterm takes the end of input for a pause.
+/// Waits for the terminal to hang up. No SIGHUP reaches a program that its shell has disowned, and crossterm takes the
+/// end of input for a pause.
 fn await_hang_up(send: &impl Fn(Input)) {
     let stdout = io::stdout();
     let mut terminal = [PollFd::new(&stdout, PollFlags::empty())];

@@ -23,7 +23,7 @@ use paint::Painter;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// The mouse is never captured, so that selecting text keeps working.
+/// The terminal while the UI holds it. The mouse is never captured, so that selecting text keeps working.
 pub struct Terminal {
     painter: Painter,
 }
@@ -38,7 +38,7 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// A serial line reports no size at all, and is taken for a VT100.
+    /// Returns the terminal's area. A serial line reports no size at all, and is taken for a VT100.
     pub fn area() -> io::Result<Rect> {
         Ok(match terminal::size()? {
             (0, 0) => Rect::new(0, 0, 80, 24),
@@ -68,7 +68,7 @@ impl Terminal {
         execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
     }
 
-    /// Returns once the shell has continued the program.
+    /// Suspends the program. Returns once the shell has continued the program.
     pub fn suspend(&mut self) -> io::Result<()> {
         give_back();
         signal_hook::low_level::emulate_default_handler(SIGTSTP)?;
@@ -93,7 +93,7 @@ impl Drop for Terminal {
     }
 }
 
-/// Errors are dropped: they mean that the terminal is gone.
+/// Restores the terminal. Errors are dropped: they mean that the terminal is gone.
 fn give_back() {
     let mut stdout = io::stdout().lock();
     if IS_TAKEN.swap(false, Ordering::SeqCst) {

@@ -41,7 +41,7 @@ impl Painter {
         self.shown = None;
     }
 
-    /// Writes nothing for a frame that equals the last.
+    /// Writes a frame, or nothing if it equals the last.
     pub fn paint(&mut self, mut canvas: Canvas, out: &mut Vec<u8>) -> io::Result<()> {
         for cell in &mut canvas.buffer.content {
             if cell.symbol() == " " && !cell.modifier.intersects(Modifier::REVERSED | Modifier::UNDERLINED) {

@@ -9,7 +9,7 @@ use ratatui::widgets::{Sparkline, SparklineBar, Widget};
 use super::{Canvas, columns, split_top};
 use crate::ui::theme;
 
-/// Ages in minutes, as the axis names them.
+/// The ticks of the axis: ages in minutes, and their names.
 const TICKS: &[(i64, &str)] = &[
     (0, "now"),
     (10, "10m"),
@@ -21,7 +21,8 @@ const TICKS: &[(i64, &str)] = &[
     (525_600, "1y"),
 ];
 
-/// Each event is an age and an index into `styles`; a bar takes the highest of its events'. The last row is the axis.
+/// Draws a bar chart. Each event is an age and an index into `styles`; a bar takes the highest of its events'. The last
+/// row is the axis.
 pub fn draw(
     canvas: &mut Canvas,
     area: Rect,

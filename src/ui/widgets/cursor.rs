@@ -12,7 +12,7 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// Whether the command was a move.
+    /// Moves the cursor, and returns whether the command was a move.
     pub fn handle(&mut self, command: Command, count: usize) -> bool {
         let Some(row) = scroll(self.row, command, self.height) else {
             return false;
@@ -62,7 +62,7 @@ impl Cursor {
     }
 }
 
-/// Where a move leads from `row`, before the end is known. None for a command that is no move.
+/// Where a move leads from `row`, before the end is known. Returns `None` for a command that is no move.
 pub fn scroll(row: usize, command: Command, height: usize) -> Option<usize> {
     let page = height.saturating_sub(1).max(1);
     Some(match command {

@@ -9,7 +9,7 @@ use super::text;
 use crate::ui::theme;
 use crate::view::{self, Gap, LineKind};
 
-/// Labels have at most nine characters.
+/// The width of the labels' column. Labels have at most nine characters.
 const LABEL_WIDTH: usize = 10;
 /// How much further in a wrapped item continues.
 const HANG: usize = 2;
@@ -44,7 +44,7 @@ impl Detail {
         self.label_width = width;
     }
 
-    /// Text across the whole width.
+    /// Adds text across the whole width.
     pub fn paragraph(&mut self, text: &str, style: Style) {
         self.block(&Span::raw(""), (0, 0), text, style, &[]);
     }
@@ -54,7 +54,7 @@ impl Detail {
         self.paragraph(text, theme::STRONG);
     }
 
-    /// An empty row, unless it would be the first or follow another.
+    /// Adds an empty row, unless it would be the first or follow another.
     pub fn blank(&mut self) {
         if self.rows.last().is_some_and(|row| !row.spans.is_empty()) {
             self.rows.push(Line::default());
@@ -69,12 +69,12 @@ impl Detail {
         self.item(&theme::quiet(label), text, style);
     }
 
-    /// A field whose label has a style of its own.
+    /// Adds a field whose label has a style of its own.
     pub fn item(&mut self, label: &Span, text: &str, style: Style) {
         self.block(label, (self.label_width, 0), text, style, &[]);
     }
 
-    /// A field with a line for each text, and the label on the first. Where there are several, each one hangs.
+    /// Adds a field with a line for each text, and the label on the first. Where there are several, each one hangs.
     pub fn list(&mut self, mut label: &str, texts: impl IntoIterator<Item: AsRef<str>>) {
         let texts: Vec<_> = texts.into_iter().take(self.limit).collect();
         for text in &texts {
@@ -89,7 +89,7 @@ impl Detail {
         }
     }
 
-    /// Each row but the last tells a shell that more is to come. By itself it would be another command.
+    /// Adds a command. Each row but the last tells a shell that more is to come, or it would run as another command.
     pub fn command(&mut self, label: &Span, text: &str) {
         let room = self.width - self.label_width.min(self.width / 2);
         if text::width(text) <= room {
@@ -113,17 +113,17 @@ impl Detail {
         self.code(label, &rows.take(self.limit).collect::<Vec<_>>().join("\n"));
     }
 
-    /// Text that is never wrapped at its spaces.
+    /// Adds text that is never wrapped at its spaces.
     pub fn code(&mut self, label: &Span, text: &str) {
         self.block(label, (self.label_width, HANG), text, theme::STRONG, &[]);
     }
 
-    /// Text behind a short word, such as a severity.
+    /// Adds text behind a short word, such as a severity.
     pub fn bullet(&mut self, word: &Span, text: &str, style: Style) {
         self.block(word, (text::width(&word.content) + 1, 0), text, style, &[]);
     }
 
-    /// One line, with carets and a reason under the bytes at fault.
+    /// Adds one line, with carets and a reason under the bytes at fault.
     pub fn marked(&mut self, mut label: &str, line: &str, fault: &Range<usize>, reason: &str) {
         let indent = self.label_width.min(self.width / 2);
         let room = self.width - indent;
@@ -166,7 +166,7 @@ impl Detail {
         }
     }
 
-    /// Lines of a diff, where the first of each side is labelled.
+    /// Adds lines of a diff, where the first of each side is labelled.
     pub fn diff(&mut self, lines: &[&view::Line], (mut removed, mut added): (&str, &str)) {
         for line in lines {
             let (sign, style) = line_look(line.kind);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
-/// Matches its text as it stands, or as a regular expression, in any case. A leading `!` turns it round.
+/// A filter matches its text as it stands, or as a regular expression, in any case. A leading `!` turns it round.
 #[derive(Clone, Default)]
 pub struct Filter {
     typed: String,

@@ -16,7 +16,7 @@ const LEAST_WIDTH: usize = 12;
 /// An optional column is left out rather than squeezed below this.
 const LEAST_OPTIONAL_WIDTH: usize = 18;
 
-/// Its columns only ever grow, so that they hold still while the rows scroll.
+/// A table's columns only ever grow, so that they hold still while the rows scroll.
 pub struct Table {
     columns: Vec<Column>,
 }
@@ -33,9 +33,9 @@ pub struct Column {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Needed,
-    /// Takes the width that is left.
+    /// The column takes the width that is left.
     Main,
-    /// Left out where the main column would be cut short: the highest rank first.
+    /// The column is left out if the main one would be cut short. The highest rank goes first.
     Optional(u8),
 }
 
@@ -72,7 +72,7 @@ impl Column {
         }
     }
 
-    /// For cells such as `namespace/name`, of which the part after the slash says more.
+    /// Sets the column up for cells such as `namespace/name`, of which the part after the slash says more.
     pub const fn qualified(self) -> Column {
         Column {
             fit: Fit::Qualified,
@@ -80,7 +80,7 @@ impl Column {
         }
     }
 
-    /// For cells whose last span must be seen, however much of the rest is cut.
+    /// Sets the column up for cells whose last span must be seen, however much of the rest is cut.
     pub const fn with_tail(self) -> Column {
         Column {
             fit: Fit::Tailed,

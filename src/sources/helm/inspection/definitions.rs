@@ -5,16 +5,16 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Str, Value};
 use crate::sources::manifest;
 
-/// In an outline, the items of a list or the values of a map.
+/// Stands in an outline for the items of a list or the values of a map.
 const EACH: &str = "*";
 
-/// In an outline, marks an object that keeps any field.
+/// Marks, in an outline, an object that keeps any field.
 const OPEN: &str = "?";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Definition {
     pub name: Str,
-    /// As in `crds/gates.yaml`.
+    /// The chart's file that holds the definition, as in `crds/gates.yaml`.
     pub file: Str,
     /// A tree of field names for each version that is served.
     pub versions: Value,
@@ -32,7 +32,7 @@ impl Definition {
             .collect()
     }
 
-    /// Reads `apiextensions.k8s.io/v1beta1` too, where versions may share one schema.
+    /// Reads a definition, including one of `apiextensions.k8s.io/v1beta1`, where versions may share one schema.
     pub fn of(body: &Value) -> Definition {
         let spec = body.get("spec");
         let fields = |version: &Value| {

@@ -7,7 +7,7 @@ use super::Subject;
 use crate::model::{Path, Step, Str, Trail, Value};
 use crate::template::Key;
 
-/// From here on Go prints a float with an exponent, and Helm reads every number of a values file as a float.
+/// From this number up, Go prints a float with an exponent, and Helm reads every number of a values file as a float.
 const SMALLEST: u64 = 1_000_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,7 +17,7 @@ pub struct Mangled {
     /// The steps to the field, with a list item's position as its name.
     pub field: Key,
     pub value: Key,
-    /// False for one of the chart's defaults.
+    /// Whether the user gave the value. It is false for one of the chart's defaults.
     pub is_users: bool,
 }
 
@@ -79,7 +79,7 @@ pub(super) fn find(subject: &Subject) -> Vec<Mangled> {
     found
 }
 
-/// Of several keys with the same number, the one that is named like the field.
+/// Picks, among several keys with the same number, the one that is named like the field.
 fn likeliest<'n>(numbers: &'n [Number], text: &str, trail: &Trail) -> Option<&'n Number> {
     let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
     let context = plain(&format!("{} {text}", trail.path()));
@@ -137,7 +137,7 @@ fn as_float(number: i64) -> f64 {
     number as f64
 }
 
-/// As Go prints it, without its sign: `2.5e+06`.
+/// Writes the number as Go prints it, without its sign: `2.5e+06`.
 fn with_exponent(number: f64) -> String {
     let printed = format!("{:e}", number.abs());
     let (digits, exponent) = printed.split_once('e').unwrap_or_default();

@@ -64,7 +64,8 @@ fn add_keys(values: &Value, defaults: &Value, above: &Key, keys: &mut Vec<Key>) 
     }
 }
 
-/// Helm hands a copy of `global` to each subchart, and the defaults of a record show that.
+/// Whether the top-level key is meant for a subchart. Helm hands a copy of `global` to each subchart, and the defaults
+/// of a record show that.
 fn is_for_a_subchart(subject: &Subject, name: &str) -> bool {
     let mut dependencies = subject.metadata.get("dependencies").items().iter();
     let folder = format!("/charts/{name}/");
@@ -116,7 +117,8 @@ fn misplaced_among(key: &Key, defaults: &Value) -> Vec<Key> {
     found
 }
 
-/// A value or a file that goes through `tpl` can read other values.
+/// Whether a template action in a value or a file may read the key. A value or a file that goes through `tpl` can read
+/// other values.
 fn is_read_by_a_text(subject: &Subject, key: &Key) -> bool {
     let reads_it = |text: &str| {
         let mut actions = text
@@ -168,7 +170,7 @@ fn is_near_miss(given: &str, read: &str) -> bool {
         || digits(&given) == digits(&read) && !is_other_word && distance(&given, &read) <= allowed
 }
 
-/// One bit for each letter that occurs.
+/// Returns one bit for each letter that occurs.
 fn letters_of(name: &str) -> u32 {
     name.bytes()
         .filter(u8::is_ascii_alphabetic)

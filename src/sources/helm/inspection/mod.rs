@@ -17,7 +17,7 @@ use crate::model::Declared;
 use crate::model::{Str, Value};
 use crate::template::Key;
 
-/// It is part of a snapshot's format.
+/// What an inspection of a record found. This type is part of a snapshot's format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inspection {
     pub definitions: Vec<Arc<Definition>>,
@@ -49,7 +49,7 @@ impl Inspection {
         }
     }
 
-    /// A copy with every key changed. It holds no value.
+    /// Returns a copy with every key changed. An inspection holds no value.
     pub fn map_keys(&self, change: &impl Fn(&str) -> Str) -> Inspection {
         let key = |key: &Key| Key(key.0.iter().map(|name| change(name)).collect());
         let definition = |it: &Arc<Definition>| {

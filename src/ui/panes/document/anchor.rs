@@ -6,11 +6,11 @@ use crate::model::{ObjectKey, SourceId};
 use crate::view::{Document, Field, Section};
 
 pub enum Anchor {
-    /// The field or else the object's first change, where blame and reveal can act at once.
+    /// An object's field, or else its first change, where blame and reveal can act at once.
     Object(ObjectKey, Option<Field>),
     /// A template, and its line from 1.
     Template(Text, usize),
-    /// With no line, the section's title.
+    /// A line of a section or, if `line` is `None`, the section's title.
     Line {
         source: SourceId,
         title: Text,

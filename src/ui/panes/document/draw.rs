@@ -139,7 +139,7 @@ impl Pen<'_> {
         line
     }
 
-    /// In a diff, the tool that made the change which ends with this piece.
+    /// The tool that made the change which ends with this piece of a diff.
     fn author(&self, section: &Section, piece: &Piece) -> Line<'static> {
         let line = &section.lines[piece.line];
         if self.document.sides.is_none() || piece.bytes.end < line.text.len() {

@@ -38,7 +38,7 @@ pub struct DocumentPane {
     search: Filter,
     width: u16,
     left: usize,
-    /// None leaves it to the width.
+    /// Whether the sides are shown side by side. `None` leaves that to the width.
     is_split: Option<bool>,
     wraps: bool,
     shows_managers: bool,

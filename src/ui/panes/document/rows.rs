@@ -9,9 +9,9 @@ use crate::ui::theme;
 use crate::ui::widgets::{Detail, columns, text};
 use crate::view::{Document, LineKind, Section};
 
-/// The cursor's mark.
+/// The width of the cursor's mark.
 pub const MARGIN: usize = 1;
-/// The `-` or `+`, and a space.
+/// The width of the `-` or `+`, and a space.
 pub const SIGN: usize = 2;
 /// How much further in a wrapped line continues.
 pub const HANG: usize = 2;
@@ -31,7 +31,7 @@ pub struct Shape {
 }
 
 pub struct Row {
-    /// None above the first section.
+    /// The section that the row is in, or `None` above the first section.
     pub section: Option<usize>,
     pub content: Content,
 }

@@ -54,7 +54,7 @@ impl Showing {
         }
     }
 
-    /// Where the cursor is on a secret that differs, revealing it comes first.
+    /// Returns the offers for the key bar. If the cursor is on a secret that differs, revealing it comes first.
     pub fn offers(self, is_on_a_secret: bool) -> Vec<Offer> {
         const NEXT: Offer = (Command::Next, "next");
         const BLAME: Offer = (Command::Blame, "blame");
