@@ -60,13 +60,22 @@ fn parse(bytes: &[u8]) -> anyhow::Result<Vec<IgnoreRule>> {
 }
 
 fn usual_path() -> Option<PathBuf> {
-    let chosen = env::var_os("XDG_CONFIG_HOME")
+    Some(own_folder("XDG_CONFIG_HOME", ".config")?.join("config.yaml"))
+}
+
+pub fn schema_cache() -> Option<PathBuf> {
+    Some(own_folder("XDG_CACHE_HOME", ".cache")?.join("schemas"))
+}
+
+/// kubedrift's folder in the one that the variable names, or else in that folder of the user's home.
+fn own_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
+    let chosen = env::var_os(variable)
         .map(PathBuf::from)
         .filter(|folder| folder.is_absolute());
     Some(
         chosen
-            .or_else(|| Some(env::home_dir()?.join(".config")))?
-            .join("kubedrift/config.yaml"),
+            .or_else(|| Some(env::home_dir()?.join(in_home)))?
+            .join("kubedrift"),
     )
 }
 

@@ -52,6 +52,7 @@ impl SessionFactory {
                 impersonate: global.impersonate.clone(),
                 request_timeout: global.request_timeout,
                 interactive: false,
+                schema_cache: config::schema_cache(),
             }),
         };
         let files = if desired.files.is_empty() {

@@ -122,7 +122,7 @@ fn panes(fleet: &Fleet, meter: &Meter) -> Vec<(&'static str, Duration)> {
     times
 }
 
-/// Each context has a link of its own. They lead to one server, which shares the cores with kubedrift.
+/// Each context has a link and a user of its own. They lead to one server, which shares the cores with kubedrift.
 fn contexts(fleet: &Fleet) {
     let meter = fleet.meter();
     for number in 0..CONTEXTS {
@@ -139,10 +139,12 @@ fn contexts(fleet: &Fleet) {
 }
 
 fn add_context(cluster: &Cluster, meter: &Meter, name: &str) {
-    let (port, user) = (DISTANT.to(cluster.port()), meter.user.name());
+    let (port, user) = (DISTANT.to(cluster.port()), cluster.user().with_role("cluster-admin"));
+    let user = user.name();
     cluster.sh(&format!(
         "export KUBECONFIG='{}'
         kubectl config set-cluster {name} --server https://127.0.0.1:{port} --certificate-authority ca.crt
+        kubectl config set-credentials {user} --token {user}-token
         kubectl config set-context {name} --cluster {name} --user {user}",
         meter.kubeconfig().display()
     ));

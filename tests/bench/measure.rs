@@ -48,6 +48,11 @@ impl<'cluster> Meter<'cluster> {
         self
     }
 
+    /// Like kubectl's cache, kubedrift's is filled by the run before the timed ones.
+    pub fn cache(&self) -> PathBuf {
+        self.cluster.folder().join("cache")
+    }
+
     pub fn kubeconfig(&self) -> &Path {
         &self.kubeconfig
     }
@@ -144,7 +149,8 @@ impl<'cluster> Meter<'cluster> {
         let mut command = self.cluster.command(program);
         command
             .env("KUBECONFIG", &self.kubeconfig)
-            .env("XDG_CONFIG_HOME", self.cluster.folder());
+            .env("XDG_CONFIG_HOME", self.cluster.folder())
+            .env("XDG_CACHE_HOME", self.cache());
         command
     }
 }

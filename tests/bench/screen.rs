@@ -21,7 +21,9 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(meter: &Meter) -> Self {
-        let kubedrift = Kubedrift::new(["-A"]).kubeconfig(meter.kubeconfig());
+        let kubedrift = Kubedrift::new(["-A"])
+            .kubeconfig(meter.kubeconfig())
+            .env("XDG_CACHE_HOME", meter.cache());
         Self {
             opened: Instant::now(),
             terminal: kubedrift.terminal(160, 45),

@@ -17,6 +17,7 @@ mod openapi;
 mod options;
 mod records;
 mod request;
+mod schema_cache;
 mod schemas;
 mod service;
 mod split;
@@ -34,6 +35,7 @@ pub use self::access::{context_names, is_plugin_in_foreground};
 pub use self::error::ConnectError;
 use self::fault::Fault;
 pub use self::options::{ConnectOptions, Mode};
+use self::schema_cache::SchemaCache;
 use self::tasks::{LiveFeed, Runtime};
 use self::timing::Backoff;
 use self::transport::Transport;
@@ -48,6 +50,7 @@ pub struct Connection {
     transport: Transport,
     identity: Identity,
     server_version: Str,
+    schema_cache: Option<SchemaCache>,
     timeout: Duration,
 }
 
@@ -59,19 +62,22 @@ pub fn connect(options: ConnectOptions) -> Result<Connection, ConnectError> {
         Some(chosen) => chosen.min(timing::FOR_EVER),
     };
     let runtime = Runtime::start()?;
-    let (transport, identity, server_version) = runtime.wait_for(async move {
+    let (transport, identity, server_version, schema_cache) = runtime.wait_for(async move {
         let target = Target::choose(&options)?;
         let transport = Transport::open(&target, options.interactive, timeout).await?;
         let version = first_contact(&transport, timeout)
             .await
             .map_err(|fault| target.connect_error(&fault))?;
-        Ok((transport, target.identity, version))
+        let server = access::route::without_password(&target.config.cluster_url) + target.config.cluster_url.path();
+        let schema_cache = options.schema_cache.map(|folder| SchemaCache::new(folder, server));
+        Ok((transport, target.identity, version, schema_cache))
     })?;
     Ok(Connection {
         runtime,
         transport,
         identity,
         server_version,
+        schema_cache,
         timeout,
     })
 }
@@ -84,7 +90,12 @@ impl Connection {
     pub fn into_feed(self, mode: Mode) -> OpenFeed {
         Box::new(move |sink| {
             let client = client::Client::new(self.transport, sink, mode, self.timeout);
-            Box::new(LiveFeed::start(self.runtime, client, self.server_version))
+            Box::new(LiveFeed::start(
+                self.runtime,
+                client,
+                self.server_version,
+                self.schema_cache,
+            ))
         })
     }
 }

@@ -13,6 +13,8 @@ pub struct ConnectOptions {
     pub request_timeout: Option<Duration>,
     /// Whether a credential plugin may use the terminal while connecting. It never may afterwards.
     pub interactive: bool,
+    /// The folder that keeps schemas from one run to the next. Without one, they are downloaded each time.
+    pub schema_cache: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use http::header::ACCEPT;
+use http::header::{ACCEPT, IF_NONE_MATCH};
 use http::{HeaderValue, Uri};
 use kube::Resource as _;
 use kube::core::params::{GetParams, ListParams, WatchParams};
@@ -30,6 +30,8 @@ pub struct Request {
     /// This is the path and the query, or the reason why no request can be built.
     target: Result<String, Fault>,
     accept: &'static str,
+    /// The ETag of an answer that is known already, so that the server need not send it again.
+    known: Option<HeaderValue>,
     expected: Expected,
 }
 
@@ -53,6 +55,7 @@ impl Request {
         Request {
             target: Ok(path.into()),
             accept: "application/json",
+            known: None,
             expected: Expected::Document,
         }
     }
@@ -112,12 +115,20 @@ impl Request {
         Request { accept, ..self }
     }
 
+    pub fn unless_still(self, etag: Option<&str>) -> Request {
+        let known = etag.and_then(|etag| HeaderValue::from_str(etag).ok());
+        Request { known, ..self }
+    }
+
     pub fn to_http(&self) -> Result<http::Request<Vec<u8>>, Fault> {
         let mut request = http::Request::new(Vec::new());
         *request.uri_mut() = Uri::try_from(self.target.clone()?).map_err(invalid)?;
         request
             .headers_mut()
             .insert(ACCEPT, HeaderValue::from_static(self.accept));
+        if let Some(etag) = &self.known {
+            request.headers_mut().insert(IF_NONE_MATCH, etag.clone());
+        }
         request.extensions_mut().insert(self.expected);
         Ok(request)
     }

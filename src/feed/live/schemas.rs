@@ -11,6 +11,7 @@ use super::client::{Client, Queue};
 use super::fault::Fault;
 use super::openapi::Document;
 use super::request::{Request, api_path};
+use super::schema_cache::{CachedSchemas, SchemaCache};
 use crate::feed::Event;
 use crate::model::{Discovery, Lookup, Schemas, Str, split_api_version};
 
@@ -20,13 +21,15 @@ const V3_ALWAYS: u32 = 27;
 
 pub struct SchemaFetcher {
     minor_version: Option<u32>,
+    cache: Option<SchemaCache>,
     /// The v2 document is kept with the generation that it was fetched in, so that all who want it share one request.
     v2: Mutex<Option<(u64, Arc<Document>)>>,
 }
 
 impl SchemaFetcher {
-    pub fn new(server_version: &Str) -> SchemaFetcher {
+    pub fn new(server_version: &Str, cache: Option<SchemaCache>) -> SchemaFetcher {
         SchemaFetcher {
+            cache,
             minor_version: Discovery::new(server_version.clone(), []).minor_version(),
             v2: Mutex::default(),
         }
@@ -53,7 +56,7 @@ impl SchemaFetcher {
                 )
                 .await;
             is_known = outcome.as_ref().is_ok_and(Option::is_some);
-            emit(outcome.map_or_else(|fault| fault.to_lookup(), |schemas| Lookup::from(schemas.map(Arc::new))));
+            emit(outcome.map_or_else(|fault| fault.to_lookup(), Lookup::from));
             select! {
                 () = change => {}
                 () = client.link.next_recovery() => {}
@@ -62,11 +65,11 @@ impl SchemaFetcher {
         }
     }
 
-    async fn fetch(&self, client: &Client, api_version: &Str, generation: u64) -> Result<Option<Schemas>, Fault> {
+    async fn fetch(&self, client: &Client, api_version: &Str, generation: u64) -> Result<Option<Arc<Schemas>>, Fault> {
         if self.minor_version.is_none_or(|minor| minor >= V3_BY_DEFAULT) {
-            match download(client, format!("/openapi/v3/{}", api_path(api_version))).await {
+            match self.fetch_v3(client, api_version).await {
                 Err(fault) if fault.is_not_found() && self.minor_version.is_none_or(|minor| minor < V3_ALWAYS) => {}
-                document => return extract(document?, api_version).await,
+                outcome => return outcome,
             }
         }
         let document = {
@@ -74,26 +77,45 @@ impl SchemaFetcher {
             match &*v2 {
                 Some((fetched_in, document)) if *fetched_in >= generation => document.clone(),
                 _ => v2
-                    .insert((generation, download(client, "/openapi/v2".into()).await?))
+                    .insert((
+                        generation,
+                        parse(client.bytes(&Request::at("/openapi/v2")).await?).await?,
+                    ))
                     .1
                     .clone(),
             }
         };
         extract(document, api_version).await
     }
+
+    async fn fetch_v3(&self, client: &Client, api_version: &Str) -> Result<Option<Arc<Schemas>>, Fault> {
+        let cached = self.cache.as_ref().and_then(|cache| cache.read(api_version));
+        let request = Request::at(format!("/openapi/v3/{}", api_path(api_version)))
+            .unless_still(cached.as_ref().map(|cached| cached.etag.as_str()));
+        let answer = match (client.transport.get(&request).await, cached) {
+            (Err(fault), Some(cached)) if fault.code() == Some(304) => return Ok(Some(cached.schemas)),
+            (answer, _) => answer?,
+        };
+        let etag = answer.etag();
+        let json = answer.bytes(|| client.stall_timer.note_progress()).await?;
+        let schemas = extract(parse(json).await?, api_version).await?;
+        if let (Some(cache), Some(etag), Some(schemas)) = (&self.cache, etag, schemas.clone()) {
+            cache.write(api_version, &CachedSchemas { etag, schemas });
+        }
+        Ok(schemas)
+    }
 }
 
-async fn download(client: &Client, path: String) -> Result<Arc<Document>, Fault> {
-    let json = client.bytes(&Request::at(path)).await?;
+async fn parse(json: Vec<u8>) -> Result<Arc<Document>, Fault> {
     off_thread(move || Document::parse(&json))
         .await?
         .map(Arc::new)
         .map_err(|error| Fault::json(&error))
 }
 
-async fn extract(document: Arc<Document>, api_version: &Str) -> Result<Option<Schemas>, Fault> {
+async fn extract(document: Arc<Document>, api_version: &Str) -> Result<Option<Arc<Schemas>>, Fault> {
     let api_version = api_version.clone();
-    off_thread(move || document.schemas(&api_version)).await
+    off_thread(move || document.schemas(&api_version).map(Arc::new)).await
 }
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Fault> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 use futures_util::stream::{self, BoxStream, StreamExt};
-use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, RETRY_AFTER, USER_AGENT};
+use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, IF_NONE_MATCH, RETRY_AFTER, USER_AGENT};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, Method, Version};
 use http_body_util::{BodyExt, Empty, StreamBody};
@@ -144,14 +144,14 @@ impl GetService {
     async fn get(self, request: Parts) -> Result<http::Response<BodyStream>, Fault> {
         let login = &self.0.login;
         let credentials = login.credentials().await;
-        let body = match self.send(&request, &credentials).await {
+        let response = match self.send(&request, &credentials).await {
             Err(fault) if fault.code() == Some(401) => match login.replace_rejected(&credentials).await? {
                 Some(renewed) => self.send(&request, &renewed).await,
                 None => Err(fault),
             },
             outcome => outcome,
         }?;
-        Ok(http::Response::new(body.into_stream()))
+        Ok(response.map(IncomingBody::into_stream))
     }
 
     /// When a successful answer last brought any bytes.
@@ -168,7 +168,7 @@ impl GetService {
         self.state().clients.clear();
     }
 
-    async fn send(&self, request: &Parts, credentials: &Credentials) -> Result<IncomingBody, Fault> {
+    async fn send(&self, request: &Parts, credentials: &Credentials) -> Result<http::Response<IncomingBody>, Fault> {
         let expected = request.extensions.get().copied().unwrap_or(Expected::Document);
         let compress = self.0.may_compress && expected == Expected::Document && self.round_trip() > COMPRESS_ABOVE;
         let mut message = get_request(&self.0.server, request, compress)?;
@@ -200,7 +200,7 @@ impl GetService {
         if head.status.is_success() {
             credentials.is_accepted.store(true, Ordering::Relaxed);
             self.state().heard = Instant::now();
-            return Ok(body);
+            return Ok(http::Response::from_parts(head, body));
         }
         let retry_after = head
             .headers
@@ -307,7 +307,7 @@ impl IncomingBody {
     }
 }
 
-/// Takes only the path, the query and `Accept` from what kube asks for, so nothing that is sent can write.
+/// Takes only the path, the query, `Accept` and `If-None-Match` from what kube asks for, so nothing that is sent can write.
 fn get_request(server: &str, asked: &Parts, compress: bool) -> Result<http::Request<Empty<Bytes>>, Fault> {
     if asked.method != Method::GET {
         return Err(Fault::Unreadable(format!(
@@ -320,7 +320,11 @@ fn get_request(server: &str, asked: &Parts, compress: bool) -> Result<http::Requ
         .get(ACCEPT)
         .cloned()
         .unwrap_or(HeaderValue::from_static("application/json"));
-    http::Request::get(format!("{server}{}", asked.uri))
+    let mut request = http::Request::get(format!("{server}{}", asked.uri));
+    if let Some(etag) = asked.headers.get(IF_NONE_MATCH) {
+        request = request.header(IF_NONE_MATCH, etag);
+    }
+    request
         .header(ACCEPT, accept)
         .header(ACCEPT_ENCODING, if compress { "gzip" } else { "identity" })
         .body(Empty::new())

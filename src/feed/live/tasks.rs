@@ -18,6 +18,7 @@ use super::list;
 use super::options::Mode;
 use super::records::Records;
 use super::request::{Request, is_possible_name};
+use super::schema_cache::SchemaCache;
 use super::schemas::SchemaFetcher;
 use super::watch::keep_listed;
 use crate::feed::{Address, Event, Feed, Need, Query};
@@ -44,11 +45,11 @@ struct Shared {
 }
 
 impl LiveFeed {
-    pub fn start(runtime: Runtime, client: Client, server_version: Str) -> LiveFeed {
+    pub fn start(runtime: Runtime, client: Client, server_version: Str, cache: Option<SchemaCache>) -> LiveFeed {
         let client = Arc::new(client);
         let shared = Arc::new(Shared {
             api_changes: ApiChanges::new(),
-            schemas: SchemaFetcher::new(&server_version),
+            schemas: SchemaFetcher::new(&server_version, cache),
             records: Records::new(client.clone()),
             rows: watch::Sender::new(()),
             server_version,

@@ -26,7 +26,7 @@ pub struct Transport {
 }
 
 /// A successful answer, whose body is still arriving.
-pub struct Answer(Body);
+pub struct Answer(http::Response<Body>);
 
 /// The objects are left as JSON, since kubedrift has its own model of them.
 pub type WatchEvents = BoxStream<'static, Result<WatchEvent<Box<RawValue>>, Fault>>;
@@ -46,7 +46,7 @@ impl Transport {
             .send(request.to_http()?.map(Body::from))
             .await
             .map_err(Fault::of_kube)?;
-        Ok(Answer(response.into_body()))
+        Ok(Answer(response))
     }
 
     /// Returns as soon as the server has accepted the watch.
@@ -89,9 +89,13 @@ impl Transport {
 }
 
 impl Answer {
+    pub fn etag(&self) -> Option<String> {
+        Some(self.0.headers().get(http::header::ETAG)?.to_str().ok()?.to_owned())
+    }
+
     /// Returns the next bytes, or `None` at the end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
-        let frame = self.0.frame().await.transpose().map_err(Fault::of_kube)?;
+        let frame = self.0.body_mut().frame().await.transpose().map_err(Fault::of_kube)?;
         Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
     }
 

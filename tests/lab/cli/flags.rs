@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
-use crate::harness::{Cluster, Kubedrift, Trial, output_of};
+use crate::harness::{Cluster, Kubedrift, Trial, eventually, output_of};
 use crate::proxy::{Action, Proxy};
 use crate::tests;
 
@@ -21,6 +21,7 @@ pub fn tests() -> Vec<Trial> {
         colour_and_ascii_follow_flags_and_environment,
         log_is_private_and_holds_no_credential,
         progress_shows_only_on_a_terminal_and_is_cleared,
+        schemas_are_kept_until_the_server_has_others,
     ]
 }
 
@@ -184,6 +185,41 @@ fn log_is_private_and_holds_no_credential() {
         "{log}"
     );
     assert_eq!(path.metadata().expect("a log").permissions().mode() & 0o777, 0o600);
+}
+
+fn schemas_are_kept_until_the_server_has_others() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.namespace("cached");
+    let definition = |size: &str| {
+        format!(
+            "---\n{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: reels.cache.example.com}},
+            spec: {{group: cache.example.com, scope: Namespaced, names: {{kind: Reel, plural: reels}}, versions: [{{name: v1,
+            served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, properties: {{size: {{type: {size}}}}}}}}}}}]}}}}"
+        )
+    };
+    namespace.sh(&format!(
+        "serve reels.cache.example.com <<<'{}'
+        echo '{{apiVersion: cache.example.com/v1, kind: Reel, metadata: {{name: a}}, size: 1}}' >reel.yaml",
+        definition("integer")
+    ));
+    // Returns whether the number is taken for a wrong type, and whether the document was sent.
+    let plan = |cache: &str| {
+        namespace.sh("rm -f log");
+        let mut kubedrift = namespace
+            .kubedrift(["plan", "-f", "reel.yaml", "-n", namespace.name(), "--log-file", "log"])
+            .env("XDG_CACHE_HOME", namespace.folder().join(cache));
+        let is_refused = kubedrift.run().contains("has to be a string");
+        (
+            is_refused,
+            namespace.sh("cat log").contains("cache.example.com/v1: 200"),
+        )
+    };
+    assert_eq!([plan("cache"), plan("cache")], [(false, true), (false, false)]);
+    namespace.sh("for file in cache/kubedrift/schemas/*; do echo damaged >$file; done");
+    assert_eq!([plan("cache"), plan("reel.yaml/no-folder")], [(false, true); 2]);
+
+    namespace.sh(&format!("kubectl apply -f - <<<'{}'", definition("string")));
+    eventually("the new schema is used", || plan("cache").0);
 }
 
 fn progress_shows_only_on_a_terminal_and_is_cleared() {
