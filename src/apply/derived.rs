@@ -58,7 +58,12 @@ fn restore_default_tolerations(root: &Field, pod: &mut Value, live: &Value) {
         );
         item
     });
-    let defaults = as_given.filter(|item| diff::is_default_item(root.object, &list, item, own));
+    let mut defaults = Vec::new();
+    for item in as_given {
+        if diff::is_default_item(root.object, &list, &item, own) && !defaults.contains(&item) {
+            defaults.push(item);
+        }
+    }
     let is_for_a_device = |item: &&Value| {
         let mut containers = spec.get("containers").items().iter();
         !own.contains(item) && containers.any(|it| !it.at("resources.requests").get(item.get("key").text()).is_null())

@@ -33,7 +33,7 @@ impl Merge<'_> {
     fn value(&mut self, field: &Field, new: &Value, live: &Value, owners: &[FieldSet]) -> Value {
         match (new, live) {
             _ if new == live => live.clone(),
-            (Value::Null, _) if live.is_zero() => Value::Null,
+            (Value::Null, _) if live.is_zero() && !live.is_scalar() => Value::Null,
             // A null stands for an empty map or list, where those are merged part by part.
             (Value::Map(_) | Value::Null, Value::Map(_)) if !is_atomic(field, live, owners) => {
                 self.map(field, new, live, owners)

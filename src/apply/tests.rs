@@ -167,6 +167,17 @@ fn server_side_apply_conflicts_only_over_another_managers_other_value() {
 }
 
 #[test]
+fn server_side_null_conflicts_with_another_managers_zero() {
+    let live = owned("{replicas: 0}", &[("kubectl", "{'f:replicas': {}}")]);
+    check(
+        "apps/Deployment",
+        SERVER_SIDE,
+        ["", "spec: {replicas: null}", &live],
+        &["Conflict spec.replicas"],
+    );
+}
+
+#[test]
 fn server_side_apply_removes_only_what_it_alone_owned() {
     let live = owned(
         "{a: 1, b: 1, c: 1}",
