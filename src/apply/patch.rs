@@ -13,6 +13,9 @@ const REPLACED_LISTS: &[&str] = &["resources.claims"];
 /// An older server takes a deletion from a map that it does not have, such as `stringData`, for an empty value.
 const NULLS_DISCARDED_SINCE: u32 = 24;
 
+/// An older server takes the deletion of an item, from a list that it does not have, for an item with only that key.
+const DELETIONS_DISCARDED_SINCE: u32 = 28;
+
 pub(super) fn merge(apply: &Apply, live: &Value, refusals: &mut Vec<Refusal>) -> Value {
     // Neither client has the Go type of an APIService.
     let is_strategic = apply.key.is_built_in() && apply.key.group != "apiregistration.k8s.io";
@@ -22,6 +25,7 @@ pub(super) fn merge(apply: &Apply, live: &Value, refusals: &mut Vec<Refusal>) ->
     Patch {
         is_strategic,
         keeps_nulls,
+        keeps_deletions: apply.is_server_older_than(DELETIONS_DISCARDED_SINCE),
         refusals,
     }
     .value(
@@ -47,6 +51,7 @@ struct Versions<'v> {
 struct Patch<'r> {
     is_strategic: bool,
     keeps_nulls: bool,
+    keeps_deletions: bool,
     refusals: &'r mut Vec<Refusal>,
 }
 
@@ -62,6 +67,7 @@ impl Patch<'_> {
                     .chain(new.entries().map(|(name, value)| (name.clone(), value.clone())))
                     .collect()
             }
+            (Value::List(_), Value::Null) if self.keeps_deletions => self.with_deleted_keys(field, versions),
             (Value::Map(_), Value::Map(_)) if !self.is_replaced_map(field) => self.map(field, versions, target),
             // A JSON merge patch merges a map that is new to the client into whatever is there.
             (Value::Map(_), _) if !self.is_strategic && target.as_map().is_some() => self.map(field, versions, target),
@@ -162,6 +168,17 @@ impl Patch<'_> {
             ));
         }
         in_declared_order(merged, key, &order, target.items())
+    }
+
+    /// Returns the new list, followed by the bare key of each item that has left the manifest.
+    fn with_deleted_keys(&self, field: &Field, Versions { old, new, .. }: Versions) -> Value {
+        let Some(key) = self.merge_key(field, Versions { old, new, seen: old }) else {
+            return new.clone();
+        };
+        let ids = old.items().iter().map(|item| item.get(&key));
+        let deleted = ids.filter(|id| new.items().iter().all(|item| item.get(&key) != *id));
+        let bare = deleted.map(|id| [(key.clone(), id.clone())].into_iter().collect());
+        new.items().iter().cloned().chain(bare).collect()
     }
 
     fn merge_key(&self, field: &Field, versions: Versions) -> Option<Str> {
