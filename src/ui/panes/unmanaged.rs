@@ -1,5 +1,7 @@
 //! The objects that people made and no source declares.
 
+use std::cmp::Reverse;
+
 use ratatui::text::Span;
 
 use super::page::Prose;
@@ -7,7 +9,7 @@ use crate::ui::command::Command;
 use crate::ui::data::Data;
 use crate::ui::theme;
 use crate::ui::widgets::{Detail, text};
-use crate::view::{Answer, Question, UnmanagedObject, format};
+use crate::view::{Actor, Answer, Question, format};
 
 pub struct Unmanaged;
 
@@ -26,22 +28,14 @@ impl Prose for Unmanaged {
 
     fn write(&self, data: &Data, detail: &mut Detail) -> String {
         if let Some(Answer::Unmanaged(unmanaged)) = data.answer.as_deref() {
-            let names: Vec<_> = unmanaged
-                .objects
-                .iter()
-                .map(|it| format::long_object(&it.object))
-                .collect();
-            detail.set_label_width(names.iter().map(|name| text::width(name) + 2).max().unwrap_or(0));
-            for (name, UnmanagedObject { maker, .. }) in names.iter().zip(&unmanaged.objects) {
-                let age = maker
-                    .time
-                    .map(|time| format!(", {} ago", data.age(time)))
-                    .unwrap_or_default();
-                detail.item(
-                    &Span::styled(name, theme::STRONG),
-                    &format!("{}{age}", maker.manager),
-                    theme::PLAIN,
-                );
+            let mut objects: Vec<_> = unmanaged.objects.iter().collect();
+            objects.sort_by_key(|it| Reverse(it.maker.time));
+            // The name comes last, since it is the one part that can be long.
+            let makers: Vec<_> = objects.iter().map(|it| age_and_tool(&it.maker, data)).collect();
+            detail.set_label_width(makers.iter().map(|maker| text::width(maker) + 2).max().unwrap_or(0));
+            for (maker, unmanaged) in makers.iter().zip(objects) {
+                let name = format::long_object(&unmanaged.object);
+                detail.item(&Span::styled(maker, theme::QUIET), &name, theme::PLAIN);
             }
             if unmanaged.objects.is_empty() && data.is_settled {
                 detail.paragraph("None was found.", theme::PLAIN);
@@ -54,4 +48,9 @@ impl Prose for Unmanaged {
         }
         "Objects that a person's tool made, and that no release declares".to_owned()
     }
+}
+
+fn age_and_tool(maker: &Actor, data: &Data) -> String {
+    let age = maker.time.map_or("?".to_owned(), |time| data.age(time));
+    format!("{age:>4}  {}", maker.manager)
 }

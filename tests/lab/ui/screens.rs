@@ -22,6 +22,7 @@ const SCREENS: &[(&str, &str, &[&str])] = &[
     ("timeline", "", &[":timeline\r"]),
     ("help", "", &["?"]),
     ("status", "", &["!"]),
+    ("unmanaged", "", &["U"]),
     ("incident-crash", "shop/wishlist", &[key::ENTER]),
     ("incident-version", "pay/ledger", &[key::ENTER]),
     ("incident-selector", "shop/search", &[key::ENTER]),
