@@ -24,7 +24,14 @@ fn demo(columns: u16, rows: u16) -> Terminal {
 /// Waits until every key sent so far has had its effect, all is loaded, and the last frame is whole.
 #[track_caller]
 fn settle(terminal: &mut Terminal) -> String {
-    const BUSY: [&str; 5] = ["CONNECTING", "Connecting", "checking", "Loading", "Reading older"];
+    const BUSY: [&str; 6] = [
+        "CONNECTING",
+        "Connecting",
+        "checking",
+        "Loading",
+        "Reading older",
+        "Reading the cluster",
+    ];
     terminal.wait_until("the UI has started", |screen| screen.contains("Findings"));
     // Keys are handled in order and the bottom row is painted last, so a prompt there comes after all else.
     loop {
